@@ -1,0 +1,1 @@
+"""What every tool shares: tables, files, errors, saved work, downloads, parallel work and progress."""

@@ -1,0 +1,61 @@
+"""The one path for parallel work. `joblib.parallel_config` chooses the back end and the workers."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import wait
+from typing import TypeVar
+
+from chemwidgets.common.progress import Progress, silent
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.1
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    total: int | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+    message: str = "Working",
+) -> Iterator[Result]:
+    """Yield `function(item)` in order, reading `items` only a little ahead of the results.
+
+    `n_jobs` defaults to that of the enclosing `joblib.parallel_config`, else to every core.
+    `total` is the number of items, for progress through an iterator.
+    """
+    from joblib import Parallel, delayed
+    from joblib.parallel import get_active_backend
+
+    if isinstance(items, Sized):
+        total = len(items)
+    workers = 1 if total == 1 else n_jobs or get_active_backend()[1] or -1
+    progress(0.0, message)
+    results = Parallel(n_jobs=workers, return_as="generator")(delayed(function)(item) for item in items)
+    try:
+        for done, result in enumerate(results, start=1):
+            yield result
+            progress(min(done / total, 1.0) if total else 0.0, message)
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that a cancel drops
+            results.close()
+
+
+def run_in_process(work: Callable[[], Result], *, progress: Progress = silent, message: str = "Working") -> Result:
+    """Run work that cannot poll `progress` in a process of its own, which a cancel ends."""
+    if progress is silent:
+        return work()
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    executor = ProcessPoolExecutor(max_workers=1)
+    try:
+        future = executor.submit(work)
+        while not wait([future], timeout=_POLL_SECONDS).done:
+            progress(0.0, message)
+        result: Result = future.result()
+        return result
+    finally:
+        executor.shutdown(kill_workers=True)

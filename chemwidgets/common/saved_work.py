@@ -1,0 +1,137 @@
+"""The saved-work file: one JSON object with a format version, a tool's name and its settings."""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import File, Source, read_file
+from chemwidgets.common.tables import annotate, notes_of, units_of
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1024 * 2**20  # the largest table that can be read, once spelt out as JSON
+
+
+class _Envelope(BaseModel):
+    format: Literal["chemwidgets"]
+    version: int = Field(ge=1)
+    tool: str
+    settings: dict[str, Any]
+
+
+def work_pieces(tool: str, settings: Mapping[str, bytes]) -> list[bytes]:
+    """The file in pieces, one for each setting (given as JSON), so that a copy can be updated in part."""
+    opening = f'{{"format": "chemwidgets", "version": {FORMAT_VERSION}, "tool": {json.dumps(tool)}, "settings": {{'
+    pieces = [opening.encode()]
+    for position, (name, value) in enumerate(settings.items()):
+        pieces += [f"{',' if position else ''}\n{json.dumps(name)}: ".encode(), value]
+    return [*pieces, b"\n}}\n"]
+
+
+def looks_like_work(file: File) -> bool:
+    """Whether a file is meant as saved work, whole or damaged."""
+    return file.content.lstrip().startswith(b"{") and b'"chemwidgets"' in file.content[:200]
+
+
+def read_work(source: Source, tool: str) -> dict[str, Any]:
+    """The settings in a file that `tool` saved, as plain JSON values."""
+    file = read_file(source, max_bytes=MAX_BYTES)
+    try:
+        envelope = _Envelope.model_validate_json(file.content)
+    except ValidationError as error:
+        raise InputError(f"{file.name} is damaged, or is not saved chemwidgets work ({first_fault(error)}).") from error
+    if envelope.version > FORMAT_VERSION:
+        raise InputError(f"{file.name} was saved by a newer chemwidgets. Upgrade chemwidgets to open it.")
+    if envelope.tool != tool:
+        raise InputError(f"{file.name} belongs to the {envelope.tool!r} tool. Open it there.")
+    return envelope.settings
+
+
+def first_fault(error: ValidationError) -> str:
+    """A validation error in one line."""
+    fault = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+
+
+class _Column(BaseModel):
+    name: str
+    kind: Literal["float", "int", "text", "category"]
+    values: list[int | float | str | None]
+
+
+class _Table(BaseModel):
+    columns: list[_Column]
+    units: dict[str, str]
+    notes: list[str]
+
+
+_DTYPES: dict[str, Any] = {"float": float, "int": "int64", "text": object, "category": "category"}
+
+
+def _dump_column(name: str, column: pd.Series) -> dict[str, Any]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        kind, values = "category", column.astype(object)
+    elif column.dtype.kind in "iu" and not column.hasnans:
+        return {"name": name, "kind": "int", "values": column.tolist()}
+    elif column.dtype.kind in "iuf":
+        kind, values = "float", column.astype(float).astype(object)
+    else:
+        kind, values = "text", column.astype(object).map(str)
+    return {"name": name, "kind": kind, "values": values.where(column.notna(), None).tolist()}
+
+
+def _dump_table(table: pd.DataFrame) -> dict[str, Any]:
+    columns = [_dump_column(str(name), column) for name, column in table.items()]
+    return {"columns": columns, "units": units_of(table), "notes": list(notes_of(table))}
+
+
+def _load_table(value: object) -> pd.DataFrame:
+    if isinstance(value, pd.DataFrame):
+        return value
+    saved = _Table.model_validate(value)
+    if len({len(column.values) for column in saved.columns}) > 1:
+        raise ValueError("the columns differ in length")
+    try:
+        columns = {column.name: pd.Series(column.values, dtype=_DTYPES[column.kind]) for column in saved.columns}
+    except (TypeError, OverflowError) as error:
+        raise ValueError(str(error)) from error
+    return annotate(pd.DataFrame(columns).infer_objects(), units=saved.units, notes=saved.notes)
+
+
+def _load_array(value: Any) -> NDArray[np.float64]:
+    try:
+        return np.asarray(value, dtype=float)
+    except (TypeError, OverflowError) as error:
+        raise ValueError(str(error)) from error
+
+
+class _File(BaseModel):
+    name: str
+    base64: str
+
+
+def _load_file(value: object) -> File:
+    if isinstance(value, File):
+        return value
+    saved = _File.model_validate(value)
+    return File(saved.name, base64.b64decode(saved.base64, validate=True))
+
+
+def _dump_file(file: File) -> dict[str, str]:
+    return {"name": file.name, "base64": base64.b64encode(file.content).decode()}
+
+
+SavedTable = Annotated[pd.DataFrame, PlainValidator(_load_table), PlainSerializer(_dump_table)]
+"""A DataFrame that is saved with its units and notes, and without its index."""
+
+SavedArray = Annotated[NDArray[np.float64], PlainValidator(_load_array), PlainSerializer(np.ndarray.tolist)]
+"""An array of floats."""
+
+SavedFile = Annotated[File, PlainValidator(_load_file), PlainSerializer(_dump_file)]
+"""An uploaded file, byte for byte."""

@@ -1,0 +1,179 @@
+"""A column of typed cells to numbers: decimal commas, units, uncertainties, gaps and stray words."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chemwidgets.common.errors import InputError, NeedsChoice, listing
+from chemwidgets.common.tables.annotations import is_unit
+
+_TYPOGRAPHY = str.maketrans("−–－．，％\u00a0\u202f\u2009’", "---.,%   '")
+_CELL = re.compile(
+    r"(?P<digits>[+-]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+))"
+    r"(?P<in_brackets> ?\([\d.,]+\))?(?P<exponent>[eE][+-]?\d+)?"
+    r"(?P<plus_minus> ?%? ?(?:±|\+/-|\+-) ?[\d.,]+(?:[eE][+-]?\d+)?)?(?P<unit>.*)"
+)
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
+_OTHER_MARK = {".": ",", ",": "."}
+_LONGEST_NUMBER = 80
+_EXACT_INTEGERS = 2**53
+# "Na" and "None" can be levels of a factor, so a text column has fewer ways to spell a gap.
+_TEXT_GAPS = frozenset({"", "n/a", "N/A", "#N/A", "NA", "NaN", "nan", "NULL"})
+_NUMBER_GAPS = frozenset({"", "n/a", "#n/a", "na", "n.a.", "nan", "null", "-", "--", "–", "—", "?", "."})
+_ESCAPED_FORMULA = re.compile(r"^'(?=[=+\-@])")
+
+
+class Reading(NamedTuple):
+    """A cell as a number under each decimal mark; the two differ only in the likes of '1,500'."""
+
+    with_point: float
+    with_comma: float
+    mark: str  # the decimal mark that the cell proves, or else the one that it shows
+    unit: str
+    has_uncertainty: bool
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.with_point != self.with_comma
+
+
+def read_number(cell: str) -> Reading | None:
+    """Read one cell, or return None if it is not a finite number."""
+    match = _CELL.fullmatch(cell.translate(_TYPOGRAPHY).strip()) if len(cell) < _LONGEST_NUMBER else None
+    if match is None:
+        return None
+    unit = match["unit"].strip()
+    is_label = match["unit"].isalpha() and len(unit) == 1  # compound 3g, sieve 4A
+    if unit and (is_label or not is_unit(unit)):
+        return None
+    digits = match["digits"].replace(" ", "").replace("'", "")
+    point, comma = (_value(digits, match["exponent"] or "", mark) for mark in ".,")
+    uncertain = bool(match["in_brackets"] or match["plus_minus"])
+    if point is not None and comma is not None:
+        return Reading(point, comma, "" if point == comma else "," if "," in digits else ".", unit, uncertain)
+    value = comma if point is None else point
+    return None if value is None else Reading(value, value, "," if point is None else ".", unit, uncertain)
+
+
+def _value(digits: str, exponent: str, mark: str) -> float | None:
+    whole, _, fraction = digits.partition(mark)
+    grouping = _OTHER_MARK[mark]
+    if grouping in whole and (exponent or not _GROUPED[grouping].fullmatch(whole)):
+        return None
+    try:
+        value = float(f"{whole.replace(grouping, '')}.{fraction}{exponent}")
+    except ValueError:
+        return None
+    return value if abs(value) < float("inf") else None
+
+
+def is_number(cell: str) -> bool:
+    return read_number(cell) is not None
+
+
+def is_gap(cell: str) -> bool:
+    return cell.strip().casefold() in _NUMBER_GAPS
+
+
+def proven_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some cell can only be read with."""
+    return _proven(map(read_number, cells))
+
+
+def _proven(readings: Iterable[Reading | None]) -> set[str]:
+    return {reading.mark for reading in readings if reading and reading.mark and not reading.ambiguous}
+
+
+def clean_text(cell: str) -> str:
+    """A name or a level without padding, and without the apostrophe that kept it from being a formula."""
+    return _ESCAPED_FORMULA.sub("", " ".join(cell.split()))
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, or else text with None for gaps. `strays` are the words among numbers, by position."""
+
+    values: NDArray[Any]
+    unit: str = ""
+    strays: dict[int, str] = field(default_factory=dict)
+    had_uncertainties: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.values.dtype != object
+
+
+def read_column(name: str, cells: Sequence[str] | NDArray[Any], decimal: str | None, *, point_is_usual: bool) -> Column:
+    """Read a column. `decimal` is the table's mark, if known; the column's own cells overrule it.
+
+    Where nothing tells, '1.500' is one and a half if `point_is_usual`, and '1,500' is refused.
+    """
+    codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
+    if decimal == "." or (decimal is None and point_is_usual):
+        plain = _plain_numbers(distinct)
+        if plain is not None:
+            return Column(_narrowed(plain[codes]))
+    readings = _readings(distinct, np.bincount(codes))
+    if readings is None:
+        text = [None if (word := clean_text(cell)) in _TEXT_GAPS else word for cell in distinct]
+        return Column(np.array(text, dtype=object)[codes])
+
+    numbers = [reading for reading in readings if reading]
+    own_marks = _proven(numbers)
+    mark = own_marks.pop() if len(own_marks) == 1 else None if own_marks else decimal
+    for code, reading in enumerate(readings):
+        if mark is None and reading and reading.ambiguous and not (point_is_usual and reading.mark == "."):
+            raise NeedsChoice(
+                f"Row {np.argmax(codes == code) + 1} of column {name!r}: {distinct[code]!r} could be "
+                f"{reading.with_point:g} or {reading.with_comma:g}. "
+                "Say which is the decimal mark (decimal='.' or ','), or save the file as xlsx.",
+                "decimal",
+                {"Decimal point": ".", "Decimal comma": ","},
+            )
+    units = sorted({reading.unit for reading in numbers} - {""})
+    if len({unit.replace(" ", "") for unit in units}) > 1:
+        raise InputError(f"Column {name!r} mixes the units {listing(units)}. Convert its values to one unit.")
+    values = np.array([np.nan if r is None else r.with_comma if mark == "," else r.with_point for r in readings])
+    is_stray = np.array(
+        [reading is None and not is_gap(cell) for reading, cell in zip(readings, distinct, strict=True)]
+    )
+    strays = {int(row): distinct[codes[row]].strip() for row in np.flatnonzero(is_stray[codes])}
+    return Column(_narrowed(values[codes]), "".join(units[:1]), strays, any(r.has_uncertainty for r in numbers))
+
+
+def _plain_numbers(distinct: NDArray[Any]) -> NDArray[np.float64] | None:
+    """The quick way through a column that holds nothing but clean numbers and empty cells."""
+    try:
+        values = np.where(distinct == "", "nan", distinct).astype(float)
+    except ValueError:
+        return None
+    # Python also reads "1_2" and "inf", and rounds long identifiers.
+    return None if (np.abs(values) >= _EXACT_INTEGERS).any() or "_" in "".join(distinct) else values
+
+
+def _readings(distinct: NDArray[Any], counts: NDArray[np.intp]) -> list[Reading | None] | None:
+    """A reading of each distinct cell, or None if the column is text."""
+    if len(distinct) > 50 and not any(map(is_number, distinct[:50])):
+        return None
+    if any(cell.isdecimal() and len(cell) > 15 for cell in distinct):
+        return None  # identifiers that a float would round
+    readings = [read_number(cell) for cell in distinct]
+    numeric = np.array([reading is not None for reading in readings], dtype=bool)
+    words = ~numeric & ~np.array([is_gap(cell) for cell in distinct], dtype=bool)
+    n_numbers, n_words = counts[numeric].sum(), counts[words].sum()
+    if n_words == 0:
+        return readings if n_numbers or all(cell.strip() in _TEXT_GAPS for cell in distinct) else None
+    # Doses "1, 2, control", each repeated, are levels; a few words among measurements are strays.
+    varied = 2 * numeric.sum() > n_numbers
+    are_strays = n_words == 1 or 5 * n_words <= n_numbers or varied
+    return readings if n_numbers >= n_words and are_strays else None
+
+
+def _narrowed(values: NDArray[np.float64]) -> NDArray[Any]:
+    whole = (np.abs(values) < _EXACT_INTEGERS).all() and (values == np.round(values)).all()
+    return values.astype(np.int64) if whole else values
