@@ -1,0 +1,65 @@
+"""The toolkit that every app is built from, and that you can build your own from: see docs/kit.md."""
+
+from chemwidgets.widgets.kit.app import App, Panel, read_upload
+from chemwidgets.widgets.kit.charts import Chart, ChartGrid
+from chemwidgets.widgets.kit.controls import Controls
+from chemwidgets.widgets.kit.fields import (
+    Button,
+    Checkbox,
+    Chips,
+    Download,
+    Field,
+    Heading,
+    Note,
+    Number,
+    Select,
+    Slider,
+    TextBox,
+    Upload,
+)
+from chemwidgets.widgets.kit.layout import columns, sidebar, stack
+from chemwidgets.widgets.kit.plots import Axis, Plot
+from chemwidgets.widgets.kit.reactive import Pending
+from chemwidgets.widgets.kit.runner import call_later
+from chemwidgets.widgets.kit.state import VIEW, State, background, derived
+from chemwidgets.widgets.kit.tables import Table, TableView
+from chemwidgets.widgets.kit.text import Code, Finding, Pictures, Stats, Text
+
+__all__ = [
+    "VIEW",
+    "App",
+    "Axis",
+    "Button",
+    "Chart",
+    "ChartGrid",
+    "Checkbox",
+    "Chips",
+    "Code",
+    "Controls",
+    "Download",
+    "Field",
+    "Finding",
+    "Heading",
+    "Note",
+    "Number",
+    "Panel",
+    "Pending",
+    "Pictures",
+    "Plot",
+    "Select",
+    "Slider",
+    "State",
+    "Stats",
+    "Table",
+    "TableView",
+    "Text",
+    "TextBox",
+    "Upload",
+    "background",
+    "call_later",
+    "columns",
+    "derived",
+    "read_upload",
+    "sidebar",
+    "stack",
+]

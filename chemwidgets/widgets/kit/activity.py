@@ -1,0 +1,97 @@
+"""What is going on in an app beside its settings: jobs, the last error, and a question for the user."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from chemwidgets.common.errors import Cancelled, NeedsChoice
+from chemwidgets.widgets.kit.reactive import Outcome, tracked
+from chemwidgets.widgets.kit.runner import Runner
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    answers: Mapping[str, Callable[[], object]]
+
+
+class Activity:
+    """Reached as `state.activity`. None of it is saved."""
+
+    def __init__(self, batch: Callable[[], AbstractContextManager[None]]) -> None:
+        self.error: Exception | None = None
+        self.question: Question | None = None
+        self._batch = batch
+        self._runners: list[Runner] = []
+        self._actions = self.new_runner()
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Do what the user asked, with one redraw. If it fails, nothing changes and the banner says why."""
+        with self._batch():
+            self.error = None
+            try:
+                with self._batch():
+                    action()
+            except Cancelled:
+                pass
+            except Exception as error:
+                self.error = error
+
+    def run(self, work: Callable[..., T], then: Callable[[T], object]) -> None:
+        """Run `work(progress)` in the background, then attempt `then(result)`.
+
+        If it raises `NeedsChoice`, the user is asked, and it runs again with the answer as a keyword.
+        """
+
+        def publish(outcome: Outcome[T]) -> None:
+            if isinstance(doubt := outcome.error, NeedsChoice):
+                answers = {
+                    words: partial(self.run, partial(work, **{doubt.option: value}), then)
+                    for words, value in doubt.choices.items()
+                }
+                self.ask(str(doubt), answers)
+            else:
+                self.attempt(lambda: then(outcome.unwrap()))
+
+        with self._batch():
+            self._actions.submit(work, publish)
+
+    def ask(self, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
+        """Put a question, with a button for each answer and one to cancel."""
+        with self._batch():
+            self.question = Question(text, answers)
+
+    def answer(self, words: str | None) -> None:
+        """Answer the open question; None cancels it."""
+        with self._batch():
+            question, self.question = self.question, None
+            if question and words is not None:
+                question.answers[words]()
+
+    @property
+    def progress(self) -> tuple[float, str] | None:
+        """How far the running job is, or None if there is none."""
+        return next((runner.progress for runner in self._runners if runner.progress), None)
+
+    @property
+    def running(self) -> bool:
+        """Whether a job started with `run` is under way. A view that reads this redraws when it changes."""
+        return tracked(lambda: self._actions.progress is not None)
+
+    def cancel(self) -> None:
+        with self._batch():
+            for runner in self._runners:
+                runner.cancel()
+
+    def new_runner(self) -> Runner:
+        self._runners.append(Runner(self.announce))
+        return self._runners[-1]
+
+    def announce(self) -> None:
+        """Redraw, though no setting has changed."""
+        with self._batch():
+            pass

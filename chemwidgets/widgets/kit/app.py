@@ -1,0 +1,235 @@
+"""The shell that every app shares: toolbar, tabs, banners, saved work, undo and the Python behind the screen."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+from typing import Any, ClassVar, Generic, TypeVar
+
+import anywidget
+import ipywidgets
+import pandas as pd
+
+from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
+from chemwidgets.common.files import File, FilePath, Source, atomic_write, read_file
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.saved_work import MAX_BYTES, looks_like_work, read_work, work_pieces
+from chemwidgets.common.tables import read_table, sheet_names
+from chemwidgets.widgets.kit import status
+from chemwidgets.widgets.kit.controls import Controls
+from chemwidgets.widgets.kit.fields import Button, Download, Field, Select, Upload
+from chemwidgets.widgets.kit.history import History
+from chemwidgets.widgets.kit.keeper import Keeper
+from chemwidgets.widgets.kit.layout import box, stack
+from chemwidgets.widgets.kit.reactive import Pending
+from chemwidgets.widgets.kit.state import State
+from chemwidgets.widgets.kit.text import Code, Text
+from chemwidgets.widgets.kit.views import View, static_text, views_in
+
+S = TypeVar("S", bound=State)
+
+_PYTHON_PANEL = "Python"
+
+
+@dataclass(frozen=True)
+class Panel(Generic[S]):
+    """A tab. `build` makes its views from the state, once, when the tab is first opened."""
+
+    title: str
+    build: Callable[[S], ipywidgets.Widget]
+
+
+def read_upload(file: File, **choices: Any) -> pd.DataFrame:
+    """`read_table` for `App.read`: it has the app ask which sheet, where a workbook has several."""
+    if "sheet" not in choices and len(sheets := sheet_names(file)) > 1:
+        raise NeedsChoice(f"Which sheet of {file.name} holds the data?", "sheet", {name: name for name in sheets})
+    return read_table(file, **choices)
+
+
+class _Page(anywidget.AnyWidget):
+    """The styles, and what the page does by itself: tooltips, figure downloads, dropping and pasting."""
+
+    _esm = static_text("dom.js", "export.js", "page.js")
+    _css = static_text("theme.css", "app.css")
+
+
+class App(ipywidgets.Box, Generic[S]):
+    """Subclass it: set the class attributes, and write `python` and, to take files, `read`."""
+
+    tool: ClassVar[str]  # names the saved work
+    title: ClassVar[str]
+    hint: ClassVar[str]  # one sentence on what to try first
+    panels: Sequence[Panel[S]]
+    takes_several_files: ClassVar[bool] = False
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {}  # real data sets, by name
+
+    def __init__(self, state: S, *, panel: str | None = None) -> None:
+        super().__init__(_dom_classes=("cw-app",))
+        self.state = state
+        self.history = History(state)
+        self.error: Exception | None = None  # what the banner shows
+        self._builders = {panel.title: panel.build for panel in self.panels} | {_PYTHON_PANEL: self._python_panel}
+        self._panel = panel or self.panels[0].title
+        self._built: dict[str, ipywidgets.Widget] = {}
+        self._dumped: dict[str, tuple[Any, bytes]] = {}
+        self._seen = state.snapshot()
+        self._keeper = Keeper(self.tool, state.activity, self._pieces, self._restore)
+        self._strips = {
+            name: Controls(lambda: None, inline=True).add_class(f"cw-{name}")
+            for name in ("toolbar", "tabs", "question", "banner", "progress")
+        }
+        self._body = box("cw-body")
+        toolbar, tabs, *notices = self._strips.values()
+        heading = ipywidgets.HTML(f"<h1>{escape(self.title)}</h1><p>{escape(self.hint)}</p>")
+        top = box("cw-top", heading.add_class("cw-heading"), toolbar)
+        self.children = (
+            _Page(_dom_classes=("cw-page",)),
+            top,
+            self._keeper,
+            tabs,
+            box("cw-notices", *notices),
+            self._body,
+        )
+        state.subscribe(self._refresh)
+        state.activity.announce()
+
+    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
+        """The settings that a user's files give. It runs in the background; `choices` answer `NeedsChoice`."""
+        raise NotImplementedError
+
+    def python(self) -> str:
+        """Code that reproduces what is on screen through the public names."""
+        raise NotImplementedError
+
+    @property
+    def panel(self) -> str:
+        """The title of the open tab. Set it to open another."""
+        return self._panel
+
+    @panel.setter
+    def panel(self, title: str) -> None:
+        require_choice(title, self._builders, "panel")
+        with self.state.batch():
+            self._panel = title
+
+    def views(self) -> list[View[Any]]:
+        """The views of the open tab, then the shell's own controls."""
+        return [*views_in(self._body), *self._strips.values()]
+
+    def save_work(self, path: FilePath) -> None:
+        """Write the data and every setting to one JSON file."""
+        with atomic_write(path) as stream:
+            stream.writelines(self._pieces())
+        self.history.mark_saved()
+
+    def open_work(self, source: Source) -> None:
+        """Replace the work with a saved file's. If the file is refused, nothing changes."""
+        self._replace(read_work(source, self.tool), saved=True)
+
+    def open_files(self, files: Sequence[File]) -> None:
+        """Take data or saved work as an upload does: in the background, asking before work is lost."""
+        if looks_like_work(files[0]):
+            replace = partial(self._replace, read_work(files[0], self.tool), saved=True)
+            self._confirm(files[0].name, replace)
+        else:
+            self._open_data(files[0].name, partial(self.read, files))
+
+    def _open_data(self, name: str, read: Callable[..., Mapping[str, Any]]) -> None:
+        self.state.activity.run(read, lambda settings: self._confirm(name, partial(self._replace, settings)))
+
+    def _download(self, name: str) -> None:
+        def fetch(progress: Progress, **choices: Any) -> Mapping[str, Any]:
+            files = [read_file(remote.fetch(progress=progress)) for remote in self.downloads[name]]
+            return self.read(files, progress, **choices)
+
+        credit = " ".join(dict.fromkeys(remote.credit for remote in self.downloads[name]))
+        question = f"Download {name} from the internet? {credit}"
+        self.state.activity.ask(question, {"Download": partial(self._open_data, name, fetch)})
+
+    def _restore(self, file: File) -> None:
+        settings = read_work(file, self.tool)
+
+        def restore() -> None:
+            self._replace(settings)
+            self._keeper.restored()
+
+        self._confirm("the earlier work", restore)
+
+    def _confirm(self, name: str, replace: Callable[[], None]) -> None:
+        if self.history.unsaved:
+            self.state.activity.ask(f"Replace your unsaved work with {name}?", {"Replace": replace})
+        else:
+            replace()
+
+    def _replace(self, settings: Mapping[str, Any], *, saved: bool = False) -> None:
+        with self.state.batch():
+            try:
+                self.state.replace(settings)
+            except InputError as error:
+                raise InputError(f"That work cannot be opened, and yours is unchanged. {error}") from error
+            self.state.activity.cancel()  # a job on the old work must not land on the new
+            self.state.retry()
+            if saved:
+                self.history.mark_saved()
+
+    def _pieces(self) -> list[bytes]:
+        for name, value in self.state.snapshot().items():
+            if name not in self._dumped or self._dumped[name][0] is not value:
+                self._dumped[name] = (value, self.state.declared[name].dump(value))
+        return work_pieces(self.tool, {name: dumped for name, (_, dumped) in self._dumped.items()})
+
+    def _saved_file(self) -> File:
+        file = File(f"{self.tool}-work.json", b"".join(self._pieces()))
+        self.history.mark_saved()
+        return file
+
+    def _python_panel(self, state: S) -> ipywidgets.Widget:
+        return stack(Text(lambda: "This code gives the numbers on screen, with no app."), Code(self.python))
+
+    def _toolbar(self) -> list[Field]:
+        fields: list[Field] = []
+        if type(self).read is not App.read:
+            fields += [
+                Upload(
+                    "Open data", self.open_files, self.takes_several_files, primary=True, help="Or drop a file here"
+                ),
+                Upload("Paste cells here", self.open_files, paste=True),
+            ]
+        if self.downloads:
+            fields.append(Select("Real data", None, self._download, list(self.downloads)))
+        return [
+            *fields,
+            Upload("Open work", self.open_files, max_bytes=MAX_BYTES),
+            Download("Save work", self._saved_file),
+            Button("Undo", self.history.undo, disabled=not self.history.can_undo),
+            Button("Redo", self.history.redo, disabled=not self.history.can_redo),
+        ]
+
+    def _refresh(self) -> None:
+        state, activity = self.state, self.state.activity
+        self.history.record()
+        if self._panel not in self._built:
+            self._built[self._panel] = self._builders[self._panel](state)
+        panel = self._built[self._panel]
+        errors = [activity.error, *[view.refresh(activity) for view in views_in(panel)]]
+        self._body.children = (panel,)
+
+        error = next((error for error in errors if error and not isinstance(error, Pending)), None)
+        if error is not self.error:
+            status.log_fault(error)
+        self.error = error
+        fields = {
+            "toolbar": self._toolbar(),
+            "tabs": [Select("Panel", self._panel, partial(setattr, self, "panel"), list(self._builders), buttons=True)],
+            "question": status.question_fields(activity),
+            "banner": status.error_fields(state, error),
+            "progress": status.progress_fields(activity),
+        }
+        for name, strip in self._strips.items():
+            strip.activity = activity
+            strip.draw(fields[name])
+
+        seen, self._seen = self._seen, state.snapshot()
+        if any(seen[name] is not value for name, value in self._seen.items()):
+            self._keeper.keep()

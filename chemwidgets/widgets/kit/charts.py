@@ -1,0 +1,130 @@
+"""Charts: a bqplot figure under a title, a legend and download buttons."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+import bqplot
+import ipywidgets
+import numpy as np
+
+from chemwidgets.widgets.kit.maps import Map, scheme_colours
+from chemwidgets.widgets.kit.marks import Marks, assign, css_colour
+from chemwidgets.widgets.kit.plots import Axis, Plot
+from chemwidgets.widgets.kit.scales import Limits, choose_ticks
+from chemwidgets.widgets.kit.scene import Scene
+from chemwidgets.widgets.kit.views import View
+
+_CHARACTER_WIDTH = 6.6  # px
+_COLOUR_BAR_STEPS = 32
+
+
+class Chart(View[Plot], ipywidgets.Box):
+    """Shows the `Plot` that a function returns."""
+
+    def __init__(self, describe: Callable[[], Plot | None]) -> None:
+        self._header = ipywidgets.HTML(_dom_classes=("cw-chart-header",))
+        super().__init__(_dom_classes=("cw-card", "cw-chart"))
+        self.watch(describe)
+        self._scales = {name: bqplot.LinearScale(allow_padding=False) for name in "xy"}
+        self._axes = {
+            "x": bqplot.Axis(scale=self._scales["x"], side="bottom", label_offset="34px"),
+            "y": bqplot.Axis(scale=self._scales["y"], side="left"),
+        }
+        self._marks = Marks(self._scales, lambda action: self.activity.attempt(action))
+        self._framing: tuple[tuple[Axis, Axis], tuple[Limits, Limits]] | None = None
+        self.figure: bqplot.Figure | None = None
+
+    def draw(self, description: Plot) -> None:
+        plot = self.plot = description
+        previous = self._framing[1] if self._framing and self._framing[0] == (plot.x, plot.y) else None
+        scene = Scene(plot, previous, frozen=self._marks.dragging)
+        self._framing = (plot.x, plot.y), scene.limits
+        self._set_axis("x", plot.x, scene.limits[0])
+        labels = self._set_axis("y", plot.y, scene.limits[1])
+        # Steps of three characters, since a new margin makes bqplot lay the figure out again.
+        label_width = round(_CHARACTER_WIDTH * 3 * -(-max(map(len, labels), default=0) // 3)) + 12
+        assign(self._axes["y"], label_offset=f"{label_width + 4}px")
+        margin = {"top": 8, "right": 18, "bottom": 44, "left": label_width + (22 if plot.y.label else 4)}
+        marks = self._marks.show(scene.layers, scene.limits, scene.on_click)
+        if self.figure is None:
+            self.figure = bqplot.Figure(
+                marks=marks,
+                axes=list(self._axes.values()),
+                scale_x=self._scales["x"],
+                scale_y=self._scales["y"],
+                fig_margin=margin,
+                padding_y=0,
+                display_toolbar=False,
+                layout={"height": f"{plot.height}px"},
+            )
+            self.children = (self._header, self.figure)
+        assign(self.figure, marks=marks, fig_margin=margin)
+        self.figure.layout.height = f"{plot.height}px"
+        self._header.value = _header(plot, scene.maps)
+
+    def _set_axis(self, name: str, axis: Axis, limits: Limits) -> list[str]:
+        # Rounded so that Python and JavaScript spell each position, the key of its label, alike.
+        ticks = {float(f"{at:.12g}"): words for at, words in choose_ticks(axis, limits).items()}
+        assign(self._scales[name], min=limits[0], max=limits[1])
+        assign(
+            self._axes[name],
+            label=axis.label,
+            visible=axis.visible,
+            tick_values=np.array(list(ticks)),
+            tick_labels={_as_javascript(at): words for at, words in ticks.items()},
+            grid_lines="solid" if axis.categories is None else "none",
+        )
+        return list(ticks.values()) if axis.visible else []
+
+
+class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
+    """Small multiples: shows each of the plots that a function returns."""
+
+    def __init__(self, describe: Callable[[], Sequence[Plot] | None]) -> None:
+        super().__init__(_dom_classes=("cw-columns", "cw-multiples"))
+        self.watch(describe)
+        self._charts: list[Chart] = []
+
+    def draw(self, description: Sequence[Plot]) -> None:
+        self._charts += [Chart(lambda: None) for _ in description[len(self._charts) :]]
+        for chart, plot in zip(self._charts, description, strict=False):
+            chart.activity = self.activity
+            chart.draw(plot)
+        self.children = self._charts[: len(description)]
+
+
+def _as_javascript(number: float) -> str:
+    if number == 0 or 1e-6 <= abs(number) < 1e21:
+        return np.format_float_positional(number + 0.0, trim="-")
+    return np.format_float_scientific(number, trim="-", exp_digits=1)
+
+
+def _header(plot: Plot, maps: list[Map]) -> str:
+    """The legend is HTML above the plot, where bqplot's own would cover the data."""
+    keys = "".join(
+        f'<span class="cw-key"><i class="cw-swatch cw-swatch-{shape}" style="color:{css_colour(colour)}"></i>'
+        f"<span>{escape(name)}</span></span>"
+        for name, colour, shape in dict.fromkeys(plot.keys)
+    )
+    buttons = "".join(
+        f'<button class="cw-link" data-export="{kind}" aria-label="Download {escape(plot.title)} as {kind.upper()}">'
+        f"{kind.upper()}</button>"
+        for kind in ("png", "svg")
+    )
+    legend = "".join(map(_colour_bar, maps)) + keys
+    return (
+        f'<div class="cw-card-title"><h3>{escape(plot.title)}</h3>{buttons}</div><div class="cw-legend">{legend}</div>'
+    )
+
+
+def _colour_bar(map_: Map) -> str:
+    """Also HTML: bqplot's colour bar is 200 px shorter than its plot, which rules out small maps."""
+    low, high = map_.limits
+    colours = scheme_colours(map_.layer.style["scheme"], (np.arange(_COLOUR_BAR_STEPS) + 0.5) / _COLOUR_BAR_STEPS)
+    steps = "".join(f'<i class="cw-swatch" style="color:#{bytes(colour).hex()}"></i>' for colour in colours)
+    ticks = "".join(
+        f'<span style="left:{100 * (at - low) / (high - low):.1f}%">{words}</span>'
+        for at, words in map_.ticks(4).items()
+    )
+    bar = f'<span class="cw-colour-bar">{steps}{ticks}</span>'
+    return f'<span class="cw-key"><span>{escape(map_.layer.name)}</span>{bar}</span>'

@@ -1,0 +1,58 @@
+"""One widget for a whole form, whose fields may come and go with the data without making new widgets."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import anywidget
+import traitlets
+
+from chemwidgets.widgets.kit.fields import Field, Upload
+from chemwidgets.widgets.kit.transfer import Inbox, send_file
+from chemwidgets.widgets.kit.views import View, static_text
+
+
+class Controls(View[Sequence[Field]], anywidget.AnyWidget):
+    """Shows the fields that a function returns, one below another or `inline`."""
+
+    _esm = static_text("dom.js", "transfer.js", "controls.js")
+    specs: Any = traitlets.List().tag(sync=True)
+
+    def __init__(self, describe: Callable[[], Sequence[Field] | None], *, inline: bool = False) -> None:
+        super().__init__(_dom_classes=("cw-controls", "cw-inline" if inline else "cw-form"))
+        self.watch(describe)
+        self.fields: dict[str, Field] = {}
+        self._inbox = Inbox()
+        self.on_msg(self._receive)
+
+    def draw(self, description: Sequence[Field]) -> None:
+        seen: Counter[str] = Counter()
+        self.fields = {}
+        for field in description:
+            name = f"{type(field).__name__}:{field.label if type(field).receive is not Field.receive else ''}"
+            seen[name] += 1
+            self.fields[f"{name}:{seen[name]}"] = field
+        self.specs = [field.spec() | {"key": key} for key, field in self.fields.items()]
+
+    def use(self, field: Field, read_value: Callable[[], Any]) -> None:
+        """Act as if the user had given a field this value."""
+
+        def act() -> None:
+            if file := field.receive(read_value()):
+                send_file(self, file)
+
+        self.activity.attempt(act)
+
+    def _receive(self, _: object, message: Any, buffers: Sequence[memoryview]) -> None:
+        try:
+            field = self.fields.get(str(message.get("key"))) if isinstance(message, dict) else None
+            if field is None or field.disabled:
+                return
+            if not isinstance(field, Upload):
+                self.use(field, lambda: message.get("value"))
+            elif "offset" in message:
+                self._inbox.add(message["offset"], buffers, field.max_bytes)
+            else:
+                self.use(field, lambda: self._inbox.files(message["value"], field.max_bytes))
+        finally:
+            self.send({"type": "done"})  # the browser holds back the next value until now

@@ -1,0 +1,105 @@
+"""Slow work off the kernel's thread: one job running, one waiting, and the latest wins."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from chemwidgets.common.errors import Cancelled
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.widgets.kit.reactive import Outcome
+
+_SECONDS_BETWEEN_REPORTS = 0.15
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    """The kernel's event loop, or None in a script or a test."""
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+def call_later(seconds: float, action: Callable[[], object]) -> None:
+    """Call `action` on the kernel's event loop after a delay, or at once where no loop runs."""
+    if loop := running_loop():
+        loop.call_later(seconds, action)
+    else:
+        action()
+
+
+@dataclass
+class _Job:
+    work: Callable[[Progress], Any]
+    publish: Callable[[Outcome[Any]], None]
+    loop: asyncio.AbstractEventLoop
+    dropped: threading.Event = field(default_factory=threading.Event)
+
+    def post(self, action: Callable[..., None], *arguments: object) -> None:
+        with suppress(RuntimeError):  # the kernel has shut down
+            self.loop.call_soon_threadsafe(action, *arguments)
+
+
+class Runner:
+    """Runs jobs in a thread and publishes their outcomes on the event loop; with no loop, runs them inline."""
+
+    def __init__(self, on_progress: Callable[[], None]) -> None:
+        self.progress: tuple[float, str] | None = None  # None while idle
+        self._on_progress = on_progress
+        self._running: _Job | None = None
+        self._wanted: _Job | None = None
+
+    def submit(self, work: Callable[[Progress], Any], publish: Callable[[Outcome[Any]], None]) -> None:
+        """Start `work`, dropping any earlier job. It must not read the state, which may change meanwhile."""
+        loop = running_loop()
+        if loop is None:
+            publish(Outcome.of(lambda: work(silent)))
+            return
+        self._drop()
+        self._wanted = _Job(work, publish, loop)
+        self.progress = (0.0, "Working")
+        self._start_next()
+
+    def cancel(self) -> None:
+        """Stop the job in hand, whose outcome becomes `Cancelled`."""
+        if job := self._drop():
+            job.publish(Outcome(error=Cancelled()))
+
+    def _drop(self) -> _Job | None:
+        job, self._wanted, self.progress = self._wanted, None, None
+        if job:
+            job.dropped.set()
+        return job
+
+    def _start_next(self) -> None:
+        if self._running is None and self._wanted is not None:
+            self._running = self._wanted
+            threading.Thread(target=self._run, args=(self._running,), daemon=True).start()
+
+    def _run(self, job: _Job) -> None:
+        last_report = time.monotonic()
+
+        def progress(fraction: float, message: str) -> None:
+            nonlocal last_report
+            if job.dropped.is_set():
+                raise Cancelled
+            if time.monotonic() - last_report > _SECONDS_BETWEEN_REPORTS:
+                last_report = time.monotonic()
+                job.post(self._report, job, (float(fraction), message))
+
+        job.post(self._finish, job, Outcome.of(lambda: job.work(progress)))
+
+    def _report(self, job: _Job, progress: tuple[float, str]) -> None:
+        if job is self._wanted:
+            self.progress = progress
+            self._on_progress()
+
+    def _finish(self, job: _Job, outcome: Outcome[Any]) -> None:
+        self._running = None
+        if job is self._wanted:
+            self._drop()
+            job.publish(outcome)
+        self._start_next()

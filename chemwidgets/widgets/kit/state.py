@@ -1,0 +1,199 @@
+"""An app's inputs, and the values derived from them. No widget is involved, so a script can use it too."""
+
+import inspect
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import Any, ClassVar, Generic, TypeVar, cast, get_origin
+
+import traitlets
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from chemwidgets.common.errors import Cancelled, InputError, require_choice
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.saved_work import first_fault
+from chemwidgets.widgets.kit.activity import Activity
+from chemwidgets.widgets.kit.reactive import Computed, Outcome, Pending, same, tick, tracked
+
+T = TypeVar("T")
+
+VIEW = object()
+"""Marks a setting that only chooses what to look at: `Annotated[str, VIEW]`. It is saved, but is no step to undo."""
+
+
+class _Setting(traitlets.TraitType[Any, Any]):
+    """A trait that is checked, saved and loaded by its type annotation."""
+
+    def __init__(self, annotation: Any, default: Any) -> None:
+        super().__init__(default_value=default, allow_none=False)
+        self.annotation = annotation
+        self.is_view = VIEW in getattr(annotation, "__metadata__", ())
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        # Wrapped in a tuple because pydantic takes no config for a bare dataclass.
+        return TypeAdapter(tuple[self.annotation], config=ConfigDict(ser_json_inf_nan="strings"))  # type: ignore[name-defined]
+
+    def validate(self, obj: Any, value: Any) -> Any:
+        try:
+            return self._adapter.validate_python((value,))[0]
+        except ValidationError as error:
+            raise InputError(f"Bad value for {self.name}{first_fault(error).removeprefix('0')}.") from error
+
+    def dump(self, value: Any) -> bytes:
+        return self._adapter.dump_json((value,))[1:-1]
+
+    def __get__(self, obj: Any, cls: Any = None) -> Any:
+        return self if obj is None else tracked(partial(self.get, obj))
+
+    def set(self, obj: Any, value: Any) -> None:
+        value = self.validate(obj, value)
+        old = obj._trait_values.get(self.name, traitlets.Undefined)
+        if not same(old, value):  # traitlets alone takes an equal array for a change
+            with obj.batch():
+                obj._trait_values[self.name] = value
+                tick()
+                obj._notify_trait(self.name, old, value)
+
+
+class State(traitlets.HasTraits):
+    """Declare each input as an annotated class attribute; it becomes a trait that is checked and saved.
+
+    Values are never edited in place: assign a new tuple, mapping or table.
+    """
+
+    declared: ClassVar[dict[str, _Setting]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls.declared = dict(cls.declared)
+        for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
+            if cast(object, get_origin(annotation)) is not ClassVar:
+                setting = cls.declared[name] = _Setting(annotation, vars(cls).get(name, traitlets.Undefined))
+                setattr(cls, name, setting)
+                setting.class_init(cls, name)
+
+    def __init__(self, **values: Any) -> None:
+        self._lock = threading.RLock()  # JupyterLab handles widget messages and cells on different threads
+        self._depth = 0
+        self._listeners: list[Callable[[], None]] = []
+        self._cache: dict[object, Any] = {}
+        self.activity = Activity(self.batch)
+        super().__init__()
+        self.replace(values)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Make several changes as one: views redraw once, and an error undoes them all."""
+        with self._lock:
+            before = self.snapshot()
+            self._depth += 1
+            try:
+                yield
+            except Exception:
+                self.set(**before)
+                raise
+            finally:
+                try:
+                    if self._depth == 1:
+                        tick()
+                        for listener in self._listeners:
+                            listener()
+                finally:
+                    self._depth -= 1
+
+    def subscribe(self, listener: Callable[[], None]) -> None:
+        """Call `listener` once after each batch of changes."""
+        self._listeners.append(listener)
+
+    def set(self, **changes: Any) -> None:
+        """Change several settings as one."""
+        with self.batch():
+            for name, value in changes.items():
+                require_choice(name, self.declared, "setting")
+                if value is not self._trait_values.get(name, traitlets.Undefined):
+                    setattr(self, name, value)
+
+    def replace(self, values: Mapping[str, Any]) -> None:
+        """Start afresh from these values; every other setting returns to its default."""
+        complete = {name: setting.default_value for name, setting in self.declared.items()} | dict(values)
+        for name, value in complete.items():
+            if value is traitlets.Undefined:
+                raise InputError(f"The setting {name!r} is missing.")
+        self.set(**complete)
+
+    def setter(self, name: str, key: Hashable | None = None) -> Callable[[Any], None]:
+        """A callback that sets one setting, or one key of a setting that is a mapping."""
+        return lambda value: self.set(**{name: value if key is None else {**getattr(self, name), key: value}})
+
+    def snapshot(self) -> dict[str, Any]:
+        """Every setting's value, by name."""
+        return dict(self._trait_values)
+
+    def retry(self) -> None:
+        """Start again any background value that was cancelled."""
+        with self.batch():
+            for slot in self._cache.values():
+                if isinstance(slot, _Slot) and isinstance(slot.result.error, Cancelled):
+                    slot.plan = None
+
+
+class derived(Generic[T]):
+    """A property of a `State` that is cached until a setting or derived value that it read changes."""
+
+    def __init__(self, method: Callable[[Any], T]) -> None:
+        self._method = method
+        self.__doc__ = method.__doc__
+
+    def __get__(self, state: State | None, owner: type | None = None) -> T:
+        if state is None:
+            return cast(T, self)
+        if self not in state._cache:
+            state._cache[self] = self._source(state)
+        outcome: Outcome[T] = tracked(state._cache[self].outcome)
+        return outcome.unwrap()
+
+    def _source(self, state: State) -> Any:
+        return Computed(partial(self._method, state))
+
+
+class background(derived[T]):
+    """A derived value that is slow. The method reads its inputs and returns the work: `lambda progress: ...`.
+
+    The work starts when the value is first read. Until it is done, reading raises `Pending`, and the views
+    that need it keep their last picture, dimmed.
+    """
+
+    def __init__(self, method: Callable[[Any], Callable[[Progress], T]]) -> None:
+        super().__init__(cast(Any, method))
+
+    def _source(self, state: State) -> Any:
+        return _Slot(super()._source(state), state.activity)
+
+
+class _Slot:
+    """One state's copy of a background value."""
+
+    def __init__(self, planner: Computed[Callable[[Progress], Any]], activity: Activity) -> None:
+        self.plan: Outcome[Any] | None = None
+        self.result: Outcome[Any] = Outcome(error=Pending())
+        self._planner = planner
+        self._activity = activity
+        self._runner = activity.new_runner()
+        self._submitting = False
+
+    def outcome(self) -> Outcome[Any]:
+        plan = self._planner.outcome()
+        if plan is not self.plan:
+            self.plan, self._submitting = plan, True
+            self._runner.cancel()
+            self.result = plan if plan.error else Outcome(error=Pending())
+            if not plan.error:
+                self._runner.submit(plan.unwrap(), self._publish)
+            self._submitting = False
+        return self.result
+
+    def _publish(self, result: Outcome[Any]) -> None:
+        self.result = result
+        if not self._submitting:
+            self._activity.announce()

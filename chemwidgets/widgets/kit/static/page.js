@@ -1,0 +1,59 @@
+// What the page does without the kernel: tooltips, figure downloads, copying, dropping and pasting.
+
+/** The words that Python attached to the mark under the pointer. */
+function tipAt({ clientX, clientY }) {
+  const marks = document.elementsFromPoint(clientX, clientY).filter((node) => node.matches(".dot, .curve .line"));
+  return marks.map((node) => node.__data__?.name?.trim()).find(Boolean);
+}
+
+function copyCode(button) {
+  getSelection().selectAllChildren(button.nextElementSibling);
+  document.execCommand("copy"); // navigator.clipboard is missing on a classroom's plain http
+}
+
+export default widget((model, el, signal) => {
+  const tip = el.appendChild(element("div", { className: "cw-tip", hidden: true }));
+  const app = () => el.closest(".cw-app");
+
+  /** On a page that holds only the app, events anywhere are the app's. */
+  function on(type, handle) {
+    const isOurs = ({ target }) => app()?.contains(target) || (app() && document.body.dataset.voila);
+    document.addEventListener(type, (event) => isOurs(event) && handle(event), { signal, capture: true });
+  }
+
+  on("pointermove", (event) => {
+    const words = event.target.closest(".cw-chart") && !event.buttons && tipAt(event);
+    tip.hidden = !words;
+    if (!words) return;
+    const frame = app().getBoundingClientRect();
+    tip.textContent = words;
+    tip.style.left = `${Math.min(event.clientX - frame.left + 14, frame.width - tip.offsetWidth - 4)}px`;
+    tip.style.top = `${event.clientY - frame.top - tip.offsetHeight - 10}px`;
+  });
+
+  on("click", ({ target }) => {
+    tip.hidden = true;
+    if (target.matches("[data-export]")) exportFigure(target);
+    if (target.matches("[data-copy]")) copyCode(target);
+  });
+
+  function takeDrag(event, isOver) {
+    if (!event.dataTransfer.types.includes("Files")) return false;
+    event.preventDefault();
+    event.stopPropagation();
+    app().classList.toggle("cw-dropping", isOver);
+    return true;
+  }
+  on("dragover", (event) => takeDrag(event, true));
+  on("dragleave", (event) => takeDrag(event, false));
+  on("drop", (event) => {
+    if (!takeDrag(event, false)) return;
+    const input = app().querySelector(".cw-toolbar input[type=file]");
+    input.files = event.dataTransfer.files;
+    input.onchange();
+  });
+
+  on("paste", (event) => {
+    if (!event.target.matches("input, textarea")) app().querySelector(".cw-toolbar .cw-field-paste input")?.onpaste(event);
+  });
+});

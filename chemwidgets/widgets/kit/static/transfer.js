@@ -1,0 +1,12 @@
+// A Jupyter server drops any message over 10 MB in silence, so files go up in chunks.
+
+const CHUNK_BYTES = 2 ** 20;
+
+/** Files past `maxBytes` are only listed, so that Python refuses them in its own words. */
+async function sendFiles(send, files, maxBytes = Infinity) {
+  const whole = new Blob(files);
+  for (let offset = 0; offset < whole.size && whole.size <= maxBytes; offset += CHUNK_BYTES) {
+    send({ offset }, [await whole.slice(offset, offset + CHUNK_BYTES).arrayBuffer()]);
+  }
+  send({ value: files.map(({ name, size }) => ({ name, size })) });
+}

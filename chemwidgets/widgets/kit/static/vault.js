@@ -1,0 +1,65 @@
+// Copies of work in IndexedDB, since sessionStorage holds only 5 MB. They are filed under a name, and where the
+// browser allows it encrypted with a key, that only this tab knows: the next person at the computer has neither.
+
+const KEEP_MS = 7 * 24 * 3600 * 1000;
+
+const randomBytes = (count) => crypto.getRandomValues(new Uint8Array(count));
+const answer = (request) =>
+  new Promise((resolve, reject) => {
+    request.onsuccess = request.oncomplete = () => resolve(request.result);
+    request.onerror = request.onabort = () => reject(request.error);
+  });
+
+function tabSecret(name) {
+  if (!sessionStorage.getItem(name)) sessionStorage.setItem(name, JSON.stringify([...randomBytes(16)]));
+  return new Uint8Array(JSON.parse(sessionStorage.getItem(name)));
+}
+
+/** Each copy is a note of its time in "copies", and its pieces in "pieces", under [tab, tool, instance]. */
+async function openVault(tool) {
+  const tab = tabSecret("chemwidgets-tab").join("-");
+  const key = await crypto.subtle?.importKey("raw", tabSecret("chemwidgets-key"), "AES-GCM", false, ["encrypt", "decrypt"]);
+  const cipher = (direction, iv, data) => (key ? crypto.subtle[direction]({ name: "AES-GCM", iv }, key, data) : data);
+  const opening = indexedDB.open("chemwidgets", 1);
+  opening.onupgradeneeded = () => {
+    opening.result.createObjectStore("copies", { keyPath: "id" });
+    opening.result.createObjectStore("pieces");
+  };
+  const database = await answer(opening);
+  const piecesOf = (id) => IDBKeyRange.bound([...id, 0], [...id, Infinity]);
+  const readAll = (store, range) => answer(database.transaction(store).objectStore(store).getAll(range));
+
+  function change(apply) {
+    const transaction = database.transaction(["copies", "pieces"], "readwrite");
+    apply(transaction.objectStore("copies"), transaction.objectStore("pieces"));
+    return answer(transaction);
+  }
+
+  const remove = ({ id }) => change((copies, pieces) => (copies.delete(id), pieces.delete(piecesOf(id))));
+  const isOurs = ({ id }) => id[0] === tab && id[1] === tool;
+  for (const copy of await readAll("copies")) {
+    if (copy.id[0] !== tab && Date.now() - copy.time > KEEP_MS) await remove(copy);
+  }
+
+  return {
+    remove,
+    /** The latest copy that another run of this tool left in this tab. */
+    async earlier(instance) {
+      const copies = (await readAll("copies")).filter((copy) => isOurs(copy) && copy.id[2] !== instance);
+      return copies.sort((a, b) => b.time - a.time)[0];
+    },
+    async write(instance, indices, buffers) {
+      const id = [tab, tool, instance];
+      const seal = async (buffer, iv = randomBytes(12)) => ({ iv, data: await cipher("encrypt", iv, buffer) });
+      const sealed = await Promise.all(buffers.map((buffer) => seal(buffer)));
+      await change((copies, pieces) => {
+        copies.put({ id, time: Date.now() });
+        sealed.forEach((piece, position) => pieces.put(piece, [...id, indices[position]]));
+      });
+    },
+    async read({ id }) {
+      const pieces = await readAll("pieces", piecesOf(id));
+      return new File(await Promise.all(pieces.map(({ iv, data }) => cipher("decrypt", iv, data))), "the earlier work");
+    },
+  };
+}

@@ -1,0 +1,103 @@
+"""A table that pages, downloads, and can be typed or pasted into."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import anywidget
+import pandas as pd
+import traitlets
+from pydantic import BaseModel, NonNegativeInt
+
+from chemwidgets.common.files import File
+from chemwidgets.common.tables import edit_cells, label, to_csv, to_xlsx, units_of
+from chemwidgets.widgets.kit.transfer import send_file
+from chemwidgets.widgets.kit.views import View, static_text
+
+_PAGE_ROWS = 60
+_MOST_COLUMNS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """What a `TableView` shows. A named or text index is shown; otherwise rows are numbered from 1.
+
+    `on_edit` gets the whole edited table. `on_click` gets a row's position, as in `muted`.
+    """
+
+    title: str
+    frame: pd.DataFrame
+    on_edit: Callable[[pd.DataFrame], object] | None = None
+    on_click: Callable[[int], object] | None = None
+    muted: Collection[int] = ()
+    digits: int = 4
+
+
+class _Message(BaseModel):
+    type: str
+    row: NonNegativeInt = 0
+    column: NonNegativeInt = 0
+    block: list[list[str]] = []
+
+
+class TableView(View[Table], anywidget.AnyWidget):
+    """Shows the `Table` that a function returns. Only the visible page goes to the browser."""
+
+    _esm = static_text("dom.js", "table.js")
+    page: Any = traitlets.Dict().tag(sync=True)
+
+    def __init__(self, describe: Callable[[], Table | None]) -> None:
+        super().__init__(_dom_classes=("cw-card", "cw-table"))
+        self.watch(describe)
+        self._first_row = 0
+        self.on_msg(lambda _, message, buffers: self.activity.attempt(lambda: self._receive(message)))
+
+    def draw(self, description: Table) -> None:
+        self.table, frame = description, description.frame
+        first = self._first_row = min(self._first_row, max(len(frame) - 1, 0) // _PAGE_ROWS * _PAGE_ROWS)
+        shown = frame.iloc[first : first + _PAGE_ROWS, :_MOST_COLUMNS]
+        rows = range(first, first + len(shown))
+        named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+        units, digits = units_of(frame), 12 if description.on_edit else description.digits
+        self.page = {
+            "title": description.title,
+            "corner": str(frame.index.name or "") if named else "Row",
+            "columns": [label(str(name), units.get(name)) for name in shown.columns],
+            "numeric": [dtype.kind in "iuf" for dtype in shown.dtypes],
+            "headers": _texts(shown.index, digits) if named else [str(row + 1) for row in rows],
+            "cells": [_texts(row, digits) for row in shown.itertuples(index=False, name=None)],
+            "muted": [row in description.muted for row in rows],
+            "first": first,
+            "size": _PAGE_ROWS,
+            "rows": len(frame),
+            "moreColumns": frame.shape[1] - shown.shape[1],
+            "editable": description.on_edit is not None,
+            "clickable": description.on_click is not None,
+        }
+
+    def _receive(self, content: Any) -> None:
+        message, table = _Message.model_validate(content), self.table
+        if message.type == "page":
+            self._first_row = message.row
+            self.draw(table)
+        elif message.type in ("csv", "xlsx"):
+            name = re.sub(r"\W+", "-", table.title.lower()).strip("-")
+            write = to_csv if message.type == "csv" else to_xlsx
+            send_file(self, File(f"{name}.{message.type}", write(table.frame)))
+        elif message.type == "click" and table.on_click and message.row < len(table.frame):
+            table.on_click(message.row)
+        elif message.type == "edit" and table.on_edit:
+            table.on_edit(edit_cells(table.frame, message.row, message.column, message.block))
+
+
+def _texts(cells: Sequence[Any] | pd.Index, digits: int) -> list[str]:
+    return [_text(cell, digits) for cell in cells]
+
+
+def _text(cell: Any, digits: int) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.0f}" if 10**digits <= abs(cell) < 1e9 else f"{cell:.{digits}g}"
+    return ("yes" if cell else "no") if isinstance(cell, bool) else str(cell)

@@ -1,0 +1,33 @@
+"""Fewer points to draw, with the same picture. Only what is drawn is thinned, never what is computed."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chemwidgets.widgets.kit.plots import Floats
+from chemwidgets.widgets.kit.scales import Limits
+
+_LINE_BUCKETS = 400
+_MOST_DOTS = 2500
+
+
+def line_vertices(y: Floats) -> NDArray[np.intp]:
+    """The vertices of a long line that keep its ends, its gaps, and every peak and trough."""
+    if len(y) <= 4 * _LINE_BUCKETS:
+        return np.arange(len(y))
+    size = -(-len(y) // _LINE_BUCKETS)
+    buckets = np.pad(y, (0, size * _LINE_BUCKETS - len(y)), mode="edge").reshape(_LINE_BUCKETS, size)
+    gaps = np.isnan(buckets)
+    picks = [np.where(gaps, np.inf, buckets).argmin(1), np.where(gaps, -np.inf, buckets).argmax(1), gaps.argmax(1)]
+    chosen = (np.array(picks) + size * np.arange(_LINE_BUCKETS)).ravel()
+    return np.unique(np.r_[0, np.minimum(chosen, len(y) - 1), len(y) - 1])
+
+
+def cloud_dots(x: Floats, y: Floats, x_limits: Limits, y_limits: Limits) -> NDArray[np.intp]:
+    """One point from each occupied cell of a grid over the plot, so that every outlier stays."""
+    across, up = ((values - low) / (high - low) for values, (low, high) in ((x, x_limits), (y, y_limits)))
+    chosen = np.flatnonzero((across >= 0) & (across <= 1) & (up >= 0) & (up <= 1))
+    for cells in (200, 120, 80, 50):
+        if len(chosen) > _MOST_DOTS:
+            cell = (across[chosen] * cells).astype(int) * (cells + 1) + (up[chosen] * cells).astype(int)
+            chosen = chosen[np.unique(cell, return_index=True)[1]]
+    return chosen
