@@ -1,0 +1,58 @@
+"""Times taken in a real browser."""
+
+import contextlib
+import io
+import statistics
+import time
+from pathlib import Path
+
+from tests.browser import harness
+
+_REPAINT = Path(__file__).with_name("repaint.js").read_text()
+_POOL_REFILL_SECONDS = 9
+
+
+@contextlib.contextmanager
+def quiet(server):
+    """A server whose log does not land in the table."""
+    with contextlib.ExitStack() as stack:
+        running = stack.enter_context(server)
+        try:
+            yield running
+        finally:
+            with contextlib.redirect_stdout(io.StringIO()):
+                stack.close()
+
+
+def wait_for_warm_kernel():
+    time.sleep(_POOL_REFILL_SECONDS)
+
+
+def click_ms(control, repeats=14, scope=".cw-body"):
+    """The median time from a click to the last repaint that it causes."""
+    return statistics.median(control.evaluate(_REPAINT, {"fraction": None, "scope": scope}) for _ in range(repeats))
+
+
+def slide_ms(page, label, fractions=(0.2, 0.35, 0.5, 0.65, 0.8, 0.7, 0.55, 0.4, 0.25, 0.45, 0.6)):
+    """The same for a slider, moved to each fraction of its range in turn."""
+    slider = page.get_by_label(f"{label} slider")
+    return statistics.median(slider.evaluate(_REPAINT, {"fraction": at, "scope": ".cw-body"}) for at in fractions)
+
+
+def first_paint_ms(browser, url):
+    """From asking for the page, with an empty cache, to a drawn chart."""
+    page = harness.new_page(browser)
+    page.goto(url, wait_until="commit")
+    drawn = "document.querySelector('.cw-chart .line[d], .cw-chart .dot')?.checkVisibility() && performance.now()"
+    elapsed = page.wait_for_function(drawn).json_value()
+    page.goto("about:blank")
+    page.context.close()
+    return elapsed
+
+
+def warm_first_paint_ms(browser, url, repeats=3):
+    times = []
+    for _ in range(repeats):
+        wait_for_warm_kernel()
+        times.append(first_paint_ms(browser, url))
+    return statistics.median(times)

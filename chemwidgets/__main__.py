@@ -1,0 +1,3 @@
+from chemwidgets.cli.main import main
+
+main()

@@ -1,0 +1,74 @@
+"""Whether what the model misses looks like noise."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from ipywidgets import Widget
+
+from chemwidgets import doe
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.tables import label
+from chemwidgets.doe.verdicts import residual_finding
+from chemwidgets.widgets.doe.model_panel import modelled_unit
+from chemwidgets.widgets.doe.parts import add_excluded, add_runs, response_fields
+from chemwidgets.widgets.doe.state import DoEState
+from chemwidgets.widgets.kit import Axis, Chart, Controls, Finding, Plot, Table, TableView, columns, stack
+
+
+def build(state: DoEState) -> Widget:
+    def charts(*plots: Callable[[DoEState], Plot | None]) -> Widget:
+        return columns(*(Chart(partial(plot, state)) for plot in plots))
+
+    return stack(
+        Controls(lambda: response_fields(state), inline=True),
+        Finding(
+            lambda: [
+                residual_finding(state.model),
+                "Click a point, or a row of the table, to exclude or restore that run.",
+            ]
+        ),
+        charts(_residuals, _normal),
+        charts(_left_out, _box_cox),
+        TableView(lambda: _runs(state)),
+    )
+
+
+def _residuals(state: DoEState) -> Plot:
+    model, excluded = state.model, state.model.excluded_runs
+    y_label = label("Residual", modelled_unit(model))
+    plot = Plot("Residuals against predicted", f"Predicted {model.study.label}", y_label).rule(y=0)
+    add_runs(plot, state, model.fitted, model.residuals)
+    return add_excluded(plot, state, model.study.excluded, excluded["predicted"], excluded["residual"])
+
+
+def _normal(state: DoEState) -> Plot:
+    residuals = state.model.studentised_residuals
+    plot = Plot("Normal plot of residuals", "Normal score", "Studentised residual").rule(name="Normal noise")
+    return add_runs(plot, state, doe.normal_scores(residuals), residuals)
+
+
+def _left_out(state: DoEState) -> Plot:
+    model, rows = state.model, state.study.excluded
+    y_label = label("Observed less predicted", modelled_unit(model))
+    plot = Plot("Leave-one-out errors", Axis("Row left out", whole=True), y_label).rule(y=0)
+    add_runs(plot, state, model.study.rows + 1, model.left_out_errors)
+    return add_excluded(plot, state, rows, np.add(rows, 1), model.excluded_runs["residual"])
+
+
+def _box_cox(state: DoEState) -> Plot | None:
+    model = state.model
+    try:
+        curve = doe.box_cox(model)
+    except InputError:  # no power can apply
+        return None
+    plot = Plot(f"Box-Cox plot. {curve.advice}", "Power λ (1 is no transform, 0 the log)", "Relative log-likelihood")
+    return plot.line(curve.powers, curve.log_likelihood).rule(y=curve.threshold, name="95% limit").rule(x=1)
+
+
+def _runs(state: DoEState) -> Table:
+    model = state.model
+    rows = sorted([*model.study.rows, *model.study.excluded])
+    frame = model.runs.reindex(rows).fillna(model.excluded_runs).set_axis(np.add(rows, 1)).rename_axis("Row")
+    muted = [position for position, row in enumerate(rows) if row in state.excluded]
+    return Table("Residuals by run", frame, on_click=lambda position: state.toggle_run(rows[position]), muted=muted)

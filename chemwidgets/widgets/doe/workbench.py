@@ -1,0 +1,60 @@
+"""The workbench: its panels, and how it takes data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from chemwidgets import doe
+from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import TableSource, as_table
+from chemwidgets.doe.datasets import REAL_DATA
+from chemwidgets.widgets.doe import (
+    autotune_panel,
+    contour_panel,
+    data_panel,
+    effects_panel,
+    model_panel,
+    profiler_panel,
+    replicates_panel,
+    residuals_panel,
+    tables_panel,
+)
+from chemwidgets.widgets.doe.code import workbench_code
+from chemwidgets.widgets.doe.state import DoEState, Recipe, settings_for
+from chemwidgets.widgets.kit import App, Panel, read_upload
+
+
+class DoEWorkbench(App[DoEState]):
+    """Model a table of runs, or the built-in simulated reaction. `.state.model` is the model on screen."""
+
+    tool = "doe"
+    title = "DoE workbench"
+    hint = "Click a term or its bar and watch Q² answer, then drop your own workbook here. The example is simulated."
+    panels = (
+        Panel("Data", data_panel.build),
+        Panel("Replicates", replicates_panel.build),
+        Panel("Model", model_panel.build),
+        Panel("Residuals", residuals_panel.build),
+        Panel("Autotune", autotune_panel.build),
+        Panel("Tables", tables_panel.build),
+        Panel("Effects", effects_panel.build),
+        Panel("Contour", contour_panel.build),
+        Panel("Profiler", profiler_panel.build),
+    )
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
+
+    def __init__(self, table: TableSource | None = None) -> None:
+        settings = settings_for(doe.example() if table is None else as_table(table))
+        if table is None:
+            settings["recipes"] = {
+                "yield": Recipe("saturated", bounds=(0, 100)),
+                "impurity": Recipe("saturated", transform="log"),
+            }
+        super().__init__(DoEState(**settings), panel="Model")
+
+    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
+        return settings_for(read_upload(files[0], **choices))
+
+    def python(self) -> str:
+        return workbench_code(self.state)

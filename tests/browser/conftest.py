@@ -1,0 +1,22 @@
+import pytest
+
+from tests.browser import harness
+
+
+# One a module: while Playwright is open it runs an event loop, and apps would stop working inline.
+@pytest.fixture(scope="module")
+def browser():
+    if not harness.find_browser():
+        pytest.skip("Browser tests need Chromium or Chrome on PATH.")
+    with harness.open_browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """A page in a fresh profile. A script error on it fails the test."""
+    page, errors = harness.new_page(browser), []
+    page.on("pageerror", lambda error: errors.append(error.stack or error.message))
+    yield page
+    page.context.close()
+    assert not errors

@@ -1,0 +1,183 @@
+"""Real servers on loopback and a real browser, for tests and benchmarks."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+TIMEOUT_MS = 90_000
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+expect.set_options(timeout=TIMEOUT_MS / 3)
+
+
+def _script(name):
+    return Path(__file__).with_name(name).read_text()
+
+
+def find_browser():
+    return next(filter(None, map(shutil.which, _BROWSERS)), None)
+
+
+@contextmanager
+def open_browser():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=["--disable-gpu", "--disable-quic"])
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def new_page(browser, width=1366, height=900, **options):
+    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+    page.set_default_timeout(TIMEOUT_MS)
+    return page
+
+
+def wait_until(condition, seconds=TIMEOUT_MS / 1000):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Still not so after {seconds} s")
+        time.sleep(0.05)
+    return result
+
+
+@dataclass
+class Server:
+    url: str
+    process: psutil.Popen
+
+    def kernels(self):
+        found = []
+        for child in self.process.children(recursive=True):
+            with suppress(psutil.Error):
+                if "ipykernel_launcher" in child.cmdline():
+                    found.append(child)
+        return found
+
+
+@contextmanager
+def running(*arguments, cwd=None, env=None):
+    """Run `python -m ...` until the block ends, and yield the server at the first link that it prints."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        private = {
+            name: str(Path(folder, name)) for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+        }
+        with log.open("w") as stream:
+            process = psutil.Popen(
+                [sys.executable, "-m", *map(str, arguments)],
+                cwd=cwd,
+                env=os.environ | private | (env or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=stream,
+            )
+
+        def link():
+            if process.poll() is not None:
+                raise RuntimeError(f"The server stopped:\n{log.read_text()}")
+            return re.search(r"(http://\S+:[1-9]\d+\S*)\s", log.read_text())
+
+        try:
+            yield Server(wait_until(link)[1], process)
+        finally:
+            _stop(process)
+            print(log.read_text())
+
+
+def _stop(process):
+    with suppress(psutil.NoSuchProcess):
+        family = [process, *process.children(recursive=True)]
+        process.terminate()
+        psutil.wait_procs([process], timeout=10)
+        for survivor in family:
+            with suppress(psutil.NoSuchProcess):
+                survivor.kill()
+
+
+def serving(*arguments, **options):
+    """`chemwidgets serve` on a free port."""
+    return running("chemwidgets", "serve", "--no-browser", "--port", 0, *arguments, **options)
+
+
+def jupyterlab(folder):
+    """JupyterLab on a free port, with its settings kept out of the user's own."""
+    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={free_port()}", f"--notebook-dir={folder}"]
+    offline = ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    return running("jupyterlab", *options, *offline, "--LabApp.extension_manager=readonly", "--expose-app-in-browser")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def run_in_lab(page, server, notebook, command="notebook:run-all-cells"):
+    """Open a notebook in JupyterLab and run it."""
+    page.goto(server.url.replace("/lab?", f"/lab/tree/{notebook}?"))
+    page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'")
+    page.evaluate("(command) => { window.jupyterapp.commands.execute(command) }", command)
+    return page
+
+
+def open_app(page, url):
+    page.goto(url)
+    page.locator(".cw-app .cw-body .cw-card, .cw-app .cw-body .cw-field").first.wait_for()
+    settle(page)
+    return page
+
+
+def settle(page):
+    """Wait until no job runs and the page has not changed for a moment."""
+    page.evaluate(_script("settle.js"))
+
+
+def open_panel(page, title):
+    tab = page.locator(".cw-tabs").get_by_role("button", name=title, exact=True)
+    tab.click()
+    expect(tab).to_have_attribute("aria-pressed", "true")
+    settle(page)
+
+
+def panel_titles(page):
+    return page.locator(".cw-tabs button").all_inner_texts()
+
+
+def press(page, name):
+    page.locator(".cw-app").get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page, label, *paths):
+    page.get_by_label(f"{label} file").set_input_files(list(paths))
+
+
+def download(page, name):
+    """Press a button, and return the path of the file that it saves."""
+    with page.expect_download() as pending:
+        press(page, name)
+    return Path(pending.value.path())
+
+
+def stat(page, name):
+    return page.locator(".cw-stats dl > div", has=page.get_by_text(name, exact=True)).locator("dd")
+
+
+def card(page, title):
+    return page.locator(".cw-card", has=page.get_by_role("heading", name=title))
+
+
+def layout_faults(page):
+    """Sideways scroll, clipped text, unlabelled controls and error banners, in words."""
+    return page.evaluate(_script("layout_faults.js"))

@@ -1,0 +1,15 @@
+() => {
+  const app = document.querySelector(".cw-app"), faults = [];
+  const edge = document.documentElement.clientWidth;
+  if (document.documentElement.scrollWidth > edge || app.scrollWidth > app.clientWidth + 1) faults.push("sideways scroll");
+  for (const text of app.querySelectorAll(".bqplot .axis text")) {
+    const box = text.getBoundingClientRect(), frame = text.closest(".bqplot").getBoundingClientRect();
+    const clipped = box.left < frame.left - 1 || box.right > frame.right + 1 || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
+    if (box.width && clipped) faults.push(`clipped: ${text.textContent}`);
+  }
+  for (const control of app.querySelectorAll("input, select, textarea")) {
+    if (!control.ariaLabel && !control.labels[0]?.textContent) faults.push(`unlabelled: ${control.outerHTML}`);
+  }
+  for (const banner of app.querySelectorAll(".cw-banner")) if (banner.offsetHeight) faults.push(`banner: ${banner.textContent}`);
+  return faults;
+}
