@@ -1,0 +1,206 @@
+"""What a trial shows with no model of who responds: the average effect, subgroups and balance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.report import Report, Section
+from chemwidgets.common.tables import TableSource
+from chemwidgets.nudging.coding import Levels, is_numeric, numbers
+from chemwidgets.nudging.encoding import Encoder
+from chemwidgets.nudging.intervals import Estimate, arm_contrast, cluster_totals
+from chemwidgets.nudging.parameters import whole_number
+from chemwidgets.nudging.power import people_needed
+from chemwidgets.nudging.trials import Trial, read_trial
+from chemwidgets.nudging.variation import variation_p_value
+
+Adjustment = bool | Literal["impute"]
+MOST_SUBGROUPS = 100
+_MOST_UNBINNED_VALUES = 8
+_NOTABLE_IMBALANCE = 0.1  # standard deviations
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AverageEffect(Report):
+    """Treated minus control, with a 95% interval from `low` to `high`. `rows` is how many it rests on."""
+
+    trial: Trial
+    ate: float
+    std_error: float
+    df: float
+    low: float
+    high: float
+    p_value: float
+    rows: int
+    adjusted: bool
+
+    @property
+    def features(self) -> list[str]:
+        return self.trial.features
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The columns that are no default features, such as identifiers, each with the reason."""
+        return dict(self.trial.left_out)
+
+    @cached_property
+    def variation_p(self) -> float:
+        """The p-value of the effect's being the same whatever the features."""
+        return variation_p_value(self.trial.sample)
+
+    @cached_property
+    def balance(self) -> pd.DataFrame:
+        """Each feature's mean in each arm, and the difference in standard deviations, with its 95% interval."""
+        trial, rows = self.trial, {}
+        for label, values in zip(trial.encoder.labels, trial.sample.x.T, strict=True):
+            arms = values[trial.treated], values[~trial.treated]
+            spread = np.sqrt((arms[0].var() + arms[1].var()) / 2) or values.std() or 1
+            gap = arm_contrast(values / spread, trial.treated, trial.clusters)[0]
+            rows[label] = [arms[0].mean(), arms[1].mean(), gap.value, gap.low, gap.high]
+        columns = ["mean_treated", "mean_control", "difference", "low", "high"]
+        return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="feature"), columns, dtype=float)
+
+    @property
+    def balance_warning(self) -> str | None:
+        """Names the features in which the arms clearly differ, if there are any."""
+        gaps = self.balance
+        uneven = ((gaps["low"] > 0) | (gaps["high"] < 0)) & (gaps["difference"].abs() > _NOTABLE_IMBALANCE)
+        if not uneven.any():
+            return None
+        return (
+            f"The arms differ in {listing(gaps.index[uneven])}. Chance does that to one feature in twenty; so does "
+            "an assignment that was not random, or a feature that the nudge changed, which must be left out."
+        )
+
+    def subgroups(self, column: str, *, bins: int = 4) -> pd.DataFrame:
+        """The difference in means at each value of a column, or in quantiles of one with many numbers.
+
+        `difference` compares each effect with the first subgroup's. Its p-value does not allow for multiple looks.
+        """
+        trial = self.trial
+        require_choice(column, [name for name in trial.table if name not in (trial.outcome, trial.treatment)], "column")
+        groups, rows = _subgroups(trial.table[column], bins), []
+        for code in range(len(groups.names)):
+            inside, errors = groups.codes == code, np.zeros(len(trial.y))
+            y, treated = trial.y[inside], trial.treated[inside]
+            clusters = None if trial.clusters is None else trial.clusters[inside]
+            effect, errors[inside] = arm_contrast(y, treated, clusters)
+            arms = {"treated": y[treated], "control": y[~treated]}
+            row = effect.row() | {f"n_{arm}": len(values) for arm, values in arms.items()}
+            row |= {f"mean_{arm}": values.mean() if len(values) else np.nan for arm, values in arms.items()}
+            if code == 0:
+                first, first_errors = effect, errors
+            else:
+                errors -= first_errors
+                error = np.linalg.norm(errors if trial.clusters is None else cluster_totals(errors, trial.clusters))
+                gap = Estimate(effect.value - first.value, float(error), min(effect.df, first.df))
+                row |= {"difference": gap.value, "difference_se": gap.std_error, "difference_p": gap.p_value}
+            rows.append(row)
+        return pd.DataFrame(rows, pd.Index(groups.names, name=column))
+
+    def people_needed(self, effect: float | None = None, *, power: float = 0.8) -> int:
+        """How many people a trial like this one needs to detect an effect, by default the one that it found."""
+        return people_needed(self.ate if effect is None else effect, self.rows * self.std_error**2, power)
+
+    @property
+    def verdict(self) -> str:
+        """The average effect in words."""
+        scale, unit = (100, " percentage points") if self.trial.is_yes_no else (1, "")
+        interval = f"95% interval {scale * self.low:.3g} to {scale * self.high:.3g}"
+        if self.low <= 0 <= self.high:
+            return f"No clear effect on {self.trial.outcome}: {scale * self.ate:+.3g}{unit} ({interval})."
+        change = "raises" if self.ate > 0 else "lowers"
+        return f"The nudge {change} {self.trial.outcome} by {scale * abs(self.ate):.3g}{unit} ({interval})."
+
+    @property
+    def variation_verdict(self) -> str:
+        p = self.variation_p
+        if np.isnan(p):
+            return "Whether the effect varies cannot be tested: that needs features, and five rows for each."
+        figure = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+        if p < 0.05:
+            return f"The effect differs between people ({figure})."
+        return f"There is no clear sign that the effect differs between people ({figure})."
+
+    @property
+    def notes(self) -> list[str]:
+        """What was compared, and what was left out."""
+        trial = self.trial
+        method = "Adjusted for the features" if self.adjusted else "Difference in means"
+        notes = [
+            f"{method}: {trial.treatment} = {trial.arms[0]} ({trial.treated.sum():,} people) against {trial.arms[1]} "
+            f"({(~trial.treated).sum():,})" + (f", clustered by {trial.cluster}." if trial.cluster else "."),
+            *trial.notes,
+        ]
+        if self.rows < len(trial.y):
+            notes.append(f"The adjustment leaves out {len(trial.y) - self.rows:,} rows with a missing feature.")
+        if trial.left_out:
+            notes.append(f"Not features: {listing((f'{k} ({why})' for k, why in trial.left_out.items()), 30)}.")
+        return notes
+
+    def _sections(self) -> Sequence[Section]:
+        figures = {name: getattr(self, name) for name in ("ate", "std_error", "low", "high", "p_value")}
+        features = f"Features: {listing(self.features, 30) or 'none'}."
+        warnings = [self.balance_warning] if self.balance_warning else []
+        return [self.verdict, pd.DataFrame(figures, [self.trial.outcome]), *self.notes, features, *warnings]
+
+
+def average_effect(
+    table: TableSource,
+    outcome: str = "outcome",
+    treatment: str = "nudge",
+    *,
+    adjust: Adjustment = False,
+    **options: Any,
+) -> AverageEffect:
+    """`estimate` without the model of who responds, and so at once. It takes the same options for the trial."""
+    return average_of(read_trial(table, outcome, treatment, **options), adjust)
+
+
+def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
+    require_choice(adjust, (False, True, "impute"), "value of adjust")
+    rows, covariates = np.ones(len(trial.y), bool), None
+    if adjust:
+        features = trial.table[trial.features]
+        rows = rows if adjust == "impute" else features.notna().all(axis=1).to_numpy()
+        covariates = Encoder.of(features[rows]).encode(features[rows]) if rows.any() else None
+    clusters = None if trial.clusters is None else trial.clusters[rows]
+    found = arm_contrast(trial.y[rows], trial.treated[rows], clusters, covariates)[0]
+    if np.isnan(found.value):
+        raise InputError(
+            f"{rows.sum():,} usable rows are too few to adjust for these features. "
+            "Choose fewer features, fill their gaps with adjust='impute', or do not adjust."
+        )
+    return AverageEffect(
+        trial,
+        found.value,
+        found.std_error,
+        found.df,
+        found.low,
+        found.high,
+        found.p_value,
+        int(rows.sum()),
+        bool(adjust),
+    )
+
+
+def _subgroups(column: pd.Series, bins: int) -> Levels:
+    whole_number("bins", bins, 2, MOST_SUBGROUPS)
+    if is_numeric(column) and column.nunique() > max(_MOST_UNBINNED_VALUES, bins):
+        values = pd.Series(numbers(column))
+        quantile = np.ceil(values.rank(pct=True) * bins)
+        ends = values.groupby(quantile).agg(["min", "max"]).to_numpy()
+        names = [f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}" for low, high in ends]
+        groups = Levels(names, pd.factorize(quantile, sort=True)[0])
+    else:
+        groups = Levels.of(column)
+    if len(groups.names) > MOST_SUBGROUPS:
+        raise InputError(f"{column.name!r} has {len(groups.names):,} values; the limit is {MOST_SUBGROUPS} subgroups.")
+    if groups.codes.min() < 0:
+        return Levels([*groups.names, "(missing)"], np.where(groups.codes < 0, len(groups.names), groups.codes))
+    return groups

@@ -1,0 +1,64 @@
+"""Linear and spline terms of the features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chemwidgets.nudging.arrays import Floats, Integers
+
+_WAVES = 4
+_MOST_CURVES = 160
+_QUANTILES = np.linspace(0, 1, 21)
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Standardised features, then smooth curves of those with more than two values.
+
+    The curves are cosines of a feature's rank, damped by their frequency, so a ridge on them is a smoothing spline
+    in its Demmler-Reinsch form. Beyond the range that was seen, every term stays level.
+    """
+
+    low: Floats
+    high: Floats
+    centre: Floats
+    scale: Floats
+    knots: dict[int, tuple[Floats, Floats]]  # by column: values, and their ranks from 0 to 1
+    waves: dict[int, Integers]
+
+    @classmethod
+    def of(cls, x: Floats) -> "Basis":
+        knots, waves = {}, {}
+        for column, values in enumerate(np.sort(x, axis=0).T):
+            distinct = 1 + int(np.count_nonzero(np.diff(values)))
+            if distinct > 2:
+                at = np.unique(values[np.round(_QUANTILES * (len(values) - 1)).astype(int)])
+                ranks = (np.searchsorted(values, at, "left") + np.searchsorted(values, at, "right")) / (2 * len(values))
+                knots[column], waves[column] = (at, ranks), np.arange(1, min(_WAVES, distinct - 1) + 1)
+        each = max(_MOST_CURVES // max(len(waves), 1), 1)
+        spread = x.std(axis=0)
+        scale = np.where((np.ptp(x, axis=0) > 0) & (spread > 0), spread, np.inf)
+        return cls(x.min(axis=0), x.max(axis=0), x.mean(axis=0), scale, knots, {k: w[:each] for k, w in waves.items()})
+
+    def linear(self, x: Floats) -> Floats:
+        return np.asarray((np.clip(x, self.low, self.high) - self.centre) / self.scale)
+
+    def curves(self, x: Floats) -> Floats:
+        blocks = [
+            np.cos(np.pi * np.outer(np.interp(x[:, column], *self.knots[column]), waves)) / waves
+            for column, waves in self.waves.items()
+        ]
+        return np.hstack([x[:, :0], *blocks])
+
+    def terms(self, x: Floats) -> Floats:
+        return np.hstack([self.linear(x), self.curves(x)])
+
+    @property
+    def is_curve(self) -> Integers:
+        """For each term, 0 if it is linear and 1 if it is a curve."""
+        return np.repeat([0, 1], [len(self.centre), sum(map(len, self.waves.values()))])
+
+    @property
+    def feature(self) -> Integers:
+        """For each term, the column that it comes from."""
+        return np.array([*range(len(self.centre)), *(k for k, waves in self.waves.items() for _ in waves)], np.int64)

@@ -1,0 +1,76 @@
+"""Random correlation matrices with an exact average correlation."""
+
+import math
+
+import numpy as np
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.nudging.arrays import Floats
+
+_REACHABLE = 0.9999  # of the bound, at which the matrix is singular
+_OVERSHOOT = 1.02  # so that the last step, toward the identity, keeps every eigenvalue clear of 0
+_JITTER = 1e-7
+_LOG_POWER_BRACKET = (-7.0, 25.0)
+_BISECTIONS = 13
+
+
+def correlation_bound(n_uncorrelated: int, n_correlated: int) -> float:
+    """The average correlation that cannot be passed: (√u + (c+1)/2) / (u + (c+1)/2)."""
+    half = (n_correlated + 1) / 2
+    return (math.sqrt(n_uncorrelated) + half) / (n_uncorrelated + half)
+
+
+def require_reachable(target: float, n_uncorrelated: int, n_correlated: int) -> None:
+    bound = correlation_bound(n_uncorrelated, n_correlated)
+    if target > _REACHABLE * bound:
+        raise InputError(
+            f"avg_correlation {target:g} is out of reach: with {n_uncorrelated} uncorrelated and {n_correlated} "
+            f"correlated features it must stay below {bound:.4g} ({bound:.0%}). Lower it, or have fewer uncorrelated "
+            "features or more correlated ones."
+        )
+
+
+def average_correlation(matrix: Floats, n_uncorrelated: int) -> float:
+    """The mean absolute off-diagonal entry outside the leading block of uncorrelated features."""
+    size, u = len(matrix), n_uncorrelated
+    return float((np.abs(np.asarray(matrix)).sum() - size) / (size * (size - 1) - u * (u - 1)))
+
+
+def random_correlation(n_uncorrelated: int, n_correlated: int, target: float, random: np.random.Generator) -> Floats:
+    """A matrix over the uncorrelated features, the correlated ones and the two latent outcomes, in that order."""
+    require_reachable(target, n_uncorrelated, n_correlated)
+    size = n_uncorrelated + n_correlated + 2
+    basis = np.linalg.qr(random.standard_normal((size, size)))[0]
+    uniforms = random.random(size)
+    uniforms /= uniforms.max()
+    aim = min(_OVERSHOOT * target, (target + correlation_bound(n_uncorrelated, n_correlated)) / 2)
+
+    # A power of 0 gives the identity and a huge one gives the bound, so every target lies between.
+    low, high = _LOG_POWER_BRACKET
+    matrix = _with_identity_block(basis, uniforms ** math.exp(high), n_uncorrelated)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        trial = _with_identity_block(basis, uniforms ** math.exp(middle), n_uncorrelated)
+        if average_correlation(trial, n_uncorrelated) >= aim:
+            high, matrix = middle, trial
+        else:
+            low = middle
+    matrix = (matrix + matrix.T) / 2 * (target / average_correlation(matrix, n_uncorrelated))
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+def _with_identity_block(basis: Floats, eigenvalues: Floats, u: int) -> Floats:
+    factor = basis * np.sqrt(eigenvalues)
+    factor *= np.sqrt((1 - _JITTER) / (factor * factor).sum(axis=1, keepdims=True))
+    matrix: Floats = factor @ factor.T
+    matrix[:u, :u] = 0
+    matrix.flat[:: len(matrix) + 1] = 1
+    if u:
+        # Positive definite while the Schur complement is: while no eigenvalue of this product passes 1.
+        cross = matrix[:u, u:]
+        largest = np.linalg.eigvalsh(cross @ np.linalg.solve(matrix[u:, u:], cross.T))[-1]
+        if largest > 1:
+            cross /= math.sqrt(largest)
+            matrix[u:, :u] = cross.T
+    return matrix

@@ -1,0 +1,136 @@
+"""Learners of the conditional effect. Each takes a sample and gives a function from features to effects."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.nudging.arrays import Floats, Mask
+from chemwidgets.nudging.parameters import checked_seed
+from chemwidgets.nudging.stack import fit_stack
+from chemwidgets.nudging.trials import Sample
+
+EffectModel = Callable[[Floats], Floats]
+
+LEARNERS = {
+    "stack": "Stack",
+    "ridge": "Joint ridge",
+    "S": "S learner",
+    "T": "T learner",
+    "X": "X learner",
+    "DR": "Doubly robust",
+}
+REGRESSORS = {"boosting": "Gradient boosting", "forest": "Random forest", "linear": "Linear (ridge)"}
+_FOLDS = 3
+_LEAST_PROPENSITY = 0.02
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`regressor` serves the S, T, X and DR learners: a scikit-learn regressor, or a name in `REGRESSORS`."""
+
+    name: str = "stack"
+    regressor: Any = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice(self.name, LEARNERS, "learner")
+        checked_seed(self.seed)
+        if self.regressor is None:
+            return
+        if self.name not in META_LEARNERS:
+            raise InputError(f"The {self.name} learner takes no regressor. Pass learner='S', 'T', 'X' or 'DR' with it.")
+        if isinstance(self.regressor, str):
+            require_choice(self.regressor, REGRESSORS, "regressor")
+        elif isinstance(self.regressor, type) or not hasattr(self.regressor, "predict"):
+            raise InputError(f"regressor must be a scikit-learn regressor, such as Ridge(), not {self.regressor!r}.")
+
+    def fit(self, sample: Sample, progress: Progress = silent) -> EffectModel:
+        if self.name in META_LEARNERS and sample.x.shape[1]:
+            return META_LEARNERS[self.name](partial(self._regress, progress), sample, self.seed)
+        return fit_stack(sample, self.seed, progress, ridge_only=self.name != "stack")
+
+    def _regress(self, progress: Progress, x: Floats, y: Floats) -> EffectModel:
+        from sklearn.base import clone
+
+        progress(0.0, "Fitting the model")
+        named = self.regressor is None or isinstance(self.regressor, str)
+        model = _named_regressor(self.regressor or "boosting") if named else clone(self.regressor)
+        unseeded = [name for name, value in model.get_params().items() if "random_state" in name and value is None]
+        model.set_params(**dict.fromkeys(unseeded, self.seed % 2**32)).fit(x, y)
+        return lambda new: np.ravel(model.predict(new))
+
+
+def _named_regressor(name: str) -> Any:
+    from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return {
+        "boosting": HistGradientBoostingRegressor(max_iter=50, max_depth=3, max_bins=63, early_stopping=False),
+        "forest": RandomForestRegressor(50, min_samples_leaf=10, max_features=0.5, max_depth=10),
+        "linear": make_pipeline(StandardScaler(), Ridge()),
+    }[name]
+
+
+Regress = Callable[[Floats, Floats], EffectModel]
+
+
+def _s_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
+    """One model, with the treatment as a feature."""
+    model = regress(np.column_stack([sample.x, sample.treated]), sample.y)
+    return lambda x: model(np.column_stack([x, np.ones(len(x))])) - model(np.column_stack([x, np.zeros(len(x))]))
+
+
+def _t_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
+    """A model for each arm."""
+    control, treated = _arm_models(regress, sample)
+    return lambda x: treated(x) - control(x)
+
+
+def _x_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
+    """Each arm's effects are imputed from the other arm's model, modelled in turn, and blended by propensity."""
+    control, treated = _arm_models(regress, sample)
+    nudged, others, propensity = sample[sample.treated], sample[~sample.treated], _propensity(sample)
+    among_nudged = regress(nudged.x, nudged.y - control(nudged.x))
+    among_others = regress(others.x, treated(others.x) - others.y)
+    return lambda x: among_nudged(x) + propensity(x) * (among_others(x) - among_nudged(x))
+
+
+def _dr_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
+    """A model of cross-fitted doubly robust scores."""
+    if sample.units_in_smaller_arm < _FOLDS:
+        raise InputError(f"The doubly robust learner needs {_FOLDS} people, or clusters, in each arm.")
+    folds, scores = sample.folds(_FOLDS, seed), np.empty(len(sample.y))
+    for held in (folds == fold for fold in range(_FOLDS)):
+        rest, part = sample[~held], sample[held]
+        outcomes = np.column_stack([model(part.x) for model in _arm_models(regress, rest)])
+        scores[held] = doubly_robust_scores(part.y, part.treated, outcomes, _propensity(rest)(part.x))
+    return regress(sample.x, scores)
+
+
+def doubly_robust_scores(y: Floats, treated: Mask, outcomes: Floats, propensity: Floats | float) -> Floats:
+    """A noisy, unbiased reading of each person's effect, if either the outcomes or the propensity is right."""
+    control, nudged = outcomes.T
+    return np.asarray(nudged - control + np.where(treated, (y - nudged) / propensity, (control - y) / (1 - propensity)))
+
+
+def _arm_models(regress: Regress, sample: Sample) -> list[EffectModel]:
+    return [regress(sample.x[arm], sample.y[arm]) for arm in (~sample.treated, sample.treated)]
+
+
+def _propensity(sample: Sample) -> EffectModel:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.05)).fit(sample.x, sample.treated)
+    return lambda x: np.clip(model.predict_proba(x)[:, 1], _LEAST_PROPENSITY, 1 - _LEAST_PROPENSITY)
+
+
+META_LEARNERS = {"S": _s_learner, "T": _t_learner, "X": _x_learner, "DR": _dr_learner}

@@ -1,0 +1,116 @@
+"""How many people does a study need?"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.report import Report, Section
+from chemwidgets.nudging.intervals import LEVEL, arm_contrast
+from chemwidgets.nudging.parameters import Span, checked_seed, spans_for, whole_number
+from chemwidgets.nudging.simulation import simulate
+from chemwidgets.nudging.stages import Draft, noise_sd, stream
+
+MOST_SIMULATED_PEOPLE = 20_000
+ANALYSES = ("plain", "adjusted")
+_POPULATION = 100_000
+_MULTIPLES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2)
+_Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PowerPlan(Report):
+    """`curve` has, for each size and each of `ANALYSES`, the share of simulated trials that detected the effect."""
+
+    ate: float
+    power: float
+    needed: int
+    needed_adjusted: int
+    curve: pd.DataFrame
+
+    @property
+    def verdict(self) -> str:
+        return (
+            f"To detect an average effect of {self.ate:.3g} in {self.power:.0%} of trials you need about "
+            f"{self.needed:,} people, or {self.needed_adjusted:,} if you adjust for the features."
+        )
+
+    def _sections(self) -> Sequence[Section]:
+        return [self.verdict, self.curve]
+
+
+def people_needed(effect: float, variance: float, power: float) -> int:
+    """For a two-sided test at 5%, where a trial of n people has a squared standard error of `variance`/n."""
+    if not isinstance(power, Real) or not 0.05 < power < 1:
+        raise InputError(f"power must lie between 0.05 and 1, such as 0.8, not {power!r}.")
+    if not isinstance(effect, Real) or not abs(effect) > 1e-9 * math.sqrt(variance):
+        raise InputError(f"No number of people can detect an effect of {effect!r}.")
+    # The last term allows for the t test's having to estimate the variance.
+    return max(math.ceil(variance * ((_Z + NormalDist().inv_cdf(power)) / effect) ** 2 + _Z**2 / 2), 4)
+
+
+def plan_power(
+    *,
+    power: float = 0.8,
+    sizes: Sequence[int] | None = None,
+    repeats: int = 200,
+    seed: int = 0,
+    progress: Progress = silent,
+    **parameters: Any,
+) -> PowerPlan:
+    """Run many trials of each size on the population behind `generate_datasets(1, seed=seed, **parameters)`.
+
+    By default the sizes lie around the answer, up to `MOST_SIMULATED_PEOPLE`. `n_samples` is ignored.
+    """
+    repeats, seed = whole_number("repeats", repeats, 1, 10_000), checked_seed(seed)
+    spans = spans_for(parameters | {"n_samples": _POPULATION})
+    population = simulate(spans, seed, 0)
+    given, draft = population.parameters, population.draft
+    if given["nudge_avg"] == 0 and given["linear"]:
+        raise InputError("With nudge_avg = 0 there is no average effect to detect.")
+    errors = [arm_contrast(draft.outcome, draft.nudge == 1, None, x)[0].std_error for x in (None, _features(draft))]
+    needed, adjusted = (people_needed(population.ate, _POPULATION * error**2, power) for error in errors)
+    # Each arm's regression spends a person on each coefficient.
+    adjusted += 2 * len(draft.features)
+    fewest = math.ceil((len(draft.features) + 3) / min(given["balance"], 1 - given["balance"]))
+    if sizes is None:
+        middle = min(max(needed, fewest), MOST_SIMULATED_PEOPLE / max(_MULTIPLES))
+        sizes = [max(round(middle * multiple), fewest) for multiple in _MULTIPLES]
+    sizes = sorted({whole_number("Each of sizes", size, fewest, MOST_SIMULATED_PEOPLE) for size in sizes})
+    task = partial(_detections, spans, seed, repeats)
+    shares = np.reshape(list(parallel_map(task, sizes, progress=progress, message="Simulating trials")), (-1, 2))
+    curve = pd.DataFrame(index=pd.Index(sizes, name="people"))
+    for name, share in zip(ANALYSES, shares.T, strict=True):
+        centre, shrink = share + _Z**2 / (2 * repeats), 1 + _Z**2 / repeats  # Wilson's interval
+        margin = _Z * np.sqrt(share * (1 - share) / repeats + _Z**2 / (4 * repeats**2))
+        curve[name] = share
+        curve[f"{name}_low"], curve[f"{name}_high"] = (centre - margin) / shrink, (centre + margin) / shrink
+    return PowerPlan(population.ate, power, needed, max(adjusted, fewest), curve)
+
+
+def _features(draft: Draft) -> np.ndarray:
+    return np.array(list(draft.features.values()), dtype=float).reshape(-1, len(draft.outcome)).T
+
+
+def _detections(spans: Mapping[str, Span], seed: int, repeats: int, size: int) -> list[float]:
+    """The share of trials in which each analysis finds a significant effect of the right sign."""
+    population, random = simulate(spans, seed, 0), stream((seed, size), "trials")
+    draft, sign = population.draft, np.sign(population.ate)
+    features, treated = _features(draft), np.arange(size) < round(size * draft.parameters["balance"])
+    detected = []
+    for _ in range(repeats):
+        rows = random.integers(_POPULATION, size=size)
+        y = np.where(treated, draft.treated[rows], draft.control[rows])
+        y += noise_sd(draft.parameters) * random.standard_normal(size)
+        found = [arm_contrast(y, treated, None, x)[0] for x in (None, features[rows])]
+        detected.append([sign * each.value > each.margin for each in found])
+    return [float(share) for share in np.mean(detected, axis=0)]

@@ -1,0 +1,93 @@
+"""How well a study can be analysed as one of the simulator's parameters moves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.report import Report, Section
+from chemwidgets.nudging.averages import average_effect
+from chemwidgets.nudging.learners import Learner
+from chemwidgets.nudging.parameters import PARAMETERS, Span, require_room, spans_for, whole_number
+from chemwidgets.nudging.scores import score
+from chemwidgets.nudging.simulation import simulate
+
+MOST_STUDIES = 100_000
+MEASURES = {
+    "root_pehe": "Error of each person's effect (root PEHE)",
+    "rank_correlation": "Rank correlation with the truth",
+    "top_quarter_gain": "Gain from nudging the top quarter",
+    "true_ate": "True average effect",
+    "ate": "Estimated average effect",
+    "std_error": "Standard error of the average",
+    "variation_p": "p-value for a varying effect",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Report):
+    """`runs` has a row for each simulated study: the parameter's value, the repeat, and `MEASURES`."""
+
+    parameter: str
+    runs: pd.DataFrame
+
+    def bands(self, measure: str = "root_pehe") -> pd.DataFrame:
+        """At each value, the `median` over the repeats, and `low` and `high` around the middle 80% of them."""
+        require_choice(measure, MEASURES, "measure")
+        by_value = self.runs.groupby(self.parameter)[measure]
+        return pd.DataFrame(
+            {"median": by_value.median(), "low": by_value.quantile(0.1), "high": by_value.quantile(0.9)}
+        )
+
+    def _sections(self) -> Sequence[Section]:
+        medians = self.runs.groupby(self.parameter)[list(MEASURES)].median()
+        return [f"Medians over {len(self.runs):,} simulated studies", medians]
+
+
+def sweep(
+    parameter: str,
+    values: Iterable[float],
+    *,
+    repeats: int = 20,
+    learner: str = "stack",
+    regressor: Any = None,
+    seed: int = 0,
+    progress: Progress = silent,
+    **parameters: Any,
+) -> Sweep:
+    """Simulate and analyse `repeats` studies at each value. Other keywords are as for `generate_datasets`.
+
+    Every value sees the same random draws, so the bands move smoothly.
+    """
+    require_choice(parameter, PARAMETERS, "parameter")
+    chosen, repeats = Learner(learner, regressor, seed), whole_number("repeats", repeats, 1, MOST_STUDIES)
+    values = list(islice(values, MOST_STUDIES + 1)) if isinstance(values, Iterable) else []
+    if not 0 < len(values) * repeats <= MOST_STUDIES or any(np.ndim(value) or value is None for value in values):
+        raise InputError(
+            f"Give a list of single values, and repeats that make at most {MOST_STUDIES:,} studies in all."
+        )
+    settings = {value: spans_for(parameters | {parameter: value}) for value in values}
+    for spans in settings.values():
+        require_room(1, spans)
+    studies = [(spans, repeat) for spans in settings.values() for repeat in range(repeats)]
+    rows = list(parallel_map(partial(_analyse, chosen), studies, progress=progress, message="Analysing studies"))
+    index = pd.MultiIndex.from_product([list(settings), range(repeats)], names=[parameter, "repeat"])
+    return Sweep(parameter, pd.DataFrame(rows, index).reset_index())
+
+
+def _analyse(learner: Learner, study: tuple[Mapping[str, Span], int]) -> dict[str, float]:
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # sums then run in one order, whatever the worker
+        dataset = simulate(study[0], learner.seed, study[1])
+        average = average_effect(dataset.table, features=dataset.features, cluster=False)
+        sample = average.trial.sample
+        figures = {"true_ate": dataset.ate, **score(learner.fit(sample)(sample.x), dataset.cate())}
+        return {name: figures[name] if name in figures else getattr(average, name) for name in MEASURES}

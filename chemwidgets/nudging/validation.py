@@ -1,0 +1,83 @@
+"""Judging a learner with no truth to hand: each person is ranked by a model that never saw them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.progress import Progress, stage
+from chemwidgets.common.report import Report, Section
+from chemwidgets.nudging.arrays import Floats, Integers
+from chemwidgets.nudging.intervals import Estimate, mean
+from chemwidgets.nudging.learners import Learner, doubly_robust_scores
+from chemwidgets.nudging.parameters import whole_number
+from chemwidgets.nudging.scores import require_budget
+from chemwidgets.nudging.stack import fit_stack
+from chemwidgets.nudging.trials import Sample
+
+_FOLDS = 5
+_CURVE_POINTS = 21
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Report):
+    """`priority` runs from 0, the first to nudge, to 1. `scores` are noisy but unbiased readings of each effect.
+
+    A gain is in the outcome's units for each person in the trial, nudged or not, and is positive when it is wanted.
+    """
+
+    predicted: Floats
+    priority: Floats
+    scores: Floats
+    units: Integers
+    sign: int
+
+    def gain(self, budget: float) -> Estimate:
+        """From nudging that share of people, best first, against nudging nobody."""
+        return mean(self.sign * self.scores * (self.priority < require_budget(budget)), self.units)
+
+    def advantage(self, budget: float) -> Estimate:
+        """What that gain has over nudging as many people at random."""
+        chosen = self.priority < require_budget(budget)
+        return mean(self.sign * (self.scores - self.scores.mean()) * (chosen - chosen.mean()), self.units)
+
+    @cached_property
+    def uplift(self) -> pd.DataFrame:
+        """The gain at each budget with its 95% interval, beside that from choosing at random."""
+        budgets = pd.Index(np.linspace(0, 1, _CURVE_POINTS), name="budget")
+        curve = pd.DataFrame([self.gain(budget).row("gain") for budget in budgets], budgets)
+        return curve.assign(random=self.sign * self.scores.mean() * budgets.to_numpy())
+
+    def quantiles(self, count: int = 5) -> pd.DataFrame:
+        """The measured effect, with its 95% interval, in groups from the first to nudge to the last."""
+        groups, rows = (self.priority * whole_number("count", count, 2, 100)).astype(int), {}
+        for group in np.unique(groups):
+            inside = groups == group
+            measured = mean(self.scores[inside], self.units[inside])
+            rows[group + 1] = {"people": inside.sum(), "predicted": self.predicted[inside].mean(), **measured.row()}
+        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("group")
+
+    def _sections(self) -> Sequence[Section]:
+        return ["Effects by predicted benefit, out of fold (group 1 is the first to nudge)", self.quantiles()]
+
+
+def cross_validate(sample: Sample, learner: Learner, sign: int, progress: Progress) -> Validation:
+    if sample.units_in_smaller_arm < _FOLDS:
+        raise InputError(f"Checking a model needs at least {_FOLDS} people, or clusters, in each arm.")
+    folds, rows = sample.folds(_FOLDS, learner.seed), len(sample.y)
+    predicted, priority, outcomes = np.empty(rows), np.empty(rows), np.empty((rows, 2))
+    tie_breaks = np.random.default_rng(learner.seed).random(rows)
+    for fold in range(_FOLDS):
+        held, step = folds == fold, stage(progress, fold / _FOLDS, (fold + 1) / _FOLDS)
+        step(0.0, "Fitting the model")
+        predicted[held] = learner.fit(sample[~held], step)(sample.x[held])
+        # The same baseline for every learner, so that their curves differ only in the ranking.
+        outcomes[held] = fit_stack(sample[~held], learner.seed, ridge_only=True).outcomes(sample.x[held])
+        # Ranked within the fold: between folds, a lucky fold lowers its own predictions by being left out.
+        order = np.lexsort([tie_breaks[held], -sign * predicted[held]])
+        priority[held] = (np.argsort(order) + 0.5) / len(order)
+    scores = doubly_robust_scores(sample.y, sample.treated, outcomes, float(sample.treated.mean()))
+    return Validation(predicted, priority, scores, sample.units, sign)

@@ -1,0 +1,54 @@
+"""Does the effect vary with the features at all? The test needs no learner, so no choice of one can flatter it."""
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.nudging.arrays import Floats
+from chemwidgets.nudging.basis import Basis
+from chemwidgets.nudging.trials import Sample
+
+_SHARE_FOR_LINES = 0.7  # of the test's level; the curves get the rest
+_ROWS_PER_TERM = 5
+
+
+def variation_p_value(sample: Sample) -> float:
+    """A robust score test of treatment × feature terms, lines and curves apart, joined by Bonferroni's rule.
+
+    NaN if there are no features, or too few rows for them.
+    """
+    basis = Basis.of(sample.x)
+    lines, curves = basis.linear(sample.x), basis.curves(sample.x)
+    room = len(sample.y) / _ROWS_PER_TERM
+    if not lines.any() or lines.shape[1] > room:
+        return np.nan
+    blocks = [lines, curves] if curves.size and lines.shape[1] + curves.shape[1] <= room else [lines]
+    constant_effect = _orthonormal(np.column_stack([np.ones(len(lines)), sample.treated, *blocks]))
+
+    def unexplained(values: Floats) -> Floats:
+        return values - constant_effect @ (constant_effect.T @ values)
+
+    residuals = unexplained(sample.y - sample.y.mean())
+    if np.linalg.norm(residuals) <= 1e-9 * np.linalg.norm(sample.y):
+        return 1.0
+    p_values = []
+    for block in blocks:
+        interactions = _orthonormal(unexplained(sample.treated[:, None] * block))
+        p_values.append(_score_test(pd.DataFrame(interactions * residuals[:, None]).groupby(sample.units).sum()))
+    if len(p_values) == 1:
+        return p_values[0]
+    return min(p_values[0] / _SHARE_FOR_LINES, p_values[1] / (1 - _SHARE_FOR_LINES), 1.0)
+
+
+def _score_test(scores: pd.DataFrame) -> float:
+    """Whether the units' scores sum to 0, judged by their own spread."""
+    from scipy.special import chdtrc
+
+    directions = _orthonormal(scores.to_numpy() / (np.abs(scores.to_numpy()).max(initial=0) or 1))
+    return float(chdtrc(directions.shape[1], np.sum(directions.sum(axis=0) ** 2))) if directions.size else 1.0
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    """A basis of the space that columns with entries of about 1 span."""
+    eigenvalues, vectors = np.linalg.eigh(columns.T @ columns)
+    kept = eigenvalues > 1e-10 * eigenvalues.max(initial=1)
+    return np.asarray(columns @ (vectors[:, kept] / np.sqrt(eigenvalues[kept])))

@@ -1,0 +1,38 @@
+"""The tables, to look at and to download."""
+
+from ipywidgets import Widget
+
+from chemwidgets.common.tables import notes_of
+from chemwidgets.widgets.kit import Controls, Field, Finding, Number, Table, TableView, sidebar
+from chemwidgets.widgets.nudging.parts import source_fields
+from chemwidgets.widgets.nudging.state import MOST_REPEATS, NudgingState
+
+
+def build(state: NudgingState) -> Widget:
+    return sidebar(
+        Controls(lambda: _fields(state)),
+        Finding(lambda: _finding(state)),
+        TableView(
+            lambda: Table("Studies", state.batch_table) if state.is_simulated else Table("Trial", state.analysed)
+        ),
+        TableView(lambda: Table("Truth", state.batch_truth) if state.is_simulated else None),
+    )
+
+
+def _fields(state: NudgingState) -> list[Field]:
+    if not state.is_simulated:
+        return source_fields(state)
+    return [
+        *source_fields(state),
+        Number("Studies", state.batch_size, state.setter("batch_size"), 1, MOST_REPEATS, whole=True),
+        Number("Seed", state.seed, state.setter("seed"), 0, whole=True),
+    ]
+
+
+def _finding(state: NudgingState) -> list[str]:
+    if not state.is_simulated:
+        return [f"{len(state.analysed):,} rows and {state.analysed.shape[1]} columns.", *notes_of(state.analysed)]
+    return [
+        "Download the studies for a class to analyse, and keep the truth, which matches them row for row. "
+        "Its cate is the mean effect among people with the same features."
+    ]

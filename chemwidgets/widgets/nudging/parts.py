@@ -1,0 +1,133 @@
+"""Controls, views and plot parts that several panels use."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from ipywidgets import Widget
+
+from chemwidgets import nudging
+from chemwidgets.nudging.learners import META_LEARNERS, REGRESSORS
+from chemwidgets.nudging.summaries import histograms
+from chemwidgets.widgets.kit import (
+    Axis,
+    Button,
+    Checkbox,
+    Chips,
+    Controls,
+    Field,
+    Heading,
+    Note,
+    Plot,
+    Select,
+    Slider,
+)
+from chemwidgets.widgets.nudging.state import NudgingState
+
+T = TypeVar("T")
+
+_LONGEST_LABEL = 24
+_MOST_CHIPS = 300
+
+
+def parameter_fields(state: NudgingState, names: Collection[str]) -> list[Field]:
+    return [_parameter_field(state, name) for name in names]
+
+
+def _parameter_field(state: NudgingState, name: str) -> Field:
+    parameter, value = nudging.PARAMETERS[name], getattr(state, name)
+    meaning = f"{parameter.meaning} ({name})"
+    if name == "linear":
+        return Checkbox(parameter.label, value, state.setter(name), help=meaning)
+    log = name == "n_samples"
+    step = None if log else 1 if parameter.whole else 0.01
+    low, high = state.slider_range(name)
+    return Slider(
+        parameter.label, value, state.setter(name), low, high, whole=parameter.whole, step=step, log=log, help=meaning
+    )
+
+
+def source_fields(state: NudgingState) -> list[Field]:
+    if state.table is None:
+        return [Note("This is the simulated study. Open data to analyse a trial of your own.")]
+    sources = {"trial": "Your trial", "simulated": "Simulated"}
+    return [Select("Data", state.source, state.setter("source"), sources, buttons=True)]
+
+
+def direction_field(state: NudgingState) -> Field:
+    return Checkbox("A higher outcome is better", state.higher_is_better, state.setter("higher_is_better"))
+
+
+def learner_fields(state: NudgingState, setting: str = "learner", *, always_regressor: bool = False) -> list[Field]:
+    name = getattr(state, setting)
+    fields: list[Field] = [Select("Learner", name, state.setter(setting), nudging.LEARNERS)]
+    if always_regressor or name in META_LEARNERS:
+        meaning = "The model inside the S, T, X and doubly robust learners"
+        fields.append(Select("Regressor", state.regressor, state.setter("regressor"), REGRESSORS, help=meaning))
+    return fields
+
+
+def prompt(state: NudgingState, *, always_features: bool = False) -> Widget:
+    """A card with whatever the user must settle about their trial before it is analysed."""
+    return Controls(partial(_prompt_fields, state, always_features), inline=True).add_class("cw-card")
+
+
+def _prompt_fields(state: NudgingState, always_features: bool) -> list[Field] | None:
+    if state.is_simulated:
+        return None
+    if doubt := state.question:
+        answer = state.setter(doubt.option)
+        buttons = [Button(words, partial(answer, value)) for words, value in doubt.choices.items()]
+        return [Heading(str(doubt).partition(" In Python,")[0]), *buttons]
+    if state.confirmed and not always_features:
+        return None
+    trial = state.trial
+    options = [name for name in trial.table.columns if name not in (trial.outcome, trial.treatment)][:_MOST_CHIPS]
+    chips = Chips("Features", trial.features, partial(state.toggle_feature, trial.features), options)
+    if state.confirmed:
+        return [chips]
+    return [
+        Heading("Which of these were fixed before the nudge? Switch off any that it could have changed."),
+        chips,
+        Button("These predate the nudge", partial(state.set, confirmed=True), primary=True),
+        *([Note(warning)] if not always_features and (warning := state.average.balance_warning) else []),
+    ]
+
+
+def when_read(state: NudgingState, describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
+    """A view's function, which hides the view while a question about the trial is open."""
+    return lambda: None if state.question else describe(state)
+
+
+def when_confirmed(state: NudgingState, describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
+    """The same, and until the user has confirmed the features."""
+    return lambda: describe(state) if state.features_settled and not state.question else None
+
+
+def distribution(title: str, x: str, groups: Mapping[str, Any], height: int = 280) -> Plot:
+    """Histograms laid over each other."""
+    shares = histograms(groups)
+    centres = shares.index.to_numpy()
+    half = (centres[1] - centres[0]) / 2 if len(centres) > 1 else 0.5
+    steps = np.column_stack([centres - half, centres + half]).ravel()
+    plot = Plot(title, Axis(x, whole=half == 0.5), Axis("People (%)", include=(0,)), height=height)
+    for colour, name in enumerate(shares):
+        plot.band(
+            steps, 0, np.repeat(shares[name], 2), str(name) if len(groups) > 1 else "", colour=colour, opacity=0.5
+        )
+    return plot
+
+
+def forest(title: str, x: str, names: Sequence[object], rows: pd.DataFrame, column: str) -> Plot:
+    """A value and its interval on each line, the first at the top."""
+    labels = [text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…" for text in map(str, names)]
+    places = np.arange(len(rows))[::-1]
+    plot = Plot(title, Axis(x, include=(0,)), Axis(categories=labels[::-1]), height=max(280, 80 + 20 * len(rows)))
+    tips = [
+        f"{name}: {value:.3g} ({low:.3g} to {high:.3g})"
+        for name, value, low, high in zip(names, rows[column], rows["low"], rows["high"], strict=True)
+    ]
+    plot.error_bars(places, rows["low"], rows["high"], "95% interval", horizontal=True)
+    return plot.points(rows[column], places, tips=tips).rule(x=0)
