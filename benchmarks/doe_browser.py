@@ -34,9 +34,7 @@ def show(square):
 
 def interact_ms(browser):
     with tempfile.TemporaryDirectory() as folder:
-        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(_INTERACT)])
-        notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
-        nbformat.write(notebook, Path(folder, "baseline.ipynb"))
+        harness.write_notebook(Path(folder, "baseline.ipynb"), _INTERACT)
         with quiet(harness.jupyterlab(folder)) as server:
             page = harness.run_in_lab(harness.new_page(browser), server, "baseline.ipynb")
             page.locator(".widget-interact img").wait_for()

@@ -16,6 +16,7 @@ import charset_normalizer
 from chemwidgets.common.errors import InputError
 
 MAX_BYTES = 200 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _GZIP_SIGNATURE = b"\x1f\x8b"
 
 
@@ -67,12 +68,11 @@ def _read_raw(source: Source, size: int) -> File:
 
 def decode(file: File) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
-    # Left to choose among all encodings, the library reads a short Windows "°C" as Chinese.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(file.content, cp_isolation=encodings, threshold=1.0).best()
-    if match is None:
+    # The library's own ranking reads a short Windows "°C" as Chinese, and some valid UTF-8 as Windows-1252.
+    matches = charset_normalizer.from_bytes(file.content, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    if not matches:
         raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text.")
-    return str(match)
+    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import wait
+from itertools import chain, islice
 from typing import TypeVar
 
 from chemwidgets.common.progress import Progress, silent
@@ -11,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
+_TASKS_A_WORKER = 16
 
 
 def parallel_map(
@@ -27,21 +29,27 @@ def parallel_map(
     `n_jobs` defaults to that of the enclosing `joblib.parallel_config`, else to every core.
     `total` is the number of items, for progress through an iterator.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import get_active_backend
 
     if isinstance(items, Sized):
         total = len(items)
     workers = 1 if total == 1 else n_jobs or get_active_backend()[1] or -1
     progress(0.0, message)
-    results = Parallel(n_jobs=workers, return_as="generator")(delayed(function)(item) for item in items)
-    try:
-        for done, result in enumerate(results, start=1):
-            yield result
-            progress(min(done / total, 1.0) if total else 0.0, message)
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that a cancel drops
-            results.close()
+    remaining, done = iter(items), 0
+    # In waves, because joblib would otherwise finish every task and hold the results that nobody has taken yet.
+    wave_size = _TASKS_A_WORKER * effective_n_jobs(workers)
+    for first in remaining:
+        wave = chain([first], islice(remaining, wave_size - 1))
+        results = Parallel(n_jobs=workers, return_as="generator")(delayed(function)(item) for item in wave)
+        try:
+            for result in results:
+                yield result
+                done += 1
+                progress(min(done / total, 1.0) if total else 0.0, message)
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that a cancel drops
+                results.close()
 
 
 def run_in_process(work: Callable[[], Result], *, progress: Progress = silent, message: str = "Working") -> Result:

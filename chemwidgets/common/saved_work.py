@@ -63,6 +63,11 @@ class _Column(BaseModel):
     name: str
     kind: Literal["float", "int", "text", "category"]
     values: list[int | float | str | None]
+    categories: list[int | float | str] | None = None
+
+    def series(self) -> pd.Series:
+        dtypes: dict[str, Any] = {"float": float, "int": "int64", "text": object}
+        return pd.Series(self.values, dtype=dtypes.get(self.kind) or pd.CategoricalDtype(self.categories))
 
 
 class _Table(BaseModel):
@@ -71,19 +76,15 @@ class _Table(BaseModel):
     notes: list[str]
 
 
-_DTYPES: dict[str, Any] = {"float": float, "int": "int64", "text": object, "category": "category"}
-
-
 def _dump_column(name: str, column: pd.Series) -> dict[str, Any]:
+    saved: dict[str, Any] = {"name": name}
     if isinstance(column.dtype, pd.CategoricalDtype):
-        kind, values = "category", column.astype(object)
-    elif column.dtype.kind in "iu" and not column.hasnans:
-        return {"name": name, "kind": "int", "values": column.tolist()}
+        saved |= {"kind": "category", "categories": column.cat.categories.tolist()}
     elif column.dtype.kind in "iuf":
-        kind, values = "float", column.astype(float).astype(object)
+        saved["kind"] = "float" if column.dtype.kind == "f" or column.hasnans else "int"
     else:
-        kind, values = "text", column.astype(object).map(str)
-    return {"name": name, "kind": kind, "values": values.where(column.notna(), None).tolist()}
+        saved["kind"], column = "text", column.astype(object).map(str, na_action="ignore")
+    return saved | {"values": column.astype(object).where(column.notna(), None).tolist()}
 
 
 def _dump_table(table: pd.DataFrame) -> dict[str, Any]:
@@ -98,7 +99,7 @@ def _load_table(value: object) -> pd.DataFrame:
     if len({len(column.values) for column in saved.columns}) > 1:
         raise ValueError("the columns differ in length")
     try:
-        columns = {column.name: pd.Series(column.values, dtype=_DTYPES[column.kind]) for column in saved.columns}
+        columns = {column.name: column.series() for column in saved.columns}
     except (TypeError, OverflowError) as error:
         raise ValueError(str(error)) from error
     return annotate(pd.DataFrame(columns).infer_objects(), units=saved.units, notes=saved.notes)

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import nbformat
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
@@ -112,11 +113,19 @@ def serving(*arguments, **options):
     return running("chemwidgets", "serve", "--no-browser", "--port", 0, *arguments, **options)
 
 
-def jupyterlab(folder):
+def jupyterlab(folder, env=None):
     """JupyterLab on a free port, with its settings kept out of the user's own."""
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={free_port()}", f"--notebook-dir={folder}"]
     offline = ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    return running("jupyterlab", *options, *offline, "--LabApp.extension_manager=readonly", "--expose-app-in-browser")
+    return running(
+        "jupyterlab", *options, *offline, "--LabApp.extension_manager=readonly", "--expose-app-in-browser", env=env
+    )
+
+
+def write_notebook(path, code):
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(notebook, path)
 
 
 def free_port():
@@ -141,7 +150,7 @@ def open_app(page, url):
 
 def settle(page):
     """Wait until no job runs and the page has not changed for a moment."""
-    page.evaluate(_script("settle.js"))
+    page.evaluate(_script("settle.js"), TIMEOUT_MS)
 
 
 def open_panel(page, title):

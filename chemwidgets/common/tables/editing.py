@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.tables.numbers import read_column
+from chemwidgets.common.tables.numbers import is_gap, is_number, read_column
 
 
 def edit_cells(table: pd.DataFrame, row: int, column: int, block: Sequence[Sequence[str]]) -> pd.DataFrame:
@@ -19,6 +19,8 @@ def edit_cells(table: pd.DataFrame, row: int, column: int, block: Sequence[Seque
     for offset, name in enumerate(table.columns[column : column + width]):
         cells = [line[offset] if offset < len(line) else "" for line in block]
         numeric = table[name].dtype.kind in "iuf"
+        if table[name].isna().all():  # nothing yet says what it holds
+            numeric = all(is_number(cell) or is_gap(cell) for cell in cells)
         values = edited[name].to_numpy(dtype=float if numeric else object, copy=True)
         typed = _numbers(name, cells, row) if numeric else [cell.strip() or None for cell in cells]
         values[row : row + len(block)] = typed

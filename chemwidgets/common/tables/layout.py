@@ -51,18 +51,19 @@ def find_layout(name: str, grid: Grid, header: int | bool | None) -> Layout:
     numeric = _number_columns(lines)
     position = _find_header(lines, numeric) if header is None or header is True else _given_header(lines, header)
     if position is None:
-        names, above, body = [""] * width, [], lines
+        start = next((i for i, line in enumerate(lines) if any(map(is_number, line.cells))), 0)
+        names, above, body = [""] * width, lines[:start], lines[start:]
         notes = ["No header was found, so the columns are numbered."]
     else:
         names = [unicodedata.normalize("NFC", clean_text(cell)) for cell in lines[position].cells]
         above, body, notes = lines[:position], lines[position + 1 :], []
-        if grid.separator == ",":
+        if grid.separator:
             _check_widths(name, body, typed_widths.get(lines[position].number, width))
     units = [""] * width
     if body and position is not None and _is_units_row(body[0], numeric):
         units, body = [_unit(cell) for cell in body[0].cells], body[1:]
     if above:
-        notes.append(f"Above the header, left out: {_quoted(above)}.")
+        notes.append(f"Above the table, left out: {_quoted(above)}.")
     body, outside = _without_extras(name, body, numeric, None if position is None else lines[position])
     if outside:
         notes.append(f"Not data, left out: {_quoted(outside)}.")
@@ -106,19 +107,26 @@ def _find_header(lines: list[Line], numeric: list[bool]) -> int | None:
         (i for i, (numbers, words) in enumerate(counts) if numbers > words and 2 * sample[i].width > usual_width),
         len(sample),
     )
-    candidates = [i for i in range(first_data) if counts[i][1] or not any(numeric)]
-    if not candidates or 2 * max(sample[i].width for i in candidates) <= usual_width:
+    worded = [i for i in range(first_data) if counts[i][1] or not any(numeric)]
+    worded = [i for i in worded if sample[i].width > 1 or usual_width <= 2]  # a lone cell is a title
+    if not worded:
         # Names may be numbers, such as wavelengths, if a word heads another column of numbers.
         if first_data < len(sample) and counts[first_data][1]:
             return first_data
         # Details such as "Runs, 17" can pass for data; the header then follows an empty line.
         return next((i for i in range(1, len(sample)) if _starts_table(sample, i, numeric)), None)
-    candidates = [i for i in candidates if not (i - 1 in candidates and _are_units_of(sample[i], sample[i - 1]))]
-    widest = max(sample[i].width for i in candidates)
-    candidates = [i for i in candidates if sample[i].width == widest]
+    worded = [i for i in worded if not (i - 1 in worded and _are_units_of(sample[i], sample[i - 1]))]
+    most_cells = max(sample[i].width for i in worded)
+    widest = [i for i in worded if sample[i].width == most_cells]
+    # A line with a number, or with one word twice, is more likely data with stray words.
+    candidates = [i for i in widest if not counts[i][0] and _all_differ(sample[i])] or widest[:1]
     # With one number column, a later line of words may be a row with a stray word.
     apart = [i for i in candidates if i and sample[i].number > sample[i - 1].number + 1]
     return candidates[-1] if sum(numeric) > 1 else (apart if any(numeric) and apart else candidates[:1])[-1]
+
+
+def _all_differ(line: Line) -> bool:
+    return len({cell.strip() for cell in line.cells} - {""}) == line.width
 
 
 def _starts_table(lines: list[Line], position: int, numeric: list[bool]) -> bool:
@@ -150,8 +158,8 @@ def _check_widths(name: str, body: list[Line], header_width: int) -> None:
     for number, cells in body:
         if any(map(is_number, cells[header_width:])):
             raise InputError(
-                f"Line {number} of {name} has more cells than the header. If its numbers have decimal commas, "
-                "save the file with semicolons or as xlsx; otherwise name every column."
+                f"Line {number} of {name} has more cells than the header. Name every column, or, if "
+                "commas mark both decimals and cells, save the file with semicolons or as xlsx."
             )
 
 

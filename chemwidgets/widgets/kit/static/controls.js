@@ -22,7 +22,13 @@ function typingBox(tag, onChange) {
   const box = element(tag, { spellcheck: false });
   box.oninput = () => (box.dataset.typing = "yes");
   box.onblur = () => delete box.dataset.typing;
-  box.onchange = () => (delete box.dataset.typing, onChange(box));
+  box.onchange = () => {
+    if (!box.dataset.typing) return;
+    delete box.dataset.typing;
+    onChange(box);
+  };
+  // In a notebook, Enter is swallowed before it can count as a change.
+  box.onkeydown = (event) => event.key === "Enter" && tag === "input" && box.onchange();
   return box;
 }
 

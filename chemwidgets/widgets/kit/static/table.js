@@ -34,7 +34,9 @@ export default widget((model, el, signal) => {
     };
     input.onkeydown = (event) => {
       const step = { Enter: 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
-      if (step) body.rows[row + step]?.cells[column + 1].firstChild.focus();
+      if (!step) return;
+      input.blur(); // which sends the edit, in the last row too
+      (body.rows[row + step]?.cells[column + 1].firstChild ?? input).focus();
     };
     return input;
   }

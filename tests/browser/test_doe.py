@@ -1,0 +1,122 @@
+"""A chemist's session with real workbooks, under Voila and under JupyterLab."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from chemwidgets import doe, read_table
+from tests.browser import harness
+
+
+@pytest.fixture(scope="module")
+def voila():
+    with harness.serving("doe") as server:
+        yield server
+
+
+@pytest.fixture(params=["voila", "jupyterlab"])
+def workbench(request, page, tmp_path):
+    """The page with a new workbench on it, and a way to reload it with a new kernel."""
+    if request.param == "voila":
+        harness.open_app(page, request.getfixturevalue("voila").url)
+        yield page, page.reload
+        return
+    harness.write_notebook(tmp_path / "app.ipynb", "from chemwidgets.widgets import DoEWorkbench\nDoEWorkbench()")
+    page.set_viewport_size({"width": 1600, "height": 1300})
+    page.on("dialog", lambda dialog: dialog.accept())
+
+    def reload():
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+        harness.run_in_lab(page, server, "app.ipynb")
+
+    with harness.jupyterlab(tmp_path) as server:
+        harness.run_in_lab(page, server, "app.ipynb")
+        yield page, reload
+        page.close()
+
+
+def test_upload_toggle_download_save_reload_restore_append(workbench, reference_data):
+    page, reload = workbench
+    folder = reference_data / "doe" / "doenut"
+    expected = json.loads((reference_data / "doe" / "expected.json").read_text())
+    q2 = {name: f"{case['computed with statsmodels']['q2']:.3f}" for name, case in expected.items() if "solar" in name}
+
+    harness.upload(page, "Open data", folder / "solar_cells_1.xlsx")
+    expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_linear"])
+    harness.press(page, "squared")
+    expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_squares"])
+    harness.press(page, "additive (vol %)")
+    expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
+
+    harness.open_panel(page, "Tables")
+    coefficients = read_table(harness.download(page, "Download Coded coefficients as CSV"))
+    reduced = expected["solar1_reduced"]["computed with statsmodels"]
+    assert coefficients["estimate"].tolist() == pytest.approx(list(reduced["coef"].values()))
+    saved = harness.download(page, "Save work")
+    page.locator(".cw-keeper[data-kept]").wait_for(state="attached")
+
+    reload()
+    harness.press(page, "Restore")
+    expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
+
+    harness.open_panel(page, "Data")
+    harness.upload(page, "Add a second file", folder / "solar_cells_2.xlsx")
+    expect(page.get_by_label("donor % (wt %) is")).to_have_value("donor % (wt %)")
+    harness.press(page, "Append as more runs")
+    harness.open_panel(page, "Model")
+    expect(harness.stat(page, "Runs")).to_have_text("28")
+    expect(harness.stat(page, "Q²")).to_have_text(q2["solar_combined_28"])
+
+    harness.upload(page, "Open work", saved)
+    harness.press(page, "Replace")
+    expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
+
+
+def test_clicks_on_bars_points_and_steps(page, voila):
+    harness.open_app(page, voila.url)
+    full = doe.fit(doe.example(), "yield", terms="saturated")
+    bars = harness.card(page, "Coefficients").locator(".curve").filter(has=page.locator(".line[style*='fill: var']"))
+    bars.nth(5).locator(".line").click(position={"x": 25, "y": 3})
+    without = full.with_terms([term for term in full.terms if term != "time*temp"])
+    expect(harness.stat(page, "Q²")).to_have_text(f"{without.q2:.3f}")
+    harness.press(page, "Undo")
+    expect(harness.stat(page, "Q²")).to_have_text(f"{full.q2:.3f}")
+
+    harness.settle(page)
+    dots = harness.card(page, "Observed against predicted").locator(".dot")
+    dots.first.click()
+    expect(harness.stat(page, "Runs")).to_have_text("17")
+    harness.settle(page)
+    dots.last.click()
+    expect(harness.stat(page, "Runs")).to_have_text("18")
+
+    harness.open_panel(page, "Autotune")
+    expect(page.get_by_role("button", name="Use the best model")).to_be_visible()
+    harness.card(page, "Autotune path").locator(".dot").nth(-6).click()
+    harness.open_panel(page, "Model")
+    expect(harness.stat(page, "Q²")).to_have_text(f"{doe.autotune(full).path['q2'].iloc[-6]:.3f}")
+
+
+def test_a_dropped_file_opens_and_another_tab_is_not_offered_it(page, voila):
+    harness.open_app(page, voila.url)
+    page.evaluate(
+        """() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["dose;yield\\n1;2,1\\n1;2,3\\n2;3,9\\n2;4,2\\n3;6,2"], "runs.csv"));
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+        }"""
+    )
+    expect(harness.stat(page, "Runs")).to_have_text("5")
+    page.locator(".cw-keeper[data-kept]").wait_for(state="attached")
+    other = harness.open_app(page.context.new_page(), voila.url)
+    expect(harness.stat(other, "Runs")).to_have_text("18")
+    expect(other.get_by_role("button", name="Restore")).to_have_count(0)
+
+
+def test_closing_the_tab_ends_its_kernel(page, voila):
+    harness.open_app(page, voila.url)
+    kernel_id = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
+    (kernel,) = [kernel for kernel in voila.kernels() if kernel_id in " ".join(kernel.cmdline())]
+    page.close(run_before_unload=True)
+    harness.wait_until(lambda: not kernel.is_running(), seconds=30)

@@ -1,0 +1,143 @@
+import json
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chemwidgets import InputError
+from chemwidgets.common.files import File
+from chemwidgets.common.tables import annotate, to_xlsx
+from chemwidgets.widgets.kit import Axis, Plot
+from chemwidgets.widgets.kit.scales import choose_ticks
+from chemwidgets.widgets.kit.scene import Scene
+from tests.widgets import driving
+from tests.widgets.kit.sample_app import SampleApp
+
+
+@pytest.fixture
+def app():
+    return SampleApp()
+
+
+@pytest.fixture(scope="module")
+def shared_app():
+    app = SampleApp()
+    app.panel = "Forms"
+    return app
+
+
+def test_a_hidden_panel_computes_nothing(app):
+    app.state.seconds = 600  # would hang if the panel that sleeps were drawn
+    assert "Map" in driving.plots(app)
+
+
+def test_redrawing_makes_no_widgets(app, monkeypatch):
+    made = []
+    monkeypatch.setattr(ipywidgets.Widget, "_widget_construction_callback", made.append)
+    for step in range(5):
+        app.state.drag(0, step / 2, 1)
+    assert driving.plots(app)["Drag"].layers[0].x[0] == 2
+    assert not made
+
+
+def test_unsaved_work_is_replaced_only_after_asking(app):
+    driving.upload(app, "Open data", File("a.csv", b"a,b\n1,2"))
+    driving.upload(app, "Open data", File("b.csv", b"c,d\n1,2"))
+    assert app.state.table.columns[0] == "a"
+    driving.use(app, "Cancel")
+    assert app.state.table.columns[0] == "a"
+    driving.download(app, "Save work")
+    driving.upload(app, "Open data", File("b.csv", b"c,d\n1,2"))
+    assert app.state.table.columns[0] == "c"
+
+
+def test_the_user_is_asked_for_the_sheet_and_then_the_decimal_mark(app):
+    sheets = {"One": pd.DataFrame({"x": [1]}), "Two": pd.DataFrame({"y": ["1,500"]})}
+    driving.upload(app, "Open data", File("two.xlsx", to_xlsx(sheets)))
+    driving.use(app, "Two")
+    driving.use(app, "Decimal comma")
+    assert app.state.table.to_dict("list") == {"y": [1.5]}
+
+
+def test_saved_work_keeps_every_kind_of_value(app, tmp_path):
+    table = pd.DataFrame({"f": [0.1, np.nan, np.inf], "i": [1, 2, 2**60], "t": ["1", None, "é"]})
+    table = annotate(table.assign(c=pd.Categorical(["b", "a", None], ["b", "a"])), units={"f": "K"}, notes=["Noted."])
+    app.state.set(table=table, handles=[[np.nan, 1 / 3], [1, 2]], file=File("x", b"\xff\x00"), choice="a")
+    app.save_work(tmp_path / "work.json")
+    json.loads((tmp_path / "work.json").read_bytes(), parse_constant=pytest.fail)
+    other = SampleApp()
+    other.open_work(tmp_path / "work.json")
+    pd.testing.assert_frame_equal(other.state.table, table)
+    assert other.state.table.attrs == table.attrs
+    np.testing.assert_array_equal(other.state.handles, app.state.handles)
+    assert (other.state.file, other.state.choice) == (app.state.file, "a")
+
+
+def work(**changes):
+    return json.dumps({"format": "chemwidgets", "version": 1, "tool": "sample", "settings": {}} | changes).encode()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (work(version=2), "newer chemwidgets"),
+        (work(tool="tga"), "belongs to the 'tga' tool"),
+        (work()[:-5], "damaged"),
+        (work(settings={"choice": "a", "seconds": "long"}), "Bad value for seconds"),
+        (work(settings={"activity": 1}), "no setting 'activity'"),
+    ],
+)
+def test_refused_work_changes_nothing(shared_app, content, cause):
+    shared_app.state.clicked = (4,)
+    with pytest.raises(InputError, match=cause):
+        shared_app.open_work(content)
+    assert (shared_app.state.clicked, shared_app.state.choice) == ((4,), "b")
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["", "float", "int", "x", 0.5]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["columns", "units", "notes", "name", "kind", "values", "base64"]), inner)
+    ),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(st.sampled_from(["table", "handles", "file", "clicked", "choice"]), JSON, max_size=2))
+def test_any_saved_work_opens_or_gives_an_input_error(shared_app, settings):
+    before = driving.download(shared_app, "Save work").content
+    try:
+        shared_app.open_work(work(settings=settings))
+    except InputError:
+        assert driving.download(shared_app, "Save work").content == before
+
+
+@pytest.mark.parametrize(
+    ("label", "value"), [("Seconds", -1), ("Seconds", "1"), ("Seconds", None), ("Choice", "z"), ("Small", "/etc")]
+)
+def test_values_from_the_browser_are_checked(shared_app, label, value):
+    before = shared_app.state.snapshot()
+    driving.use(shared_app, label, value, fails=True)
+    assert isinstance(shared_app.error, InputError)
+    assert all(value is before[name] for name, value in shared_app.state.snapshot().items())
+
+
+def test_thinning_keeps_a_spike_and_an_outlier():
+    x, y = np.random.default_rng(0).normal(size=(2, 100_000))
+    y[54_321] = 50
+    for layer in Scene(Plot("", "", "").line(np.sort(x), y).points(x, y), None).layers:
+        assert np.isfinite(layer.y).sum() <= 2500
+        assert np.nanmax(layer.y) == 50
+
+
+@given(st.lists(st.floats(-1e30, 1e30) | st.just(np.nan), max_size=4), st.booleans())
+def test_any_data_gets_limits_and_a_few_distinct_ticks(values, log):
+    axis = Axis(log=log)
+    low, high = Scene(Plot("", axis, "").points(values, values), None).limits[0]
+    labels = list(choose_ticks(axis, (low, high)).values())
+    assert low < high
+    assert 1 <= len(labels) == len(set(labels)) <= 10
