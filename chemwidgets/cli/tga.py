@@ -1,0 +1,222 @@
+"""Batch commands for pyrolysis kinetics."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.progress import progress_bar, stage
+
+app = typer.Typer(help="Pyrolysis kinetics from TGA files, and the database pipeline.", no_args_is_help=True)
+
+
+class Method(StrEnum):
+    exact = "exact"
+    euler = "euler"
+
+
+class Layout(StrEnum):
+    npy = "npy"
+    csv = "csv"
+
+
+Files = Annotated[list[Path], typer.Argument(help="Instrument files, or a folder of them.")]
+Stored = Annotated[Path, typer.Argument(help="A database's folder, or a header-less CSV file of features.")]
+Window = Annotated[tuple[float, float] | None, typer.Option(help="From and to, in K. By default, after drying.")]
+TimeUnit = Annotated[str | None, typer.Option(help="s, min or h, for files that do not say.")]
+TemperatureUnit = Annotated[str | None, typer.Option(help="C or K, for files that do not say.")]
+MassUnit = Annotated[str | None, typer.Option(help="mg, % or fraction, for files that do not say.")]
+Columns = Annotated[tuple[int, int, int] | None, typer.Option(help="Of time, temperature and mass, from 0.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. By default every core, for large jobs.")]
+Predictions = Annotated[Path, typer.Option("--output", "-o", help="In the source's layout.")]
+Stepping = Annotated[Method | None, typer.Option(help="How curves were made. By default, as the database records.")]
+
+
+@app.command()
+def fit(
+    files: Files,
+    components: Annotated[int | None, typer.Option(help="By default, chosen from the data.")] = None,
+    order: Annotated[float | None, typer.Option(help="Fix every reaction order.")] = None,
+    window: Window = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv, .json or .fds file.")] = None,
+    time_unit: TimeUnit = None,
+    temperature_unit: TemperatureUnit = None,
+    mass_unit: MassUnit = None,
+    columns: Columns = None,
+    fuel: Annotated[str | None, typer.Option(help="For FDS: the gas species released.")] = None,
+    density: Annotated[float | None, typer.Option(help="For FDS, in kg/m3.")] = None,
+    conductivity: Annotated[float | None, typer.Option(help="For FDS, in W/(m K).")] = None,
+    specific_heat: Annotated[float | None, typer.Option(help="For FDS, in kJ/(kg K).")] = None,
+    emissivity: Annotated[float | None, typer.Option(help="For FDS.")] = None,
+    heat_of_reaction: Annotated[float | None, typer.Option(help="For FDS, in kJ/kg.")] = None,
+) -> None:
+    """Fit parallel reactions to runs of one material."""
+    from chemwidgets import tga
+
+    suffix = output.suffix.lower() if output else ".csv"
+    require_choice(suffix, (".csv", ".json", ".fds"), "kind of output")
+    runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
+    with progress_bar() as progress:
+        result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress)
+    typer.echo(f"{result}\n{result.errors.to_string(float_format='{:.4g}'.format)}")
+    if output and suffix == ".fds":
+        thermal = {"conductivity": conductivity, "specific_heat": specific_heat, "heat_of_reaction": heat_of_reaction}
+        _write(
+            output, tga.to_fds(result, name=output.stem, fuel=fuel, density=density, emissivity=emissivity, **thermal)
+        )
+    elif output:
+        _write(output, tga.to_json(result) if suffix == ".json" else tga.to_csv(result))
+
+
+@app.command()
+def isoconversional(
+    files: Files,
+    method: Annotated[str, typer.Option(help="friedman, kas, ofw, vyazovkin or kissinger.")] = "friedman",
+    window: Window = None,
+    smoothing: Annotated[float, typer.Option(help="Of rates, in K.")] = 11.0,
+    time_unit: TimeUnit = None,
+    temperature_unit: TemperatureUnit = None,
+    mass_unit: MassUnit = None,
+    columns: Columns = None,
+) -> None:
+    """Print E against conversion as CSV."""
+    from chemwidgets import tga
+    from chemwidgets.common.tables import to_csv
+
+    runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
+    table = tga.isoconversional(runs, method, window=window, smoothing=smoothing)
+    typer.echo(to_csv(table).decode("utf-8-sig"), nl=False)
+
+
+@app.command()
+def features(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("features.csv"),
+    window: Window = None,
+    time_unit: TimeUnit = None,
+    temperature_unit: TemperatureUnit = None,
+    mass_unit: MassUnit = None,
+    columns: Columns = None,
+) -> None:
+    """Resample runs at 5, 10, 30 and 40 K/min to one row of the 1,064 features."""
+    from chemwidgets import tga
+
+    runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
+    _write(output, ",".join(f"{rate:.9g}" for rate in tga.to_features(runs, window=window)[0]) + "\n")
+
+
+@app.command()
+def generate(
+    folder: Annotated[Path, typer.Argument(help="Run the command again to finish an interrupted database.")],
+    size: Annotated[int, typer.Option(help="The number of materials.")] = 10_000,
+    components: int = 3,
+    seed: int = 0,
+    noise: Annotated[float, typer.Option(help="Its standard deviation, as a share of each curve's peak.")] = 0.0,
+    method: Annotated[Method, typer.Option(help="euler reproduces the source's curves.")] = Method.exact,
+    layout: Annotated[Layout, typer.Option(help="csv is the source's; npy is smaller and faster.")] = Layout.npy,
+    peak_rate: Annotated[tuple[float, float], typer.Option(help="Limits, in 1/s.")] = (0.001, 0.01),
+    peak_celsius: Annotated[tuple[float, float], typer.Option(help="Limits of the peak temperature.")] = (100, 500),
+    celsius: Annotated[tuple[float, float], typer.Option(help="Start and end of each experiment.")] = (20, 550),
+    step: Annotated[float, typer.Option(help="Between samples, in K.")] = 2.0,
+    heating_rate: Annotated[list[float] | None, typer.Option(help="In K/min; repeat it. Default: 5 10 30 40.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Generate a database of random materials and their curves."""
+    from chemwidgets import tga
+
+    grid = tga.Grid(*celsius, step, tuple(heating_rate or tga.Grid().heating_rates))
+    recipe: dict[str, Any] = {"seed": seed, "noise": noise, "method": method.value, "grid": grid}
+    recipe |= {"peak_rate": peak_rate, "peak_celsius": peak_celsius, "layout": layout.value}
+    with progress_bar() as progress:
+        tga.write_database(folder, size, components, n_jobs=jobs, progress=progress, **recipe)
+    typer.echo(f"{folder} holds {size:,} materials.")
+
+
+@app.command()
+def train(
+    databases: Annotated[list[Path], typer.Argument(help="A database for each count of components.")],
+    output: Annotated[Path, typer.Option("--output", "-o")] = Path("trees.npz"),
+    rows: Annotated[int | None, typer.Option(help="Use only so many rows of each.")] = None,
+    classifier_trees: int = 100,
+    regressor_trees: int = 20,
+    classifier_depth: int = 100,
+    regressor_depth: int = 50,
+    seed: int = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Train the trees: the classifier of the count, and the regressors of ln A and E."""
+    from chemwidgets import tga
+
+    with progress_bar() as progress:
+        trees = tga.train_trees(
+            [tga.read_database(path, rows=rows, progress=stage(progress, 0, 0.05)) for path in databases],
+            classifier_trees=classifier_trees,
+            regressor_trees=regressor_trees,
+            classifier_depth=classifier_depth,
+            regressor_depth=regressor_depth,
+            seed=seed,
+            n_jobs=jobs,
+            progress=stage(progress, 0.05, 1),
+        )
+    trees.save(output)
+    typer.echo(f"{trees}\nWrote {output}.")
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="What train wrote.")],
+    database: Stored,
+    output: Predictions = Path("prediction.csv"),
+    jobs: Jobs = None,
+) -> None:
+    """Predict parameters with the trees."""
+    from chemwidgets import tga
+
+    trees = tga.load_trees(model)
+    stored = tga.StoredDatabase(database, grid=trees.grid)
+    if stored.grid != trees.grid:
+        raise InputError(f"{model} was trained on other temperatures or heating rates than {database} holds.")
+    with progress_bar() as progress:
+        tga.write_predictions(stored.map(trees.predict, n_jobs=jobs, progress=progress), output)
+    typer.echo(f"Wrote {output}.")
+
+
+@app.command()
+def invert(
+    database: Stored, output: Predictions = Path("prediction.csv"), method: Stepping = None, jobs: Jobs = None
+) -> None:
+    """Find parameters by fitting the physics. The source's own databases need --method euler."""
+    from chemwidgets import tga
+
+    stored = tga.StoredDatabase(database)
+    options = {"method": method.value if method else stored.method, "grid": stored.grid}
+    with progress_bar() as progress:
+        tga.write_predictions(stored.map(tga.invert, n_jobs=jobs, progress=progress, **options), output)
+    typer.echo(f"Wrote {output}.")
+
+
+@app.command()
+def evaluate(
+    predictions: Annotated[Path, typer.Argument(help="What predict or invert wrote.")],
+    database: Stored,
+    labels: Annotated[Path | None, typer.Option(help="The file of labels, if not named like the features.")] = None,
+    method: Stepping = None,
+) -> None:
+    """Score predictions against a database's labels and curves."""
+    from chemwidgets import tga
+
+    stored = tga.StoredDatabase(database, labels)
+    with progress_bar() as progress:
+        chosen = method.value if method else stored.method
+        result = tga.evaluate(tga.read_predictions(predictions), stored, method=chosen, progress=progress)
+    typer.echo(result)
+
+
+def _write(path: Path, text: str) -> None:
+    from chemwidgets.common.files import atomic_write
+
+    with atomic_write(path) as stream:
+        stream.write(text.encode())
+    typer.echo(f"Wrote {path}.")

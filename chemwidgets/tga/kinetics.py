@@ -1,0 +1,125 @@
+"""The rate law dα/dt = A·exp(−E/RT)·(1 − α)^n and its solutions, on bare arrays that broadcast.
+
+The law separates: what remains of a component depends only on its *exposure*, the integral of A·exp(−E/RT) over time.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Method = Literal["exact", "euler"]
+
+METHODS = ("exact", "euler")
+R = 8.3145  # J/(mol·K)
+ZERO_CELSIUS = 273.15
+REFERENCE_RATE = 5.0  # K/min, at which peak parameters are stated
+
+# Beyond these a reaction is instant or idle; within them nothing overflows or turns subnormal, which is slow.
+_LN_K_RANGE = (-200.0, 40.0)
+
+
+def peak_to_arrhenius(peak_rate: Any, peak_temperature: Any, heating_rate: float = REFERENCE_RATE) -> tuple[Any, Any]:
+    """E (J/mol) and ln A (A in 1/s) of a first-order peak of height `peak_rate` (1/s) at `peak_temperature` (K).
+
+    >>> E, ln_A = peak_to_arrhenius(0.005, 573.15)
+    >>> print(f"{E:.0f} {ln_A:.4f}")
+    445470 89.1807
+    """
+    E = np.e * peak_rate * R * peak_temperature**2 / (heating_rate / 60)
+    return E, ln_A_for_peak(E, peak_temperature, heating_rate)
+
+
+def ln_A_for_peak(E: Any, peak_temperature: Any, heating_rate: float = REFERENCE_RATE) -> Any:
+    """The ln A with which a first-order reaction peaks at `peak_temperature`."""
+    x = E / (R * peak_temperature)
+    return np.log(x * heating_rate / 60 / peak_temperature) + x
+
+
+def arrhenius_to_peak(E: Any, ln_A: Any, heating_rate: float = REFERENCE_RATE) -> tuple[Any, Any]:
+    """The peak rate (1/s) and peak temperature (K) that `peak_to_arrhenius` turns into these."""
+    target = ln_A + np.log(E / R / (heating_rate / 60))  # equals x + 2 ln x, where x = E/RT at the peak
+    ln_x = np.log(np.maximum(target, 1.0))
+    for _ in range(12):
+        ln_x = ln_x - (np.exp(ln_x) + 2 * ln_x - target) / (np.exp(ln_x) + 2)
+    temperature = E / R / np.exp(ln_x)
+    return np.exp(ln_x) * heating_rate / 60 / (np.e * temperature), temperature
+
+
+def rate_constant(E: Any, ln_A: Any, inverse_temperature: Any) -> Floats:
+    """A·exp(−E/RT), in 1/s."""
+    k: Floats = np.exp(np.clip(ln_A - E / R * inverse_temperature, *_LN_K_RANGE))
+    return k
+
+
+def remaining(exposure: Any, order: Any) -> Floats:
+    """1 − α after an exposure. Below first order it reaches zero in a finite time."""
+    excess = np.where(np.abs(order - 1) < 1e-12, 1e-12, order - 1)
+    with np.errstate(divide="ignore"):
+        left: Floats = np.exp(-np.log1p(np.maximum(excess * exposure, -1)) / excess)
+    return left
+
+
+def euler_remaining(steps: Floats, order: Any = 1.0) -> Floats:
+    """1 − α before each explicit Euler step, where `steps` holds k·Δt along its last axis."""
+    left = np.ones_like(steps)
+    if np.all(order == 1):
+        np.cumprod(np.maximum(1 - steps[..., :-1], 0), axis=-1, out=left[..., 1:])
+        return left
+    for at in range(1, steps.shape[-1]):
+        before = left[..., at - 1 : at]
+        left[..., at : at + 1] = np.maximum(before - steps[..., at - 1 : at] * before**order, 0)
+    return left
+
+
+def scaled_e2(x: Floats) -> Floats:
+    """exp(x)·E₂(x) by its continued fraction, to 1e-7 for x > 1. The integral of k over T is k·T·scaled_e2(E/RT)."""
+    depth = int(min(3 + 20 / float(x.min()), 40))
+    tail = x + 2 * depth
+    for level in range(depth - 1, 0, -1):
+        tail = x + 2 * level - level * (level + 1) / tail
+    return 1 / tail
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """A temperature history as intervals, each with its duration and the mean and variance in time of 1/T.
+
+    Those three give an interval's exposure to 1e-7 where it spans half a kelvin, on a ramp or in a noisy hold.
+    """
+
+    duration: Floats
+    mean: Floats
+    variance: Floats
+
+    @classmethod
+    def through(cls, time: Floats, temperature: Floats) -> Self:
+        """One interval between each pair of samples, in which the temperature changes linearly."""
+        middle, rise = (temperature[1:] + temperature[:-1]) / 2, np.diff(temperature)
+        return cls(np.diff(time), (1 + (rise / middle) ** 2 / 12) / middle, np.diff(1 / temperature) ** 2 / 12)
+
+    @classmethod
+    def merged(cls, times: list[Floats], temperatures: list[Floats], knots: list[Floats]) -> Self:
+        """A row for each run, with one interval between each pair of its `knots`, which are times."""
+        rows = []
+        for time, temperature, edges in zip(times, temperatures, knots, strict=True):
+            fine, duration = cls.through(time, temperature), np.diff(edges)
+            first, second = (
+                np.diff(np.interp(edges, time, np.r_[0, np.cumsum(fine.duration * moment)]))
+                / np.maximum(duration, 1e-12)
+                for moment in (fine.mean, fine.mean**2 + fine.variance)
+            )
+            rows.append((duration, first, np.maximum(second - first**2, 0)))
+        return cls(*np.stack(rows, axis=1))
+
+    def spread_factor(self, E: Any) -> Floats:
+        """By how much an interval's mean rate constant exceeds the one at its mean 1/T."""
+        spread = (E / R) ** 2 * self.variance
+        factor: Floats = 1 + spread * (0.5 + 0.075 * spread)
+        return factor
+
+    def exposures(self, E: Any, ln_A: Any) -> Floats:
+        """The exposure gained in each interval."""
+        return self.duration * rate_constant(E, ln_A, self.mean) * self.spread_factor(E)

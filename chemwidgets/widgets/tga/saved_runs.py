@@ -1,0 +1,32 @@
+"""How a run is kept in saved work."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, PlainSerializer, PlainValidator
+
+from chemwidgets.common.saved_work import SavedArray
+from chemwidgets.tga import Run
+
+
+class _Run(BaseModel):
+    name: str
+    first_mass: float | None
+    mass_unit: str
+    sample_mass: float | None
+    stated_rates: tuple[float, ...]
+    instrument: str
+    notes: tuple[str, ...]
+    time: SavedArray
+    temperature: SavedArray
+    mass: SavedArray
+
+
+def _load(value: object) -> Run:
+    return value if isinstance(value, Run) else Run(**dict(_Run.model_validate(value)))
+
+
+def _dump(run: Run) -> _Run:
+    return _Run.model_validate(run, from_attributes=True)
+
+
+SavedRun = Annotated[Run, PlainValidator(_load), PlainSerializer(_dump)]
