@@ -1,0 +1,56 @@
+"""Predict a property of molecules, such as the HOMO-LUMO gap, from their SMILES. See docs/molecules.md."""
+
+from chemwidgets.molecules.datasets import Dataset, load
+from chemwidgets.molecules.drawing import draw
+from chemwidgets.molecules.estimators import MODELS
+from chemwidgets.molecules.evaluation import (
+    Evaluation,
+    PenaltyPath,
+    baselines,
+    cross_validate,
+    evaluate,
+    learning_curve,
+    penalty_path,
+    rmse,
+)
+from chemwidgets.molecules.explaining import Explanation, explain
+from chemwidgets.molecules.features import FEATURES, featurise
+from chemwidgets.molecules.model_files import load_model
+from chemwidgets.molecules.models import Model
+from chemwidgets.molecules.recipes import BASELINES
+from chemwidgets.molecules.screening import chemical_space, rank
+from chemwidgets.molecules.simulation import example
+from chemwidgets.molecules.splits import split
+from chemwidgets.molecules.submissions import Score, Written, score, write_predictions
+from chemwidgets.molecules.training import train
+
+__all__ = [
+    "BASELINES",
+    "FEATURES",
+    "MODELS",
+    "Dataset",
+    "Evaluation",
+    "Explanation",
+    "Model",
+    "PenaltyPath",
+    "Score",
+    "Written",
+    "baselines",
+    "chemical_space",
+    "cross_validate",
+    "draw",
+    "evaluate",
+    "example",
+    "explain",
+    "featurise",
+    "learning_curve",
+    "load",
+    "load_model",
+    "penalty_path",
+    "rank",
+    "rmse",
+    "score",
+    "split",
+    "train",
+    "write_predictions",
+]

@@ -1,0 +1,27 @@
+"""Structures as SVG."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from rdkit.Chem.Draw import rdMolDraw2D
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.molecules.smiles import parse
+
+_RAISES, _LOWERS = (1.0, 0.72, 0.45), (0.6, 0.8, 0.95)
+
+
+@lru_cache(maxsize=256)
+def draw(
+    smiles: str, raising: Sequence[int] = (), lowering: Sequence[int] = (), size: tuple[int, int] = (320, 200)
+) -> str:
+    """A molecule's SVG text, with the atoms in the tuple `raising` orange and those in `lowering` blue."""
+    molecule = parse(smiles)
+    if isinstance(molecule, str):
+        raise InputError(f"That SMILES cannot be drawn: {molecule}.")
+    colours = dict.fromkeys(raising, _RAISES) | dict.fromkeys(lowering, _LOWERS)
+    canvas = rdMolDraw2D.MolDraw2DSVG(*size, -1, -1, True)  # letters as text, which is quicker than as outlines
+    canvas.drawOptions().updateAtomPalette({16: (0.65, 0.5, 0.0), 34: (0.75, 0.35, 0.0)})  # yellow is lost on white
+    canvas.DrawMolecule(molecule, list(colours), [], colours)
+    canvas.FinishDrawing()
+    return str(canvas.GetDrawingText())

@@ -1,0 +1,187 @@
+"""Many molecules as flat arrays of atoms and bonds, so that numpy can work on all of them at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from rdkit import Chem
+from rdkit.Chem import rdMolDescriptors
+
+from chemwidgets.molecules.arrays import Flags, Floats, Hashes, Integers
+
+SINGLE, AROMATIC, DOUBLE = 2, 3, 4  # twice the bond order
+_ROUNDS_FOR_IDENTITY = 12
+
+
+def mix(*parts: Any) -> Hashes:
+    """A 64-bit hash of integer arrays, element by element. Saved models depend on it, so it must never change."""
+    state = np.zeros(np.broadcast(*parts).shape, np.uint64)
+    for part in parts:
+        state += np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        state *= np.uint64(0xBF58476D1CE4E5B9)
+        state ^= state >> np.uint64(29)
+        state *= np.uint64(0x94D049BB133111EB)
+        state ^= state >> np.uint64(32)
+    return state
+
+
+@dataclass(frozen=True, eq=False)
+class Graphs:
+    """Atoms and bonds run molecule by molecule. Hydrogens are counted on their atoms, and stereochemistry is lost."""
+
+    sizes: Integers  # atoms in each molecule
+    atoms: Integers  # a row an atom: element, neighbours with hydrogens, hydrogens, charge, code for its rings
+    bonds: Integers  # a row a bond: its two atoms, twice its order, code for its rings
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def owner(self) -> Integers:
+        """Each atom's molecule."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    @cached_property
+    def bond_owner(self) -> Integers:
+        return self.owner[self.bonds[:, 0]]
+
+    @cached_property
+    def arcs(self) -> tuple[Integers, Integers]:
+        """Every bond in both directions, as the atoms at its start and at its end."""
+        first, second = self.bonds[:, 0], self.bonds[:, 1]
+        return np.r_[first, second], np.r_[second, first]
+
+    @cached_property
+    def bond_kinds(self) -> Hashes:
+        return mix(self.bonds[:, 2], self.bonds[:, 3])
+
+    @cached_property
+    def atom_kinds(self) -> Hashes:
+        """A hash of each atom's element, neighbour count, hydrogens and charge, whatever rings it is in."""
+        return mix(*self.atoms[:, :4].T)
+
+    @cached_property
+    def environments(self) -> list[Hashes]:
+        """For radius 0, 1 and 2, a hash of each atom with all that lies within so many bonds, as Morgan has it."""
+        shells = [mix(self.atom_kinds, self.atoms[:, 4])]
+        for _ in range(2):
+            shells.append(self._widen(shells[-1], self.bond_kinds))
+        return shells
+
+    @cached_property
+    def identities(self) -> Hashes:
+        """A hash of each structure, the same however its SMILES was written."""
+        return self._whole(self.environments[-1], self.bond_kinds)
+
+    def scaffolds(self) -> Hashes:
+        """A hash of each generic Murcko scaffold: rings and linkers, whatever their elements and bond orders.
+
+        A molecule with no ring stands alone.
+        """
+        kept = np.ones(len(self.atoms), bool)
+        while (ends := kept & (self.neighbour_sum(kept) < 2)).any():
+            kept &= ~ends
+        core = self.with_atoms(kept)
+        return np.where(core.sizes > 0, core._whole(mix(core.atoms[:, 4]), mix(core.bonds[:, 3])), self.identities)
+
+    def neighbour_sum(self, values: Floats | Flags) -> Floats:
+        start, end = self.arcs
+        return np.bincount(start, values[end], len(self.atoms)).astype(float)
+
+    def _widen(self, labels: Hashes, bond_labels: Hashes) -> Hashes:
+        start, end = self.arcs
+        around = np.zeros_like(labels)
+        np.add.at(around, start, mix(labels[end] ^ np.tile(bond_labels, 2)))
+        return mix(labels, around)
+
+    def _whole(self, labels: Hashes, bond_labels: Hashes) -> Hashes:
+        for _ in range(_ROUNDS_FOR_IDENTITY):
+            labels = self._widen(labels, bond_labels)
+        total = np.zeros(len(self), np.uint64)
+        np.add.at(total, self.owner, labels)
+        return total
+
+    def with_atoms(self, kept: Flags) -> "Graphs":
+        """The same molecules, with only these atoms and the bonds among them."""
+        bonds = self.bonds[kept[self.bonds[:, :2]].all(axis=1)]
+        bonds[:, :2] = (np.cumsum(kept) - 1)[bonds[:, :2]]
+        return Graphs(np.bincount(self.owner[kept], minlength=len(self)), self.atoms[kept], bonds)
+
+    def take(self, rows: Integers) -> "Graphs":
+        """These molecules, in this order."""
+        bond_counts = np.bincount(self.bond_owner, minlength=len(self))
+        bonds = self.bonds[_spans(bond_counts, rows)]
+        bonds[:, :2] += np.repeat(starts(self.sizes[rows]) - starts(self.sizes)[rows], bond_counts[rows])[:, None]
+        return Graphs(self.sizes[rows], self.atoms[_spans(self.sizes, rows)], bonds)
+
+
+def starts(lengths: Integers) -> Integers:
+    """Where each of several runs begins, when they are laid end to end."""
+    return np.asarray(np.cumsum(lengths) - lengths)
+
+
+def _spans(lengths: Integers, rows: Integers) -> Integers:
+    """The positions of every member of the chosen runs."""
+    return np.repeat(starts(lengths)[rows] - starts(lengths[rows]), lengths[rows]) + np.arange(lengths[rows].sum())
+
+
+def join_graphs(parts: Sequence[Graphs]) -> Graphs:
+    offsets = starts(np.array([len(part.atoms) for part in parts]))
+    bonds = [part.bonds + np.array([at, at, 0, 0], np.int32) for part, at in zip(parts, offsets, strict=True)]
+    return Graphs(np.concatenate([p.sizes for p in parts]), np.vstack([p.atoms for p in parts]), np.vstack(bonds))
+
+
+def graphs_of(molecules: Sequence[Chem.Mol]) -> Graphs:
+    """Asks RDKit three questions of each molecule; visiting each atom from Python would take ten times as long."""
+    if not molecules:
+        return Graphs(np.zeros(0, int), np.zeros((0, 5), np.int16), np.zeros((0, 4), np.int32))
+    sizes = np.array([molecule.GetNumAtoms() for molecule in molecules])
+    ends, orders = _bonds(molecules, sizes)
+    atom_rings, bond_rings = _ring_codes(molecules, sizes, ends)
+    atoms = np.column_stack([_atoms(molecules, sizes), atom_rings]).astype(np.int16)
+    return Graphs(sizes, atoms, np.column_stack([ends, orders, bond_rings]).astype(np.int32))
+
+
+def _atoms(molecules: Sequence[Chem.Mol], sizes: Integers) -> Integers:
+    invariants = np.fromiter(chain.from_iterable(map(rdMolDescriptors.GetConnectivityInvariants, molecules)), np.int64)
+    _, examples, kinds = np.unique(invariants, return_index=True, return_inverse=True)
+    first = starts(sizes)
+    owners = np.searchsorted(first, examples, side="right") - 1
+    atoms = (molecules[row].GetAtomWithIdx(int(at - first[row])) for row, at in zip(owners, examples, strict=True))
+    facts = [(a.GetAtomicNum(), a.GetTotalDegree(), a.GetTotalNumHs(True), a.GetFormalCharge()) for a in atoms]
+    return np.array(facts)[kinds]
+
+
+def _bonds(molecules: Sequence[Chem.Mol], sizes: Integers) -> tuple[Integers, Integers]:
+    cells, orders = [], []
+    for molecule in molecules:
+        matrix = Chem.GetAdjacencyMatrix(molecule, useBO=True).ravel()
+        cells.append((matrix > 0).nonzero()[0])
+        orders.append(matrix[cells[-1]])
+    owner = np.repeat(np.arange(len(sizes)), list(map(len, cells)))
+    first, second = np.divmod(np.concatenate(cells), sizes[owner]) + starts(sizes)[owner]
+    pairs, once = np.unique(_pair(first, second), return_index=True)
+    return np.column_stack(np.divmod(pairs, 2**32)), (2 * np.concatenate(orders)[once]).astype(int)
+
+
+def _pair(first: Integers, second: Integers) -> Integers:
+    return np.asarray(np.minimum(first, second) * 2**32 + np.maximum(first, second))
+
+
+def _ring_codes(molecules: Sequence[Chem.Mol], sizes: Integers, ends: Integers) -> tuple[Floats, Floats]:
+    """For each atom and bond, how many rings of 3, 4, 5, 6 and more atoms it lies in, as digits in base 4."""
+    by_molecule = [molecule.GetRingInfo().AtomRings() for molecule in molecules]
+    rings = list(chain.from_iterable(by_molecule))
+    lengths = np.fromiter(map(len, rings), int)
+    offsets = np.repeat(starts(sizes), list(map(len, by_molecule)))
+    members = np.fromiter(chain.from_iterable(rings), int) + np.repeat(offsets, lengths)
+    following = np.roll(members, -1)
+    following[np.cumsum(lengths) - 1] = members[starts(lengths)]
+    digits = np.repeat(4.0 ** (np.minimum(lengths, 7) - 3), lengths)
+    pairs, ring_pairs = _pair(ends[:, 0], ends[:, 1]), _pair(members, following)
+    bonded = np.isin(ring_pairs, pairs)  # a bond of order zero closes a ring, but is not among `ends`
+    of_bonds = np.bincount(np.searchsorted(pairs, ring_pairs[bonded]), digits[bonded], len(ends))
+    return np.bincount(members, digits, sizes.sum()).astype(float), of_bonds.astype(float)

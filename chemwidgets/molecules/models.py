@@ -1,0 +1,131 @@
+"""A trained model, and what it says of new molecules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import FilePath
+from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.report import Report, Section
+from chemwidgets.common.tables import TableSource, annotate, label
+from chemwidgets.molecules.arrays import Floats
+from chemwidgets.molecules.datasets import describe_left_out
+from chemwidgets.molecules.features import Molecules, chunks, parse_all, parse_chunk
+from chemwidgets.molecules.fragments import Similarity, fingerprints
+from chemwidgets.molecules.intervals import Calibration
+from chemwidgets.molecules.reading import find_smiles_column, named_column, read_molecules
+from chemwidgets.molecules.recipes import Learner, Recipe
+from chemwidgets.molecules.smiles import parse
+
+MOST_REMEMBERED = 100_000
+_NUMBERS = ("prediction", "low", "high")
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The part of a model that is sent to workers. Its learner's output is scaled by `scale` and moved by `offset`."""
+
+    learner: Learner
+    features: tuple[str, ...]
+    offset: float
+    scale: float
+    calibration: Calibration
+
+    def of_molecules(self, molecules: Molecules) -> pd.DataFrame:
+        prediction = self.offset + self.scale * self.learner.predict(molecules) if len(molecules) else np.zeros(0)
+        reach, unfamiliar = self.calibration.judge(molecules.graphs)
+        numbers = dict(zip(_NUMBERS, (prediction, prediction - reach, prediction + reach), strict=True))
+        return pd.DataFrame(numbers | {"unfamiliar": unfamiliar})
+
+    def __call__(self, smiles: Any) -> pd.DataFrame:
+        """A row for each of a chunk of strings, readable or not."""
+        molecules, problems = parse_chunk(smiles, self.features)
+        columns: dict[str, Any] = {name: np.full(len(smiles), np.nan) for name in _NUMBERS}
+        columns["unfamiliar"] = np.zeros(len(smiles), bool)
+        for name, found in self.of_molecules(molecules).items():
+            columns[str(name)][problems == ""] = found
+        return pd.DataFrame(columns | {"problem": problems})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Report):
+    """`smiles` and `values` are its training molecules; a default model of more than 100,000 keeps a sample."""
+
+    recipe: Recipe
+    predictor: Predictor
+    method: str
+    target: str
+    unit: str
+    n_molecules: int
+    smiles: Any
+    values: Floats
+    left_out: pd.DataFrame
+
+    @property
+    def rmse(self) -> float:
+        """The error on training molecules that were held out in turn; what to expect of others like them."""
+        return self.predictor.calibration.rmse
+
+    @property
+    def label(self) -> str:
+        return label(self.target, self.unit)
+
+    def predict(
+        self, molecules: Iterable[str] | TableSource, *, smiles: str | None = None, progress: Progress = silent
+    ) -> pd.DataFrame:
+        """A row for each SMILES in a list, or each row of a table, in order.
+
+        The columns are `prediction`, `low` and `high` (95%), `unfamiliar` (unlike the training set), and `problem`:
+        why the SMILES could not be read, in which case its numbers are NaN.
+        """
+        given = smiles_of(molecules, smiles)
+        tasks = list(chunks(given.to_numpy(object)))
+        parts = parallel_map(self.predictor, tasks, progress=progress, message="Predicting")
+        table = pd.concat(list(parts)).set_axis(given.index)
+        return annotate(table, units=dict.fromkeys(_NUMBERS, self.unit) if self.unit else {})
+
+    @cached_property
+    def _similarity(self) -> Similarity:
+        return Similarity(fingerprints(parse_all(self.smiles)[0].graphs))
+
+    def nearest(self, smiles: str, count: int = 3) -> pd.DataFrame:
+        """The most similar training molecules: `smiles`, `value` and MinMax `similarity`, from 0 to 1."""
+        molecule, (problem,) = parse_chunk([smiles])
+        if problem:
+            raise InputError(f"That SMILES cannot be read: {problem}.")
+        similarity = self._similarity(fingerprints(molecule.graphs))[0]
+        rows = np.argsort(-similarity, kind="stable")[:count]
+        return pd.DataFrame({"smiles": self.smiles[rows], "value": self.values[rows], "similarity": similarity[rows]})
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as plain arrays, for `load_model`."""
+        from chemwidgets.molecules.model_files import save_model
+
+        save_model(self, path)
+
+    def _sections(self) -> list[Section]:
+        trained = f"Trained on {self.n_molecules:,} molecules. Held-out RMSE: {self.rmse:.3g} {self.unit}".strip()
+        return [f"{self.label}: {self.method}", f"{trained}.", *filter(None, [describe_left_out(self.left_out)])]
+
+
+def smiles_of(molecules: Any, column: str | None = None) -> pd.Series:
+    """The SMILES of a list, a Series or a table."""
+    if isinstance(molecules, pd.Series):
+        return molecules
+    if (
+        isinstance(molecules, Iterable)
+        and not isinstance(molecules, pd.DataFrame | str | bytes)
+        and not hasattr(molecules, "read")
+    ):
+        return pd.Series(list(molecules), dtype=object)
+    if isinstance(molecules, str) and not Path(molecules[:255]).exists() and not isinstance(parse(molecules), str):
+        raise InputError(f"A lone string is taken as a path. For one molecule, give a list: [{molecules!r}].")
+    table = read_molecules(molecules)
+    return table[find_smiles_column(table) if column is None else named_column(table, column)]

@@ -1,0 +1,86 @@
+"""A wide network on sparse inputs, trained a chunk at a time with Adam.
+
+scikit-learn's network cannot anneal its learning rate under Adam, and that is where the last digits are won.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from chemwidgets.molecules.arrays import Floats, Sparse
+
+_HIDDEN = (192, 96)
+_MOMENTUM, _MEMORY, _TINY = 0.9, 0.995, 1e-6
+_WEIGHT_DECAY = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Each layer's last row is its bias."""
+
+    first: Floats
+    second: Floats
+    output: Floats
+
+    @classmethod
+    def untrained(cls, n_inputs: int, rng: np.random.Generator) -> "Network":
+        """It starts by predicting zero."""
+        shapes = [(rows + 1, columns) for rows, columns in pairwise((n_inputs, *_HIDDEN, 1))]
+        spreads = (0.02, np.sqrt(2 / _HIDDEN[0]), 0.0)
+        return cls(*(rng.normal(0, sd, shape).astype(np.float32) for sd, shape in zip(spreads, shapes, strict=True)))
+
+    @property
+    def layers(self) -> tuple[Floats, Floats, Floats]:
+        return self.first, self.second, self.output
+
+    def _activations(self, inputs: Sparse) -> list[Floats]:
+        values = [inputs]
+        for layer in self.layers:
+            values.append(values[-1] @ layer[:-1] + layer[-1])
+            if layer is not self.output:
+                np.maximum(values[-1], 0, out=values[-1])
+        return values
+
+    def predict(self, inputs: Sparse) -> Floats:
+        return self._activations(inputs)[-1][:, 0]
+
+    def gradients(self, inputs: Sparse, targets: Floats) -> list[Floats]:
+        """Of half the mean squared error, for each layer."""
+        *activations, predictions = self._activations(inputs)
+        slope = (predictions - targets[:, None]) / np.float32(len(targets))
+        gradients = []
+        for layer, below in zip(self.layers[::-1], activations[::-1], strict=True):
+            gradients.append(np.vstack([below.T @ slope, slope.sum(axis=0)]))
+            if layer is not self.first:
+                slope = (slope @ layer[:-1].T) * (below > 0)
+        return gradients[::-1]
+
+
+class Adam:
+    """Trains a network in place."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._means = [np.zeros_like(layer) for layer in network.layers]
+        self._squares = [np.zeros_like(layer) for layer in network.layers]
+        self._steps = 0
+
+    def step(self, inputs: Sparse, targets: Floats, rate: float) -> None:
+        self._steps += 1
+        size = rate * (1 - _MEMORY**self._steps) ** 0.5 * (1 - _MOMENTUM) / (1 - _MOMENTUM**self._steps)
+        gradients = self._network.gradients(inputs, targets)
+        for layer, gradient, mean, square in zip(
+            self._network.layers, gradients, self._means, self._squares, strict=True
+        ):
+            gradient += 1e-15  # a mean that decayed to a subnormal number would slow every step
+            mean *= _MOMENTUM
+            mean += gradient
+            square *= _MEMORY
+            square += np.square(gradient, out=gradient)
+            np.sqrt(square, out=gradient)
+            gradient += _TINY
+            np.divide(mean, gradient, out=gradient)
+            gradient *= size / (1 - _MEMORY) ** 0.5
+            layer *= 1 - rate * _WEIGHT_DECAY
+            layer -= gradient

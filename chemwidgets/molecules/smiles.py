@@ -1,0 +1,35 @@
+"""One way from SMILES to a molecule, so that training and prediction see the same structure."""
+
+from typing import Any
+
+from rdkit import Chem, rdBase
+
+MAX_SMILES_LENGTH = 1_000
+
+_STRICT: Any = Chem.SmilesParserParams()
+_STRICT.parseName = False  # else "C CO" is methane, named CO
+
+
+def parse(smiles: object) -> Chem.Mol | str:
+    """The fully sanitised molecule, or else the reason that there is none."""
+    if not isinstance(smiles, str) or not (text := smiles.strip()):
+        return "no SMILES"
+    if len(text) > MAX_SMILES_LENGTH:
+        return f"longer than {MAX_SMILES_LENGTH:,} characters"
+    if not (text.isascii() and text.isprintable()):  # RDKit would stop there, and keep what came before
+        return "has a character that SMILES does not use"
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(text, _STRICT)
+        return molecule if molecule is not None and molecule.GetNumAtoms() else _fault(text)
+
+
+def _fault(text: str) -> str:
+    if " " in text:
+        return "has a space in it"
+    unchecked = Chem.MolFromSmiles(text, sanitize=False)
+    if unchecked is None:
+        return "not valid SMILES: check its symbols, brackets and ring numbers"
+    problems = {problem.GetType() for problem in Chem.DetectChemistryProblems(unchecked)}
+    if "AtomValenceException" in problems:
+        return "an atom has too many bonds"
+    return "its aromatic atoms cannot be given alternating bonds (pyrrole's N is written [nH])"

@@ -1,0 +1,145 @@
+"""Training a model, with intervals calibrated on molecules that it had not seen."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.tables import TableSource
+from chemwidgets.molecules.arrays import Floats, Integers
+from chemwidgets.molecules.datasets import Dataset, Labels, dataset_of, load, read_labels, require_enough
+from chemwidgets.molecules.features import parse_all
+from chemwidgets.molecules.gaussian_process import fit_gaussian_process
+from chemwidgets.molecules.graphs import mix
+from chemwidgets.molecules.intervals import Calibration, Census, calibrate, fragments_present
+from chemwidgets.molecules.large_data import SAMPLE_ROWS, fit_large
+from chemwidgets.molecules.models import MOST_REMEMBERED, Model, Predictor
+from chemwidgets.molecules.recipes import DEFAULT, Recipe
+from chemwidgets.molecules.splits import folds_of
+
+MOST_ROWS_FOR_PROCESS = 12_000  # its covariance matrix then takes 1.2 GB
+_CALIBRATION_FOLDS, _ENOUGH_ERRORS = 5, 400
+
+
+def train(
+    table: TableSource | Dataset,
+    target: str | None = None,
+    *,
+    smiles: str | None = None,
+    model: Any = DEFAULT,
+    features: str | Collection[str] | None = None,
+    penalty: float | None = None,
+    large: bool | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Model:
+    """Learn a column of numbers from a column of SMILES. Both are found by their content unless they are named.
+
+    `model` is "default", a name in `MODELS`, or your own estimator; all but the default take `features`, from
+    `FEATURES`. The default is a Gaussian process up to 12,000 rows and a network beyond, unless `large` says which.
+    Rows that cannot be used are listed in the model's `left_out`.
+    """
+    recipe = Recipe.checked(model, features, penalty, seed)
+    if not recipe.is_default:
+        data = load(table, target, smiles=smiles, features=recipe.features, progress=stage(progress, 0, 0.3))
+        return _train_estimator(data, recipe, stage(progress, 0.3, 1))
+    if isinstance(table, Dataset):
+        labels = Labels(table.smiles, table.values, table.target, table.unit)
+    else:
+        labels = read_labels(table, target, smiles, progress=stage(progress, 0, 0.05))
+    if large or (large is None and np.isfinite(labels.values).sum() > MOST_ROWS_FOR_PROCESS):
+        return _train_network(labels, recipe, stage(progress, 0.05, 1))
+    data = table if isinstance(table, Dataset) else dataset_of(labels, progress=stage(progress, 0.05, 0.1))
+    return _train_process(data, recipe, stage(progress, 0.1, 1))
+
+
+def _centre_and_spread(values: Floats) -> tuple[float, float]:
+    return float(values.mean()), float(values.std()) or 1e-9
+
+
+def _calibration(data: Dataset, rows: Integers, predictions: Floats) -> Calibration:
+    """From the predictions for some of the rows, made without them."""
+    graphs = data.molecules.graphs
+    distinct = graphs.take(np.unique(graphs.identities, return_index=True)[1])
+    census = Census().add(fragments_present(distinct), distinct.sizes)
+    return calibrate(census, graphs.take(rows), predictions - data.values[rows], _centre_and_spread(data.values)[1])
+
+
+def _model(data: Dataset, recipe: Recipe, predictor: Predictor, method: str) -> Model:
+    return Model(recipe, predictor, method, data.target, data.unit, len(data), data.smiles, data.values, data.left_out)
+
+
+def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
+    # Repeats of a structure are averaged, or each would give away the other's value when it is left out.
+    graphs = data.molecules.graphs
+    _, firsts, groups = np.unique(mix(graphs.identities, recipe.seed), return_index=True, return_inverse=True)
+    require_enough(len(firsts), data.left_out)
+    if len(firsts) > 2 * MOST_ROWS_FOR_PROCESS:
+        raise InputError(f"A Gaussian process takes at most {2 * MOST_ROWS_FOR_PROCESS:,} molecules. Use large=True.")
+    centre, spread = _centre_and_spread(data.values)
+    means = np.bincount(groups, (data.values - centre) / spread) / np.bincount(groups)
+    process, left_out = fit_gaussian_process(graphs.take(firsts), means, progress=progress)
+    calibration = _calibration(data, np.arange(len(data)), centre + spread * left_out[groups])
+    method = f"a Gaussian process around {process.huckel.title}"
+    return _model(data, recipe, Predictor(process, (), centre, spread, calibration), method)
+
+
+def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
+    rows = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(np.isfinite(labels.values)))
+    smiles, values = labels.smiles[rows], labels.values[rows]
+    problems = np.full(len(labels.values), "", object)
+    sample, problems[rows[:SAMPLE_ROWS]] = parse_all(smiles[:SAMPLE_ROWS], progress=stage(progress, 0, 0.05))
+    require_enough(len(np.unique(sample.graphs.identities)), labels.left_out(problems))
+    sample_values = values[:SAMPLE_ROWS][problems[rows[:SAMPLE_ROWS]] == ""]
+    centre, spread = _centre_and_spread(sample_values)
+    fit = fit_large(
+        sample,
+        (sample_values - centre) / spread,
+        smiles,
+        (values - centre) / spread,
+        seed=recipe.seed,
+        progress=stage(progress, 0.05, 1),
+    )
+    errors = centre + spread * fit.held_out_predictions - sample_values[fit.held_out]
+    calibration = calibrate(fit.census, sample.graphs.take(fit.held_out), errors, spread)
+    problems[rows] = fit.problems
+    used = np.flatnonzero(fit.problems == "")
+    return Model(
+        recipe,
+        Predictor(fit.learner, (), centre, spread, calibration),
+        f"a network on top of {fit.learner.encoder.huckel.title}",
+        labels.target,
+        labels.unit,
+        len(used),
+        smiles[used[:MOST_REMEMBERED]],
+        values[used[:MOST_REMEMBERED]],
+        labels.left_out(problems),
+    )
+
+
+def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
+    graphs = data.molecules.graphs
+    require_enough(len(np.unique(graphs.identities)), data.left_out)
+    recipe = recipe.with_penalty_chosen(data, progress=stage(progress, 0, 0.3))
+    folds = folds_of(graphs, _CALIBRATION_FOLDS, seed=recipe.seed)[
+        : -(-_ENOUGH_ERRORS * _CALIBRATION_FOLDS // len(data))
+    ]
+    edges = np.linspace(0.3, 1, len(folds) + 2)
+    predictions = [
+        recipe.fit(data.take(fitted), progress=stage(progress, *edges[k : k + 2])).predict(data.molecules.take(tested))
+        for k, (fitted, tested) in enumerate(folds)
+    ]
+    calibration = _calibration(data, np.concatenate([tested for _, tested in folds]), np.concatenate(predictions))
+    learner = recipe.fit(data, progress=stage(progress, *edges[-2:]))
+    return _model(data, recipe, Predictor(learner, recipe.features, 0.0, 1.0, calibration), describe(recipe, len(data)))
+
+
+def describe(recipe: Recipe, n_rows: int) -> str:
+    """A recipe in words, with its penalty, and with the sample that it takes of too many rows."""
+    penalty = f", penalty {recipe.penalty:.3g}" if recipe.penalty else ""
+    sample = (
+        f", fitted to a random {recipe.most_rows:,} of the molecules" if n_rows > (recipe.most_rows or n_rows) else ""
+    )
+    return recipe.title + penalty + sample

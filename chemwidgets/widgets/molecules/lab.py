@@ -1,0 +1,62 @@
+"""The lab: its panels, and how it takes data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from chemwidgets import molecules
+from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import TableSource
+from chemwidgets.molecules.downloads import REAL_DATA, described
+from chemwidgets.molecules.reading import read_molecules
+from chemwidgets.widgets.kit import App, Panel, read_upload
+from chemwidgets.widgets.molecules import (
+    candidates_panel,
+    curves_panel,
+    data_panel,
+    map_panel,
+    misses_panel,
+    model_panel,
+    molecule_panel,
+)
+from chemwidgets.widgets.molecules.code import lab_code
+from chemwidgets.widgets.molecules.state import MoleculeState, settings_for, settings_with_guess
+
+
+class MoleculeLab(App[MoleculeState]):
+    """Model a table of SMILES and values, or the built-in simulated molecules.
+
+    `.state.evaluation` is the score on screen, and `.state.model` the same model fitted to every row.
+    With `default_model=False` the lab offers only scikit-learn's models, so that students build their own.
+    """
+
+    tool = "molecules"
+    title = "Molecule lab"
+    hint = "Slide the penalty, then add the Hückel levels and watch the error fall. The example is simulated."
+    panels = (
+        Panel("Data", data_panel.build),
+        Panel("Model", model_panel.build),
+        Panel("Misses", misses_panel.build),
+        Panel("Map", map_panel.build),
+        Panel("Curves", curves_panel.build),
+        Panel("Molecule", molecule_panel.build),
+        Panel("Candidates", candidates_panel.build),
+    )
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
+
+    def __init__(
+        self, table: TableSource | None = None, target: str | None = None, *, default_model: bool = True
+    ) -> None:
+        if table is None:
+            settings = settings_for(molecules.example(), "the example") | {"method": "ridge", "features": ("morgan",)}
+        else:
+            settings = settings_with_guess(read_molecules(table), target)
+        super().__init__(MoleculeState(offers_default=default_model, **settings), panel="Model")
+
+    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
+        target, file = choices.pop("target", None), files[0]
+        return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, target)
+
+    def python(self) -> str:
+        return lab_code(self.state)
