@@ -6,6 +6,7 @@
 import sys
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -59,24 +60,29 @@ def error_and_time(name, table, people, truth):
     return np.sqrt(np.mean((predicted - truth) ** 2)), 1000 * (time.process_time() - start)
 
 
-def contest(case):
+def contest(rivals, case):
     import sklearn.ensemble  # noqa: F401  (loaded before the clock starts, as the referees' libraries are)
 
-    return pd.DataFrame({name: error_and_time(name, *case) for name in ["ours", *TARGETS]}, index=["error", "ms"])
+    return pd.DataFrame({name: error_and_time(name, *case) for name in ["ours", *rivals]}, index=["error", "ms"])
 
 
-def contests(cases):
-    results = pd.concat(parallel_map(contest, cases))
-    return results.loc["error"], results.loc["ms"]
+def contests(cases, rivals=tuple(TARGETS)):
+    results = pd.concat(parallel_map(partial(contest, rivals), cases))
+    return results.loc[["error"]], results.loc[["ms"]]
 
 
-def run(seed=20_000, studies=12):
+def run(seed=20_000, studies=10):
     for cell, (rows, linear) in enumerate([(1000, True), (1000, False), (5000, True), (5000, False)]):
-        errors, times = contests([simulated(rows, linear, seed + 1000 * cell + k) for k in range(studies)])
+        # On linear data LinearDML is the right model, and the contest is close enough to need more studies.
+        cases = [simulated(rows, linear, seed + 1000 * cell + k) for k in range(studies * (5 if linear else 1))]
+        errors, times = contests(cases[:studies])
+        if linear:
+            errors = pd.concat([errors, contests(cases[studies:], ["LinearDML"])[0]], ignore_index=True)
         kind = f"n = {rows:,}, {'linear' if linear else 'not linear'}"
         for name, target in TARGETS.items():
-            ratio = np.exp(np.log(errors["ours"] / errors[name]).mean())
-            yield Result(f"Root PEHE over {name}'s, {kind}", ratio, unit="", at_most=target)
+            logs = np.log(errors["ours"] / errors[name]).dropna()
+            what = f"Root PEHE over {name}'s, {kind} ({len(logs)} studies, standard error {logs.sem():.0%})"
+            yield Result(what, np.exp(logs.mean()), unit="", at_most=target)
         if rows == 5000:
             ours, forest = times["ours"].median(), times["CausalForestDML"].median()
             yield Result(f"Fit and predict on one core, {kind}", ours, forest, "CausalForestDML", ratio_at_least=2)

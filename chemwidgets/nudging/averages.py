@@ -146,7 +146,10 @@ class AverageEffect(Report):
     def _sections(self) -> Sequence[Section]:
         figures = {name: getattr(self, name) for name in ("ate", "std_error", "low", "high", "p_value")}
         features = f"Features: {listing(self.features, 30) or 'none'}."
-        warnings = [self.balance_warning] if self.balance_warning else []
+        try:
+            warnings = list(filter(None, [self.balance_warning]))
+        except InputError as too_many_features:  # the average itself does not need them
+            warnings = [str(too_many_features)]
         return [self.verdict, pd.DataFrame(figures, [self.trial.outcome]), *self.notes, features, *warnings]
 
 

@@ -8,6 +8,7 @@ from chemwidgets.nudging.arrays import Floats, Integers
 
 _WAVES = 4
 _MOST_CURVES = 160
+_MOST_CURVE_CELLS = 30_000_000
 _QUANTILES = np.linspace(0, 1, 21)
 
 
@@ -35,7 +36,7 @@ class Basis:
                 at = np.unique(values[np.round(_QUANTILES * (len(values) - 1)).astype(int)])
                 ranks = (np.searchsorted(values, at, "left") + np.searchsorted(values, at, "right")) / (2 * len(values))
                 knots[column], waves[column] = (at, ranks), np.arange(1, min(_WAVES, distinct - 1) + 1)
-        each = max(_MOST_CURVES // max(len(waves), 1), 1)
+        each = max(min(_MOST_CURVES, _MOST_CURVE_CELLS // len(x)) // max(len(waves), 1), 1)
         spread = x.std(axis=0)
         scale = np.where((np.ptp(x, axis=0) > 0) & (spread > 0), spread, np.inf)
         return cls(x.min(axis=0), x.max(axis=0), x.mean(axis=0), scale, knots, {k: w[:each] for k, w in waves.items()})

@@ -94,7 +94,7 @@ def _lone_treated(levels: Levels) -> int | None:
 
 def _which(option: str, question: str, levels: Levels, but: int | None = None) -> NeedsChoice:
     names = [name for code, name in enumerate(levels.names) if code != but]
-    message = f"{question} Choose from {listing(map(repr, names))} (in Python, {option}=...)."
+    message = f"{question} Choose from {listing(map(repr, names))}. In Python, pass {option}=..."
     return NeedsChoice(message, option, {name: name for name in names})
 
 

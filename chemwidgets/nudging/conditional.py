@@ -25,20 +25,23 @@ def conditional_effect(draft: Draft, sweeps: int, progress: Progress) -> Floats:
     """The effect for each row of a finished draft."""
     rows = len(draft.control)
     # Each column visits every one of `sweeps` equal slices of probability once, which cancels most of the error.
-    slices = np.tile((np.arange(sweeps) + 0.5) / sweeps, (len(draft.features), 1))
-    quantiles = draft.random("conditional effect").permuted(slices, axis=1).T
+    # A random shift for each person leaves the rest unbiased, and independent between people.
+    random = draft.random("conditional effect")
+    quantiles = random.permuted(np.tile(np.arange(sweeps) / sweeps, (len(draft.features), 1)), axis=1).T
     precision = np.linalg.inv(draft.correlation[:-2, :-2]).astype(float)
     given_latent = _LatentEffect.of(draft, precision)
     effect = np.zeros(rows)
     for start in range(0, rows, _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         latent, unknowns = draft.latent[:-2, block].copy(), _unknowns(draft, block)
+        shifts = random.random(latent.shape)
         for sweep, quantile in enumerate(quantiles):
             progress((start + latent.shape[1] * sweep / sweeps) / rows, "Working out the true effects")
             for column, unknown in unknowns.items():
                 variance = 1 / precision[column, column]
                 mean = latent[column] - variance * (precision[column] @ latent)
-                latent[column] = unknown.quantile(quantile[column], mean, np.sqrt(variance))
+                level = quantile[column] + shifts[column]
+                latent[column] = unknown.quantile(level - (level >= 1), mean, np.sqrt(variance))
             effect[block] += given_latent(latent) / sweeps
     if draft.features and len(draft.edges) == len(draft.features):  # people who look alike share one effect
         return pd.Series(effect).groupby(list(draft.features.values())).transform("mean").to_numpy()
@@ -77,7 +80,7 @@ class _Intervals:
     low: Floats
     high: Floats
 
-    def quantile(self, level: float, mean: Floats, sd: float) -> Floats:
+    def quantile(self, level: Floats, mean: Floats, sd: float) -> Floats:
         from scipy.special import ndtr, ndtri
 
         below = ndtr((self.low - mean) / sd)
@@ -93,12 +96,12 @@ class _Roots:
     roots: Floats
     weights: Floats
 
-    def quantile(self, level: float, mean: Floats, sd: float) -> Floats:
+    def quantile(self, level: Floats, mean: Floats, sd: float) -> Floats:
         exponent = np.minimum(0.5 * ((self.roots - mean) / sd) ** 2, 300)
         return self.roots.take(_choose(self.weights * np.exp(-exponent), level)[0])
 
 
-def _choose(masses: Floats, level: float) -> tuple[Integers, Floats]:
+def _choose(masses: Floats, level: Floats) -> tuple[Integers, Floats]:
     """The flat index of the branch in which each person's quantile falls, and the mass from its start to there."""
     people = masses.shape[1]
     chosen, left = np.arange(people), level * masses.sum(axis=0)

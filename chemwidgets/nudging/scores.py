@@ -47,7 +47,7 @@ def true_uplift(priority: ArrayLike, benefit: ArrayLike, budgets: ArrayLike) -> 
 
 def _ranks(values: Floats) -> Floats:
     """Differences that are only rounding error count as ties."""
-    return pd.Series(np.round(values / (np.abs(values).max() or 1), 10)).rank().to_numpy(float)
+    return np.asarray(pd.Series(np.round(values / (np.abs(values).max() or 1), 10)).rank(), dtype=float)
 
 
 def _top_quarter_gain(ranks: Floats, benefit: Floats) -> float:

@@ -21,13 +21,13 @@ from chemwidgets.nudging.simulation import simulate
 
 MOST_STUDIES = 100_000
 MEASURES = {
-    "root_pehe": "Error of each person's effect (root PEHE)",
-    "rank_correlation": "Rank correlation with the truth",
-    "top_quarter_gain": "Gain from nudging the top quarter",
+    "root_pehe": "Error (root PEHE)",
+    "rank_correlation": "Rank correlation",
+    "top_quarter_gain": "Top quarter's gain",
     "true_ate": "True average effect",
-    "ate": "Estimated average effect",
-    "std_error": "Standard error of the average",
-    "variation_p": "p-value for a varying effect",
+    "ate": "Measured average",
+    "std_error": "Standard error",
+    "variation_p": "p-value for variation",
 }
 
 

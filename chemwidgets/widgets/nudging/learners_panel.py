@@ -93,7 +93,9 @@ def _against_feature(state: NudgingState) -> Plot | None:
     true, found = (effect_by_feature(draft.features[name], effects) for effects in (state.cate, state.predicted))
     plot = Plot(f"Effect against {name}", Axis(name, whole=name in draft.edges), "Conditional effect", height=260)
     plot.band(true.index, true["low"], true["high"], "True, 80% of people", colour=2)
-    return plot.line(true.index, true["mean"], "True mean", colour=2).line(found.index, found["mean"], "Estimated mean")
+    return plot.line(true.index, true["mean"], "True mean", colour=2).line(
+        found.index, found["mean"], "Estimated mean", colour=1, dashed=True
+    )
 
 
 def _scores(state: NudgingState) -> Table:

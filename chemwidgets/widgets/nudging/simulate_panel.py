@@ -103,4 +103,6 @@ def correlation_plot(matrix: pd.DataFrame) -> Plot:
     x = Axis("Column" if numbered else "N and C are the hidden outcomes", categories=None if numbered else names)
     down = [f"{name} ({place})" for place, name in enumerate(names)] if numbered else names
     plot = Plot("Correlation matrix", x, Axis(categories=down[::-1]), height=max(300, 80 + 15 * len(names)))
-    return plot.map(places, places, matrix.to_numpy()[::-1], "Correlation", limits=(-1, 1), scheme="diverging")
+    # A map ends at its outermost points, so each cell is given by both of its edges.
+    edges, cells = (places[:, None] + [-0.499, 0.499]).ravel(), np.kron(matrix.to_numpy()[::-1], np.ones((2, 2)))
+    return plot.map(edges, edges, cells, "Correlation", limits=(-1, 1), scheme="diverging")
