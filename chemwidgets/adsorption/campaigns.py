@@ -1,0 +1,291 @@
+"""A campaign: candidates, the results so far, and the loop that adds to them."""
+
+import copy
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.headers import Headers
+from chemwidgets.adsorption.learners import Conditions, Learner
+from chemwidgets.adsorption.ledger import MAX_RESULTS
+from chemwidgets.adsorption.oracles import Answer, Oracle, consult
+from chemwidgets.adsorption.points import PRESSURE, Point
+from chemwidgets.adsorption.protocols import ProtocolName
+from chemwidgets.adsorption.saving import Settings, read_settings, write_settings
+from chemwidgets.adsorption.sheets import conditions_table, open_table, read_sheet
+from chemwidgets.common.errors import InputError, InputWarning
+from chemwidgets.common.files import FilePath, Source, atomic_write
+from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.tables import TableSource, annotate
+
+MAX_BATCH = 200
+_MOST_FAILURES_IN_A_ROW = 5
+
+
+class Campaign(Learner):
+    """Learn the uptakes of one or two `species` over a table of `candidates`, from as few simulations as will do.
+
+    Results come from an `oracle` through `run`, or from anywhere through `ask` and `tell`. `initial` holds results
+    that are already known, on the grid or off it. `target` is the mean relative error, in %, at which to stop.
+    `unit` is that of the uptakes: by default the one that the first results state, or else mg/g.
+    `molar_masses` (g/mol) are needed for selectivity only, and only where a name is not a formula.
+    """
+
+    def __init__(
+        self,
+        candidates: TableSource,
+        species: Sequence[str] | None = None,
+        oracle: Oracle | None = None,
+        *,
+        protocol: ProtocolName = "default",
+        kernel: str | None = None,
+        seed: int = 0,
+        target: float = 5.0,
+        initial: TableSource | None = None,
+        unit: str | None = None,
+        molar_masses: Mapping[str, float] | Sequence[float] | None = None,
+        pressure_unit: str | None = None,
+        replay: bool = False,
+    ) -> None:
+        if oracle is not None and not callable(oracle):
+            raise InputError("An oracle is a function of a point. To replay a table, use Campaign.from_ground_truth.")
+        table = open_table(candidates, pressure_unit)
+        species = Headers(table).species() if species is None else species
+        super().__init__(table, species, protocol, kernel, seed, target, unit, molar_masses, replay)
+        self.oracle, self._pressure_unit = oracle, pressure_unit
+        if initial is not None:
+            self.tell(initial)
+
+    @classmethod
+    def from_ground_truth(cls, table: TableSource, **options: Any) -> Self:
+        """A replay: the table's rows are the candidates, and acquiring one looks its uptakes up."""
+        return cls(table, replay=True, **options)
+
+    def suggest(self, n: int = 1) -> pd.DataFrame:
+        """The candidates that `ask` would give, without noting them as pending."""
+        return self._candidates_at(self.next_rows(_checked_batch(n)))
+
+    def ask(self, n: int = 1) -> pd.DataFrame:
+        """The next `n` candidates to simulate, spread out. They are pending, and never asked again, until told."""
+        rows = self.next_rows(_checked_batch(n))
+        self._ledger = self._ledger.asking(rows)
+        return self._candidates_at(rows)
+
+    def ask_near(self, point: Conditions) -> pd.DataFrame:
+        """Choose for yourself: make pending the free candidate nearest to a point."""
+        free = self._taken()[1]
+        rows = [self.candidates.nearest(self._points_of(point)[1][0], free)] if len(free) else []
+        self._ledger = self._ledger.asking(rows)
+        return self._candidates_at(rows)
+
+    def _candidates_at(self, rows: list[int]) -> pd.DataFrame:
+        return pd.DataFrame(self.candidates.table.take(rows))
+
+    @property
+    def pending(self) -> pd.DataFrame:
+        """The candidates that were asked for and have not come back."""
+        return self._candidates_at(sorted(self._ledger.pending))
+
+    @property
+    def worksheet(self) -> pd.DataFrame:
+        """The pending candidates, with empty columns for their results."""
+        blanks = {f"{name}_{kind}": np.nan for kind in ("uptake", "error") for name in self.species}
+        return annotate(self.pending.assign(**blanks), units=dict.fromkeys(blanks, self.unit))
+
+    def release(self) -> None:
+        """Give up on the pending points, so that they may be asked again."""
+        self._ledger = replace(self._ledger, pending={})
+
+    def retry_failed(self) -> None:
+        """Forget the failed runs, so that their points may be asked again."""
+        self._ledger = self._ledger.keeping(np.flatnonzero(self._ledger.runs.succeeded))
+
+    def tell(self, results: Conditions, *, pressure_unit: str | None = None, skip_known: bool = False) -> None:
+        """Add results: conditions, `<species>_uptake` (or just `<species>`), and if known `<species>_error`.
+
+        They need not have been asked for or lie on the grid, and a repeated point is a replicate. A row with no
+        uptake is a failed run. If any row is refused, none is added. `skip_known` leaves out rows that the campaign
+        already holds to the last digit, as when a folder of outputs is read a second time.
+        """
+        table = open_table(results, pressure_unit or self._pressure_unit)
+        self._record(table, self._ledger.last_round + 1, skip_known=skip_known)
+
+    def _record(self, table: pd.DataFrame, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
+        # Once a result has been taken to be in mg/g, later ones are converted to that.
+        sheet = read_sheet(table, self.species, self.unit if self.n_points else self._unit, self.molar_masses)
+        if sheet.missing:
+            gas = sheet.missing[0]
+            raise InputError(f"The results have no uptake of {gas}. Name a column '{gas}_uptake'; it may be empty.")
+        runs = replace(sheet.measurements, points=self.candidates.complete(sheet.measurements.points))
+        kept = runs.points[:, PRESSURE] > 0  # nothing adsorbs from a vacuum, and the model knows it
+        if skip_known:
+            kept &= ~self._ledger.holds(runs)
+        runs = runs[kept]
+        rounds = np.broadcast_to(rounds, len(kept))[kept].tolist()
+        self._ledger = self._ledger.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, failure)
+        self._unit = sheet.unit
+
+    def step(self, n: int = 1) -> Self:
+        """Acquire the pending points, or if there are none `n` more; the first step makes the whole start."""
+        return self.run(max_points=self.n_points + (len(self._ledger.pending) or self._round_size(n)), batch_size=n)
+
+    def _round_size(self, batch_size: int) -> int:
+        return max(self._protocol.n_starting - self.n_points, batch_size)
+
+    def run(
+        self,
+        max_points: int | None = None,
+        *,
+        batch_size: int = 1,
+        checkpoint: FilePath | None = None,
+        outputs: FilePath | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = silent,
+    ) -> Self:
+        """Acquire points until there are `max_points`, starting points included, or else until the stopping rule.
+
+        The points of a batch run side by side through joblib. The campaign is saved to `checkpoint` after each one,
+        and a simulation's own output is kept in the folder `outputs`. If the run is interrupted, every finished
+        point stays and the rest are pending; calling `run` again carries on as if nothing had happened.
+        """
+        if self.oracle is None and not self.is_replay:
+            raise InputError("This campaign has no oracle to run. Give it one, or use ask and tell.")
+        if max_points is not None and not (isinstance(max_points, int | np.integer) and 0 < max_points <= MAX_RESULTS):
+            raise InputError(f"max_points must be a whole number from 1 to {MAX_RESULTS:,}.")
+        workers = n_jobs or (1 if _checked_batch(batch_size) == 1 else None)
+        failures = 0
+        while (room := (max_points or MAX_RESULTS) - self.n_points) > 0:
+            report = partial(self._report, progress, max_points)
+            report()
+            if not self._ledger.pending:
+                if max_points is None and self.reason_to_stop:
+                    break
+                self._ledger = self._ledger.asking(self.next_rows(min(self._round_size(batch_size), room)))
+            rows = sorted(self._ledger.pending)[:room]
+            if not rows:
+                break
+            before = self.n_points
+            if self.oracle is None:
+                self._look_up(rows)
+            else:
+                self._simulate(self.oracle, rows, workers, checkpoint, outputs, report)
+            self._save_to(checkpoint)
+            failures = 0 if self.n_points > before else failures + len(rows)
+            if failures >= _MOST_FAILURES_IN_A_ROW and not self.is_replay:
+                raise InputError(f"The last {failures} simulations all failed. {self._ledger.failures[-1]}")
+            if self.has_model:
+                self._scores_at(self.n_points)  # now, while the fit is at hand
+        return self
+
+    def _report(self, progress: Progress, max_points: int | None, *_: object) -> None:
+        # With no end in sight, the bar closes half of what is left for each doubling of the points.
+        progress(self.n_points / (max_points or self.n_points + 15), f"{self.n_points} points acquired")
+
+    def _round_of(self, row: int) -> int:
+        return max(self._ledger.pending[row], self._ledger.last_round)
+
+    def _look_up(self, rows: list[int]) -> None:
+        rounds = [max(map(self._round_of, rows))] * len(rows)
+        self._ledger = self._ledger.adding(self.candidates.truth[rows], rows, rounds, "The table has no uptake here.")
+
+    def _simulate(
+        self,
+        oracle: Oracle,
+        rows: list[int],
+        n_jobs: int | None,
+        checkpoint: FilePath | None,
+        outputs: FilePath | None,
+        progress: Progress,
+    ) -> None:
+        self._save_to(checkpoint)  # so that a path that cannot be written is found before hours are spent
+        if outputs is not None:
+            Path(outputs).mkdir(parents=True, exist_ok=True)
+        questions = [(row, Point.of(self.candidates.points[row])) for row in rows]
+        task, this_round = partial(consult, oracle, self.species), max(map(self._round_of, rows))
+        for answer in parallel_map(task, questions, n_jobs=n_jobs, progress=progress, ordered=False):
+            self._take(answer, this_round)
+            self._save_to(checkpoint)
+            if outputs is not None and answer.output is not None:
+                with atomic_write(Path(outputs, f"output_{answer.row:06d}.data")) as stream:
+                    stream.write(answer.output.content)
+            if answer.failure:
+                warnings.warn(
+                    f"{Point.of(self.candidates.points[answer.row])} failed. {answer.failure}", InputWarning, 3
+                )
+
+    def _take(self, answer: Answer, this_round: int) -> None:
+        conditions = conditions_table(self.candidates.points[[answer.row]]).dropna(axis=1)
+        self._record(open_table(conditions.assign(**answer.values)), this_round, answer.failure)
+        self._ledger = self._ledger.with_last_round_sorted()
+
+    def _save_to(self, checkpoint: FilePath | None) -> None:
+        if checkpoint is not None:
+            self.save(checkpoint)
+
+    def copy(self) -> Self:
+        """A campaign that goes its own way from here."""
+        return copy.copy(self)
+
+    def rewound(self, n_points: int) -> Self:
+        """A copy as it was when it had this many results."""
+        earlier, succeeded = self.copy(), self._ledger.runs.succeeded
+        earlier._ledger = self._ledger.keeping(np.flatnonzero(np.cumsum(succeeded) <= n_points))
+        earlier.release()
+        return earlier
+
+    def restored(self, results: pd.DataFrame | None, pending: Sequence[tuple[int, int]] = ()) -> Self:
+        """A copy with another record: a table like `results`, with its rounds, and (row, round) for each pending."""
+        other = self.copy()
+        other._ledger = replace(self._ledger.keeping([]), pending={})
+        if results is not None and len(results):
+            rounds = pd.to_numeric(results.get("round", pd.Series([1])), errors="coerce").to_numpy(dtype=float)
+            if not ((rounds >= 1) & (rounds <= 1e9)).all() or (np.diff(rounds) < 0).any():
+                raise InputError("The rounds of the results must count up from 1.")
+            other._record(open_table(results), rounds)
+            if "failure" in results and len(results) == len(other._ledger.runs):
+                other._ledger = replace(other._ledger, failures=tuple(map(str, results["failure"].fillna(""))))
+        if not all(0 <= row < len(self.candidates.points) for row, _ in pending):
+            raise InputError("A pending point is not among the candidates.")
+        other._ledger = replace(other._ledger, pending=dict(pending))
+        return other
+
+    @property
+    def settings(self) -> Settings:
+        """All that a saved campaign holds."""
+        return Settings(
+            table=self.candidates.source,
+            species=self.species,
+            replay=self.is_replay,
+            protocol=self.protocol,
+            kernel=self.kernel,
+            seed=self.seed,
+            target=self.target,
+            unit=self._unit,
+            molar_masses=self.molar_masses,
+            results=self.results if self._ledger.rows else None,
+            pending=tuple(self._ledger.pending.items()),
+        )
+
+    def save(self, path: FilePath) -> None:
+        """Write the campaign, but not its oracle, to one JSON file, which the dashboard opens too."""
+        write_settings(self.settings, path)
+
+    @classmethod
+    def load(cls, source: Source, oracle: Oracle | None = None) -> Self:
+        """Open what `save` or the dashboard wrote."""
+        options = dict(read_settings(source))
+        table, results, pending = (options.pop(name) for name in ("table", "results", "pending"))
+        return cls(table, oracle=oracle, **options).restored(results, pending)
+
+
+def _checked_batch(n: int) -> int:
+    if not (isinstance(n, int | np.integer) and 1 <= n <= MAX_BATCH):
+        raise InputError(f"A batch has 1 to {MAX_BATCH} points, not {n!r}.")
+    return int(n)

@@ -1,0 +1,95 @@
+"""The points that a campaign may choose from."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, Floats, Indices, Measurements
+from chemwidgets.adsorption.sheets import read_sheet
+from chemwidgets.adsorption.units import USUAL_UNIT
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.tables import notes_of
+
+_SAME_WITHIN = 1e-3  # a spreadsheet, or RASPA's output, rounds the conditions that it was given
+
+
+def _coordinates(points: Floats) -> Floats:
+    """Coordinates in which a distance is a relative change of pressure or temperature, or one of mole fraction."""
+    pressure, composition, temperature = points.T
+    return np.column_stack(
+        [np.log(np.maximum(pressure, 1e-300)), composition, np.log(np.nan_to_num(temperature, nan=1))]
+    )
+
+
+class Candidates:
+    """`table` has the user's own columns and index, `points` the same as an array, and `truth` a replay's uptakes."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        species: Sequence[str],
+        unit: str | None,
+        masses: Mapping[str, float],
+        *,
+        replay: bool,
+    ) -> None:
+        sheet = read_sheet(table, species, unit, masses)
+        found = sheet.measurements
+        vacuum = found.points[:, PRESSURE] == 0
+        repeated = pd.DataFrame(found.points).duplicated().to_numpy() & ~vacuum
+        kept = ~(vacuum | repeated)
+        if not kept.any():
+            raise InputError("The table has no row with a pressure above 0.")
+        if replay and not found[kept].covers_every_species:
+            gas = species[int(np.argmin(np.isfinite(found.uptakes[kept]).any(axis=0)))]
+            raise InputError(f"A replay needs the uptakes of {gas}, in a column named '{gas}_uptake'.")
+        self.source, self.table = table, table.loc[kept, sheet.condition_columns]
+        self.points = found.points[kept]
+        self.truth = found[kept] if replay else Measurements.unknown(self.points, len(species))
+        self.unit = sheet.unit or (USUAL_UNIT if replay else None)
+        left_out = {"at zero pressure": vacuum.sum(), "that repeat an earlier row's conditions": repeated.sum()}
+        self.notes = [
+            *notes_of(table),
+            *(f"Rows {why} are not candidates: {n} left out." for why, n in left_out.items() if n),
+        ]
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @cached_property
+    def levels(self) -> list[Floats]:
+        """The distinct pressures, compositions and temperatures."""
+        return [np.unique(column) for column in self.points.T]
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(_coordinates(self.points))
+
+    def locate(self, points: Floats) -> Indices:
+        """For each point, the candidate that is the same but for rounding, or -1."""
+        distances, rows = self._tree.query(_coordinates(points), p=np.inf, distance_upper_bound=_SAME_WITHIN)
+        return np.where(np.isfinite(distances), rows, -1)
+
+    def nearest(self, point: Floats, among: Indices) -> int:
+        """The nearest of some candidates, counting in steps of the grid."""
+        steps = np.zeros(len(among))
+        for wanted, values, levels in zip(point, self.points[among].T, self.levels, strict=True):
+            if len(levels) > 1:
+                steps += (np.searchsorted(levels, values) - np.interp(wanted, levels, np.arange(len(levels)))) ** 2
+        return int(among[np.argmin(steps)])
+
+    def complete(self, points: Floats) -> Floats:
+        """Points with the campaign's temperature, where it has only one and they state none."""
+        temperatures, stated = self.levels[TEMPERATURE], points[:, TEMPERATURE]
+        if np.isnan(temperatures[0]) and len(np.unique(stated)) > 1:
+            raise InputError("These rows are at several temperatures, and the candidates have none. Give them one.")
+        if np.isnan(temperatures[0]) or np.isnan(stated).any():
+            if len(temperatures) > 1:
+                raise InputError("The campaign spans several temperatures, so a column 'Temperature (K)' is needed.")
+            return np.column_stack([points[:, :TEMPERATURE], np.full(len(points), temperatures[0])])
+        return points

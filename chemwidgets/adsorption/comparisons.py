@@ -1,0 +1,87 @@
+"""Replays side by side: the protocols, and the published protocol's kernels."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.campaigns import Campaign
+from chemwidgets.adsorption.protocols import PAC_GOAL, PROTOCOLS
+from chemwidgets.adsorption.published import MOST_TERMS, kernel_sums
+from chemwidgets.adsorption.sheets import open_table
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.tables import TableSource
+
+
+def _figure(history: pd.DataFrame, name: str) -> pd.DataFrame:
+    """One figure's column for each species."""
+    return history.loc[:, history.columns.str.startswith(f"{name}_")]
+
+
+def points_to_reach(history: pd.DataFrame, mre: float | tuple[float, ...]) -> float:
+    """The number of points from which every species' MRE stays within `mre`, to the end of a history; else NaN."""
+    within = np.asarray((_figure(history, "mre").to_numpy() <= np.array(mre)).all(axis=1))
+    kept = np.logical_and.accumulate(within[::-1])[::-1]
+    return float(history["n_points"].to_numpy()[kept][0]) if kept.any() else np.nan
+
+
+def race(
+    table: TableSource,
+    max_points: int = 80,
+    *,
+    seed: int = 0,
+    kernel: str = "rbf",
+    initial: TableSource | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """The histories of the three protocols on one table, with the columns `protocol` and `worst_mre` added.
+
+    `kernel` and `initial` are for the published protocol.
+    """
+    truth, histories = open_table(table), []
+    for place, protocol in enumerate(PROTOCOLS):
+        options = {"kernel": kernel, "initial": initial} if protocol == "published" else {}
+        campaign = Campaign.from_ground_truth(truth, protocol=protocol, seed=seed, **options)
+        history = campaign.run(max_points, progress=stage(progress, place / 3, (place + 1) / 3)).history
+        histories.append(history.assign(protocol=protocol, worst_mre=_figure(history, "mre").max(axis=1)))
+    return pd.concat(histories, ignore_index=True)
+
+
+def _try_kernel(truth: pd.DataFrame, initial: pd.DataFrame | None, steps: int, kernel: str) -> pd.Series:
+    campaign = Campaign.from_ground_truth(truth, protocol="published", kernel=kernel, initial=initial)
+    if initial is None:
+        campaign.step()
+    history = campaign.run(campaign.n_points + steps).history
+    stopped = history.loc[(_figure(history, "pac") >= PAC_GOAL).all(axis=1), "n_points"]
+    figures = pd.concat([_figure(history, name) for name in ("mre", "r2", "pac")], axis=1).iloc[-1]
+    overall = {
+        "mean_mre": _figure(history, "mre").iloc[-1].mean(),
+        "n_points": campaign.n_points,
+        "stops_at": stopped.min(),
+    }
+    return pd.Series([*overall.values(), *figures], [*overall, *figures.index], dtype=float, name=kernel)
+
+
+def compare_kernels(
+    table: TableSource,
+    steps: int = 20,
+    *,
+    most_terms: int = MOST_TERMS,
+    initial: TableSource | None = None,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Replay the published protocol with every sum of up to `most_terms` kernels, in parallel, best first.
+
+    Each acquires `steps` points after its start, and is ranked by its mean MRE then. `stops_at` is where its PACs
+    first reached 90%, if they did.
+    """
+    if not (isinstance(steps, int) and steps >= 0):
+        raise InputError(f"The number of steps must be a whole number, 0 or more, not {steps!r}.")
+    task = partial(_try_kernel, open_table(table), None if initial is None else open_table(initial), steps)
+    rows = parallel_map(task, kernel_sums(most_terms), n_jobs=n_jobs, progress=progress, message="Comparing kernels")
+    ranking = pd.DataFrame(list(rows)).rename_axis("kernel").sort_values("mean_mre", kind="stable")
+    ranking.insert(0, "rank", range(1, len(ranking) + 1))
+    return ranking.astype({"n_points": int})

@@ -1,0 +1,300 @@
+"""What a campaign knows at one moment: its model, its predictions, its scores and its next points."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption import scoring
+from chemwidgets.adsorption.candidates import Candidates
+from chemwidgets.adsorption.gaps import gap_variance, outside, widened
+from chemwidgets.adsorption.headers import Headers, check_species
+from chemwidgets.adsorption.ledger import Ledger
+from chemwidgets.adsorption.points import (
+    COMPOSITION,
+    PRESSURE,
+    TEMPERATURE,
+    Belief,
+    Floats,
+    Indices,
+    Measurements,
+    mole_fractions,
+)
+from chemwidgets.adsorption.protocols import PAC_GOAL, Memory, ProtocolName, make_protocol
+from chemwidgets.adsorption.sheets import open_table, read_points, read_sheet, results_table
+from chemwidgets.adsorption.units import USUAL_UNIT, uptake_factor
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.report import Report, Section
+from chemwidgets.common.tables import TableSource, annotate, to_csv, units_of
+
+Conditions = TableSource | Mapping[str, Any]
+"""A table, or a mapping from `pressure` (Pa), `composition` and `temperature` (K) to numbers or lists."""
+
+TARGETS = (0.25, 100.0)  # %
+_GIVE_UP_AT = 500  # points
+
+
+class Learner(Report):
+    """The half of `Campaign` that only reads its record."""
+
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        species: Sequence[str],
+        protocol: ProtocolName,
+        kernel: str | None,
+        seed: int,
+        target: float,
+        unit: str | None,
+        molar_masses: Mapping[str, float] | Sequence[float] | None,
+        replay: bool,
+    ) -> None:
+        if not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
+        self.species, self.protocol, self.kernel, self.seed = check_species(species), protocol, kernel, int(seed)
+        self.target, self.is_replay = target, replay
+        self.molar_masses = _checked_masses(molar_masses, self.species)
+        self.candidates = Candidates(table, self.species, unit, self.molar_masses, replay=replay)
+        self._unit = self.candidates.unit
+        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel)
+        self._ledger = Ledger(Measurements.unknown(np.empty((0, 3)), len(self.species)))
+        self._scores: Memory[dict[str, Floats]] = Memory(2000)
+        self._choices: Memory[list[int]] = Memory(200)
+
+    @property
+    def target(self) -> float:
+        """The mean relative error, in %, at which the default protocol stops."""
+        return self._target
+
+    @target.setter
+    def target(self, percent: float) -> None:
+        if not (isinstance(percent, int | float) and TARGETS[0] <= percent <= TARGETS[1]):
+            raise InputError(f"The target is in %, from {TARGETS[0]} to {TARGETS[1]:g}: write 5 for 5%.")
+        self._target = float(percent)
+
+    @property
+    def unit(self) -> str:
+        return self._unit or USUAL_UNIT
+
+    @property
+    def n_points(self) -> int:
+        """The results so far. Failed runs do not count."""
+        return len(self._ledger.results)
+
+    @property
+    def data_requirement(self) -> float:
+        """The results as a percentage of the candidates."""
+        return 100 * self.n_points / len(self.candidates)
+
+    @property
+    def measurements(self) -> Measurements:
+        return self._ledger.results
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """Every run, in order, with its round and, if it failed, the reason."""
+        table = results_table(self._ledger.runs, self.species, self.unit)
+        table["round"] = np.array(self._ledger.rounds, dtype=np.int64)
+        if any(self._ledger.failures):
+            table["failure"] = self._ledger.failures
+        return table
+
+    @property
+    def has_model(self) -> bool:
+        return self._ledger.results.covers_every_species
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether the model is at hand, so that a prediction takes no fitting."""
+        return self._protocol.remembers(self._ledger.results)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether `history` is at hand."""
+        return all(self._ledger.results[:size].to_bytes() in self._scores for size in self.fit_sizes)
+
+    @property
+    def fit_sizes(self) -> list[int]:
+        """The number of results at each fit."""
+        return [size for size in self._ledger.sizes if self._ledger.results[:size].covers_every_species]
+
+    def _taken(self) -> tuple[Indices, Indices]:
+        """The candidates that are done, failed or pending, and the others."""
+        taken = np.zeros(len(self.candidates) + 1, dtype=bool)
+        taken[[*self._ledger.rows, *self._ledger.pending]] = True  # a result off the grid marks the spare last place
+        return np.flatnonzero(taken[:-1]), np.flatnonzero(~taken[:-1])
+
+    def next_rows(self, count: int = 1) -> list[int]:
+        """The positions among the candidates of the next points; fewer than `count` if they run out."""
+        (taken, free), results = self._taken(), self._ledger.results
+        pending = np.array(sorted(self._ledger.pending), dtype=np.intp)
+        if not len(free):
+            return []
+        key = (results.to_bytes(), taken.tobytes(), pending.tobytes(), count)
+        return self._choices.get(
+            key, lambda: self._protocol.choose(results, free, taken, pending, min(count, len(free)))
+        )
+
+    @property
+    def reason_to_stop(self) -> str | None:
+        """Why no more points are needed, or None while they are."""
+        if self.has_model and (reason := self._protocol.reason_to_stop(self._ledger.results, self.target)):
+            return reason
+        if not len(self._taken()[1]) and not self._ledger.pending:
+            return "Every candidate has been tried."
+        return f"The stopping rule was not met in {_GIVE_UP_AT} points." if self.n_points >= _GIVE_UP_AT else None
+
+    def _points_of(self, conditions: Conditions) -> tuple[pd.DataFrame, Floats]:
+        table = open_table(conditions)
+        return table, self.candidates.complete(read_points(table, Headers(table), self.species))
+
+    def believe(self, points: Floats) -> tuple[Belief, np.ndarray]:
+        """The model at an array of points, and whether each is in a gap or beyond the ranges that it has seen."""
+        if not self.has_model:
+            raise InputError("There is no model yet: each species needs a result first.")
+        covered = np.vstack([self.candidates.points, self._ledger.results.points])
+        vacuum = points[:, PRESSURE] == 0
+        points = np.where(vacuum[:, None], covered[0], points)
+        belief = self._protocol.fit(self._ledger.results).model.believe(points)
+        belief.uptake[vacuum] = 0
+        variance = gap_variance(points[:, PRESSURE], covered[:, PRESSURE])
+        in_gap = variance > 0
+        for column, margin in ((COMPOSITION, 0.025), (TEMPERATURE, 1.0)):
+            in_gap |= outside(points[:, column], covered[:, column], margin)
+        return (belief if self.protocol == "published" else widened(belief, variance)), in_gap
+
+    def predict(self, conditions: Conditions | None = None) -> pd.DataFrame:
+        """For each row, or each candidate: `<species>`, and `_low` and `_high` for 95% of new simulations.
+
+        `in_gap` marks conditions far from every candidate and result, where the model rests on its assumptions.
+        """
+        table, points = self._points_of(self.candidates.table if conditions is None else conditions)
+        belief, in_gap = self.believe(points)
+        columns = {
+            f"{name}{suffix}": values[:, position]
+            for position, name in enumerate(self.species)
+            for suffix, values in zip(("", "_low", "_high"), (belief.uptake, *belief.interval()), strict=True)
+        }
+        return annotate(
+            pd.DataFrame(columns | {"in_gap": in_gap}, table.index), units=dict.fromkeys(columns, self.unit)
+        )
+
+    def prediction_table(self) -> pd.DataFrame:
+        """Every candidate with its predictions."""
+        conditions, predicted = self.candidates.table, self.predict()
+        table = conditions.assign(**{name: predicted[name].to_numpy() for name in predicted.columns})
+        return annotate(table, units=units_of(predicted))
+
+    def selectivity_of(self, points: Floats, uptakes: Floats) -> Floats:
+        """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent."""
+        if len(self.species) < 2:
+            raise InputError("Selectivity needs two gases.")
+        moles = uptakes * [uptake_factor(self.unit, "mol/kg", name, self.molar_masses) for name in self.species]
+        first, second = (moles * mole_fractions(points)[:, ::-1]).T
+        return np.asarray(first / np.where((first > 0) & (second > 0), second, np.nan))
+
+    def selectivity(self, conditions: Conditions | None = None) -> pd.DataFrame:
+        """The first gas's selectivity over the second, in moles, with a 95% interval."""
+        table, points = self._points_of(self.candidates.table if conditions is None else conditions)
+        belief, in_gap = self.believe(points)
+        value = self.selectivity_of(points, belief.uptake)
+        factor = belief.ratio_interval_factor()
+        columns = {"selectivity": value, "low": value / factor, "high": value * factor, "in_gap": in_gap}
+        return pd.DataFrame(columns, table.index)
+
+    def validate(self, results: TableSource) -> pd.DataFrame:
+        """MRE, R² and the coverage of the intervals against results, which the model does not learn from."""
+        table, points = self._points_of(results)
+        true = read_sheet(table, self.species, self.unit, self.molar_masses).measurements.uptakes
+        return pd.DataFrame(scoring.accuracy(self.believe(points)[0], true), list(self.species))
+
+    def _scores_at(self, size: int) -> dict[str, Floats]:
+        results, candidates = self._ledger.results[:size], self.candidates
+        return self._scores.get(
+            results.to_bytes(),
+            lambda: scoring.score(self._protocol.fit(results).belief, candidates.points, candidates.truth.uptakes),
+        )
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The latest fit's figures, a row a species. Only a replay has those that need the truth."""
+        if not self.has_model:
+            raise InputError("There is no model yet: each species needs a result first.")
+        latest = self._scores_at(self.n_points)
+        shown = scoring.FIGURES if self.is_replay else scoring.FIGURES_WITHOUT_TRUTH
+        return pd.DataFrame({figure: latest[figure] for figure in shown}, list(self.species))
+
+    def _log(self, figures: Sequence[str], progress: Progress) -> pd.DataFrame:
+        sizes, rows = np.array(self.fit_sizes, dtype=np.int64), []
+        for done, size in enumerate(sizes):
+            progress(done / len(sizes), f"Scoring the fit at {size} points")
+            found = self._scores_at(size)
+            rows.append(np.concatenate([found[figure] for figure in figures]))
+        log = pd.DataFrame(
+            rows, columns=[f"{figure}_{name}" for figure in figures for name in self.species], dtype=float
+        )
+        log.insert(0, "n_points", sizes)
+        log["data_requirement"] = 100 * sizes / len(self.candidates)
+        return log
+
+    def compute_history(self, *, progress: Progress = silent) -> pd.DataFrame:
+        """`history` with progress: after `load`, or without `run`, it has every fit to make."""
+        return self._log(scoring.FIGURES, progress)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row a fit: `n_points`, `data_requirement`, and `<figure>_<species>` for each figure of `scores`."""
+        return self.compute_history()
+
+    def training_table(self) -> pd.DataFrame:
+        """The results in the layout of the source's training.csv."""
+        return scoring.training_layout(self._ledger.results, self.species, self.unit)
+
+    def mean_table(self, *, progress: Progress = silent) -> pd.DataFrame:
+        """The history in the layout of the source's mean.csv."""
+        log = self._log([*scoring.FIGURES, *scoring.LOG_ONLY], progress)
+        return scoring.mean_layout(log, self.species, self.candidates.points)
+
+    def export(self, folder: FilePath, *, progress: Progress = silent) -> None:
+        """Write training.csv and mean.csv into a folder, replacing any that are there."""
+        tables = {"training.csv": self.training_table(), "mean.csv": self.mean_table(progress=progress)}
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            with atomic_write(Path(folder, name)) as stream:
+                stream.write(to_csv(table))
+
+    @property
+    def summary(self) -> str:
+        """Where the campaign stands, in words."""
+        share = f"{self.n_points} of {len(self.candidates):,} points ({self.data_requirement:.2g}%)."
+        if not self.has_model:
+            return f"{share} There is no model until the first results are in."
+        latest = self._scores_at(self.n_points)
+        estimate = latest["estimate"].max()
+        going = f"The model puts its error for {self.species[latest['estimate'].argmax()]} at {estimate:.1f}%, "
+        if self.protocol == "published":
+            going = f"The lowest PAC is {latest['pac'].min():.1f}%, and the rule stops at {PAC_GOAL:g}%."
+        elif estimate > self.target:
+            going += f"above the target of {self.target:g}%."
+        else:
+            going += "but needs more points to be sure of that."
+        reason = self.reason_to_stop
+        return f"{share} {f'Done. {reason}' if reason else going}"
+
+    def _sections(self) -> list[Section]:
+        heading = (
+            f"{'Replay' if self.is_replay else 'Campaign'} of {' and '.join(self.species)}, {self.protocol} protocol"
+        )
+        return [heading, self.summary, *self.candidates.notes, *([self.scores] if self.has_model else [])]
+
+
+def _checked_masses(masses: Mapping[str, float] | Sequence[float] | None, species: Sequence[str]) -> dict[str, float]:
+    named = dict(masses) if isinstance(masses, Mapping) else dict(zip(species, masses or (), strict=False))
+    for name, mass in named.items():
+        if not (isinstance(mass, int | float) and 1 <= mass <= 1e4):
+            raise InputError(f"The molar mass of {name} must be in g/mol, from 1 to 10,000, not {mass!r}.")
+    return {name: float(mass) for name, mass in named.items()}

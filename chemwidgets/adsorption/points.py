@@ -1,0 +1,109 @@
+"""State points and what was measured at them, as plain arrays."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+PRESSURE, COMPOSITION, TEMPERATURE = range(3)
+"""The columns of an array of points: Pa, mole fraction of the first gas, and K (NaN where none is stated)."""
+
+GAS_CONSTANT = 8.314462618e-3  # kJ/(mol K)
+
+
+class Point(NamedTuple):
+    """What an oracle is asked: pressure in Pa, the first gas's mole fraction, and temperature in K or None."""
+
+    pressure: float
+    composition: float
+    temperature: float | None
+
+    @classmethod
+    def of(cls, row: Floats) -> "Point":
+        pressure, composition, temperature = map(float, row)
+        return cls(pressure, composition, None if np.isnan(temperature) else temperature)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """A row a point and a column a species. NaN is an uptake, or an error bar, that is not known."""
+
+    points: Floats
+    uptakes: Floats
+    errors: Floats
+
+    @classmethod
+    def unknown(cls, points: Floats, n_species: int) -> "Measurements":
+        return cls(points, np.full((len(points), n_species), np.nan), np.full((len(points), n_species), np.nan))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Any) -> "Measurements":
+        return Measurements(self.points[rows], self.uptakes[rows], self.errors[rows])
+
+    def __add__(self, other: "Measurements") -> "Measurements":
+        return Measurements(*(np.vstack(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def succeeded(self) -> NDArray[np.bool_]:
+        """The rows that have an uptake. The others are failed runs."""
+        return np.asarray(np.isfinite(self.uptakes).any(axis=1))
+
+    @property
+    def covers_every_species(self) -> bool:
+        return bool(np.isfinite(self.uptakes).any(axis=0).all())
+
+    def to_bytes(self) -> bytes:
+        return np.hstack([self.points, self.uptakes, self.errors]).tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """What a model expects, a row a point and a column a species. Spreads are standard deviations of ln uptake."""
+
+    uptake: Floats
+    spread: Floats  # the model's own
+    scatter: Floats  # of one simulation about the true value
+    relevance: Floats  # falls from 1 to 0 where an uptake is too small for its relative error to matter
+
+    @property
+    def total_spread(self) -> Floats:
+        return np.hypot(self.spread, self.scatter)
+
+    @property
+    def expected_error(self) -> Floats:
+        """For each species, the mean relative error in % that new simulations at these points should show."""
+        return self._mean_error(self.total_spread)
+
+    @property
+    def least_error(self) -> Floats:
+        """The same if the model were exact."""
+        return self._mean_error(self.scatter)
+
+    def _mean_error(self, spread: Floats) -> Floats:
+        return np.asarray(100 * np.sqrt(2 / np.pi) * (self.relevance * spread).mean(axis=0))
+
+    def interval(self) -> tuple[Floats, Floats]:
+        """Where 95% of new simulations should fall."""
+        factor = np.exp(np.minimum(1.96 * self.total_spread, 50))
+        return self.uptake / factor, self.uptake * factor
+
+    def ratio_interval_factor(self) -> Floats:
+        """The same for the ratio of two uptakes, as a factor. It is cautious: the model's two doubts are added."""
+        return np.asarray(np.exp(np.minimum(1.96 * np.hypot(self.spread.sum(axis=1), np.hypot(*self.scatter.T)), 50)))
+
+
+def mesh(pressures: Any, compositions: Any, temperatures: Any) -> Floats:
+    """Every combination, with pressure changing slowest and composition fastest."""
+    pressure, temperature, composition = np.meshgrid(pressures, temperatures, compositions, indexing="ij")
+    return np.column_stack([pressure.ravel(), composition.ravel(), temperature.ravel()]).astype(float)
+
+
+def mole_fractions(points: Floats) -> Floats:
+    """A column for each of the two gases."""
+    return np.column_stack([points[:, COMPOSITION], 1 - points[:, COMPOSITION]])

@@ -1,0 +1,180 @@
+"""Ways to learn: where to start, what model to fit, which point comes next, and when to stop.
+
+A protocol knows the candidates and the results so far. It never holds a true value that was not acquired.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+
+from chemwidgets.adsorption import acquisition, published
+from chemwidgets.adsorption.points import Belief, Floats, Indices, Measurements
+from chemwidgets.adsorption.published import PublishedModel
+from chemwidgets.adsorption.surrogate import Surrogate, Tuning, tune
+from chemwidgets.common.errors import InputError, require_choice
+
+ProtocolName = Literal["default", "published", "random"]
+PROTOCOLS: tuple[ProtocolName, ...] = ("default", "published", "random")
+PAC_GOAL = 90.0
+
+_CANDIDATES_REMEMBERED = 300_000  # over all cached fits
+_POINTS_FOR_EACH_VARIABLE = 4  # after the start, before the model's estimate of its error is believed
+_FITS_THAT_MUST_AGREE = 3
+_NEAR_THE_SCATTER = 1.12  # the model's own doubt is then half of the simulations' scatter
+_MOST_POINTS_TUNED_ON = 300
+
+T = TypeVar("T")
+Model = TypeVar("Model", Surrogate, PublishedModel)
+
+
+class Memory(Generic[T]):
+    """The latest few values of a pure function. Unlike `lru_cache`, it can be pickled and asked what it holds."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._values = size, dict[Hashable, T]()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        value = self._values.get(key)
+        if value is None:
+            value = compute()
+            self._values = dict([*self._values.items(), (key, value)][-self._size :])
+        return value
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(Generic[Model]):
+    model: Model
+    belief: Belief  # at the candidates
+
+
+class Protocol(Generic[Model]):
+    n_starting: int
+
+    def __init__(self, grid: Floats, seed: int) -> None:
+        self.grid, self.seed = grid, seed
+        self._fits: Memory[Fit[Model]] = Memory(max(_CANDIDATES_REMEMBERED // len(grid), 1) + _FITS_THAT_MUST_AGREE)
+
+    def fit(self, results: Measurements) -> Fit[Model]:
+        def compute() -> Fit[Model]:
+            model = self._model(results)
+            return Fit(model, model.believe(self.grid))
+
+        return self._fits.get(results.to_bytes(), compute)
+
+    def remembers(self, results: Measurements) -> bool:
+        return results.to_bytes() in self._fits
+
+    def choose(self, results: Measurements, free: Indices, taken: Indices, pending: Indices, count: int) -> list[int]:
+        """`count` of the `free` rows. `taken` are those done, failed or pending."""
+        if len(results) >= self.n_starting and results.covers_every_species:
+            return self._acquire(results, free, pending, count)
+        return self._start(free, taken, count)
+
+    def _start(self, free: Indices, taken: Indices, count: int) -> list[int]:
+        return acquisition.spread_out(self._positions, free, taken, count, self.seed)
+
+    @cached_property
+    def _positions(self) -> Floats:
+        return acquisition.ranks(self.grid)
+
+    def _model(self, results: Measurements) -> Model:
+        raise NotImplementedError
+
+    def _acquire(self, results: Measurements, free: Indices, pending: Indices, count: int) -> list[int]:
+        raise NotImplementedError
+
+    def reason_to_stop(self, results: Measurements, target: float) -> str | None:
+        raise NotImplementedError
+
+
+class DefaultProtocol(Protocol[Surrogate]):
+    n_starting = acquisition.STARTING_POINTS
+
+    def __init__(self, grid: Floats, seed: int) -> None:
+        super().__init__(grid, seed)
+        self._tunings: Memory[Tuning] = Memory(64)
+
+    def _model(self, results: Measurements) -> Surrogate:
+        basis = _tuning_basis(results)
+        return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis)))
+
+    def _acquire(self, results: Measurements, free: Indices, pending: Indices, count: int) -> list[int]:
+        fit, rng = self.fit(results), np.random.default_rng([self.seed, len(results)])
+        return acquisition.most_informative(fit.model, self.grid, fit.belief, free, pending, count, rng)
+
+    def reason_to_stop(self, results: Measurements, target: float) -> str | None:
+        n_variables = int(self._positions.any(axis=0).sum())
+        if len(results) < self.n_starting + _POINTS_FOR_EACH_VARIABLE * max(n_variables, 1):
+            return None
+        for left_out in range(_FITS_THAT_MUST_AGREE):
+            belief = self.fit(results[: len(results) - left_out]).belief
+            if (belief.expected_error > np.maximum(target, _NEAR_THE_SCATTER * belief.least_error)).any():
+                return None
+        belief = self.fit(results).belief
+        if (belief.expected_error <= target).all():
+            return f"The estimated error is within the target of {target:g}%."
+        return (
+            f"The target of {target:g}% is out of reach: the simulations themselves scatter by about "
+            f"{belief.least_error.max():.1f}%. Run them for longer."
+        )
+
+
+def _tuning_basis(results: Measurements) -> Measurements:
+    """The results that the slow settings are fitted to. These change only when the results have grown by a twelfth."""
+    size = 1
+    while (larger := size + max(size // 12, 1)) <= len(results):
+        size = larger
+    earlier, overall = (np.nan_to_num(each.uptakes).max(axis=0) for each in (results[:size], results))
+    if (overall > 2 * earlier).any():
+        size = len(results)
+    return results[: size : -(-size // _MOST_POINTS_TUNED_ON)]
+
+
+class RandomProtocol(DefaultProtocol):
+    """The default model with points drawn at random: it shows what choosing them is worth."""
+
+    def choose(self, results: Measurements, free: Indices, taken: Indices, pending: Indices, count: int) -> list[int]:
+        order = np.random.default_rng(self.seed).permutation(len(self.grid))
+        return [int(row) for row in order[np.isin(order, free)][:count]]
+
+
+class PublishedProtocol(Protocol[PublishedModel]):
+    def __init__(self, grid: Floats, seed: int, kernel: str) -> None:
+        super().__init__(grid, seed)
+        self._terms = published.kernel_terms(kernel)
+        self._starting_rows = np.array(published.starting_rows(grid))
+        self.n_starting = len(self._starting_rows)
+
+    def _start(self, free: Indices, taken: Indices, count: int) -> list[int]:
+        rows = self._starting_rows[np.isin(self._starting_rows, free)][:count]
+        if len(rows) == count:
+            return [int(row) for row in rows]
+        return [*map(int, rows), *super()._start(np.setdiff1d(free, rows), np.append(taken, rows), count - len(rows))]
+
+    def _model(self, results: Measurements) -> PublishedModel:
+        return PublishedModel(results, self.grid, self._terms)
+
+    def _acquire(self, results: Measurements, free: Indices, pending: Indices, count: int) -> list[int]:
+        fit = self.fit(results)
+        return fit.model.most_doubtful(self.grid, fit.belief, free, pending, count)
+
+    def reason_to_stop(self, results: Measurements, target: float) -> str | None:
+        if len(results) < self.n_starting:
+            return None
+        accuracy = published.perceived_accuracy(self.fit(results).belief, published.betas(self.grid)[1])
+        return f"Every PAC has reached {PAC_GOAL:g}%." if (accuracy >= PAC_GOAL).all() else None
+
+
+def make_protocol(name: str, grid: Floats, seed: int, kernel: str | None) -> DefaultProtocol | PublishedProtocol:
+    require_choice(name, PROTOCOLS, "protocol")
+    if name == "published":
+        return PublishedProtocol(grid, seed, kernel or "rbf")
+    if kernel is not None:
+        raise InputError('Only protocol="published" takes a kernel. Add that, or leave the kernel out.')
+    return (DefaultProtocol if name == "default" else RandomProtocol)(grid, seed)

@@ -1,0 +1,75 @@
+"""An oracle that runs RASPA 2."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from chemwidgets.adsorption.headers import check_species
+from chemwidgets.adsorption.oracles import SimulationFailed
+from chemwidgets.adsorption.points import Point
+from chemwidgets.adsorption.raspa_files import Template, read_output
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import FilePath, read_file
+
+_LAST_WORDS = 400  # characters
+
+
+class RaspaOracle:
+    """Simulates each point in a scratch folder, from `template`: a simulation.input, or a folder that has one.
+
+    Its pressure, temperature and mole fractions are replaced. Components are matched to `species` by name, or else
+    in order. A run that takes over `time_limit` seconds is ended and counts as failed.
+    """
+
+    def __init__(
+        self, template: FilePath, species: Sequence[str], *, time_limit: float = 86_400, program: FilePath = "simulate"
+    ) -> None:
+        if not time_limit > 0:
+            raise InputError("The time limit must be a number of seconds above 0.")
+        self.template, self.species, self.time_limit = Template.read(template), check_species(species), time_limit
+        self.template.files(Point(1.0, 1.0, None), self.species)  # a template that does not suit is refused now
+        self.program = os.fspath(program)
+        self._find_program()
+
+    def _find_program(self) -> Path:
+        found = shutil.which(self.program)
+        if found is None:
+            raise InputError(
+                f"RASPA's program {self.program!r} was not found. Install raspa2 from conda-forge, or give its path."
+            )
+        return Path(found).resolve()
+
+    def __call__(self, point: Point) -> dict[str, Any]:
+        program = self._find_program()  # again, as a worker may be another machine
+        with tempfile.TemporaryDirectory(prefix="raspa-") as folder:
+            for name, content in self.template.files(point, self.species).items():
+                Path(folder, name).write_bytes(content)
+            try:
+                run = subprocess.run(
+                    [program],
+                    cwd=folder,
+                    env={"RASPA_DIR": str(program.parents[1]), **os.environ},  # where its own force fields are
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.STDOUT,
+                    timeout=self.time_limit,
+                    text=True,
+                    errors="replace",
+                )
+            except subprocess.TimeoutExpired:
+                raise SimulationFailed(f"RASPA was ended at the time limit of {self.time_limit:g} s.") from None
+            output = next(map(read_file, Path(folder).glob("Output/System_0/*.data")), None)
+        # RASPA gives up on some faults with the code 0, so only its output shows whether it finished.
+        found = read_output(output, self.species) if output else None
+        if found is None:
+            raise SimulationFailed(f"RASPA stopped early (code {run.returncode}): {run.stdout.strip()[-_LAST_WORDS:]}")
+        values = {"uptake": found.uptakes[0], "error": found.errors[0]}
+        return {"output": output} | {
+            f"{name}_{kind} (mg/g)": float(value)
+            for kind, each in values.items()
+            for name, value in zip(self.species, each, strict=True)
+        }

@@ -1,0 +1,79 @@
+"""How good a fit is, by the source's definitions, and the source's file layouts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.points import Belief, Floats, Measurements
+from chemwidgets.adsorption.published import betas, doubt_ratios, perceived_accuracy
+from chemwidgets.adsorption.units import USUAL_UNIT
+from chemwidgets.common.tables import annotate
+
+_EPSILON = 1e-3  # keeps the error of a zero uptake finite
+FIGURES = ("mre", "r2", "pac", "estimate", "coverage")
+FIGURES_WITHOUT_TRUTH = ("pac", "estimate")
+LOG_ONLY = ("mean_ratio", "max_ratio", "strict_pac")
+
+
+def relative_errors(predicted: Floats, true: Floats) -> Floats:
+    """In %, as the source defines them."""
+    return np.asarray(100 * np.abs(predicted - true) / (true + _EPSILON))
+
+
+def accuracy(belief: Belief, true: Floats) -> dict[str, Floats]:
+    """For each species: MRE, R², and the percentage of non-zero values inside the 95% intervals."""
+    low, high = belief.interval()
+    known = np.isfinite(true)
+    variance = _mean((true - _mean(true, known)) ** 2, known)
+    return {
+        "mre": _mean(relative_errors(belief.uptake, true), known),
+        "r2": 1 - _mean((belief.uptake - true) ** 2, known) / np.where(variance > 1e-100, variance, np.nan),
+        "coverage": 100 * _mean((low <= true) & (true <= high), true > 0),
+    }
+
+
+def _mean(values: np.ndarray, among: np.ndarray) -> Floats:
+    counts = among.sum(axis=0)
+    return np.asarray(np.where(among, values, 0).sum(axis=0) / np.where(counts, counts, np.nan))
+
+
+def score(belief: Belief, grid: Floats, true: Floats) -> dict[str, Floats]:
+    """Every figure of one fit, each with a value for each species. Those that need the truth are NaN without it."""
+    ratios, (strict, usual) = 100 * np.minimum(doubt_ratios(belief), 1e12), betas(grid)
+    return accuracy(belief, true) | {
+        "pac": perceived_accuracy(belief, usual),
+        "estimate": belief.expected_error,
+        "mean_ratio": ratios.mean(axis=0),
+        "max_ratio": ratios.max(axis=0),
+        "strict_pac": perceived_accuracy(belief, strict),
+    }
+
+
+def training_layout(results: Measurements, species: Sequence[str], unit: str) -> pd.DataFrame:
+    pressure, composition, temperature = results.points.T
+    conditions = {"Pressure(Pa)": pressure} | ({} if np.isnan(temperature).all() else {"Temperature(K)": temperature})
+    fractions = (composition, (1 - composition).round(12))
+    conditions |= {f"{name}_mole_frac": values for name, values in zip(species, fractions, strict=False)}
+    measured = {
+        f"{name}_{kind}": values[:, position]
+        for kind, values in (("uptake", results.uptakes), ("Error", results.errors))
+        for position, name in enumerate(species)
+    }
+    return annotate(
+        pd.DataFrame(conditions | measured), units={} if unit == USUAL_UNIT else dict.fromkeys(measured, unit)
+    )
+
+
+def mean_layout(log: pd.DataFrame, species: Sequence[str], grid: Floats) -> pd.DataFrame:
+    """`log` has a column `<figure>_<species>` for each figure of `score`."""
+    with_temperature = betas(grid)[1] > 0.02
+    strict, usual = ("ACC_R", "ACC_C") if with_temperature else ("Accuracy_regre", "Accuracy_CL")
+    headings = {"mean_ratio": "GP-based_mean", "max_ratio": "max_GP", "r2": "r2", "mre": "true_rel_error"}
+    columns = {}
+    for figure, heading in (headings | {"strict_pac": strict, "pac": usual}).items():
+        for name in species:
+            spelt = name.lower() if heading.startswith("Accuracy") else name
+            values = log[f"{figure}_{name}"]
+            columns[f"{heading}_{spelt}"] = values if figure.endswith("ratio") else values.round(3)
+    return pd.DataFrame(columns).rename(columns={"true_rel_error_CH4": "true_rel_error_Ch4"})  # so in the source

@@ -1,0 +1,89 @@
+"""The default model: a Langmuir trend, and one Gaussian process, over both species, on what the trend leaves.
+
+It is a function of the results alone, with no memory of earlier fits, so a campaign resumes and rewinds exactly.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chemwidgets.adsorption.gaussian_process import GaussianProcess
+from chemwidgets.adsorption.mixture_kernel import Misfit, MixtureKernel, features, fit_kernel
+from chemwidgets.adsorption.noise import as_gaussian, fit_noise_law
+from chemwidgets.adsorption.points import Belief, Floats, Measurements, mole_fractions
+from chemwidgets.adsorption.trend import Trend, fit_trend
+
+NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fades out of the score
+_UNKNOWN = 1e8  # the variance of a missing uptake
+_CAUTION_POINTS = 8
+_TRUST = 10  # the kernel's own spread counts as this many left-out points
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """What is slow to fit and slow to change."""
+
+    scales: Floats
+    trend: Trend
+    kernel: MixtureKernel
+
+
+class _Evidence:
+    """Results as fractions of each species' scale, so that nothing depends on the unit of uptake."""
+
+    def __init__(self, results: Measurements, scales: Floats) -> None:
+        divisors = np.where(scales > 1e-100, scales, 1)
+        # Single precision drops the last bits, in which the same results in two units differ.
+        self.uptakes, errors = (
+            np.minimum(values / divisors, 1e9).T.astype(np.float32).astype(float)
+            for values in (results.uptakes, results.errors)
+        )
+        self.points = results.points
+        self.laws = [fit_noise_law(*pair) for pair in zip(self.uptakes, errors, strict=True)]
+        self.quanta = np.array([law.quanta(*pair) for law, *pair in zip(self.laws, self.uptakes, errors, strict=True)])
+
+    def about(self, trend: Trend) -> Misfit:
+        shape, known = trend(self.points), np.isfinite(self.uptakes)
+        log_trend = shape.log_uptake[: len(known)]
+        residuals, variances = np.zeros(known.shape), np.full(known.shape, _UNKNOWN)
+        values, variances[known] = as_gaussian(self.uptakes[known], self.quanta[known], log_trend[known])
+        residuals[known] = values - log_trend[known]
+        return Misfit(features(self.points, shape, len(known)), residuals, variances)
+
+
+def tune(results: Measurements) -> Tuning:
+    scales = np.nan_to_num(results.uptakes).max(axis=0)
+    evidence = _Evidence(results, scales)
+    trend = fit_trend(results.points, evidence.uptakes, evidence.quanta)
+    kernel = fit_kernel(evidence.about(trend), errors_stated=all(law.stated for law in evidence.laws))
+    return Tuning(scales, trend, kernel)
+
+
+class Surrogate:
+    def __init__(self, results: Measurements, tuning: Tuning) -> None:
+        self._scales, self._trend, self._kernel = tuning.scales, tuning.trend, tuning.kernel
+        evidence = _Evidence(results, self._scales)
+        misfit, self._laws = evidence.about(self._trend), evidence.laws
+        noise = self._kernel.noise(misfit.variances.ravel())
+        self._process = GaussianProcess(self._kernel, misfit.features, misfit.residuals.ravel(), noise)
+
+        # Settings fitted to few points flatter them, so bands start wide; then each species' misses set its own.
+        self._caution = 1 + _CAUTION_POINTS / len(results)
+        informative = misfit.variances < 1
+        squares = (informative * self._process.left_out_scores() ** 2).sum(axis=1, keepdims=True)
+        self._calibration = np.sqrt((_TRUST + squares) / (_TRUST + informative.sum(axis=1, keepdims=True)))
+
+    def believe(self, points: Floats) -> Belief:
+        shape = self._trend(points)
+        residual, variance = self._process.predict(features(points, shape, len(self._scales)))
+        uptake = np.exp(np.minimum(shape.log_uptake[: len(residual)] + residual, 30))
+        spread = self._caution * self._calibration * np.sqrt(variance)
+        stated = np.array([law(each) for law, each in zip(self._laws, uptake, strict=True)])
+        scatter = np.sqrt(np.log1p(self._calibration**2 * self._kernel.noise(stated)))
+        plausible = uptake * np.exp(np.minimum(spread, 10))
+        present = mole_fractions(points)[:, : len(uptake)] > 0
+        relevance = (plausible / (plausible + NEGLIGIBLE)).T * present
+        return Belief(uptake.T * self._scales * present, spread.T, scatter.T, relevance)
+
+    def covariance(self, points: Floats) -> Floats:
+        return self._process.covariance(features(points, self._trend(points), len(self._scales)))

@@ -1,0 +1,176 @@
+"""Batch commands for active learning. A campaign lives in one JSON file, which the dashboard opens too."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from chemwidgets.common.errors import InputError
+
+app = typer.Typer(help="Active learning of gas adsorption.", no_args_is_help=True, rich_markup_mode=None)
+
+Saved = Annotated[Path, typer.Argument(help="The campaign's JSON file.")]
+Truth = Annotated[Path, typer.Argument(help="A table with the true uptakes at every candidate.")]
+Initial = Annotated[Path | None, typer.Option(help="A table of results to start from.")]
+Target = Annotated[float, typer.Option(help="Stop at this estimated mean relative error, in %.")]
+MaxPoints = Annotated[int | None, typer.Option(help="Acquire this many points instead of using the stopping rule.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes; by default one a core.")]
+Range = tuple[float, float, int]
+
+
+def _write_table(table: Any, path: Path) -> None:
+    from chemwidgets.common.files import atomic_write
+    from chemwidgets.common.tables import to_csv
+
+    with atomic_write(path) as stream:
+        stream.write(to_csv(table))
+
+
+def _refuse_to_replace(*paths: Path) -> None:
+    for path in paths:
+        if path.exists():
+            raise InputError(f"{path} exists, and may hold results. Choose another name, or delete it.")
+
+
+@app.command()
+def new(
+    campaign: Saved,
+    gas: Annotated[list[str], typer.Option(help="A gas's name; give it twice for a mixture.")],
+    pressure: Annotated[Range, typer.Option(help="Lowest and highest in Pa, and how many, log-spaced.")],
+    composition: Annotated[Range, typer.Option(help="The same for the first gas's mole fraction.")] = (0.02, 0.98, 13),
+    temperature: Annotated[Range, typer.Option(help="The same in K.")] = (298, 298, 1),
+    target: Target = 5.0,
+    seed: int = 0,
+) -> None:
+    """Start a campaign on a grid."""
+    from chemwidgets import adsorption
+
+    _refuse_to_replace(campaign)
+    candidates = adsorption.grid(pressure, composition if len(gas) > 1 else None, temperature)
+    adsorption.Campaign(candidates, gas, target=target, seed=seed).save(campaign)
+    typer.echo(f"Wrote {campaign}, with {len(candidates):,} candidates.")
+
+
+@app.command()
+def ask(
+    campaign: Saved,
+    output: Annotated[Path, typer.Argument(help="A CSV file to fill in, or with --template a zip of RASPA folders.")],
+    points: int = 8,
+    template: Annotated[Path | None, typer.Option(help="A simulation.input that works.")] = None,
+) -> None:
+    """Write the next batch of points to simulate."""
+    from chemwidgets.adsorption import Campaign
+    from chemwidgets.adsorption.raspa_files import Template
+    from chemwidgets.common.files import atomic_write
+
+    _refuse_to_replace(output)
+    loaded = Campaign.load(campaign)
+    rows, batch = loaded.next_rows(points), loaded.ask(points)
+    if template is None:
+        _write_table(loaded.worksheet.loc[batch.index], output)
+    else:
+        with atomic_write(output) as stream:
+            stream.write(Template.read(template).batch(loaded.candidates.points[rows], loaded.species))
+    loaded.save(campaign)
+    typer.echo(f"Wrote {len(rows)} points to {output}.")
+
+
+@app.command()
+def tell(
+    campaign: Saved,
+    results: Annotated[list[Path], typer.Argument(help="Tables, or RASPA's outputs: files, folders or zips.")],
+) -> None:
+    """Add results. Those that the campaign already holds are skipped."""
+    from chemwidgets import adsorption
+    from chemwidgets.adsorption.raspa_files import is_output
+    from chemwidgets.common.files import read_file
+    from chemwidgets.common.tables import notes_of
+
+    loaded = adsorption.Campaign.load(campaign)
+    outputs = [path for path in results if path.is_dir() or is_output(read_file(path))]
+    for path in results:
+        if path not in outputs:
+            loaded.tell(path, skip_known=True)
+    if outputs:
+        table = adsorption.read_raspa(outputs, loaded.species)
+        loaded.tell(table, skip_known=True)
+        typer.echo("".join(f"{note}\n" for note in notes_of(table)), nl=False)
+    loaded.save(campaign)
+    typer.echo(loaded)
+
+
+@app.command()
+def run(
+    campaign: Saved,
+    template: Annotated[Path, typer.Argument(help="A RASPA simulation.input that works, or its folder.")],
+    max_points: MaxPoints = None,
+    batch_size: Annotated[int, typer.Option(help="Simulations to run side by side.")] = 4,
+    jobs: Jobs = None,
+    time_limit: Annotated[float, typer.Option(help="Seconds for one simulation.")] = 86_400,
+    program: Annotated[str, typer.Option(help="RASPA's executable.")] = "simulate",
+    outputs: Annotated[Path | None, typer.Option(help="A folder in which to keep RASPA's outputs.")] = None,
+) -> None:
+    """Run RASPA until the campaign stops. The file is saved after every point; run again to resume."""
+    from chemwidgets import adsorption
+    from chemwidgets.common.progress import progress_bar
+
+    loaded = adsorption.Campaign.load(campaign)
+    loaded.oracle = adsorption.RaspaOracle(template, loaded.species, time_limit=time_limit, program=program)
+    with progress_bar() as progress:
+        loaded.run(
+            max_points, batch_size=batch_size, checkpoint=campaign, outputs=outputs, n_jobs=jobs, progress=progress
+        )
+    typer.echo(loaded)
+
+
+@app.command()
+def predict(campaign: Saved, output: Annotated[Path, typer.Argument(help="A CSV file.")]) -> None:
+    """Write the uptakes and their 95% intervals at every candidate."""
+    from chemwidgets.adsorption import Campaign
+
+    _refuse_to_replace(output)
+    _write_table(Campaign.load(campaign).prediction_table(), output)
+
+
+@app.command()
+def replay(
+    table: Truth,
+    protocol: Annotated[str, typer.Option(help="default, published or random.")] = "default",
+    kernel: Annotated[str | None, typer.Option(help="For the published protocol, such as rq or rbf+rbf.")] = None,
+    initial: Initial = None,
+    target: Target = 5.0,
+    max_points: MaxPoints = None,
+    seed: int = 0,
+    export: Annotated[Path | None, typer.Option(help="A folder for training.csv and mean.csv.")] = None,
+) -> None:
+    """Learn a table whose every value is known, and report the errors."""
+    from chemwidgets.adsorption import Campaign
+    from chemwidgets.common.progress import progress_bar
+
+    if export is not None:
+        _refuse_to_replace(export / "training.csv", export / "mean.csv")
+    campaign = Campaign.from_ground_truth(
+        table, protocol=protocol, kernel=kernel, initial=initial, target=target, seed=seed
+    )
+    with progress_bar() as progress:
+        campaign.run(max_points, progress=progress)
+    if export is not None:
+        campaign.export(export)
+    typer.echo(campaign)
+
+
+@app.command()
+def kernels(
+    table: Truth,
+    steps: Annotated[int, typer.Option(help="Points that each kernel acquires after the start.")] = 20,
+    most_terms: int = 3,
+    initial: Initial = None,
+    jobs: Jobs = None,
+) -> None:
+    """Rank every sum of kernels for the published protocol."""
+    from chemwidgets.adsorption import compare_kernels
+    from chemwidgets.common.progress import progress_bar
+
+    with progress_bar() as progress:
+        ranking = compare_kernels(table, steps, most_terms=most_terms, initial=initial, n_jobs=jobs, progress=progress)
+    typer.echo(ranking.round(3).to_string())

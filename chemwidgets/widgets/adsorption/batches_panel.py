@@ -1,0 +1,121 @@
+"""Points out to a person or a cluster, and their results back."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from ipywidgets import Widget
+
+from chemwidgets import adsorption
+from chemwidgets.adsorption import Campaign
+from chemwidgets.adsorption.campaigns import MAX_BATCH
+from chemwidgets.adsorption.points import Point
+from chemwidgets.adsorption.raspa_files import Template, is_output
+from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import notes_of, to_csv
+from chemwidgets.widgets.adsorption import parts
+from chemwidgets.widgets.adsorption.opening import read_upload_with_unit
+from chemwidgets.widgets.adsorption.state import CampaignState
+from chemwidgets.widgets.kit import (
+    Button,
+    Controls,
+    Download,
+    Field,
+    Finding,
+    Heading,
+    Note,
+    Number,
+    Table,
+    TableView,
+    Text,
+    Upload,
+    sidebar,
+)
+
+
+def build(state: CampaignState) -> Widget:
+    return sidebar(
+        Controls(lambda: _fields(state)),
+        Finding(lambda: _finding(state)),
+        Text(lambda: state.upload_note or None),
+        TableView(lambda: Table("Pending points", state.campaign.worksheet, digits=6) if state.pending else None),
+        TableView(lambda: None if state.results is None else Table("Results", state.results)),
+    )
+
+
+def _finding(state: CampaignState) -> list[str]:
+    waiting = len(state.pending)
+    advice = (
+        f"{waiting} pending. Download them, simulate them, and upload the results in any order."
+        if waiting
+        else "Ask for a batch. Its points spread out, and none is asked twice."
+    )
+    return [parts.standing(state)[0], advice]
+
+
+def _fields(state: CampaignState) -> list[Field]:
+    idle, size = not state.pending, state.batch_size
+    failed = len(state.campaign.results) - state.campaign.n_points
+    template = listing(file.name for file in state.template)
+    return [
+        Heading("1. Ask"),
+        Number("Points in a batch", size, state.setter("batch_size"), 1, MAX_BATCH, whole=True),
+        Button("Ask for a batch", lambda: state.act(lambda campaign, _: campaign.ask(size)), primary=idle),
+        Heading("2. Simulate"),
+        Download("Download as a table", lambda: File("batch.csv", to_csv(state.campaign.worksheet)), disabled=idle),
+        Upload("Give a RASPA template", partial(_set_template, state), multiple=True),
+        Note(f"Template: {template}." if template else "A simulation.input that works, with any .def and .cif files."),
+        Download("Download RASPA folders", lambda: _raspa_folders(state), disabled=idle or not template),
+        Heading("3. Tell"),
+        Upload("Upload results", partial(_upload_results, state), multiple=True, primary=not idle),
+        Note("The table filled in, or RASPA's .data outputs, loose or zipped. An empty row counts as a failed run."),
+        Button("Release the pending points", lambda: state.act(lambda campaign, _: campaign.release()), disabled=idle),
+        Button(
+            "Retry the failed runs", lambda: state.act(lambda campaign, _: campaign.retry_failed()), disabled=not failed
+        ),
+    ]
+
+
+def _set_template(state: CampaignState, files: list[File]) -> None:
+    Template.of(files).files(Point.of(state.campaign.candidates.points[0]), state.species)
+    state.template = tuple(files)
+
+
+def _raspa_folders(state: CampaignState) -> File:
+    points = state.campaign.candidates.points[sorted(row for row, _ in state.pending)]
+    return File("raspa-batch.zip", Template.of(state.template).batch(points, state.species))
+
+
+def _upload_results(state: CampaignState, files: list[File]) -> None:
+    species = state.species
+
+    def read(progress: Progress, **choices: Any) -> list[pd.DataFrame]:
+        outputs = [file for file in files if is_output(file)]
+        tables = [read_upload_with_unit(file, **choices) for file in files if file not in outputs]
+        return [*tables, *([adsorption.read_raspa(outputs, species)] if outputs else [])]
+
+    state.activity.run(read, partial(_tell, state))
+
+
+def _tell(state: CampaignState, tables: list[pd.DataFrame]) -> None:
+    before = state.campaign
+
+    def tell(campaign: Campaign, progress: Progress) -> None:
+        for table in tables:
+            campaign.tell(table, skip_known=True)
+        if len(campaign.results) == len(before.results):
+            raise InputError("Those files hold no result that the campaign does not have already.")
+
+    def report(campaign: Campaign) -> None:
+        added, rows = campaign.n_points - before.n_points, len(campaign.results) - len(before.results)
+        counts = {
+            "Results added": added,
+            "Failed runs": rows - added,
+            "Rows skipped as known": sum(map(len, tables)) - rows,
+        }
+        notes = [note for table in tables for note in notes_of(table)]
+        state.upload_note = " ".join([*(f"{what}: {count}." for what, count in counts.items() if count), *notes])
+
+    state.act(tell, report)

@@ -1,0 +1,71 @@
+"""The dashboard: its panels, and how it takes data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from chemwidgets.adsorption import Campaign
+from chemwidgets.adsorption.datasets import REAL_DATA
+from chemwidgets.adsorption.raspa_files import is_output
+from chemwidgets.adsorption.saving import TOOL
+from chemwidgets.adsorption.sheets import open_table
+from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import TableSource
+from chemwidgets.widgets.adsorption import (
+    batches_panel,
+    convergence_panel,
+    isotherms_panel,
+    kernels_panel,
+    maps_panel,
+    race_panel,
+    selectivity_panel,
+    setup_panel,
+)
+from chemwidgets.widgets.adsorption.code import dashboard_code
+from chemwidgets.widgets.adsorption.opening import example_settings, read_upload_with_unit, settings_of, table_settings
+from chemwidgets.widgets.adsorption.state import CampaignState
+from chemwidgets.widgets.kit import App, Panel
+
+
+class ActiveLearningDashboard(App[CampaignState]):
+    """Replay a table of uptakes, or the built-in simulated mixture, or steer a real campaign in batches.
+
+    `source` is a ground truth, a table of candidates, or a `Campaign`, whose oracle is never run from here.
+    `.state.campaign` is the campaign on screen.
+    """
+
+    tool = TOOL
+    title = "Active learning of adsorption"
+    hint = "Press Step or Play and watch the error fall, or click a map to choose a point. The example is simulated."
+    panels = (
+        Panel("Setup", setup_panel.build),
+        Panel("Maps", maps_panel.build),
+        Panel("Isotherms", isotherms_panel.build),
+        Panel("Selectivity", selectivity_panel.build),
+        Panel("Convergence", convergence_panel.build),
+        Panel("Batches", batches_panel.build),
+        Panel("Race", race_panel.build),
+        Panel("Kernels", kernels_panel.build),
+    )
+    takes_several_files = True
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = REAL_DATA
+
+    def __init__(self, source: TableSource | Campaign | None = None) -> None:
+        if isinstance(source, Campaign):
+            settings = settings_of(source)
+        else:
+            settings = example_settings("P-X") if source is None else table_settings(open_table(source))
+        super().__init__(CampaignState(**settings), panel="Maps")
+
+    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
+        if any(map(is_output, files)):
+            raise InputError("RASPA's outputs are results. Add them to a campaign with Upload results, under Batches.")
+        if len(files) > 2:
+            raise InputError("Give one table, or two: the whole grid and the points to start from.")
+        tables = sorted((read_upload_with_unit(file, **choices) for file in files), key=len, reverse=True)
+        return table_settings(*tables)
+
+    def python(self) -> str:
+        return dashboard_code(self.state)

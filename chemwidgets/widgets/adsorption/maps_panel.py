@@ -1,0 +1,52 @@
+"""Maps of the prediction, its uncertainty and, in a replay, its true error."""
+
+from ipywidgets import Widget
+
+from chemwidgets.adsorption import slices
+from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE
+from chemwidgets.widgets.adsorption import parts
+from chemwidgets.widgets.adsorption.isotherms_panel import isotherm_plots
+from chemwidgets.widgets.adsorption.map_plots import can_map, map_plot
+from chemwidgets.widgets.adsorption.state import CampaignState
+from chemwidgets.widgets.kit import ChartGrid, Field, Finding, Note, Plot, Select, Stats, sidebar
+
+_ERROR_SCALE = (0.3, 30.0)  # %, the same for both maps and at every step, so that they can be compared
+
+
+def build(state: CampaignState) -> Widget:
+    return sidebar(
+        parts.controls(state, lambda: _fields(state)),
+        Finding(lambda: parts.standing(state)),
+        Stats(parts.with_model(state, _figures)),
+        ChartGrid(parts.with_model(state, _maps)),
+    )
+
+
+def _fields(state: CampaignState) -> list[Field]:
+    sliced = slices.second_axis(state.campaign) == COMPOSITION
+    return [
+        Select("Gas", state.species[state.shown_gas], state.setter("gas"), state.species, buttons=True),
+        *(parts.level_slider(state, TEMPERATURE) if sliced else []),
+        Note(f"Click a map to {'acquire a point' if state.replay else 'add a point to the batch'} yourself."),
+    ]
+
+
+def _figures(state: CampaignState) -> dict[str, str]:
+    campaign = state.shown
+    scores = campaign.scores.iloc[state.shown_gas]
+    figures = {"Points": str(campaign.n_points), "Estimated error": f"{scores['estimate']:.1f}%"}
+    if state.replay:
+        figures |= {"True error (MRE)": f"{scores['mre']:.2f}%", "R²": f"{scores['r2']:.4f}"}
+    return figures | {"PAC": f"{scores['pac']:.0f}%"}
+
+
+def _maps(state: CampaignState) -> list[Plot]:
+    if not can_map(state):
+        return isotherm_plots(state)
+    cut, gas, name = state.plane[2], state.shown_gas, state.species[state.shown_gas]
+    plots = [map_plot(state, f"Predicted {name} uptake", cut.belief.uptake[:, gas], state.shown.unit)]
+    errors = {"Uncertainty (1 σ)": cut.uncertainty} | ({"True error": cut.true_error} if state.replay else {})
+    for title, values in errors.items():
+        shown = values[:, gas].clip(*_ERROR_SCALE)
+        plots.append(map_plot(state, title, shown, "%", limits=_ERROR_SCALE, scheme="heat", log=True))
+    return plots

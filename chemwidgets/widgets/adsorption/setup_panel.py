@@ -1,0 +1,142 @@
+"""What was understood of the table, how the campaign learns, and the form for a new one."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from ipywidgets import Widget
+
+from chemwidgets.adsorption.learners import TARGETS
+from chemwidgets.adsorption.published import kernel_sums
+from chemwidgets.adsorption.units import molar_mass
+from chemwidgets.common.errors import listing
+from chemwidgets.widgets.adsorption.opening import example_settings, settings_of
+from chemwidgets.widgets.adsorption.parts import BAR, PROTOCOL_NAMES
+from chemwidgets.widgets.adsorption.state import CampaignState
+from chemwidgets.widgets.kit import (
+    Button,
+    Controls,
+    Field,
+    Finding,
+    Heading,
+    Note,
+    Number,
+    Select,
+    Table,
+    TableView,
+    TextBox,
+    sidebar,
+)
+
+_RANGES = {
+    "pressure": ("pressure", " (bar)"),
+    "composition": ("first gas's fraction", ""),
+    "temperature": ("temperature", " (K)"),
+}
+
+
+def build(state: CampaignState) -> Widget:
+    return sidebar(
+        Controls(lambda: _learner_fields(state)),
+        Finding(lambda: _understood(state)),
+        Controls(lambda: _form(state), inline=True).add_class("cw-card"),
+        TableView(lambda: Table("Ground truth" if state.replay else "Candidates", state.table)),
+    )
+
+
+def _understood(state: CampaignState) -> list[str]:
+    campaign, (pressures, fractions, temperatures) = state.campaign, state.levels
+
+    def span(values: np.ndarray, noun: str, unit: str) -> str:
+        ends = " to ".join(dict.fromkeys(f"{value:.4g}" for value in values[[0, -1]]))
+        return f"{len(values)} {noun}{'s' * (len(values) > 1)} ({ends}{unit})"
+
+    spans = [span(pressures / BAR, "pressure", " bar"), span(fractions, f"{state.species[0]} fraction", "")]
+    spans += [] if np.isnan(temperatures[0]) else [span(temperatures, "temperature", " K")]
+    kind = "A replay of our simulated" if state.example else "A replay of" if state.replay else "A real campaign on"
+    return [
+        f"{kind} {listing(state.species)}: {len(campaign.candidates):,} candidates at {listing(spans)}. "
+        f"Uptakes are taken to be in {campaign.unit}.",
+        *campaign.candidates.notes,
+    ]
+
+
+def _learner_fields(state: CampaignState) -> list[Field]:
+    def set_mass(name: str, mass: float | None) -> None:
+        masses = {**state.molar_masses, name: mass}
+        state.molar_masses = {gas: value for gas, value in masses.items() if value is not None}
+
+    rule: Field = Number("Target error (%)", state.target, state.setter("target"), *TARGETS)
+    if state.protocol == "published":
+        rule = Select("Kernel", state.kernel or "rbf", lambda name: state.relearn(kernel=name), kernel_sums())
+    return [
+        Select("Protocol", state.protocol, lambda name: state.relearn(protocol=name), PROTOCOL_NAMES),
+        rule,
+        Number("Seed", state.seed, lambda seed: state.relearn(seed=seed), 0, 2**31, whole=True),
+        Note("A new protocol, kernel or seed starts the replay again." if state.replay else "Every result is kept."),
+        Heading("Molar masses, for selectivity"),
+        *(
+            Number(
+                f"{name} (g/mol)", molar_mass(name, state.molar_masses), partial(set_mass, name), 1, 1e4, optional=True
+            )
+            for name in state.species
+        ),
+        Heading("Simulated examples"),
+        Button("Pressure and composition", partial(_open_example, state, "P-X")),
+        Button("With temperature too", partial(_open_example, state, "P-X-T")),
+    ]
+
+
+def _open_example(state: CampaignState, space: Literal["P-X", "P-X-T"]) -> None:
+    _start_afresh(state, lambda: example_settings(space))
+
+
+def _start_afresh(state: CampaignState, make: Callable[[], Mapping[str, Any]]) -> None:
+    def confirm(settings: Mapping[str, Any]) -> None:
+        adopt = partial(state.replace, {**settings, "plan": state.plan})
+        if state.example or (state.results is None and not state.pending):
+            adopt()
+        else:
+            state.activity.ask(
+                "Replace the campaign and its results? Save your work first to keep them.", {"Replace": adopt}
+            )
+
+    state.activity.run(lambda progress: make(), confirm)
+
+
+def _form(state: CampaignState) -> list[Field]:
+    plan = state.plan
+
+    def setter(name: str, place: int) -> Callable[[Any], None]:
+        def change(value: Any) -> None:
+            values = list(getattr(state.plan, name))
+            values[place] = value
+            state.plan = replace(state.plan, **{name: tuple(values)})  # type: ignore[arg-type]
+
+        return change
+
+    fields: list[Field] = [Heading("A new campaign")]
+    for place, ordinal in enumerate(("First", "Second")):
+        mass = plan.molar_masses[place] or molar_mass(plan.gases[place].strip(), {})
+        fields += [
+            TextBox(f"{ordinal} gas", plan.gases[place], setter("gases", place), "None: a pure gas" * place),
+            Number(f"{ordinal} molar mass (g/mol)", mass or None, setter("molar_masses", place), 1, 1e4, optional=True),
+        ]
+    fields.append(
+        Select(
+            "Unit of uptake", plan.unit, lambda unit: state.set(plan=replace(state.plan, unit=unit)), ("mg/g", "mol/kg")
+        )
+    )
+    for name, (noun, unit) in _RANGES.items():
+        low, high, count = getattr(plan, name)
+        if name != "composition" or all(gas.strip() for gas in plan.gases):
+            fields += [
+                Heading(f"Range of the {noun}"),
+                Number(f"Lowest {name}{unit}", low, setter(name, 0), 0),
+                Number(f"Highest {name}{unit}", high, setter(name, 1), 0),
+                Number(f"Number of {name}s", count, setter(name, 2), 1, 1000, whole=True),
+            ]
+    start = partial(_start_afresh, state, lambda: settings_of(plan.campaign()))
+    return [*fields, Heading(""), Button("Start the campaign", start, primary=True)]

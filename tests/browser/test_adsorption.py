@@ -1,0 +1,38 @@
+"""A replay of a real table, steered by hand."""
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from chemwidgets.adsorption import Campaign
+from tests.browser import harness
+
+
+def test_upload_step_click_play_pause_undo_and_export(page, reference_data):
+    table = reference_data / "adsorption" / "P-X" / "CO2-CH4" / "complete.csv"
+    script = Campaign.from_ground_truth(table).run(7)
+    points = harness.stat(page, "Points")
+    with harness.serving("adsorption") as server:
+        harness.open_app(page, server.url)
+        harness.upload(page, "Open data", table)
+        expect(points).to_have_text("6")
+        harness.press(page, "Step")
+        expect(harness.stat(page, "True error (MRE)")).to_have_text(f"{script.scores.loc['CO2', 'mre']:.2f}%")
+
+        harness.settle(page)
+        picture = harness.card(page, "True error").locator("image").first.bounding_box()
+        page.mouse.click(picture["x"] + 0.5 * picture["width"], picture["y"] + 0.75 * picture["height"])
+        expect(points).to_have_text("8")
+
+        harness.press(page, "Play")
+        expect(page.locator(".cw-finding")).to_contain_text("Done.")
+        harness.press(page, "Play")
+        harness.press(page, "Pause")
+        harness.settle(page)
+        paused_at = int(points.inner_text())
+        harness.press(page, "Undo")
+        expect(points).to_have_text(str(paused_at - 1))
+
+        harness.open_panel(page, "Convergence")
+        clicked = pd.read_csv(harness.download(page, "training.csv")).iloc[7]
+    assert abs(clicked["Pressure(Pa)"] - 15e6) < 1.3e6
+    assert abs(clicked["CO2_mole_frac"] - 0.26) < 0.05

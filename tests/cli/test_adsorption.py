@@ -1,0 +1,50 @@
+import zipfile
+
+import pandas as pd
+from typer.testing import CliRunner
+
+from chemwidgets import InputError, adsorption
+from chemwidgets.adsorption import Campaign
+from chemwidgets.cli.main import app
+from tests.adsorption.raspa_samples import TEMPLATE, program, simulate
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, ["adsorption", *map(str, arguments)])
+
+
+def succeed(*arguments):
+    result = invoke(*arguments)
+    assert result.exit_code == 0, result.exception
+    return result.output
+
+
+def test_a_campaign_by_hand_and_by_raspa(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "simulation.input").write_text(TEMPLATE)
+    new = ("new", "c.json", "--gas", "methane", "--gas", "ethane", "--pressure", 1e5, 1e7, 5)
+    succeed(*new)
+    assert isinstance(invoke(*new).exception, InputError)
+
+    succeed("ask", "c.json", "batch.csv", "--points", 2)
+    pd.read_csv("batch.csv").fillna(5.0).to_csv("batch.csv", index=False)
+    succeed("ask", "c.json", "batch.zip", "--points", 1, "--template", "simulation.input")
+    zipfile.ZipFile("batch.zip").extractall("runs")
+    simulate(next((tmp_path / "runs").iterdir()))
+    for _ in range(2):
+        assert "3 of 65 points" in succeed("tell", "c.json", "batch.csv", "runs")
+
+    succeed("run", "c.json", ".", "--max-points", 4, "--program", program())
+    campaign = Campaign.load("c.json")
+    assert (campaign.n_points, len(campaign.pending)) == (4, 0)
+    succeed("predict", "c.json", "out.csv")
+    pd.testing.assert_series_equal(
+        pd.read_csv("out.csv")["ethane (mg/g)"], campaign.predict()["ethane"], check_names=False
+    )
+
+
+def test_replay_and_kernels(tmp_path):
+    adsorption.example().iloc[::8].to_csv(table := tmp_path / "truth.csv", index=False)
+    succeed("replay", table, "--max-points", 8, "--export", tmp_path)
+    assert len(pd.read_csv(tmp_path / "training.csv")) == 8
+    assert "matern" in succeed("kernels", table, "--steps", 0, "--most-terms", 1, "--jobs", 1)

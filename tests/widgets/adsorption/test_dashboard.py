@@ -1,0 +1,141 @@
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from chemwidgets import adsorption, read_table
+from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign
+from chemwidgets.common.files import File
+from chemwidgets.common.tables import to_csv
+from chemwidgets.widgets import ActiveLearningDashboard
+from tests.adsorption.raspa_samples import TEMPLATE, simulate
+from tests.widgets.driving import download, open_every_panel, plots, run_python, tables, upload, use, words
+
+
+@pytest.fixture
+def app():
+    return ActiveLearningDashboard()
+
+
+def new_campaign(app, **form):
+    app.panel = "Setup"
+    for label, value in form.items():
+        use(app, label.replace("_", " "), value)
+    use(app, "Start the campaign")
+    app.panel = "Batches"
+
+
+def assert_python_agrees(app):
+    pd.testing.assert_frame_equal(run_python(app)["predictions"], app.state.shown.predict(), check_exact=True)
+
+
+def test_step_play_undo_and_look_back(app):
+    upcoming = plots(app)["True error"].layers[-1]
+    use(app, "Step")
+    last = app.state.campaign.results.iloc[-1]
+    assert (last["pressure"] / 1e5, last["composition"]) == (upcoming.x[0], upcoming.y[0])
+    use(app, "Undo")
+    assert app.state.campaign.n_points == 7
+
+    use(app, "Play")
+    script = Campaign.from_ground_truth(adsorption.example()).run()
+    pd.testing.assert_frame_equal(app.state.history, script.history)
+    assert "Done." in words(app)
+
+    use(app, "Points shown", 8)
+    assert f"{script.history['mre_CO2'][2]:.2f}%" in words(app)
+    assert_python_agrees(app)
+    open_every_panel(app)
+
+
+def test_a_click_acquires_the_nearest_point_at_the_shown_temperature(app):
+    app.panel = "Setup"
+    use(app, "With temperature too")
+    app.panel = "Maps"
+    use(app, "Temperature (K)", 268)
+    plots(app)["Uncertainty (1 σ)"].on_click(1.1, 0.49)
+    assert app.state.campaign.results.iloc[-1, :3].tolist() == [1e5, 0.5, 265]
+
+
+def test_a_real_campaign_through_tables(app, tmp_path):
+    new_campaign(app, Second_gas="CH4")
+    open_every_panel(app)
+    app.panel = "Batches"
+    use(app, "Ask for a batch")
+    assert len(run_python(app)["campaign"].pending) == 8
+    sheet = read_table(download(app, "Download as a table"))
+    measured = EXAMPLE_MIXTURE.measure(sheet.iloc[:, :3].to_numpy(dtype=float))
+    sheet[sheet.columns[3:]] = np.hstack([measured.uptakes, measured.errors])
+    sheet.iloc[0, 3:] = np.nan
+    upload(app, "Upload results", File("done.csv", to_csv(sheet)))
+    assert "Results added: 7. Failed runs: 1." in words(app)
+    upload(app, "Upload results", File("done.csv", to_csv(sheet)), fails=True)
+    use(app, "Dismiss")
+    assert_python_agrees(app)
+
+    app.panel = "Maps"
+    assert "True error" not in plots(app)
+    plots(app)["Predicted CO2 uptake"].on_click(1, 0.5)
+    assert len(app.state.campaign.pending) == 1
+    open_every_panel(app)
+
+    app.save_work(tmp_path / "work.json")
+    Campaign.load(tmp_path / "work.json").save(tmp_path / "campaign.json")
+    other = ActiveLearningDashboard()
+    other.open_work(tmp_path / "campaign.json")
+    assert other.state.campaign.suggest(3).equals(app.state.campaign.suggest(3))
+
+    new_campaign(app)
+    assert app.state.activity.question
+    assert app.state.campaign.n_points == 7
+
+
+def test_a_real_campaign_through_raspa(app, tmp_path):
+    new_campaign(app, First_gas="methane", Second_gas="ethane")
+    use(app, "Points in a batch", 2)
+    use(app, "Ask for a batch")
+    upload(app, "Give a RASPA template", File("simulation.input", TEMPLATE.encode()))
+    zipfile.ZipFile(io.BytesIO(download(app, "Download RASPA folders").content)).extractall(tmp_path)
+    upload(app, "Upload results", simulate(max(tmp_path.iterdir())))
+    assert (app.state.campaign.n_points, len(app.state.pending)) == (1, 1)
+    app.panel = "Selectivity"
+    assert "molar mass of methane" in words(app)
+
+
+def test_a_pure_gas_whose_pressure_has_no_unit_and_whose_name_is_markup(app):
+    rows = "".join(f"{pressure},{5 * pressure / (2 + pressure)}\n" for pressure in range(12))
+    upload(app, "Open data", File("isotherm.csv", f"pressure,<b>'_uptake\n{rows}".encode()))
+    use(app, "bar")
+    assert app.state.levels[0][-1] == 11e5
+    assert list(plots(app)) == ["<b>' isotherm"]
+    assert "<b>" not in words(app)
+    assert_python_agrees(app)
+    open_every_panel(app)
+
+
+def test_the_studys_files_replay_its_protocol_and_show_their_gap(app, reference_data):
+    folder = reference_data / "adsorption" / "P-X" / "H2S-CO2"
+    upload(app, "Open data", folder / "training.csv", folder / "complete.csv")
+    app.panel = "Isotherms"
+    assert "In a gap" in [layer.name for layer in plots(app)["H2S isotherm at 300 K"].layers]
+    app.panel = "Setup"
+    use(app, "Protocol", "Published")
+    use(app, "Kernel", "rq")
+    app.panel = "Convergence"
+    use(app, "Play")
+    assert read_table(download(app, "mean.csv")).iloc[-1, 6:8].tolist() == [7.149, 7.594]
+
+
+def test_race_and_kernels():
+    app = ActiveLearningDashboard(adsorption.example().iloc[::9])
+    app.state.set(race_points=12, kernel_trial=(0, 1))
+    app.panel = "Race"
+    assert [key[0] for key in plots(app)["Race of the protocols"].keys] == ["Default", "Published", "Random", "Target"]
+    app.panel = "Kernels"
+    variables, ranking = run_python(app), tables(app)["Kernel ranking"].frame
+    pd.testing.assert_frame_equal(variables["race"], app.state.race)
+    pd.testing.assert_frame_equal(variables["ranking"], ranking)
+    plots(app)["Kernels by error"].layers[0].on_click(2)
+    assert (app.state.protocol, app.state.kernel) == ("published", ranking.index[0])
