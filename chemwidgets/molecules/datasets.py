@@ -13,7 +13,8 @@ from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, label, units_of
 from chemwidgets.molecules.arrays import Floats, Integers
 from chemwidgets.molecules.features import FEATURES, Molecules, Problems, feature_names, parse_all
-from chemwidgets.molecules.reading import ChunkedTable, find_smiles_column, find_target_column, named_column
+from chemwidgets.molecules.large_files import ChunkedTable
+from chemwidgets.molecules.reading import find_smiles_column, find_target_column, named_column
 
 MAX_TRAINING_ROWS = 3_000_000
 MIN_TRAINING_ROWS = 20

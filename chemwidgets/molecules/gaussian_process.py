@@ -145,13 +145,15 @@ def choose_huckel(graphs: Graphs, values: Floats, *, progress: Progress = silent
     textbook = textbook_huckel(graphs, values)
     n_fitted = min(ROUGH_ROWS, len(values) * 3 // 4)
     fitted, held_out = np.split(np.arange(min(len(values), ROUGH_ROWS * 4 // 3)), [n_fitted])
+    if len(held_out) < _FEWEST_TO_JUDGE:
+        return textbook
     sample = graphs.take(fitted)
     rough = refine(textbook, sample, values[fitted], ROUGH_STEPS, progress=stage(progress, 0, 0.2))
     errors = rough.solve(graphs.take(held_out)).prediction - values[held_out]
     inputs = _Inputs.of(sample, textbook)
     *_, rival_errors = _tune(_Kernels(inputs, inputs)(inputs), values[fitted] - inputs.mean, stage(progress, 0.2, 0.35))
     doubt = 2 * np.std(errors**2) / np.sqrt(len(errors))
-    if len(errors) < _FEWEST_TO_JUDGE or np.mean(errors**2) + doubt > np.mean(rival_errors**2):
+    if np.mean(errors**2) + doubt > np.mean(rival_errors**2):
         return textbook
     return refine(rough, graphs, values, FINE_STEPS, progress=stage(progress, 0.35, 1))
 

@@ -65,8 +65,12 @@ class FittedHuckel:
     weights: Floats
 
     @property
+    def is_corrected(self) -> bool:
+        return bool(self.weights[:-N_OUTER_WEIGHTS].any())
+
+    @property
     def title(self) -> str:
-        return f"a {'fitted' if self.weights[:-N_OUTER_WEIGHTS].any() else 'textbook'} Hückel model"
+        return f"a {'fitted' if self.is_corrected else 'textbook'} Hückel model"
 
     def solve(self, graphs: Graphs) -> Solution:
         return _Problem(graphs, self.keys).solve(self.weights)

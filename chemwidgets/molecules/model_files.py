@@ -18,6 +18,7 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, Source, atomic_write, read_file
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.molecules.datasets import Labels, dataset_of
+from chemwidgets.molecules.forest import Blend
 from chemwidgets.molecules.gaussian_process import GaussianProcess
 from chemwidgets.molecules.intervals import Calibration
 from chemwidgets.molecules.large_data import HuckelNetwork
@@ -26,7 +27,7 @@ from chemwidgets.molecules.recipes import Learner, Recipe
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500 * 2**20  # once unpacked
-_LEARNERS: dict[str, type[Any]] = {"process": GaussianProcess, "network": HuckelNetwork}
+_LEARNERS: dict[str, type[Any]] = {"process": GaussianProcess, "blend": Blend, "network": HuckelNetwork}
 
 
 class _Envelope(BaseModel):
@@ -35,7 +36,7 @@ class _Envelope(BaseModel):
 
 
 class _Header(_Envelope):
-    learner: Literal["process", "network", "refit"]
+    learner: Literal["process", "blend", "network", "refit"]
     model: str
     features: tuple[str, ...]
     penalty: float | None

@@ -17,8 +17,9 @@ from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, to_csv
 from chemwidgets.molecules.datasets import MAX_TRAINING_ROWS
 from chemwidgets.molecules.evaluation import rmse
+from chemwidgets.molecules.large_files import ChunkedTable
 from chemwidgets.molecules.models import Model, Predictor
-from chemwidgets.molecules.reading import ChunkedTable, find_smiles_column, find_target_column, id_column, named_column
+from chemwidgets.molecules.reading import find_smiles_column, find_target_column, id_column, named_column
 
 _PROBLEMS_NAMED = 5
 

@@ -11,12 +11,13 @@ from chemwidgets.common.tables import TableSource
 from chemwidgets.molecules.arrays import Floats, Integers
 from chemwidgets.molecules.datasets import Dataset, Labels, dataset_of, load, read_labels, require_enough
 from chemwidgets.molecules.features import parse_all
+from chemwidgets.molecules.forest import MOST_ROWS_FOR_FOREST, blend
 from chemwidgets.molecules.gaussian_process import fit_gaussian_process
 from chemwidgets.molecules.graphs import mix
 from chemwidgets.molecules.intervals import Calibration, Census, calibrate, fragments_present
 from chemwidgets.molecules.large_data import SAMPLE_ROWS, fit_large
 from chemwidgets.molecules.models import MOST_REMEMBERED, Model, Predictor
-from chemwidgets.molecules.recipes import DEFAULT, Recipe
+from chemwidgets.molecules.recipes import DEFAULT, Learner, Recipe
 from chemwidgets.molecules.splits import folds_of
 
 MOST_ROWS_FOR_PROCESS = 12_000  # its covariance matrix then takes 1.2 GB
@@ -81,9 +82,14 @@ def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
     centre, spread = _centre_and_spread(data.values)
     means = np.bincount(groups, (data.values - centre) / spread) / np.bincount(groups)
     process, left_out = fit_gaussian_process(graphs.take(firsts), means, progress=progress)
-    calibration = _calibration(data, np.arange(len(data)), centre + spread * left_out[groups])
+    learner: Learner = process
     method = f"a Gaussian process around {process.huckel.title}"
-    return _model(data, recipe, Predictor(process, (), centre, spread, calibration), method)
+    if not process.huckel.is_corrected and len(means) <= MOST_ROWS_FOR_FOREST:
+        progress(1.0, "Growing a forest")
+        learner, left_out = blend(process, means, left_out, recipe.seed)
+        method += ", blended with a forest"
+    calibration = _calibration(data, np.arange(len(data)), centre + spread * left_out[groups])
+    return _model(data, recipe, Predictor(learner, (), centre, spread, calibration), method)
 
 
 def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:

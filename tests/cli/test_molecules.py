@@ -1,0 +1,34 @@
+import gzip
+
+import joblib
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from chemwidgets import InputError
+from chemwidgets.cli.main import app
+
+
+def run(*arguments):
+    with joblib.parallel_config(n_jobs=1):
+        return CliRunner().invoke(app, ["molecules", *map(str, arguments)], catch_exceptions=False).stdout
+
+
+def test_train_predict_and_score_on_the_practicals_layouts(reference_data, tmp_path):
+    train, test = (reference_data / "molecules" / f"cs181_{name}.csv.gz" for name in ("train_1000", "test_500"))
+    model, output = tmp_path / "model.npz", tmp_path / "out.csv"
+    assert "1,000 molecules" in run("train", train, model, "--model", "linear", "--features", "bits,huckel")
+    assert "Wrote 500 rows" in run("predict", model, test, output)
+    found = pd.read_csv(output)
+    assert (found.columns.tolist(), found["Id"].tolist()) == (["Id", "Prediction"], list(range(1, 501)))
+    pd.DataFrame({"Id": found["Id"], "gap": found["Prediction"] + 0.25}).to_csv(tmp_path / "truth.csv", index=False)
+    assert "RMSE 0.25 on 500" in run("score", output, tmp_path / "truth.csv")
+
+
+@pytest.mark.parametrize(
+    ("output", "words"), [("train.gz", "overwritten"), ("test.csv", "like a table"), ("no/m", "folder")]
+)
+def test_a_mistaken_output_is_refused_before_any_work(tmp_path, output, words):
+    (tmp_path / "train.gz").write_bytes(gzip.compress(b"smiles,gap\nC,1"))
+    with pytest.raises(InputError, match=words):
+        run("train", tmp_path / "train.gz", tmp_path / output)
