@@ -17,13 +17,13 @@ from chemwidgets.common.tables.workbooks import is_workbook, sheet_grid, sheet_n
 from chemwidgets.tga.runs import MAX_SAMPLES
 from chemwidgets.tga.signals import find_unit, read_heading
 
-_SEPARATORS = "\t;|, "  # a tie goes to the first
+_SEPARATORS = "\t;|, "  # of those that do about as well, the first is taken
 _SAMPLED_LINES = 150
 _MOST_HEADING_LINES = 3
 _MOST_TEXT_LINES = 20_000
 _MOST_SHEETS = 100
 _ONLY_NUMBERS = re.compile(r"[-+\d.,eE\s]*")
-_NUMBERED_SIGNAL = re.compile(r"(?i)sig\d+\W+(.+)")
+_NUMBERED_SIGNAL = re.compile(r"(?i)sig(\d{1,2})\W+(.+)")
 _NAME_AND_UNIT = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
 
 
@@ -56,7 +56,8 @@ def parse(file: File) -> Export:
         raise InputError(f"{file.name} is past the limit of {MAX_SAMPLES:,} samples. Export fewer points.")
     lines = text.split("\n")
     sample = [line[:2000] for line in lines[:: len(lines) // _SAMPLED_LINES + 1]]
-    separator = max(_SEPARATORS, key=lambda each: _tidiness(sample, each))
+    scores = {each: _tidiness(sample, each) for each in _SEPARATORS}
+    separator = next(each for each, score in scores.items() if score >= 0.8 * max(scores.values()))
     check_size(file.name, text.count(separator) if separator != " " else len(text) // 8, 1)
     return _gather(file.name, (_split(line, separator) for line in lines), separator, lines)
 
@@ -90,42 +91,47 @@ def _is_data(cells: list[str]) -> bool:
 def _gather(name: str, rows: Iterable[list[str]], separator: str, lines: list[str]) -> Export:
     blocks: list[Block] = []
     text: list[str] = []
+    listed: list[str] = []  # TA's Q series lists its columns among the metadata
     pending: list[list[str]] = []  # the lines of text since the last row of numbers
     for number, cells in enumerate(rows, start=1):
         if not _is_data(cells):
             if "".join(cells).strip():
                 pending.append([lines[number - 1]] if separator == " " else cells)
                 text.append("\t".join(cell.strip() for cell in cells if cell.strip())[:500])
+                if signal := _NUMBERED_SIGNAL.fullmatch(text[-1]):
+                    listed = [*listed[: int(signal[1]) - 1], signal[2].replace("\t", " ")]
                 if len(text) > _MOST_TEXT_LINES:
                     raise InputError(f"{name} is mostly text, not rows of time, temperature and mass.")
             continue
         if pending or not blocks:
-            headings = _headings(pending, len(cells), separator)
-            resumes = blocks and (headings == blocks[-1].headings or not headings)
-            if not resumes or (len(cells) != len(blocks[-1].rows[0]) and not blocks[-1].headings):
+            headings = listed if len(listed) == _width(cells) else _headings(pending, len(cells), separator)
+            alike = blocks and _width(cells) == _width(blocks[-1].rows[0])
+            if not (alike and headings in ([], blocks[-1].headings)):
+                if blocks and not headings and not _ONLY_NUMBERS.fullmatch("".join(cells)):
+                    continue  # metadata that is rich in numbers
                 blocks.append(Block(headings))
-            elif len(cells) != len(blocks[-1].rows[0]):  # numbers among the metadata
-                continue
             pending = []
         blocks[-1].rows.append(cells)
         blocks[-1].lines.append(number)
     return Export(blocks, "\n".join(text), separator)
 
 
+def _width(cells: list[str]) -> int:
+    return max(at for at, cell in enumerate(cells, start=1) if cell.strip())
+
+
 def _headings(above: list[list[str]], width: int, separator: str) -> list[str]:
     """The heading of each column, joined from the lines above its numbers; none if those name no signals."""
-    listed = (_NUMBERED_SIGNAL.fullmatch(" ".join(cells).strip()) for cells in above[-200:])
-    if signals := [match[1] for match in listed if match]:  # TA's Q series lists them among the metadata
-        return signals
     rows = [_aligned(cells[0], width) if separator == " " else cells for cells in above[-_MOST_HEADING_LINES - 3 :]]
     rows = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 1][-_MOST_HEADING_LINES:]
     found: list[str] = []
     for first in reversed(range(len(rows))):
         columns = range(max(map(len, rows[first:])))
         headings = [" ".join(" ".join(row[at] for row in rows[first:] if at < len(row)).split()) for at in columns]
-        quantities = {signal.quantity for signal in map(read_heading, headings) if signal}
+        signals = [signal for signal in map(read_heading, headings) if signal]
+        quantities = {signal.quantity for signal in signals}
         only_units = sum(find_unit(cell) is not None for cell in rows[first]) > 1
-        if len(quantities) > 1:
+        if len(quantities) > 1 or (len(headings) >= width and any(signal.unit for signal in signals)):
             found = headings
             if "time" in quantities and not only_units:
                 break

@@ -25,7 +25,10 @@ class Evaluation(Report):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """A row for each true count. R² pools the true components, and one that was missed counts as 0."""
+        """A row for each true count. R² pools the true components, and one that was missed counts as 0.
+
+        `r2_E_count_right` is over only those materials whose count is right.
+        """
         rows = {}
         for count in np.unique(self.truth["n_components"]):
             chosen = (self.truth["n_components"] == count).to_numpy()
@@ -34,6 +37,9 @@ class Evaluation(Report):
             for name in ("ln_A", "E", "Y"):
                 present = columns(name)[:count]
                 row[f"r2_{name}"] = _r2(truth[present].to_numpy(), predicted[present].to_numpy())
+            right = predicted["n_components"] == count
+            energies = [table[right][columns("E")[:count]].to_numpy() for table in (truth, predicted)]
+            row["r2_E_count_right"] = _r2(*energies)
             median, high = np.percentile(self.nrmse[chosen], [50, 95])
             rows[int(count)] = row | {"nrmse_median": median, "nrmse_95": high}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("n_components")

@@ -39,8 +39,7 @@ class Grid:
     @cached_property
     def temperatures(self) -> Floats:
         """In K."""
-        celsius: Floats = np.arange(self.start_celsius, self.stop_celsius + 1e-6, self.step, dtype=float)
-        return celsius + ZERO_CELSIUS
+        return np.asarray(np.arange(self.start_celsius, self.stop_celsius + 1e-6, self.step) + ZERO_CELSIUS, np.float64)
 
     @cached_property
     def seconds_per_kelvin(self) -> Floats:

@@ -76,7 +76,7 @@ def euler_remaining(steps: Floats, order: Any = 1.0) -> Floats:
 
 def scaled_e2(x: Floats) -> Floats:
     """exp(x)·E₂(x) by its continued fraction, to 1e-7 for x > 1. The integral of k over T is k·T·scaled_e2(E/RT)."""
-    depth = int(min(3 + 20 / float(x.min()), 40))
+    depth = int(min(3 + 25 / float(x.min()), 40))
     tail = x + 2 * depth
     for level in range(depth - 1, 0, -1):
         tail = x + 2 * level - level * (level + 1) / tail

@@ -1,7 +1,7 @@
 """Isoconversional methods: E from how the curves shift with heating rate, with no reaction model."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ METHODS = {"friedman": "Friedman", "kas": "KAS", "ofw": "OFW", "vyazovkin": "Vya
 CONVERSIONS = tuple(step / 20 for step in range(1, 20))
 _DOYLE = 1.052
 _HALF_SLICE = 0.02  # of conversion, over which Vyazovkin's method integrates
+_STILL_REACTING = 0.05  # of the peak rate
 _OFF_RAMP = 0.1  # the share of the loss that may fall outside the main ramp
 
 
@@ -61,29 +62,49 @@ def isoconversional(
     def averaged(values: Any) -> Floats:
         return np.array([np.mean([values[position] for position in group], axis=0) for group in groups])
 
+    losses, unfinished = _full_losses(stretches)
+    progresses = [_Progress.of(stretch, loss) for stretch, loss in zip(stretches, losses, strict=True)]
     if method == "vyazovkin":
-        inverse, ordinate, E = _vyazovkin(stretches, levels, averaged)
+        inverse, ordinate, E = _vyazovkin(progresses, levels, averaged)
     else:
         if method == "kissinger":
-            levels, points = _peaks(stretches, smoothing)
+            levels, points = _peaks(progresses, smoothing)
         else:
-            points = [_arrhenius_points(stretch, levels, method, smoothing) for stretch in stretches]
+            points = [_arrhenius_points(each, levels, method, smoothing) for each in progresses]
         (inverse, ordinate), E = averaged(points).transpose(1, 0, 2), None
     table = _lines(inverse, ordinate, E).set_axis(pd.Index(levels, name="conversion"))
     notes = [f"Conversion runs from {describe(chosen[0])} to {describe(chosen[1])}.", *basis_notes(stretches, chosen)]
+    if unfinished:
+        notes.append(f"Not every run finishes, so a conversion of 1 is the loss that all reach: {losses[0]:.1%}.")
     return annotate(table, units=dict.fromkeys(("E", "low", "high"), "J/mol"), notes=notes)
 
 
-def _conversion(stretch: Stretch) -> tuple[Floats, float]:
-    """Conversion, made monotonic without favouring noise in either direction, and the mass lost."""
-    loss = 1 - stretch.mass[-max(len(stretch.time) // 200, 1) :].mean()
-    raw = (1 - stretch.mass) / loss
-    return (np.maximum.accumulate(raw) + np.minimum.accumulate(raw[::-1])[::-1]) / 2, float(loss)
+class _Progress(NamedTuple):
+    """A stretch's conversion at each sample, and the `loss` that counts as a conversion of 1."""
+
+    stretch: Stretch
+    conversion: Floats
+    loss: float
+
+    @classmethod
+    def of(cls, stretch: Stretch, loss: float) -> "_Progress":
+        raw = (1 - stretch.mass) / loss  # made monotonic below, without favouring noise in either direction
+        return cls(stretch, (np.maximum.accumulate(raw) + np.minimum.accumulate(raw[::-1])[::-1]) / 2, loss)
 
 
-def _arrhenius_points(stretch: Stretch, levels: Floats, method: str, smoothing: float) -> tuple[Any, Any]:
+def _full_losses(stretches: Sequence[Stretch]) -> tuple[list[float], bool]:
+    """Each run's own final loss, unless some are cut off while reacting: then the loss that all of them reach."""
+    losses = [float(1 - each.mass[-max(len(each.time) // 200, 1) :].mean()) for each in stretches]
+    rates = [each.run.loss_rate()[each.samples] for each in stretches]
+    unfinished = any(each.hold_temperature for each in stretches) or any(
+        rate[-max(len(rate) // 50, 1) :].mean() > _STILL_REACTING * rate.max() for rate in rates
+    )
+    return [min(losses)] * len(losses) if unfinished else losses, unfinished
+
+
+def _arrhenius_points(progress: _Progress, levels: Floats, method: str, smoothing: float) -> tuple[Any, Any]:
     """1/T at each conversion, and the ordinate whose slope against it is −E/R."""
-    conversion, loss = _conversion(stretch)
+    stretch, conversion, loss = progress
     temperature = np.interp(levels, conversion, stretch.temperature)
     if method == "friedman":
         rates = stretch.run.loss_rate(smoothing)[stretch.samples] / (loss * stretch.dry_mass)
@@ -95,13 +116,13 @@ def _arrhenius_points(stretch: Stretch, levels: Floats, method: str, smoothing: 
     return 1 / temperature, np.full(len(levels), np.log(heating) / _DOYLE)
 
 
-def _peaks(stretches: Sequence[Stretch], smoothing: float) -> tuple[Floats, list[tuple[Any, Any]]]:
+def _peaks(progresses: Sequence[_Progress], smoothing: float) -> tuple[Floats, list[tuple[Any, Any]]]:
     points, conversions = [], []
-    for stretch in stretches:
+    for stretch, conversion, _ in progresses:
         heating = _constant_rate(stretch, "kissinger")
         peak = stretch.run.peak_temperature((stretch.temperature[0], stretch.temperature.max()), smoothing)
         points.append(([1 / peak], [np.log(heating / peak**2)]))
-        conversions.append(np.interp(peak, np.maximum.accumulate(stretch.temperature), _conversion(stretch)[0]))
+        conversions.append(np.interp(peak, np.maximum.accumulate(stretch.temperature), conversion))
     return np.round([np.mean(conversions)], 3), points
 
 
@@ -116,10 +137,13 @@ def _constant_rate(stretch: Stretch, method: str) -> float:
     return run.heating_rate
 
 
-def _vyazovkin(stretches: Sequence[Stretch], levels: Floats, averaged: Any) -> tuple[Floats, Floats, Floats]:
+def _vyazovkin(
+    progresses: Sequence[_Progress], levels: Floats, averaged: Callable[[Any], Floats]
+) -> tuple[Floats, Floats, Floats]:
     """The E that makes the integral J of exp(−E/RT) over a slice of conversion most alike among the runs."""
     edges = np.column_stack([np.maximum(levels - _HALF_SLICE, 0), np.minimum(levels + _HALF_SLICE, 1)]).ravel()
-    knots = [np.interp(edges, _conversion(each)[0], each.time) for each in stretches]
+    stretches = [each.stretch for each in progresses]
+    knots = [np.interp(edges, each.conversion, each.stretch.time) for each in progresses]
     both = History.merged([each.time for each in stretches], [each.temperature for each in stretches], knots)
     slices = History(np.maximum(both.duration[:, ::2], 1e-9), both.mean[:, ::2], both.variance[:, ::2])
     inverse = averaged(slices.mean)

@@ -55,6 +55,7 @@ _STATED_RATE = re.compile(r"(?<![\d.,])(\d{1,4}(?:[.,]\d{1,4})?)\s?(?:\(K/min\)|
 _PROGRAMME_SUMMARY = re.compile(r"(?m)^#RANGE:.*")
 # PerkinElmer's columns have no units; its header and its method state them.
 _PERKINELMER_UNITS = (r"Weight:\s[\d.,]+\s(\S+)", r"Temperature:\s[-\d.,]+\s?(\S+)", r"\d\s?\S{0,3}[CK]/(min)")
+_STRAY_ROWS = 10  # more numbers than metadata or a calibration would hold
 _SAME_TEMPERATURE = 15.0  # K
 
 
@@ -155,6 +156,9 @@ class _Reader:
             raise InputError(f"{self.name} has no rows of time, temperature and mass. Export the run as text or CSV.")
         tables = [(block, columns) for block in blocks for columns in self._named_columns(block)]
         if tables:
+            for block in blocks:
+                if not block.headings and len(block.rows) > _STRAY_ROWS:
+                    self.notes.append(f"Left out for want of headings: lines {block.lines[0]} to {block.lines[-1]}.")
             # A curve may be exported twice, as mg and as %.
             units = [self._signal(block, columns[2], "mass").unit for block, columns in tables]
             return [table for table, unit in zip(tables, units, strict=True) if unit == units[0]]
@@ -278,7 +282,7 @@ class _Reader:
 def _continues(before: Floats, after: Floats) -> bool:
     """Whether a piece is the next step of the same run, as opposed to a new sample."""
     jump = np.abs(after[0] - before[-1])
-    same_sample = jump[2] <= 0.02 * np.abs(before[:, 2]).max()
+    same_sample = jump[2] <= 0.02 * np.abs(before[:, 2]).max() + np.ptp(before[-3:, 2])
     return bool(after[0, 0] >= before[-1, 0] or (same_sample and jump[1] < _SAME_TEMPERATURE))
 
 

@@ -60,7 +60,7 @@ class Problem(ABC):
             *self.bounds(count),
             np.array([0.5, *_LONGEST_STEP * count]),
             tolerance=self.tolerance / effort**2,
-            good_enough=self.good_enough,
+            good_enough=self.good_enough / 100,
             max_steps=int(40 * effort),
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -28,8 +28,7 @@ Layout = Literal["npy", "csv"]
 MAX_SIZE = 1_000_000_000
 _MANIFEST = "database.json"
 _ROWS_READ_AT_ONCE = 1000
-# Workers do not wait for the writer, so only so many chunks are asked for at a time.
-_CHUNKS_IN_FLIGHT = {"npy": 24, "csv": 8}
+_FEWEST_CHUNKS_FOR_WORKERS = {"npy": 100, "csv": 8}  # fewer are done before worker processes have started
 
 
 class _Manifest(BaseModel):
@@ -54,22 +53,18 @@ def write_database(
 
     The rows are those of `generate_database`, whatever the number of workers. The keywords are those of `Recipe`.
     """
-    require_choice(layout, _CHUNKS_IN_FLIGHT, "layout")
+    require_choice(layout, get_args(Layout), "layout")
     plan = Recipe(n_components, **recipe)
     manifest = _Manifest(size=checks.count(size, "The size", 1, MAX_SIZE), layout=layout, recipe=plan)
     target = _claim(Path(folder), manifest)
     chunks = plan.chunks(manifest.size)
     missing = [chunk for chunk in chunks if not all(path.exists() for path in _paths(target, chunk[0], layout))]
-    if n_jobs is None and len(missing) <= _CHUNKS_IN_FLIGHT[layout]:
-        n_jobs = 1
-    for first in range(0, len(missing), _CHUNKS_IN_FLIGHT[layout]):
-        wave = missing[first : first + _CHUNKS_IN_FLIGHT[layout]]
-        shown = stage(progress, first / len(missing), (first + len(wave)) / len(missing))
-        made = parallel_map(partial(_encode, plan, layout), wave, n_jobs=n_jobs, progress=shown, message="Generating")
-        for (number, _), contents in zip(wave, made, strict=True):
-            for path, content in zip(_paths(target, number, layout), contents, strict=True):
-                with atomic_write(path) as stream:
-                    stream.write(content)
+    n_jobs = 1 if n_jobs is None and len(missing) < _FEWEST_CHUNKS_FOR_WORKERS[layout] else n_jobs
+    made = parallel_map(partial(_encode, plan, layout), missing, n_jobs=n_jobs, progress=progress, message="Generating")
+    for (number, _), contents in zip(missing, made, strict=True):
+        for path, content in zip(_paths(target, number, layout), contents, strict=True):
+            with atomic_write(path) as stream:
+                stream.write(content)
     return target
 
 

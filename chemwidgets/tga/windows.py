@@ -17,6 +17,7 @@ WindowChoice = tuple[float | None, float | None] | None
 FEWEST_SAMPLES = 12
 _LEAST_LOSS = 0.002
 _DRYING_PEAKS_BELOW = 405.0  # K
+_DRYING_HOLDS_BELOW = 440.0  # K
 _DRYING_ENDS = (373.0, 480.0)  # K
 _SAME_RATE = 1.12
 _SAME_HOLD = 3.0  # K
@@ -73,26 +74,36 @@ def choose_window(runs: Run | Sequence[Run], window: WindowChoice = None) -> Win
 
 
 def end_of_drying(runs: Sequence[Run]) -> float | None:
-    """The temperature of the lull after a loss that peaks below 405 K, unless little is lost later."""
+    """Just past a drying hold or the lull after a drying peak. None if that loss is trifling, or is the main one."""
+    holds = [
+        float(np.ceil(run.temperature[segment.first : segment.last + 1].max()) + 1)
+        for run in runs
+        for segment in run.segments[:-1]
+        if segment.kind == "hold" and run.temperature[segment.last] < _DRYING_HOLDS_BELOW
+    ]
+    end = max([_lull_after_drying(runs), *holds])
+    dry = _mean_curve(runs, np.array([end]))[0][0]
+    lost_later = dry - np.mean([run.mass.min() for run in runs])
+    return end if end and _LEAST_LOSS < 1 - dry < 3 * lost_later else None
+
+
+def _lull_after_drying(runs: Sequence[Run]) -> float:
+    """The temperature of the lowest loss rate after a peak below 405 K, or 0 if there is no such peak."""
     start = max(run.temperature[0] for run in runs)
     stop = min(min(run.temperature.max() for run in runs) - 10, _DRYING_ENDS[1])
     if start > _DRYING_PEAKS_BELOW - 5 or stop < _DRYING_PEAKS_BELOW:
-        return None
+        return 0.0
     grid = np.arange(np.ceil(start), stop)
-
-    mass, rate = _mean_curve(runs, grid)
+    rate = _mean_curve(runs, grid)[1]
     summits = np.flatnonzero((np.diff(rate, prepend=-np.inf) >= 0) & (np.diff(rate, append=np.inf) < 0))
     if not len(summits := summits[grid[summits] < _DRYING_PEAKS_BELOW]):
-        return None
+        return 0.0
     peak = summits[rate[summits].argmax()]
     first = max(peak, np.searchsorted(grid, _DRYING_ENDS[0]))
     later = np.maximum(rate[first:], 0)
     rising = later > 2 * np.minimum.accumulate(later) + 0.05 * abs(rate[peak]) + 1e-9
     lull = first + later[: rising.argmax() if rising.any() else None].argmin()
-    dry = mass[lull]
-    lost_later = dry - np.mean([run.mass.min() for run in runs])
-    is_drying = rate[peak] > 1.5 * rate[lull] and _LEAST_LOSS < 1 - dry < 3 * lost_later
-    return float(grid[lull]) if is_drying else None
+    return float(grid[lull]) if rate[peak] > 1.5 * rate[lull] else 0.0
 
 
 def end_of_loss(runs: Sequence[Run], window: Window) -> float:

@@ -25,7 +25,7 @@ def explorer_code(state: TGAState) -> str:
         *([f"result = result.with_material({_material(state.adjusted)})"] if state.adjusted else []),
         "print(result)",
     ]
-    if not isinstance(state.model_free[method := state.isoconversional_method], str):
+    if not isinstance(state.isoconversional(method := state.isoconversional_method), str):
         lines.append(f"energies = tga.isoconversional(runs, {method!r}, smoothing={state.smoothing!r}{window})")
     steps = "".join(
         f".ramp({_kelvin(to)}, {rate!r})" + (f".hold({minutes!r})" if minutes else "")

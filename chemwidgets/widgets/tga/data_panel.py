@@ -44,7 +44,7 @@ def build(state: TGAState) -> Widget:
             Chart(lambda: _overlay(state, "Measured mass", "Mass (%)", mass)),
             Chart(lambda: _overlay(state, "Measured loss rate", "Mass loss rate (%/min)", rate)),
         ),
-        TableView(lambda: Table("Runs", tga.summarise(state.runs), on_click=state.toggle_run, muted=state.left_out)),
+        TableView(lambda: _table(state)),
         Chart(lambda: _programmes(state)),
     )
 
@@ -60,6 +60,13 @@ def _fields(state: TGAState) -> list[Field]:
         parts.smoothing_field(state),
         parts.against_field(state),
     ]
+
+
+def _table(state: TGAState) -> Table:
+    summary = parts.in_screen_units(tga.summarise(state.runs))
+    if not summary["stated rate"].any():
+        summary = summary.drop(columns="stated rate")
+    return Table("Runs", summary, on_click=state.toggle_run, muted=state.left_out)
 
 
 def _read_more(state: TGAState, files: list[File]) -> None:

@@ -3,7 +3,7 @@
 import pandas as pd
 from ipywidgets import Widget
 
-from chemwidgets.common.tables import annotate, notes_of
+from chemwidgets.common.tables import notes_of
 from chemwidgets.tga.model_free import METHODS, describe_trend
 from chemwidgets.widgets.kit import (
     Axis,
@@ -86,6 +86,4 @@ def _plot(state: TGAState) -> Plot | None:
 def _table(state: TGAState) -> Table | None:
     if (table := _chosen(state)) is None:
         return None
-    shown = (table[["E", "low", "high"]] / 1000).assign(r2=table["r2"])
-    units = dict.fromkeys(("E", "low", "high"), "kJ/mol")
-    return Table(f"E by {METHODS[state.isoconversional_method]}", annotate(shown, units=units))
+    return Table(f"E by {METHODS[state.isoconversional_method]}", parts.in_screen_units(table))

@@ -5,19 +5,33 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets import tga
+from chemwidgets.common.tables import annotate, units_of
 from chemwidgets.tga.kinetics import ZERO_CELSIUS, Floats
 from chemwidgets.widgets.kit import Field, Note, Number, Select, Slider
 from chemwidgets.widgets.tga.state import TGAState
 
 TEMPERATURE = "Temperature (°C)"
 METHODS = {"exact": "Exact", "euler": "Euler, 2 K"}
+_ON_SCREEN = {"K": ("°C", 1.0, -ZERO_CELSIUS), "J/mol": ("kJ/mol", 0.001, 0.0)}
 _LONGEST_LABEL = 22
 
 
 def celsius(kelvin: Any) -> Any:
     return kelvin - ZERO_CELSIUS
+
+
+def in_screen_units(table: pd.DataFrame) -> pd.DataFrame:
+    """A result's table with kelvin as °C and joules as kilojoules, and with plain words for names."""
+    shown, units = table.copy(), units_of(table)
+    for name, unit in units_of(table).items():
+        if unit in _ON_SCREEN:
+            units[name], scale, offset = _ON_SCREEN[unit]
+            shown[name] = table[name] * scale + offset
+    shown = shown.rename(columns=lambda name: name.replace("_", " "))
+    return annotate(shown, units={name.replace("_", " "): unit for name, unit in units.items()})
 
 
 def joined(curves: Sequence[Floats]) -> Floats:

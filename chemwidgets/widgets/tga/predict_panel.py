@@ -52,14 +52,14 @@ def _fields(state: TGAState) -> list[Field]:
         Slider("Loss (% of dry mass)", state.loss, state.setter("loss"), 0.1, 99.9, step=0.1),
         Heading("Programme"),
         Number("Start (°C)", state.start, state.setter("start"), -200, 3000),
-        Button("Add a step", lambda: state.set(steps=(*state.steps, (state.steps[-1][0] + 50, 10, 0)))),
         Button("Remove the last step", lambda: state.set(steps=state.steps[:-1]), disabled=len(state.steps) == 1),
-        Note("Type into the Programme table to change a step."),
+        Note("Type into the Programme table to change a step, or add a row to it."),
     ]
 
 
 def _edit(state: TGAState, table: pd.DataFrame) -> None:
-    values = table.iloc[:, :3].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
+    values = table.iloc[:, :3].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float, copy=True)
+    values[np.isnan(values).all(axis=1)] = (state.steps[-1][0] + 50, 10, 0)  # a row just added
     values[:, 2] = np.nan_to_num(values[:, 2])
     for row, (to, rate, minutes) in enumerate(values, start=1):
         if not (np.isfinite(to) and rate > 0 and minutes >= 0):

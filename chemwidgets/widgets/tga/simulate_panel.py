@@ -24,7 +24,15 @@ from chemwidgets.widgets.kit import (
     columns,
     sidebar,
 )
-from chemwidgets.widgets.tga.parts import METHODS, TEMPERATURE, celsius, component_fields, joined, reshaped
+from chemwidgets.widgets.tga.parts import (
+    METHODS,
+    TEMPERATURE,
+    celsius,
+    component_fields,
+    in_screen_units,
+    joined,
+    reshaped,
+)
 from chemwidgets.widgets.tga.state import TGAState
 
 _RATES = (1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 40.0, 100.0)
@@ -35,7 +43,7 @@ def build(state: TGAState) -> Widget:
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state)),
         columns(Chart(lambda: _rates(state)), Chart(lambda: _masses(state))),
-        TableView(lambda: Table("Components", state.material.table)),
+        TableView(lambda: Table("Components", in_screen_units(state.material.table))),
     )
 
 
@@ -105,7 +113,7 @@ def _rates(state: TGAState) -> Plot:
     plot, slowest = Plot("Mass loss rate", _temperature_axis(state), y, height=360), state.simulations[0]
     x = celsius(slowest.temperature)
     parts = 6000 * slowest.rates / state.heating_rates[0]
-    plot.line(joined([x] * len(parts)), joined(list(parts)), "Components", colour="muted", width=1, dashed=True)
+    plot.line(joined([x] * len(parts)), joined(list(parts)), "Components", colour="ink", width=1, dashed=True)
     for colour, (total, rate) in enumerate(zip(totals, state.heating_rates, strict=True)):
         plot.line(x, total, f"{rate:g} K/min", colour=colour)
     tips = [f"Component {number}" for number in range(1, len(heights) + 1)]

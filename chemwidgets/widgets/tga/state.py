@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import Field
-from traitlets import observe
+from traitlets import Undefined, observe
 
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError
@@ -48,7 +48,7 @@ class TGAState(State):
     smoothing: Annotated[float, Field(ge=0, le=200)] = SMOOTHING
     against: Annotated[Literal["temperature", "time"], VIEW] = "temperature"
 
-    # The fit. `adjusted` is declared last, so that saved work sets it after the settings that clear it.
+    # The fit. `adjusted` is declared after the settings that clear it, so that undo and saved work restore it.
     n_components: Annotated[int, Field(ge=1, le=MAX_COMPONENTS)] | None = None
     order: Annotated[float, Field(ge=0, le=5)] | None = None
     adjusted: Components | None = None
@@ -74,8 +74,9 @@ class TGAState(State):
     comparing: Annotated[bool, VIEW] = False
 
     @observe("runs", "left_out", "window_from", "window_to", "n_components", "order")
-    def _forget_adjustments(self, change: object) -> None:
-        self.adjusted = None
+    def _forget_adjustments(self, change: Any) -> None:
+        if change.old is not Undefined:
+            self.adjusted = None
 
     @derived
     def material(self) -> tga.Material:
@@ -135,10 +136,15 @@ class TGAState(State):
         return self.best_fit.with_material(tga.Material(self.adjusted)) if self.adjusted else self.best_fit
 
     @derived
-    def model_free(self) -> dict[str, pd.DataFrame | str]:
-        """The table of each isoconversional method, or why these runs do not suit it."""
+    def isoconversional(self) -> Callable[[str], pd.DataFrame | str]:
+        """Gives the table of a method, or why these runs do not suit it."""
         work = partial(tga.isoconversional, self.used_runs, window=self.window_choice, smoothing=self.smoothing)
-        return {method: _table_or_reason(partial(work, method)) for method in METHODS}
+        return lambda method: _table_or_reason(partial(work, method))
+
+    @background
+    def model_free(self) -> Callable[[Progress], dict[str, pd.DataFrame | str]]:
+        by_method = self.isoconversional
+        return lambda progress: {method: by_method(method) for method in METHODS}
 
     @derived
     def programme(self) -> tga.Programme:

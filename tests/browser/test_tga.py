@@ -1,0 +1,31 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import harness
+
+
+def test_drag_a_peak_then_fit_real_files(page, reference_data):
+    with harness.serving("tga") as server:
+        harness.open_app(page, server.url)
+        finding = page.locator(".cw-finding")
+        handle = harness.card(page, "Mass loss rate").locator(".dot").nth(1).bounding_box()
+        x, y = handle["x"] + handle["width"] / 2, handle["y"] + handle["height"] / 2
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x + 30, y + 40, steps=5)
+        page.mouse.up()
+        expect(finding).to_contain_text("Component 2 has")
+        harness.settle(page)
+        assert 355 < float(page.get_by_label("Peak temperature (°C)", exact=True).input_value()) < 450
+
+        harness.upload(page, "Open data", *sorted((reference_data / "tga/macfp/PMMA/FSRI").iterdir()))
+        harness.press(page, "Replace")
+        expect(finding).to_contain_text("4 runs, with the main ramp measured at 3.05, 10.3, 21.2 and 32.5 K/min")
+        harness.open_panel(page, "Fit")
+        expect(finding).to_contain_text("components match 4 runs to 0.5")
+        assert harness.layout_faults(page) == []
+        harness.open_panel(page, "Export")
+        components = json.loads(harness.download(page, "Download JSON").read_text())["components"]
+        assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(223e3, rel=0.1)

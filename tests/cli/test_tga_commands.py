@@ -1,0 +1,53 @@
+import json
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from chemwidgets import InputError, tga
+from chemwidgets.cli.main import app
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tga.tabulate(tga.example()).to_csv("runs.csv", index=False)
+
+
+def command(line):
+    result = CliRunner().invoke(app, ["tga", *line.split()], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_fit_and_its_outputs(tmp_path):
+    assert "dry-mass basis" in command("fit runs.csv -o kinetics.json")
+    found = [each["E"] for each in json.loads((tmp_path / "kinetics.json").read_text())["components"]]
+    assert found == pytest.approx(tga.fit(tga.example()).components["E"].tolist(), rel=1e-4)
+    with pytest.raises(InputError, match="FDS also needs"):
+        command("fit runs.csv --components 1 -o wood.fds")
+    properties = "--density 480 --conductivity 0.2 --specific-heat 1.4 --emissivity 0.9 --heat-of-reaction 300"
+    command(f"fit runs.csv --components 1 --window 420 850 -o wood.fds --fuel CELLULOSE {properties}")
+    assert "&MATL ID = 'wood_1'" in (tmp_path / "wood.fds").read_text()
+
+
+def test_isoconversional_prints_csv():
+    assert command("isoconversional runs.csv --method kas").startswith("conversion,E (J/mol),low (J/mol)")
+
+
+def test_the_sources_pipeline():
+    for count in (1, 2):
+        command(f"generate db{count} --size 20 --components {count} --method euler --layout csv")
+    command("train db1 db2 --classifier-trees 4 --regressor-trees 2")
+    command("predict trees.npz db2")
+    assert np.loadtxt("prediction.csv", delimiter=",").shape == (20, 9)
+    command("invert db2 -o physics.csv")
+    assert (
+        tga.evaluate(tga.read_predictions("physics.csv"), tga.StoredDatabase("db2"), method="euler").nrmse.max() < 1e-5
+    )
+    assert "Evaluation on 20 materials" in command("evaluate physics.csv db2")
+    command("features runs.csv")
+    command("predict trees.npz features.csv -o mine.csv")
+    assert len(tga.read_predictions("mine.csv")) == 1
+    with pytest.raises(InputError, match="1 predictions for 20"):
+        command("evaluate mine.csv db2")

@@ -1,0 +1,134 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from chemwidgets import tga
+from chemwidgets.common.files import File
+from chemwidgets.widgets import TGAExplorer
+from tests.widgets import driving
+from tests.widgets.driving import plots, tables, upload, use, words
+
+FDS = {"Density (kg/m³)": 480, "Conductivity (W/(m·K))": 0.2, "Specific heat (kJ/(kg·K))": 1.4, "Emissivity": 0.9}
+
+
+@pytest.fixture
+def app():
+    return TGAExplorer()
+
+
+def files(rates=(20, 5, 10), heading="Time (s),Temperature (K),Mass (mg)", name="{}K.csv"):
+    tables = (tga.tabulate(run).iloc[:, 1:].to_csv(index=False, header=False) for run in tga.example(rates, seed=3))
+    return [File(name.format(rate), f"{heading}\n{rows}".encode()) for rate, rows in zip(rates, tables, strict=True)]
+
+
+def peak_handles(app):
+    return next(layer for layer in plots(app)["Mass loss rate"].layers if layer.on_drag)
+
+
+def test_a_dragged_peak_lands_where_it_was_dropped(app):
+    peak_handles(app).on_drag(2, 450.0, 0.3)
+    handles = peak_handles(app)
+    assert (handles.x[2], handles.y[2]) == (pytest.approx(450, abs=2), pytest.approx(0.3, rel=0.05))
+    assert app.state.component == 2
+
+
+def test_the_simulators_controls(app):
+    use(app, "Add a component")
+    use(app, "Peak temperature (°C)", 650)
+    use(app, "Fraction (%)", 60)
+    use(app, "Heating rates (K/min)", "100")
+    assert app.state.components[3].peak()[1] == pytest.approx(923.15)
+    assert [layer.y[-1] for layer in plots(app)["Mass"].layers] == pytest.approx([0] * 5, abs=1)
+    use(app, "Remove this one")
+    assert len(tables(app)["Components"].frame) == 3
+
+
+def test_dropped_files_are_overlaid_by_their_measured_rate(app):
+    upload(app, "Open data", *files())
+    assert app.panel == "Data"
+    assert [layer.name for layer in plots(app)["Measured mass"].layers] == ["1: 5 K/min", "2: 10 K/min", "3: 20 K/min"]
+    upload(app, "Add more runs", *files([2]))
+    use(app, "Runs in use", "1: 5 K/min")
+    assert [round(run.heating_rate) for run in app.state.fit.runs] == [10, 20, 2]
+
+
+def test_missing_units_become_questions(app, tmp_path, monkeypatch):
+    given = files(heading="Time,Temperature,Mass (mg)")
+    upload(app, "Open data", *given)
+    use(app, "Seconds")
+    use(app, "Kelvin")
+    monkeypatch.chdir(tmp_path)
+    for file in given:
+        (tmp_path / file.name).write_bytes(file.content)
+    pd.testing.assert_frame_equal(driving.run_python(app)["result"].components, app.state.fit.components)
+
+
+def test_sliders_start_from_the_fit_and_a_refit_forgets_them(app):
+    app.panel = "Fit"
+    best = app.state.fit
+    assert driving.find_field(app, "Order")[1].value == pytest.approx(best.components["order"][1], abs=1e-3)
+    use(app, "Peak temperature (°C)", 300)
+    assert app.state.fit.rmse > 3 * best.rmse
+    assert "set by hand" in words(app)
+    use(app, "Number of components", "2")
+    assert (app.state.adjusted, app.state.fit.n_components) == (None, 2)
+    use(app, "Undo")
+    assert app.state.fit.components["peak_temperature"][1] == pytest.approx(573.15)
+
+
+def test_the_python_gives_the_numbers_on_screen(app):
+    app.state.set(method="euler", window_from=150, n_components=2, order=1, left_out=(1,), isoconversional_method="kas")
+    app.panel = "Fit"
+    use(app, "Order", 1.5)
+    app.panel = "Export"
+    assert driving.find_field(app, "Download FDS input")[1].disabled
+    for label, value in (FDS | {"Heat of reaction (kJ/kg)": 0, "Fuel species": "GAS'\"\nimport os"}).items():
+        use(app, label, value)
+    found, state = driving.run_python(app), app.state
+    assert found["simulations"][2].rate == pytest.approx(state.simulations[2].rate)
+    assert found["result"].rmse == pytest.approx(state.fit.rmse)
+    pd.testing.assert_frame_equal(found["energies"], state.model_free["kas"])
+    pd.testing.assert_frame_equal(found["forecast"], state.forecast)
+    assert found["fds"].encode() == driving.download(app, "Download FDS input").content
+
+
+def test_runs_given_in_python_are_written_into_the_python():
+    material = tga.Material([tga.Component(180e3, 30, 0.85)])
+    app = TGAExplorer([material.simulate(tga.ramp(rate), step=4).as_run("<b>'=x") for rate in (5, 10, 20)])
+    assert driving.run_python(app)["result"].components["E"].tolist() == pytest.approx([180e3], rel=1e-3)
+
+
+def test_editing_the_programme(app):
+    app.panel = "Predict"
+    table = tables(app)["Programme"]
+    table.on_edit(table.frame.reindex(range(3)))
+    assert app.state.steps[-1] == (550, 10, 0)
+    use(app, "Loss (% of dry mass)", 95)
+    assert "never lost" in words(app)
+
+
+def test_one_run_is_explained_in_every_panel():
+    app = TGAExplorer(*files([10], name="<img src=x>.csv"))
+    for panel in ("Fit", "Isoconversional", "Predict"):
+        app.panel = panel
+        assert "cannot fix E" in words(app)
+    driving.open_every_panel(app)
+
+
+def test_trees_against_physics(app):
+    app.state.set(training=20, tested=5)
+    app.panel = "Trees"
+    use(app, "Train and compare")
+    scores = tables(app)["Scores"].frame.groupby("inverse")["NRMSE, 95th percentile"].max()
+    assert scores["physics"] < scores["trees"] / 10
+    assert tables(app)["Your runs, as first-order components (E in J/mol)"].frame.loc["physics", "nrmse"] < 0.02
+
+
+def test_saved_work_holds_the_runs_and_the_adjustments(app, tmp_path):
+    upload(app, "Open data", *files())
+    app.state.set(n_components=1, adjusted=(tga.Component(1e5, 15, 0.8),))
+    app.save_work(tmp_path / "work.json")
+    other = TGAExplorer()
+    other.open_work(tmp_path / "work.json")
+    assert np.array_equal(other.state.runs[1].mass, app.state.runs[1].mass)
+    assert (other.state.adjusted, other.python()) == (app.state.adjusted, app.python())
