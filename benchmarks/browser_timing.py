@@ -39,6 +39,11 @@ def slide_ms(page, label, fractions=(0.2, 0.35, 0.5, 0.65, 0.8, 0.7, 0.55, 0.4, 
     return statistics.median(slider.evaluate(_REPAINT, {"fraction": at, "scope": ".cw-body"}) for at in fractions)
 
 
+def type_ms(box, texts):
+    """The same for a text box, given each text in turn."""
+    return statistics.median(box.evaluate(_REPAINT, {"fraction": None, "text": t, "scope": ".cw-body"}) for t in texts)
+
+
 def first_paint_ms(browser, url):
     """From asking for the page, with an empty cache, to a drawn chart."""
     page = harness.new_page(browser)

@@ -3,8 +3,6 @@
 import tempfile
 from pathlib import Path
 
-import nbformat
-
 from benchmarks.browser_timing import click_ms, quiet, slide_ms, wait_for_warm_kernel, warm_first_paint_ms
 from benchmarks.measuring import Result
 from tests.browser import harness
@@ -52,3 +50,5 @@ def run():
             yield Result("Toggle a term: refit and repaint", toggle, baseline, "interact", at_most=70, ratio_at_least=6)
             harness.open_panel(page, "Profiler")
             yield Result("Profiler slider to repaint", slide_ms(page, "time (min)"), at_most=70)
+            harness.open_panel(page, "Optimise")
+            yield Result("Desirability slider to new optimum and map", slide_ms(page, "Weight (yield)"), at_most=150)

@@ -1,5 +1,5 @@
 // Milliseconds from using a control to the frame that shows the last change that it caused in `scope`.
-async (control, { fraction, scope }) => {
+async (control, { fraction, text, scope }) => {
   const QUIET_MS = 1000;
   const root = document.querySelector(scope);
   let painted, timer, finish;
@@ -34,9 +34,9 @@ async (control, { fraction, scope }) => {
   timer = setTimeout(finish, 30_000);
   await new Promise((resolve) => setTimeout(resolve, 50 + 17 * Math.random()));
   const start = performance.now();
-  if (fraction === null) control.click();
+  if (fraction === null && text === undefined) control.click();
   else {
-    control.value = Number(control.min) + fraction * (control.max - control.min);
+    control.value = text ?? Number(control.min) + fraction * (control.max - control.min);
     control.dispatchEvent(new Event("input", { bubbles: true }));
   }
   await finished;

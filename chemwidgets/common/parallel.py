@@ -21,27 +21,31 @@ def parallel_map(
     *,
     total: int | None = None,
     n_jobs: int | None = None,
+    small: bool = False,
+    ordered: bool = True,
     progress: Progress = silent,
     message: str = "Working",
 ) -> Iterator[Result]:
     """Yield `function(item)` in order, reading `items` only a little ahead of the results.
 
-    `n_jobs` defaults to that of the enclosing `joblib.parallel_config`, else to every core.
-    `total` is the number of items, for progress through an iterator.
+    `n_jobs` defaults to that of the enclosing `joblib.parallel_config`, else to every core, or to one if
+    the job is too `small` to repay starting workers.
+    `total` is the number of items, for progress through an iterator. Unless `ordered`, results come as they finish.
     """
     from joblib import Parallel, delayed, effective_n_jobs
     from joblib.parallel import get_active_backend
 
     if isinstance(items, Sized):
         total = len(items)
-    workers = 1 if total == 1 else n_jobs or get_active_backend()[1] or -1
+    workers = 1 if total == 1 else n_jobs or get_active_backend()[1] or (1 if small else -1)
     progress(0.0, message)
+    return_as = "generator" if ordered else "generator_unordered"
     remaining, done = iter(items), 0
     # In waves, because joblib would otherwise finish every task and hold the results that nobody has taken yet.
     wave_size = _TASKS_A_WORKER * effective_n_jobs(workers)
     for first in remaining:
         wave = chain([first], islice(remaining, wave_size - 1))
-        results = Parallel(n_jobs=workers, return_as="generator")(delayed(function)(item) for item in wave)
+        results = Parallel(n_jobs=workers, return_as=return_as)(delayed(function)(item) for item in wave)
         try:
             for result in results:
                 yield result

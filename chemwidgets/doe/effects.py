@@ -8,15 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.doe.factors import Floats, Settings
+from chemwidgets.doe.factors import Floats, Settings, Space
+from chemwidgets.doe.layouts import Layout
 from chemwidgets.doe.models import Model
 from chemwidgets.doe.studies import Study
 from chemwidgets.doe.terms import Basis, Term, resolve_terms
 
 _MOST_CANDIDATES = 120
+TRIANGLE_HEIGHT = 3**0.5 / 2
 
 
-def coded_steps(study: Study, index: int, count: int) -> Floats:
+def coded_steps(study: Layout, index: int, count: int) -> Floats:
     """Every level of a factor, or `count` values across its studied range."""
     if levels := study.space.factors[index].levels:
         return np.arange(len(levels), dtype=float)
@@ -60,39 +62,59 @@ def interaction(model: Model, factor: str, by: str) -> dict[float | str, pd.Data
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """A grid over two factors. In a mixture, points that no blend can reach are NaN."""
+    """A grid over two factors. In a mixture, points that no blend can reach are NaN.
+
+    Over two components of three or more it is a ternary diagram. Its `corners` are then the x component at (0, 0),
+    the y component at (1, 0) and the rest at the top, and x and y are positions on the page.
+    """
 
     x: NDArray[Any]
     y: NDArray[Any]
     points: Floats
+    axes: tuple[int, int]  # the factors' positions
+    corners: tuple[str, ...] = ()
 
     def shape(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values at the points, as [row of y, column of x]."""
         return values.reshape(len(self.y), len(self.x))
 
+    def locate(self, space: Space, points: Floats) -> tuple[Floats, Floats]:
+        """Where coded points lie on the grid."""
+        first, second = points[:, self.axes].T
+        if self.corners:
+            return (1 - first + second) / 2, (1 - first - second) * TRIANGLE_HEIGHT
+        return space.natural(self.axes[0], first), space.natural(self.axes[1], second)
 
-def plane(study: Study, x: str, y: str, settings: Settings | None = None, *, n_points: int = 41) -> Plane:
+
+def plane(study: Layout, x: str, y: str, settings: Settings | None = None, *, n_points: int = 41) -> Plane:
     space = study.space
     across, up = space.index(x), space.index(y)
     if across == up:
         raise InputError("Choose two different factors for the axes.")
-    steps = coded_steps(study, across, n_points), coded_steps(study, up, n_points)
-    points = np.tile(study.point(settings), (len(steps[0]) * len(steps[1]), 1))
-    points[:, across], points[:, up] = (grid.ravel() for grid in np.meshgrid(*steps))
+    ternary = len(space.components) > 2 and {across, up} <= set(space.components)
+    if ternary:  # finer, since the triangle's sides cut across the grid
+        on_page = np.linspace(0, 1, 2 * n_points - 1), np.linspace(0, TRIANGLE_HEIGHT, 2 * n_points - 1)
+        right, top = np.meshgrid(on_page[0], on_page[1] / TRIANGLE_HEIGHT)
+        grids = [1 - right - top / 2, right - top / 2]
+    else:
+        steps = coded_steps(study, across, n_points), coded_steps(study, up, n_points)
+        on_page, grids = (space.natural(across, steps[0]), space.natural(up, steps[1])), list(np.meshgrid(*steps))
+    points = np.tile(study.point(settings), (grids[0].size, 1))
+    points[:, across], points[:, up] = (grid.ravel() for grid in grids)
     if varied := [index for index in (across, up) if index in space.components]:
         others = [index for index in space.components if index not in varied]
         rest, ratios = 1 - points[:, varied].sum(axis=1), points[0, others] + 1e-12
         points[:, others] = np.outer(rest, ratios / ratios.sum())
-        points[(rest < -1e-9) | ((rest > 1e-9) & (not others))] = np.nan
-    return Plane(space.natural(across, steps[0]), space.natural(up, steps[1]), points)
+        points[(points[:, space.components] < -1e-9).any(axis=1) | ((np.abs(rest) > 1e-9) & (not others))] = np.nan
+    top_corner = " + ".join(space.names[index] for index in space.components if index not in (across, up))
+    return Plane(*on_page, points, (across, up), (x, y, top_corner) if ternary else ())
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     """Predictions as [row of y, column of x], with marks as `Model.predict` gives them."""
 
-    x: NDArray[Any]
-    y: NDArray[Any]
+    plane: Plane
     prediction: Floats
     outside: NDArray[np.bool_]
     impossible: NDArray[np.bool_]
@@ -103,7 +125,7 @@ def surface(model: Model, x: str, y: str, settings: Settings | None = None, *, n
     grid = plane(model.study, x, y, settings, n_points=n_points)
     columns = model.predict_points(grid.points)
     impossible = columns.get("impossible", np.zeros(len(grid.points), dtype=bool))
-    return Surface(grid.x, grid.y, *map(grid.shape, (columns["prediction"], columns["outside"], impossible)))
+    return Surface(grid, *map(grid.shape, (columns["prediction"], columns["outside"], impossible)))
 
 
 def candidate_terms(study: Study, chosen: tuple[Term, ...] = ()) -> tuple[Term, ...]:

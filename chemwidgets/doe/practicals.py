@@ -1,11 +1,13 @@
 """The exercises of the practicals. Each answer is worked out from the student's data, never stored."""
 
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
 
 from chemwidgets import doe
 from chemwidgets.common.exercises import Exercise
+from chemwidgets.doe.optimising import Confirmation
 
 SETTINGS = {"time": 45, "temp": 60, "catalyst": 3.5}
 
@@ -65,5 +67,63 @@ modelling = SimpleNamespace(
         _is_interval,
         "Call .predict on the saturated model with the settings, and give its low and high.",
         "The interval allows for the model's uncertainty and for the noise of the new run.",
+    ),
+)
+
+
+def _is_screen(design: doe.Design) -> bool:
+    return len(design.space.settable) == 7 and design.resolution == 3 and design.n_runs == 8
+
+
+def _fits_a_quadratic(design: doe.Design) -> bool:
+    names = [factor.name for factor in doe.VirtualLab.factors]
+    sheet = design.table.assign(noise=np.arange(design.n_runs) ** 0.5)
+    with warnings.catch_warnings(action="ignore"):
+        model = doe.fit(sheet, "noise", names, "saturated")
+    return design.n_runs <= 18 and len(model.terms) == 9 and model.pure_error[1] > 0
+
+
+def _power(replicates: int) -> float:
+    design = doe.design(
+        doe.VirtualLab.factors, "full factorial", replicates=replicates, centre_points=0, terms="linear"
+    )
+    return float(design.power(effect=3, noise=2).min())
+
+
+def _is_best(answer: tuple[doe.Model, doe.Optimum]) -> bool:
+    model, optimum = answer
+    return model.q2 > 0.5 and _near(optimum.prediction, doe.optimize(model, "max").prediction, 0.01)
+
+
+virtual_lab = SimpleNamespace(
+    screen=Exercise(
+        _is_screen,
+        "Ask for a 'fractional factorial' with resolution=3 and centre_points=0.",
+        "Eight runs for seven factors, at a price: each main effect is confounded with three interactions.",
+    ),
+    power=Exercise(
+        lambda answer: _power(answer) >= 0.8 > _power(answer - 1),
+        "Raise replicates until the smallest entry of design.power(effect=3, noise=2) passes 0.8.",
+        "With fewer runs, a real effect of that size would often go unseen.",
+    ),
+    plan=Exercise(
+        _fits_a_quadratic,
+        "Give doe.design the factors and n_runs=17. A quadratic needs three levels, and lack of fit needs replicates.",
+        "That leaves runs in hand, which you will want once you know where to look.",
+    ),
+    optimum=Exercise(
+        _is_best,
+        "Give (model, doe.optimize(model, 'max')), for a model whose Q² is above 0.5. Try autotune, or the logit.",
+        "It is only a prediction until a run confirms it.",
+    ),
+    confirmation=Exercise(
+        lambda answer: isinstance(answer, Confirmation),
+        "Run the optimum in the lab, then pass the model, the settings and the measured yield to doe.confirm.",
+        "Either verdict teaches: a miss says that the polynomial does not hold there, so narrow the ranges.",
+    ),
+    reveal=Exercise(
+        lambda answer: answer.table.loc["Yours", "true yield"] >= answer.table["true yield"].max() - 5,
+        "Get within five points of the best possible: plan a smaller design around your optimum, and refit.",
+        "Compare the runs that you used with those that one variable at a time needed.",
     ),
 )

@@ -32,13 +32,16 @@ class Reaction:
     energies: tuple[float, float, float] = (32.0, 60.0, 70.0)
     orders: tuple[float, float, float] = (0.45, 0.0, 0.3)
 
-    def outcome(self, time: Floats, temp: Floats, catalyst: Floats) -> dict[str, Floats]:
-        """The true yield and impurity, in %, from time in min, temperature in °C and catalyst in mol %."""
+    def rate_constants(self, temp: Floats, catalyst: Floats) -> list[Floats]:
         coldness = (1 / (temp + 273.15) - 1 / _REFERENCE_KELVIN) / _GAS_CONSTANT
-        main, side, decay = (
+        return [
             rate * np.exp(-1000 * energy * coldness) * (catalyst / 3) ** order
             for rate, energy, order in zip(self.rates, self.energies, self.orders, strict=True)
-        )
+        ]
+
+    def outcome(self, time: Floats, temp: Floats, catalyst: Floats) -> dict[str, Floats]:
+        """The true yield and impurity, in %, from time in min, temperature in °C and catalyst in mol %."""
+        main, side, decay = self.rate_constants(temp, catalyst)
         slower, gap = np.minimum(main + side, decay), np.abs(main + side - decay)
         formed = main * time * np.exp(-slower * time) * exprel(-gap * time)
         return {"yield": 100 * formed, "impurity": 100 * (1 - np.exp(-(main + side) * time) - formed)}

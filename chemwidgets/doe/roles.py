@@ -25,6 +25,7 @@ _ASIDE = re.compile(
 _MEASURED = re.compile(
     r"\b(?:yield|conversion|selectivity|purity|ee|recovery|response|result|efficiency|impurity|profit|y\d?)\b"
 )
+_UNWANTED = re.compile(r"\b(?:impurity|impurities|cost|waste|by ?products?|side products?|defects?|emissions?)\b")
 _DIALLED = re.compile(
     r"\b(?:temp|temperature|time|pressure|conc|concentration|ph|speed|loading|eq|equiv|flow|dose|ratio|x\d+)\b"
 )
@@ -54,6 +55,11 @@ def likely_response(roles: dict[str, Role]) -> str | None:
     """The response to look at first."""
     responses = [name for name, role in roles.items() if role == "response"]
     return next((name for name in responses if _MEASURED.search(_words(name))), responses[0] if responses else None)
+
+
+def is_unwanted(response: str) -> bool:
+    """Whether a response's name says that less is better."""
+    return _UNWANTED.search(_words(response)) is not None
 
 
 def guess_bounds(table: pd.DataFrame, response: str) -> tuple[float | None, float | None]:

@@ -11,7 +11,6 @@ from chemwidgets.common.tables import label, split_unit
 from chemwidgets.doe.factors import Factor
 
 PLAN_COLUMN = "chemwidgets plan"
-RUN, BLOCK, POINT_TYPE = "run", "block", "point type"
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Plan:
     responses: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
     total: float = 1.0
+    order: str = "run"  # the columns of the run order and the block
+    block: str | None = None
 
     def to_cell(self) -> str:
         from pydantic import TypeAdapter
@@ -34,7 +35,7 @@ class Plan:
         return {column: factor for column, factor in found.items() if column is not None}
 
     def roles(self, table: pd.DataFrame) -> dict[str, Any]:
-        roles = {RUN: "run order", BLOCK: "block", POINT_TYPE: "not used", PLAN_COLUMN: "not used"}
+        roles = {self.order: "run order", self.block or "": "block", PLAN_COLUMN: "not used"}
         roles |= {name: "qualitative factor" if f.levels else "factor" for name, f in self.factors_in(table).items()}
         roles |= {_column(table, *split_unit(name)) or name: "response" for name in self.responses}
         return {name: role for name, role in roles.items() if name in table.columns}

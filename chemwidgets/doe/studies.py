@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.tables import TableSource, as_table, label, split_unit, units_of
-from chemwidgets.doe.factors import AVERAGED, Factor, Floats, Kind, Settings, Space, level_name, number_column
+from chemwidgets.doe.factors import Factor, Floats, Kind, Space, level_name, number_column
+from chemwidgets.doe.layouts import Layout
 from chemwidgets.doe.roles import guess_roles
 from chemwidgets.doe.run_sheets import Plan, sheet_plan
 from chemwidgets.doe.terms import PRESETS, TermSpec, parse_term, resolve_terms, term_name
@@ -33,14 +33,12 @@ class StudyOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Study(Layout):
     """The usable runs of one response. `rows` are their positions in the table, from 0."""
 
     table: pd.DataFrame
     response: str
     unit: str
-    space: Space
-    points: Floats
     observed: Floats
     rows: NDArray[np.intp]
     left_out: Mapping[int, str]  # the reason for each other row
@@ -71,49 +69,6 @@ class Study:
         """The names of the terms that a preset or a list stands for, without blocks."""
         resolved = resolve_terms(terms, self.space, self.curved, hierarchy=hierarchy)
         return [term_name(term, self.space.names) for term in resolved if term[0] in self.space.settable]
-
-    def studied_range(self, index: int) -> tuple[float, float]:
-        """A numeric factor's extremes, in its own units."""
-        low, high = (float(f"{self.space.natural(index, end[index]):.12g}") for end in self.box)
-        return low, high
-
-    @cached_property
-    def curved(self) -> list[int]:
-        """The factors that were set to three or more values, and so can show a curve."""
-        return np.flatnonzero((np.diff(np.sort(self.points, axis=0), axis=0) > 0).sum(axis=0) >= 2).tolist()
-
-    @cached_property
-    def groups(self) -> NDArray[np.intp]:
-        """A number for each run, shared by replicates within a block and counted by first appearance."""
-        numbers: dict[bytes, int] = {}
-        return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in self.points.round(10) + 0.0])
-
-    @cached_property
-    def box(self) -> tuple[Floats, Floats]:
-        """The lowest and highest coded value of each factor."""
-        return self.points.min(axis=0), self.points.max(axis=0)
-
-    def beyond_box(self, points: Floats) -> NDArray[np.bool_]:
-        low, high = self.box
-        beyond = (points < low - 1e-9) | (points > high + 1e-9)
-        return np.asarray(beyond[:, self.space.of_kind("numeric", "component")].any(axis=1))
-
-    def point(self, settings: Settings | None = None, *, average: bool = False) -> Floats:
-        """A coded point. Unset factors are mid-range, and at their first level or with `average` over all."""
-        space = self.space
-        point = (self.box[0] + self.box[1]) / 2
-        point[space.of_kind("qualitative")] = AVERAGED if average else 0
-        point[space.of_kind("block")] = AVERAGED
-        point[space.components] = self.points[:, space.components].mean(axis=0)
-        given = {space.index(name): value for name, value in dict({} if settings is None else settings).items()}
-        for index, value in given.items():
-            point[index] = space.coded_value(index, value)
-        if free := [index for index in space.components if index not in given]:
-            rest = 1 - sum(point[index] for index in space.components if index in given)
-            point[free] *= max(rest, 0) / point[free].sum()
-        if space.components and point[space.components].sum() > 0:
-            point[space.components] /= point[space.components].sum()
-        return point
 
 
 def row_listing(positions: Sequence[int]) -> str:
@@ -154,6 +109,8 @@ def study(
     observed = number_column(table, response)
     rows, left_out = _usable_rows({response: observed} | cells, exclude)
     cells = {name: values[rows] for name, values in cells.items()}
+    if blocks and len(set(cells[blocks])) == 1:  # as while only the first block has been run
+        del cells[blocks]
     if np.ptp(observed[rows]) == 0:
         raise InputError(f"{response!r} is {observed[rows[0]]:g} in every run, so there is nothing to model.")
 
@@ -172,7 +129,7 @@ def study(
             made.append(_numeric_factor(name, values, ranges.get(name), planned.get(name), units.get(name, ""), kind))
     space = Space(tuple(made), total)
     points = space.code(np.column_stack(list(cells.values())))
-    return Study(table, response, units.get(response, ""), space, points, observed[rows], rows, left_out, plan)
+    return Study(space, points, table, response, units.get(response, ""), observed[rows], rows, left_out, plan)
 
 
 def _default_factors(

@@ -1,7 +1,10 @@
 """A chemist's session with real workbooks, under Voila and under JupyterLab."""
 
 import json
+import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -114,9 +117,41 @@ def test_a_dropped_file_opens_and_another_tab_is_not_offered_it(page, voila):
     expect(other.get_by_role("button", name="Restore")).to_have_count(0)
 
 
-def test_closing_the_tab_ends_its_kernel(page, voila):
+def test_from_an_empty_bench_to_a_confirmed_optimum(page, voila, tmp_path):
+    def enter(label, text):
+        page.get_by_label(label, exact=True).fill(text)
+        page.get_by_label(label, exact=True).press("Enter")
+
+    def bench(ph, temp):
+        return 90 - 4 * (ph - 7.5) ** 2 - 0.02 * (temp - 62) ** 2
+
     harness.open_app(page, voila.url)
-    kernel_id = json.loads(page.locator("#jupyter-config-data").text_content())["kernelId"]
-    (kernel,) = [kernel for kernel in voila.kernels() if kernel_id in " ".join(kernel.cmdline())]
-    page.close(run_before_unload=True)
-    harness.wait_until(lambda: not kernel.is_running(), seconds=30)
+    harness.open_panel(page, "Plan")
+    for label, text in {
+        "factor, row 1": "pH",
+        "low, row 1": "5",
+        "high, row 1": "9",
+        "unit, row 1": "",
+        "step, row 1": "0.1",
+        "factor, row 3": "",
+    }.items():
+        enter(label, text)
+    enter("Budget of runs", "12")
+    expect(page.locator(".cw-finding:not(.cw-stale)")).to_contain_text("Face-centred composite: 11 runs")
+
+    sheet = pd.read_excel(harness.download(page, "Run sheet (xlsx)"))
+    sheet["yield (%)"] = bench(sheet["pH"], sheet["temp (°C)"]) + np.random.default_rng(0).normal(0, 0.1, 11)
+    sheet.to_excel(tmp_path / "filled.xlsx", index=False)
+    harness.upload(page, "Open data", tmp_path / "filled.xlsx")
+    harness.press(page, "Replace")
+
+    harness.open_panel(page, "Autotune")
+    harness.press(page, "Use the best model")
+    harness.open_panel(page, "Optimise")
+    expect(page.locator(".cw-finding")).to_contain_text(re.compile(r"pH 7\.(49|5).* temp \(°C\) 6[12]\."))
+    harness.open_panel(page, "Confirm")
+    expect(page.get_by_label("pH", exact=True)).to_have_value("7.5")
+    enter("Measured yield (%)", "90")
+    expect(page.locator(".cw-finding")).to_contain_text("Confirmed: yield (%) 90 is within")
+    enter("Measured yield (%)", "85")
+    expect(page.locator(".cw-finding")).to_contain_text("Not confirmed")

@@ -192,6 +192,10 @@ def test_utf8_is_never_misread(text):
     assert decode(File("", text.encode())) == text
 
 
+def test_rows_that_hold_only_a_name_are_kept():
+    assert read_table(b"name,a,b\nCC,1,2\nCCC,2,3\nCCO,,\nrun 4,,")["name"].tolist() == ["CC", "CCC", "CCO", "run 4"]
+
+
 def test_a_single_column_with_decimal_commas():
     assert read_table(b"total yield\n1,5\n2,5")["total yield"].tolist() == [1.5, 2.5]
 

@@ -214,7 +214,7 @@ def test_the_averaged_model_equals_refitting_without_each_run(runs, replicates):
 def test_slices_agree_with_predict_and_a_term_left_out_shows_its_would_be_estimate(runs):
     model = doe.fit(runs, "yield", terms="interaction")
     surface = doe.surface(model, "catalyst", "time", {"temp": 60})
-    point = {"catalyst": surface.x[3], "time": surface.y[30], "temp": 60}
+    point = {"catalyst": surface.plane.x[3], "time": surface.plane.y[30], "temp": 60}
     assert surface.prediction[30, 3] == pytest.approx(model.predict(point)["prediction"].item())
     assert doe.profile(model, "time", point)["prediction"].iloc[30] == pytest.approx(surface.prediction[30, 3])
     added = model.with_terms([*model.terms, "time^2"]).coefficients

@@ -188,5 +188,7 @@ def _is_second_header(line: Line, numeric: list[bool]) -> bool:
 
 def _is_footer(line: Line, numeric: list[bool]) -> bool:
     first = next(cell.strip() for cell in line.cells if cell.strip())
-    is_remark = line.width == 1 and sum(numeric) > 1 and not is_number(first)
+    # A lone name is a row that is still to be filled in; a remark reads as a sentence.
+    reads_as_remark = len(first.split()) > 2 or first.startswith(("#", "*")) or ": " in first
+    is_remark = line.width == 1 and sum(numeric) > 1 and reads_as_remark
     return is_remark or (any(numeric) and _SUMMARY.fullmatch(first) is not None)

@@ -1,12 +1,12 @@
 """Controls and plot parts that several panels use."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from chemwidgets.doe.studies import Study
+from chemwidgets.doe.layouts import Layout
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Field, Plot, Select, Slider
 
@@ -21,16 +21,19 @@ def setting_fields(state: DoEState, without: Collection[str] = ()) -> list[Field
     for name, value in state.point.items():
         if name in without:
             continue
-        index, move = state.study.space.index(name), partial(state.move, name)
-        factor = state.study.space.factors[index]
-        if isinstance(value, str):
-            fields.append(Select(factor.label, value, move, factor.levels))
-        else:
-            fields.append(Slider(factor.label, value, move, *state.study.studied_range(index)))
+        fields.append(setting_field(state.study, name, value, partial(state.move, name)))
     return fields
 
 
-def factor_axis(runs: Study, name: str) -> Axis:
+def setting_field(runs: Layout, name: str, value: float | str, on_change: Callable[[Any], object]) -> Field:
+    index = runs.space.index(name)
+    factor = runs.space.factors[index]
+    if isinstance(value, str):
+        return Select(factor.label, value, on_change, factor.levels)
+    return Slider(factor.label, value, on_change, *runs.studied_range(index))
+
+
+def factor_axis(runs: Layout, name: str) -> Axis:
     factor = runs.space.factors[runs.space.index(name)]
     return Axis(factor.label, categories=factor.levels or None)
 

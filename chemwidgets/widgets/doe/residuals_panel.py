@@ -9,11 +9,14 @@ from ipywidgets import Widget
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import label
+from chemwidgets.doe.terms import pretty
 from chemwidgets.doe.verdicts import residual_finding
 from chemwidgets.widgets.doe.model_panel import modelled_unit
 from chemwidgets.widgets.doe.parts import add_excluded, add_runs, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Chart, Controls, Finding, Plot, Table, TableView, columns, stack
+
+_MOST_LABELS = 8
 
 
 def build(state: DoEState) -> Widget:
@@ -30,7 +33,7 @@ def build(state: DoEState) -> Widget:
         ),
         charts(_residuals, _normal),
         charts(_left_out, _box_cox),
-        TableView(lambda: _runs(state)),
+        columns(Chart(lambda: _half_normal(state)), TableView(lambda: _runs(state))),
     )
 
 
@@ -64,6 +67,30 @@ def _box_cox(state: DoEState) -> Plot | None:
         return None
     plot = Plot(f"Box-Cox plot. {curve.advice}", "Power λ (1 is no transform, 0 the log)", "Relative log-likelihood")
     return plot.line(curve.powers, curve.log_likelihood).rule(y=curve.threshold, name="95% limit").rule(x=1)
+
+
+def _half_normal(state: DoEState) -> Plot | None:
+    model = state.model
+    try:
+        found = doe.lenth(model)
+    except InputError:  # too few effects, or a mixture
+        return None
+    sizes, scores = found.effects["effect"].abs().to_numpy(), found.effects["score"].to_numpy()
+    names, active = [pretty(name) for name in found.effects.index], min(len(found.active), _MOST_LABELS)
+    x = Axis(label("Size of effect", modelled_unit(model)), include=(0, 1.15 * sizes.max()))
+    plot = Plot(
+        f"Half-normal plot. {found.summary}", x, Axis("Half-normal score", include=(scores.max() + 0.2,)), height=400
+    )
+    plot.line(
+        [0, found.pseudo_standard_error * scores.max()], [0, scores.max()], "Noise alone", colour="muted", width=1
+    )
+    plot.rule(x=found.margin, name="Margin", colour=1).rule(
+        x=found.simultaneous_margin, name="Simultaneous margin", colour=5
+    )
+    plot.points(
+        sizes, scores, tips=[f"{name}: {value:.4g}" for name, value in zip(names, found.effects["effect"], strict=True)]
+    )
+    return plot.text(sizes[:active], scores[:active] + 0.08, names[:active])
 
 
 def _runs(state: DoEState) -> Table:

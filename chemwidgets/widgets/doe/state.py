@@ -1,7 +1,8 @@
 """The workbench's inputs, and the models that follow from them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -14,20 +15,12 @@ from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
 from chemwidgets.doe.averaged import Replicates
 from chemwidgets.doe.fitting import fit_study, fullest_model
-from chemwidgets.doe.roles import Role, guess_bounds, likely_response
+from chemwidgets.doe.reactions import FACTORS
+from chemwidgets.doe.roles import Role, guess_bounds, is_unwanted, likely_response
 from chemwidgets.doe.studies import Study, study
 from chemwidgets.doe.terms import parents, parse_term, readable_terms
+from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
 from chemwidgets.widgets.kit import VIEW, State, background, derived
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How one response is modelled. A number as the transform is a Box-Cox power."""
-
-    terms: str | tuple[str, ...] = "linear"
-    pinned: tuple[str, ...] = ()
-    transform: Literal["log", "logit"] | float | None = None
-    bounds: tuple[float | None, float | None] = (None, None)
 
 
 def settings_for(table: pd.DataFrame) -> dict[str, Any]:
@@ -44,10 +37,23 @@ class DoEState(State):
     second_table: SavedTable | None = None  # waiting to be joined or appended
     column_match: Mapping[str, str | None] = {}
 
+    goals: Mapping[str, doe.Goal | None] = {}  # by response; None for no goal
+    fixed: Mapping[str, float | str] = {}  # factors that the optimum must hold
+    constraints: str = ""  # one a line
+    confirmed_at: Mapping[str, float | str] = {}  # the settings of the verifying run
+    confirmation: Mapping[str, float | None] = {}  # its results
+
+    plan: PlanForm = PlanForm()
+    plan_factors: SavedTable = factor_table(FACTORS)
+    lab: LabForm | None = None
+
     response: Annotated[str | None, VIEW] = None
     settings: Annotated[Mapping[str, float | str], VIEW] = {}  # where the profiler and the maps are sliced
     axes: Annotated[Mapping[str, str], VIEW] = {}  # the factor for "x", "y" and "panels"
     replicates: Annotated[Replicates, VIEW] = "drop"
+    map_kind: Annotated[Literal["Desirability", "Sweet spot", "Design space"], VIEW] = "Desirability"
+    next_lab: Annotated[LabForm, VIEW] = LabForm()
+    effect_size: Annotated[float, VIEW] = 2.0  # for the power, in standard deviations of the noise
 
     @derived
     def column_roles(self) -> dict[str, Role]:
@@ -136,6 +142,57 @@ class DoEState(State):
         tuning = self.tuning
         return lambda progress: tuning.cross_validate(progress=progress)
 
+    @derived
+    def studies(self) -> dict[str, Study]:
+        """The runs of each response that has a goal."""
+        return {name: study(self.table, name, **self.study_options) for name in self._aimed_at}
+
+    @derived
+    def models(self) -> dict[str, doe.Model]:
+        return {name: self.fit(runs) for name, runs in self.studies.items()}
+
+    @derived
+    def active_goals(self) -> dict[str, doe.Goal]:
+        """The goals chosen. Unasked, the likeliest response is maximised and anything like an impurity minimised."""
+        responses, first = self.columns_with("response"), likely_response(self.column_roles)
+        usual = {
+            name: doe.Goal("min" if is_unwanted(name) else "max")
+            for name in responses
+            if name == first or is_unwanted(name)
+        }
+        return {name: goal for name in responses if (goal := self.goals.get(name, usual.get(name)))}
+
+    @derived
+    def _aimed_at(self) -> list[str]:
+        return list(self.active_goals)
+
+    @derived
+    def optimum_options(self) -> dict[str, Any]:
+        """The keywords of `doe.optimize`. One response alone is simply maximised, minimised or put on target."""
+        goals = self.active_goals
+        lone = next(iter(goals.values())) if len(goals) == 1 else None
+        return {
+            "goal": goals if lone is None else lone.target if lone.goal == "target" else lone.goal,
+            "fixed": {name: value for name, value in self.fixed.items() if name in self.study_options["factors"]},
+            "constraints": lines_of(self.constraints),
+        }
+
+    @derived
+    def optimum(self) -> doe.Optimum:
+        models = list(self.models.values())
+        return doe.optimize(models[0] if len(models) == 1 else models, **self.optimum_options)
+
+    @derived
+    def design_options(self) -> dict[str, Any]:
+        """The keywords of `doe.augment` if the plan adds to the runs, else of `doe.design`."""
+        return self.plan.augment_options() if self.plan.augmenting else self.plan.design_options(self.plan_factors)
+
+    @background
+    def design(self) -> Callable[[Progress], doe.Design]:
+        make = partial(doe.augment, self.model) if self.plan.augmenting else doe.design
+        options = self.design_options
+        return lambda progress: make(**options, progress=progress)
+
     def revise(self, **changes: Any) -> None:
         """Change the shown response's recipe, such as `revise(terms="saturated", transform="log")`."""
         self.recipes = {**self.recipes, self.shown_response: replace(self.recipe, **changes)}
@@ -165,9 +222,7 @@ class DoEState(State):
 
     def move(self, factor: str, value: float | str) -> None:
         """Set one factor for the profiler and the maps. The rest of a mixture makes room."""
-        space, index = self.study.space, self.study.space.index(factor)
-        moved = space.sweep(self.study.point(self.point), index, np.array([space.coded_value(index, value)]))
-        self.settings = space.settings(moved[0])
+        self.settings = self.study.moved(self.point, factor, value)
 
     def set_role(self, column: str, role: Role) -> None:
         rivals = self.columns_with(role) if role in ("block", "run order") else []

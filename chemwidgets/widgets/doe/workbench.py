@@ -11,17 +11,22 @@ from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.doe.datasets import REAL_DATA
 from chemwidgets.widgets.doe import (
     autotune_panel,
+    confirm_panel,
     contour_panel,
     data_panel,
     effects_panel,
+    lab_panel,
     model_panel,
+    optimise_panel,
+    plan_panel,
     profiler_panel,
     replicates_panel,
     residuals_panel,
     tables_panel,
 )
 from chemwidgets.widgets.doe.code import workbench_code
-from chemwidgets.widgets.doe.state import DoEState, Recipe, settings_for
+from chemwidgets.widgets.doe.forms import Recipe
+from chemwidgets.widgets.doe.state import DoEState, settings_for
 from chemwidgets.widgets.kit import App, Panel, read_upload
 
 
@@ -32,6 +37,7 @@ class DoEWorkbench(App[DoEState]):
     title = "DoE workbench"
     hint = "Click a term or its bar and watch Q² answer, then drop your own workbook here. The example is simulated."
     panels = (
+        Panel("Plan", plan_panel.build),
         Panel("Data", data_panel.build),
         Panel("Replicates", replicates_panel.build),
         Panel("Model", model_panel.build),
@@ -41,6 +47,9 @@ class DoEWorkbench(App[DoEState]):
         Panel("Effects", effects_panel.build),
         Panel("Contour", contour_panel.build),
         Panel("Profiler", profiler_panel.build),
+        Panel("Optimise", optimise_panel.build),
+        Panel("Confirm", confirm_panel.build),
+        Panel("Virtual lab", lab_panel.build),
     )
     downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
 

@@ -10,11 +10,12 @@ import numpy as np
 from chemwidgets.widgets.kit.maps import Map, scheme_colours
 from chemwidgets.widgets.kit.marks import Marks, assign, css_colour
 from chemwidgets.widgets.kit.plots import Axis, Plot
-from chemwidgets.widgets.kit.scales import Limits, choose_ticks
+from chemwidgets.widgets.kit.scales import Limits, choose_ticks, ticks_within
 from chemwidgets.widgets.kit.scene import Scene
 from chemwidgets.widgets.kit.views import View
 
 _CHARACTER_WIDTH = 6.6  # px
+_NARROW_CHART = 270  # px for both axes' labels; the true width is known only to the browser
 _COLOUR_BAR_STEPS = 32
 
 
@@ -39,10 +40,11 @@ class Chart(View[Plot], ipywidgets.Box):
         previous = self._framing[1] if self._framing and self._framing[0] == (plot.x, plot.y) else None
         scene = Scene(plot, previous, frozen=self._marks.dragging)
         self._framing = (plot.x, plot.y), scene.limits
-        self._set_axis("x", plot.x, scene.limits[0])
-        labels = self._set_axis("y", plot.y, scene.limits[1])
+        labels = self._set_axis("y", plot.y, scene.limits[1], choose_ticks(plot.y, scene.limits[1]))
         # Steps of three characters, since a new margin makes bqplot lay the figure out again.
         label_width = round(_CHARACTER_WIDTH * 3 * -(-max(map(len, labels), default=0) // 3)) + 12
+        room = _NARROW_CHART - label_width
+        self._set_axis("x", plot.x, scene.limits[0], ticks_within(plot.x, scene.limits[0], room / _CHARACTER_WIDTH))
         assign(self._axes["y"], label_offset=f"{label_width + 4}px")
         margin = {"top": 8, "right": 18, "bottom": 44, "left": label_width + (22 if plot.y.label else 4)}
         marks = self._marks.show(scene.layers, scene.limits, scene.on_click)
@@ -59,12 +61,18 @@ class Chart(View[Plot], ipywidgets.Box):
             )
             self.children = (self._header, self.figure)
         assign(self.figure, marks=marks, fig_margin=margin)
-        self.figure.layout.height = f"{plot.height}px"
+        width, height = (high - low for low, high in scene.limits)
+        true_width = (plot.height - 52) * width / height + margin["left"] + margin["right"]
+        assign(
+            self.figure.layout,
+            height=f"{plot.height}px",
+            max_width=f"{true_width:.0f}px" if plot.equal_scales else None,
+        )
         self._header.value = _header(plot, scene.maps)
 
-    def _set_axis(self, name: str, axis: Axis, limits: Limits) -> list[str]:
+    def _set_axis(self, name: str, axis: Axis, limits: Limits, ticks: dict[float, str]) -> list[str]:
         # Rounded so that Python and JavaScript spell each position, the key of its label, alike.
-        ticks = {float(f"{at:.12g}"): words for at, words in choose_ticks(axis, limits).items()}
+        ticks = {float(f"{at:.12g}"): words for at, words in ticks.items()}
         assign(self._scales[name], min=limits[0], max=limits[1])
         assign(
             self._axes[name],

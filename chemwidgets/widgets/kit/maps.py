@@ -86,7 +86,7 @@ class Map:
         tips = [f"{self.layer.name}: {words}" for words in lines]
         style = {"stroke_width": 1, "line_style": "solid"}
         return [
-            Layer("line", padded[..., 0], padded[..., 1], "", ["ink"], tips, style),
+            Layer("line", padded[..., 0], padded[..., 1], "", ["contour"], tips, style),
             Layer("text", across, up, "", ["ink"], list(spots)),
         ]
 

@@ -117,7 +117,7 @@ _MAKERS: dict[str, Callable[..., bqplot.Mark]] = {
     "catcher": bqplot.Image,
     "fill": partial(bqplot.Lines, fill="inside", close_path=True, stroke_width=0),
     "line": bqplot.Lines,
-    "points": partial(bqplot.Scatter, display_names=False, names_unique=False, update_on_move=True),
+    "points": partial(bqplot.Scatter, display_names=False, names_unique=False, update_on_move=True, apply_clip=False),
     "text": partial(bqplot.Label, align="middle", default_size=11, font_weight="normal"),
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Colour = int | Literal["ink", "muted", "good", "bad"]
+Colour = int | Literal["ink", "muted", "good", "bad", "contour"]
 """A position in the colour-blind-safe palette, or a role. Either follows the light or dark theme."""
 
 Scheme = Literal["viridis", "heat", "diverging"]
@@ -53,7 +53,7 @@ def _colours(colour: Colour | Sequence[Colour]) -> list[Colour]:
 class Plot:
     """Add layers by chaining methods. A layer with a `name` enters the legend.
 
-    `on_click` gets the (x, y) of a click anywhere in the plot.
+    `on_click` gets the (x, y) of a click anywhere in the plot. `equal_scales` keeps shapes true, given the room.
     """
 
     def __init__(
@@ -63,12 +63,14 @@ class Plot:
         y: Axis | str,
         *,
         height: int = 300,
+        equal_scales: bool = False,
         on_click: Callable[[float, float], object] | None = None,
     ) -> None:
         self.title = title
         self.x = Axis(x) if isinstance(x, str) else x
         self.y = Axis(y) if isinstance(y, str) else y
         self.height = height
+        self.equal_scales = equal_scales
         self.on_click = on_click
         self.layers: list[Layer] = []
         self.rules: list[tuple[Literal["x", "y", "diagonal"], float, Colour]] = []

@@ -72,7 +72,7 @@ def choose_ticks(axis: Axis, limits: Limits, count: int = 5) -> dict[float, str]
     low, high = limits
     if not axis.log:
         return {float(value): number_text(value) for value in round_values(low, high, count, float(axis.whole))}
-    if high - low >= 2.5:
+    if high - low >= count / 2.5:
         values = 10.0 ** round_values(low, high, count, 1.0)
     elif high - low >= 1:
         values = np.outer(10.0 ** np.arange(math.floor(low), math.ceil(high) + 1), [1, 2, 5]).ravel()
@@ -83,6 +83,16 @@ def choose_ticks(axis: Axis, limits: Limits, count: int = 5) -> dict[float, str]
         math.log10(value): f"1e{math.log10(value):.0f}" if _is_big_power(value) else number_text(value)
         for value in inside
     }
+
+
+def ticks_within(axis: Axis, limits: Limits, characters: float) -> dict[float, str]:
+    """As many ticks as fit side by side in this many characters."""
+    ticks = choose_ticks(axis, limits)
+    for count in (4, 3, 2) if axis.categories is None else ():
+        crowded = len(ticks) * (1 + max(map(len, ticks.values()), default=0)) > characters
+        if crowded and len(fewer := choose_ticks(axis, limits, count)) > 1:
+            ticks = fewer
+    return ticks
 
 
 def _is_big_power(value: float) -> bool:

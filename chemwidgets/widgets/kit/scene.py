@@ -9,7 +9,7 @@ import numpy as np
 from chemwidgets.widgets.kit.maps import Map
 from chemwidgets.widgets.kit.plots import Floats, Layer, Plot
 from chemwidgets.widgets.kit.scales import Limits, choose_limits, from_screen, to_screen
-from chemwidgets.widgets.kit.thinning import cloud_dots, line_vertices
+from chemwidgets.widgets.kit.thinning import cloud_dots, line_vertices, within
 
 _MOST_MARKERS = 300  # each is an SVG element, where a cloud is one path
 _CLICK_REACH = 0.04  # of the plot's size
@@ -85,7 +85,7 @@ class Scene:
         return self._cloud(layer) if _is_cloud(layer) else [self._markers(layer)]
 
     def _markers(self, layer: Layer) -> Layer:
-        kept = np.flatnonzero(np.isfinite(layer.x) & np.isfinite(layer.y)).tolist()
+        kept = within(layer.x, layer.y, *self.limits).tolist()
         on_click, on_drag = layer.on_click, layer.on_drag
         return replace(
             layer,

@@ -22,10 +22,20 @@ def line_vertices(y: Floats) -> NDArray[np.intp]:
     return np.unique(np.r_[0, np.minimum(chosen, len(y) - 1), len(y) - 1])
 
 
+def within(x: Floats, y: Floats, x_limits: Limits, y_limits: Limits) -> NDArray[np.intp]:
+    """The points that are in view. Markers are not clipped, so that one on the edge of a map shows whole."""
+    across, up = _shares(x, x_limits), _shares(y, y_limits)
+    return np.flatnonzero((np.abs(across - 0.5) <= 0.501) & (np.abs(up - 0.5) <= 0.501))
+
+
+def _shares(values: Floats, limits: Limits) -> Floats:
+    return (values - limits[0]) / (limits[1] - limits[0])
+
+
 def cloud_dots(x: Floats, y: Floats, x_limits: Limits, y_limits: Limits) -> NDArray[np.intp]:
     """One point from each occupied cell of a grid over the plot, so that every outlier stays."""
-    across, up = ((values - low) / (high - low) for values, (low, high) in ((x, x_limits), (y, y_limits)))
-    chosen = np.flatnonzero((across >= 0) & (across <= 1) & (up >= 0) & (up <= 1))
+    across, up = _shares(x, x_limits), _shares(y, y_limits)
+    chosen = within(x, y, x_limits, y_limits)
     for cells in (200, 120, 80, 50):
         if len(chosen) > _MOST_DOTS:
             cell = (across[chosen] * cells).astype(int) * (cells + 1) + (up[chosen] * cells).astype(int)

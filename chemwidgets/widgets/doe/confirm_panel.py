@@ -1,0 +1,84 @@
+"""The verifying run, beside what the models predicted for it."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from ipywidgets import Widget
+
+from chemwidgets import doe
+from chemwidgets.common.tables import append_rows
+from chemwidgets.doe.optimising import Confirmation
+from chemwidgets.widgets.doe.parts import setting_field
+from chemwidgets.widgets.doe.state import DoEState
+from chemwidgets.widgets.kit import Axis, Button, ChartGrid, Controls, Field, Finding, Heading, Number, Plot, sidebar
+
+
+def build(state: DoEState) -> Widget:
+    return sidebar(Controls(lambda: _fields(state)), Finding(lambda: _finding(state)), ChartGrid(lambda: _plots(state)))
+
+
+def run_settings(state: DoEState) -> dict[str, float | str]:
+    """The optimum as the bench can dial it, until the user records a result or changes a setting."""
+    if set(state.confirmed_at) == set(state.point):
+        return dict(state.confirmed_at)
+    return state.optimum.dialled
+
+
+def confirmations(state: DoEState) -> dict[str, Confirmation]:
+    results = {name: value for name in state.models if (value := state.confirmation.get(name)) is not None}
+    return {name: doe.confirm(state.models[name], run_settings(state), value) for name, value in results.items()}
+
+
+def _fields(state: DoEState) -> list[Field]:
+    def record(name: str, value: float | None) -> None:
+        state.set(confirmed_at=settings, confirmation={**state.confirmation, name: value})
+
+    def move(name: str, value: float | str) -> None:
+        state.confirmed_at = state.study.moved(settings, name, value)
+
+    settings, measured = run_settings(state), any(value is not None for value in state.confirmation.values())
+    return [
+        Heading("Settings of the verifying run"),
+        *(setting_field(state.study, name, value, partial(move, name)) for name, value in settings.items()),
+        Heading("Results"),
+        *(
+            Number(f"Measured {runs.label}", state.confirmation.get(name), partial(record, name), optional=True)
+            for name, runs in state.studies.items()
+        ),
+        Button("Add this run to the data", lambda: _add_run(state), disabled=not measured),
+        Button("Start again from the optimum", lambda: state.set(confirmed_at={}, confirmation={})),
+    ]
+
+
+def _add_run(state: DoEState) -> None:
+    run = pd.DataFrame([{**run_settings(state), **state.confirmation}])
+    for block in state.columns_with("block"):
+        run[block] = state.table[block].dropna().iloc[-1]
+    state.set(table=append_rows(state.table, run), confirmed_at={}, confirmation={})
+
+
+def _finding(state: DoEState) -> list[str]:
+    found = [repr(result) for result in confirmations(state).values()]
+    return found or ["Make one run at these settings, and enter what you measured."]
+
+
+def _plots(state: DoEState) -> list[Plot]:
+    plots, results = [], confirmations(state)
+    for name, model in state.models.items():
+        predicted, observed = model.predict(run_settings(state)).iloc[0], model.study.observed
+        plot = Plot(name, Axis(categories=["Earlier runs", "This run"]), model.study.label, height=340)
+        plot.points(np.linspace(-0.15, 0.15, len(observed)), observed, colour="muted", size=6)
+        plot.band([0.75, 1.25], predicted["low"], predicted["high"], "95% prediction interval", opacity=0.3)
+        plot.line([0.75, 1.25], [predicted["prediction"]] * 2, "Predicted")
+        if result := results.get(name):
+            plot.points(
+                [1],
+                [result.observed],
+                "Measured",
+                colour="good" if result.confirmed else "bad",
+                size=13,
+                marker="diamond",
+            )
+        plots.append(plot)
+    return plots

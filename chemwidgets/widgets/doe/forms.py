@@ -1,0 +1,109 @@
+"""Groups of the workbench's inputs, as they are saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets import doe
+from chemwidgets.common.errors import InputError
+from chemwidgets.doe.augmenting import How
+from chemwidgets.doe.planning import Aim
+
+_FACTOR_COLUMNS = ["factor", "low", "high", "unit", "step", "levels"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one response is modelled. A number as the transform is a Box-Cox power."""
+
+    terms: str | tuple[str, ...] = "linear"
+    pinned: tuple[str, ...] = ()
+    transform: Literal["log", "logit"] | float | None = None
+    bounds: tuple[float | None, float | None] = (None, None)
+
+
+@dataclass(frozen=True)
+class PlanForm:
+    """The choices of `doe.design`, and of `doe.augment` for when it is `augmenting`. None leaves one to them."""
+
+    kind: str | None = None
+    n_runs: int | None = 20
+    aim: Aim | None = None
+    terms: str | None = None
+    centre_points: int | None = None
+    replicates: int = 1
+    blocks: int = 1
+    responses: str = "yield (%)"  # one a line, as are the constraints
+    constraints: str = ""
+    mixture: tuple[str, ...] = ()
+    total: float = 100.0
+    seed: int = 0
+
+    augmenting: bool = False
+    how: How = "best next"
+    n_more: int = 4
+    distance: float = 1.0
+
+    def design_options(self, factors: pd.DataFrame) -> dict[str, Any]:
+        made = factors_from(factors)
+        mixture = [factor.name for factor in made if factor.name in self.mixture]
+        options = {
+            name: getattr(self, name)
+            for name in ("kind", "n_runs", "aim", "terms", "centre_points", "replicates", "blocks", "seed")
+        }
+        options |= {"responses": lines_of(self.responses), "constraints": lines_of(self.constraints)}
+        return {"factors": made, **options} | ({"mixture": mixture, "total": self.total} if mixture else {})
+
+    def augment_options(self) -> dict[str, Any]:
+        return {
+            "how": self.how,
+            "n_runs": self.n_more,
+            "terms": self.terms,
+            "distance": self.distance,
+            "seed": self.seed,
+        }
+
+
+@dataclass(frozen=True)
+class LabForm:
+    """A virtual lab, how much of its budget is spent, and the settings that the student ended on."""
+
+    seed: int = 0
+    budget: int = 30
+    drift: bool = False
+    used: int = 0
+    final: dict[str, float | str] | None = None
+
+    def open(self) -> doe.VirtualLab:
+        return doe.VirtualLab(self.seed, self.budget, drift=self.drift, used=self.used)
+
+
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def factor_table(factors: Sequence[doe.Factor]) -> pd.DataFrame:
+    """Numeric factors as the table in which a plan is typed."""
+    rows = [(f.name, float(f.low), float(f.high), f.unit, f.step or np.nan, None) for f in factors]
+    return pd.DataFrame(rows, columns=_FACTOR_COLUMNS)
+
+
+def factors_from(table: pd.DataFrame) -> list[doe.Factor]:
+    """The rows that have a name. Levels, parted by semicolons or else commas, make a factor qualitative."""
+    if table.columns.tolist() != _FACTOR_COLUMNS:
+        raise InputError(f"The table of factors needs the columns {', '.join(_FACTOR_COLUMNS)}.")
+    factors = []
+    for name, low, high, unit, step, levels in table.astype(object).where(table.notna(), None).itertuples(index=False):
+        if name is None:
+            continue
+        if levels is not None:
+            parts = str(levels).split(";" if ";" in str(levels) else ",")
+            factors.append(doe.Factor(str(name), levels=tuple(part.strip() for part in parts if part.strip())))
+        elif isinstance(low, int | float) and isinstance(high, int | float) and not isinstance(step, str):
+            factors.append(doe.Factor(str(name), low, high, str(unit or ""), step=step))
+        else:
+            raise InputError(f"Give {name!r} numbers for low and high, or levels such as 'THF; DMF'.")
+    return factors

@@ -1,0 +1,166 @@
+"""Planning runs: a new design or more runs, what they will be able to tell, and the run sheet."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from ipywidgets import Widget
+
+from chemwidgets import doe
+from chemwidgets.common.files import File
+from chemwidgets.common.tables import to_csv, to_xlsx
+from chemwidgets.doe.augmenting import REASONS
+from chemwidgets.doe.terms import PRESETS, pretty
+from chemwidgets.widgets.doe.maps import axis_factors, axis_fields, chosen_axes, map_plot
+from chemwidgets.widgets.doe.state import DoEState, settings_for
+from chemwidgets.widgets.kit import (
+    Axis,
+    Button,
+    Chart,
+    Chips,
+    Controls,
+    Download,
+    Field,
+    Finding,
+    Heading,
+    Note,
+    Number,
+    Plot,
+    Select,
+    Slider,
+    Table,
+    TableView,
+    TextBox,
+    columns,
+    sidebar,
+    stack,
+)
+
+_ENOUGH_POWER = 0.8
+_AIMS = {None: "As the budget allows", "screen": "Screen the factors", "optimise": "Optimise"}
+
+
+def build(state: DoEState) -> Widget:
+    return sidebar(
+        stack(Controls(lambda: _fields(state)), Controls(lambda: _check_fields(state))),
+        TableView(lambda: _factors(state)),
+        Finding(lambda: [state.design.summary, state.design.reason, *state.design.notes]),
+        Controls(lambda: _sheet_fields(state), inline=True),
+        columns(Chart(lambda: _power(state)), Chart(lambda: _variance(state))),
+        columns(
+            TableView(lambda: Table("Planned runs", state.design.table, digits=6)),
+            TableView(lambda: Table("Alias structure", state.design.aliases, digits=2)),
+        ),
+    )
+
+
+def _factors(state: DoEState) -> Table | None:
+    title = "Factors: a range each, or levels such as THF; DMF. Clear a name to drop it"
+    return None if state.plan.augmenting else Table(title, state.plan_factors, on_edit=state.setter("plan_factors"))
+
+
+def _setter(state: DoEState, name: str) -> Callable[[Any], None]:
+    return lambda value: state.set(plan=replace(state.plan, **{name: value}))
+
+
+def _fields(state: DoEState) -> list[Field]:
+    plan, sets = state.plan, partial(_setter, state)
+    modes = {False: "A new design", True: "More runs"}
+    models = {None: "What the design suits"} | {name: name for name in PRESETS}
+    return [
+        Select("What to plan", plan.augmenting, sets("augmenting"), modes, buttons=True),
+        *(_augment_fields if plan.augmenting else _design_fields)(state),
+        Select("Model to plan for", plan.terms, sets("terms"), models),
+        Number("Seed of the run order", plan.seed, sets("seed"), low=0, whole=True),
+    ]
+
+
+def _design_fields(state: DoEState) -> list[Field]:
+    plan, sets = state.plan, partial(_setter, state)
+    names = state.plan_factors.iloc[:, 0].dropna().map(str).tolist()
+    fields: list[Field] = [
+        Number("Budget of runs", plan.n_runs, sets("n_runs"), whole=True, optional=True),
+        Select("Design", plan.kind, sets("kind"), {None: "Recommend one"} | {kind: kind for kind in doe.KINDS}),
+    ]
+    if plan.kind is None:
+        fields.append(Select("Aim", plan.aim, sets("aim"), _AIMS))
+    fields += [
+        Number(
+            "Centre points",
+            plan.centre_points,
+            sets("centre_points"),
+            whole=True,
+            optional=True,
+            help="Empty: automatic",
+        ),
+        Number("Replicates", plan.replicates, sets("replicates"), whole=True),
+        Number("Blocks", plan.blocks, sets("blocks"), whole=True),
+        TextBox("Responses, one a line", plan.responses, sets("responses"), lines=2),
+        TextBox("Constraints, one a line", plan.constraints, sets("constraints"), "time + temp <= 120", lines=2),
+        Chips(
+            "Components of a mixture",
+            plan.mixture,
+            lambda name: sets("mixture")(tuple(sorted(set(state.plan.mixture) ^ {name}))),
+            names,
+        ),
+    ]
+    if plan.mixture:
+        fields.append(Number("They add up to", plan.total, sets("total")))
+    return fields
+
+
+def _augment_fields(state: DoEState) -> list[Field]:
+    plan, sets = state.plan, partial(_setter, state)
+    fields: list[Field] = [Select("Add", plan.how, sets("how"), list(REASONS), buttons=True)]
+    if plan.how == "best next":
+        fields.append(Number("Number of runs", plan.n_more, sets("n_more"), whole=True))
+    if plan.how == "axial":
+        fields.append(Number("Coded distance", plan.distance, sets("distance")))
+    return [*fields, Note("These add to the runs under Data.")]
+
+
+def _check_fields(state: DoEState) -> list[Field]:
+    effect = Slider("Effect to detect, in noise SDs", state.effect_size, state.setter("effect_size"), 0.2, 6, step=0.1)
+    return [Heading("Before you start"), effect, *axis_fields(state, state.design.layout)]
+
+
+def _sheet_fields(state: DoEState) -> list[Field]:
+    return [
+        Download("Run sheet (xlsx)", lambda: File("run-sheet.xlsx", to_xlsx(state.design.run_sheet())), primary=True),
+        Download("Run sheet (CSV)", lambda: File("run-sheet.csv", to_csv(state.design.run_sheet()))),
+        Button("Type the results under Data", lambda: _adopt(state)),
+    ]
+
+
+def _adopt(state: DoEState) -> None:
+    sheet = state.design.run_sheet()
+    if state.plan.augmenting:
+        plan = state.design.plan
+        state.set(table=sheet, roles=state.column_roles | plan.roles(sheet))
+    else:
+        fresh = partial(state.replace, settings_for(sheet) | {"plan": state.plan, "plan_factors": state.plan_factors})
+        state.activity.ask("Replace the runs under Data with this empty run sheet?", {"Replace": fresh})
+
+
+def _power(state: DoEState) -> Plot:
+    power = state.design.power(state.effect_size)[::-1]
+    names = [pretty(name) for name in power.index]
+    title = f"Power: {(power >= _ENOUGH_POWER).sum()} of {len(power)} terms reach {_ENOUGH_POWER:.0%}"
+    x = Axis("Chance of detecting the effect (%)", limits=(0, 100))
+    plot = Plot(title, x, Axis(categories=names), height=max(340, 16 * len(names) + 60))
+    tips = [f"{name}: {value:.0%}" for name, value in zip(names, power, strict=True)]
+    plot.bars(np.arange(len(names)), 100 * power, horizontal=True, tips=tips)
+    return plot.rule(x=100 * _ENOUGH_POWER, name="Usually enough", colour="ink")
+
+
+def _variance(state: DoEState) -> Plot | None:
+    design = state.design
+    if len(axis_factors(design.layout)) < 2:
+        return None
+    axes = chosen_axes(state, design.layout)
+    grid, variance = design.variance_map(axes["x"], axes["y"])
+    title = "Prediction variance, other factors mid-range"
+    plot = map_plot(title, design.space, grid, variance, "× noise variance", scheme="heat", contours=True)
+    return plot.points(*grid.locate(design.space, design.points[-design.n_runs :]), "Planned runs", size=11)
