@@ -11,6 +11,7 @@ class Tool:
     widget: str
     title: str
     summary: str
+    preload: tuple[str, ...] = ()  # slow imports that the app makes lazily, which a server can make once for all
 
 
 TOOLS = (
@@ -19,5 +20,30 @@ TOOLS = (
         "DoEWorkbench",
         "DoE workbench",
         "Plan a few runs, model how each factor moves the result, and find the best settings.",
+        ("openpyxl", "pydoe"),
+    ),
+    Tool(
+        "adsorption",
+        "ActiveLearningDashboard",
+        "Active learning of adsorption",
+        "Map how a gas mixture adsorbs from a few dozen simulations, each chosen to teach the most.",
+    ),
+    Tool(
+        "tga",
+        "TGAExplorer",
+        "TGA explorer",
+        "Drop instrument files and get pyrolysis kinetics with error bars, ready for a fire model.",
+    ),
+    Tool(
+        "nudging",
+        "NudgingExplorer",
+        "Nudging explorer",
+        "Simulate a study or open a real trial, and find who an intervention works for.",
+    ),
+    Tool(
+        "molecules",
+        "MoleculeLab",
+        "Molecule lab",
+        "Predict HOMO-LUMO gaps from SMILES, compare models, and see which fragments matter.",
     ),
 )

@@ -1,7 +1,9 @@
 """The commands."""
 
+import secrets
 import subprocess
 import sys
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -34,15 +36,29 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="If it is taken, the next free one is used.")] = 8866,
     browser: Browser = True,
     host: Annotated[str, typer.Option(help="Any address but loopback needs the token in the link.")] = "127.0.0.1",
+    base_url: Annotated[str, typer.Option(help="A URL prefix, or the whole address that a proxy shows.")] = "/",
+    token: Annotated[str, typer.Option(envvar="CHEMWIDGETS_TOKEN", help="A token of your own choosing.")] = "",
     max_kernels: Annotated[int, typer.Option(min=1, help="How many apps may be open at once.")] = 40,
+    idle_minutes: Annotated[float, typer.Option(min=0.01, help="End an app that nobody has used for so long.")] = 120,
+    workers: Annotated[int, typer.Option(min=1, help="How many cores one app's long jobs may use.")] = 1,
 ) -> None:
     """Serve the apps and print the link."""
+    from chemwidgets.cli.serving import kernels
+    from chemwidgets.cli.serving.options import Options, free_port
+
     if tool is not None:
         require_choice(tool, _NAMES, "tool")
-    from chemwidgets.cli.server import run_server
-
     tools = [each for each in TOOLS if tool in (None, each.name)]
-    run_server(tools, host=host, port=port, open_browser=browser, max_kernels=max_kernels)
+    options = Options(
+        tools, host, free_port(host, port), base_url, token, browser, max_kernels, 60 * idle_minutes, workers
+    )
+    if not (options.is_private or token):
+        options = replace(options, token=secrets.token_urlsafe(24))
+    kernels.prepare(tools, workers)
+
+    from chemwidgets.cli.serving.server import run_server
+
+    run_server(options)
 
 
 @app.command()

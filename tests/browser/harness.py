@@ -60,10 +60,11 @@ class Server:
     process: psutil.Popen
 
     def kernels(self):
+        """The processes that hold a kernel's listening sockets."""
         found = []
         for child in self.process.children(recursive=True):
             with suppress(psutil.Error):
-                if "ipykernel_launcher" in child.cmdline():
+                if sum(socket.status == "LISTEN" for socket in child.net_connections()) >= 5:
                     found.append(child)
         return found
 

@@ -1,0 +1,109 @@
+"""Voila with only the routes that the apps need, behind the gate."""
+
+import logging
+import shutil
+import tempfile
+import webbrowser
+from pathlib import Path
+from typing import Any
+
+from jupyter_server.utils import url_path_join
+from tornado.ioloop import PeriodicCallback
+from traitlets.config import Config
+from voila.app import Voila
+
+from chemwidgets.cli.bundled import APPS
+from chemwidgets.cli.serving.gate import Refusal, Refused
+from chemwidgets.cli.serving.kernels import ThisPython
+from chemwidgets.cli.serving.options import Options
+from chemwidgets.cli.serving.pages import AppPage, Launcher
+from chemwidgets.cli.serving.room import Room
+
+_THEME_FOLDER = Path(__file__).parents[2] / "widgets" / "kit" / "static"
+_SWEEP_MS = 2000
+_EXTENSIONS = [
+    "@jupyter-widgets/jupyterlab-manager",
+    "@voila-dashboards/widgets-manager8",
+    "anywidget",
+    "bqplot",
+    "bqscales",
+]
+_NEEDED_ROUTES = [
+    "/api/kernels/",
+    "/voila/templates/",
+    "/voila/static/",
+    "/voila/api/themes/",
+    "/voila/api/shutdown/",
+    "/voila/labextensions/",
+]
+# The browser itself then refuses any other host, whatever a library tries to load.
+_CONTENT_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; frame-ancestors 'self'"
+
+
+class _Server(Voila):
+    options: Options
+    template_paths: list[str]
+
+    def setup_template_dirs(self) -> None:
+        super().setup_template_dirs()
+        self.template_paths = [str(APPS / "template"), str(_THEME_FOLDER), *self.template_paths]
+
+    def init_settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = super().init_settings()
+        room = Room(self.kernel_manager, self.options)
+        PeriodicCallback(room.sweep, _SWEEP_MS).start()
+        headers = {"Content-Security-Policy": _CONTENT_POLICY, "Referrer-Policy": "same-origin"}
+        return settings | {
+            "options": self.options,
+            "room": room,
+            "headers": headers,
+            "allow_origin": self.options.proxy_origin,
+        }
+
+    def init_handlers(self) -> list[Any]:
+        shared = {"voila_configuration": self.voila_configuration}
+        page = shared | {"template_paths": self.template_paths, "config": self.config}
+        names = "|".join(tool.name for tool in self.options.tools)
+        return [
+            (Refused(self.options), Refusal),
+            *(route for route in super().init_handlers() if any(part in route[0] for part in _NEEDED_ROUTES)),
+            (f"{self.server_url}?", Launcher, shared),
+            (url_path_join(self.server_url, f"/({names})"), AppPage, page),
+        ]
+
+    def launch_browser(self) -> None:
+        """Voila calls this once it listens."""
+        print(f"chemwidgets is ready at {self.options.link}\nPress Ctrl-C to stop.", flush=True)
+        if self.options.open_browser:
+            webbrowser.open(self.options.link)
+
+
+def run_server(options: Options) -> None:
+    """Serve until interrupted."""
+    for chatty in ("tornado.general", "tornado.access"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+    # Voila preheats whatever its folder holds, so that folder holds only the chosen apps.
+    with tempfile.TemporaryDirectory(prefix="chemwidgets-") as folder:
+        for tool in options.tools:
+            shutil.copy(APPS / f"{tool.name}.ipynb", folder)
+        address = {"ip": options.host, "port": options.port, "port_retries": 0, "base_url": options.prefix}
+        server = _Server(config=_config(), root_dir=folder, **address)
+        server.options = options
+        server.initialize([])
+        server.start()
+
+
+def _config() -> Config:
+    config = Config()
+    config.Voila.config_file_paths = [str(APPS / "template")]  # by default it would run ./voila.py
+    config.Voila.log_level = "ERROR"
+    config.Voila.open_browser = True
+    voila = config.VoilaConfiguration
+    voila.preheat_kernel = True
+    voila.kernel_spec_manager_class = ThisPython
+    voila.allow_template_override = voila.allow_theme_override = "NO"
+    voila.extension_allowlist = _EXTENSIONS
+    config.VoilaKernelManager.fill_delay = 3  # a new kernel would compete with the page that took the last
+    config.MappingKernelManager.transport_encryption = "auto"  # other accounts on the machine cannot listen in
+    config.KernelManager.autorestart = False  # a restarted kernel would hold no app
+    return config
