@@ -9,7 +9,7 @@ from chemwidgets.common.parallel import parallel_map
 from tests.reference_data import reference_folder
 
 TRIALS = 500
-SEED = 50_000
+SEED = 60_000
 
 
 def misses(seed):

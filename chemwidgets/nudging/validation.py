@@ -1,7 +1,8 @@
 """Judging a learner with no truth to hand: each person is ranked by a model that never saw them."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.report import Report, Section
-from chemwidgets.nudging.arrays import Floats, Integers
-from chemwidgets.nudging.intervals import Estimate, mean
+from chemwidgets.nudging.arrays import Floats, Integers, Mask
+from chemwidgets.nudging.intervals import Estimate, mean, standardised
 from chemwidgets.nudging.learners import Learner, doubly_robust_scores
 from chemwidgets.nudging.parameters import whole_number
 from chemwidgets.nudging.scores import require_budget
@@ -20,6 +21,7 @@ from chemwidgets.nudging.trials import Sample
 
 _FOLDS = 5
 _CURVE_POINTS = 21
+_PROBE_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,15 +36,24 @@ class Validation(Report):
     scores: Floats
     units: Integers
     sign: int
+    instability: float  # the share of the ranking that is noise
 
     def gain(self, budget: float) -> Estimate:
         """From nudging that share of people, best first, against nudging nobody."""
-        return mean(self.sign * self.scores * (self.priority < require_budget(budget)), self.units)
+        chosen = self.priority < require_budget(budget)
+        return self._widened(mean(self.sign * self.scores * chosen, self.units), self._contrast(chosen).std_error)
 
     def advantage(self, budget: float) -> Estimate:
         """What that gain has over nudging as many people at random."""
-        chosen = self.priority < require_budget(budget)
+        contrast = self._contrast(self.priority < require_budget(budget))
+        return self._widened(contrast, contrast.std_error)
+
+    def _contrast(self, chosen: Mask) -> Estimate:
         return mean(self.sign * (self.scores - self.scores.mean()) * (chosen - chosen.mean()), self.units)
+
+    def _widened(self, found: Estimate, from_ranking: float) -> Estimate:
+        """Folds rank each other, so a fluke that two of them share counts twice, and can double that variance."""
+        return replace(found, std_error=math.sqrt(found.std_error**2 + self.instability * from_ranking**2))
 
     @cached_property
     def uplift(self) -> pd.DataFrame:
@@ -57,6 +68,7 @@ class Validation(Report):
         for group in np.unique(groups):
             inside = groups == group
             measured = mean(self.scores[inside], self.units[inside])
+            measured = self._widened(measured, self._contrast(inside).std_error / inside.mean())
             rows[group + 1] = {"people": inside.sum(), "predicted": self.predicted[inside].mean(), **measured.row()}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("group")
 
@@ -70,14 +82,26 @@ def cross_validate(sample: Sample, learner: Learner, sign: int, progress: Progre
     folds, rows = sample.folds(_FOLDS, learner.seed), len(sample.y)
     predicted, priority, outcomes = np.empty(rows), np.empty(rows), np.empty((rows, 2))
     tie_breaks = np.random.default_rng(learner.seed).random(rows)
+    probe, opinions = sample.x[np.argsort(tie_breaks)[:_PROBE_ROWS]], []
     for fold in range(_FOLDS):
         held, step = folds == fold, stage(progress, fold / _FOLDS, (fold + 1) / _FOLDS)
         step(0.0, "Fitting the model")
-        predicted[held] = learner.fit(sample[~held], step)(sample.x[held])
+        model = learner.fit(sample[~held], step)
+        predicted[held] = model(sample.x[held])
+        opinions.append(model(probe))
         # The same baseline for every learner, so that their curves differ only in the ranking.
         outcomes[held] = fit_stack(sample[~held], learner.seed, ridge_only=True).outcomes(sample.x[held])
         # Ranked within the fold: between folds, a lucky fold lowers its own predictions by being left out.
         order = np.lexsort([tie_breaks[held], -sign * predicted[held]])
         priority[held] = (np.argsort(order) + 0.5) / len(order)
     scores = doubly_robust_scores(sample.y, sample.treated, outcomes, float(sample.treated.mean()))
-    return Validation(predicted, priority, scores, sample.units, sign)
+    return Validation(predicted, priority, scores, sample.units, sign, _instability(np.column_stack(opinions)))
+
+
+def _instability(opinions: Floats) -> float:
+    """0 if the folds' models agree about people; 1 if they agree only as far as their shared rows would make them."""
+    varying = standardised(opinions)
+    if varying.shape[1] < _FOLDS:
+        return 1.0
+    agreement = (varying.T @ varying / len(varying))[np.triu_indices(_FOLDS, 1)].mean()
+    return float(np.clip((1 - agreement) * (_FOLDS - 1), 0, 1))

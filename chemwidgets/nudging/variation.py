@@ -33,18 +33,20 @@ def variation_p_value(sample: Sample) -> float:
     p_values = []
     for block in blocks:
         interactions = _orthonormal(unexplained(sample.treated[:, None] * block))
-        p_values.append(_score_test(pd.DataFrame(interactions * residuals[:, None]).groupby(sample.units).sum()))
+        scores = pd.DataFrame(interactions * residuals[:, None]).groupby(sample.units).sum().to_numpy()
+        p_values.append(_score_test(scores, 1 - constant_effect.shape[1] / len(residuals)))
     if len(p_values) == 1:
         return p_values[0]
     return min(p_values[0] / _SHARE_FOR_LINES, p_values[1] / (1 - _SHARE_FOR_LINES), 1.0)
 
 
-def _score_test(scores: pd.DataFrame) -> float:
-    """Whether the units' scores sum to 0, judged by their own spread."""
+def _score_test(scores: Floats, shrinkage: float) -> float:
+    """Whether the units' scores sum to 0, judged by their own variance, which fitting has cut to `shrinkage`."""
     from scipy.special import chdtrc
 
-    directions = _orthonormal(scores.to_numpy() / (np.abs(scores.to_numpy()).max(initial=0) or 1))
-    return float(chdtrc(directions.shape[1], np.sum(directions.sum(axis=0) ** 2))) if directions.size else 1.0
+    directions = _orthonormal(scores / (np.abs(scores).max(initial=0) or 1))
+    statistic = shrinkage * np.sum(directions.sum(axis=0) ** 2)
+    return float(chdtrc(directions.shape[1], statistic)) if directions.size else 1.0
 
 
 def _orthonormal(columns: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """How many people do I need?"""
 
+import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets.nudging.power import MOST_SIMULATED_PEOPLE
@@ -28,7 +29,7 @@ def build(state: NudgingState) -> Widget:
         Controls(lambda: _fields(state)),
         prompt(state),
         Finding(lambda: _simulated(state) if state.is_simulated else when_read(state, _repeat_of_trial)()),
-        Chart(lambda: _curves(state) if state.is_simulated else None),
+        Chart(lambda: _curves(state) if state.is_simulated else when_read(state, _sizes)()),
         TableView(lambda: Table("Power", state.power_plan.curve, digits=3) if state.is_simulated else None),
     )
 
@@ -63,6 +64,16 @@ def _repeat_of_trial(state: NudgingState) -> list[str]:
         f"{average.people_needed(effect, power=state.power):,} people{clusters}. Yours had {average.rows:,}.",
         "Plan for the smallest effect that would matter: one that a pilot found is often too large.",
     ]
+
+
+def _sizes(state: NudgingState) -> Plot | None:
+    average = state.average
+    if not average.std_error:
+        return None
+    effects = average.std_error * np.geomspace(0.5, 10, 30)
+    plot = Plot("People needed", Axis("Effect to detect", log=True), Axis("People", log=True), height=380)
+    plot.line(effects, [average.people_needed(effect, power=state.power) for effect in effects], "Needed")
+    return plot.rule(y=average.rows, name="Your trial")
 
 
 def _curves(state: NudgingState) -> Plot:

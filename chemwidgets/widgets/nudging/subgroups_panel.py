@@ -6,6 +6,8 @@ from chemwidgets.widgets.kit import Chart, Controls, Field, Finding, Plot, Selec
 from chemwidgets.widgets.nudging.parts import forest, prompt, source_fields, when_confirmed
 from chemwidgets.widgets.nudging.state import NudgingState
 
+_FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf the rest
+
 
 def build(state: NudgingState) -> Widget:
     return sidebar(
@@ -32,6 +34,8 @@ def _effects(state: NudgingState) -> Plot | None:
     groups = state.subgroups
     if groups is None:
         return None
+    large = groups[["n_treated", "n_control"]].min(axis=1) >= _FEWEST_DRAWN
+    groups = groups[large] if large.any() else groups
     title, x = f"Effect by {state.shown_subgroup}", f"Effect on {state.trial.outcome}"
     return forest(title, x, groups.index.tolist(), groups, "effect").rule(
         x=state.average.ate, name="Everyone", colour=1

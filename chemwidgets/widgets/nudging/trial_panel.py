@@ -60,7 +60,7 @@ def _fields(state: NudgingState) -> list[Field]:
 def _column_fields(state: NudgingState) -> list[Field]:
     names = state.analysed.columns.tolist()
     arms = Levels.of(state.analysed[state.treatment]).names[:MOST_ARMS] if state.treatment in names else []
-    arm_options = {None: "(from the words)"} | {arm: arm for arm in arms}
+    arm_options = {None: "(automatic)"} | {arm: arm for arm in arms}
     others = {name: name for name in names if name not in (state.outcome, state.treatment)}
     clusters = {None: "(check for groups)", False: "(one by one)"} | others
     fields: list[Field] = [

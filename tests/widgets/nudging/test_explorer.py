@@ -98,8 +98,9 @@ def test_an_uploaded_trial_is_asked_about_then_analysed(tmp_path):
 
     variables = driving.run_python(app)
     pd.testing.assert_frame_equal(variables["choices"], app.state.choices)
-    for panel in ("Trial", "Subgroups", "Python"):
+    for panel in ("Trial", "Subgroups", "Power", "Python"):
         app.panel = panel
+        assert app.error is None
         assert "<img" not in driving.words(app)
     app.save_work(tmp_path / "work.json")
     reopened = NudgingExplorer()
