@@ -17,7 +17,8 @@ _LARGE_GRID = """
 import resource, time
 from chemwidgets import adsorption
 candidates = adsorption.grid((1e2, 1e7, 100), (0.02, 0.98, 40), (250, 400, 25))
-campaign = adsorption.Campaign(candidates, ["CO2", "CH4"], adsorption.EXAMPLE_MIXTURE).run(169, batch_size=163, n_jobs=1)
+campaign = adsorption.Campaign(candidates, ["CO2", "CH4"], adsorption.EXAMPLE_MIXTURE)
+campaign.run(169, batch_size=163, n_jobs=1)
 start = time.perf_counter()
 campaign.step()
 elapsed = time.perf_counter() - start

@@ -86,7 +86,8 @@ class Campaign(Learner):
         return self._candidates_at(rows)
 
     def _candidates_at(self, rows: list[int]) -> pd.DataFrame:
-        return pd.DataFrame(self.candidates.table.take(rows))
+        chosen: pd.DataFrame = self.candidates.table.take(rows)
+        return chosen
 
     @property
     def pending(self) -> pd.DataFrame:

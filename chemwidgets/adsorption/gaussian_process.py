@@ -97,10 +97,10 @@ class GaussianProcess:
         whitened = self._whitened(features)
         return self.kernel(features, features) - whitened.T @ whitened
 
-    def left_out_scores(self) -> Floats:
-        """Each value's error, in standard deviations, when its point is left out of the fit: (output, point)."""
+    def left_out(self) -> tuple[Floats, Floats]:
+        """Each value's error and that error's variance when its point is left out of the fit, as (output, point)."""
         n_points = len(self.features)
         columns = self._whitener.reshape(len(self.values), -1, n_points)
         covariances = np.linalg.inv(np.einsum("kap,kbp->pab", columns, columns))
         errors = np.einsum("pab,k,kbp->ap", covariances, self._whitened_values, columns, optimize=True)
-        return np.asarray(errors / np.sqrt(np.einsum("paa->ap", covariances)))
+        return errors, np.einsum("paa->ap", covariances)

@@ -26,7 +26,7 @@ _PRIOR = np.array(
         *[(0.15, 0.7), (4.0, 0.6), (8.0, 0.6), (0.6, 0.6), (2.5, 0.6)],  # loading: amplitude and lengths
         *[(0.4, 0.5), (7.0, 0.6), (8.0, 0.6), (0.4, 0.6), (1.2, 0.5)],  # selectivity: the same
         *[(1.0, 0.02), (1.0, 0.2), (8.0, 1.5), (1.0, 0.2)],  # tilts
-        (1.0, 0.5),  # the factor on the stated noise
+        (1.0, 0.4),  # the factor on the stated noise
         (0.003, 0.8),  # the scatter that no error bar accounts for
     ]
 )
@@ -73,9 +73,14 @@ def _rough(squared: Floats) -> tuple[Floats, Floats]:
     return (1 + distance) * decay, 3 * decay
 
 
+def fullness(features: Floats) -> Floats:
+    """The first input: 0 in empty pores, and the logarithm of the load in full ones."""
+    return features[:, 0]
+
+
 class MixtureKernel:
     def __init__(self, settings: Floats, n_species: int) -> None:
-        self.settings, self.n_species = settings, n_species
+        self.n_species = n_species
         self.loading, self.selectivity, self.tilts, (self.noise_factor, self.noise_floor) = np.split(
             settings, [5, 10, 14]
         )
@@ -119,6 +124,7 @@ class Misfit:
     features: Floats
     residuals: Floats
     variances: Floats
+    allowances: Floats | float = 0.0  # further variance for results that lie on a step
 
 
 def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> MixtureKernel:
@@ -141,7 +147,7 @@ def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> MixtureKernel:
         swing_pairs = np.outer(swings, swings).reshape(blocks)
         covariance = swing_pairs * rough.reshape(square)[:, None] + size * smooth.reshape(square)[:, None]
         covariance = covariance.reshape(linear.shape) + linear
-        covariance.flat[:: len(linear) + 1] += kernel.noise(stated)
+        covariance.flat[:: len(linear) + 1] += kernel.noise(stated) + np.ravel(misfit.allowances)
         value, slope = surprise_and_slope(covariance, misfit.residuals.ravel())
         by_smooth = size * slope.reshape(blocks).sum(axis=(0, 2)).ravel()
         by_rough = (slope.reshape(blocks) * swing_pairs).sum(axis=(0, 2)).ravel()

@@ -11,42 +11,61 @@ _USUAL_DETECTION = 1e-7  # of the largest uptake, where no error bar says otherw
 _FINEST_DETECTION = 1e-12
 _KNEES = np.geomspace(1e-9, 1e2, 45)[:, None]
 _MEAN_OVER_GEOMETRIC = 1.31  # for a variance that is estimated from five blocks
+_GROWTH_RIDGE = 10.0
 _TREND_DOUBT = 0.5  # in ln uptake
+
+
+def _variances(uptakes: Floats, errors: Floats) -> Floats:
+    """Relative variances by the error bars. NaN where there is no uptake or no bar."""
+    stated = (uptakes > 0) & (errors > 0)
+    return np.where(stated, np.maximum(SCATTER_PER_ERROR * errors / np.where(stated, uptakes, 1), 1e-9) ** 2, np.nan)
+
+
+def _detection(uptakes: Floats, errors: Floats) -> float:
+    """The uptake of about one count: no more than the least that was seen, or than the error bars imply."""
+    implied = (_variances(uptakes, errors) * uptakes)[(uptakes > 0) & (errors > 0)]
+    least = min(uptakes[uptakes > 0].min(initial=1), implied.min() if len(implied) else _USUAL_DETECTION)
+    return max(float(least), _FINEST_DETECTION)
 
 
 @dataclass(frozen=True)
 class NoiseLaw:
-    """Relative variance against uptake: `plateau + quantum / uptake`."""
+    """The relative variance of a result that is still to come.
+
+    It is `plateau + quantum / uptake`, and grows with fullness, since molecules are hard to insert into full pores.
+    """
 
     plateau: float
     quantum: float
-    detection: float  # the uptake of about one count
-    stated: bool  # whether it comes from error bars
+    growth: float = 0.0
 
-    def __call__(self, uptake: Floats) -> Floats:
-        return self.plateau + self.quantum / np.maximum(uptake, 1e-100)
-
-    def quanta(self, uptakes: Floats, errors: Floats) -> Floats:
-        """Variance over uptake for each result: by its own error bar if it has one, else by this law."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            own = np.where(errors > 0, (SCATTER_PER_ERROR * errors) ** 2 / uptakes, self(uptakes) * uptakes)
-        return np.where(uptakes == 0, self.detection, np.maximum(own, _FINEST_DETECTION))
+    def __call__(self, uptake: Floats, fullness: Floats | float) -> Floats:
+        crowding = np.exp(np.clip(self.growth * fullness, -30, 30))
+        return np.asarray((self.plateau + self.quantum / np.maximum(uptake, 1e-100)) * crowding)
 
 
-def fit_noise_law(uptakes: Floats, errors: Floats) -> NoiseLaw:
-    """The law that one species' error bars follow. Both arrays are fractions of the largest uptake."""
-    smallest = max(float(uptakes[uptakes > 0].min(initial=1)), _FINEST_DETECTION)
-    stated = (uptakes > 0) & (errors > 0)
+def fit_noise_law(uptakes: Floats, errors: Floats, fullness: Floats) -> NoiseLaw:
+    """The law that one species' error bars follow. Uptakes and errors are fractions of the largest uptake."""
+    variances = _variances(uptakes, errors)
+    stated = np.isfinite(variances)
     if not stated.any():
-        detection = min(smallest, _USUAL_DETECTION)
-        return NoiseLaw(0.0, detection, detection, stated=False)
-    uptakes = uptakes[stated]
-    variances = np.maximum(SCATTER_PER_ERROR * errors[stated] / uptakes, 1e-9) ** 2
-    ratios = variances / (1 + _KNEES / uptakes)
-    best = np.argmin(np.log(ratios).var(axis=1) + 1e-3 * np.log(_KNEES[:, 0] / 0.01) ** 2)
-    plateau = _MEAN_OVER_GEOMETRIC * float(np.exp(np.log(ratios[best]).mean()))
-    detection = max(min(smallest, float((variances * uptakes).min())), _FINEST_DETECTION)
-    return NoiseLaw(plateau, plateau * float(_KNEES[best, 0]), detection, stated=True)
+        return NoiseLaw(0.0, _detection(uptakes, errors))
+    # For each knee, a ridge regression on fullness of what the knee leaves.
+    logs, fullness = np.log(variances[stated] / (1 + _KNEES / uptakes[stated])), fullness[stated]
+    centred = fullness - fullness.mean()
+    growths = logs @ centred / (centred @ centred + _GROWTH_RIDGE)
+    levels = logs - np.outer(growths, fullness)
+    best = np.argmin(levels.var(axis=1) + 1e-3 * np.log(_KNEES[:, 0] / 0.01) ** 2)
+    plateau = _MEAN_OVER_GEOMETRIC * float(np.exp(levels[best].mean()))
+    return NoiseLaw(plateau, plateau * float(_KNEES[best, 0]), float(growths[best]))
+
+
+def count_quanta(uptakes: Floats, errors: Floats) -> Floats:
+    """Variance over uptake for each result of one species: by its own error bar, or else by those of the others."""
+    usual = fit_noise_law(uptakes, errors, np.zeros(len(uptakes)))(uptakes, 0.0)
+    variances = _variances(uptakes, errors)
+    quanta = np.where(np.isnan(variances), usual, variances) * uptakes
+    return np.where(uptakes == 0, _detection(uptakes, errors), np.maximum(quanta, _FINEST_DETECTION))
 
 
 def as_gaussian(uptakes: Floats, quanta: Floats, log_trend: Floats) -> tuple[Floats, Floats]:

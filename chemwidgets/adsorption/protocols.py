@@ -24,6 +24,8 @@ _CANDIDATES_REMEMBERED = 300_000  # over all cached fits
 _POINTS_FOR_EACH_VARIABLE = 4  # after the start, before the model's estimate of its error is believed
 _FITS_THAT_MUST_AGREE = 3
 _NEAR_THE_SCATTER = 1.12  # the model's own doubt is then half of the simulations' scatter
+_PLAIN_SCATTER = 2.5  # times the target
+_POINTS_TO_TELL_SCATTER = 150
 _MOST_POINTS_TUNED_ON = 300
 
 T = TypeVar("T")
@@ -114,7 +116,9 @@ class DefaultProtocol(Protocol[Surrogate]):
             return None
         for left_out in range(_FITS_THAT_MUST_AGREE):
             belief = self.fit(results[: len(results) - left_out]).belief
-            if (belief.expected_error > np.maximum(target, _NEAR_THE_SCATTER * belief.least_error)).any():
+            # A surface that is not yet resolved looks like scatter, so scatter is an excuse only when it is plain.
+            is_plain = (belief.least_error > _PLAIN_SCATTER * target) | (len(results) >= _POINTS_TO_TELL_SCATTER)
+            if (belief.expected_error > np.maximum(target, is_plain * _NEAR_THE_SCATTER * belief.least_error)).any():
                 return None
         belief = self.fit(results).belief
         if (belief.expected_error <= target).all():

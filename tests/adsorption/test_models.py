@@ -62,17 +62,17 @@ def test_the_kernel_fit_has_the_right_gradient(monkeypatch):
     assert checked
 
 
-def test_left_out_scores_are_those_of_refits():
+def test_left_out_errors_are_those_of_refits():
     tuning = surrogate.tune(EXAMPLE_MIXTURE.measure(POINTS))
     features = mixture_kernel.features(POINTS, tuning.trend(POINTS), 2)
     values = np.random.default_rng(0).normal(size=(2, len(POINTS)))
-    scores = GaussianProcess(tuning.kernel, features, values.ravel(), 0.01).left_out_scores()
+    errors, variances = GaussianProcess(tuning.kernel, features, values.ravel(), 0.01).left_out()
     mean, variance = GaussianProcess(tuning.kernel, features[1:], values[:, 1:].ravel(), 0.01).predict(features[:1])
-    np.testing.assert_allclose(scores[:, :1], (values[:, :1] - mean) / np.sqrt(variance + 0.01), rtol=1e-6)
+    np.testing.assert_allclose([errors[:, :1], variances[:, :1]], [values[:, :1] - mean, variance + 0.01], rtol=1e-6)
 
 
 def test_the_factor_on_the_error_bars_is_fitted():
-    measured = EXAMPLE_MIXTURE.measure(np.repeat(POINTS[4:], 4, axis=0))
+    measured = EXAMPLE_MIXTURE.measure(np.repeat(POINTS[4:], 6, axis=0))
     factors = [
         surrogate.tune(Measurements(measured.points, measured.uptakes, measured.errors * scale)).kernel.noise_factor
         for scale in (1, 1 / 2.5)

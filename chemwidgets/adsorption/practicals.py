@@ -1,0 +1,88 @@
+"""The exercises of the practical. Each answer is worked out from the example, never stored."""
+
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets import adsorption
+from chemwidgets.adsorption import Campaign
+from chemwidgets.adsorption.points import mesh
+from chemwidgets.common.exercises import Exercise
+
+FEED = {"pressure": 1e5, "composition": 0.15}
+HOURS_A_POINT = 2
+
+
+@cache
+def _replay(points: int | None = None) -> Campaign:
+    return Campaign.from_ground_truth(adsorption.example()).run(points)
+
+
+def _near(answer: float, truth: float, share: float) -> bool:
+    return abs(float(answer) - truth) <= share * abs(truth)
+
+
+def _pac_in_moles() -> float:
+    table = adsorption.example()
+    table.iloc[:, 4:] = table.iloc[:, 4:] / np.array([44.009, 16.043] * 2)
+    return float(Campaign.from_ground_truth(table, protocol="published").step().scores["pac"].iloc[0])
+
+
+def _is_finished_by_hand(campaign: Campaign) -> bool:
+    return not campaign.is_replay and campaign.pending.empty and campaign.reason_to_stop is not None
+
+
+def _closes_the_gap(results: pd.DataFrame) -> bool:
+    campaign = gapped_campaign()
+    before = campaign.predict(FEED).iloc[0]
+    campaign.tell(results)
+    after, truth = campaign.predict(FEED).iloc[0], adsorption.EXAMPLE_MIXTURE.exact(mesh(1e5, 0.15, 300))[0, 0]
+    narrowed = after["CO2_high"] - after["CO2_low"] < (before["CO2_high"] - before["CO2_low"]) / 4
+    return bool(len(results) <= 3 and narrowed and _near(after["CO2"], truth, 0.1))
+
+
+def gapped_campaign() -> Campaign:
+    """A finished campaign on a grid like the source study's: 0.1 Pa, and then nothing below 10 bar."""
+    candidates = adsorption.grid([0.1, *np.linspace(1e6, 1e7, 10)], (0.05, 0.95, 10), 300)
+    return Campaign(candidates, ["CO2", "CH4"], adsorption.EXAMPLE_MIXTURE).run(14)
+
+
+active_learning = SimpleNamespace(
+    cost=Exercise(
+        lambda answer: _near(answer, len(adsorption.example()) * HOURS_A_POINT / 24, 0.01),
+        "Multiply the number of rows by the hours for each, and divide by 24.",
+        "That is one mixture in one solid at one temperature. A screening study has thousands of solids.",
+    ),
+    error=Exercise(
+        lambda answer: _near(answer, float(_replay(6).scores["mre"].iloc[1]), 0.01),
+        "Take |predicted − true| / (true + 0.001) for each row of CH4, then the mean, times 100.",
+        "Relative error weighs a trace at low pressure as much as a full pore, which R² does not.",
+    ),
+    stop=Exercise(
+        lambda answer: answer == _replay().n_points,
+        "Make a new replay with the default seed, call .run() with no limit, and read .n_points.",
+        "It stopped by its own estimate. The true error is known here only because this is a replay.",
+    ),
+    units=Exercise(
+        lambda answer: abs(float(answer) - _pac_in_moles()) <= 0.5,
+        "Divide the uptake columns by 44.009 and 16.043, replay that table for one step, and read CO2's pac.",
+        "The same model, and another verdict: PAC divides by the logarithm of a quantity that has a unit.",
+    ),
+    selectivity=Exercise(
+        lambda answer: _near(answer, _replay().selectivity(FEED)["selectivity"].item(), 0.05),
+        "Turn each uptake into moles first. Then divide their ratio by 0.15 / 0.85.",
+        "Left in mg/g, it would have come out 2.7 times too high.",
+    ),
+    batches=Exercise(
+        _is_finished_by_hand,
+        "While campaign.reason_to_stop is None, tell it the simulated results of campaign.ask(4).",
+        "Batches take a few more points than single steps, and far less waiting.",
+    ),
+    gap=Exercise(
+        _closes_the_gap,
+        "Simulate at or very near the conditions that you care about: 1e5 Pa and a fraction of 0.15.",
+        "A small error on the grid says nothing about conditions that the grid leaves out.",
+    ),
+)
