@@ -79,6 +79,10 @@ class Dataset(Report):
     def table(self) -> pd.DataFrame:
         return pd.DataFrame({"smiles": self.smiles, self.target: self.values}, self.rows)
 
+    def require_target(self, name: str | None) -> None:
+        if name is not None and name.casefold() != self.target.casefold():
+            raise InputError(f"These molecules were loaded with {self.target!r}. Load the table again for {name!r}.")
+
     def take(self, positions: Integers) -> "Dataset":
         molecules = self.molecules.take(positions)
         return replace(self, molecules=molecules, values=self.values[positions], rows=self.rows[positions])
@@ -134,6 +138,7 @@ def load(
 ) -> Dataset:
     """Parse a table once, for several fits. The columns are found by their content unless they are named."""
     if isinstance(table, Dataset):
+        table.require_target(target)
         return table.with_features(feature_names(features), progress=progress)
     labels = read_labels(table, target, smiles, progress=stage(progress, 0, 0.1))
     return dataset_of(labels, feature_names(features), progress=stage(progress, 0.1, 1))

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from rdkit.Chem.Draw import rdMolDraw2D
-
 from chemwidgets.common.errors import InputError
 from chemwidgets.molecules.smiles import parse
 
@@ -16,6 +14,8 @@ def draw(
     smiles: str, raising: Sequence[int] = (), lowering: Sequence[int] = (), size: tuple[int, int] = (320, 200)
 ) -> str:
     """A molecule's SVG text, with the atoms in the tuple `raising` orange and those in `lowering` blue."""
+    from rdkit.Chem.Draw import rdMolDraw2D  # needs X libraries on Linux, which batch jobs can do without
+
     molecule = parse(smiles)
     if isinstance(molecule, str):
         raise InputError(f"That SMILES cannot be drawn: {molecule}.")

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.parallel import run_in_process
-from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.progress import Progress
 from chemwidgets.molecules.arrays import Floats, Integers, Sparse
 from chemwidgets.molecules.features import FEATURES, Molecules
 
@@ -47,17 +47,27 @@ class ModelKind:
     title: str
     make: Callable[[int], Any]
     l1_share: float | None = None
+    is_linear: bool = False
     most_rows: int | None = None  # past this it would take many minutes, so it is given a random sample
 
 
+def _linear(title: str, name: str, l1_share: float | None = None, **options: Any) -> ModelKind:
+    return ModelKind(title, lambda seed: _sklearn(f"linear_model.{name}", **options), l1_share, is_linear=True)
+
+
+def own_model(estimator: Any) -> ModelKind:
+    """The user's estimator, which is copied for each fit."""
+    from sklearn.base import clone
+
+    return ModelKind(type(estimator).__name__, lambda seed: clone(estimator, safe=False))
+
+
 MODELS = {
-    "linear": ModelKind("Linear regression", lambda seed: _sklearn("linear_model.LinearRegression")),
-    "ridge": ModelKind("Ridge", lambda seed: _sklearn("linear_model.Ridge"), l1_share=0.0),
-    "lasso": ModelKind("Lasso", lambda seed: _sklearn("linear_model.Lasso", precompute=True), l1_share=1.0),
-    "elastic net": ModelKind(
-        "Elastic net", lambda seed: _sklearn("linear_model.ElasticNet", l1_ratio=0.5, precompute=True), l1_share=0.5
-    ),
-    "bayesian linear": ModelKind("Bayesian linear", lambda seed: _sklearn("linear_model.BayesianRidge")),
+    "linear": _linear("Linear regression", "LinearRegression"),
+    "ridge": _linear("Ridge", "Ridge", 0.0),
+    "lasso": _linear("Lasso", "Lasso", 1.0, precompute=True),
+    "elastic net": _linear("Elastic net", "ElasticNet", 0.5, l1_ratio=0.5, precompute=True),
+    "bayesian linear": _linear("Bayesian linear", "BayesianRidge"),
     "random forest": ModelKind(
         "Random forest", lambda seed: _sklearn("ensemble.RandomForestRegressor", random_state=seed)
     ),
@@ -146,12 +156,13 @@ class FittedEstimator:
 
 
 def fit_estimator(
-    estimator: Any, molecules: Molecules, values: Floats, features: Collection[str], *, progress: Progress = silent
+    kind: ModelKind, estimator: Any, molecules: Molecules, values: Floats, features: Collection[str], progress: Progress
 ) -> FittedEstimator:
     columns = Columns.of(molecules, features)
     work = partial(_fit, estimator, columns, columns.unscaled(molecules), values)
     progress(0.0, "Fitting")
-    is_quick = len(values) * len(columns) < _QUICK_CELLS
+    cells = len(values) * (max(len(values), len(columns)) if kind.most_rows else len(columns))
+    is_quick = kind.is_linear or cells < _QUICK_CELLS
     return FittedEstimator(columns, work() if is_quick else run_in_process(work, progress=progress, message="Fitting"))
 
 

@@ -17,7 +17,7 @@ from chemwidgets.molecules.datasets import MIN_TRAINING_ROWS, Dataset, require_e
 from chemwidgets.molecules.penalties import LinearPath, validated_path
 from chemwidgets.molecules.recipes import BASELINES, DEFAULT, Recipe
 from chemwidgets.molecules.splits import SplitKind, folds_of
-from chemwidgets.molecules.training import describe, train
+from chemwidgets.molecules.training import train
 
 Features = str | Collection[str] | None
 _CURVE_POINTS, _CURVE_SPAN = 5, 16
@@ -89,7 +89,7 @@ def evaluate(
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
     recipe = recipe.with_penalty_chosen(training, progress=stage(progress, 0, 0.5))
     learner = recipe.fit(training, progress=stage(progress, 0.5, 1))
-    return Evaluation(describe(recipe, len(training)), test, learner.predict(test.molecules))
+    return Evaluation(recipe.title_for(len(training)), test, learner.predict(test.molecules))
 
 
 def baselines(training: Dataset, test: Dataset, *, seed: int = 0, progress: Progress = silent) -> dict[str, Evaluation]:
@@ -190,7 +190,7 @@ class PenaltyPath(Report):
         return self.path.predict(self.test.molecules)
 
     def at(self, penalty: float | None = None) -> Evaluation:
-        title = describe(replace(self.recipe, penalty=self.nearest(penalty)), len(self.training))
+        title = replace(self.recipe, penalty=self.nearest(penalty)).title
         return Evaluation(title, self.test, self._test_predictions[:, self._step(penalty)])
 
     @cached_property

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,8 @@ from chemwidgets.molecules.arrays import Integers, Sparse
 from chemwidgets.molecules.graphs import AROMATIC, DOUBLE, SINGLE, Graphs, graphs_of, join_graphs
 from chemwidgets.molecules.huckel import LEVELS, PiSystems, textbook_orbitals
 from chemwidgets.molecules.smiles import parse
+
+T = TypeVar("T")
 
 CHUNK_ROWS = 2_500
 PRACTICAL_BITS = 256
@@ -136,9 +138,7 @@ def parse_all(
 ) -> tuple[Molecules, Problems]:
     """The readable molecules, in order, and a verdict on every string."""
     work = partial(parse_chunk, features=features)
-    parts, problems = zip(
-        *parallel_map(work, list(chunks(smiles)), progress=progress, message="Reading molecules"), strict=True
-    )
+    parts, problems = zip(*map_chunks(work, smiles, progress, "Reading molecules"), strict=True)
     joined = Molecules(
         np.concatenate([part.smiles for part in parts]),
         join_graphs([part.graphs for part in parts]),
@@ -150,6 +150,11 @@ def parse_all(
 def chunks(rows: Any) -> Iterator[Any]:
     """Slices of a fixed size, so that results never depend on the number of workers. There is always one."""
     return (rows[start : start + CHUNK_ROWS] for start in range(0, max(len(rows), 1), CHUNK_ROWS))
+
+
+def map_chunks(work: Callable[[Any], T], smiles: Any, progress: Progress, message: str) -> Iterator[T]:
+    is_small = len(smiles) <= 2 * CHUNK_ROWS
+    return parallel_map(work, list(chunks(smiles)), small=is_small, progress=progress, message=message)
 
 
 def featurise(smiles: Sequence[str], features: str, *, progress: Progress = silent) -> Any:

@@ -30,7 +30,7 @@ from chemwidgets.molecules.huckel_fit import (
 _COLUMNS = 2**20
 _LINEAR = ("jacobian", "perturbations", "densities", "composition")  # the inputs with a dot-product kernel
 _ROWS_AT_ONCE = 256
-_TUNING_ROWS, _TUNING_STEPS = 2_000, 12
+_TUNING_ROWS, _TUNING_STEPS, _TRIAL_STEPS = 2_000, 12, 7
 _FEWEST_TO_JUDGE = 100  # held-out molecules; fewer can miss the rare large errors of an overfitted model
 _FIRST_VARIANCE = 0.02  # of the standardised target, for each kernel and for the noise
 _LEAST_NOISE = 1e-4  # of the kernel's diagonal, well above the rounding of single precision
@@ -80,14 +80,14 @@ def _squared_lengths(matrix: Sparse) -> Floats:
 
 
 class _Kernels:
-    """Each kernel between any molecules and the `known` ones. All take their scale from `typical` molecules."""
+    """Each kernel between any molecules and the `known` ones."""
 
-    def __init__(self, known: _Inputs, typical: _Inputs) -> None:
+    def __init__(self, known: _Inputs) -> None:
         self._products = {name: DotProducts(getattr(known, name)) for name in _LINEAR}
-        self._scales = {name: _squared_lengths(getattr(typical, name)).mean() + 1e-3 for name in _LINEAR}
+        self._scales = {name: _squared_lengths(getattr(known, name)).mean() + 1e-3 for name in _LINEAR}
         self._similarity = Similarity(known.fingerprints)
         self._density_lengths = _squared_lengths(known.densities) / self._scales["densities"]
-        self._centre, self._width = typical.levels.mean(axis=0), 3 * typical.levels.std(axis=0) + 0.01
+        self._centre, self._width = known.levels.mean(axis=0), 3 * known.levels.std(axis=0) + 0.01
         self._levels = self._placed(known)
 
     def _placed(self, inputs: _Inputs) -> Floats:
@@ -126,8 +126,7 @@ class GaussianProcess:
 
     @cached_property
     def _kernels(self) -> _Kernels:
-        inputs = _Inputs.of(self.known, self.huckel)
-        return _Kernels(inputs, inputs)
+        return _Kernels(_Inputs.of(self.known, self.huckel))
 
     def predict(self, molecules: Molecules) -> Floats:
         inputs = _Inputs.of(molecules.graphs, self.huckel)
@@ -138,24 +137,31 @@ class GaussianProcess:
 
 
 def choose_huckel(graphs: Graphs, values: Floats, *, progress: Progress = silent) -> FittedHuckel:
-    """Fitted parameters, if on rows held out they beat a whole process around the textbook ones.
+    """Fitted parameters, if a small process around them beats one around the textbook's on rows held out.
 
     Fitting them to a target that has little to do with the orbitals would only learn its noise.
     """
     textbook = textbook_huckel(graphs, values)
-    n_fitted = min(ROUGH_ROWS, len(values) * 3 // 4)
-    fitted, held_out = np.split(np.arange(min(len(values), ROUGH_ROWS * 4 // 3)), [n_fitted])
-    if len(held_out) < _FEWEST_TO_JUDGE:
+    n_tried = min(len(values), ROUGH_ROWS * 4 // 3)
+    n_fitted = n_tried * 3 // 4
+    if n_tried - n_fitted < _FEWEST_TO_JUDGE:
         return textbook
-    sample = graphs.take(fitted)
-    rough = refine(textbook, sample, values[fitted], ROUGH_STEPS, progress=stage(progress, 0, 0.2))
-    errors = rough.solve(graphs.take(held_out)).prediction - values[held_out]
-    inputs = _Inputs.of(sample, textbook)
-    *_, rival_errors = _tune(_Kernels(inputs, inputs)(inputs), values[fitted] - inputs.mean, stage(progress, 0.2, 0.35))
-    doubt = 2 * np.std(errors**2) / np.sqrt(len(errors))
-    if np.mean(errors**2) + doubt > np.mean(rival_errors**2):
+    tried = graphs.take(np.arange(n_tried))
+    rough = refine(
+        textbook, tried.take(np.arange(n_fitted)), values[:n_fitted], ROUGH_STEPS, progress=stage(progress, 0, 0.2)
+    )
+
+    def squared_errors(huckel: FittedHuckel, progress: Progress) -> Floats:
+        inputs = _Inputs.of(tried, huckel)
+        known, residuals = inputs[:n_fitted], values[:n_tried] - inputs.mean
+        kernels = _Kernels(known)
+        variances, _, weights = _tune(kernels(known), residuals[:n_fitted], _TRIAL_STEPS, progress)
+        return np.square((kernels.combined(inputs[n_fitted:], variances) + 1) @ weights - residuals[n_fitted:])
+
+    gains = squared_errors(textbook, stage(progress, 0.2, 0.3)) - squared_errors(rough, stage(progress, 0.3, 0.4))
+    if gains.mean() <= gains.std() / np.sqrt(len(gains)):  # within a standard error of none
         return textbook
-    return refine(rough, graphs, values, FINE_STEPS, progress=stage(progress, 0.35, 1))
+    return refine(rough, graphs, values, FINE_STEPS, progress=stage(progress, 0.4, 1))
 
 
 def fit_gaussian_process(
@@ -168,9 +174,11 @@ def fit_gaussian_process(
     inputs = _Inputs.of(graphs, huckel)
     residuals = values - inputs.mean
     sample = inputs[:_TUNING_ROWS]
-    variances, noise, _ = _tune(_Kernels(sample, inputs)(sample), residuals[:_TUNING_ROWS], stage(progress, 0.4, 0.5))
+    variances, noise, _ = _tune(
+        _Kernels(sample)(sample), residuals[:_TUNING_ROWS], _TUNING_STEPS, stage(progress, 0.4, 0.5)
+    )
 
-    kernels, covariance = _Kernels(inputs, inputs), np.empty((len(values), len(values)))
+    kernels, covariance = _Kernels(inputs), np.empty((len(values), len(values)))
     for rows, block in inputs.blocks():
         progress(0.5 + 0.25 * rows.start / len(values), "Comparing molecules")
         covariance[rows] = kernels.combined(block, variances) + 1
@@ -181,11 +189,13 @@ def fit_gaussian_process(
     progress(0.88, "Leaving out each molecule")
     inverse_factor, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
     left_out = values - weights / np.einsum("ij,ij->j", inverse_factor, inverse_factor)
-    return GaussianProcess(huckel, graphs, variances, weights), left_out
+    process = GaussianProcess(huckel, graphs, variances, weights)
+    vars(process)["_kernels"] = kernels  # already made, and else each worker would make them again
+    return process, left_out
 
 
-def _tune(kernels: list[Floats], residuals: Floats, progress: Progress) -> tuple[Floats, float, Floats]:
-    """The variances of the kernels and of the noise, and the leave-one-out errors.
+def _tune(kernels: list[Floats], residuals: Floats, steps: int, progress: Progress) -> tuple[Floats, float, Floats]:
+    """The variances of the kernels and of the noise, and the molecules' weights.
 
     The variances maximise the marginal likelihood, by MacKay's fixed point.
     """
@@ -194,13 +204,14 @@ def _tune(kernels: list[Floats], residuals: Floats, progress: Progress) -> tuple
     stacked = np.array([*kernels, np.eye(len(residuals))], dtype=float)
     variances = np.full(len(stacked), _FIRST_VARIANCE)
     variances[0] = max(residuals.var(), _FIRST_VARIANCE)
-    for step in range(_TUNING_STEPS):
-        progress(step / _TUNING_STEPS, "Weighing the kernels")
+    for step in range(steps):
+        progress(step / steps, "Weighing the kernels")
         covariance = np.tensordot(variances, stacked, 1) + 1
         covariance.flat[:: len(residuals) + 1] *= 1 + _LEAST_NOISE
         half, _ = lapack.dpotri(cholesky(covariance, check_finite=False))
         inverse = half + np.triu(half, 1).T
         weights = inverse @ residuals
         explained, expected = stacked @ weights @ weights, np.tensordot(stacked, inverse, 2)
-        variances *= np.clip(explained / np.maximum(expected, 1e-12), 0.2, 5)
-    return variances[:-1], float(variances[-1]), weights / inverse.diagonal()
+        if step < steps - 1:
+            variances *= np.clip(explained / np.maximum(expected, 1e-12), 0.2, 5)
+    return variances[:-1], float(variances[-1]), weights

@@ -11,13 +11,12 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath
-from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, label
 from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.datasets import describe_left_out
-from chemwidgets.molecules.features import Molecules, chunks, parse_all, parse_chunk
+from chemwidgets.molecules.features import Molecules, map_chunks, parse_all, parse_chunk
 from chemwidgets.molecules.fragments import Similarity, fingerprints
 from chemwidgets.molecules.intervals import Calibration
 from chemwidgets.molecules.reading import find_smiles_column, named_column, read_molecules
@@ -86,8 +85,7 @@ class Model(Report):
         why the SMILES could not be read, in which case its numbers are NaN.
         """
         given = smiles_of(molecules, smiles)
-        tasks = list(chunks(given.to_numpy(object)))
-        parts = parallel_map(self.predictor, tasks, progress=progress, message="Predicting")
+        parts = map_chunks(self.predictor, given.to_numpy(object), progress, "Predicting")
         table = pd.concat(list(parts)).set_axis(given.index)
         return annotate(table, units=dict.fromkeys(_NUMBERS, self.unit) if self.unit else {})
 

@@ -14,8 +14,14 @@ from chemwidgets.molecules.features import Molecules
 from chemwidgets.molecules.splits import folds_of
 
 _FOLDS = 3
-_RIDGE_PENALTIES = np.logspace(5, -3, 81)
 _LASSO_DECADES, _LASSO_STEPS = 4, 33
+
+
+def _rounded(penalties: Floats) -> Floats:
+    return np.array([float(f"{penalty:.2g}") for penalty in penalties])
+
+
+_RIDGE_PENALTIES = _rounded(np.logspace(5, -3, 81))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +69,7 @@ def _lasso_path(matrix: Floats, values: Floats, l1_share: float, penalties: Floa
 
     if penalties is None:
         zeroing_all = np.abs(matrix.T @ values).max() / len(values) / l1_share or 1.0
-        penalties = zeroing_all * np.logspace(0, -_LASSO_DECADES, _LASSO_STEPS)
+        penalties = _rounded(zeroing_all * np.logspace(0, -_LASSO_DECADES, _LASSO_STEPS))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         path = enet_path(matrix, values, l1_ratio=l1_share, alphas=penalties, precompute=True, tol=1e-3, max_iter=200)
     return penalties, path[1]

@@ -24,8 +24,8 @@ def find_smiles_column(table: pd.DataFrame, name: str = "the table") -> str:
             tried = cells.iloc[:: -(-len(cells) // _CELLS_TRIED)]
             lengths = [len(cell) for cell in tried if _is_smiles(cell)]
             named = "smile" in column.casefold()
-            if 2 * len(lengths) >= len(tried) or (named and lengths):
-                scores[column] = (named, sum(lengths) / len(tried))
+            if 2 * len(lengths) >= len(tried) or named:
+                scores[column] = (named and bool(lengths), sum(lengths) / len(tried))
     if not scores:
         raise InputError(f"No column of {name} holds SMILES, such as c1ccsc1. It has {listing(table.columns)}.")
     return str(max(scores, key=scores.__getitem__))

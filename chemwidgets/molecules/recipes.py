@@ -7,10 +7,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.datasets import Dataset
-from chemwidgets.molecules.estimators import MODELS, fit_estimator
+from chemwidgets.molecules.estimators import MODELS, ModelKind, fit_estimator, own_model
 from chemwidgets.molecules.features import FEATURES, Molecules, feature_names
 from chemwidgets.molecules.penalties import validated_path
 
@@ -57,19 +57,25 @@ class Recipe:
         return self.is_named and self.model == DEFAULT
 
     @property
-    def l1_share(self) -> float | None:
-        return MODELS[self.model].l1_share if self.is_named and not self.is_default else None
+    def kind(self) -> ModelKind:
+        """The entry in `MODELS`, or one made for the user's estimator. The default has none."""
+        return MODELS[self.model] if self.is_named else own_model(self.model)
 
     @property
-    def most_rows(self) -> int | None:
-        return MODELS[self.model].most_rows if self.is_named and not self.is_default else None
+    def l1_share(self) -> float | None:
+        return None if self.is_default else self.kind.l1_share
 
     @property
     def title(self) -> str:
         if self.is_default:
             return "The default model"
-        name = MODELS[self.model].title if self.is_named else type(self.model).__name__
-        return f"{name} on {' + '.join(FEATURES[each].title for each in self.features).replace('The', 'the')}"
+        features = " + ".join(FEATURES[name].title for name in self.features).replace("The", "the")
+        return f"{self.kind.title} on {features}" + (f", penalty {self.penalty:.3g}" if self.penalty else "")
+
+    def title_for(self, n_rows: int) -> str:
+        """The title, and the sample that is taken of too many rows."""
+        most = self.kind.most_rows
+        return self.title + (f", using a random {most:,} of the molecules" if most and n_rows > most else "")
 
     def with_penalty_chosen(self, data: Dataset, *, progress: Progress = silent) -> "Recipe":
         if self.l1_share is None or self.penalty is not None:
@@ -78,16 +84,14 @@ class Recipe:
         return replace(self, penalty=float(path.penalties[errors.argmin()]))
 
     def fit(self, data: Dataset, *, progress: Progress = silent) -> Learner:
-        """Fit any model but the default."""
-        from sklearn.base import clone
-
-        estimator = MODELS[self.model].make(self.seed) if self.is_named else clone(self.model, safe=False)
-        if self.l1_share is not None:
-            estimator.set_params(alpha=self.with_penalty_chosen(data, progress=stage(progress, 0, 0.8)).penalty)
-            progress = stage(progress, 0.8, 1)
-        if self.most_rows and len(data) > self.most_rows:
-            data = data.take(np.random.default_rng(self.seed).permutation(len(data))[: self.most_rows])
-        return fit_estimator(estimator, data.molecules, data.values, self.features, progress=progress)
+        """Fit any model but the default, once its penalty is chosen."""
+        kind = self.kind
+        estimator = kind.make(self.seed)
+        if self.penalty:
+            estimator.set_params(alpha=self.penalty)
+        if kind.most_rows and len(data) > kind.most_rows:
+            data = data.take(np.random.default_rng(self.seed).permutation(len(data))[: kind.most_rows])
+        return fit_estimator(kind, estimator, data.molecules, data.values, self.features, progress)
 
 
 BASELINES = {"linear": "Linear baseline", "random forest": "Forest baseline"}

@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any
 
@@ -14,7 +14,7 @@ from chemwidgets.common.files import FilePath, atomic_write
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.report import Report, Section
-from chemwidgets.common.tables import TableSource, to_csv
+from chemwidgets.common.tables import TableSource, notes_of, to_csv
 from chemwidgets.molecules.datasets import MAX_TRAINING_ROWS
 from chemwidgets.molecules.evaluation import rmse
 from chemwidgets.molecules.large_files import ChunkedTable
@@ -32,6 +32,7 @@ class Written(Report):
     n_unreadable: int = 0
     n_unfamiliar: int = 0
     problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # what the table's reader left out
 
     def _sections(self) -> list[Section]:
         unreadable = f"{self.n_unreadable:,} could not be read, and are left blank ({'; '.join(self.problems)})."
@@ -40,6 +41,7 @@ class Written(Report):
             f"Wrote {self.n_rows:,} rows.",
             *[unreadable] * bool(self.problems),
             *[unfamiliar] * bool(self.n_unfamiliar),
+            *self.notes,
         ]
 
 
@@ -82,12 +84,15 @@ def write_predictions(
             return write_predictions(model, table, stream, smiles=smiles, details=details, progress=progress)
     source = ChunkedTable(table)
     column = find_smiles_column(source.head, source.name) if smiles is None else named_column(source.head, smiles)
-    identifier, fraction_read = id_column(source.head), [0.0]
+    identifier, fraction_read = id_column(source.head), 0.0
+
+    def note_progress(fraction: float, message: str) -> None:
+        nonlocal fraction_read
+        fraction_read = fraction  # only noted, since joblib may be reading ahead in a thread of its own
 
     def tasks() -> Iterator[tuple[Any, Any]]:
         done, columns = 0, list(dict.fromkeys(filter(None, [identifier, column])))
-        # joblib may read ahead in a thread of its own, so progress is only noted here.
-        for chunk in source.chunks(columns, progress=lambda fraction, _: fraction_read.__setitem__(0, fraction)):
+        for chunk in source.chunks(columns, progress=note_progress):
             yield ids_of(chunk) + done if identifier is None else ids_of(chunk), chunk[column].to_numpy(object)
             done += len(chunk)
 
@@ -101,8 +106,8 @@ def write_predictions(
             total.n_unfamiliar + part.n_unfamiliar,
             (total.problems + part.problems)[:_PROBLEMS_NAMED],
         )
-        progress(fraction_read[0], f"Predicted {total.n_rows:,}")
-    return total
+        progress(fraction_read, f"Predicted {total.n_rows:,}")
+    return replace(total, notes=notes_of(source.head))
 
 
 @dataclass(frozen=True, repr=False)

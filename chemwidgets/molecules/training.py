@@ -1,6 +1,7 @@
 """Training a model, with intervals calibrated on molecules that it had not seen."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,11 +48,13 @@ def train(
         data = load(table, target, smiles=smiles, features=recipe.features, progress=stage(progress, 0, 0.3))
         return _train_estimator(data, recipe, stage(progress, 0.3, 1))
     if isinstance(table, Dataset):
+        table.require_target(target)
         labels = Labels(table.smiles, table.values, table.target, table.unit)
     else:
         labels = read_labels(table, target, smiles, progress=stage(progress, 0, 0.05))
     if large or (large is None and np.isfinite(labels.values).sum() > MOST_ROWS_FOR_PROCESS):
-        return _train_network(labels, recipe, stage(progress, 0.05, 1))
+        network = _train_network(labels, recipe, stage(progress, 0.05, 1))
+        return replace(network, left_out=table.left_out) if isinstance(table, Dataset) else network
     data = table if isinstance(table, Dataset) else dataset_of(labels, progress=stage(progress, 0.05, 0.1))
     return _train_process(data, recipe, stage(progress, 0.1, 1))
 
@@ -139,13 +142,4 @@ def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model
     ]
     calibration = _calibration(data, np.concatenate([tested for _, tested in folds]), np.concatenate(predictions))
     learner = recipe.fit(data, progress=stage(progress, *edges[-2:]))
-    return _model(data, recipe, Predictor(learner, recipe.features, 0.0, 1.0, calibration), describe(recipe, len(data)))
-
-
-def describe(recipe: Recipe, n_rows: int) -> str:
-    """A recipe in words, with its penalty, and with the sample that it takes of too many rows."""
-    penalty = f", penalty {recipe.penalty:.3g}" if recipe.penalty else ""
-    sample = (
-        f", fitted to a random {recipe.most_rows:,} of the molecules" if n_rows > (recipe.most_rows or n_rows) else ""
-    )
-    return recipe.title + penalty + sample
+    return _model(data, recipe, Predictor(learner, recipe.features, 0.0, 1.0, calibration), recipe.title_for(len(data)))

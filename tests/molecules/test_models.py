@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -15,7 +16,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from chemwidgets import InputError, molecules
 from chemwidgets.common.errors import Cancelled
-from chemwidgets.molecules import features, forest, gaussian_process
+from chemwidgets.molecules import features, forest, gaussian_process, large_data
 from chemwidgets.molecules.network import Network
 from chemwidgets.molecules.splits import folds_of
 
@@ -49,7 +50,7 @@ def test_an_unreadable_smiles_gets_a_reason_and_shifts_no_row(model, table):
     assert found[["prediction", "low", "high"]].iloc[1:-1].isna().all(axis=None)
     assert all(words in problem for words, problem in zip(UNREADABLE.values(), found["problem"].iloc[1:], strict=False))
     assert model.predict([]).empty
-    assert model.predict(["?"])["prediction"].isna().all()
+    assert model.predict(pd.DataFrame({"SMILES": ["?"]}))["prediction"].isna().all()
 
 
 def test_strange_molecules_get_a_number_a_flag_and_a_wide_interval(model, table):
@@ -76,6 +77,13 @@ def test_a_saved_model_predicts_the_same_and_unpickles_nothing(model, table, tmp
     pd.testing.assert_frame_equal(loaded.predict(table), model.predict(table))
     assert repr(loaded) == repr(model)
     assert loaded.nearest("c1ccsc1").equals(model.nearest("c1ccsc1"))
+
+
+def test_a_model_saved_in_the_first_format_still_predicts_the_same():
+    saved = Path(__file__).with_name("model-v1.npz")
+    expected = pd.read_csv(saved.with_suffix(".csv"))
+    found = molecules.load_model(saved).predict(expected)
+    assert found[["prediction", "high"]].to_numpy() == pytest.approx(expected[["prediction", "high"]], abs=1e-3)
 
 
 def test_faulty_model_files_are_refused(default, tmp_path):
@@ -244,6 +252,13 @@ def test_results_do_not_depend_on_the_workers(table, monkeypatch):
     alone = molecules.train(table.iloc[:60], large=True).predict(table)
     with joblib.parallel_config(n_jobs=2):
         pd.testing.assert_frame_equal(molecules.train(table.iloc[:60], large=True).predict(table), alone)
+
+
+def test_a_chunk_with_nothing_readable_does_not_stop_training(table, monkeypatch):
+    monkeypatch.setattr(features, "CHUNK_ROWS", 5)
+    monkeypatch.setattr(large_data, "_MOST_EPOCHS", 6)
+    faulty = pd.concat([table.iloc[:25], table.assign(smiles="?")])
+    assert len(molecules.train(faulty, large=True).left_out) == 150
 
 
 def test_training_can_be_cancelled(table):

@@ -9,7 +9,7 @@ from ipywidgets import Widget
 from chemwidgets import molecules
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import label
+from chemwidgets.common.tables import label, notes_of
 from chemwidgets.molecules.reading import read_molecules
 from chemwidgets.widgets.kit import (
     Button,
@@ -89,6 +89,7 @@ def _finding(state: MoleculeState) -> list[str]:
         f"{tolerance:g} of {wanted:g} {unit}".strip()
         + ".",
         *(f"{count:,} {words}" for words, count in counts.items() if count),
+        *notes_of(state.candidates),
     ]
 
 

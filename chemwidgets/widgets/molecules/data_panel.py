@@ -71,7 +71,7 @@ def _bits(state: MoleculeState) -> Plot | None:
         return None
     shares = state.data.bit_shares()
     varying = np.flatnonzero((shares > 0) & (shares < 1))
-    title = f"Of the 256 bits, {len(shares) - len(varying)} never change"
+    title = f"{len(shares) - len(varying)} of 256 bits never vary"
     plot = Plot(title, Axis("Bit", limits=(0, 257)), Axis("Molecules that have it (%)", include=(0, 100)), height=240)
     present = np.flatnonzero(shares > 0)
     tips = [f"{name}: {share:.1%}" for name, share in shares.iloc[present].items()]

@@ -17,10 +17,9 @@ _COLOURINGS = {"value": "Target", "side": "Split", "error": "Misses"}
 def build(state: MoleculeState) -> Widget:
     colouring = Controls(lambda: [Select("Colour by", state.colouring, state.setter("colouring"), _COLOURINGS, True)])
     return sidebar(
-        model_controls(state, colouring),
+        model_controls(state, colouring, Pictures(lambda: picked_picture(state))),
         Finding(lambda: "Molecules with similar fragments lie close together. Click one to see it."),
         Chart(lambda: _map(state)),
-        Pictures(lambda: picked_picture(state)),
     )
 
 
@@ -47,7 +46,7 @@ def _map(state: MoleculeState) -> Plot:
         state.picked = rows[position]
 
     space = state.space
-    plot = Plot("Chemical space", "First component of the Morgan counts", "Second component", height=380)
+    plot = Plot("Chemical space", "First component of the Morgan counts", "Second component", height=480)
     for name, (members, colour) in _groups(state).items():
         group = space[members]
         plot.points(group["x"], group["y"], name, colour=colour, size=4, on_click=partial(pick, group.index.tolist()))

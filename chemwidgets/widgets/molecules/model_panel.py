@@ -13,7 +13,6 @@ from chemwidgets.widgets.kit import (
     Controls,
     Field,
     Finding,
-    Heading,
     Number,
     Pending,
     Pictures,
@@ -32,17 +31,16 @@ _SPLITS = {"random": "Random", "scaffold": "By scaffold"}
 
 def build(state: MoleculeState) -> Widget:
     return sidebar(
-        model_controls(state, Controls(lambda: _split_fields(state))),
+        model_controls(state, Pictures(lambda: picked_picture(state))),
         Finding(lambda: _finding(state)),
         Stats(lambda: _scores(state)),
         columns(Chart(lambda: _parity(state)), Chart(lambda: _penalties(state))),
-        Pictures(lambda: picked_picture(state)),
+        Controls(lambda: _split_fields(state), inline=True).add_class("cw-card"),
     )
 
 
 def _split_fields(state: MoleculeState) -> list[Field]:
     return [
-        Heading("Test molecules"),
         Select("Split", state.split, state.setter("split"), _SPLITS, buttons=True),
         Slider("Share for testing", state.test_share, state.setter("test_share"), 0.05, 0.5, step=0.05),
         Number("Seed", state.seed, state.setter("seed"), 0, 2**32 - 1, whole=True),

@@ -58,5 +58,5 @@ def picked_picture(state: MoleculeState) -> list[Picture]:
     facts = f"Row {data.rows[position] + 1}: {data.target} {amount(data.values[position], data.unit)}"
     for predicted in misses.predictions[misses.test.rows == row]:
         facts += f", predicted {amount(predicted, data.unit)}"
-    opening = "" if clicked else "The worst miss; click a point to see another. "
-    return [(f"{opening}{facts}. {data.smiles[position]}", molecules.draw(data.smiles[position], size=(420, 200)))]
+    opening = "" if clicked else "The worst miss; click a point for another. "
+    return [(f"{opening}{facts}. {data.smiles[position]}", molecules.draw(data.smiles[position], size=(260, 190)))]

@@ -1,0 +1,116 @@
+"""Making a competition from a labelled table."""
+
+import secrets
+import warnings
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError, InputWarning
+from chemwidgets.common.files import FilePath, read_file
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.tables import TableSource, notes_of
+from chemwidgets.molecules.arrays import Flags, Integers
+from chemwidgets.molecules.competition.contest import Competition
+from chemwidgets.molecules.competition.scoring import scores
+from chemwidgets.molecules.competition.secrecy import SECRET_NOTE, require_secret_labels
+from chemwidgets.molecules.competition.store import Rules, require_unused, write_new
+from chemwidgets.molecules.competition.times import in_words, read_deadline, utc_now
+from chemwidgets.molecules.datasets import Dataset, Labels, dataset_of, describe_left_out, read_labels
+from chemwidgets.molecules.evaluation import baselines
+from chemwidgets.molecules.recipes import BASELINES
+from chemwidgets.molecules.simulation import NOTE
+from chemwidgets.molecules.splits import SplitKind, split
+
+MAX_ROWS = 100_000  # so that the lab can open both files
+_FEWEST_TRAINING, _FEWEST_SCORED = 40, 10
+_MOST_PER_DAY = 1_000
+
+
+def create(
+    path: FilePath,
+    table: TableSource,
+    deadline: str | datetime,
+    *,
+    title: str = "Class competition",
+    target: str | None = None,
+    smiles: str | None = None,
+    rows: int | None = None,
+    by: SplitKind = "random",
+    test_share: float = 0.4,
+    public_share: float = 0.5,
+    per_day: int = 4,
+    default_model: bool = True,
+    allow_known_labels: bool = False,
+    progress: Progress = silent,
+) -> Competition:
+    """Split a table in secret, score both baselines, and write the competition to a new file.
+
+    `rows` takes a random sample of the table. `public_share` is of the test molecules; the rest are private.
+    Only the SMILES and the target are kept, since another column could give the target away.
+    """
+    path, now = Path(path), utc_now()
+    require_unused(path)
+    if (closes := read_deadline(deadline, now)) <= now:
+        raise InputError(f"The deadline {in_words(closes)} has passed. Give one in the future.")
+    if not (0 < test_share < 1 and 0 < public_share < 1):
+        raise InputError("The test share and the public share must each lie between 0 and 1.")
+    if not 1 <= per_day <= _MOST_PER_DAY:
+        raise InputError(f"The submissions a day must be from 1 to {_MOST_PER_DAY:,}, not {per_day}.")
+    source = read_file(table) if hasattr(table, "read") else table  # type: ignore[arg-type]  # it is read twice
+
+    labels = _sampled(read_labels(source, target, smiles, progress=stage(progress, 0, 0.1)), rows)
+    data = dataset_of(labels, ["bits"], progress=stage(progress, 0.1, 0.5))
+    training, test, is_public = _secret_split(data, by, test_share, public_share)
+    if not allow_known_labels:
+        require_secret_labels(source, data)
+    fitted = baselines(training, test, progress=stage(progress, 0.5, 1))
+
+    notes = notes_of(source) if isinstance(source, pd.DataFrame) else ()
+    simulated = NOTE in notes or SECRET_NOTE in notes
+    write_new(
+        path,
+        Rules(title, data.target, data.unit, per_day, default_model, simulated, closes),
+        zip(training.smiles, training.values.tolist(), strict=True),
+        zip(test.smiles, test.values.tolist(), is_public.tolist(), strict=True),
+        [(BASELINES[name], *scores(result.predictions, test.values, is_public)) for name, result in fitted.items()],
+    )
+    if left_out := describe_left_out(data.left_out):
+        warnings.warn(left_out, InputWarning, stacklevel=2)
+    return Competition(path)
+
+
+def _sampled(labels: Labels, rows: int | None) -> Labels:
+    count = len(labels.values)
+    if not 0 < (count if rows is None else min(rows, count)) <= MAX_ROWS:
+        raise InputError(f"A competition takes 1 to {MAX_ROWS:,} rows of the {count:,}. Choose how many with --rows.")
+    if rows is None:
+        return labels
+    kept = np.sort(_secret_order(count)[:rows])
+    return replace(labels, smiles=labels.smiles[kept], values=labels.values[kept])
+
+
+def _secret_order(count: int) -> Integers:
+    return np.random.default_rng(secrets.randbits(128)).permutation(count)
+
+
+def _secret_split(
+    data: Dataset, by: SplitKind, test_share: float, public_share: float
+) -> tuple[Dataset, Dataset, Flags]:
+    """The training and test molecules, both shuffled, and which of the latter are public."""
+    too_few = InputError(
+        f"A competition needs at least {_FEWEST_TRAINING} training, {_FEWEST_SCORED} public and {_FEWEST_SCORED} "
+        f"private molecules, and these shares of {len(data):,} do not give that. Add molecules, or change the shares. "
+        f"{describe_left_out(data.left_out)}".strip()
+    )
+    if len(data) < _FEWEST_TRAINING + 2 * _FEWEST_SCORED:
+        raise too_few
+    sides = split(data, by, test_share=test_share, seed=secrets.randbits(63))
+    training, test = (side.take(_secret_order(len(side))) for side in sides)
+    private, public = split(test, test_share=public_share, seed=secrets.randbits(63))
+    if len(training) < _FEWEST_TRAINING or min(len(private), len(public)) < _FEWEST_SCORED:
+        raise too_few
+    return training, test, np.isin(test.rows, public.rows)

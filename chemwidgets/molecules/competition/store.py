@@ -1,0 +1,97 @@
+"""The competition's file. Every kernel and command opens it for one short transaction at a time."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import astuple, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import atomic_write
+
+_APPLICATION_ID = int.from_bytes(b"chwc")
+_FORMAT_VERSION = 1
+_PATIENCE_SECONDS = 30
+# Times are ISO text in UTC. The rollback journal, unlike WAL, leaves one file that can be copied whole.
+_SCHEMA = f"""
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {_FORMAT_VERSION};
+CREATE TABLE rules (title TEXT, target TEXT, unit TEXT, per_day INTEGER, offers_default INTEGER, simulated INTEGER,
+                    deadline TEXT);
+CREATE TABLE training (smiles TEXT NOT NULL, value REAL NOT NULL);
+CREATE TABLE test (id INTEGER PRIMARY KEY, smiles TEXT NOT NULL, value REAL NOT NULL, is_public INTEGER NOT NULL);
+CREATE TABLE baselines (name TEXT PRIMARY KEY, public REAL NOT NULL, private REAL NOT NULL);
+CREATE TABLE teams (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE, salt BLOB NOT NULL,
+                    digest BLOB NOT NULL, chosen INTEGER REFERENCES submissions);
+CREATE TABLE submissions (id INTEGER PRIMARY KEY, team INTEGER NOT NULL REFERENCES teams, time TEXT NOT NULL,
+                          description TEXT NOT NULL, digest BLOB NOT NULL, public REAL NOT NULL, private REAL NOT NULL,
+                          UNIQUE (team, digest));
+"""
+
+Rows = Iterable[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the teacher chose. Students may see all of it."""
+
+    title: str
+    target: str
+    unit: str
+    per_day: int
+    offers_default: bool
+    simulated: bool
+    deadline: datetime
+
+
+def read_rules(database: sqlite3.Connection) -> Rules:
+    title, target, unit, per_day, default, simulated, deadline = database.execute("SELECT * FROM rules").fetchone()
+    return Rules(title, target, unit, per_day, bool(default), bool(simulated), datetime.fromisoformat(deadline))
+
+
+def require_unused(path: Path) -> None:
+    """A journal that is left from an earlier file of this name would be played back into the new one."""
+    for taken in (path, path.with_name(f"{path.name}-journal")):
+        if taken.exists():
+            raise InputError(f"{taken.name} already exists, and is never overwritten. Choose another name.")
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"Cannot write {str(path)!r}. Give the name of a file in a folder that exists.")
+
+
+def write_new(path: Path, rules: Rules, training: Rows, test: Rows, baselines: Rows) -> None:
+    """Make the file whole or not at all, readable by its owner alone."""
+    with atomic_write(path) as stream:
+        Path(stream.name).chmod(0o600)
+        with closing(sqlite3.connect(stream.name)) as database, database:
+            database.executescript(f"PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; {_SCHEMA}")
+            stored = (*astuple(rules)[:-1], rules.deadline.isoformat())
+            database.execute("INSERT INTO rules VALUES (?, ?, ?, ?, ?, ?, ?)", stored)
+            database.executemany("INSERT INTO training VALUES (?, ?)", training)
+            database.executemany("INSERT INTO test VALUES (NULL, ?, ?, ?)", test)
+            database.executemany("INSERT INTO baselines VALUES (?, ?, ?)", baselines)
+        require_unused(path)
+
+
+@contextmanager
+def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
+    """All of the block or none of it. A writer holds the lock from the start, so what it reads stays true."""
+    if not path.is_file():
+        raise InputError(f"There is no competition file {path.name}. Make one with chemwidgets competition create.")
+    try:
+        opened = sqlite3.connect(f"{path.as_uri()}?mode=rw", _PATIENCE_SECONDS, isolation_level=None, uri=True)
+        with closing(opened) as database:
+            database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+            _check_format(database, path.name)
+            yield database
+            database.execute("COMMIT")
+    except sqlite3.Error as error:
+        raise InputError(f"The competition file {path.name} cannot be used ({error}). Nothing was changed.") from error
+
+
+def _check_format(database: sqlite3.Connection, name: str) -> None:
+    if database.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        raise InputError(f"{name} is not a competition. Make one with chemwidgets competition create.")
+    if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT_VERSION:
+        raise InputError(f"{name} was made by a newer chemwidgets. Upgrade chemwidgets to open it.")

@@ -1,0 +1,114 @@
+"""One student's dealings with a competition. None of it is a setting, so none of it is saved, kept or undone."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from chemwidgets import molecules
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
+from chemwidgets.molecules.competition import Competition, Standing, Team
+from chemwidgets.widgets.kit import read_upload
+from chemwidgets.widgets.kit.reactive import tracked
+from chemwidgets.widgets.molecules.state import MoleculeState
+
+
+class Desk:
+    """`state` is the lab's, opened on the competition. Views that read `standing`, `receipt` or `typed` follow them."""
+
+    def __init__(self, competition: Competition) -> None:
+        self.competition = competition
+        self.training, self.test = competition.training_table(), competition.test_table()
+        self._typed = ("", "")
+        self._receipt = ""
+        self._revision, self._standing = competition.revision(), competition.standing()
+        self.state = MoleculeState(
+            offers_default=self._standing.rules.offers_default,
+            table=self.training,
+            smiles_column="smiles",
+            target=self._standing.rules.target,
+            candidates=self.test,
+            method="ridge",  # quick, since a whole class starts it at once
+            features=("morgan",),
+        )
+
+    @property
+    def standing(self) -> Standing:
+        return tracked(lambda: self._standing)
+
+    @property
+    def receipt(self) -> str:
+        """What became of the last submission from here."""
+        return tracked(lambda: self._receipt)
+
+    @property
+    def typed(self) -> tuple[str, str]:
+        """The team name in the form, and dots in place of the passcode, which never goes back to the browser."""
+        name, passcode = tracked(lambda: self._typed)
+        return name, "•" * len(passcode)
+
+    def refresh(self) -> None:
+        """Catch up with other teams, the teacher and the clock."""
+        if self.competition.revision() != self._revision:
+            self._show(self._standing.team)
+
+    def _show(self, team: Team | None, receipt: str | None = None) -> None:
+        revision, standing = self.competition.revision(), self.competition.standing(team)
+        with self.state.batch():
+            self._revision, self._standing = revision, standing
+            self._receipt = self._receipt if receipt is None else receipt
+
+    def type_name(self, name: str) -> None:
+        self._typed = (name, self._typed[1])
+
+    def type_passcode(self, passcode: str) -> None:
+        """Enter in the last box signs in, as in any such form."""
+        self._typed = (self._typed[0], passcode)
+        if all(self._typed):
+            self.sign_in()
+
+    def sign_in(self) -> None:
+        team = self.competition.sign_in(*self._typed)
+        self._typed = ("", "")
+        self._show(team, "")
+
+    def sign_out(self) -> None:
+        self._show(None, "")
+
+    def choose(self, number: int | None) -> None:
+        team = self._team()
+        self.competition.choose(team, number)
+        self._show(team)
+
+    def submit_model(self, model: molecules.Model) -> None:
+        """Submit for the test molecules, whatever is open in Candidates."""
+
+        def predict(progress: Progress) -> pd.DataFrame:
+            found = model.predict(self.test["smiles"], progress=progress)
+            return pd.DataFrame({"Id": self.test["Id"], "Prediction": found["prediction"]})
+
+        self._submit(predict, model.recipe.title)
+
+    def submit_file(self, files: list[File]) -> None:
+        def read(progress: Progress, **choices: Any) -> pd.DataFrame:
+            return read_upload(files[0], **choices)
+
+        self._submit(read, files[0].name)
+
+    def _submit(self, work: Callable[..., pd.DataFrame], description: str) -> None:
+        team = self._team()
+
+        def record(predictions: pd.DataFrame) -> None:  # not part of the job, so that a cancelled one never counts
+            score = self.competition.submit(team, predictions, description)
+            unit = self._standing.rules.unit
+            self._show(self._standing.team, f"{description} scored a public RMSE of {score:g} {unit}".strip() + ".")
+
+        self._receipt = ""
+        self.state.activity.run(work, record)
+
+    def _team(self) -> Team:
+        if self._standing.team is None:
+            raise InputError("Sign in with your team's name and passcode first.")
+        return self._standing.team

@@ -1,0 +1,45 @@
+"""The molecule lab, opened on a class competition."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import File, FilePath
+from chemwidgets.common.progress import Progress
+from chemwidgets.molecules.competition import Competition
+from chemwidgets.widgets.kit import App, Panel
+from chemwidgets.widgets.kit.runner import running_loop
+from chemwidgets.widgets.molecules import competition_panel
+from chemwidgets.widgets.molecules.competition_desk import Desk
+from chemwidgets.widgets.molecules.lab import MoleculeLab
+
+_PANEL = "Competition"
+_SECONDS_BETWEEN_LOOKS = 2
+
+
+class CompetitionLab(MoleculeLab):
+    """The lab on a competition's training table, with its test table as the candidates and a tab to submit from."""
+
+    hint = "Build a model in Model, then submit it in Competition, and beat both baselines."
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {}  # in a practice round, they may hold the answers
+
+    def __init__(self, path: FilePath) -> None:
+        self.desk = Desk(Competition(path))
+        self.title = self.desk.standing.rules.title  # type: ignore[misc]
+        self.panels = (Panel(_PANEL, lambda _: competition_panel.build(self.desk)), *MoleculeLab.panels)
+        App.__init__(self, self.desk.state)  # MoleculeLab's own would open another table and start to fit it
+        self._watch()
+
+    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
+        return {**super().read(files, progress, **choices), "candidates": self.desk.test}
+
+    def _watch(self) -> None:
+        """Keep the open tab up to date, for as long as the lab lives."""
+        if self.comm is None or (loop := running_loop()) is None:
+            return
+        loop.call_later(_SECONDS_BETWEEN_LOOKS, self._watch)
+        if self.panel == _PANEL:
+            with suppress(InputError):  # the student's next action will say what is wrong with the file
+                self.desk.refresh()

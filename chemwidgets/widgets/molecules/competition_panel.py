@@ -1,0 +1,126 @@
+"""Signing in, submitting, and the leaderboards."""
+
+from functools import partial
+
+import pandas as pd
+from ipywidgets import Widget
+
+from chemwidgets.common.files import File
+from chemwidgets.common.tables import label, to_csv
+from chemwidgets.molecules.competition.rankings import PRIVATE, PUBLIC
+from chemwidgets.molecules.competition.scoring import SCORE_DIGITS
+from chemwidgets.molecules.recipes import BASELINES
+from chemwidgets.widgets.kit import (
+    Button,
+    Controls,
+    Download,
+    Field,
+    Finding,
+    Heading,
+    Note,
+    Select,
+    Stats,
+    Table,
+    TableView,
+    TextBox,
+    Upload,
+    sidebar,
+    stack,
+)
+from chemwidgets.widgets.molecules.competition_desk import Desk
+
+_LARGEST_SUBMISSION = 20 * 2**20
+
+
+def build(desk: Desk) -> Widget:
+    forms = (_team_fields, _model_fields, _submission_fields, _data_fields)
+    return sidebar(
+        stack(*(Controls(partial(fields, desk)) for fields in forms)),
+        Finding(lambda: _finding(desk)),
+        Stats(lambda: _figures(desk)),
+        TableView(lambda: _ranking("Final ranking", desk.standing.final_ranking)),
+        TableView(lambda: _ranking("Public leaderboard", desk.standing.leaderboard)),
+        TableView(lambda: _submissions(desk)),
+    )
+
+
+def _team_fields(desk: Desk) -> list[Field]:
+    if team := desk.standing.team:
+        return [Note(f"Signed in as {team.name}"), Button("Sign out", desk.sign_out)]
+    name, dots = desk.typed
+    return [
+        TextBox("Team", name, desk.type_name),
+        TextBox("Passcode", dots, desk.type_passcode),
+        Button("Sign in", desk.sign_in, primary=True),
+    ]
+
+
+def _model_fields(desk: Desk) -> list[Field] | None:
+    """A view of its own, so that a file can be submitted while the model is being fitted."""
+    if not desk.standing.left_today:
+        return None
+    model, busy = desk.state.model, desk.state.activity.running
+    return [
+        Button("Submit the model on screen", partial(desk.submit_model, model), primary=True, disabled=busy),
+        Note(f"{model.recipe.title}, fitted to {model.n_molecules:,} molecules. Change it in Model."),
+    ]
+
+
+def _submission_fields(desk: Desk) -> list[Field] | None:
+    standing = desk.standing
+    if standing.submissions is None or standing.is_closed:
+        return None
+    spent = not standing.left_today
+    fields: list[Field] = [Upload("Submit a file", desk.submit_file, max_bytes=_LARGEST_SUBMISSION, disabled=spent)]
+    if numbers := standing.submissions.index.tolist():
+        options = {0: "Best public score"} | {number: f"Submission {number}" for number in numbers}
+        fields.append(Select("Final entry", standing.chosen or 0, lambda number: desk.choose(number or None), options))
+    return fields
+
+
+def _data_fields(desk: Desk) -> list[Field]:
+    return [
+        Heading("To work elsewhere"),
+        Download("Download training file", lambda: File("train.csv", to_csv(desk.training))),
+        Download("Download test file", lambda: File("test.csv", to_csv(desk.test))),
+        Note("A submission is a table with the columns Id and Prediction, and a row for each Id of the test file."),
+    ]
+
+
+def _finding(desk: Desk) -> list[str]:
+    standing, rules = desk.standing, desk.standing.rules
+    if standing.is_closed:
+        return [f"{standing.timing} The final ranking scores each team's entry on the private test molecules."]
+    task = (
+        f"Learn {label(rules.target, rules.unit)} from {len(desk.training):,} molecules, and predict it for "
+        f"{len(desk.test):,} more. The leaderboard scores some of those; the rest decide the final ranking."
+    )
+    allowance = f"A team may submit {rules.per_day} a day, counted from 00:00 UTC."
+    simulated = " The data are simulated." * rules.simulated
+    return [*filter(None, [desk.receipt]), task + simulated, f"{standing.timing} {allowance}"]
+
+
+def _figures(desk: Desk) -> dict[str, str] | None:
+    standing = desk.standing
+    if standing.team is None:
+        return None
+    if standing.final_ranking is None:
+        table, score, figures = standing.leaderboard, PUBLIC, {"Submissions left today": str(standing.left_today)}
+    else:
+        table, score, figures = standing.final_ranking, PRIVATE, {}
+    for rank, value in table.loc[table["Team"] == standing.team.name, score].dropna().items():
+        figures[score] = f"{value:g} {standing.rules.unit}".strip()
+        figures["Rank"] = f"{rank} of {table.index.notna().sum()}"
+    return figures or None
+
+
+def _ranking(title: str, table: pd.DataFrame | None) -> Table | None:
+    if table is None:
+        return None
+    baselines = [row for row, name in enumerate(table["Team"]) if name in BASELINES.values()]
+    return Table(title, table, muted=baselines, digits=SCORE_DIGITS)
+
+
+def _submissions(desk: Desk) -> Table | None:
+    table = desk.standing.submissions
+    return None if table is None or table.empty else Table("Your submissions", table, digits=SCORE_DIGITS)
