@@ -9,7 +9,8 @@ from pathlib import Path
 from tests.browser import harness
 
 _REPAINT = Path(__file__).with_name("repaint.js").read_text()
-_POOL_REFILL_SECONDS = 9
+_OPENING = Path(__file__).with_name("opening.js").read_text()
+_POOL_REFILL_SECONDS = 6
 
 
 @contextlib.contextmanager
@@ -31,6 +32,11 @@ def wait_for_warm_kernel():
 def click_ms(control, repeats=14, scope=".cw-body"):
     """The median time from a click to the last repaint that it causes."""
     return statistics.median(control.evaluate(_REPAINT, {"fraction": None, "scope": scope}) for _ in range(repeats))
+
+
+def answer_ms(tab):
+    """From a click on a tab to the frame in which its charts are drawn, or progress is shown."""
+    return tab.evaluate(_OPENING)
 
 
 def slide_ms(page, label, fractions=(0.2, 0.35, 0.5, 0.65, 0.8, 0.7, 0.55, 0.4, 0.25, 0.45, 0.6)):

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.browser_timing import click_ms, quiet, slide_ms, wait_for_warm_kernel, warm_first_paint_ms
+from benchmarks.browser_timing import click_ms, quiet, slide_ms, wait_for_warm_kernel
 from benchmarks.measuring import Result
 from tests.browser import harness
 
@@ -43,7 +43,6 @@ def run():
     with harness.open_browser() as browser:
         baseline = interact_ms(browser)
         with quiet(harness.serving("doe")) as server:
-            yield Result("First paint, warm server", warm_first_paint_ms(browser, server.url), at_most=2500)
             page = harness.open_app(harness.new_page(browser), server.url)
             wait_for_warm_kernel()
             toggle = click_ms(page.get_by_role("button", name="catalyst²", exact=True))

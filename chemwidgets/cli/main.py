@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from chemwidgets.cli.bundled import copy_practicals
+from chemwidgets.cli.scheduler import with_scheduler_option
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.tools import TOOLS
 
@@ -24,7 +25,12 @@ app = typer.Typer(
 )
 for _tool in TOOLS:
     if find_spec(f"chemwidgets.cli.{_tool.name}"):
-        app.add_typer(import_module(f"chemwidgets.cli.{_tool.name}").app, name=_tool.name)
+        _commands = import_module(f"chemwidgets.cli.{_tool.name}").app
+        for _command in _commands.registered_commands:
+            _command.callback = with_scheduler_option(_command.callback)
+        app.add_typer(_commands, name=_tool.name)
+if find_spec("chemwidgets.cli.competition"):
+    app.add_typer(import_module("chemwidgets.cli.competition").app, name="competition")
 
 _NAMES = [tool.name for tool in TOOLS]
 Browser = Annotated[bool, typer.Option(help="Open a browser.")]
@@ -41,6 +47,9 @@ def serve(
     max_kernels: Annotated[int, typer.Option(min=1, help="How many apps may be open at once.")] = 40,
     idle_minutes: Annotated[float, typer.Option(min=0.01, help="End an app that nobody has used for so long.")] = 120,
     workers: Annotated[int, typer.Option(min=1, help="How many cores one app's long jobs may use.")] = 1,
+    competition: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, resolve_path=True, help="Open the molecule lab on it.")
+    ] = None,
 ) -> None:
     """Serve the apps and print the link."""
     from chemwidgets.cli.serving import kernels
@@ -49,8 +58,19 @@ def serve(
     if tool is not None:
         require_choice(tool, _NAMES, "tool")
     tools = [each for each in TOOLS if tool in (None, each.name)]
+    if competition and tool not in (None, "molecules"):
+        raise InputError("A competition runs in the molecule lab. Serve molecules, or every tool.")
     options = Options(
-        tools, host, free_port(host, port), base_url, token, browser, max_kernels, 60 * idle_minutes, workers
+        tools,
+        host,
+        free_port(host, port),
+        base_url,
+        token,
+        browser,
+        max_kernels,
+        60 * idle_minutes,
+        workers,
+        competition,
     )
     if not (options.is_private or token):
         options = replace(options, token=secrets.token_urlsafe(24))

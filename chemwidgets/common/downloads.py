@@ -18,15 +18,22 @@ class RemoteFile:
     sha256: str
     credit: str
 
-    def fetch(self, *, progress: Progress = silent) -> Path:
-        """The local copy, downloaded once into the user's cache (or `$CHEMWIDGETS_CACHE`)."""
+    @property
+    def path(self) -> Path:
+        """Where the local copy is, once it has been fetched: in the user's cache, or `$CHEMWIDGETS_CACHE`."""
         import pooch
 
         cache = pooch.create(pooch.os_cache("chemwidgets"), base_url="", env="CHEMWIDGETS_CACHE").abspath
+        return Path(cache, self.sha256[:16], self.name)
+
+    def fetch(self, *, progress: Progress = silent) -> Path:
+        """The local copy, downloaded once."""
+        import pooch
+
         bar = _PoochBar(progress, f"Downloading {self.name}")
         downloader = pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT_SECONDS, chunk_size=2**16)
         try:
-            return Path(pooch.retrieve(self.url, self.sha256, self.name, cache / self.sha256[:16], None, downloader))
+            return Path(pooch.retrieve(self.url, self.sha256, self.name, self.path.parent, None, downloader))
         except OSError as error:
             raise InputError(
                 f"Could not download {self.name}; this computer may be offline. "

@@ -3,15 +3,19 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import wait
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
+from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
+_CONNECT_SECONDS = 20
 _TASKS_A_WORKER = 16
 
 
@@ -45,7 +49,8 @@ def parallel_map(
     wave_size = _TASKS_A_WORKER * effective_n_jobs(workers)
     for first in remaining:
         wave = chain([first], islice(remaining, wave_size - 1))
-        results = Parallel(n_jobs=workers, return_as=return_as)(delayed(function)(item) for item in wave)
+        # The item travels inside its task. As an argument Dask would keep it on one worker, to be lost with it.
+        results = Parallel(n_jobs=workers, return_as=return_as)(delayed(partial(function, item))() for item in wave)
         try:
             for result in results:
                 yield result
@@ -54,6 +59,24 @@ def parallel_map(
         finally:
             with warnings.catch_warnings(action="ignore"):  # joblib warns of the tasks that a cancel drops
                 results.close()
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[None]:
+    """Within the block, every `parallel_map` runs on the Dask scheduler at an address such as 'tcp://node1:8786'."""
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask. Install chemwidgets with its 'cluster' extra.") from error
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address!r}. Check the address that it printed.") from error
+    with client, parallel_config(backend="dask", n_jobs=-1):
+        client.wait_for_workers(1)  # a queue may take its time to start them
+        yield
 
 
 def run_in_process(work: Callable[[], Result], *, progress: Progress = silent, message: str = "Working") -> Result:

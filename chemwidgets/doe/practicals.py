@@ -92,7 +92,9 @@ def _power(replicates: int) -> float:
 
 def _is_best(answer: tuple[doe.Model, doe.Optimum]) -> bool:
     model, optimum = answer
-    return model.q2 > 0.5 and _near(optimum.prediction, doe.optimize(model, "max").prediction, 0.01)
+    return model.q2 > model.with_terms("linear").q2 and _near(
+        optimum.prediction, doe.optimize(model, "max").prediction, 0.01
+    )
 
 
 virtual_lab = SimpleNamespace(
@@ -113,7 +115,7 @@ virtual_lab = SimpleNamespace(
     ),
     optimum=Exercise(
         _is_best,
-        "Give (model, doe.optimize(model, 'max')), for a model whose Q² is above 0.5. Try autotune, or the logit.",
+        "Give (model, doe.optimize(model, 'max')), for a model with a higher Q² than the linear one.",
         "It is only a prediction until a run confirms it.",
     ),
     confirmation=Exercise(

@@ -2,6 +2,8 @@
   const app = document.querySelector(".cw-app"), faults = [];
   const edge = document.documentElement.clientWidth;
   if (document.documentElement.scrollWidth > edge || app.scrollWidth > app.clientWidth + 1) faults.push("sideways scroll");
+  const bottom = app.getBoundingClientRect().bottom + scrollY;
+  if (document.body.dataset.voila && bottom > document.documentElement.scrollHeight + 1) faults.push("cannot scroll to the end");
   for (const text of app.querySelectorAll(".bqplot .axis text")) {
     const box = text.getBoundingClientRect(), frame = text.closest(".bqplot").getBoundingClientRect();
     const clipped = box.left < frame.left - 1 || box.right > frame.right + 1 || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;

@@ -4,6 +4,7 @@ import ipaddress
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from chemwidgets.common.errors import InputError
@@ -43,6 +44,7 @@ class Options:
     max_kernels: int
     idle_seconds: float
     workers: int
+    competition: Path | None = None
 
     @property
     def prefix(self) -> str:

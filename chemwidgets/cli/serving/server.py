@@ -1,7 +1,7 @@
 """Voila with only the routes that the apps need, behind the gate."""
 
+import json
 import logging
-import shutil
 import tempfile
 import webbrowser
 from pathlib import Path
@@ -21,6 +21,7 @@ from chemwidgets.cli.serving.room import Room
 
 _THEME_FOLDER = Path(__file__).parents[2] / "widgets" / "kit" / "static"
 _SWEEP_MS = 2000
+_COMPETITION = "from chemwidgets.widgets.molecules.competition_lab import CompetitionLab\nCompetitionLab({path!r})"
 _EXTENSIONS = [
     "@jupyter-widgets/jupyterlab-manager",
     "@voila-dashboards/widgets-manager8",
@@ -85,7 +86,10 @@ def run_server(options: Options) -> None:
     # Voila preheats whatever its folder holds, so that folder holds only the chosen apps.
     with tempfile.TemporaryDirectory(prefix="chemwidgets-") as folder:
         for tool in options.tools:
-            shutil.copy(APPS / f"{tool.name}.ipynb", folder)
+            notebook = json.loads((APPS / f"{tool.name}.ipynb").read_bytes())
+            if options.competition and tool.name == "molecules":
+                notebook["cells"][0]["source"] = _COMPETITION.format(path=str(options.competition))
+            Path(folder, f"{tool.name}.ipynb").write_text(json.dumps(notebook))
         address = {"ip": options.host, "port": options.port, "port_retries": 0, "base_url": options.prefix}
         server = _Server(config=_config(), root_dir=folder, **address)
         server.options = options

@@ -18,6 +18,7 @@ from chemwidgets.widgets.kit import (
     Axis,
     Button,
     Chart,
+    ChartGrid,
     Checkbox,
     Controls,
     Field,
@@ -28,7 +29,6 @@ from chemwidgets.widgets.kit import (
     Plot,
     Table,
     TableView,
-    columns,
     sidebar,
 )
 
@@ -45,8 +45,9 @@ def build(state: DoEState) -> Widget:
     return sidebar(
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state)),
-        columns(Chart(lambda: _true_surface(state)), Chart(lambda: _progress(state))),
         TableView(lambda: _comparison(state)),
+        ChartGrid(lambda: _true_surfaces(state)),
+        Chart(lambda: _progress(state)),
     )
 
 
@@ -147,20 +148,21 @@ def _progress(state: DoEState) -> Plot | None:
     return plot
 
 
-def _true_surface(state: DoEState) -> Plot | None:
+def _true_surfaces(state: DoEState) -> list[Plot] | None:
+    """The truth at the catalyst loading that each approach ended on."""
     if state.lab is None or not state.lab.final:
         return None
     lab = state.lab.open()
     ends = lab.reveal(state.lab.final).table
-    time, temp, catalyst = (np.linspace(factor.low, factor.high, 51) for factor in lab.factors)
-    best = lab.true_yield(time[None, :, None], temp[:, None, None], catalyst).max(axis=2)
-    plot = Plot(
-        "True yield, at the best catalyst for each point", lab.factors[0].label, lab.factors[1].label, height=340
-    )
-    plot.map(time, temp, best, "yield (%)", contours=True)
-    for colour, (name, row) in zip((0, 1, 5), ends.iterrows(), strict=True):
-        plot.points([row["time"]], [row["temp"]], str(name), colour=colour, size=13)
-    return plot
+    time, temp = (np.linspace(factor.low, factor.high, 41) for factor in lab.factors[:2])
+    yields = [lab.true_yield(time, temp[:, None], catalyst) for catalyst in ends["catalyst"]]
+    plots = []
+    for (name, end), values in zip(ends.iterrows(), yields, strict=True):
+        title = f"True yield at {end['catalyst']:.2g} {lab.factors[2].unit} catalyst"
+        plot = Plot(title, lab.factors[0].label, lab.factors[1].label)
+        plot.map(time, temp, values, "yield (%)", limits=(np.min(yields), np.max(yields)), contours=True)
+        plots.append(plot.points([end["time"]], [end["temp"]], str(name), colour=5, size=13))
+    return plots
 
 
 def _comparison(state: DoEState) -> Table | None:

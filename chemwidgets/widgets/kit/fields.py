@@ -72,6 +72,7 @@ class TextBox(Field):
     placeholder: str = ""
     lines: int = 1
     live: bool = False  # report every keystroke
+    secret: bool = False
 
     def receive(self, value: Any) -> None:
         if not isinstance(value, str) or len(value) > _LONGEST_TEXT:

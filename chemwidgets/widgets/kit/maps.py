@@ -15,7 +15,7 @@ _SCHEMES = {
     "heat": "fff7e6 fee0a8 fdb863 f08a3c d55e00 9c3a06 5c1f04",
     "diverging": "0b4f8a 4393c3 b8d8ea f7f7f7 fbd0a8 e0823d 9c3a06",
 }
-_PIXELS = 120
+_LEAST_PIXELS, _MOST_PIXELS = 120, 400
 
 
 def scheme_colours(scheme: Scheme, fractions: Floats) -> np.ndarray:
@@ -61,12 +61,14 @@ class Map:
     def _resampled(self, values: Floats, centres: Floats) -> Floats:
         known = np.flatnonzero(np.isfinite(centres))
         low, high = extent([centres])
-        pixels = low + (high - low) * (np.arange(_PIXELS) + 0.5) / _PIXELS
-        index = np.interp(pixels, centres[known], known)
+        count = min(max(_LEAST_PIXELS, 2 * len(centres)), _MOST_PIXELS)
+        index = np.interp(low + (high - low) * (np.arange(count) + 0.5) / count, centres[known], known)
+        nearest: Floats = values[:, index.round().astype(int)]
         if not self.layer.style["contours"]:
-            return values[:, index.round().astype(int)]
+            return nearest
         before, weight = index.astype(int), index % 1
-        return values[:, before] * (1 - weight) + values[:, np.minimum(before + 1, len(centres) - 1)] * weight
+        smooth = values[:, before] * (1 - weight) + values[:, np.minimum(before + 1, len(centres) - 1)] * weight
+        return np.where(np.isnan(smooth), nearest, smooth)  # else a gap would eat into its neighbours
 
     def contour_layers(self) -> list[Layer]:
         """Lines at round values, and a label on each."""

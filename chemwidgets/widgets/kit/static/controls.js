@@ -96,6 +96,7 @@ const KINDS = {
 
   TextBox(field) {
     const box = typingBox(field.spec.lines > 1 ? "textarea" : "input", () => field.send(box.value));
+    if (field.spec.secret) Object.assign(box, { type: "password", autocomplete: "off" });
     box.addEventListener("input", () => field.spec.live && field.send(box.value, { latestOnly: true }));
     const { root, name } = labelled(box);
     const update = (spec) => {
