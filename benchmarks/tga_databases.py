@@ -91,7 +91,8 @@ def inversion():
         for count, scores, milliseconds in accuracy(MATERIALS, method, 0.01, method):
             case = f"{count}, {method}, 1% noise"
             yield Result(f"Count wrong: {case}", round(100 - 100 * scores["count_right"], 6), unit="%", at_most=7)
-            yield Result(f"1 − R² of E: {case}", 1 - scores["r2_E"], unit="", at_most=1 - R2_TARGETS[count])
+            for name, words in (("r2_E", "a missed component as 0"), ("r2_E_count_right", "where the count is right")):
+                yield Result(f"1 − R² of E, {words}: {case}", 1 - scores[name], unit="", at_most=1 - R2_TARGETS[count])
             yield Result(f"NRMSE, 95th percentile: {case}", scores["nrmse_95"], unit="", at_most=0.001)
             yield Result(f"Invert a material: {case}", milliseconds, at_most=50)
 

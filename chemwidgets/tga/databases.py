@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from chemwidgets.tga.parameters import MAX_COMPONENTS, columns, parameter_table
 
 LABEL_COLUMNS = [column for name in ("r_p", "T_p", "Y", "A", "E", "Y_again") for column in columns(name)]
 MAX_VALUES_IN_MEMORY = 500_000_000
-_VALUES_IN_CHUNK = 1_064_000
+_VALUES_IN_CHUNK = 532_000
 _LARGEST_LN_A = 700  # the labels hold A itself
 
 
@@ -111,7 +110,7 @@ class Recipe:
 
 
 def generate_database(
-    size: int, n_components: int = 3, *, n_jobs: int | None = 1, progress: Progress = silent, **recipe: Any
+    size: int, n_components: int = 3, *, n_jobs: int | None = None, progress: Progress = silent, **recipe: Any
 ) -> Database:
     """`size` random materials in memory. The keywords are those of `Recipe`: seed, noise, method and the ranges.
 
@@ -121,9 +120,11 @@ def generate_database(
     size = checks.count(
         size, "The size in memory (write_database has no limit)", 1, MAX_VALUES_IN_MEMORY // plan.grid.size
     )
-    drawn = partial(parallel_map, n_jobs=n_jobs, progress=progress, message="Generating materials")
+    drawn = parallel_map(
+        plan.draw, plan.chunks(size), n_jobs=n_jobs, small=True, progress=progress, message="Generating"
+    )
     features, labels, filled = np.empty((size, plan.grid.size), np.float32), [], 0
-    for chunk in drawn(plan.draw, plan.chunks(size)):
+    for chunk in drawn:
         features[filled : filled + len(chunk)] = chunk.features
         labels.append(chunk.labels)
         filled += len(chunk)

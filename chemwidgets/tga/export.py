@@ -64,8 +64,8 @@ def to_fds(source: Fit | Material, *, name: str = "SAMPLE", fuel: str | None = N
     }
     material, name = _material(source), _identifier(name)
     shared = [f"{key.upper()} = {known[key]:.8g}" for key in ("density", "conductivity", "specific_heat", "emissivity")]
-    # The rate is per unit volume, so an order other than 1 holds only while the volume stays the same.
-    shared.append("ALLOW_SHRINKING = .FALSE.")
+    if any(each.order != 1 for each in material.components):  # then the rate holds only at the initial volume
+        shared.append("ALLOW_SHRINKING = .FALSE.")
     parts = {
         f"{name}_{number}": (each.fraction, _reaction(each, known, _identifier(str(fuel))))
         for number, each in enumerate(material.components, start=1)

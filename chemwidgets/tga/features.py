@@ -39,12 +39,12 @@ class Grid:
     @cached_property
     def temperatures(self) -> Floats:
         """In K."""
-        return np.asarray(np.arange(self.start_celsius, self.stop_celsius + 1e-6, self.step) + ZERO_CELSIUS, np.float64)
+        return np.arange(self.start_celsius + ZERO_CELSIUS, self.stop_celsius + ZERO_CELSIUS + 1e-6, self.step)
 
     @cached_property
     def seconds_per_kelvin(self) -> Floats:
         """A column, with a row a heating rate."""
-        return 60 / np.array(self.heating_rates)[:, None]
+        return np.array([[60 / rate] for rate in self.heating_rates])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -58,29 +58,34 @@ class Grid:
         """Features in single precision, for first-order parameters with a row a material and a column a component."""
         features = np.zeros((len(E), *self.shape), dtype=np.float32)
         rows = max(_VALUES_IN_BLOCK // self.size, 1)
-        unit_curves = self._euler if method == "euler" else self._exact
+        add_rates = self._add_euler if method == "euler" else self._add_exact
         for first in range(0, len(E), rows):
             block = slice(first, first + rows)
             for column in np.flatnonzero(fractions[block].any(axis=0)):
                 x = E[block, column, None] / R * (1 / self.temperatures)
-                # The difference needs double precision; the exponentials after it are quicker in single.
-                k = np.exp(np.clip((ln_A[block, column, None] - x).astype(np.float32), -50, 40))
-                curves = unit_curves(k, np.maximum(x.astype(np.float32), 0.01))
-                curves *= (k * fractions[block, column, None].astype(np.float32))[:, None]
-                features[block] += curves
+                # The difference needs double precision; all that follows is quicker in single.
+                ln_k = np.clip((ln_A[block, column, None] - x).astype(np.float32), -50, 40)
+                add_rates(features[block], ln_k, x, fractions[block, column, None].astype(np.float32))
         return features.reshape(len(E), self.size)
 
-    def _exact(self, k: Floats, x: Floats) -> Floats:
-        integral = k * self.temperatures.astype(np.float32) * kinetics.scaled_e2(x)
-        exponent = (integral[:, :1] - integral)[:, None] * self.seconds_per_kelvin.astype(np.float32)
-        # Cut off at exp(−30), where a component is spent, since smaller numbers are slow to work with.
-        active = exponent > -30
-        left: Floats = np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
-        left *= active
-        return left
+    def _add_exact(self, features: Floats, ln_k: Floats, x: Floats, fraction: Floats) -> None:
+        integral = kinetics.scaled_e2(x.astype(np.float32))
+        integral *= np.exp(ln_k)
+        integral *= self.temperatures.astype(np.float32)
+        integral -= integral[:, :1].copy()
+        ln_k += np.log(np.maximum(fraction, 1e-30))
+        ln_rate, floor = np.empty_like(ln_k), np.full_like(ln_k, -60)  # smaller rates would be subnormal, and slow
+        for position, heating_rate in enumerate(self.heating_rates):
+            np.multiply(integral, -60 / heating_rate, out=ln_rate)
+            ln_rate += ln_k
+            features[:, position] += np.exp(np.maximum(ln_rate, floor, out=ln_rate), out=ln_rate)
 
-    def _euler(self, k: Floats, x: Floats) -> Floats:
-        return kinetics.euler_remaining(k[:, None] * (self.step * self.seconds_per_kelvin).astype(np.float32))
+    def _add_euler(self, features: Floats, ln_k: Floats, x: Floats, fraction: Floats) -> None:
+        k = np.exp(ln_k)
+        steps = (self.step * self.seconds_per_kelvin[..., None]).astype(np.float32) * k
+        left = kinetics.euler_remaining(steps)
+        left *= k * fraction
+        features += left.swapaxes(0, 1)
 
     def check(self, features: Any, first_row: int = 1) -> Floats:
         """Features as a matrix with a row a material."""

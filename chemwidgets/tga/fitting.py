@@ -1,24 +1,22 @@
 """Kinetics from measured runs: one set of parallel reactions for all of them, and how many there should be."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import listing
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.tga import checks
+from chemwidgets.tga import caveats, checks
 from chemwidgets.tga.kinetics import Floats
 from chemwidgets.tga.least_squares import Solution
 from chemwidgets.tga.mass_curves import MAX_ORDER, MassCurves, material_of
-from chemwidgets.tga.materials import Material
 from chemwidgets.tga.results import Fit
 from chemwidgets.tga.runs import Run, as_runs
 from chemwidgets.tga.search import FRACTION, LN_E, ORDER, PEAK, arrhenius_of, components_of
 from chemwidgets.tga.uncertainty import independent_points, jackknife_margin, linear_margin
-from chemwidgets.tga.windows import Stretch, WindowChoice, basis_notes, choose_window, rate_groups, stretches_of
+from chemwidgets.tga.windows import WindowChoice, basis_notes, choose_window, rate_groups, stretches_of
 
 MAX_COMPONENTS = 8
 _MOST_CHOSEN = 6
@@ -58,10 +56,10 @@ def fit(
     material, intervals = material_of(best.solution.x), _intervals(problem, best)
     notes = [
         *basis_notes(stretches, chosen_window),
-        *_head_start_notes(material, stretches),
-        *_design_notes(runs, groups),
-        *_bound_notes(problem, best.solution.x),
-        *_identifiability_notes(intervals),
+        *caveats.head_start_notes(material, stretches),
+        *caveats.design_notes(runs, groups),
+        *caveats.bound_notes(problem, best.solution.x),
+        *caveats.identifiability_notes(intervals),
     ]
     selection = pd.DataFrame(
         [(each.count, np.sqrt(each.solution.cost), each.held_out_rmse) for each in tried],
@@ -69,7 +67,7 @@ def fit(
     )
     return Fit(
         material,
-        runs,
+        stretches,
         chosen_window,
         intervals,
         selection.set_index("n_components"),
@@ -158,47 +156,3 @@ def _intervals(problem: MassCurves, candidate: _Candidate) -> pd.DataFrame:
         ends[end] = {"E": E, "ln_A": ln_A, "order": moved[:, ORDER], "fraction": np.minimum(moved[:, FRACTION], 1)}
     table = pd.DataFrame({f"{name}_{end}": ends[end][name] for name in ends["low"] for end in ends})
     return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="component"))
-
-
-def _head_start_notes(material: Material, stretches: Sequence[Stretch]) -> Iterator[str]:
-    reacted = np.mean([1 - material.simulate(each.run).mass[each.first] for each in stretches])
-    if reacted > 0.002:
-        yield f"By the model, {reacted:.1%} has already reacted where the window begins. The fractions include it."
-
-
-def _design_notes(runs: Sequence[Run], groups: list[list[int]]) -> Iterator[str]:
-    if len(groups) == 1:
-        yield (
-            "One heating rate cannot fix E: other values of E, ln A and order fit the same curve, so they get no "
-            "interval. Add runs at two more rates before predicting from this."
-        )
-    elif len(groups) == 2:
-        yield "With two heating rates nothing is left to check E against, so the intervals are wide. Add a third."
-    for group in groups:
-        if len(group) > 1:
-            rate = np.mean([runs[position].heating_rate for position in group])
-            yield f"{listing(runs[position].name for position in group)} are replicates, at {rate:.3g} K/min."
-
-
-def _bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:
-    for number, component in enumerate(components_of(x), start=1):
-        on_bound = (problem.lower < problem.upper) & ((component <= problem.lower) | (component >= problem.upper))
-        values = {
-            LN_E: ("E", f"{np.exp(component[LN_E]) / 1000:.0f} kJ/mol"),
-            PEAK: ("peak temperature", f"{component[PEAK]:.0f} K"),
-            ORDER: ("order", f"{component[ORDER]:g}"),
-            FRACTION: ("fraction", f"{component[FRACTION]:g}"),
-        }
-        for name, value in (values[int(position)] for position in np.flatnonzero(on_bound)):
-            yield f"The {name} of component {number} sits on its bound of {value}: the bound set it, not the data."
-
-
-def _identifiability_notes(intervals: pd.DataFrame) -> Iterator[str]:
-    loose_E, may_vanish = intervals["E_high"] > 2.5 * intervals["E_low"], intervals["fraction_low"] <= 0
-    for number in intervals.index[loose_E | may_vanish]:
-        reason = (
-            "its E is uncertain by more than a factor of 2.5"
-            if loose_E[number]
-            else "the others could take over its fraction"
-        )
-        yield f"Component {number} is not identifiable: {reason}. Use it only together with the others."

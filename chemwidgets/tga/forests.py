@@ -42,9 +42,9 @@ class Forest:
         """A classifier for whole-number targets, whose values are the votes for each class; else a regressor."""
         sizes = [min(_TREES_IN_TASK, trees - first) for first in range(0, trees, _TREES_IN_TASK)]
         tasks = list(zip(sizes, np.random.SeedSequence(seed).generate_state(len(sizes)), strict=True))
-        n_jobs = 1 if n_jobs is None and len(features) * trees < _FEWEST_ROWS_FOR_WORKERS else n_jobs
+        small = len(features) * trees < _FEWEST_ROWS_FOR_WORKERS
         work = partial(_grow_some, np.asfortranarray(features), targets, depth)  # a split reads one column
-        grown = parallel_map(work, tasks, n_jobs=n_jobs, progress=progress, message=message)
+        grown = parallel_map(work, tasks, n_jobs=n_jobs, small=small, progress=progress, message=message)
         return cls.of_trees([tree for some in grown for tree in some])
 
     @classmethod

@@ -66,7 +66,8 @@ def euler_remaining(steps: Floats, order: Any = 1.0) -> Floats:
     """1 − α before each explicit Euler step, where `steps` holds k·Δt along its last axis."""
     left = np.ones_like(steps)
     if np.all(order == 1):
-        np.cumprod(np.maximum(1 - steps[..., :-1], 0), axis=-1, out=left[..., 1:])
+        kept = left - np.minimum(steps, left)
+        np.cumprod(kept[..., :-1], axis=-1, out=left[..., 1:])
         return left
     for at in range(1, steps.shape[-1]):
         before = left[..., at - 1 : at]
@@ -78,8 +79,10 @@ def scaled_e2(x: Floats) -> Floats:
     """exp(x)·E₂(x) by its continued fraction, to 1e-7 for x > 1. The integral of k over T is k·T·scaled_e2(E/RT)."""
     depth = int(min(3 + 25 / float(x.min()), 40))
     tail = x + 2 * depth
-    for level in range(depth - 1, 0, -1):
-        tail = x + 2 * level - level * (level + 1) / tail
+    for level in range(depth - 1, 0, -1):  # in place, since generating a database spends its time here
+        np.divide(-level * (level + 1), tail, out=tail)
+        tail += x
+        tail += 2 * level
     return 1 / tail
 
 

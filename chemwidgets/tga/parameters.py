@@ -36,8 +36,10 @@ def map_rows(
 ) -> Floats:
     """`work` done on each row, in worker processes if there are enough to repay starting them."""
     blocks = [rows[first : first + _ROWS_IN_TASK] for first in range(0, len(rows), _ROWS_IN_TASK)]
-    n_jobs = 1 if n_jobs is None and len(rows) < _FEWEST_ROWS_FOR_WORKERS else n_jobs
-    done = parallel_map(partial(_each_row, work), blocks, n_jobs=n_jobs, progress=progress, message=message)
+    small = len(rows) < _FEWEST_ROWS_FOR_WORKERS
+    done = parallel_map(
+        partial(_each_row, work), blocks, n_jobs=n_jobs, small=small, progress=progress, message=message
+    )
     return np.concatenate(list(done))
 
 

@@ -37,7 +37,7 @@ kinetics = SimpleNamespace(
     ),
     impostor=Exercise(
         _is_impostor,
-        "A peak rate of 0.0026 raises E by 30% and narrows the peak. An order near 1.4 widens it again; then move it 3 K down.",
+        "A rate of 0.0026 raises E by 30% and narrows the peak. Widen it with an order near 1.4, and move it 3 K down.",
         "One curve cannot tell these two apart. At 40 K/min they differ: try it.",
     ),
     moisture=Exercise(

@@ -22,7 +22,7 @@ class Fit(Report):
     """`selection` holds the errors of each count tried. `folds` are the refits without each of `groups` of runs."""
 
     material: Material
-    runs: tuple[Run, ...]
+    stretches: tuple[Stretch, ...]  # the part of each run that was fitted
     window: Window
     intervals: pd.DataFrame
     selection: pd.DataFrame
@@ -44,10 +44,9 @@ class Fit(Report):
         """As a fraction of the dry mass."""
         return self.material.residue
 
-    @cached_property
-    def stretches(self) -> tuple[Stretch, ...]:
-        """The part of each run that was fitted."""
-        return tuple(locate(run, self.window) for run in self.runs)
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return tuple(stretch.run for stretch in self.stretches)
 
     @cached_property
     def residuals(self) -> tuple[Floats, ...]:

@@ -176,7 +176,7 @@ def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
             "steps": len(run.segments),
             "from": run.temperature[0],
             "up to": run.temperature.max(),
-            "first mass": f"{run.first_mass:.5g} {run.mass_unit}".strip(),
+            "first mass": f"{run.first_mass:.5g}\N{NO-BREAK SPACE}{run.mass_unit}".strip(),
             "residue": 100 * run.mass[-1],
         }
         for run in as_runs(runs)

@@ -35,7 +35,7 @@ _NAMES: dict[Quantity, re.Pattern[str]] = {
     "mass": re.compile(r"mass[ea]?|masa|weight|wt|m|w|tga?|gewicht|poids|peso|质量|重量"),
 }
 _OTHER_SIGNAL = re.compile(
-    r"deriv\w*|d+tga?|d[mwt]|rate|flow|diff\w*|baseline|diagnostic|crucible|pan|s?dta|dsc|date|std|sd|uncertainty|error"
+    r"deriv\w*|d+tga?|d[mwt]|rate|flow|heat|hf|diff\w*|baseline|diagnostic|crucible|pan|s?dta|dsc|date|std|sd|uncertainty|error"
 )
 _PREFERRED = re.compile(r"sample|ts|tsample|subtr|subtracted|corr\w*")
 _LAST_RESORT = re.compile(r"program\w*|furnace|oven|ref\w*|tr|tp|tref|set\w*|step|segment|loss|change")

@@ -28,7 +28,7 @@ Layout = Literal["npy", "csv"]
 MAX_SIZE = 1_000_000_000
 _MANIFEST = "database.json"
 _ROWS_READ_AT_ONCE = 1000
-_FEWEST_CHUNKS_FOR_WORKERS = {"npy": 100, "csv": 8}  # fewer are done before worker processes have started
+_FEWEST_CHUNKS_FOR_WORKERS = {"npy": 200, "csv": 16}  # fewer are done before worker processes have started
 
 
 class _Manifest(BaseModel):
@@ -59,8 +59,8 @@ def write_database(
     target = _claim(Path(folder), manifest)
     chunks = plan.chunks(manifest.size)
     missing = [chunk for chunk in chunks if not all(path.exists() for path in _paths(target, chunk[0], layout))]
-    n_jobs = 1 if n_jobs is None and len(missing) < _FEWEST_CHUNKS_FOR_WORKERS[layout] else n_jobs
-    made = parallel_map(partial(_encode, plan, layout), missing, n_jobs=n_jobs, progress=progress, message="Generating")
+    work, small = partial(_encode, plan, layout), len(missing) < _FEWEST_CHUNKS_FOR_WORKERS[layout]
+    made = parallel_map(work, missing, n_jobs=n_jobs, small=small, progress=progress, message="Generating")
     for (number, _), contents in zip(missing, made, strict=True):
         for path, content in zip(_paths(target, number, layout), contents, strict=True):
             with atomic_write(path) as stream:

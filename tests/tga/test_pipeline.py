@@ -94,7 +94,7 @@ def test_an_interrupted_database_is_finished_and_never_mixed(tmp_path):
         tga.write_database(tmp_path, 2500, seed=1)
     written = {path: path.stat().st_ino for path in tmp_path.glob("*.npy")}
     tga.write_database(tmp_path, 2500)
-    assert len(written) == 2
+    assert len(written) == 4
     assert all(path.stat().st_ino == inode for path, inode in written.items())
     assert (tga.read_database(tmp_path).features == tga.generate_database(2500).features).all()
 

@@ -119,6 +119,8 @@ def test_several_runs_in_one_table():
         SECONDS, CELSIUS, MG, SECONDS / 2, CELSIUS, MG
     )
     assert [run.heating_rate for run in tga.read(wide.encode())] == pytest.approx([20, 40])
+    shared = "##Temp./°C;Time/s;Mass/%;Time/s;Mass/%\n" + rows(CELSIUS, SECONDS, MG, SECONDS / 2, MG, sep=";")
+    assert [run.heating_rate for run in tga.read(shared.encode())] == pytest.approx([20, 40])
 
 
 def test_what_a_file_does_not_state_is_asked():

@@ -59,6 +59,7 @@ def _runs(state: TGAState) -> list[str]:
     elif state.origin == "files":
         arguments = [*map(repr, state.files), *(f"{name}={value!r}" for name, value in state.read_options)]
         lines = [
+            "# Run this in the folder that holds the files.",
             "runs = tga.read(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")",
             "runs.sort(key=lambda run: run.heating_rate)",
         ]

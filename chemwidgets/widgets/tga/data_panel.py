@@ -25,6 +25,7 @@ from chemwidgets.widgets.kit import (
     Upload,
     columns,
     sidebar,
+    stack,
 )
 from chemwidgets.widgets.tga import parts
 from chemwidgets.widgets.tga.state import TGAState
@@ -37,16 +38,15 @@ def build(state: TGAState) -> Widget:
     def rate(at: int) -> Floats:
         return 6000 * state.loss_rates[at]
 
-    return sidebar(
+    overlays = sidebar(
         Controls(lambda: _fields(state)),
         Finding(lambda: _understood(state)),
         columns(
             Chart(lambda: _overlay(state, "Measured mass", "Mass (%)", mass)),
             Chart(lambda: _overlay(state, "Measured loss rate", "Mass loss rate (%/min)", rate)),
         ),
-        TableView(lambda: _table(state)),
-        Chart(lambda: _programmes(state)),
     )
+    return stack(overlays, TableView(lambda: _table(state)), Chart(lambda: _programmes(state)))
 
 
 def _fields(state: TGAState) -> list[Field]:
@@ -63,7 +63,7 @@ def _fields(state: TGAState) -> list[Field]:
 
 
 def _table(state: TGAState) -> Table:
-    summary = parts.in_screen_units(tga.summarise(state.runs))
+    summary = parts.in_screen_units(tga.summarise(state.runs)).reset_index()  # rows are numbered as runs are
     if not summary["stated rate"].any():
         summary = summary.drop(columns="stated rate")
     return Table("Runs", summary, on_click=state.toggle_run, muted=state.left_out)
@@ -97,7 +97,7 @@ def _overlay(state: TGAState, title: str, label: str, values: Callable[[int], Fl
 
 def _programmes(state: TGAState) -> Plot:
     plot, labels = (
-        Plot("Measured temperature", "Time (min)", parts.TEMPERATURE, height=240),
+        Plot("Measured temperature", "Time (min)", parts.TEMPERATURE),
         parts.run_labels(state.runs),
     )
     for at in state.positions:

@@ -30,7 +30,7 @@ from chemwidgets.widgets.kit import (
 from chemwidgets.widgets.tga import parts
 from chemwidgets.widgets.tga.state import TGAState
 
-_POINTS_DRAWN = 250  # of each run
+_POINTS_DRAWN = 300  # of each run
 
 
 def build(state: TGAState) -> Widget:
@@ -41,6 +41,7 @@ def build(state: TGAState) -> Widget:
         TableView(lambda: Table("Components, with 95% intervals", _components(state))),
         Text(lambda: state.fit.notes),
         columns(Chart(lambda: _residuals(state)), TableView(lambda: Table("Error by count", _selection(state)))),
+        TableView(lambda: Table("Error of the best fit, by run", _errors(state), digits=3)),
     )
 
 
@@ -51,7 +52,12 @@ def _model_fields(state: TGAState) -> list[Field]:
         Select("Number of components", state.n_components, state.setter("n_components"), counts),
         Number("Fixed order", state.order, state.setter("order"), 0, 5, optional=True, help="Empty: each is fitted"),
         *parts.window_fields(state),
-        Select("Rate of run", _shown(state), state.setter("shown_run"), {at: labels[at] for at in state.positions}),
+        Select(
+            "Show components in run",
+            _shown(state),
+            state.setter("shown_run"),
+            {at: labels[at] for at in state.positions},
+        ),
         parts.against_field(state),
     ]
 
@@ -78,7 +84,9 @@ def _shown(state: TGAState) -> int:
 def _curves(state: TGAState) -> Iterator[tuple[int, Floats, Floats, Floats]]:
     """For each run: its position, the abscissa, and the measured mass and residual in %."""
     for at, stretch, residual in zip(state.positions, state.fit.stretches, state.fit.residuals, strict=True):
-        yield at, parts.abscissa(state, stretch.run)[stretch.samples], 100 * stretch.mass, 100 * residual
+        drawn = slice(None, None, len(residual) // _POINTS_DRAWN + 1)
+        x = parts.abscissa(state, stretch.run)[stretch.samples]
+        yield at, x[drawn], 100 * stretch.mass[drawn], 100 * residual[drawn]
 
 
 def _masses(state: TGAState) -> Plot:
@@ -86,9 +94,8 @@ def _masses(state: TGAState) -> Plot:
     labels, xs, fitted = parts.run_labels(state.runs), [], []
     for at, x, mass, residual in _curves(state):
         plot.line(x, mass, labels[at], colour=at, width=2.5)
-        every = len(x) // _POINTS_DRAWN + 1
-        xs.append(x[::every])
-        fitted.append((mass - residual)[::every])
+        xs.append(x)
+        fitted.append(mass - residual)
     return plot.line(parts.joined(xs), parts.joined(fitted), "Fit", colour="ink", width=1, dashed=True)
 
 
@@ -107,7 +114,7 @@ def _rates(state: TGAState) -> Plot:
 
 
 def _residuals(state: TGAState) -> Plot:
-    plot = Plot("Residuals", parts.abscissa_label(state), "Measured − fitted (% of dry)", height=240)
+    plot = Plot("Residuals", parts.abscissa_label(state), "Measured − fitted (%)")
     labels = parts.run_labels(state.runs)
     for at, x, _, residual in _curves(state):
         plot.line(x, residual, labels[at], colour=at, width=1.2)
@@ -131,6 +138,11 @@ def _components(state: TGAState) -> pd.DataFrame:
         "fraction (%)": with_interval("fraction", 100, 1),
     }
     return pd.DataFrame(shown, index=table.index)
+
+
+def _errors(state: TGAState) -> pd.DataFrame:
+    shares = 100 * state.best_fit.errors[["dry_mass", "rmse", "held_out_rmse"]]
+    return shares.set_axis(["dry mass (% of first)", "fitted (%)", "rate left out (%)"], axis=1)
 
 
 def _selection(state: TGAState) -> pd.DataFrame:

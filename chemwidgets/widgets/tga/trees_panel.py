@@ -99,4 +99,4 @@ def _errors(state: TGAState) -> Plot:
 
 def _own_runs(state: TGAState) -> Table | None:
     found = state.runs_by_both
-    return None if isinstance(found, str) else Table("Your runs, as first-order components (E in J/mol)", found)
+    return None if isinstance(found, str) else Table("Your runs, as first-order components (E in J/mol)", found.T)

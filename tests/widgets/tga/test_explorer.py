@@ -121,7 +121,7 @@ def test_trees_against_physics(app):
     use(app, "Train and compare")
     scores = tables(app)["Scores"].frame.groupby("inverse")["NRMSE, 95th percentile"].max()
     assert scores["physics"] < scores["trees"] / 10
-    assert tables(app)["Your runs, as first-order components (E in J/mol)"].frame.loc["physics", "nrmse"] < 0.02
+    assert tables(app)["Your runs, as first-order components (E in J/mol)"].frame.loc["nrmse", "physics"] < 0.02
 
 
 def test_saved_work_holds_the_runs_and_the_adjustments(app, tmp_path):
