@@ -62,8 +62,8 @@ def create(
         raise InputError(f"The submissions a day must be from 1 to {_MOST_PER_DAY:,}, not {per_day}.")
     source = read_file(table) if hasattr(table, "read") else table  # type: ignore[arg-type]  # it is read twice
 
-    labels = _sampled(read_labels(source, target, smiles, progress=stage(progress, 0, 0.1)), rows)
-    data = dataset_of(labels, ["bits"], progress=stage(progress, 0.1, 0.5))
+    labels = read_labels(source, target, smiles, progress=stage(progress, 0, 0.1))
+    data = _sample(labels, rows, stage(progress, 0.1, 0.5))
     training, test, is_public = _secret_split(data, by, test_share, public_share)
     if not allow_known_labels:
         require_secret_labels(source, data)
@@ -83,14 +83,15 @@ def create(
     return Competition(path)
 
 
-def _sampled(labels: Labels, rows: int | None) -> Labels:
+def _sample(labels: Labels, rows: int | None, progress: Progress) -> Dataset:
+    """So many rows, or all of them, parsed. Those that are left out keep their numbers in the whole table."""
     count = len(labels.values)
     if not 0 < (count if rows is None else min(rows, count)) <= MAX_ROWS:
         raise InputError(f"A competition takes 1 to {MAX_ROWS:,} rows of the {count:,}. Choose how many with --rows.")
-    if rows is None:
-        return labels
     kept = np.sort(_secret_order(count)[:rows])
-    return replace(labels, smiles=labels.smiles[kept], values=labels.values[kept])
+    sample = replace(labels, smiles=labels.smiles[kept], values=labels.values[kept])
+    data = dataset_of(sample, ["bits"], progress=progress)
+    return replace(data, left_out=data.left_out.set_axis(kept[data.left_out.index - 1] + 1))
 
 
 def _secret_order(count: int) -> Integers:

@@ -21,15 +21,15 @@ from chemwidgets.molecules.simulation import NOTE, example, simulated_gaps
 SECRET_NOTE = "These molecules are generated, and their gaps are simulated with secret parameters."
 _LARGEST_DOWNLOAD = 16 * 2**20
 _ROWS_COMPARED, _FEWEST_COMPARED = 1_000, 20
-# Correlations, so that another unit or some added noise hides nothing.
-_LIKE_THE_SIMULATION, _LIKE_A_DOWNLOAD = 0.95, 0.99
+# Correlations, so that another unit or some added noise hides nothing. DFT gaps reach 0.9 with the simulation.
+_LIKE_THE_SIMULATION, _LIKE_A_DOWNLOAD = 0.97, 0.99
 _NOISE = 0.04
 
 
 def secret_example(count: int, *, progress: Progress = silent) -> pd.DataFrame:
     """Generated molecules whose gaps can be learnt but not computed: the seed is drawn afresh and never kept.
 
-    To the example's gap is added as much again from a random effect of each kind of atom among its neighbours.
+    The example's gap is scaled by a random effect of each kind of atom among its neighbours, of equal spread.
     """
     rng = np.random.default_rng(secrets.randbits(128))
     table = example(count, noise=_NOISE, seed=secrets.randbits(128), progress=progress)
@@ -37,7 +37,6 @@ def secret_example(count: int, *, progress: Progress = silent) -> pd.DataFrame:
     kinds, kind_of_atom = np.unique(graphs.environments[1], return_inverse=True)
     effect = np.bincount(graphs.owner, rng.standard_normal(len(kinds))[kind_of_atom]) / graphs.sizes
     gaps = table["gap"].to_numpy()
-    # A factor and not a term, so that no gap is negative.
     factor = np.exp((effect - effect.mean()) / (effect.std() or 1) * gaps.std() / gaps.mean())
     secret = pd.DataFrame({"smiles": table["smiles"], "gap": (gaps * factor).round(3)})
     return annotate(secret, units={"gap": "eV"}, notes=[SECRET_NOTE])
@@ -45,8 +44,10 @@ def secret_example(count: int, *, progress: Progress = silent) -> pd.DataFrame:
 
 def require_secret_labels(source: TableSource, data: Dataset) -> None:
     """Refuse labels that the package can simulate or download."""
-    sample = data.take(np.arange(0, len(data), len(data) // _ROWS_COMPARED + 1))
     notes = notes_of(source) if isinstance(source, pd.DataFrame) else ()
+    if SECRET_NOTE in notes:
+        return
+    sample = data.take(np.arange(0, len(data), len(data) // _ROWS_COMPARED + 1))
     if NOTE in notes or _correlation(simulated_gaps(sample.molecules.graphs), sample.values) > _LIKE_THE_SIMULATION:
         raise _known("the simulation behind the built-in example reproduces them")
     digest = _digest(source)

@@ -70,7 +70,9 @@ class Desk:
             self.sign_in()
 
     def sign_in(self) -> None:
-        team = self.competition.sign_in(*self._typed)
+        name, passcode = self._typed
+        self._typed = (name, "")  # a wrong passcode is typed afresh, since the box holds only dots
+        team = self.competition.sign_in(name, passcode)
         self._typed = ("", "")
         self._show(team, "")
 

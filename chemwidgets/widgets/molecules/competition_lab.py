@@ -14,6 +14,7 @@ from chemwidgets.widgets.kit.runner import running_loop
 from chemwidgets.widgets.molecules import competition_panel
 from chemwidgets.widgets.molecules.competition_desk import Desk
 from chemwidgets.widgets.molecules.lab import MoleculeLab
+from chemwidgets.widgets.molecules.state import MoleculeState
 
 _PANEL = "Competition"
 _SECONDS_BETWEEN_LOOKS = 2
@@ -28,7 +29,8 @@ class CompetitionLab(MoleculeLab):
     def __init__(self, path: FilePath) -> None:
         self.desk = Desk(Competition(path))
         self.title = self.desk.standing.rules.title  # type: ignore[misc]
-        self.panels = (Panel(_PANEL, lambda _: competition_panel.build(self.desk)), *MoleculeLab.panels)
+        own = Panel[MoleculeState](_PANEL, lambda _: competition_panel.build(self.desk))
+        self.panels = (own, *MoleculeLab.panels)  # type: ignore[assignment]
         App.__init__(self, self.desk.state)  # MoleculeLab's own would open another table and start to fit it
         self._watch()
 

@@ -50,7 +50,7 @@ def _team_fields(desk: Desk) -> list[Field]:
     name, dots = desk.typed
     return [
         TextBox("Team", name, desk.type_name),
-        TextBox("Passcode", dots, desk.type_passcode),
+        TextBox("Passcode", dots, desk.type_passcode, secret=True),
         Button("Sign in", desk.sign_in, primary=True),
     ]
 

@@ -1,0 +1,136 @@
+"""`chemwidgets competition ...`: the teacher's side of a class competition."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.progress import progress_bar
+
+if TYPE_CHECKING:
+    from chemwidgets.molecules.competition import Competition
+    from chemwidgets.molecules.splits import SplitKind
+
+app = typer.Typer(help="Run a class competition on hidden labels.", no_args_is_help=True)
+
+CompetitionFile = Annotated[Path, typer.Argument(help="The competition's file, such as class.sqlite.")]
+_SIMULATED_ROWS = 2_000
+_DEADLINE = "Such as '2030-05-17 17:00', in this computer's time zone unless an offset such as +01:00 follows."
+
+
+def _open(file: Path) -> "Competition":
+    from chemwidgets.molecules.competition import Competition
+
+    return Competition(file)
+
+
+def _print_passcodes(passcodes: dict[str, str]) -> None:
+    typer.echo("Hand these out now: only their hashes are kept.", err=True)
+    for name, passcode in passcodes.items():
+        typer.echo(f"{passcode}  {name}")
+
+
+@app.command()
+def create(
+    file: CompetitionFile,
+    deadline: Annotated[str, typer.Option(help=_DEADLINE)],
+    table: Annotated[Path | None, typer.Argument(help="SMILES and values that students cannot look up.")] = None,
+    simulated: Annotated[bool, typer.Option("--simulated", help="In place of a table, simulate secret gaps.")] = False,
+    title: str = "Class competition",
+    target: Annotated[str | None, typer.Option(help="The column to predict. By default, the gap.")] = None,
+    smiles: Annotated[str | None, typer.Option(help="The column of SMILES. By default it is found.")] = None,
+    rows: Annotated[int | None, typer.Option(min=1, help="Use only so many rows, taken at random.")] = None,
+    split: Annotated[str, typer.Option(help="random, or scaffold to test on skeletons not in training.")] = "random",
+    test_share: Annotated[float, typer.Option(help="The share of molecules whose values are hidden.")] = 0.4,
+    public_share: Annotated[float, typer.Option(help="The share of those that the leaderboard scores.")] = 0.5,
+    per_day: Annotated[int, typer.Option(help="Submissions that a team may make in a UTC day.")] = 4,
+    default_model: Annotated[bool, typer.Option(help="Offer the default model in the lab.")] = True,
+    allow_known_labels: Annotated[
+        bool, typer.Option("--allow-known-labels", help="Take labels that chemwidgets can simulate or download.")
+    ] = False,
+) -> None:
+    """Make a competition, and write its training and test files beside it."""
+    from chemwidgets.common.files import atomic_write
+    from chemwidgets.common.tables import to_csv
+    from chemwidgets.molecules import competition
+    from chemwidgets.molecules.competition.store import require_unused
+
+    if simulated == (table is not None):
+        raise InputError("Give the competition's new file, and then either a labelled table or --simulated.")
+    handouts = [file.parent / f"{file.stem}-{side}.csv" for side in ("train", "test")]
+    for path in (file, *handouts):
+        require_unused(path)
+    with progress_bar() as progress:
+        made = competition.create(
+            file,
+            table or competition.secret_example(rows or _SIMULATED_ROWS),
+            deadline,
+            title=title,
+            target=target,
+            smiles=smiles,
+            rows=rows,
+            by=cast("SplitKind", split),
+            test_share=test_share,
+            public_share=public_share,
+            per_day=per_day,
+            default_model=default_model,
+            allow_known_labels=allow_known_labels,
+            progress=progress,
+        )
+        progress(1.0, "Saved")
+    for path, handout in zip(handouts, (made.training_table(), made.test_table()), strict=True):
+        with atomic_write(path) as stream:
+            stream.write(to_csv(handout))
+        typer.echo(f"Wrote {len(handout):,} molecules to {path}, for students.")
+    typer.echo(f"The answers are in {file}: keep it to yourself. Next, add teams with add-teams.\n\n{made.standing()}")
+
+
+@app.command()
+def add_teams(
+    file: CompetitionFile,
+    names: Annotated[list[str] | None, typer.Argument(help="The teams' names.")] = None,
+    names_file: Annotated[Path | None, typer.Option("--from", help="A text file with a name on each line.")] = None,
+) -> None:
+    """Add teams, and print a passcode for each."""
+    from chemwidgets.common.files import decode, read_file
+
+    lines = decode(read_file(names_file)).splitlines() if names_file else []
+    if not (teams := [*(names or []), *filter(str.strip, lines)]):
+        raise InputError("Give the teams' names, or a file of them with --from.")
+    _print_passcodes(_open(file).add_teams(teams))
+
+
+@app.command()
+def passcode(file: CompetitionFile, team: str) -> None:
+    """Give a team a new passcode. The old one stops working at once."""
+    _print_passcodes({team: _open(file).new_passcode(team)})
+
+
+@app.command()
+def deadline(
+    file: CompetitionFile,
+    when: Annotated[str, typer.Argument(help=f"{_DEADLINE} Or 'now', to close it.")],
+    reopen: Annotated[bool, typer.Option("--reopen", help="Even though the private ranking has been shown.")] = False,
+) -> None:
+    """Change the deadline."""
+    competition = _open(file)
+    competition.set_deadline(when, reopen=reopen)
+    typer.echo(competition.standing().timing)
+
+
+@app.command()
+def show(file: CompetitionFile) -> None:
+    """Print the leaderboard or, after the deadline, the final ranking."""
+    typer.echo(_open(file).standing())
+
+
+@app.command()
+def export(
+    file: CompetitionFile,
+    output: Annotated[Path, typer.Argument(help="An .xlsx for every table, or a .csv for the ranking alone.")],
+) -> None:
+    """Write the results. Private scores are in them only after the deadline."""
+    competition = _open(file)
+    competition.export(output)
+    typer.echo(f"Wrote {output}. {competition.standing().timing}")
