@@ -21,7 +21,8 @@ PROTOCOLS: tuple[ProtocolName, ...] = ("default", "published", "random")
 PAC_GOAL = 90.0
 
 _CANDIDATES_REMEMBERED = 300_000  # over all cached fits
-_POINTS_FOR_EACH_VARIABLE = 4  # after the start, before the model's estimate of its error is believed
+# Points after the start before the model's estimate of its error is believed, by the number of conditions that vary.
+_POINTS_TO_EXPLORE = (3, 3, 12, 27)
 _FITS_THAT_MUST_AGREE = 3
 _NEAR_THE_SCATTER = 1.12  # the model's own doubt is then half of the simulations' scatter
 _PLAIN_SCATTER = 2.5  # times the target
@@ -112,7 +113,7 @@ class DefaultProtocol(Protocol[Surrogate]):
 
     def reason_to_stop(self, results: Measurements, target: float) -> str | None:
         n_variables = int(self._positions.any(axis=0).sum())
-        if len(results) < self.n_starting + _POINTS_FOR_EACH_VARIABLE * max(n_variables, 1):
+        if len(results) < self.n_starting + _POINTS_TO_EXPLORE[n_variables]:
             return None
         for left_out in range(_FITS_THAT_MUST_AGREE):
             belief = self.fit(results[: len(results) - left_out]).belief

@@ -15,11 +15,15 @@ def test_upload_step_click_play_pause_undo_and_export(page, reference_data):
         harness.open_app(page, server.url)
         harness.upload(page, "Open data", table)
         expect(points).to_have_text("6")
+        harness.settle(page)
+        image = harness.card(page, "True error").locator("image").first
+        before = image.evaluate("(image) => image.href.baseVal")
         harness.press(page, "Step")
         expect(harness.stat(page, "True error (MRE)")).to_have_text(f"{script.scores.loc['CO2', 'mre']:.2f}%")
 
         harness.settle(page)
-        picture = harness.card(page, "True error").locator("image").first.bounding_box()
+        assert image.evaluate("(image) => image.href.baseVal") != before
+        picture = image.bounding_box()
         page.mouse.click(picture["x"] + 0.5 * picture["width"], picture["y"] + 0.75 * picture["height"])
         expect(points).to_have_text("8")
 

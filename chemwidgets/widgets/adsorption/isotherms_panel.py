@@ -38,10 +38,11 @@ def _download(state: CampaignState) -> Field:
 def _finding(state: CampaignState) -> list[str]:
     if not (state.shown.has_model and state.isotherm.in_gap.any()):
         return parts.standing(state)
-    gap = state.isotherm.points[state.isotherm.in_gap, PRESSURE] / parts.BAR
+    levels, gap = state.levels[PRESSURE], state.isotherm.points[state.isotherm.in_gap, PRESSURE]
+    low, high = levels[np.searchsorted(levels, gap[0]) + np.array([-1, 0])] / parts.BAR
     return [
         *parts.standing(state),
-        f"Nothing on the grid lies between {gap[0]:.2g} and {gap[-1]:.2g} bar. The dashed curve there is a guess "
+        f"Nothing on the grid lies between {low:.3g} and {high:.3g} bar. The dashed curve there is a guess "
         "from either side: simulate in that range before you rely on it.",
     ]
 

@@ -44,7 +44,7 @@ def _maps(state: CampaignState) -> list[Plot]:
     if not can_map(state):
         return isotherm_plots(state)
     cut, gas, name = state.plane[2], state.shown_gas, state.species[state.shown_gas]
-    plots = [map_plot(state, f"Predicted {name} uptake", cut.belief.uptake[:, gas], state.shown.unit)]
+    plots = [map_plot(state, f"{name} uptake", cut.belief.uptake[:, gas], state.shown.unit)]
     errors = {"Uncertainty (1 σ)": cut.uncertainty} | ({"True error": cut.true_error} if state.replay else {})
     for title, values in errors.items():
         shown = values[:, gas].clip(*_ERROR_SCALE)

@@ -13,7 +13,7 @@ from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.widgets.kit import read_upload
 
-_EXAMPLE_POINTS = 7
+EXAMPLE_POINTS = 7
 _FILLED_FOR_A_REPLAY = 0.9
 
 
@@ -22,7 +22,7 @@ def settings_of(campaign: Campaign) -> dict[str, Any]:
 
 
 def example_settings(space: Literal["P-X", "P-X-T"]) -> dict[str, Any]:
-    campaign = Campaign.from_ground_truth(adsorption.example(space)).run(_EXAMPLE_POINTS)
+    campaign = Campaign.from_ground_truth(adsorption.example(space)).run(EXAMPLE_POINTS)
     return settings_of(campaign) | {"example": space}
 
 

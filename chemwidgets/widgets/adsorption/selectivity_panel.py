@@ -32,7 +32,7 @@ def _obstacle(state: CampaignState) -> str | list[str] | None:
 def _finding(state: CampaignState) -> list[str]:
     cut, (first, second) = state.isotherm, state.species
     values = state.shown.selectivity_of(cut.points, cut.belief.uptake)
-    best = int(np.nanargmax(np.where(cut.in_gap, 0, values)))
+    best = int(np.nanargmax(np.where(np.isin(cut.points[:, PRESSURE], state.levels[PRESSURE]), values, 0)))
     return [
         f"At a {first} mole fraction of {state.shown_composition:.3g}{parts.at_temperature(state)}, the selectivity "
         f"for {first} over {second} peaks at {values[best]:.3g}, at {cut.points[best, PRESSURE] / parts.BAR:.3g} bar.",

@@ -12,7 +12,7 @@ from chemwidgets.adsorption.learners import TARGETS
 from chemwidgets.adsorption.published import kernel_sums
 from chemwidgets.adsorption.units import molar_mass
 from chemwidgets.common.errors import listing
-from chemwidgets.widgets.adsorption.opening import example_settings, settings_of
+from chemwidgets.widgets.adsorption.opening import EXAMPLE_POINTS, example_settings, settings_of
 from chemwidgets.widgets.adsorption.parts import BAR, PROTOCOL_NAMES
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (
@@ -96,7 +96,7 @@ def _open_example(state: CampaignState, space: Literal["P-X", "P-X-T"]) -> None:
 def _start_afresh(state: CampaignState, make: Callable[[], Mapping[str, Any]]) -> None:
     def confirm(settings: Mapping[str, Any]) -> None:
         adopt = partial(state.replace, {**settings, "plan": state.plan})
-        if state.example or (state.results is None and not state.pending):
+        if not state.pending and len(state.campaign.results) <= (EXAMPLE_POINTS if state.example else 0):
             adopt()
         else:
             state.activity.ask(

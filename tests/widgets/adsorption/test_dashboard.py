@@ -77,7 +77,7 @@ def test_a_real_campaign_through_tables(app, tmp_path):
 
     app.panel = "Maps"
     assert "True error" not in plots(app)
-    plots(app)["Predicted CO2 uptake"].on_click(1, 0.5)
+    plots(app)["CO2 uptake"].on_click(1, 0.5)
     assert len(app.state.campaign.pending) == 1
     open_every_panel(app)
 
