@@ -39,15 +39,18 @@ def at(box, across, up):
     return box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"]
 
 
+def colour_at(page, title, across, up):
+    return Image.open(io.BytesIO(page.screenshot())).convert("RGB").getpixel(at(plot_area(page, title), across, up))
+
+
 def banner(page):
     return page.locator(".cw-notices .cw-banner")
 
 
 def test_a_one_row_map_leaves_nan_clear_and_reports_clicks(lab):
     box = plot_area(lab, "Map")
-    picture = Image.open(io.BytesIO(lab.screenshot())).convert("RGB")
-    assert picture.getpixel(at(box, 0.13, 0.43)) == (255, 255, 255)
-    assert picture.getpixel(at(box, 0.87, 0.43)) == (0x21, 0x91, 0x8C)  # the middle of viridis
+    assert colour_at(lab, "Map", 0.13, 0.43) == (255, 255, 255)
+    assert colour_at(lab, "Map", 0.87, 0.43) == (0x21, 0x91, 0x8C)  # the middle of viridis
     expect(harness.card(lab, "Map").locator(".cw-colour-bar span")).not_to_have_count(0)
     lab.mouse.click(*at(box, 0.8, 0.5))
     expect(harness.stat(lab, "Clicked")).to_have_text("8.0 5.0")
@@ -76,6 +79,7 @@ def test_dragging_a_point_given_as_integers_gives_fractions(lab):
     lab.mouse.up()
     harness.settle(lab)
     assert float(harness.stat(lab, "Handle").inner_text()) == pytest.approx(1.5, abs=0.03)
+    assert colour_at(lab, "Map", 0.87, 0.43) == pytest.approx((0x2A, 0x78, 0x8E), abs=4)  # the map has followed
 
 
 def test_a_click_in_a_thinned_cloud_finds_the_nearest_of_all_points(lab):
@@ -91,9 +95,9 @@ def test_figures_download_whole(lab):
     svg = ElementTree.parse(harness.download(lab, "Download Map as SVG"))
     assert {"Map", "z", "x", "y"} <= {node.text for node in svg.iter()}
     picture = Image.open(harness.download(lab, "Download Map as PNG")).convert("RGB")
-    teal = (np.abs(np.asarray(picture, dtype=int) - (0x21, 0x91, 0x8C)).sum(axis=2) < 4).mean()
+    on_the_map = (np.asarray(picture) == colour_at(lab, "Map", 0.87, 0.43)).all(axis=2).mean()
     assert picture.width > 900
-    assert 0.15 < teal < 0.5
+    assert 0.15 < on_the_map < 0.5
 
 
 def test_a_failing_callback_shows_a_banner_and_changes_nothing(forms):

@@ -43,6 +43,7 @@ class Marks:
         self._act = act
         self._pools: dict[str, list[bqplot.Mark]] = {kind: [] for kind in _STACKING}
         self._layers: dict[bqplot.Mark, Layer] = {}
+        self._spare_images: dict[bqplot.Mark, ipywidgets.Image] = {}
         self._on_click: Callable[[float, float], object] | None = None
         self._dragged: tuple[bqplot.Mark, int] | None = None
 
@@ -66,17 +67,26 @@ class Marks:
                 mark = pool[position]
                 self._layers[mark] = layer
                 if layer.kind == "map":
-                    mark.image.value = Map(layer).picture() if layer.style else _clear_pixel()
+                    traits["image"] = self._image_for(mark, Map(layer).picture() if layer.style else _clear_pixel())
                 if not (self._dragged and self._dragged[0] is mark):  # it would jump back under the pointer
                     assign(mark, visible=True, **traits)
             for mark in pool[len(wanted) :]:
                 assign(mark, visible=False)
         return [mark for pool in self._pools.values() for mark in pool]
 
+    def _image_for(self, mark: bqplot.Mark, picture: bytes) -> ipywidgets.Image:
+        """bqplot repaints when its image widget is replaced, not when that changes, so two take turns."""
+        if mark.image.value == picture:
+            return mark.image
+        image, self._spare_images[mark] = self._spare_images[mark], mark.image
+        image.value = picture
+        return image
+
     def _make(self, kind: str, traits: dict[str, Any]) -> bqplot.Mark:
         make = partial(_MAKERS[kind], scales=self._scales, enable_hover=False, **traits)
         if kind in ("map", "catcher"):
             mark = make(image=ipywidgets.Image(value=_clear_pixel(), format="png"), pixelated=False)
+            self._spare_images[mark] = ipywidgets.Image(format="png")
         else:
             mark = make()
         mark.on_element_click(lambda mark, event: self._act(partial(self._clicked, mark, event.get("data"))))

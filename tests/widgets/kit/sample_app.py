@@ -50,7 +50,11 @@ def charts(state):
             lambda: {"Clicked": " ".join(f"{v:.1f}" for v in state.clicked), "Handle": f"{state.handles[0, 0]:.2f}"}
         ),
         kit.columns(
-            kit.Chart(lambda: kit.Plot("Map", "x", "y", on_click=clicked).map([0, 10], [5], [[np.nan, 1]], "z")),
+            kit.Chart(
+                lambda: kit.Plot("Map", "x", "y", on_click=clicked).map(
+                    [0, 10], [5], [[np.nan, 1]], "z", limits=(0, 1 + state.handles[0, 0])
+                )
+            ),
             kit.Chart(
                 lambda: kit.Plot("Log", kit.Axis("p", log=True), "y").points([0, 1e-3, 1, 1e6], [4, 4, 4, 4], MARKUP)
             ),
