@@ -19,14 +19,16 @@ def can_map(state: CampaignState) -> bool:
     return len(state.levels[PRESSURE]) > 1 and len(state.levels[slices.second_axis(state.shown)]) > 1
 
 
-def map_plot(state: CampaignState, title: str, values: Floats, name: str, **style: Any) -> Plot:
-    """`values` are at the points of `state.plane`."""
+def map_plot(
+    state: CampaignState, title: str, values: Floats, name: str, *, other_temperatures: bool = False, **style: Any
+) -> Plot:
+    """`values` are at the points of `state.plane`. Points sampled at other temperatures are drawn only on request."""
     pressures, others, _ = state.plane
     across = _axis(axis_label(state, PRESSURE), pressures / BAR, log=bool(np.median(pressures) < pressures[-1] / 4))
     up = _axis(axis_label(state, slices.second_axis(state.shown)), others, log=False)
     plot = Plot(title, across, up, height=280, on_click=partial(_choose, state))
     plot.map(pressures / BAR, others, values.reshape(len(pressures), -1).T, name, **style)
-    return _with_points(plot, state)
+    return _with_points(plot, state, other_temperatures)
 
 
 def _axis(label: str, levels: Floats, *, log: bool) -> Axis:
@@ -43,7 +45,7 @@ def _choose(state: CampaignState, bar: float, other: float) -> None:
     state.choose(conditions_table(inside[None]).dropna(axis=1))
 
 
-def _with_points(plot: Plot, state: CampaignState) -> Plot:
+def _with_points(plot: Plot, state: CampaignState, other_temperatures: bool) -> Plot:
     campaign = state.shown
     axis, grid, sampled = slices.second_axis(campaign), campaign.candidates.points, campaign.measurements.points
 
@@ -55,7 +57,7 @@ def _with_points(plot: Plot, state: CampaignState) -> Plot:
             return slices.near_level(campaign, points, TEMPERATURE, state.shown_temperature)
         return np.ones(len(points), dtype=bool)
 
-    if not in_plane(sampled).all():
+    if other_temperatures and not in_plane(sampled).all():
         add(sampled[~in_plane(sampled)], "At other T", colour="muted", size=5)
     add(sampled[in_plane(sampled)], "Sampled", colour="ink", size=8)
     if state.pending:

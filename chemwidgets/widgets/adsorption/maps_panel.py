@@ -1,5 +1,7 @@
 """Maps of the prediction, its uncertainty and, in a replay, its true error."""
 
+from typing import Any
+
 from ipywidgets import Widget
 
 from chemwidgets.adsorption import slices
@@ -45,8 +47,7 @@ def _maps(state: CampaignState) -> list[Plot]:
         return isotherm_plots(state)
     cut, gas, name = state.plane[2], state.shown_gas, state.species[state.shown_gas]
     plots = [map_plot(state, f"{name} uptake", cut.belief.uptake[:, gas], state.shown.unit)]
-    errors = {"Uncertainty (1 σ)": cut.uncertainty} | ({"True error": cut.true_error} if state.replay else {})
-    for title, values in errors.items():
-        shown = values[:, gas].clip(*_ERROR_SCALE)
-        plots.append(map_plot(state, title, shown, "%", limits=_ERROR_SCALE, scheme="heat", log=True))
-    return plots
+    scale: dict[str, Any] = {"limits": _ERROR_SCALE, "scheme": "heat", "log": True}
+    doubt, error = (values[:, gas].clip(*_ERROR_SCALE) for values in (cut.uncertainty, cut.true_error))
+    plots.append(map_plot(state, "Uncertainty (1 σ)", doubt, "%", other_temperatures=True, **scale))
+    return [*plots, map_plot(state, "True error", error, "%", **scale)] if state.replay else plots

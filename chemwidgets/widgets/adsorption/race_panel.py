@@ -21,7 +21,7 @@ from chemwidgets.widgets.kit import (
     sidebar,
 )
 
-_POINTS = 80
+_POINTS = 65
 NEEDS_TRUTH = "This needs the true values, so it is for replays: open a full table, or an example from Setup."
 
 
