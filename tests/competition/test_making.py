@@ -1,5 +1,7 @@
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -36,7 +38,7 @@ def test_the_forest_baseline_is_scikit_learns_on_the_public_rows(competition):
     expected = np.sqrt(np.mean((forest.predict(public_bits[varying]) - public["value"]) ** 2))
     board = competition.standing().leaderboard.set_index("Team")["Public RMSE"]
     assert set(board.index) == {"Linear baseline", "Forest baseline"}
-    assert board["Forest baseline"] == pytest.approx(expected, rel=0.1)
+    assert board["Forest baseline"] == pytest.approx(expected, rel=1e-4)
 
 
 def test_the_split_is_new_each_time_keeps_twins_together_and_drops_other_columns(labelled, made, tmp_path):
@@ -109,6 +111,14 @@ def test_no_file_is_overwritten_or_mistaken_for_a_competition(labelled, path, tm
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(InputError, match="newer chemwidgets"):
         Competition(path)
+
+
+def test_a_file_of_the_first_format_opens_whole(tmp_path):
+    old = Competition(shutil.copy(Path(__file__).with_name("class-v1.sqlite"), tmp_path))
+    standing = old.standing(old.sign_in("Curie", "j54r-gsax-hyau"))
+    assert (len(old.training_table()), len(old.test_table()), standing.chosen) == (48, 32, 2)
+    assert standing.submissions["Public RMSE"].tolist() == [0.01, 0.02]
+    assert standing.final_ranking.loc[1, ["Team", "Private RMSE"]].tolist() == ["Curie", 0.03]
 
 
 def test_a_teacher_runs_it_all_from_the_command_line(tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from chemwidgets import molecules
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
@@ -84,8 +83,9 @@ class Desk:
         self.competition.choose(team, number)
         self._show(team)
 
-    def submit_model(self, model: molecules.Model) -> None:
+    def submit_model(self) -> None:
         """Submit for the test molecules, whatever is open in Candidates."""
+        model = self.state.model
 
         def predict(progress: Progress) -> pd.DataFrame:
             found = model.predict(self.test["smiles"], progress=progress)

@@ -18,6 +18,7 @@ from chemwidgets.widgets.kit import (
     Finding,
     Heading,
     Note,
+    Pending,
     Select,
     Stats,
     Table,
@@ -59,9 +60,13 @@ def _model_fields(desk: Desk) -> list[Field] | None:
     """A view of its own, so that a file can be submitted while the model is being fitted."""
     if not desk.standing.left_today:
         return None
-    model, busy = desk.state.model, desk.state.activity.running
+    button = partial(Button, "Submit the model on screen", desk.submit_model, primary=True)
+    try:
+        model = desk.state.model
+    except Pending:
+        return [button(disabled=True), Note("Fitting it to every training molecule.")]
     return [
-        Button("Submit the model on screen", partial(desk.submit_model, model), primary=True, disabled=busy),
+        button(disabled=desk.state.activity.running),
         Note(f"{model.recipe.title}, fitted to {model.n_molecules:,} molecules. Change it in Model."),
     ]
 
