@@ -93,9 +93,10 @@ class TGAState(State):
         ramps = [tga.ramp(rate, *self.simulated_range) for rate in self.heating_rates]
         return [self.material.simulate(ramp, method=self.method, step=self.simulation_step) for ramp in ramps]
 
-    @property
+    @derived
     def simulation_step(self) -> float:
-        return 2.0 if self.method == "euler" else 1.0
+        """In K. Only sharp peaks need the finer step, which takes longer to draw."""
+        return 1.0 if self.method == "exact" and any(each.peak()[0] > 0.004 for each in self.components) else 2.0
 
     @derived
     def positions(self) -> list[int]:
