@@ -9,7 +9,7 @@ from chemwidgets.molecules.arrays import Floats, Hashes, Integers, Sparse
 from chemwidgets.molecules.graphs import Graphs, mix
 
 _FINGERPRINT_BITS = 2**20
-_ROWS_AT_ONCE = 256
+_FEW_ROWS, _ROWS_AT_ONCE = 32, 256
 
 
 def commonest(keys: Hashes, limit: int, *, at_least: int = 2) -> Hashes:
@@ -61,6 +61,9 @@ class DotProducts:
         """A row for each query, and a column for each known row."""
         products = np.empty((queries.shape[0], self._known.shape[0]), np.float32)
         queries = queries[:, self._columns]
+        if len(products) <= _FEW_ROWS:  # too few to repay making any known column dense
+            used = np.unique(queries.indices)
+            return np.asarray((self._known[:, used] @ queries[:, used].toarray().T).T)
         for start in range(0, len(products), _ROWS_AT_ONCE):
             block = queries[start : start + _ROWS_AT_ONCE]
             used, uses = np.unique(block.indices, return_counts=True)

@@ -55,10 +55,11 @@ class Calibration:
     novelty_limit: float
     base: float
     slope: float
-    spread: float  # the standard deviation of the training values
+    centre: float  # the mean of the training values
+    spread: float  # and their standard deviation
     rmse: float  # of the held-out errors
 
-    def judge(self, graphs: Graphs) -> tuple[Floats, Flags]:
+    def judge(self, graphs: Graphs, predictions: Floats) -> tuple[Floats, Flags]:
         """Each interval's half-width, and whether the molecule is unlike the training set."""
         counts = self.counts[_slots(graphs)]
         novelty = _novelty(graphs, counts)
@@ -66,11 +67,12 @@ class Calibration:
         new_element = np.bincount(graphs.owner, counts[0] == 0, len(graphs)) > 0
         odd_size = (graphs.sizes < self.smallest / _SIZE_MARGIN) | (graphs.sizes > self.largest * _SIZE_MARGIN)
         strangeness = np.maximum(strangeness, 0.5 * (new_element | odd_size))
-        # No held-out error speaks for a stranger, so its interval grows to span the training values.
-        return np.hypot(self.base + self.slope * novelty, 2 * self.spread * strangeness), strangeness > 0
+        # No held-out error speaks for a stranger, so its interval grows to reach back over the training values.
+        doubt = strangeness * (2 * self.spread + np.abs(predictions - self.centre))
+        return np.hypot(self.base + self.slope * novelty, doubt), strangeness > 0
 
 
-def calibrate(census: Census, graphs: Graphs, errors: Floats, spread: float) -> Calibration:
+def calibrate(census: Census, graphs: Graphs, errors: Floats, centre: float, spread: float) -> Calibration:
     """Conformal intervals, from the errors on counted molecules of a model that had not seen them."""
     novelty = _novelty(graphs, census.counts[_slots(graphs)] - 1)  # less the molecule itself
     sizes = np.abs(errors)
@@ -86,6 +88,7 @@ def calibrate(census: Census, graphs: Graphs, errors: Floats, spread: float) -> 
         float(np.quantile(novelty, _FAMILIAR_SHARE, method="higher")),
         float(stretch * base),
         float(stretch * slope),
+        centre,
         spread,
         float(np.sqrt(np.mean(errors**2))),
     )

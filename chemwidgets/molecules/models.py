@@ -39,7 +39,7 @@ class Predictor:
 
     def of_molecules(self, molecules: Molecules) -> pd.DataFrame:
         prediction = self.offset + self.scale * self.learner.predict(molecules) if len(molecules) else np.zeros(0)
-        reach, unfamiliar = self.calibration.judge(molecules.graphs)
+        reach, unfamiliar = self.calibration.judge(molecules.graphs, prediction)
         numbers = dict(zip(_NUMBERS, (prediction, prediction - reach, prediction + reach), strict=True))
         return pd.DataFrame(numbers | {"unfamiliar": unfamiliar})
 

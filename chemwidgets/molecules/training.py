@@ -68,7 +68,7 @@ def _calibration(data: Dataset, rows: Integers, predictions: Floats) -> Calibrat
     graphs = data.molecules.graphs
     distinct = graphs.take(np.unique(graphs.identities, return_index=True)[1])
     census = Census().add(fragments_present(distinct), distinct.sizes)
-    return calibrate(census, graphs.take(rows), predictions - data.values[rows], _centre_and_spread(data.values)[1])
+    return calibrate(census, graphs.take(rows), predictions - data.values[rows], *_centre_and_spread(data.values))
 
 
 def _model(data: Dataset, recipe: Recipe, predictor: Predictor, method: str) -> Model:
@@ -112,7 +112,7 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         progress=stage(progress, 0.05, 1),
     )
     errors = centre + spread * fit.held_out_predictions - sample_values[fit.held_out]
-    calibration = calibrate(fit.census, sample.graphs.take(fit.held_out), errors, spread)
+    calibration = calibrate(fit.census, sample.graphs.take(fit.held_out), errors, centre, spread)
     problems[rows] = fit.problems
     used = np.flatnonzero(fit.problems == "")
     return Model(

@@ -38,7 +38,7 @@ def build(state: MoleculeState) -> Widget:
         stack(Controls(lambda: _source_fields(state)), Controls(lambda: _goal_fields(state)), model_controls(state)),
         Finding(lambda: _finding(state)),
         Pictures(lambda: _best(state)),
-        TableView(lambda: None if state.candidates is None else Table("Ranked candidates", state.ranking)),
+        TableView(lambda: _ranked(state)),
     )
 
 
@@ -91,6 +91,13 @@ def _finding(state: MoleculeState) -> list[str]:
         *(f"{count:,} {words}" for words, count in counts.items() if count),
         *notes_of(state.candidates),
     ]
+
+
+def _ranked(state: MoleculeState) -> Table | None:
+    if state.candidates is None:
+        return None
+    order = ["chance", "prediction", "low", "high", "unfamiliar", "smiles", "problem"]
+    return Table("Ranked candidates", state.ranking[order])
 
 
 def _best(state: MoleculeState) -> list[Picture] | None:

@@ -43,7 +43,9 @@ def _cross_validation(state: MoleculeState) -> str:
 
 def _learning(state: MoleculeState) -> Plot:
     errors = state.curve["rmse"]
-    plot = Plot("Learning curve", Axis("Training molecules", log=True), Axis(f"Test {rmse_label(state)}", include=(0,)))
+    plot = Plot(
+        "Learning curve", Axis("Training molecules", include=(0,)), Axis(f"Test {rmse_label(state)}", include=(0,))
+    )
     return plot.line(errors.index, errors).points(errors.index, errors)
 
 

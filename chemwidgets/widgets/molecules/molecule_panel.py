@@ -64,4 +64,9 @@ def _fragments(state: MoleculeState) -> Table | None:
         return None
     fragments = answer.fragments
     title = "Fragments that move it; click one to try the molecule without it"
-    return Table(title, fragments, on_click=lambda row: state.set(typed=fragments["without"].iloc[row]), digits=3)
+    return Table(
+        title,
+        fragments.drop(columns="without"),
+        on_click=lambda row: state.set(typed=fragments["without"].iloc[row]),
+        digits=3,
+    )
