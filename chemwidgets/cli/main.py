@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from chemwidgets.cli.bundled import copy_practicals
+from chemwidgets.cli.competition import app as competition_commands
 from chemwidgets.cli.scheduler import with_scheduler_option
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.tools import TOOLS
@@ -29,8 +30,7 @@ for _tool in TOOLS:
         for _command in _commands.registered_commands:
             _command.callback = with_scheduler_option(_command.callback)
         app.add_typer(_commands, name=_tool.name)
-if find_spec("chemwidgets.cli.competition"):
-    app.add_typer(import_module("chemwidgets.cli.competition").app, name="competition")
+app.add_typer(competition_commands, name="competition")
 
 _NAMES = [tool.name for tool in TOOLS]
 Browser = Annotated[bool, typer.Option(help="Open a browser.")]

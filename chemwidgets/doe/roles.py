@@ -26,6 +26,7 @@ _MEASURED = re.compile(
     r"\b(?:yield|conversion|selectivity|purity|ee|recovery|response|result|efficiency|impurity|profit|y\d?)\b"
 )
 _UNWANTED = re.compile(r"\b(?:impurity|impurities|cost|waste|by ?products?|side products?|defects?|emissions?)\b")
+_SHARE = re.compile(r"\b(?:yield|conversion|purity|recovery)$")
 _DIALLED = re.compile(
     r"\b(?:temp|temperature|time|pressure|conc|concentration|ph|speed|loading|eq|equiv|flow|dose|ratio|x\d+)\b"
 )
@@ -63,10 +64,18 @@ def is_unwanted(response: str) -> bool:
 
 
 def guess_bounds(table: pd.DataFrame, response: str) -> tuple[float | None, float | None]:
-    """0 and 100 for a response in per cent whose runs all lie between them."""
-    column = table[response]
-    in_percent = units_of(table).get(response) == "%" and column.dtype.kind in "iuf"
-    return (0.0, 100.0) if in_percent and column.dropna().between(0, 100).all() else (None, None)
+    """0 and 100 for a response that lies between them and is a percentage.
+
+    It is one by its unit; or, with no unit, if it is named as a yield or is part of a balance that adds up to 100.
+    """
+    column, unit = table[response], units_of(table).get(response)
+    if column.dtype.kind not in "iuf" or not column.dropna().between(0, 100).all():
+        return None, None
+    if unit is None:
+        measured = [name for name, role in guess_roles(table).items() if role == "response"]
+        balanced = response in measured and table[measured].dropna().sum(axis=1).between(98, 102).all()
+        unit = "%" if balanced or _SHARE.search(_words(response)) else None
+    return (0.0, 100.0) if unit == "%" else (None, None)
 
 
 def _words(name: str) -> str:

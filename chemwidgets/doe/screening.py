@@ -11,7 +11,7 @@ from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.report import Report, Section
 from chemwidgets.doe.least_squares import decompose
 from chemwidgets.doe.models import Model
-from chemwidgets.doe.terms import Basis, pretty, resolve_terms
+from chemwidgets.doe.terms import Basis, resolve_terms
 
 _LEAST_EFFECTS = 7
 _MOST_TERMS = 500
@@ -35,7 +35,7 @@ class Screening(Report):
 
     @property
     def summary(self) -> str:
-        return f"Beyond Lenth's margin of {self.margin:.3g}: {listing(map(pretty, self.active), 12) or 'no effect'}."
+        return f"Beyond Lenth's margin of {self.margin:.3g}: {listing(self.active, 12) or 'no effect'}."
 
     def _sections(self) -> list[Section]:
         return [self.summary, self.effects]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.tables import split_unit
 from chemwidgets.doe.factors import Floats, Space
 
 Term = tuple[int, ...]
@@ -62,8 +63,12 @@ def term_name(term: Term, names: Sequence[str]) -> str:
     return spell("`") if could_clash and parse_term(plain, names) != term else plain
 
 
-def pretty(name: str) -> str:
-    """A term's name for people: 'time × temp²'."""
+def pretty(name: str, space: Space) -> str:
+    """A term's name for people: 'time × temp²', without the factors' units unless those tell them apart."""
+    short = {full: split_unit(full)[0] or full for full in space.names}
+    if len(set(short.values())) == len(short):
+        for full in sorted(short, key=len, reverse=True):
+            name = name.replace(full, short[full])
     return re.sub(r"\^([23])(?!\d)", lambda match: {"2": "²", "3": "³"}[match[1]], name).replace("*", " × ")
 
 

@@ -37,7 +37,7 @@ def verdict(model: "Model") -> str:
         for term, (_, _, p_value) in model.term_tests.items()
         if p_value > SIGNIFICANCE and term not in needed and not model.basis.is_fixed(term)
     ]
-    return f"{finding} {pretty(max(weak)[1])} can go." if weak else finding
+    return f"{finding} {pretty(max(weak)[1], model.space)} can go." if weak else finding
 
 
 def residual_finding(model: "Model") -> str:

@@ -49,7 +49,7 @@ def test_upload_toggle_download_save_reload_restore_append(workbench, reference_
     expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_linear"])
     harness.press(page, "squared")
     expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_squares"])
-    harness.press(page, "additive (vol %)")
+    harness.press(page, "additive")
     expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
 
     harness.open_panel(page, "Tables")
@@ -83,6 +83,9 @@ def test_clicks_on_bars_points_and_steps(page, voila):
     bars.nth(5).locator(".line").click(position={"x": 25, "y": 3})
     without = full.with_terms([term for term in full.terms if term != "time*temp"])
     expect(harness.stat(page, "Q²")).to_have_text(f"{without.q2:.3f}")
+    harness.settle(page)
+    ticks = harness.card(page, "Coefficients").locator(".tick text").all_text_contents()
+    assert "−20" in ticks  # a new tick has our label, not bqplot's own with a hyphen
     harness.press(page, "Undo")
     expect(harness.stat(page, "Q²")).to_have_text(f"{full.q2:.3f}")
 

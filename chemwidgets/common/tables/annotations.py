@@ -11,7 +11,7 @@ _UNIT_WORD = (
     r"|wt|vol|mol|deg|degc|degrees?|celsius|kelvin|percent|units?|a\.u|w|v)|[°º] ?[CF]?|℃|C|%|‰"
 )
 _UNIT = re.compile(rf"(?:1/)?(?:(?>(?:{_UNIT_WORD})(?![^\W\d_²³¹]))\^?[-−⁻]?[\d¹²³]?[ ./·*()-]*)+")
-_BRACKETED = re.compile(r"(?P<name>.*?)\s*(?:\((?P<round>[^()]+)\)|\[(?P<square>[^\[\]]+)\])")
+_BRACKETED = re.compile(r"(?P<name>.*?)\s*(?:[(（](?P<round>[^()（）]+)[)）]|\[(?P<square>[^\[\]]+)\])")
 _AFTER_MARK = re.compile(r"(?P<name>.+?)\s*[/,]\s*(?P<unit>.+)")
 _LONGEST_NAME = 200
 

@@ -52,13 +52,22 @@ def _fields(state: DoEState) -> list[Field]:
     return [
         Button("Use the best model", lambda: _load(state, state.tuning.best), primary=True, disabled=in_use),
         Note("The best model is in use." if in_use else "Or click any step of the path to load its model."),
-        Chips("Pin the terms that must stay", state.recipe.pinned, pin, {name: pretty(name) for name in offered}),
+        Chips(
+            "Pin the terms that must stay",
+            state.recipe.pinned,
+            pin,
+            {name: pretty(name, tuning.start.space) for name in offered},
+        ),
     ]
 
 
 def _finding(state: DoEState) -> list[str]:
     tuning = state.tuning
-    return [tuning.summary, ", ".join(map(pretty, tuning.best.terms)), *alias_notes(tuning.start)[:5]]
+    return [
+        tuning.summary,
+        ", ".join(pretty(name, tuning.start.space) for name in tuning.best.terms),
+        *alias_notes(tuning.start)[:5],
+    ]
 
 
 def _honest_score(state: DoEState) -> str:
@@ -72,7 +81,7 @@ def _path(state: DoEState) -> Plot:
     tuning = state.tuning
     path = tuning.path
     tips = [
-        (f"Without {pretty(str(step.dropped))}" if step.dropped else "Every term")
+        (f"Without {pretty(str(step.dropped), tuning.start.space)}" if step.dropped else "Every term")
         + f"\nR² {step.r2:.3f}, Q² {step.q2:.3f}\nClick to load"
         for step in path.itertuples()
     ]

@@ -50,7 +50,8 @@ def _maps(state: DoEState) -> list[Plot]:
         values = model.space.natural(index, coded_steps(model.study, index, 3))[:_MOST_PANELS]
         unit = model.space.factors[index].unit
         slices = {
-            f"{third} = {v if isinstance(v, str) else f'{v:.4g} {unit}'}": state.point | {third: v} for v in values
+            f"{third} = {v if isinstance(v, str) else f'{v:.4g} {unit}'}".strip(): state.point | {third: v}
+            for v in values
         }
     surfaces = {title: doe.surface(model, axes["x"], axes["y"], settings) for title, settings in slices.items()}
     shown = {title: np.where(surface.outside, np.nan, surface.prediction) for title, surface in surfaces.items()}

@@ -60,7 +60,7 @@ def _term_fields(state: DoEState) -> list[Field]:
     preset = state.recipe.terms if state.recipe.terms in PRESETS else None
     return [
         Select("Start from", preset, lambda terms: state.revise(terms=terms), PRESETS, buttons=True),
-        Chips("Terms", chosen, state.toggle_term, {name: pretty(name) for name in offered}),
+        Chips("Terms", chosen, state.toggle_term, {name: pretty(name, runs.space) for name in offered}),
         TextBox("Add another term", "", state.toggle_term, placeholder="*".join(names[:3])),
         Checkbox("Keep the hierarchy", state.hierarchy, state.setter("hierarchy"), help="A product needs its parts"),
     ]
@@ -108,7 +108,7 @@ def modelled_unit(model: doe.Model) -> str:
 def _coefficients(state: DoEState) -> Plot:
     model = state.model
     effects = doe.term_effects(model)[::-1]
-    names, terms = [pretty(name) for name in effects.index], effects["term"].tolist()
+    names, terms = [pretty(name, model.space) for name in effects.index], effects["term"].tolist()
     estimates, p_values, low, high = (effects[name].to_numpy() for name in ("estimate", "p_value", "low", "high"))
     colours: list[Any] = [
         "muted" if not used else 0 if p_value < SIGNIFICANCE else 1

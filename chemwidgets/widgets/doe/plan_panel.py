@@ -146,7 +146,7 @@ def _adopt(state: DoEState) -> None:
 
 def _power(state: DoEState) -> Plot:
     power = state.design.power(state.effect_size)[::-1]
-    names = [pretty(name) for name in power.index]
+    names = [pretty(name, state.design.space) for name in power.index]
     title = f"Power: {(power >= _ENOUGH_POWER).sum()} of {len(power)} terms reach {_ENOUGH_POWER:.0%}"
     x = Axis("Chance of detecting the effect (%)", limits=(0, 100))
     plot = Plot(title, x, Axis(categories=names), height=max(340, 16 * len(names) + 60))

@@ -76,8 +76,8 @@ def _half_normal(state: DoEState) -> Plot | None:
     except InputError:  # too few effects, or a mixture
         return None
     sizes, scores = found.effects["effect"].abs().to_numpy(), found.effects["score"].to_numpy()
-    names, active = [pretty(name) for name in found.effects.index], min(len(found.active), _MOST_LABELS)
-    x = Axis(label("Size of effect", modelled_unit(model)), include=(0, 1.15 * sizes.max()))
+    names, active = [pretty(name, model.space) for name in found.effects.index], min(len(found.active), _MOST_LABELS)
+    x = Axis(label("Size of effect", modelled_unit(model)), include=(0, 1.25 * sizes.max()))
     plot = Plot(
         f"Half-normal plot. {found.summary}", x, Axis("Half-normal score", include=(scores.max() + 0.2,)), height=400
     )
@@ -90,7 +90,8 @@ def _half_normal(state: DoEState) -> Plot | None:
     plot.points(
         sizes, scores, tips=[f"{name}: {value:.4g}" for name, value in zip(names, found.effects["effect"], strict=True)]
     )
-    return plot.text(sizes[:active], scores[:active] + 0.08, names[:active])
+    beside = sizes + np.array([len(name) + 3 for name in names]) * sizes.max() / 130
+    return plot.text(beside[:active], scores[:active], names[:active])
 
 
 def _runs(state: DoEState) -> Table:

@@ -16,6 +16,7 @@ from chemwidgets.widgets.kit.views import View
 
 _CHARACTER_WIDTH = 6.6  # px
 _NARROW_CHART = 270  # px for both axes' labels; the true width is known only to the browser
+_LEAST_PLOT_WIDTH = 200  # px, beside long category names
 _COLOUR_BAR_STEPS = 32
 
 
@@ -43,7 +44,7 @@ class Chart(View[Plot], ipywidgets.Box):
         labels = self._set_axis("y", plot.y, scene.limits[1], choose_ticks(plot.y, scene.limits[1]))
         # Steps of three characters, since a new margin makes bqplot lay the figure out again.
         label_width = round(_CHARACTER_WIDTH * 3 * -(-max(map(len, labels), default=0) // 3)) + 12
-        room = _NARROW_CHART - label_width
+        room = max(_NARROW_CHART - label_width, _LEAST_PLOT_WIDTH - 40)
         self._set_axis("x", plot.x, scene.limits[0], ticks_within(plot.x, scene.limits[0], room / _CHARACTER_WIDTH))
         assign(self._axes["y"], label_offset=f"{label_width + 4}px")
         margin = {"top": 8, "right": 18, "bottom": 44, "left": label_width + (22 if plot.y.label else 4)}
@@ -60,6 +61,7 @@ class Chart(View[Plot], ipywidgets.Box):
                 layout={"height": f"{plot.height}px"},
             )
             self.children = (self._header, self.figure)
+        self.layout.min_width = f"min(100%, {margin['left'] + _LEAST_PLOT_WIDTH}px)" if plot.y.categories else None
         assign(self.figure, marks=marks, fig_margin=margin)
         width, height = (high - low for low, high in scene.limits)
         true_width = (plot.height - 52) * width / height + margin["left"] + margin["right"]
@@ -73,15 +75,16 @@ class Chart(View[Plot], ipywidgets.Box):
     def _set_axis(self, name: str, axis: Axis, limits: Limits, ticks: dict[float, str]) -> list[str]:
         # Rounded so that Python and JavaScript spell each position, the key of its label, alike.
         ticks = {float(f"{at:.12g}"): words for at, words in ticks.items()}
-        assign(self._scales[name], min=limits[0], max=limits[1])
+        # In this order and apart: new ticks or limits start a transition, which keeps the labels that it began with.
+        assign(self._axes[name], tick_labels={_as_javascript(at): words for at, words in ticks.items()})
         assign(
             self._axes[name],
             label=axis.label,
             visible=axis.visible,
             tick_values=np.array(list(ticks)),
-            tick_labels={_as_javascript(at): words for at, words in ticks.items()},
             grid_lines="solid" if axis.categories is None else "none",
         )
+        assign(self._scales[name], min=limits[0], max=limits[1])
         return list(ticks.values()) if axis.visible else []
 
 

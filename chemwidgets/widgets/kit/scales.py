@@ -12,7 +12,7 @@ from chemwidgets.widgets.kit.plots import Axis, Floats
 
 _PADDING = 0.05
 _LEAST_FILL = 0.6
-_LONGEST_LABEL = 26
+_LONGEST_LABEL = 42
 
 Limits = tuple[float, float]
 

@@ -32,6 +32,7 @@ class Scene:
         self.layers = [layer for map_ in self.maps for layer in map_.contour_layers()] + self._rules()
         for layer in placed:
             self.layers += self._drawable(layer)
+        self.layers = _merged(self.layers)
 
     @property
     def on_click(self) -> Callable[[float, float], None] | None:
@@ -128,6 +129,27 @@ class Scene:
             on_click(index)
         elif self._plot.on_click:
             self._plot.on_click(*self._natural(x, y))
+
+
+def _merged(layers: list[Layer]) -> list[Layer]:
+    """Lines or bands of one length and style as the rows of one layer, since each layer costs a message."""
+    groups: dict[object, list[Layer]] = {}
+    for position, layer in enumerate(layers):
+        is_one_curve = layer.kind in ("line", "fill") and layer.x.size == layer.x.shape[-1] and not layer.on_click
+        key = (layer.kind, layer.x.size, *layer.style.items()) if is_one_curve else position
+        groups.setdefault(key, []).append(layer)
+    return [
+        replace(
+            group[0],
+            x=np.vstack([layer.x for layer in group]),
+            y=np.vstack([layer.y for layer in group]),
+            colours=[layer.colours[0] for layer in group],
+            tips=[layer.tips[0] for layer in group],
+        )
+        if len(group) > 1
+        else group[0]
+        for group in groups.values()
+    ]
 
 
 def _is_cloud(layer: Layer) -> bool:

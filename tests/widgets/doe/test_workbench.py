@@ -133,3 +133,13 @@ def test_the_virtual_lab_from_start_to_reveal(app, tmp_path):
     reopened.open_work(tmp_path / "lab.json")
     assert reopened.state.lab == app.state.lab
     driving.open_every_panel(reopened)
+
+
+def test_the_manuals_prediction_above_100_percent_is_marked_and_the_logit_mends_it(reference_data):
+    app = DoEWorkbench(reference_data / "doe/doenut/manual_snar.csv")
+    use(app, "Response", "ortho")
+    assert "physically impossible" in " ".join(doe.optimize(app.state.model).notes)
+    app.panel = "Contour"
+    assert [key[0] for key in driving.plots(app)["eq = 10"].keys] == ["Impossible value"]
+    app.state.revise(transform="logit")
+    assert doe.optimize(app.state.model).predictions["high"].item() < 100

@@ -21,14 +21,12 @@ function showValue(box, text) {
 function typingBox(tag, onChange) {
   const box = element(tag, { spellcheck: false });
   box.oninput = () => (box.dataset.typing = "yes");
-  box.onblur = () => delete box.dataset.typing;
-  box.onchange = () => {
+  box.onblur = () => {
     if (!box.dataset.typing) return;
     delete box.dataset.typing;
     onChange(box);
   };
-  // In a notebook, Enter is swallowed before it can count as a change.
-  box.onkeydown = (event) => event.key === "Enter" && tag === "input" && box.onchange();
+  box.onkeydown = (event) => event.key === "Enter" && tag === "input" && box.onblur();
   return box;
 }
 

@@ -24,8 +24,12 @@ export default widget((model, el, signal) => {
 
   function makeInput(row, column) {
     const input = element("input", { spellcheck: false, size: 1 });
-    input.onchange = () => edit(row, column, [[input.value]]);
-    input.onblur = () => setTimeout(draw, 1000); // puts back a value that was refused
+    input.onblur = () => {
+      if (input.value === input.defaultValue) return;
+      edit(row, column, [[input.value]]);
+      input.defaultValue = input.value;
+      setTimeout(draw, 1500); // puts back a value that was refused
+    };
     input.onpaste = (event) => {
       const text = event.clipboardData.getData("text/plain");
       if (!/[\t\n]/.test(text)) return;
@@ -59,7 +63,7 @@ export default widget((model, el, signal) => {
     if (!columns) return;
     setText(title, page().title);
     const more = page().moreColumns ? `, and ${page().moreColumns} more columns in the download` : "";
-    setText(place, (rows > size ? `Rows ${first + 1} to ${first + cells.length} of ${rows}` : `${rows} rows`) + more);
+    setText(place, (rows > size ? `Rows ${first + 1} to ${first + cells.length} of ${rows}` : `${rows} ${rows === 1 ? "row" : "rows"}`) + more);
     Object.assign(back, { hidden: rows <= size, disabled: first === 0 });
     Object.assign(forward, { hidden: rows <= size, disabled: first + size >= rows });
     addRow.hidden = !editable;
