@@ -27,23 +27,27 @@ TOOLS = (
         "ActiveLearningDashboard",
         "Active learning of adsorption",
         "Map how a gas mixture adsorbs from a few dozen simulations, each chosen to teach the most.",
+        ("scipy.optimize",),
     ),
     Tool(
         "tga",
         "TGAExplorer",
         "TGA explorer",
         "Drop instrument files and get pyrolysis kinetics with error bars, ready for a fire model.",
+        ("scipy.optimize",),
     ),
     Tool(
         "nudging",
         "NudgingExplorer",
         "Nudging explorer",
         "Simulate a study or open a real trial, and find who an intervention works for.",
+        ("sklearn.ensemble",),
     ),
     Tool(
         "molecules",
         "MoleculeLab",
         "Molecule lab",
         "Predict HOMO-LUMO gaps from SMILES, compare models, and see which fragments matter.",
+        ("sklearn.ensemble", "sklearn.linear_model"),
     ),
 )

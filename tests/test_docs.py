@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from docs import build_api
+
 ROOT = Path(__file__).parents[1]
 # A block that needs the reader's own files or programs is fenced as ```py instead.
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -34,3 +36,7 @@ def test_docstring_examples(path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_is_up_to_date():
+    assert build_api.PAGE.read_text("utf-8") == build_api.page(), "Run python -m docs.build_api"

@@ -169,6 +169,14 @@ def press(page, name):
     page.locator(".cw-app").get_by_role("button", name=name, exact=True).click()
 
 
+def enter(page, label, text):
+    """Type over a box's text key by key, as a person does, and press Enter."""
+    box = page.get_by_label(label, exact=True)
+    box.clear()
+    box.press_sequentially(text)
+    box.press("Enter")
+
+
 def upload(page, label, *paths):
     page.get_by_label(f"{label} file").set_input_files(list(paths))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -121,9 +122,7 @@ def test_a_dropped_file_opens_and_another_tab_is_not_offered_it(page, voila):
 
 
 def test_from_an_empty_bench_to_a_confirmed_optimum(page, voila, tmp_path):
-    def enter(label, text):
-        page.get_by_label(label, exact=True).fill(text)
-        page.get_by_label(label, exact=True).press("Enter")
+    enter = partial(harness.enter, page)
 
     def bench(ph, temp):
         return 90 - 4 * (ph - 7.5) ** 2 - 0.02 * (temp - 62) ** 2

@@ -109,16 +109,13 @@ def test_a_failing_callback_shows_a_banner_and_changes_nothing(forms):
 
 
 def test_slow_work_shows_progress_stays_live_and_cancels(forms):
-    seconds = forms.get_by_label("Seconds")
-    seconds.fill("600")
-    seconds.press("Enter")
+    harness.enter(forms, "Seconds", "600")
     expect(forms.locator(".cw-progress")).to_contain_text("Sleeping")
     expect(forms.locator(".cw-finding.cw-stale")).to_have_text("Slept 0 s")
     expect(forms.get_by_label("Choice")).to_have_value("b")  # though its options have changed
     harness.press(forms, "Cancel")
     expect(banner(forms)).to_contain_text("Cancelled")
-    seconds.fill("0,2")
-    seconds.press("Enter")
+    harness.enter(forms, "Seconds", "0,2")
     expect(forms.locator(".cw-finding:not(.cw-stale)")).to_have_text("Slept 0.2 s")
 
 
@@ -130,9 +127,11 @@ def test_a_pasted_block_fills_many_cells_and_downloads_as_text(forms):
     }"""
     forms.get_by_label(f"{MARKUP}, row 2").evaluate(paste, "2,5\tb\r\n7\t@c\r\n")
     expect(forms.get_by_label("name, row 3")).to_have_value("@c")
+    harness.enter(forms, "name, row 2", "abd")  # in a notebook these keys are also commands
+    harness.settle(forms)
     for kind in ("CSV", "XLSX"):
         table = read_table(harness.download(forms, f"Download Cells as {kind}"))
-        assert table.to_dict("list") == {MARKUP: [1, 2.5, 7], "name": ["=1+1", "b", "@c"]}
+        assert table.to_dict("list") == {MARKUP: [1, 2.5, 7], "name": ["=1+1", "abd", "@c"]}
 
     forms.get_by_label("Paste cells here").evaluate(paste, "a\tb\n1\t2\n")
     harness.press(forms, "Replace")

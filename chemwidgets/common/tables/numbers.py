@@ -18,6 +18,8 @@ _CELL = re.compile(
     r"(?P<in_brackets> ?\([\d.,]+\))?(?P<exponent>[eE][+-]?\d+)?"
     r"(?P<plus_minus> ?%? ?(?:±|\+/-|\+-) ?[\d.,]+(?:[eE][+-]?\d+)?)?(?P<unit>.*)"
 )
+# As accounts write it. It needs decimals, since "(1)" and "2-" are more often a label and a charge.
+_LEDGER_NEGATIVE = re.compile(r"\((\d[\d.,]*[.,]\d+)\)|(\d[\d.,]*[.,]\d+)-")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 _OTHER_MARK = {".": ",", ",": "."}
 _LONGEST_NUMBER = 80
@@ -44,7 +46,10 @@ class Reading(NamedTuple):
 
 def read_number(cell: str) -> Reading | None:
     """Read one cell, or return None if it is not a finite number."""
-    match = _CELL.fullmatch(cell.translate(_TYPOGRAPHY).strip()) if len(cell) < _LONGEST_NUMBER else None
+    text = cell.translate(_TYPOGRAPHY).strip() if len(cell) < _LONGEST_NUMBER else ""
+    if negative := _LEDGER_NEGATIVE.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
+    match = _CELL.fullmatch(text)
     if match is None:
         return None
     unit = match["unit"].strip()

@@ -26,7 +26,7 @@ function typingBox(tag, onChange) {
     delete box.dataset.typing;
     onChange(box);
   };
-  box.onkeydown = (event) => event.key === "Enter" && tag === "input" && box.onblur();
+  box.addEventListener("keydown", (event) => event.key === "Enter" && tag === "input" && box.onblur());
   return box;
 }
 

@@ -55,7 +55,10 @@ export default widget((model, el, signal) => {
 
   function makeRow(row) {
     const click = () => page().clickable && model.send({ type: "click", row: page().first + row });
-    return element("tr", { onclick: click, onkeydown: (event) => event.key === "Enter" && click() });
+    const line = element("tr");
+    line.addEventListener("click", click);
+    line.addEventListener("keydown", (event) => event.key === "Enter" && click());
+    return line;
   }
 
   function draw() {
