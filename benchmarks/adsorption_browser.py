@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from benchmarks.browser_timing import click_ms, quiet, slide_ms, wait_for_warm_kernel, warm_first_paint_ms
+from benchmarks.browser_timing import click_ms, quiet, slide_ms, wait_for_warm_kernel
 from benchmarks.measuring import Result
 from chemwidgets import adsorption
 from tests.browser import harness
@@ -16,7 +16,6 @@ def run():
         saved = Path(folder, "campaign.json")
         adsorption.Campaign.from_ground_truth(adsorption.example("P-X-T")).run(163, batch_size=8).save(saved)
         with quiet(harness.serving("adsorption")) as server:
-            yield Result("First paint, warm server", warm_first_paint_ms(browser, server.url), at_most=2500)
             page = harness.open_app(harness.new_page(browser), server.url)
             wait_for_warm_kernel()
             step = page.get_by_role("button", name="Step", exact=True)

@@ -10,7 +10,7 @@ from tests.browser import harness
 
 _REPAINT = Path(__file__).with_name("repaint.js").read_text()
 _OPENING = Path(__file__).with_name("opening.js").read_text()
-_POOL_REFILL_SECONDS = 6
+_POOL_REFILL_SECONDS = 5
 
 
 @contextlib.contextmanager

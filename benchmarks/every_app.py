@@ -27,7 +27,6 @@ def run():
                 yield Result(
                     f"{tool.title}: first paint, warm server", warm_first_paint_ms(browser, server.url, 1), at_most=2500
                 )
-                wait_for_warm_kernel()
                 page = harness.open_app(harness.new_page(browser), server.url)
                 wait_for_warm_kernel()
                 times = {}

@@ -3,7 +3,7 @@
 import numpy as np
 from rdkit import Chem
 
-from benchmarks.browser_timing import quiet, slide_ms, type_ms, warm_first_paint_ms
+from benchmarks.browser_timing import quiet, slide_ms, type_ms
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import molecules, read_table
 from chemwidgets.molecules.graphs import graphs_of
@@ -34,7 +34,6 @@ def run():
 
     typed = molecules.example(11, seed=7)["smiles"].tolist()
     with harness.open_browser() as browser, quiet(harness.serving("molecules")) as server:
-        yield Result("First paint, warm server", warm_first_paint_ms(browser, server.url), at_most=2500)
         page = harness.open_app(harness.new_page(browser), server.url)
         harness.upload(page, "Open data", CEP)
         page.get_by_text("fitted to 8,002 molecules").wait_for(timeout=300_000)

@@ -1,6 +1,6 @@
 """The simulator and the estimates from Python, and the explorer's sliders in Chromium."""
 
-from benchmarks.browser_timing import quiet, slide_ms, wait_for_warm_kernel, warm_first_paint_ms
+from benchmarks.browser_timing import quiet, slide_ms, wait_for_warm_kernel
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import nudging
 from tests.browser import harness
@@ -27,7 +27,6 @@ def python_results():
 
 def browser_results():
     with harness.open_browser() as browser, quiet(harness.serving("nudging")) as server:
-        yield Result("First paint, warm server", warm_first_paint_ms(browser, server.url, repeats=1), at_most=2500)
         page = harness.open_app(harness.new_page(browser), server.url)
         people = page.get_by_label("People", exact=True)
         people.fill("5000")

@@ -1,6 +1,6 @@
 """The explorer in Chromium."""
 
-from benchmarks.browser_timing import quiet, slide_ms, wait_for_warm_kernel, warm_first_paint_ms
+from benchmarks.browser_timing import quiet, slide_ms, wait_for_warm_kernel
 from benchmarks.measuring import Result
 from tests.browser import harness
 from tests.reference_data import reference_folder
@@ -8,7 +8,6 @@ from tests.reference_data import reference_folder
 
 def run():
     with harness.open_browser() as browser, quiet(harness.serving("tga")) as server:
-        yield Result("First paint, warm server", warm_first_paint_ms(browser, server.url), at_most=2500)
         page = harness.open_app(harness.new_page(browser), server.url)
         wait_for_warm_kernel()
         yield Result("Simulator: slider to repaint", slide_ms(page, "Peak temperature (°C)"), at_most=70)

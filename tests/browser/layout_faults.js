@@ -7,7 +7,8 @@
   for (const text of app.querySelectorAll(".bqplot .axis text")) {
     const box = text.getBoundingClientRect(), frame = text.closest(".bqplot").getBoundingClientRect();
     const clipped = box.left < frame.left - 1 || box.right > frame.right + 1 || box.top < frame.top - 1 || box.bottom > frame.bottom + 1;
-    if (box.width && clipped) faults.push(`clipped: ${text.textContent}`);
+    // bqplot lays a figure out only once it is in view.
+    if (box.width && clipped && frame.top < innerHeight) faults.push(`clipped: ${text.textContent}`);
   }
   for (const control of app.querySelectorAll("input, select, textarea")) {
     if (!control.ariaLabel && !control.labels[0]?.textContent) faults.push(`unlabelled: ${control.outerHTML}`);

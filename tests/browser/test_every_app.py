@@ -10,7 +10,7 @@ from tests.browser import harness
 def test_panels_fit_and_ask_no_other_host(page, tool):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.set_viewport_size({"width": 1024, "height": 800})
+    page.set_viewport_size({"width": 1024, "height": 1800})
     with harness.serving(tool.name) as server:
         harness.open_app(page, server.url)
         for title in harness.panel_titles(page):

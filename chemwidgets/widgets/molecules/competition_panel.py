@@ -115,7 +115,7 @@ def _figures(desk: Desk) -> dict[str, str] | None:
         table, score, figures = standing.final_ranking, PRIVATE, {}
     for rank, value in table.loc[table["Team"] == standing.team.name, score].dropna().items():
         figures[score] = f"{value:g} {standing.rules.unit}".strip()
-        figures["Rank"] = f"{rank} of {table.index.notna().sum()}"
+        figures["Rank"] = f"{rank} of {len(table.index.dropna())}"
     return figures or None
 
 
