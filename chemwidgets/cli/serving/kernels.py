@@ -1,6 +1,7 @@
 """Starting kernels. On Linux each is forked from one process that has made the imports, and shares its memory."""
 
 import asyncio
+import json
 import multiprocessing
 import os
 import signal
@@ -26,6 +27,8 @@ def prepare(tools: Sequence[Tool], workers: int) -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
     os.environ["LOKY_MAX_CPU_COUNT"] = str(workers)
+    # jsonschema takes over a second to import this optional checker of addresses, which the server never uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if _CAN_FORK:
         from multiprocessing import forkserver
 
@@ -60,7 +63,9 @@ class ThisPython(KernelSpecManager):
 
 class ForkProvisioner(LocalProvisioner):
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> KernelConnectionInfo:
-        arguments = cmd[len(_LAUNCHER) :], kwargs["env"], kwargs.get("cwd")
+        # Some names are Voila's own enums, and unpickling those would import all of Voila into each kernel.
+        environment = json.loads(json.dumps(kwargs["env"]))
+        arguments = cmd[len(_LAUNCHER) :], environment, kwargs.get("cwd")
         process = multiprocessing.get_context("forkserver").Process(target=_run_kernel, args=arguments)
         await asyncio.to_thread(process.start)  # the first waits for the imports
         self.process = _AsPopen(process)  # type: ignore[assignment]
@@ -95,6 +100,7 @@ def _run_kernel(arguments: list[str], environment: dict[str, str], folder: str |
     from ipykernel.kernelapp import IPKernelApp
 
     gc.freeze()  # a collection would touch, and so copy, every page that is shared
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # no page may debug, so spare its slow import
     os.setsid()  # so that ending the kernel ends its workers too
     os.environ.update(environment)
     os.chdir(folder or ".")

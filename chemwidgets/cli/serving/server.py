@@ -7,10 +7,12 @@ import webbrowser
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, FileSystemBytecodeCache
 from jupyter_server.utils import url_path_join
 from tornado.ioloop import PeriodicCallback
 from traitlets.config import Config
 from voila.app import Voila
+from voila.exporter import VoilaExporter
 
 from chemwidgets.cli.bundled import APPS
 from chemwidgets.cli.serving.gate import Refusal, Refused
@@ -90,11 +92,24 @@ def run_server(options: Options) -> None:
             if options.competition and tool.name == "molecules":
                 notebook["cells"][0]["source"] = _COMPETITION.format(path=str(options.competition))
             Path(folder, f"{tool.name}.ipynb").write_text(json.dumps(notebook))
+        _share_compiled_templates(folder)
         address = {"ip": options.host, "port": options.port, "port_retries": 0, "base_url": options.prefix}
         server = _Server(config=_config(), root_dir=folder, **address)
         server.options = options
         server.initialize([])
         server.start()
+
+
+def _share_compiled_templates(folder: str) -> None:
+    """Voila compiles the page's templates anew for each visitor, and meanwhile nobody else is answered."""
+    create, cache = VoilaExporter._create_environment, FileSystemBytecodeCache(folder)
+
+    def create_with_cache(exporter: VoilaExporter) -> Environment:
+        environment: Environment = create(exporter)
+        environment.bytecode_cache = cache
+        return environment
+
+    VoilaExporter._create_environment = create_with_cache
 
 
 def _config() -> Config:
@@ -107,7 +122,7 @@ def _config() -> Config:
     voila.kernel_spec_manager_class = ThisPython
     voila.allow_template_override = voila.allow_theme_override = "NO"
     voila.extension_allowlist = _EXTENSIONS
-    config.VoilaKernelManager.fill_delay = 3  # a new kernel would compete with the page that took the last
+    config.VoilaKernelManager.fill_delay = 2  # a new kernel would compete with the page that took the last
     config.MappingKernelManager.transport_encryption = "auto"  # other accounts on the machine cannot listen in
     config.KernelManager.autorestart = False  # a restarted kernel would hold no app
     return config
