@@ -28,7 +28,7 @@ def ours(n_factors, n_runs, kind="D-optimal"):
 
 def theirs(n_factors, n_runs, method):
     candidates = pydoe.generate_candidate_set(n_factors, n_levels=3)
-    return pydoe.optimal_design(candidates, n_runs, 2, "D", method, alpha=0.001, replicates=True)[0]
+    return pydoe.optimal_design(candidates, n_runs, 2, "D", method)[0]
 
 
 def run():

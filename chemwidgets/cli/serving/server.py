@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemBytecodeCache
+from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from jupyter_server.utils import url_path_join
 from tornado.ioloop import PeriodicCallback
 from traitlets.config import Config
@@ -69,6 +70,8 @@ class _Server(Voila):
         names = "|".join(tool.name for tool in self.options.tools)
         return [
             (Refused(self.options), Refusal),
+            # Voila's own handler misreads a binary message in Jupyter's older protocol, and stalls the whole server.
+            (url_path_join(self.server_url, r"/api/kernels/(?P<kernel_id>[\w-]+)/channels"), KernelWebsocketHandler),
             *(route for route in super().init_handlers() if any(part in route[0] for part in _NEEDED_ROUTES)),
             (f"{self.server_url}?", Launcher, shared),
             (url_path_join(self.server_url, f"/({names})"), AppPage, page),
