@@ -8,13 +8,12 @@ import numpy as np
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe import classical
-from chemwidgets.doe.constraints import parse_constraints
 from chemwidgets.doe.designs import Design
 from chemwidgets.doe.exchange import optimal_points
 from chemwidgets.doe.factors import Factor, Floats, Space
 from chemwidgets.doe.layouts import Layout
 from chemwidgets.doe.models import Model
-from chemwidgets.doe.regions import Region, dialled, planned_box
+from chemwidgets.doe.regions import dialled, planned_region
 from chemwidgets.doe.roles import guess_roles
 from chemwidgets.doe.run_sheets import Plan
 from chemwidgets.doe.terms import Basis, TermSpec, resolve_terms
@@ -59,7 +58,7 @@ def augment(
     blocked = bool(space.of_kind("block"))
     block = float(len(space.factors[-1].levels) - 1)
     constraints = study.plan.constraints if study.plan else ()
-    region = Region(space, *planned_box(space), *parse_constraints(constraints, space))
+    region = planned_region(space, constraints)
     usual = {"fold-over": "linear", "axial": "saturated", "best next": [*model.terms, *model.aliases]}[how]
     basis = Basis(space, resolve_terms(usual if terms is None else terms, space, space.settable))
 

@@ -54,7 +54,7 @@ def averaged_model(model: Model, *, replicates: Replicates = "drop") -> Averaged
     require_choice(replicates, ("drop", "keep", "average"), "way to treat replicates called")
     groups, values = model.study.groups, model.values
     kept = np.arange(len(values)) if replicates == "keep" else np.unique(groups, return_index=True)[1]
-    targets = np.bincount(groups, values) / np.bincount(groups) if replicates == "average" else values[kept]
+    targets = model.study.replicate_means(values) if replicates == "average" else values[kept]
     fit = decompose(model.basis, model.study.points[kept])
     residuals = fit.residuals(targets)
     errors = left_out_errors(residuals, fit.leverage)

@@ -26,7 +26,7 @@ def replicate_finding(study: Study) -> str:
     df = len(values) - groups.max() - 1
     if df == 0:
         return "No run is repeated, so the noise cannot be seen directly. Repeat a centre point three times."
-    noise = np.sqrt(((values - (np.bincount(groups, values) / np.bincount(groups))[groups]) ** 2).sum() / df)
+    noise = np.sqrt(((values - study.replicate_means(values)[groups]) ** 2).sum() / df)
     spread = values.std(ddof=1)
     meaning = (
         "the factors' effects stand clear of the noise" if 2 * noise**2 < spread**2 else "noise may hide the effects"

@@ -30,6 +30,10 @@ class Layout:
         numbers: dict[bytes, int] = {}
         return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in self.points.round(10) + 0.0])
 
+    def replicate_means(self, values: Floats) -> Floats:
+        """The mean of one value a run within each of the `groups`."""
+        return np.asarray(np.bincount(self.groups, values) / np.bincount(self.groups))
+
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
         """The lowest and highest coded value of each factor."""

@@ -145,7 +145,7 @@ class Model(Report):
     def pure_error(self) -> tuple[float, int]:
         """The sum of squares among replicates, and its degrees of freedom."""
         groups = self.study.groups
-        deviations = self.values - (np.bincount(groups, self.values) / np.bincount(groups))[groups]
+        deviations = self.values - self.study.replicate_means(self.values)[groups]
         squares = float(deviations @ deviations)
         return squares * bool(squares > _ROUNDING * (self.values @ self.values)), int(self.n_runs - groups.max() - 1)
 

@@ -12,12 +12,11 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import split_unit
 from chemwidgets.doe import classical
 from chemwidgets.doe.blocking import assign_blocks
-from chemwidgets.doe.constraints import parse_constraints
 from chemwidgets.doe.designs import Design
 from chemwidgets.doe.exchange import optimal_points
 from chemwidgets.doe.factors import Factor, Floats, Space
 from chemwidgets.doe.least_squares import decompose
-from chemwidgets.doe.regions import Region, dialled, planned_box
+from chemwidgets.doe.regions import Region, dialled, planned_region
 from chemwidgets.doe.run_sheets import PLAN_COLUMN, Plan
 from chemwidgets.doe.terms import Basis, TermSpec, resolve_terms
 
@@ -91,7 +90,7 @@ def design(
         if count is not None and count not in range(least, classical.MAX_RUNS + 1):
             raise InputError(f"{name} must be a whole number from {least} to {classical.MAX_RUNS}, not {count!r}.")
     constraints = (constraints,) if isinstance(constraints, str) else tuple(constraints)
-    region = Region(space, *planned_box(space), *parse_constraints(constraints, space))
+    region = planned_region(space, constraints)
     responses = (responses,) if isinstance(responses, str) else tuple(responses)
     plan = Plan(space.factors, responses, constraints, total, block="block" if blocks > 1 else None)
     columns = [plan.order, plan.block, PLAN_COLUMN, *space.names, *(split_unit(name)[0] for name in responses)]
@@ -243,7 +242,7 @@ def _build(request: _Request, kind: str) -> Design:
     points = rng.permutation(points)
     if request.plan.block:
         points = points[np.argsort(points[:, -1], kind="stable")]
-    region = Region(basis.space, *planned_box(basis.space), *parse_constraints(request.plan.constraints, basis.space))
+    region = planned_region(basis.space, request.plan.constraints)
     return Design(kind, KINDS[kind], basis, region, points, len(points), request.plan)
 
 
@@ -316,7 +315,7 @@ def _optimal(request: _Request, kind: str, rng: np.random.Generator) -> tuple[Fl
         raise InputError(
             f"That model has {needed} coefficients, so it needs at least {needed} different runs. Raise the budget."
         )
-    region = Region(basis.space, *planned_box(basis.space), *parse_constraints(request.plan.constraints, basis.space))
+    region = planned_region(basis.space, request.plan.constraints)
     points = optimal_points(
         basis,
         region,

@@ -1,5 +1,6 @@
 """Where the settings may lie: a box, cut by linear constraints, with a mixture's components adding up to 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.doe.constraints import parse_constraints
 from chemwidgets.doe.factors import AVERAGED, Floats, Space
 
 TOLERANCE = 1e-7
@@ -114,6 +116,11 @@ def planned_box(space: Space) -> tuple[Floats, Floats]:
     low, high = (np.array(ends, dtype=float).T - space.centres) / space.scales
     low[space.of_kind("block")] = high[space.of_kind("block")] = AVERAGED
     return low, high
+
+
+def planned_region(space: Space, constraints: Sequence[str]) -> Region:
+    """The factors' own ranges, less what the constraints forbid."""
+    return Region(space, *planned_box(space), *parse_constraints(constraints, space))
 
 
 def dialled(points: Floats, space: Space) -> Floats:
