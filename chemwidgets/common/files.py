@@ -17,7 +17,7 @@ from chemwidgets.common.errors import InputError
 
 MAX_BYTES = 200 * 2**20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_GZIP_SIGNATURE = b"\x1f\x8b"
+GZIP_SIGNATURE = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ Source = FilePath | bytes | File | IO[bytes] | IO[str]
 def read_file(source: Source, *, max_bytes: int = MAX_BYTES) -> File:
     """Read a source whole, unpacking gzip, and refuse one that is larger than `max_bytes`."""
     file = _read_raw(source, max_bytes + 1)
-    if file.content.startswith(_GZIP_SIGNATURE) and len(file.content) <= max_bytes:
+    if file.content.startswith(GZIP_SIGNATURE) and len(file.content) <= max_bytes:
         try:
             file = File(file.name, gzip.GzipFile(fileobj=io.BytesIO(file.content)).read(max_bytes + 1))
         except (OSError, EOFError, zlib.error) as error:
@@ -92,3 +92,8 @@ def atomic_write(path: FilePath) -> Iterator[IO[Any]]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_file(path: FilePath, content: bytes) -> None:
+    with atomic_write(path) as stream:
+        stream.write(content)

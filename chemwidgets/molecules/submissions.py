@@ -14,7 +14,7 @@ from chemwidgets.common.files import FilePath, atomic_write
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.report import Report, Section
-from chemwidgets.common.tables import TableSource, notes_of, to_csv
+from chemwidgets.common.tables import TableSource, to_csv
 from chemwidgets.molecules.datasets import MAX_TRAINING_ROWS
 from chemwidgets.molecules.evaluation import rmse
 from chemwidgets.molecules.large_files import ChunkedTable
@@ -107,7 +107,7 @@ def write_predictions(
             (total.problems + part.problems)[:_PROBLEMS_NAMED],
         )
         progress(fraction_read, f"Predicted {total.n_rows:,}")
-    return replace(total, notes=notes_of(source.head))
+    return replace(total, notes=tuple(source.notes))
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,7 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File, decode
 from chemwidgets.common.tables.grid import check_size
 from chemwidgets.common.tables.numbers import is_gap, is_number
-from chemwidgets.common.tables.workbooks import is_workbook, sheet_grid, sheet_names
+from chemwidgets.common.tables.workbooks import every_row, is_workbook
 from chemwidgets.tga.runs import MAX_SAMPLES
 from chemwidgets.tga.signals import find_unit, read_heading
 
@@ -47,8 +47,7 @@ class Export:
 
 def parse(file: File) -> Export:
     if is_workbook(file):  # TRIOS writes a sheet for each step
-        rows = [row for sheet in sheet_names(file)[:_MOST_SHEETS] for row in sheet_grid(file, sheet)[1].rows]
-        return _gather(file.name, rows, "\t", [])
+        return _gather(file.name, every_row(file, _MOST_SHEETS), "\t", [])
     text = decode(file).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise InputError(f"{file.name} is a binary file. Export the run as text or CSV from the instrument's software.")

@@ -60,6 +60,7 @@ AS_PEOPLE_SAVE_IT = {
     "separator line": "sep=;\n" + EUROPEAN,
     "units": f"{HEADER}\n,°C,,%\n{BODY}",
     "bracketed units": f"{HEADER}\n[-],[°C],[-],[furlongs]\n{BODY}",
+    "no units but dashes": f"{HEADER}\n[-],[-],-,-\n{BODY}",
     "empty rows and columns": "".join(f",{line},,\n,,,,,,\n" for line in CLEAN.splitlines()),
     "padded": CLEAN.replace(",", " ,\u00a0 "),
     "n/a": CLEAN.replace("THF,\n", "THF,n/a\n"),
@@ -82,6 +83,34 @@ AS_PEOPLE_SAVE_IT = {
 def test_gives_the_clean_table(content):
     table = read_table(io.StringIO(content) if isinstance(content, str) else content)
     pd.testing.assert_frame_equal(table, pd.DataFrame(EXPECTED))
+
+
+LONG = "name,x,y\n" + "".join(f"r{row},{row}.5,{row}\n" for row in range(3000))
+
+
+@pytest.mark.parametrize(
+    ("late", "last_row"),
+    [
+        ("z,1.5,2", ["z", 1.5, 2]),
+        (",,\n,,,,,,\nz,1.5,2", ["z", 1.5, 2]),
+        ("name,x,y\nz,1.5,2\nTotal,9,9", ["z", 1.5, 2]),
+        ('z,"1,500.5",2 %', ["z", 1500.5, 2]),
+        ("z,1.5,2,cloudy", ["z", 1.5, 2, "cloudy"]),
+        ("z,0.30000000000000004,1e20", ["z", 0.1 + 0.2, 1e20]),
+        ("z,1.5,12345678901234567", ["z", 1.5, "12345678901234567"]),
+        ("z,1.5,2\n" + "\n" * 50_000, ["z", 1.5, 2]),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_what_comes_far_below_the_header_is_read_as_it_would_be_at_the_top(late, last_row):
+    table = read_table((LONG + late).encode())
+    assert (len(table), table.iloc[-1].tolist(), table["x"][2999]) == (3001, last_row, 2999.5)
+
+
+@pytest.mark.parametrize("word", ["inf", "True", "1_0"])
+def test_a_word_that_a_parser_might_take_for_a_number_is_a_stray(word):
+    with pytest.warns(InputWarning, match=f"'{word}' in row 3001 .line 3002 "):
+        assert np.isnan(read_table(f"{LONG}z,{word},1".encode())["x"][3000])
 
 
 def test_units_come_from_a_row_a_name_or_the_cells():

@@ -12,15 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chemwidgets import InputError, molecules
-from chemwidgets.common.errors import Cancelled, NeedsChoice
+from chemwidgets.common.errors import Cancelled, InputWarning, NeedsChoice
+from chemwidgets.common.tables import long_files
 from chemwidgets.molecules import datasets, large_files
 
 
 @pytest.fixture(params=["whole", "in chunks"])
 def _either_way(request, monkeypatch):
     if request.param == "in chunks":
-        for name, value in {"_LARGEST_READ_WHOLE": 1500, "_HEAD_BYTES": 1500, "CHUNK_ROWS": 40}.items():
-            monkeypatch.setattr(large_files, name, value)
+        monkeypatch.setattr(long_files, "_BLOCK_BYTES", 1500)
+        monkeypatch.setattr(large_files, "CHUNK_ROWS", 10)
 
 
 SAVED_AS = {
@@ -32,6 +33,11 @@ SAVED_AS = {
     "titled": lambda t: ("Gaps at 25 °C\n\n" + t.to_csv(index=False) + "\n\n").encode("cp1252"),
     "no header": lambda t: t.to_csv(index=False, header=False).encode(),
     "spaces": lambda t: t.to_csv(index=False, sep=" ").encode(),
+    "old Mac line ends": lambda t: t.to_csv(index=False, lineterminator="\r").encode(),
+    "empty rows": lambda t: t.to_csv(index=False, lineterminator="\n").replace("\n", "\n,\n").encode(),
+    "files joined": lambda t: (t[:100].to_csv(index=False) + t[100:].to_csv(index=False)).encode(),
+    "a mean below": lambda t: (t.to_csv(index=False) + "\nMean,1.5\n").encode(),
+    "remarks of two lines": lambda t: t.assign(remark="made,\nand then lost").to_csv(index=False).encode(),
     "other names": lambda t: (
         t.set_axis(["structure", "Eg"], axis=1).assign(grade="B").iloc[:, ::-1].to_csv(index=False).encode()
     ),
@@ -44,6 +50,22 @@ def test_a_file_as_people_save_it_gives_the_same_rows(table, tmp_path, way):
     (tmp_path / "data").write_bytes(SAVED_AS[way](table))
     labels = datasets.read_labels(tmp_path / "data")
     assert list(zip(labels.smiles, labels.values, strict=True)) == list(table.itertuples(index=False, name=None))
+
+
+@pytest.mark.usefixtures("_either_way")
+def test_a_fault_late_in_a_file_is_named_by_its_place(table, tmp_path):
+    def read_with(cell, first=""):
+        cells = [f"{gap}{first}" for gap in table["gap"]]
+        cells[140] = cell
+        (tmp_path / "data").write_text("smiles,gap\n" + "".join(map("{},{}\n".format, table["smiles"], cells)))
+        return datasets.read_labels(tmp_path / "data")
+
+    with pytest.warns(InputWarning, match=r"'failed' in row 141 \(line 142 "):
+        assert np.isnan(read_with("failed").values).nonzero()[0].tolist() == [140]
+    with pytest.raises(InputError, match="Line 142 of data has more cells"):
+        read_with("1,5")
+    with pytest.raises(InputError, match="mixes the units eV and meV"):
+        read_with("1500 meV", " eV")
 
 
 @pytest.mark.usefixtures("_either_way")

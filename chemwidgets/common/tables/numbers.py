@@ -1,7 +1,7 @@
 """A column of typed cells to numbers: decimal commas, units, uncertainties, gaps and stray words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,13 +21,20 @@ _CELL = re.compile(
 # As accounts write it. It needs decimals, since "(1)" and "2-" are more often a label and a charge.
 _LEDGER_NEGATIVE = re.compile(r"\((\d[\d.,]*[.,]\d+)\)|(\d[\d.,]*[.,]\d+)-")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
+LONGEST_EXACT_DIGITS = 15  # a longer whole number is an identifier, which a float would round
+_PLAIN = {
+    mark: re.compile(
+        rf" *[+-]?(?:\d{{1,{LONGEST_EXACT_DIGITS}}}(?:\{mark}\d{{0,40}})?|\{mark}\d{{1,40}})(?:[eE][+-]?\d\d?)? *"
+    )
+    for mark in ".,"
+}
 _OTHER_MARK = {".": ",", ",": "."}
 _LONGEST_NUMBER = 80
 _EXACT_INTEGERS = 2**53
 # "Na" and "None" can be levels of a factor, so a text column has fewer ways to spell a gap.
 _TEXT_GAPS = frozenset({"", "n/a", "N/A", "#N/A", "NA", "NaN", "nan", "NULL"})
 _NUMBER_GAPS = frozenset({"", "n/a", "#n/a", "na", "n.a.", "nan", "null", "-", "--", "–", "—", "?", "."})
-_ESCAPED_FORMULA = re.compile(r"^'(?=[=+\-@])")
+_ESCAPED_FORMULAS = ("'=", "'+", "'-", "'@")
 
 
 class Reading(NamedTuple):
@@ -78,7 +85,7 @@ def _value(digits: str, exponent: str, mark: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return read_number(cell) is not None
+    return _PLAIN["."].fullmatch(cell) is not None or read_number(cell) is not None
 
 
 def is_gap(cell: str) -> bool:
@@ -87,7 +94,8 @@ def is_gap(cell: str) -> bool:
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell can only be read with."""
-    return _proven(map(read_number, cells))
+    text = [cell.translate(_TYPOGRAPHY) if not cell.isascii() else cell for cell in cells]
+    return {mark for mark in ".," if any(mark in _proven([read_number(cell)]) for cell in text if mark in cell)}
 
 
 def _proven(readings: Iterable[Reading | None]) -> set[str]:
@@ -96,7 +104,8 @@ def _proven(readings: Iterable[Reading | None]) -> set[str]:
 
 def clean_text(cell: str) -> str:
     """A name or a level without padding, and without the apostrophe that kept it from being a formula."""
-    return _ESCAPED_FORMULA.sub("", " ".join(cell.split()))
+    text = " ".join(cell.split())
+    return text[1:] if text.startswith(_ESCAPED_FORMULAS) else text
 
 
 @dataclass(frozen=True)
@@ -118,16 +127,23 @@ def read_column(name: str, cells: Sequence[str] | NDArray[Any], decimal: str | N
 
     Where nothing tells, '1.500' is one and a half if `point_is_usual`, and '1,500' is refused.
     """
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        return Column(_narrowed(cells))
     codes, distinct = pd.factorize(np.asarray(cells, dtype=object))
-    if decimal == "." or (decimal is None and point_is_usual):
-        plain = _plain_numbers(distinct)
-        if plain is not None:
-            return Column(_narrowed(plain[codes]))
-    readings = _readings(distinct, np.bincount(codes))
-    if readings is None:
-        text = [None if (word := clean_text(cell)) in _TEXT_GAPS else word for cell in distinct]
-        return Column(np.array(text, dtype=object)[codes])
+    if len(distinct) > 50 and not any(map(is_number, distinct[:50])):
+        return _text_column(distinct, codes)
+    plain = _plain_numbers(distinct, decimal or ("." if point_is_usual else None))
+    readings = [read_number(cell) for cell in distinct] if plain is None else []
+    numeric = np.array(list(map(bool, readings)), bool) if plain is None else ~np.isnan(plain)
+    words = ~numeric
+    words[words] = [not is_gap(cell) for cell in distinct[words]]
+    has_identifiers = plain is None and any(len(cell) > LONGEST_EXACT_DIGITS and cell.isdecimal() for cell in distinct)
+    if has_identifiers or _is_text(distinct, np.bincount(codes), numeric, words):
+        return _text_column(distinct, codes)
 
+    strays = {int(row): distinct[codes[row]].strip() for row in np.flatnonzero(words[codes])}
+    if plain is not None:
+        return Column(_narrowed(plain[codes]), strays=strays)
     numbers = [reading for reading in readings if reading]
     own_marks = _proven(numbers)
     mark = own_marks.pop() if len(own_marks) == 1 else None if own_marks else decimal
@@ -141,42 +157,43 @@ def read_column(name: str, cells: Sequence[str] | NDArray[Any], decimal: str | N
                 {"Decimal point": ".", "Decimal comma": ","},
             )
     units = sorted({reading.unit for reading in numbers} - {""})
-    if len({unit.replace(" ", "") for unit in units}) > 1:
-        raise InputError(f"Column {name!r} mixes the units {listing(units)}. Convert its values to one unit.")
+    require_one_unit(name, units)
     values = np.array([np.nan if r is None else r.with_comma if mark == "," else r.with_point for r in readings])
-    is_stray = np.array(
-        [reading is None and not is_gap(cell) for reading, cell in zip(readings, distinct, strict=True)]
-    )
-    strays = {int(row): distinct[codes[row]].strip() for row in np.flatnonzero(is_stray[codes])}
     return Column(_narrowed(values[codes]), "".join(units[:1]), strays, any(r.has_uncertainty for r in numbers))
 
 
-def _plain_numbers(distinct: NDArray[Any]) -> NDArray[np.float64] | None:
-    """The quick way through a column that holds nothing but clean numbers and empty cells."""
-    try:
-        values = np.where(distinct == "", "nan", distinct).astype(float)
-    except ValueError:
-        return None
-    # Python also reads "1_2" and "inf", and rounds long identifiers.
-    return None if (np.abs(values) >= _EXACT_INTEGERS).any() or "_" in "".join(distinct) else values
+def require_one_unit(name: str, units: Collection[str]) -> None:
+    if len({unit.replace(" ", "") for unit in units}) > 1:
+        raise InputError(f"Column {name!r} mixes the units {listing(sorted(units))}. Convert its values to one unit.")
 
 
-def _readings(distinct: NDArray[Any], counts: NDArray[np.intp]) -> list[Reading | None] | None:
-    """A reading of each distinct cell, or None if the column is text."""
-    if len(distinct) > 50 and not any(map(is_number, distinct[:50])):
+def _text_column(distinct: NDArray[Any], codes: NDArray[np.intp]) -> Column:
+    text = [None if (word := clean_text(cell)) in _TEXT_GAPS else word for cell in distinct]
+    return Column(np.array(text, dtype=object)[codes])
+
+
+def _plain_numbers(distinct: NDArray[Any], mark: str | None) -> NDArray[np.float64] | None:
+    """The quick way through a column whose numbers are all written plainly, with NaN for the other cells."""
+    if mark is None:
         return None
-    if any(cell.isdecimal() and len(cell) > 15 for cell in distinct):
-        return None  # identifiers that a float would round
-    readings = [read_number(cell) for cell in distinct]
-    numeric = np.array([reading is not None for reading in readings], dtype=bool)
-    words = ~numeric & ~np.array([is_gap(cell) for cell in distinct], dtype=bool)
+    is_plain = np.fromiter(map(bool, map(_PLAIN[mark].fullmatch, distinct)), bool, len(distinct))
+    if any(map(is_number, distinct[~is_plain])):
+        return None
+    values = np.full(len(distinct), np.nan)
+    values[is_plain] = [float(cell.replace(",", ".")) for cell in distinct[is_plain]]
+    return values
+
+
+def _is_text(
+    distinct: NDArray[Any], counts: NDArray[np.intp], numeric: NDArray[np.bool_], words: NDArray[np.bool_]
+) -> bool:
     n_numbers, n_words = counts[numeric].sum(), counts[words].sum()
     if n_words == 0:
-        return readings if n_numbers or all(cell.strip() in _TEXT_GAPS for cell in distinct) else None
+        return not (n_numbers or all(cell.strip() in _TEXT_GAPS for cell in distinct))
     # Doses "1, 2, control", each repeated, are levels; a few words among measurements are strays.
     varied = 2 * numeric.sum() > n_numbers
     are_strays = n_words == 1 or 5 * n_words <= n_numbers or varied
-    return readings if n_numbers >= n_words and are_strays else None
+    return not (n_numbers >= n_words and are_strays)
 
 
 def _narrowed(values: NDArray[np.float64]) -> NDArray[Any]:

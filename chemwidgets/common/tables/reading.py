@@ -2,20 +2,22 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection
+from itertools import chain, islice, zip_longest
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, InputWarning, listing, require_choice
 from chemwidgets.common.files import Source, read_file
 from chemwidgets.common.tables.annotations import annotate
-from chemwidgets.common.tables.grid import text_grid
-from chemwidgets.common.tables.layout import find_layout
+from chemwidgets.common.tables.body import is_empty, read_body
+from chemwidgets.common.tables.grid import Grid, sheet_grid, text_grid
+from chemwidgets.common.tables.layout import find_layout, quoted
 from chemwidgets.common.tables.numbers import Column, proven_marks, read_column
-from chemwidgets.common.tables.workbooks import is_workbook, sheet_grid, sheet_names
+from chemwidgets.common.tables.workbooks import is_workbook, read_sheet
 
 TableSource = pd.DataFrame | Source
 _CELLS_SEARCHED_FOR_MARK = 5_000
@@ -42,29 +44,53 @@ def read_table(
     if decimal is not None:
         require_choice(decimal, (".", ","), "decimal mark")
     file = read_file(source)
-    notes = []
     if is_workbook(file):
-        chosen, grid = sheet_grid(file, sheet)
-        if sheet is None and (others := [name for name in sheet_names(file) if name != chosen]):
-            notes.append(f"Read the sheet {chosen!r}. The workbook also has {listing(map(repr, others))}.")
+        rows, notes = read_sheet(file, sheet)
+        grid = sheet_grid(file.name, rows)
     else:
-        grid = text_grid(file)
-    layout = find_layout(file.name, grid, header)
-    notes += layout.notes
+        grid, notes = text_grid(file), []
+    reader = TableReader(grid, decimal, header)
+    table = reader.read(reader.rest, notes=[*notes, *reader.layout.notes])
+    if not len(table):
+        raise InputError(f"{file.name} has a header but no rows of data.")
+    return table
 
-    cells = np.array([line.cells for line in layout.body], dtype=object)
-    marks = {decimal} if decimal else proven_marks(islice(cells.flat, _CELLS_SEARCHED_FOR_MARK))
-    table_mark = next(iter(marks)) if len(marks) == 1 else None
-    columns, units = {}, {}
-    for position, name in enumerate(_distinct_names(layout.names, notes)):
-        if not layout.names[position] and not any(map(str.strip, cells[:, position])):
-            continue
-        column = read_column(name, cells[:, position], table_mark, point_is_usual=grid.separator != ";" or bool(marks))
-        columns[name] = column.values
-        if unit := column.unit or layout.units[position]:
-            units[name] = unit
-        notes += _report(name, column, [line.number for line in layout.body] if column.strays else ())
-    return annotate(pd.DataFrame(columns), units=units, notes=notes)
+
+class TableReader:
+    """Learns a table's layout and decimal mark from its top. Then it reads the `rest`, and any later stretch."""
+
+    def __init__(self, grid: Grid, decimal: str | None, header: int | bool | None) -> None:
+        self.layout = find_layout(grid, header)
+        self.rest = grid.below(self.layout.last_line)
+        first_cells = islice(chain.from_iterable(line.cells for line in self.rest.lines()), _CELLS_SEARCHED_FOR_MARK)
+        marks = {decimal} if decimal else proven_marks(first_cells)
+        self._mark = next(iter(marks)) if len(marks) == 1 else None
+        self._point_is_usual = grid.separator != ";" or bool(marks)
+
+    def read(
+        self,
+        grid: Grid,
+        *,
+        only: Collection[str] | None = None,
+        notes: Collection[str] = (),
+        first_row: int = 0,
+        ends_table: bool = True,
+    ) -> pd.DataFrame:
+        plain_mark = self._mark or ("." if self._point_is_usual else None)
+        body, outside = read_body(grid, self.layout, plain_mark, ends_table=ends_table)
+        notes = [*notes, *([f"Not data, left out: {quoted(outside)}."] if outside else [])]
+        typed = [name for name, _ in zip_longest(self.layout.names, body.columns, fillvalue="")]
+        columns, units = {}, {}
+        for name, typed_name, cells, stated_unit in zip_longest(
+            _distinct_names(typed, notes), typed, body.columns, self.layout.units
+        ):
+            if name in only if only is not None else typed_name or not is_empty(cells).all():
+                column = read_column(name, cells, self._mark, point_is_usual=self._point_is_usual)
+                columns[name] = column.values
+                if unit := column.unit or stated_unit:
+                    units[name] = unit
+                notes += _report(name, column, body.line_numbers, first_row)
+        return annotate(pd.DataFrame(columns), units=units, notes=notes)
 
 
 def as_table(source: TableSource, columns: Collection[str] | None = None) -> pd.DataFrame:
@@ -104,15 +130,16 @@ def _distinct_names(names: list[str], notes: list[str]) -> list[str]:
     return list(distinct)
 
 
-def _report(name: str, column: Column, line_numbers: Sequence[int] = ()) -> list[str]:
+def _report(name: str, column: Column, line_numbers: NDArray[np.intp] | None = None, first_row: int = 0) -> list[str]:
     notes = []
     if column.had_uncertainties:
         notes.append(f"Column {name!r}: the values were kept and their stated uncertainties were not.")
     if column.strays:
         places = listing(
-            f"{text[:40]!r} in row {row + 1}" + (f" (line {line_numbers[row]} of the file)" if line_numbers else "")
+            f"{text[:40]!r} in row {first_row + row + 1}"
+            + ("" if line_numbers is None else f" (line {line_numbers[row]} of the file)")
             for row, text in column.strays.items()
         )
         notes.append(f"Column {name!r} holds numbers, but not {places}. Correct it, or it counts as missing.")
-        warnings.warn(notes[-1], InputWarning, stacklevel=3)
+        warnings.warn(notes[-1], InputWarning, stacklevel=3 if line_numbers is None else 4)
     return notes

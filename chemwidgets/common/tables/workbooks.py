@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import MAX_BYTES, File, Source, read_file
-from chemwidgets.common.tables.grid import Grid, check_size
+from chemwidgets.common.tables.grid import check_size
 from chemwidgets.common.tables.numbers import is_number
+
+Rows = list[list[str]]
 
 _XLSX_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -31,21 +33,28 @@ def sheet_names(source: Source) -> list[str]:
         return list(sheets)
 
 
-def sheet_grid(file: File, sheet: str | int | None) -> tuple[str, Grid]:
-    """The chosen sheet and its cells. With no choice, the first that holds a table of numbers."""
+def read_sheet(file: File, sheet: str | int | None) -> tuple[Rows, list[str]]:
+    """A sheet's cells, and a note if it was for us to choose: the first that holds a table of numbers."""
     with _open(file) as sheets:
         names = list(sheets)
-        if isinstance(sheet, int):
-            require_choice(sheet, range(len(names)), "sheet")
-            sheet = names[sheet]
-        if sheet is None:
-            for name in names:
-                grid = _cells(file, sheets[name])
-                if sum(sum(map(is_number, row)) > 1 for row in grid.rows[:200]) > 1:
-                    return name, grid
-            sheet = max(names, key=lambda name: len(_cells(file, sheets[name]).rows))
-        require_choice(sheet, names, "sheet")
-        return sheet, _cells(file, sheets[sheet])
+        if sheet is not None:
+            require_choice(sheet, range(len(names)) if isinstance(sheet, int) else names, "sheet")
+            return _cells(file, sheets[names[sheet] if isinstance(sheet, int) else sheet]), []
+        read: dict[str, Rows] = {}
+        for chosen in names:
+            read[chosen] = _cells(file, sheets[chosen])
+            if sum(sum(map(is_number, row)) > 1 for row in read[chosen][:200]) > 1:
+                break
+        else:
+            chosen = max(read, key=lambda name: len(read[name]))
+    others = listing(repr(name) for name in names if name != chosen)
+    return read[chosen], [f"Read the sheet {chosen!r}. The workbook also has {others}."] if others else []
+
+
+def every_row(file: File, most_sheets: int) -> Rows:
+    """The rows of one visible sheet after another."""
+    with _open(file) as sheets:
+        return [row for sheet in list(sheets.values())[:most_sheets] for row in _cells(file, sheet)]
 
 
 @contextmanager
@@ -69,7 +78,7 @@ def _open(file: File) -> Iterator[dict[str, Any]]:
         raise InputError(f"{file.name} is not a readable xlsx workbook ({error}). Save it again.") from error
 
 
-def _cells(file: File, sheet: Any) -> Grid:
+def _cells(file: File, sheet: Any) -> Rows:
     sheet.reset_dimensions()  # some programs state the wrong size
     rows = []
     for row in sheet.iter_rows():
@@ -78,7 +87,7 @@ def _cells(file: File, sheet: Any) -> Grid:
             cells.pop()
         rows.append(cells)
         check_size(file.name, len(rows), len(cells))
-    return Grid(rows)
+    return rows
 
 
 def _text(cell: Any) -> str:
@@ -86,7 +95,7 @@ def _text(cell: Any) -> str:
     if value is None or isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
     # Excel keeps a typed "12%" as 0.12.
-    percent = "%" in cell.number_format and "%" in _LITERAL_TEXT.sub("", cell.number_format)
+    percent = cell.has_style and "%" in _LITERAL_TEXT.sub("", cell.number_format)
     text = f"{value * 100:.15g}" if percent else repr(value)
     if text[-4:-3] == ".":
         text += "0"  # so that a true 1.125 can never pass for a grouped 1125

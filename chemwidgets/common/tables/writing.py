@@ -2,14 +2,17 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables.annotations import label, units_of
 
 _FORMULA = re.compile(r"(?s)\s*[=+\-@].")
+_CELLS_AT_ONCE = 50_000
 _MOST_CELLS_IN_CODE = 5_000
 
 
@@ -25,37 +28,46 @@ def _escaped(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def to_csv(table: pd.DataFrame) -> bytes:
+def _slices(table: pd.DataFrame, progress: Progress) -> Iterator[tuple[int, pd.DataFrame]]:
+    size = max(_CELLS_AT_ONCE // max(table.shape[1], 1), 1)
+    for start in range(0, len(table) or 1, size):
+        progress(start / (len(table) or 1), "Writing the table")
+        yield start, table.iloc[start : start + size]
+
+
+def to_csv(table: pd.DataFrame, *, progress: Progress = silent) -> bytes:
     """CSV in UTF-8, with the byte-order mark that Excel needs to read it so."""
     safe = _with_labels(table).rename(columns=_escaped)
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "iufb":
             safe.isetitem(position, safe.iloc[:, position].astype(object).map(_escaped).to_numpy())
-    return safe.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+    parts = (rows.to_csv(index=False, header=not start, lineterminator="\n") for start, rows in _slices(safe, progress))
+    return "".join(parts).encode("utf-8-sig")
 
 
-def to_xlsx(tables: pd.DataFrame | Mapping[str, pd.DataFrame]) -> bytes:
+def to_xlsx(tables: pd.DataFrame | Mapping[str, pd.DataFrame], *, progress: Progress = silent) -> bytes:
     """A workbook of one table, or of several by the names of their sheets."""
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.utils import get_column_letter
+    import xlsxwriter
 
-    def cell_for(sheet: Any, value: Any) -> Any:
-        if not isinstance(value, str):
-            return None if pd.isna(value) else value
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
-        cell.data_type = "s"  # else "=..." is stored as a formula
-        return cell
-
-    workbook = openpyxl.Workbook(write_only=True)
-    for title, table in ({"Table": tables} if isinstance(tables, pd.DataFrame) else tables).items():
-        sheet, labelled = workbook.create_sheet(title), _with_labels(table)
-        for position, name in enumerate(labelled.columns, start=1):
-            sheet.column_dimensions[get_column_letter(position)].width = min(max(len(name) + 2, 11), 50)
-        for row in [tuple(labelled.columns), *labelled.itertuples(index=False, name=None)]:
-            sheet.append([cell_for(sheet, value) for value in row])
     stream = io.BytesIO()
-    workbook.save(stream)
+    options = {"in_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    workbook = xlsxwriter.Workbook(stream, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
+    for title, table in ({"Table": tables} if isinstance(tables, pd.DataFrame) else tables).items():
+        sheet, labelled = workbook.add_worksheet(title), _with_labels(table)
+        if len(labelled) >= sheet.xls_rowmax:
+            raise InputError(f"{len(labelled):,} rows are more than a sheet can hold. Download them as CSV.")
+        for position, name in enumerate(labelled.columns):
+            sheet.set_column(position, position, min(max(len(name) + 2, 11), 50))
+            sheet.write_string(0, position, name)
+        for start, rows in _slices(labelled, progress):
+            for position, (_, column) in enumerate(rows.items()):
+                other = sheet.write_number if column.dtype.kind in "iuf" else sheet.write
+                for row, value in enumerate(
+                    column.astype(object).where(column.notna(), None).tolist(), start=start + 1
+                ):
+                    if value is not None:  # `write` would make a formula of "=..."
+                        (sheet.write_string if isinstance(value, str) else other)(row, position, value)
+    workbook.close()
     return stream.getvalue()
 
 
