@@ -34,6 +34,11 @@ def run():
         yield Result(result.title, result.rmse, unit="eV")
     yield from scored("Default, 8,002 rows", training, test, 0.060)
     yield from scored("Default, first 1,000 rows", training.take(np.arange(1000)), test, 0.095)
+    shares = [100 * molecules.evaluate(training.take(np.arange(1000) + 1000 * k), test).coverage for k in range(8)]
+    what = f"Default, each of eight thousands: intervals cover {min(shares):.1f} to {max(shares):.1f}%"
+    yield Result(
+        f"{what}, and their mean of {np.mean(shares):.1f}% is off by", abs(np.mean(shares) - 95), unit="%", at_most=2
+    )
     yield from scored("Large-data model, 8,002 rows", training, test, 0.075, large=True)
     data = molecules.load(reference_folder() / "molecules" / "cep_gap_10k.csv.gz")
     yield from scored("Default, scaffold split", *molecules.split(data, "scaffold"))

@@ -7,7 +7,7 @@ from benchmarks.browser_timing import quiet, slide_ms, type_ms
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import molecules, read_table
 from chemwidgets.molecules.graphs import graphs_of
-from chemwidgets.molecules.huckel import textbook_orbitals
+from chemwidgets.molecules.huckel import textbook_levels
 from tests.browser import harness
 from tests.reference_data import reference_folder
 
@@ -23,14 +23,14 @@ def plain_huckel(molecule):
         first, second = bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
         if first in place and second in place:
             matrix[place[first], place[second]] = matrix[place[second], place[first]] = -1
-    return np.linalg.eigh(matrix)
+    return np.linalg.eigvalsh(matrix)
 
 
 def run():
     parsed = [Chem.MolFromSmiles(text) for text in read_table(CEP)["Smile"].iloc[:2500]]
-    ours = median_ms(lambda: textbook_orbitals(graphs_of(parsed)), 3)
+    ours = median_ms(lambda: textbook_levels(graphs_of(parsed)), 3)
     loop = median_ms(lambda: [plain_huckel(molecule) for molecule in parsed], 3)
-    yield Result("Hückel orbitals of 2,500 molecules", ours, loop, "a loop over atoms", ratio_at_least=2)
+    yield Result("Hückel levels of 2,500 molecules", ours, loop, "a loop over atoms", ratio_at_least=2)
 
     typed = molecules.example(11, seed=7)["smiles"].tolist()
     with harness.open_browser() as browser, quiet(harness.serving("molecules")) as server:

@@ -28,7 +28,7 @@ def run():
     jobs = {
         "TGA database, 12,000 rows as CSV": write_database,
         "TGA inversion, 600 materials": lambda: tga.invert(features),
-        "Molecule features, 20,000": lambda: molecules.featurise(smiles, ["morgan", "huckel"]),
+        "Molecule features, 20,000": lambda: molecules.featurise(smiles, "morgan"),
         "Nudging sweep, 24 studies": lambda: nudging.sweep("noise_frac", [0.1, 0.5], repeats=12, n_samples=1000),
         "Kernel comparison": lambda: adsorption.compare_kernels(adsorption.example(), 3, most_terms=2),
     }

@@ -20,7 +20,7 @@ TOOLS = (
         "DoEWorkbench",
         "DoE workbench",
         "Plan a few runs, model how each factor moves the result, and find the best settings.",
-        ("openpyxl", "pydoe"),
+        ("openpyxl", "pydoe", "xlsxwriter"),
     ),
     Tool(
         "adsorption",

@@ -149,9 +149,9 @@ def open_app(page, url):
     return page
 
 
-def settle(page):
+def settle(page, timeout_ms=TIMEOUT_MS):
     """Wait until no job runs and the page has not changed for a moment."""
-    page.evaluate(_script("settle.js"), TIMEOUT_MS)
+    page.evaluate(_script("settle.js"), timeout_ms)
 
 
 def open_panel(page, title):

@@ -119,6 +119,12 @@ def test_slow_work_shows_progress_stays_live_and_cancels(forms):
     expect(forms.locator(".cw-finding:not(.cw-stale)")).to_have_text("Slept 0.2 s")
 
 
+def test_an_answer_that_is_late_shows_a_bar_until_it_comes(forms):
+    harness.press(forms, "Keep the kernel busy")
+    expect(forms.locator(".cw-waiting")).to_be_visible()
+    expect(forms.locator(".cw-waiting")).to_have_count(0)
+
+
 def test_a_pasted_block_fills_many_cells_and_downloads_as_text(forms):
     paste = """(input, text) => {
         const clipboardData = new DataTransfer();

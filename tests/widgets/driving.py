@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import silent
 from chemwidgets.widgets.kit import Chart, ChartGrid, Controls, TableView
 
 
@@ -34,7 +35,8 @@ def upload(app, label, *files, fails=False):
 
 
 def download(app, label):
-    return find_field(app, label)[1].make()
+    file = find_field(app, label)[1].make()
+    return file(silent) if callable(file) else file
 
 
 def plots(app):

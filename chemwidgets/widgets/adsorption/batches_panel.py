@@ -14,7 +14,7 @@ from chemwidgets.adsorption.raspa_files import Template, is_output
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import notes_of, to_csv
+from chemwidgets.common.tables import notes_of
 from chemwidgets.widgets.adsorption import parts
 from chemwidgets.widgets.adsorption.opening import read_upload_with_unit
 from chemwidgets.widgets.adsorption.state import CampaignState
@@ -32,6 +32,7 @@ from chemwidgets.widgets.kit import (
     Text,
     Upload,
     sidebar,
+    table_file,
 )
 
 
@@ -64,7 +65,7 @@ def _fields(state: CampaignState) -> list[Field]:
         Number("Points in a batch", size, state.setter("batch_size"), 1, MAX_BATCH, whole=True),
         Button("Ask for a batch", lambda: state.act(lambda campaign, _: campaign.ask(size)), primary=idle),
         Heading("2. Simulate"),
-        Download("Download as a table", lambda: File("batch.csv", to_csv(state.campaign.worksheet)), disabled=idle),
+        Download("Download as a table", lambda: table_file("batch.csv", state.campaign.worksheet), disabled=idle),
         Upload("Give a RASPA template", partial(_set_template, state), multiple=True),
         Note(f"Template: {template}." if template else "A simulation.input that works, with any .def and .cif files."),
         Download("Download RASPA folders", lambda: _raspa_folders(state), disabled=idle or not template),

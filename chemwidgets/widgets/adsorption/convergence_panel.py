@@ -5,10 +5,23 @@ from ipywidgets import Widget
 
 from chemwidgets.adsorption.protocols import PAC_GOAL
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets.adsorption import parts
 from chemwidgets.widgets.adsorption.state import CampaignState
-from chemwidgets.widgets.kit import Axis, ChartGrid, Download, Field, Finding, Heading, Plot, Table, TableView, sidebar
+from chemwidgets.widgets.kit import (
+    Axis,
+    ChartGrid,
+    Download,
+    Field,
+    Finding,
+    Heading,
+    Plot,
+    Table,
+    TableView,
+    sidebar,
+    table_file,
+)
 
 _POINTS = Axis("Points acquired", whole=True)
 
@@ -23,11 +36,15 @@ def build(state: CampaignState) -> Widget:
 
 
 def _fields(state: CampaignState) -> list[Field]:
-    empty = not state.campaign.has_model
+    campaign, empty = state.campaign, not state.campaign.has_model
+
+    def means(progress: Progress) -> File:
+        return File("mean.csv", to_csv(campaign.mean_table(progress=progress)))
+
     return [
         Heading("In the published layout"),
-        Download("training.csv", lambda: File("training.csv", to_csv(state.campaign.training_table())), disabled=empty),
-        Download("mean.csv", lambda: File("mean.csv", to_csv(state.campaign.mean_table())), disabled=empty),
+        Download("training.csv", lambda: table_file("training.csv", campaign.training_table()), disabled=empty),
+        Download("mean.csv", lambda: means, disabled=empty),
     ]
 
 

@@ -1,11 +1,14 @@
 """Isotherms with their bands, against the results and any truth."""
 
+from collections.abc import Callable
+
 import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets.adsorption import slices
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Floats
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets.adsorption import parts
 from chemwidgets.widgets.adsorption.state import CampaignState
@@ -29,8 +32,9 @@ def fields(state: CampaignState) -> list[Field]:
 
 
 def _download(state: CampaignState) -> Field:
-    def make() -> File:
-        return File("predictions.csv", to_csv(state.shown.prediction_table()))
+    def make() -> Callable[[Progress], File]:
+        campaign = state.shown
+        return lambda progress: File("predictions.csv", to_csv(campaign.prediction_table(), progress=progress))
 
     return Download("Download all predictions", make, disabled=not state.campaign.has_model)
 

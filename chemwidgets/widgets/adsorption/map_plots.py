@@ -57,12 +57,11 @@ def _with_points(plot: Plot, state: CampaignState, other_temperatures: bool) -> 
             return slices.near_level(campaign, points, TEMPERATURE, state.shown_temperature)
         return np.ones(len(points), dtype=bool)
 
-    if other_temperatures and not in_plane(sampled).all():
-        add(sampled[~in_plane(sampled)], "At other T", colour="muted", size=5)
+    if other_temperatures and len(elsewhere := sampled[~in_plane(sampled)]):
+        plot.cloud(elsewhere[:, PRESSURE] / BAR, elsewhere[:, axis], "At other T")
     add(sampled[in_plane(sampled)], "Sampled", colour="ink", size=8)
     if state.pending:
         add(grid[[row for row, _ in state.pending]], "Pending", colour=2, marker="square", size=9)
-    upcoming = grid[campaign.next_rows()]
-    name = "Next" if in_plane(upcoming).all() else f"Next, at {upcoming[0, TEMPERATURE]:.4g} K"
-    add(upcoming, name, colour="bad", marker="diamond", size=11)
+    name = "Next, at any T" if axis == COMPOSITION and len(state.levels[TEMPERATURE]) > 1 else "Next"
+    add(grid[campaign.next_rows()], name, colour="bad", marker="diamond", size=11)
     return plot

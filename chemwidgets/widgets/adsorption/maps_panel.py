@@ -1,11 +1,13 @@
 """Maps of the prediction, its uncertainty and, in a replay, its true error."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ipywidgets import Widget
 
 from chemwidgets.adsorption import slices
 from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE
+from chemwidgets.common.errors import listing
 from chemwidgets.widgets.adsorption import parts
 from chemwidgets.widgets.adsorption.isotherms_panel import isotherm_plots
 from chemwidgets.widgets.adsorption.map_plots import can_map, map_plot
@@ -18,7 +20,7 @@ _ERROR_SCALE = (0.3, 30.0)  # %, the same for both maps and at every step, so th
 def build(state: CampaignState) -> Widget:
     return sidebar(
         parts.controls(state, lambda: _fields(state)),
-        Finding(lambda: parts.standing(state)),
+        Finding(lambda: [*parts.standing(state), *_next_point(state)]),
         Stats(parts.with_model(state, _figures)),
         ChartGrid(parts.with_model(state, _maps)),
     )
@@ -31,6 +33,14 @@ def _fields(state: CampaignState) -> list[Field]:
         *(parts.level_slider(state, TEMPERATURE) if sliced else []),
         Note(f"Click a map to {'acquire a point' if state.replay else 'add a point to the batch'} yourself."),
     ]
+
+
+def _next_point(state: CampaignState) -> Iterator[str]:
+    for pressure, fraction, temperature in state.shown.candidates.points[state.shown.next_rows()]:
+        conditions = [f"{pressure / parts.BAR:.3g} bar"]
+        conditions += [f"a {state.species[0]} fraction of {fraction:.3g}"] * (len(state.levels[COMPOSITION]) > 1)
+        conditions += [f"{temperature:.4g} K"] * (len(state.levels[TEMPERATURE]) > 1)
+        yield f"The next point is at {listing(conditions)}."
 
 
 def _figures(state: CampaignState) -> dict[str, str]:

@@ -1,8 +1,11 @@
 """The dashboard's inputs, and the campaign that follows from them."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,13 +16,15 @@ from chemwidgets.adsorption import Campaign, slices
 from chemwidgets.adsorption.learners import Conditions
 from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE, Floats
 from chemwidgets.adsorption.protocols import ProtocolName
-from chemwidgets.common.progress import Progress
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.saved_work import SavedFile, SavedTable
-from chemwidgets.widgets.kit import VIEW, State, background, derived
+from chemwidgets.widgets.kit import VIEW, State, background, call_later, derived
 from chemwidgets.widgets.kit.runner import running_loop
 
 _SECONDS_A_FRAME = 0.45
+_SECONDS_TO_PAINT = 0.15
 _POINTS_PLAYED_PAST_THE_STOP = 20
+_MOST_CANDIDATES_TO_LOOK_AHEAD = 10_000  # on a larger grid a fit that nobody wants would be costly
 
 
 @dataclass(frozen=True)
@@ -188,8 +193,24 @@ class CampaignState(State):
         self.activity.run(work, adopt)
 
     def step(self) -> None:
-        """Acquire the next point of a replay."""
-        self.act(self._stepper())
+        """Acquire the next point of a replay. The step after it is then fitted while the user looks."""
+        step = self._stepper()
+
+        def in_turn(campaign: Campaign, progress: Progress) -> None:
+            with self._stepping:  # a quick second click waits for that fit, and finds it remembered
+                step(campaign, progress)
+                warmed(campaign)
+
+        def look_ahead(campaign: Campaign) -> None:
+            if running_loop() and len(campaign.candidates) <= _MOST_CANDIDATES_TO_LOOK_AHEAD:
+                spare = threading.Thread(target=in_turn, args=(campaign.copy(), silent), daemon=True)
+                call_later(_SECONDS_TO_PAINT, spare.start)
+
+        self.act(in_turn, look_ahead)
+
+    @cached_property
+    def _stepping(self) -> AbstractContextManager[object]:
+        return threading.Lock()
 
     def _stepper(self) -> Callable[[Campaign, Progress], object]:
         start = self.initial if self.protocol == "published" else None

@@ -10,7 +10,7 @@ import pandas as pd
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.doe.augmenting import How
-from chemwidgets.doe.planning import Aim
+from chemwidgets.doe.recommending import Aim
 
 _FACTOR_COLUMNS = ["factor", "low", "high", "unit", "step", "levels"]
 

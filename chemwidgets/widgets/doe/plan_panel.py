@@ -9,8 +9,6 @@ import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.common.files import File
-from chemwidgets.common.tables import to_csv, to_xlsx
 from chemwidgets.doe.augmenting import REASONS
 from chemwidgets.doe.terms import PRESETS, pretty
 from chemwidgets.widgets.doe.maps import axis_factors, axis_fields, chosen_axes, map_plot
@@ -36,6 +34,7 @@ from chemwidgets.widgets.kit import (
     columns,
     sidebar,
     stack,
+    table_file,
 )
 
 _ENOUGH_POWER = 0.8
@@ -128,8 +127,8 @@ def _check_fields(state: DoEState) -> list[Field]:
 
 def _sheet_fields(state: DoEState) -> list[Field]:
     return [
-        Download("Run sheet (xlsx)", lambda: File("run-sheet.xlsx", to_xlsx(state.design.run_sheet())), primary=True),
-        Download("Run sheet (CSV)", lambda: File("run-sheet.csv", to_csv(state.design.run_sheet()))),
+        Download("Run sheet (xlsx)", lambda: table_file("run-sheet.xlsx", state.design.run_sheet()), primary=True),
+        Download("Run sheet (CSV)", lambda: table_file("run-sheet.csv", state.design.run_sheet())),
         Button("Type the results under Data", lambda: _adopt(state)),
     ]
 

@@ -24,6 +24,7 @@ from chemwidgets.widgets.kit.runner import call_later
 from chemwidgets.widgets.kit.state import VIEW, State, background, derived
 from chemwidgets.widgets.kit.tables import Table, TableView
 from chemwidgets.widgets.kit.text import Code, Finding, Pictures, Stats, Text
+from chemwidgets.widgets.kit.transfer import table_file
 
 __all__ = [
     "VIEW",
@@ -62,4 +63,5 @@ __all__ = [
     "read_upload",
     "sidebar",
     "stack",
+    "table_file",
 ]

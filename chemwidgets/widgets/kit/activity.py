@@ -7,6 +7,8 @@ from functools import partial
 from typing import TypeVar
 
 from chemwidgets.common.errors import Cancelled, NeedsChoice
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.kit.reactive import Outcome, tracked
 from chemwidgets.widgets.kit.runner import Runner
 
@@ -27,7 +29,7 @@ class Activity:
         self.question: Question | None = None
         self._batch = batch
         self._runners: list[Runner] = []
-        self._actions = self.new_runner()
+        self._actions, self._downloads = self.new_runner(), self.new_runner()
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do what the user asked, with one redraw. If it fails, nothing changes and the banner says why."""
@@ -59,6 +61,11 @@ class Activity:
 
         with self._batch():
             self._actions.submit(work, publish)
+
+    def download(self, make: Callable[[Progress], File], send: Callable[[File], object]) -> None:
+        """Make a file in the background, beside any other job."""
+        with self._batch():
+            self._downloads.submit(make, lambda outcome: self.attempt(lambda: send(outcome.unwrap())))
 
     def ask(self, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
         """Put a question, with a button for each answer and one to cancel."""

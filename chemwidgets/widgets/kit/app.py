@@ -58,7 +58,7 @@ class App(ipywidgets.Box, Generic[S]):
     """Subclass it: set the class attributes, and write `python` and, to take files, `read`."""
 
     tool: ClassVar[str]  # names the saved work
-    title: ClassVar[str]
+    title: str
     hint: ClassVar[str]  # one sentence on what to try first
     panels: Sequence[Panel[S]]
     takes_several_files: ClassVar[bool] = False
@@ -212,7 +212,10 @@ class App(ipywidgets.Box, Generic[S]):
         if self._panel not in self._built:
             self._built[self._panel] = self._builders[self._panel](state)
         panel = self._built[self._panel]
-        errors = [activity.error, *[view.refresh(activity) for view in views_in(panel)]]
+        views = list(views_in(panel))
+        for view in views:  # all first, or the browser would paint each view apart, and slow the kernel meanwhile
+            view.prepare()
+        errors = [activity.error, *[view.refresh(activity) for view in views]]
         self._body.children = (panel,)
 
         error = next((error for error in errors if error and not isinstance(error, Pending)), None)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import anywidget
@@ -38,7 +39,9 @@ class Controls(View[Sequence[Field]], anywidget.AnyWidget):
         """Act as if the user had given a field this value."""
 
         def act() -> None:
-            if file := field.receive(read_value()):
+            if callable(file := field.receive(read_value())):
+                self.activity.download(file, partial(send_file, self))
+            elif file:
                 send_file(self, file)
 
         self.activity.attempt(act)

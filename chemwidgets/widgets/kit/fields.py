@@ -7,12 +7,16 @@ from typing import Any
 
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
 
 MAX_UPLOAD_BYTES = 50 * 2**20
 _LONGEST_TEXT = 100_000
 
 Options = Sequence[Any] | Mapping[Any, str]
 """Values to choose from, or a mapping from each to its words."""
+
+Downloadable = File | Callable[[Progress], File]
+"""A file, or the slow work of making one, which runs in the background and must not read the state."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Field:
         plain = {field.name: value for field in fields(self) if not callable(value := getattr(self, field.name))}
         return {"kind": type(self).__name__, **plain}
 
-    def receive(self, value: Any) -> File | None:
+    def receive(self, value: Any) -> Downloadable | None:
         """Act on what the user did. A file that is returned is downloaded."""
         return None
 
@@ -187,8 +191,8 @@ class Upload(Field):
 class Download(Field):
     """A button that makes a file when clicked."""
 
-    make: Callable[[], File]
+    make: Callable[[], Downloadable]
     primary: bool = False
 
-    def receive(self, value: Any) -> File:
+    def receive(self, value: Any) -> Downloadable:
         return self.make()

@@ -40,6 +40,7 @@ class Layer:
     style: dict[str, Any] = field(default_factory=dict)
     on_click: Callable[[int], object] | None = None
     on_drag: Callable[[int, float, float], object] | None = None
+    as_cloud: bool = False
 
 
 def _floats(values: Any) -> Floats:
@@ -113,6 +114,11 @@ class Plot:
         style = {"default_size": size * size, "marker": marker}
         layer = Layer("points", _floats(x), _floats(y), name, _colours(colour), tips, style, on_click, on_drag)
         return self._add(layer, marker)
+
+    def cloud(self, x: Any, y: Any, name: str = "", *, colour: Colour = "muted", size: int = 4) -> Self:
+        """Dots in the background, with no tooltips. They are quicker to draw than `points`."""
+        layer = Layer("points", _floats(x), _floats(y), name, [colour], style={"default_size": size**2}, as_cloud=True)
+        return self._add(layer)
 
     def band(self, x: Any, low: Any, high: Any, name: str = "", *, colour: Colour = 0, opacity: float = 0.2) -> Self:
         """The area between two curves."""

@@ -75,11 +75,11 @@ class Scene:
     def _drawable(self, layer: Layer) -> list[Layer]:
         if layer.kind == "fill":  # an outline must stay whole, so what lies off a log axis is put past its edge
             x, y = (_clipped(values, limits) for values, limits in zip((layer.x, layer.y), self.limits, strict=True))
-            kept = line_vertices(y[0]) if len(y) == 1 else slice(None)
+            kept = line_vertices(x[0], y[0], *self.limits) if len(y) == 1 else slice(None)
             return [replace(layer, x=x[:, kept], y=y[:, kept])]
         if layer.kind == "line":
             y = np.where(np.isfinite(layer.x) & np.isfinite(layer.y), layer.y, np.nan)
-            kept = line_vertices(y)
+            kept = line_vertices(layer.x, y, *self.limits)
             return [replace(layer, x=layer.x[kept], y=y[kept])]
         if layer.kind == "map":
             return [layer]
@@ -132,17 +132,17 @@ class Scene:
 
 
 def _merged(layers: list[Layer]) -> list[Layer]:
-    """Lines or bands of one length and style as the rows of one layer, since each layer costs a message."""
+    """Lines or bands of one style as the rows of one layer, since each layer costs a message."""
     groups: dict[object, list[Layer]] = {}
     for position, layer in enumerate(layers):
         is_one_curve = layer.kind in ("line", "fill") and layer.x.size == layer.x.shape[-1] and not layer.on_click
-        key = (layer.kind, layer.x.size, *layer.style.items()) if is_one_curve else position
+        key = (layer.kind, *layer.style.items()) if is_one_curve else position
         groups.setdefault(key, []).append(layer)
     return [
         replace(
             group[0],
-            x=np.vstack([layer.x for layer in group]),
-            y=np.vstack([layer.y for layer in group]),
+            x=_stacked([layer.x for layer in group]),
+            y=_stacked([layer.y for layer in group]),
             colours=[layer.colours[0] for layer in group],
             tips=[layer.tips[0] for layer in group],
         )
@@ -152,8 +152,16 @@ def _merged(layers: list[Layer]) -> list[Layer]:
     ]
 
 
+def _stacked(curves: list[Floats]) -> Floats:
+    """A row for each curve. A shorter one lingers on its last vertex."""
+    rows = np.empty((len(curves), max(curve.size for curve in curves)))
+    for row, curve in zip(rows, curves, strict=True):
+        row[: curve.size], row[curve.size :] = curve, curve.flat[-1]
+    return rows
+
+
 def _is_cloud(layer: Layer) -> bool:
-    return layer.kind == "points" and len(layer.x) > _MOST_MARKERS
+    return layer.kind == "points" and (layer.as_cloud or len(layer.x) > _MOST_MARKERS)
 
 
 def _clipped(values: Floats, limits: Limits) -> Floats:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anywidget
@@ -10,9 +11,8 @@ import pandas as pd
 import traitlets
 from pydantic import BaseModel, NonNegativeInt
 
-from chemwidgets.common.files import File
-from chemwidgets.common.tables import edit_cells, label, to_csv, to_xlsx, units_of
-from chemwidgets.widgets.kit.transfer import send_file
+from chemwidgets.common.tables import edit_cells, label, units_of
+from chemwidgets.widgets.kit.transfer import send_file, table_file
 from chemwidgets.widgets.kit.views import View, static_text
 
 _PAGE_ROWS = 60
@@ -51,7 +51,7 @@ class TableView(View[Table], anywidget.AnyWidget):
         super().__init__(_dom_classes=("cw-card", "cw-table"))
         self.watch(describe)
         self._first_row = 0
-        self.on_msg(lambda _, message, buffers: self.activity.attempt(lambda: self._receive(message)))
+        self.on_msg(self._answer)
 
     def draw(self, description: Table) -> None:
         self.table, frame = description, description.frame
@@ -76,6 +76,10 @@ class TableView(View[Table], anywidget.AnyWidget):
             "clickable": description.on_click is not None,
         }
 
+    def _answer(self, _: object, message: Any, buffers: object) -> None:
+        self.activity.attempt(lambda: self._receive(message))
+        self.send({"type": "done"})
+
     def _receive(self, content: Any) -> None:
         message, table = _Message.model_validate(content), self.table
         if message.type == "page":
@@ -83,8 +87,7 @@ class TableView(View[Table], anywidget.AnyWidget):
             self.draw(table)
         elif message.type in ("csv", "xlsx"):
             name = re.sub(r"\W+", "-", table.title.lower()).strip("-")
-            write = to_csv if message.type == "csv" else to_xlsx
-            send_file(self, File(f"{name}.{message.type}", write(table.frame)))
+            self.activity.download(table_file(f"{name}.{message.type}", table.frame), partial(send_file, self))
         elif message.type == "click" and table.on_click and message.row < len(table.frame):
             table.on_click(message.row)
         elif message.type == "edit" and table.on_edit:

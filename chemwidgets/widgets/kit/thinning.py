@@ -1,5 +1,7 @@
 """Fewer points to draw, with the same picture. Only what is drawn is thinned, never what is computed."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,9 +10,34 @@ from chemwidgets.widgets.kit.scales import Limits
 
 _LINE_BUCKETS = 400
 _MOST_DOTS = 2500
+_FEWEST_TO_STRAIGHTEN = 100
+_STRETCHES = (2, 4, 8, 32)  # vertices; each divides the next, so that a longer stretch takes the place of whole ones
+_UNSEEN = 3e-4  # of the plot's size: a tenth of a pixel
 
 
-def line_vertices(y: Floats) -> NDArray[np.intp]:
+def line_vertices(x: Floats, y: Floats, x_limits: Limits, y_limits: Limits) -> NDArray[np.intp]:
+    """The vertices that give a line its look."""
+    kept = _extremes(y)
+    if len(kept) < _FEWEST_TO_STRAIGHTEN:
+        return kept
+    with np.errstate(invalid="ignore", over="ignore"):
+        return kept[_bends(_shares(x[kept], x_limits) + 1j * _shares(y[kept], y_limits))]
+
+
+def _bends(places: NDArray[Any]) -> NDArray[np.bool_]:
+    """All but the inner vertices of stretches that look straight. Places are complex numbers."""
+    at, needed = np.arange(len(places)), np.ones(len(places), bool)
+    for length in _STRETCHES:
+        first = at - at % length
+        offset, chord = places - places[first], places[np.minimum(first + length, at[-1])] - places[first]
+        along = np.clip((offset * chord.conj()).real / (np.abs(chord) ** 2 + 1e-300), 0, 1)
+        is_straight = np.logical_and.reduceat(np.abs(offset - along * chord) < _UNSEEN, at[::length])
+        needed &= (at == first) | ~is_straight[at // length]
+    needed[-1] = True
+    return needed
+
+
+def _extremes(y: Floats) -> NDArray[np.intp]:
     """The vertices of a long line that keep its ends, its gaps, and every peak and trough."""
     if len(y) <= 4 * _LINE_BUCKETS:
         return np.arange(len(y))

@@ -1,12 +1,15 @@
 """Files between the kernel and the browser, in chunks: a Jupyter server drops any message over 10 MB in silence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
+import pandas as pd
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import to_csv, to_xlsx
 
 _MOST_FILES = 1000
 
@@ -14,6 +17,12 @@ _MOST_FILES = 1000
 def send_file(widget: ipywidgets.Widget, file: File) -> None:
     """Have the browser save a file. It travels as a buffer, so it never sits in the widget's state."""
     widget.send({"type": "download", "name": file.name}, [file.content])
+
+
+def table_file(name: str, table: pd.DataFrame) -> Callable[[Progress], File]:
+    """The work of making a download of a table, as CSV or xlsx by the ending of its name."""
+    write = to_xlsx if name.endswith(".xlsx") else to_csv
+    return lambda progress: File(name, write(table, progress=progress))
 
 
 def too_large(max_bytes: int) -> InputError:

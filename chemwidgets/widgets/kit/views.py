@@ -37,6 +37,10 @@ class View(Generic[T]):
     def draw(self, description: T) -> None:
         raise NotImplementedError
 
+    def prepare(self) -> None:
+        """Work out what to show, but send nothing yet."""
+        self._description.outcome()
+
     def refresh(self, activity: Activity) -> Exception | None:
         """Bring the picture up to date, and return the error that prevented it, if any."""
         self.activity = activity

@@ -2,36 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any
 
-from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File, FilePath
 from chemwidgets.common.progress import Progress
 from chemwidgets.molecules.competition import Competition
-from chemwidgets.widgets.kit import App, Panel
+from chemwidgets.widgets.kit import Panel
 from chemwidgets.widgets.kit.runner import running_loop
 from chemwidgets.widgets.molecules import competition_panel
 from chemwidgets.widgets.molecules.competition_desk import Desk
-from chemwidgets.widgets.molecules.lab import MoleculeLab
+from chemwidgets.widgets.molecules.lab import Lab
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _PANEL = "Competition"
 _SECONDS_BETWEEN_LOOKS = 2
 
 
-class CompetitionLab(MoleculeLab):
-    """The lab on a competition's training table, with its test table as the candidates and a tab to submit from."""
+class CompetitionLab(Lab):
+    """The lab on a competition's training table, with its test table as the candidates and a tab to submit from.
+
+    It offers no real data to download, since in a practice round those may hold the answers.
+    """
 
     hint = "Build a model in Model, then submit it in Competition, and beat both baselines."
-    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {}  # in a practice round, they may hold the answers
 
     def __init__(self, path: FilePath) -> None:
         self.desk = Desk(Competition(path))
-        self.title = self.desk.standing.rules.title  # type: ignore[misc]
+        self.title = self.desk.standing.rules.title
         own = Panel[MoleculeState](_PANEL, lambda _: competition_panel.build(self.desk))
-        self.panels = (own, *MoleculeLab.panels)  # type: ignore[assignment]
-        App.__init__(self, self.desk.state)  # MoleculeLab's own would open another table and start to fit it
+        self.panels = (own, *Lab.panels)
+        super().__init__(self.desk.state)
         self._watch()
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:

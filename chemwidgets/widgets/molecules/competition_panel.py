@@ -5,8 +5,7 @@ from functools import partial
 import pandas as pd
 from ipywidgets import Widget
 
-from chemwidgets.common.files import File
-from chemwidgets.common.tables import label, to_csv
+from chemwidgets.common.tables import label
 from chemwidgets.molecules.competition.rankings import PRIVATE, PUBLIC
 from chemwidgets.molecules.competition.scoring import SCORE_DIGITS
 from chemwidgets.molecules.recipes import BASELINES
@@ -27,6 +26,7 @@ from chemwidgets.widgets.kit import (
     Upload,
     sidebar,
     stack,
+    table_file,
 )
 from chemwidgets.widgets.molecules.competition_desk import Desk
 
@@ -86,8 +86,8 @@ def _submission_fields(desk: Desk) -> list[Field] | None:
 def _data_fields(desk: Desk) -> list[Field]:
     return [
         Heading("To work elsewhere"),
-        Download("Download training file", lambda: File("train.csv", to_csv(desk.training))),
-        Download("Download test file", lambda: File("test.csv", to_csv(desk.test))),
+        Download("Download training file", lambda: table_file("train.csv", desk.training)),
+        Download("Download test file", lambda: table_file("test.csv", desk.test)),
         Note("A submission is a table with the columns Id and Prediction, and a row for each Id of the test file."),
     ]
 

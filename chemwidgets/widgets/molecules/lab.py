@@ -24,17 +24,12 @@ from chemwidgets.widgets.molecules.code import lab_code
 from chemwidgets.widgets.molecules.state import MoleculeState, settings_for, settings_with_guess
 
 
-class MoleculeLab(App[MoleculeState]):
-    """Model a table of SMILES and values, or the built-in simulated molecules.
-
-    `.state.evaluation` is the score on screen, and `.state.model` the same model fitted to every row.
-    With `default_model=False` the lab offers only scikit-learn's models, so that students build their own.
-    """
+class Lab(App[MoleculeState]):
+    """What the lab and a competition's lab share."""
 
     tool = "molecules"
     title = "Molecule lab"
-    hint = "Slide the penalty, then add the Hückel levels and watch the error fall. The example is simulated."
-    panels = (
+    panels: Sequence[Panel[MoleculeState]] = (
         Panel("Data", data_panel.build),
         Panel("Model", model_panel.build),
         Panel("Misses", misses_panel.build),
@@ -43,6 +38,23 @@ class MoleculeLab(App[MoleculeState]):
         Panel("Molecule", molecule_panel.build),
         Panel("Candidates", candidates_panel.build),
     )
+
+    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
+        target, file = choices.pop("target", None), files[0]
+        return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, target)
+
+    def python(self) -> str:
+        return lab_code(self.state)
+
+
+class MoleculeLab(Lab):
+    """Model a table of SMILES and values, or the built-in simulated molecules.
+
+    `.state.evaluation` is the score on screen, and `.state.model` the same model fitted to every row.
+    With `default_model=False` the lab offers only scikit-learn's models, so that students build their own.
+    """
+
+    hint = "Slide the penalty, then add the Hückel levels and watch the error fall. The example is simulated."
     downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
 
     def __init__(
@@ -53,10 +65,3 @@ class MoleculeLab(App[MoleculeState]):
         else:
             settings = settings_with_guess(read_molecules(table), target)
         super().__init__(MoleculeState(offers_default=default_model, **settings), panel="Model")
-
-    def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
-        target, file = choices.pop("target", None), files[0]
-        return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, target)
-
-    def python(self) -> str:
-        return lab_code(self.state)

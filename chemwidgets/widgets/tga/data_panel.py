@@ -8,7 +8,6 @@ from ipywidgets import Widget
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
-from chemwidgets.common.tables import to_csv
 from chemwidgets.tga.kinetics import Floats
 from chemwidgets.tga.windows import basis_notes, stretches_of
 from chemwidgets.widgets.kit import (
@@ -26,6 +25,7 @@ from chemwidgets.widgets.kit import (
     columns,
     sidebar,
     stack,
+    table_file,
 )
 from chemwidgets.widgets.tga import parts
 from chemwidgets.widgets.tga.state import TGAState
@@ -53,7 +53,7 @@ def _fields(state: TGAState) -> list[Field]:
     return [
         Chips("Runs in use", state.positions, state.toggle_run, dict(enumerate(parts.run_labels(state.runs)))),
         Upload("Add more runs", partial(_read_more, state), multiple=True),
-        Download("Download all samples", lambda: File("table.csv", to_csv(tga.tabulate(state.runs)))),
+        Download("Download all samples", lambda: table_file("table.csv", tga.tabulate(state.runs))),
         Heading("Window"),
         *parts.window_fields(state),
         Heading("View"),

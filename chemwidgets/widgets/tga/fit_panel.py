@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from ipywidgets import Widget
 
@@ -30,7 +31,7 @@ from chemwidgets.widgets.kit import (
 from chemwidgets.widgets.tga import parts
 from chemwidgets.widgets.tga.state import TGAState
 
-_POINTS_DRAWN = 300  # of each run
+_POINTS_DRAWN = 200  # of each run
 
 
 def build(state: TGAState) -> Widget:
@@ -125,7 +126,7 @@ def _components(state: TGAState) -> pd.DataFrame:
     table = state.fit.components
 
     def with_interval(name: str, scale: float, digits: int) -> list[str]:
-        rows = (scale * table[[name, f"{name}_low", f"{name}_high"]]).to_numpy()
+        rows = scale * np.column_stack([table[name + end] for end in ("", "_low", "_high")])
         return [
             f"{value:.{digits}f}" + (f" ({low:.{digits}f} to {high:.{digits}f})" if low < high else "")
             for value, low, high in rows

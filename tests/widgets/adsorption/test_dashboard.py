@@ -1,5 +1,7 @@
+import asyncio
 import io
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -7,9 +9,11 @@ import pytest
 
 from chemwidgets import adsorption, read_table
 from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign
+from chemwidgets.adsorption.saving import Settings
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets import ActiveLearningDashboard
+from chemwidgets.widgets.adsorption import CampaignState
 from tests.adsorption.raspa_samples import TEMPLATE, simulate
 from tests.widgets.driving import download, open_every_panel, plots, run_python, tables, upload, use, words
 
@@ -139,3 +143,26 @@ def test_race_and_kernels():
     pd.testing.assert_frame_equal(variables["ranking"], ranking)
     plots(app)["Kernels by error"].layers[0].on_click(2)
     assert (app.state.protocol, app.state.kernel) == ("published", ranking.index[0])
+
+
+def test_the_dashboard_declares_each_setting_of_a_saved_campaign_alike():
+    for name, field in Settings.model_fields.items():
+        declared = CampaignState.declared[name]
+        assert declared.annotation == Settings.__annotations__[name]
+        assert field.is_required() or declared.default_value == field.default
+
+
+def test_quick_and_slow_steps_acquire_what_a_script_does():
+    async def step_through():
+        app = ActiveLearningDashboard()
+        for pause in (0, 0.16, 0.6, 0):  # before, during and after the fit that looks ahead
+            app.state.step()
+            while app.state.activity.running:
+                await asyncio.sleep(0.005)
+            await asyncio.sleep(pause)
+        return app.state.campaign
+
+    with ThreadPoolExecutor() as own_loop:  # this thread may be running playwright's
+        campaign = own_loop.submit(asyncio.run, step_through()).result()
+    expected = adsorption.Campaign.from_ground_truth(adsorption.example()).run(11)
+    assert campaign.results.equals(expected.results)

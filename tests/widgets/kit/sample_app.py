@@ -71,6 +71,7 @@ def forms(state):
                 kit.Number("Seconds", state.seconds, state.setter("seconds"), low=0),
                 kit.Select("Choice", state.choice, state.setter("choice"), ["a", "b", f"after {state.seconds}"]),
                 kit.Button("Divide by zero", lambda: (state.set(seconds=9), 1 / 0)),
+                kit.Button("Keep the kernel busy", lambda: time.sleep(1.5)),
                 kit.Upload("Small", lambda files: state.set(file=files[0]), max_bytes=100),
                 kit.Download("Back again", lambda: state.file),
             ]

@@ -141,3 +141,19 @@ def test_any_data_gets_limits_and_a_few_distinct_ticks(values, log):
     labels = list(choose_ticks(axis, (low, high)).values())
     assert low < high
     assert 1 <= len(labels) == len(set(labels)) <= 10
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_lines_that_are_straightened_and_merged_look_the_same(seed):
+    rng, plot = np.random.default_rng(seed), Plot("", "x", "y")
+    curves = []
+    for size in (900, 1500):
+        x = np.linspace(0, 1, size)
+        y = np.sin(rng.uniform(1, 9) * x) + (rng.random(size) < 0.003)
+        y[size // 2] = np.nan
+        curves.append((x, y))
+        plot.line(x, y)
+    (layer,) = Scene(plot, None).layers
+    assert layer.x.shape[1] < 500
+    for (x, y), drawn_x, drawn_y in zip(curves, layer.x, layer.y, strict=True):
+        assert np.interp(x, drawn_x, drawn_y) == pytest.approx(y, abs=0.01, nan_ok=True)

@@ -175,12 +175,7 @@ const KINDS = {
 export default widget((model, el, signal) => {
   const fields = new Map();
   const heldBack = new Map();
-  let unanswered = 0;
-
-  function post(message, buffers) {
-    unanswered += 1;
-    model.send(message, undefined, buffers);
-  }
+  const talk = conversation(model, el, signal, onAnswer);
 
   function makeField(spec) {
     const field = {
@@ -188,11 +183,11 @@ export default widget((model, el, signal) => {
       // A drag sends its next value only once the last is drawn, so the picture never trails the hand.
       send(value, { latestOnly = false } = {}) {
         heldBack.delete(spec.key);
-        if (latestOnly && unanswered) heldBack.set(spec.key, value);
-        else post({ key: spec.key, value });
+        if (latestOnly && talk.unanswered) heldBack.set(spec.key, value);
+        else talk.post({ key: spec.key, value });
       },
       upload: (files) =>
-        sendFiles((message, buffers) => post({ key: spec.key, ...message }, buffers), files, field.spec.max_bytes),
+        sendFiles((message, buffers) => talk.post({ key: spec.key, ...message }, buffers), files, field.spec.max_bytes),
     };
     Object.assign(field, KINDS[spec.kind](field));
     field.root.classList.add("cw-field", `cw-field-${spec.kind.toLowerCase()}`);
@@ -210,22 +205,19 @@ export default widget((model, el, signal) => {
       if (isNew) fields.set(spec.key, makeField(spec));
       const field = Object.assign(fields.get(spec.key), { spec });
       // While answers are due, these values are older than what the user has since set.
-      if (isNew || !unanswered || !["Slider", "TextBox"].includes(spec.kind)) field.update(spec);
+      if (isNew || !talk.unanswered || !["Slider", "TextBox"].includes(spec.kind)) field.update(spec);
       field.root.title = spec.help;
       field.root.querySelectorAll("input,select,button,textarea").forEach((node) => (node.disabled = spec.disabled));
       if (el.children[index] !== field.root) el.insertBefore(field.root, el.children[index] ?? null);
     });
   }
 
-  function onMessage(message) {
-    if (message.type !== "done") return;
-    unanswered = Math.max(unanswered - 1, 0);
-    for (const [key, value] of heldBack) post({ key, value });
+  function onAnswer() {
+    for (const [key, value] of heldBack) talk.post({ key, value });
     heldBack.clear();
-    if (!unanswered) draw();
+    if (!talk.unanswered) draw();
   }
 
   listen(model, "change:specs", draw, signal);
-  listen(model, "msg:custom", onMessage, signal);
   draw();
 });

@@ -33,6 +33,37 @@ function listen(model, event, handler, signal) {
   signal.addEventListener("abort", () => model.off(event, handler));
 }
 
+const PATIENCE_BEFORE_BAR_MS = 80;
+
+/** Messages to the kernel, which answers each with "done". A bar over the app shows an answer that is late. */
+function conversation(model, el, signal, onAnswer = () => {}) {
+  const bar = element("div", { className: "cw-waiting" });
+  let timer;
+  const talk = {
+    unanswered: 0,
+    post(message, buffers) {
+      talk.unanswered += 1;
+      model.send(message, undefined, buffers);
+      el.ariaBusy = "true";
+      timer ??= setTimeout(() => el.closest(".cw-app")?.append(bar), PATIENCE_BEFORE_BAR_MS);
+    },
+  };
+  function rest() {
+    clearTimeout(timer);
+    timer = el.ariaBusy = null;
+    bar.remove();
+  }
+  function onMessage(message) {
+    if (message.type !== "done") return;
+    talk.unanswered = Math.max(talk.unanswered - 1, 0);
+    if (!talk.unanswered) rest();
+    onAnswer();
+  }
+  listen(model, "msg:custom", onMessage, signal);
+  signal.addEventListener("abort", rest);
+  return talk;
+}
+
 /** A widget whose view gets a signal that ends when the view is removed. */
 function widget(render) {
   return {

@@ -5,16 +5,17 @@ function pastedBlock(text) {
 }
 
 export default widget((model, el, signal) => {
+  const { post } = conversation(model, el, signal);
   const page = () => model.get("page");
   const link = (text, onclick) => element("button", { className: "cw-link", textContent: text, onclick });
-  const turn = (pages) => model.send({ type: "page", row: page().first + pages * page().size });
-  const edit = (row, column, block) => model.send({ type: "edit", row: page().first + row, column, block });
+  const turn = (pages) => post({ type: "page", row: page().first + pages * page().size });
+  const edit = (row, column, block) => post({ type: "edit", row: page().first + row, column, block });
 
   const title = element("h3");
   const place = element("span", { className: "cw-label" });
   const [back, forward] = [link("Previous", () => turn(-1)), link("Next", () => turn(1))];
   const addRow = link("Add a row", () => edit(page().rows - page().first, 0, [[""]]));
-  const downloads = ["csv", "xlsx"].map((type) => link(type.toUpperCase(), () => model.send({ type })));
+  const downloads = ["csv", "xlsx"].map((type) => link(type.toUpperCase(), () => post({ type })));
   const head = element("tr");
   const body = element("tbody");
   el.append(
@@ -54,7 +55,7 @@ export default widget((model, el, signal) => {
   }
 
   function makeRow(row) {
-    const click = () => page().clickable && model.send({ type: "click", row: page().first + row });
+    const click = () => page().clickable && post({ type: "click", row: page().first + row });
     const line = element("tr");
     line.addEventListener("click", click);
     line.addEventListener("keydown", (event) => event.key === "Enter" && click());
