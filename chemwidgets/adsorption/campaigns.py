@@ -19,8 +19,8 @@ from chemwidgets.adsorption.points import PRESSURE, Point
 from chemwidgets.adsorption.protocols import ProtocolName
 from chemwidgets.adsorption.saving import Settings, read_settings, write_settings
 from chemwidgets.adsorption.sheets import conditions_table, open_table, read_sheet
-from chemwidgets.common.errors import InputError, InputWarning
-from chemwidgets.common.files import FilePath, Source, atomic_write
+from chemwidgets.common.errors import InputError, InputWarning, whole_number
+from chemwidgets.common.files import FilePath, Source, write_file
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource, annotate
@@ -158,9 +158,9 @@ class Campaign(Learner):
         """
         if self.oracle is None and not self.is_replay:
             raise InputError("This campaign has no oracle to run. Give it one, or use ask and tell.")
-        if max_points is not None and not (isinstance(max_points, int | np.integer) and 0 < max_points <= MAX_RESULTS):
-            raise InputError(f"max_points must be a whole number from 1 to {MAX_RESULTS:,}.")
-        workers = n_jobs or (1 if _checked_batch(batch_size) == 1 else None)
+        max_points = None if max_points is None else whole_number(max_points, "max_points", 1, MAX_RESULTS)
+        batch_size = _checked_batch(batch_size)
+        workers = n_jobs or (1 if batch_size == 1 else None)
         failures = 0
         while (room := (max_points or MAX_RESULTS) - self.n_points) > 0:
             report = partial(self._report, progress, max_points)
@@ -214,8 +214,7 @@ class Campaign(Learner):
             self._take(answer, this_round)
             self._save_to(checkpoint)
             if outputs is not None and answer.output is not None:
-                with atomic_write(Path(outputs, f"output_{answer.row:06d}.data")) as stream:
-                    stream.write(answer.output.content)
+                write_file(Path(outputs, f"output_{answer.row:06d}.data"), answer.output.content)
             if answer.failure:
                 warnings.warn(
                     f"{Point.of(self.candidates.points[answer.row])} failed. {answer.failure}", InputWarning, 3
@@ -287,6 +286,4 @@ class Campaign(Learner):
 
 
 def _checked_batch(n: int) -> int:
-    if not (isinstance(n, int | np.integer) and 1 <= n <= MAX_BATCH):
-        raise InputError(f"A batch has 1 to {MAX_BATCH} points, not {n!r}.")
-    return int(n)
+    return whole_number(n, "The size of a batch", 1, MAX_BATCH)

@@ -26,10 +26,11 @@ from chemwidgets.adsorption.protocols import PAC_GOAL, Memory, ProtocolName, mak
 from chemwidgets.adsorption.sheets import open_table, read_points, read_sheet, results_table
 from chemwidgets.adsorption.units import USUAL_UNIT, uptake_factor
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.files import FilePath, write_file
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, to_csv, units_of
+from chemwidgets.common.threads import one_thread
 
 Conditions = TableSource | Mapping[str, Any]
 """A table, or a mapping from `pressure` (Pa), `composition` and `temperature` (K) to numbers or lists."""
@@ -152,6 +153,7 @@ class Learner(Report):
         table = open_table(conditions)
         return table, self.candidates.complete(read_points(table, Headers(table), self.species))
 
+    @one_thread()
     def believe(self, points: Floats) -> tuple[Belief, np.ndarray]:
         """The model at an array of points, and whether each is in a gap or beyond the ranges that it has seen."""
         if not self.has_model:
@@ -159,7 +161,9 @@ class Learner(Report):
         covered = np.vstack([self.candidates.points, self._ledger.results.points])
         vacuum = points[:, PRESSURE] == 0
         points = np.where(vacuum[:, None], covered[0], points)
-        belief = self._protocol.fit(self._ledger.results).model.believe(points)
+        fit, rows = self._protocol.fit(self._ledger.results), self.candidates.locate(points)
+        are_candidates = np.array_equal(self.candidates.points[rows], points, equal_nan=True)
+        belief = fit.belief[rows] if are_candidates else fit.model.believe(points)
         belief.uptake[vacuum] = 0
         variance = gap_variance(points[:, PRESSURE], covered[:, PRESSURE])
         in_gap = variance > 0
@@ -264,8 +268,7 @@ class Learner(Report):
         tables = {"training.csv": self.training_table(), "mean.csv": self.mean_table(progress=progress)}
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, table in tables.items():
-            with atomic_write(Path(folder, name)) as stream:
-                stream.write(to_csv(table))
+            write_file(Path(folder, name), to_csv(table))
 
     @property
     def summary(self) -> str:

@@ -58,19 +58,32 @@ def _parts(features: Floats, n_species: int) -> tuple[Floats, Floats, Floats]:
     return features[:, :_N_INPUTS], rest[..., 0], rest[..., 1:].reshape(n_species * len(features), -1)
 
 
-def _smooth(squared: Floats) -> tuple[Floats, Floats]:
-    """Matérn 5/2, and minus twice its derivative by the squared distance."""
+def _smooth(squared: Floats) -> Floats:
+    """Matérn 5/2. In place, as a step spends much of its time here."""
     distance = np.sqrt(5 * squared)
-    decay = np.exp(-distance)
-    near = (1 + distance) * decay
-    return near + 5 / 3 * squared * decay, 5 / 3 * near
+    value = squared * (5 / 3)
+    value += distance
+    value += 1
+    value *= np.exp(np.negative(distance, out=distance), out=distance)
+    return value
 
 
-def _rough(squared: Floats) -> tuple[Floats, Floats]:
-    """The same for Matérn 3/2."""
+def _rough(squared: Floats) -> Floats:
+    """Matérn 3/2."""
     distance = np.sqrt(3 * squared)
-    decay = np.exp(-distance)
-    return (1 + distance) * decay, 3 * decay
+    value = distance + 1
+    value *= np.exp(np.negative(distance, out=distance), out=distance)
+    return value
+
+
+def _smooth_fall(squared: Floats, value: Floats) -> Floats:
+    """Minus twice the derivative of `_smooth` by the squared distance."""
+    near = 1 + np.sqrt(5 * squared)
+    return np.asarray(5 / 3 * value * near / (near + 5 / 3 * squared))
+
+
+def _rough_fall(squared: Floats, value: Floats) -> Floats:
+    return np.asarray(3 * value / (1 + np.sqrt(3 * squared)))
 
 
 def fullness(features: Floats) -> Floats:
@@ -99,7 +112,7 @@ class MixtureKernel:
             _parts(each, self.n_species) for each in (first, second)
         )
         smooth, rough = (
-            shape(squared_distances(inputs / settings[1:], other_inputs / settings[1:]))[0]
+            shape(squared_distances(inputs / settings[1:], other_inputs / settings[1:]))
             for shape, settings in ((_smooth, self.loading), (_rough, self.selectivity))
         )
         covariance = slopes @ other_slopes.T
@@ -141,8 +154,8 @@ def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> MixtureKernel:
     def objective(standard: Floats) -> tuple[float, Floats]:
         kernel = MixtureKernel(medians * np.exp(spreads * standard), n_species)
         smooth_rates, rough_rates = kernel.loading[1:] ** -2, kernel.selectivity[1:] ** -2
-        smooth, smooth_fall = _smooth(smooth_rates @ gaps)
-        rough, rough_fall = _rough(rough_rates @ gaps)
+        smooth_gaps, rough_gaps = smooth_rates @ gaps, rough_rates @ gaps
+        smooth, rough = _smooth(smooth_gaps), _rough(rough_gaps)
         swings, size = kernel.swings(inputs, responses), kernel.loading[0] ** 2
         swing_pairs = np.outer(swings, swings).reshape(blocks)
         covariance = swing_pairs * rough.reshape(square)[:, None] + size * smooth.reshape(square)[:, None]
@@ -154,9 +167,9 @@ def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> MixtureKernel:
         by_swing = 2 * (by_rough * rough).reshape(square).sum(axis=1)
         gradient = [
             2 * by_smooth @ smooth,
-            *smooth_rates * (gaps @ (by_smooth * smooth_fall)),
+            *smooth_rates * (gaps @ (by_smooth * _smooth_fall(smooth_gaps, smooth))),
             by_swing.sum(),
-            *rough_rates * (gaps @ (by_rough * rough_fall)),
+            *rough_rates * (gaps @ (by_rough * _rough_fall(rough_gaps, rough))),
             *by_swing @ (inputs - _MIDDLE),
             2 * kernel.noise_factor**2 * slope.diagonal() @ stated,
             2 * kernel.noise_floor**2 * slope.trace(),

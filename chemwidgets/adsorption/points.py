@@ -71,6 +71,9 @@ class Belief:
     scatter: Floats  # of one simulation about the true value
     relevance: Floats  # falls from 1 to 0 where an uptake is too small for its relative error to matter
 
+    def __getitem__(self, rows: Indices) -> "Belief":
+        return Belief(*(values[rows] for values in vars(self).values()))
+
     @property
     def total_spread(self) -> Floats:
         return np.hypot(self.spread, self.scatter)

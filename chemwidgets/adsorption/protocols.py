@@ -15,6 +15,7 @@ from chemwidgets.adsorption.points import Belief, Floats, Indices, Measurements
 from chemwidgets.adsorption.published import PublishedModel
 from chemwidgets.adsorption.surrogate import Surrogate, Tuning, tune
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.threads import one_thread
 
 ProtocolName = Literal["default", "published", "random"]
 PROTOCOLS: tuple[ProtocolName, ...] = ("default", "published", "random")
@@ -64,6 +65,7 @@ class Protocol(Generic[Model]):
         self._fits: Memory[Fit[Model]] = Memory(max(_CANDIDATES_REMEMBERED // len(grid), 1) + _FITS_THAT_MUST_AGREE)
 
     def fit(self, results: Measurements) -> Fit[Model]:
+        @one_thread()
         def compute() -> Fit[Model]:
             model = self._model(results)
             return Fit(model, model.believe(self.grid))
@@ -73,6 +75,7 @@ class Protocol(Generic[Model]):
     def remembers(self, results: Measurements) -> bool:
         return results.to_bytes() in self._fits
 
+    @one_thread()
     def choose(self, results: Measurements, free: Indices, taken: Indices, pending: Indices, count: int) -> list[int]:
         """`count` of the `free` rows. `taken` are those done, failed or pending."""
         if len(results) >= self.n_starting and results.covers_every_species:

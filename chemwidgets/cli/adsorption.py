@@ -1,10 +1,11 @@
 """Batch commands for active learning. A campaign lives in one JSON file, which the dashboard opens too."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from chemwidgets.cli.outputs import write_table
 from chemwidgets.common.errors import InputError
 
 app = typer.Typer(help="Active learning of gas adsorption.", no_args_is_help=True, rich_markup_mode=None)
@@ -16,14 +17,6 @@ Target = Annotated[float, typer.Option(help="Stop at this estimated mean relativ
 MaxPoints = Annotated[int | None, typer.Option(help="Acquire this many points instead of using the stopping rule.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes; by default one a core.")]
 Range = tuple[float, float, int]
-
-
-def _write_table(table: Any, path: Path) -> None:
-    from chemwidgets.common.files import atomic_write
-    from chemwidgets.common.tables import to_csv
-
-    with atomic_write(path) as stream:
-        stream.write(to_csv(table))
 
 
 def _refuse_to_replace(*paths: Path) -> None:
@@ -61,16 +54,15 @@ def ask(
     """Write the next batch of points to simulate."""
     from chemwidgets.adsorption import Campaign
     from chemwidgets.adsorption.raspa_files import Template
-    from chemwidgets.common.files import atomic_write
+    from chemwidgets.common.files import write_file
 
     _refuse_to_replace(output)
     loaded = Campaign.load(campaign)
     rows, batch = loaded.next_rows(points), loaded.ask(points)
     if template is None:
-        _write_table(loaded.worksheet.loc[batch.index], output)
+        write_table(output, loaded.worksheet.loc[batch.index])
     else:
-        with atomic_write(output) as stream:
-            stream.write(Template.read(template).batch(loaded.candidates.points[rows], loaded.species))
+        write_file(output, Template.read(template).batch(loaded.candidates.points[rows], loaded.species))
     loaded.save(campaign)
     typer.echo(f"Wrote {len(rows)} points to {output}.")
 
@@ -129,7 +121,7 @@ def predict(campaign: Saved, output: Annotated[Path, typer.Argument(help="A CSV 
     from chemwidgets.adsorption import Campaign
 
     _refuse_to_replace(output)
-    _write_table(Campaign.load(campaign).prediction_table(), output)
+    write_table(output, Campaign.load(campaign).prediction_table())
 
 
 @app.command()

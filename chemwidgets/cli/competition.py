@@ -51,7 +51,7 @@ def create(
     ] = False,
 ) -> None:
     """Make a competition, and write its training and test files beside it."""
-    from chemwidgets.common.files import atomic_write
+    from chemwidgets.common.files import write_file
     from chemwidgets.common.tables import to_csv
     from chemwidgets.molecules import competition
     from chemwidgets.molecules.competition.store import require_unused
@@ -80,8 +80,7 @@ def create(
         )
         progress(1.0, "Saved")
     for path, handout in zip(handouts, (made.training_table(), made.test_table()), strict=True):
-        with atomic_write(path) as stream:
-            stream.write(to_csv(handout))
+        write_file(path, to_csv(handout))
         typer.echo(f"Wrote {len(handout):,} molecules to {path}, for students.")
     typer.echo(f"The answers are in {file}: keep it to yourself. Next, add teams with add-teams.\n\n{made.standing()}")
 

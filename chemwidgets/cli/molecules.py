@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from chemwidgets.cli.outputs import check_output
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import progress_bar, stage
 
@@ -12,14 +13,6 @@ app = typer.Typer(help="Learn a property of molecules from their SMILES.", no_ar
 
 Smiles = Annotated[str | None, typer.Option(help="The column of SMILES. By default it is found by its content.")]
 Target = Annotated[str | None, typer.Option(help="The column of true values. By default, the gap or the only one.")]
-
-
-def _check_output(output: Path, *inputs: Path) -> None:
-    """Fail before the work, not after it."""
-    if output.resolve() in [path.resolve() for path in inputs]:
-        raise InputError(f"{output.name} is an input, and would be overwritten. Choose another name.")
-    if output.is_dir() or not output.resolve().parent.is_dir():
-        raise InputError(f"Cannot write {str(output)!r}. Give the name of a file in a folder that exists.")
 
 
 @app.command()
@@ -36,7 +29,7 @@ def train(
     """Train a model and save it."""
     from chemwidgets import molecules
 
-    _check_output(output, table)
+    check_output(output, table)
     if output.suffix.casefold() in (".csv", ".gz", ".tsv", ".xlsx"):
         raise InputError(f"{output.name} is named like a table. The second argument is the model, such as model.npz.")
     sets = None if features is None else features.replace(",", " ").split()
@@ -60,7 +53,7 @@ def predict(
     """Write Id,Prediction for every row."""
     from chemwidgets import molecules
 
-    _check_output(output, model, table)
+    check_output(output, model, table)
     with progress_bar() as progress:
         loaded = molecules.load_model(model, progress=stage(progress, 0, 0))
         written = molecules.write_predictions(loaded, table, output, smiles=smiles, details=details, progress=progress)

@@ -2,15 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from chemwidgets.cli.outputs import check_output, write_table
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.progress import progress_bar
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 app = typer.Typer(help="Simulate nudging studies and analyse trials.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -38,11 +36,11 @@ def simulate(
     folder.mkdir(parents=True, exist_ok=True)
     with progress_bar() as progress:
         for number, dataset in enumerate(datasets, start=1):
-            _write(folder / f"study-{number}.csv", dataset.table)
-            _write(folder / f"truth-{number}.csv", dataset.truth)
+            write_table(folder / f"study-{number}.csv", dataset.table)
+            write_table(folder / f"truth-{number}.csv", dataset.truth)
             progress(number / n, "Writing studies")
     drawn = [{**dataset.parameters, "true_ate": dataset.ate} for dataset in datasets]
-    _write(folder / "parameters.csv", pd.DataFrame(drawn, pd.RangeIndex(1, n + 1, name="study")))
+    write_table(folder / "parameters.csv", pd.DataFrame(drawn, pd.RangeIndex(1, n + 1, name="study")))
     typer.echo(f"Wrote {n} studies to {folder}")
 
 
@@ -59,13 +57,14 @@ def sweep(
     """Simulate and analyse many studies at each value of one parameter, on every core."""
     from chemwidgets import nudging
 
+    check_output(output)
     options, steps = _parameters(settings), _numbers(parameter, values)
     with progress_bar() as progress:
         result = nudging.sweep(
             parameter, steps, repeats=repeats, learner=learner, seed=seed, progress=progress, **options
         )
     typer.echo(result)
-    _write(output, result.runs)
+    write_table(output, result.runs)
 
 
 @app.command()
@@ -89,8 +88,7 @@ def estimate(
 
     from chemwidgets import nudging
 
-    if output and output.resolve() == table.resolve():
-        raise InputError("The output would replace the trial's own file. Choose another name.")
+    check_output(output, table)
     effect = nudging.estimate(
         table,
         outcome,
@@ -106,7 +104,7 @@ def estimate(
     )
     typer.echo(effect)
     if output:
-        _write(output, pd.concat([effect.trial.table, effect.predict(effect.trial.table)], axis=1))
+        write_table(output, pd.concat([effect.trial.table, effect.predict(effect.trial.table)], axis=1))
 
 
 def _parameters(settings: list[str] | None) -> dict[str, Any]:
@@ -126,11 +124,3 @@ def _numbers(name: str, text: str) -> list[Any]:
         return list(json.loads(f"[{text.lower()}]"))
     except ValueError as error:
         raise InputError(f"Give {name} as numbers separated by commas, such as 0.1,0.3, not {text!r}.") from error
-
-
-def _write(path: Path, table: "pd.DataFrame") -> None:
-    from chemwidgets.common.files import atomic_write
-    from chemwidgets.common.tables import to_csv
-
-    with atomic_write(path) as stream:
-        stream.write(to_csv(table))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from chemwidgets.cli.outputs import check_output
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.progress import progress_bar, stage
 
@@ -55,6 +56,7 @@ def fit(
     """Fit parallel reactions to runs of one material."""
     from chemwidgets import tga
 
+    check_output(output, *files)
     suffix = output.suffix.lower() if output else ".csv"
     require_choice(suffix, (".csv", ".json", ".fds"), "kind of output")
     runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
@@ -103,6 +105,7 @@ def features(
     """Resample runs at 5, 10, 30 and 40 K/min to one row of the 1,064 features."""
     from chemwidgets import tga
 
+    check_output(output, *files)
     runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
     _write(output, ",".join(f"{rate:.9g}" for rate in tga.to_features(runs, window=window)[0]) + "\n")
 
@@ -149,6 +152,7 @@ def train(
     """Train the trees: the classifier of the count, and the regressors of ln A and E."""
     from chemwidgets import tga
 
+    check_output(output, *(file for path in databases for file in tga.StoredDatabase(path).paths))
     with progress_bar() as progress:
         trees = tga.train_trees(
             [tga.read_database(path, rows=rows, progress=stage(progress, 0, 0.05)) for path in databases],
@@ -176,6 +180,7 @@ def predict(
 
     trees = tga.load_trees(model)
     stored = tga.StoredDatabase(database, grid=trees.grid)
+    check_output(output, model, *stored.paths)
     if stored.grid != trees.grid:
         raise InputError(f"{model} was trained on other temperatures or heating rates than {database} holds.")
     with progress_bar() as progress:
@@ -191,6 +196,7 @@ def invert(
     from chemwidgets import tga
 
     stored = tga.StoredDatabase(database)
+    check_output(output, *stored.paths)
     options = {"method": method.value if method else stored.method, "grid": stored.grid}
     with progress_bar() as progress:
         tga.write_predictions(stored.map(tga.invert, n_jobs=jobs, progress=progress, **options), output)
@@ -215,8 +221,7 @@ def evaluate(
 
 
 def _write(path: Path, text: str) -> None:
-    from chemwidgets.common.files import atomic_write
+    from chemwidgets.common.files import write_file
 
-    with atomic_write(path) as stream:
-        stream.write(text.encode())
+    write_file(path, text.encode())
     typer.echo(f"Wrote {path}.")

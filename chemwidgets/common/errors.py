@@ -2,6 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
+from math import nan
+from numbers import Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -47,3 +50,11 @@ def require_choice(value: object, choices: Collection[object], kind: str) -> Non
     close = get_close_matches(str(value).casefold(), by_folded_name, n=1)
     guess = f" Did you mean {by_folded_name[close[0]]!r}?" if close else ""
     raise InputError(f"There is no {kind} {value!r}.{guess} Choose from {listing(map(repr, choices), 20)}.")
+
+
+def whole_number(value: Any, name: str, low: int, high: int) -> int:
+    """`value` as an int, or an `InputError` unless it is a whole number from `low` to `high`."""
+    number: Any = value if isinstance(value, Real) and not isinstance(value, bool) else nan
+    if not low <= number <= high or number % 1:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
+    return int(number)

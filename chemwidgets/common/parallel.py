@@ -50,7 +50,8 @@ def parallel_map(
     for first in remaining:
         wave = chain([first], islice(remaining, wave_size - 1))
         # The item travels inside its task. As an argument Dask would keep it on one worker, to be lost with it.
-        results = Parallel(n_jobs=workers, return_as=return_as)(delayed(partial(function, item))() for item in wave)
+        tasks = (delayed(partial(function, item))() for item in wave)
+        results = Parallel(n_jobs=workers, return_as=return_as, batch_size=1)(tasks)
         try:
             for result in results:
                 yield result

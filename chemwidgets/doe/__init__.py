@@ -2,6 +2,7 @@
 
 from chemwidgets.doe.augmenting import augment
 from chemwidgets.doe.averaged import AveragedModel, averaged_model
+from chemwidgets.doe.building import KINDS
 from chemwidgets.doe.canonical import stationary_point, steepest_ascent
 from chemwidgets.doe.designs import Design
 from chemwidgets.doe.diagnostics import box_cox, drift_p_value, normal_scores
@@ -12,7 +13,7 @@ from chemwidgets.doe.fitting import fit, fit_each
 from chemwidgets.doe.goals import Goal
 from chemwidgets.doe.models import Model
 from chemwidgets.doe.optimising import Optimum, confirm, optimize
-from chemwidgets.doe.planning import KINDS, design
+from chemwidgets.doe.planning import design
 from chemwidgets.doe.reactions import example
 from chemwidgets.doe.roles import guess_roles
 from chemwidgets.doe.screening import lenth

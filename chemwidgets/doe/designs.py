@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import fdtri, ncfdtr
 
 from chemwidgets.common.errors import InputError, listing, require_choice
-from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.files import FilePath, write_file
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import annotate, split_unit, to_csv, to_xlsx, units_of
 from chemwidgets.doe.classical import resolution_of, two_level_signs
@@ -86,8 +86,7 @@ class Design(Report):
         """Write the run sheet as .xlsx or .csv."""
         writers = {".xlsx": to_xlsx, ".csv": to_csv}
         require_choice(suffix := Path(path).suffix.lower(), writers, "kind of run sheet ending in")
-        with atomic_write(path) as stream:
-            stream.write(writers[suffix](self.run_sheet()))
+        write_file(path, writers[suffix](self.run_sheet()))
 
     @cached_property
     def decomposition(self) -> Decomposition:

@@ -17,7 +17,7 @@ from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.molecules.arrays import Integers, Sparse
 from chemwidgets.molecules.graphs import AROMATIC, DOUBLE, SINGLE, Graphs, graphs_of, join_graphs
-from chemwidgets.molecules.huckel import LEVELS, PiSystems, textbook_orbitals
+from chemwidgets.molecules.huckel import LEVELS, PiSystems, textbook_levels
 from chemwidgets.molecules.smiles import parse
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ def _descriptors(molecules: Sequence[Chem.Mol], graphs: Graphs) -> Sparse:
 
 
 def _huckel_levels(molecules: Sequence[Chem.Mol], graphs: Graphs) -> Sparse:
-    return sparse.csr_array(textbook_orbitals(graphs).summary)
+    return sparse.csr_array(textbook_levels(graphs))
 
 
 @dataclass(frozen=True)
@@ -165,9 +165,9 @@ def featurise(smiles: Sequence[str], features: str, *, progress: Progress = sile
     """
     import pandas as pd
 
-    (name,) = feature_names(features)
-    molecules, problems = parse_all(list(smiles), [name], progress=progress)
+    require_choice(str(features), FEATURES, "set of features")
+    molecules, problems = parse_all(list(smiles), [features], progress=progress)
     for row in np.flatnonzero(problems != "")[:1]:
         raise InputError(f"The SMILES in row {row + 1} cannot be read: {problems[row]}. Correct it, or leave it out.")
-    matrix, columns = molecules.features[name], FEATURES[name].names
+    matrix, columns = molecules.features[features], FEATURES[features].names
     return pd.DataFrame(matrix.toarray(), columns=list(columns)) if columns else matrix

@@ -13,7 +13,7 @@ from chemwidgets.molecules.features import Molecules
 from chemwidgets.molecules.fragments import commonest, tally
 from chemwidgets.molecules.gaussian_process import GaussianProcess
 from chemwidgets.molecules.graphs import Graphs, starts
-from chemwidgets.molecules.huckel import textbook_orbitals
+from chemwidgets.molecules.huckel import textbook_levels
 
 MOST_ROWS_FOR_FOREST = 3_000
 _MOST_FRAGMENTS, _TREES = 1_500, 150
@@ -24,7 +24,7 @@ def _inputs(graphs: Graphs, vocabulary: Hashes) -> Floats:
     entries = descriptions.joined(descriptions.composition(graphs), descriptions.counts(graphs))
     counts = tally(entries.rows, entries.keys, vocabulary, len(graphs)).toarray()
     # Rounded, so that noise in the last digit never decides a branch.
-    return np.hstack([counts, textbook_orbitals(graphs).summary.round(5)], dtype=np.float32)
+    return np.hstack([counts, textbook_levels(graphs).round(5)], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)

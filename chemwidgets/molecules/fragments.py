@@ -57,10 +57,15 @@ class DotProducts:
         shape = known.shape[0], len(self._columns)
         self._known = sparse.csr_array((known.data, packed.astype(np.int32), known.indptr), shape=shape).tocsc()
 
+    def summed(self, weights: Floats) -> "DotProducts":
+        """Dot products with one row: the weighted sum of the known ones."""
+        return DotProducts(sparse.csr_array((weights @ self._known, self._columns, [0, len(self._columns)])))
+
     def __call__(self, queries: Sparse) -> Floats:
         """A row for each query, and a column for each known row."""
         products = np.empty((queries.shape[0], self._known.shape[0]), np.float32)
-        queries = queries[:, self._columns]
+        rows = np.repeat(np.arange(len(products)), np.diff(queries.indptr))
+        queries = tally(rows, queries.indices, self._columns, len(products), queries.data)
         if len(products) <= _FEW_ROWS:  # too few to repay making any known column dense
             used = np.unique(queries.indices)
             return np.asarray((self._known[:, used] @ queries[:, used].toarray().T).T)

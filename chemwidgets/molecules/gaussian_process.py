@@ -4,14 +4,15 @@ The Hückel model is linearised at its fit and made one of the kernels. The proc
 too, and its leave-one-out errors allow for them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
 from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.threads import one_thread
 from chemwidgets.molecules import descriptions
 from chemwidgets.molecules.arrays import Floats, Sparse
 from chemwidgets.molecules.features import Molecules
@@ -72,7 +73,7 @@ class _Inputs:
     def blocks(self) -> Iterator[tuple[slice, "_Inputs"]]:
         for start in range(0, len(self.mean), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            yield rows, self[rows]
+            yield rows, self[rows] if len(self.mean) > _ROWS_AT_ONCE else self
 
 
 def _squared_lengths(matrix: Sparse) -> Floats:
@@ -93,20 +94,35 @@ class _Kernels:
     def _placed(self, inputs: _Inputs) -> Floats:
         return np.asarray((inputs.levels - self._centre) / self._width, np.float32)
 
-    def __call__(self, inputs: _Inputs) -> list[Floats]:
-        linear = {name: self._products[name](getattr(inputs, name)) / self._scales[name] for name in _LINEAR}
+    def _linear(self, name: str, inputs: _Inputs) -> Floats:
+        return np.asarray(self._products[name](getattr(inputs, name)) / self._scales[name])
+
+    def _curved(self, inputs: _Inputs, densities: Floats) -> list[Floats]:
         levels, known = self._placed(inputs), self._levels
         like_levels = np.exp(2 * levels @ known.T - (levels**2).sum(axis=1)[:, None] - (known**2).sum(axis=1))
         lengths = _squared_lengths(inputs.densities) / self._scales["densities"]
-        like_orbitals = np.exp(2 * linear["densities"] - lengths[:, None] - self._density_lengths)
+        like_orbitals = np.exp(2 * densities - lengths[:, None] - self._density_lengths)
         like_fragments = self._similarity(inputs.fingerprints)
-        return [
-            *linear.values(),
-            like_fragments,
-            like_levels,
-            like_levels * like_fragments,
-            like_levels * like_orbitals,
-        ]
+        return [like_fragments, like_levels, like_levels * like_fragments, like_levels * like_orbitals]
+
+    def __call__(self, inputs: _Inputs) -> list[Floats]:
+        linear = {name: self._linear(name, inputs) for name in _LINEAR}
+        return [*linear.values(), *self._curved(inputs, linear["densities"])]
+
+    def weighted(self, variances: Floats, weights: Floats) -> Callable[[_Inputs], Floats]:
+        """`combined(inputs) @ weights`, with the linear kernels summed over the known molecules beforehand."""
+        slopes = {
+            name: self._products[name].summed(weights * variance / self._scales[name])
+            for name, variance in zip(_LINEAR, variances, strict=False)
+        }
+        return partial(self._weighted, slopes, variances[len(_LINEAR) :].tolist(), weights)
+
+    def _weighted(
+        self, slopes: dict[str, DotProducts], variances: list[float], weights: Floats, inputs: _Inputs
+    ) -> Floats:
+        curved = self._curved(inputs, self._linear("densities", inputs))
+        total = sum(variance * kernel for variance, kernel in zip(variances, curved, strict=True)) @ weights
+        return np.asarray(total + sum(slope(getattr(inputs, name))[:, 0] for name, slope in slopes.items()))
 
     def combined(self, inputs: _Inputs, variances: Floats) -> Floats:
         total = np.zeros((len(inputs.mean), len(self._levels)), np.float32)
@@ -125,17 +141,18 @@ class GaussianProcess:
     weights: Floats  # of each known molecule
 
     @cached_property
-    def _kernels(self) -> _Kernels:
-        return _Kernels(_Inputs.of(self.known, self.huckel))
+    def _correction(self) -> Callable[[_Inputs], Floats]:
+        return _Kernels(_Inputs.of(self.known, self.huckel)).weighted(self.variances, self.weights)
 
     def predict(self, molecules: Molecules) -> Floats:
         inputs = _Inputs.of(molecules.graphs, self.huckel)
         predictions: Floats = inputs.mean + self.weights.sum()  # the constant kernel's part
         for rows, block in inputs.blocks():
-            predictions[rows] += self._kernels.combined(block, self.variances) @ self.weights
+            predictions[rows] += self._correction(block)
         return predictions
 
 
+@one_thread()
 def choose_huckel(graphs: Graphs, values: Floats, *, progress: Progress = silent) -> FittedHuckel:
     """Fitted parameters, if a small process around them beats one around the textbook's on rows held out.
 
@@ -190,10 +207,11 @@ def fit_gaussian_process(
     inverse_factor, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
     left_out = values - weights / np.einsum("ij,ij->j", inverse_factor, inverse_factor)
     process = GaussianProcess(huckel, graphs, variances, weights)
-    vars(process)["_kernels"] = kernels  # already made, and else each worker would make them again
+    vars(process)["_correction"] = kernels.weighted(variances, weights)  # else each worker would make the kernels again
     return process, left_out
 
 
+@one_thread()
 def _tune(kernels: list[Floats], residuals: Floats, steps: int, progress: Progress) -> tuple[Floats, float, Floats]:
     """The variances of the kernels and of the noise, and the molecules' weights.
 

@@ -182,6 +182,7 @@ def _ring_codes(molecules: Sequence[Chem.Mol], sizes: Integers, ends: Integers) 
     following[np.cumsum(lengths) - 1] = members[starts(lengths)]
     digits = np.repeat(4.0 ** (np.minimum(lengths, 7) - 3), lengths)
     pairs, ring_pairs = _pair(ends[:, 0], ends[:, 1]), _pair(members, following)
-    bonded = np.isin(ring_pairs, pairs)  # a bond of order zero closes a ring, but is not among `ends`
-    of_bonds = np.bincount(np.searchsorted(pairs, ring_pairs[bonded]), digits[bonded], len(ends))
+    places = np.searchsorted(pairs, ring_pairs)
+    bonded = np.append(pairs, -1)[places] == ring_pairs  # a bond of order zero closes a ring, but is not among `ends`
+    of_bonds = np.bincount(places[bonded], digits[bonded], len(ends))
     return np.bincount(members, digits, sizes.sum()).astype(float), of_bonds.astype(float)

@@ -69,8 +69,8 @@ class PiSystems:
     def _touches(self, bonds: Flags) -> Flags:
         return np.bincount(self.graphs.bonds[bonds, :2].ravel(), minlength=len(self.graphs.atoms)) > 0
 
-    def solve(self, h: Floats, k: Floats) -> Orbitals:
-        """Diagonalise every molecule's matrix, those of one size together."""
+    def solve(self, h: Floats, k: Floats, *, energies_only: bool = False) -> Orbitals:
+        """Diagonalise every molecule's matrix, those of one size together. The amplitudes take most of the time."""
         graphs, members = self.graphs, self.members
         system = graphs.with_atoms(members)
         h, k = h[members], k[members[graphs.bonds[:, :2]].all(axis=1)]
@@ -89,11 +89,12 @@ class PiSystems:
             matrices = np.zeros((len(batch), size, size))
             matrices[:, diagonal, diagonal] = -h[atoms]
             matrices[place[bond_owner[bonds]], row[bonds], column[bonds]] = -k[bonds]  # eigh reads the lower half
-            values, vectors = np.linalg.eigh(matrices)
+            values, vectors = (np.linalg.eigvalsh(matrices), None) if energies_only else np.linalg.eigh(matrices)
             wanted = filled[batch, None] + np.arange(-2, 2)
             exists, wanted = (wanted >= 0) & (wanted < size), wanted.clip(0, size - 1)
             energies[batch] = np.where(exists, np.take_along_axis(values, wanted, 1), _SIGMA_LEVELS)
-            amplitudes[atoms] = np.take_along_axis(vectors, wanted[:, None], 2) * exists[:, None]
+            if vectors is not None:
+                amplitudes[atoms] = np.take_along_axis(vectors, wanted[:, None], 2) * exists[:, None]
 
         on_every_atom = np.zeros((len(members), len(LEVELS)))
         on_every_atom[members] = amplitudes
@@ -108,6 +109,7 @@ def _batches_of_one_size(sizes: Integers) -> list[Integers]:
     return batches
 
 
-def textbook_orbitals(graphs: Graphs) -> Orbitals:
+def textbook_levels(graphs: Graphs) -> Floats:
+    """The five Hückel features, with textbook parameters."""
     systems = PiSystems(graphs)
-    return systems.solve(systems.h, systems.k)
+    return systems.solve(systems.h, systems.k, energies_only=True).summary

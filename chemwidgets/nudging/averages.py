@@ -8,13 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.coding import Levels, is_numeric, numbers
 from chemwidgets.nudging.encoding import Encoder
 from chemwidgets.nudging.intervals import Estimate, arm_contrast, cluster_totals
-from chemwidgets.nudging.parameters import whole_number
 from chemwidgets.nudging.power import people_needed
 from chemwidgets.nudging.trials import Trial, read_trial
 from chemwidgets.nudging.variation import variation_p_value
@@ -193,7 +192,7 @@ def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
 
 
 def _subgroups(column: pd.Series, bins: int) -> Levels:
-    whole_number("bins", bins, 2, MOST_SUBGROUPS)
+    bins = whole_number(bins, "bins", 2, MOST_SUBGROUPS)
     if is_numeric(column) and column.nunique() > max(_MOST_UNBINNED_VALUES, bins):
         values = pd.Series(numbers(column))
         quantile = np.ceil(values.rank(pct=True) * bins)

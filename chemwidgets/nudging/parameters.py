@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, TypedDict, cast
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.nudging.correlations import require_reachable
 
 MOST_CELLS = 100_000_000
@@ -72,15 +72,8 @@ PARAMETERS = {
 }
 
 
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    """`value`, if it is an integer from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(value)
-
-
 def checked_seed(seed: object) -> int:
-    return whole_number("seed", seed, 0, 2**128)
+    return whole_number(seed, "seed", 0, 2**128)
 
 
 def spans_for(settings: Mapping[str, Any]) -> dict[str, Span]:

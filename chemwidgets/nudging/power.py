@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.intervals import LEVEL, arm_contrast
-from chemwidgets.nudging.parameters import Span, checked_seed, spans_for, whole_number
+from chemwidgets.nudging.parameters import Span, checked_seed, spans_for
 from chemwidgets.nudging.simulation import simulate
 from chemwidgets.nudging.stages import Draft, noise_sd, stream
 
@@ -71,7 +71,7 @@ def plan_power(
 
     By default the sizes lie around the answer, up to `MOST_SIMULATED_PEOPLE`. `n_samples` is ignored.
     """
-    repeats, seed = whole_number("repeats", repeats, 1, 10_000), checked_seed(seed)
+    repeats, seed = whole_number(repeats, "repeats", 1, 10_000), checked_seed(seed)
     spans = spans_for(parameters | {"n_samples": _POPULATION})
     population = simulate(spans, seed, 0)
     given, draft = population.parameters, population.draft
@@ -85,7 +85,7 @@ def plan_power(
     if sizes is None:
         middle = min(max(needed, fewest), MOST_SIMULATED_PEOPLE / max(_MULTIPLES))
         sizes = [max(round(middle * multiple), fewest) for multiple in _MULTIPLES]
-    sizes = sorted({whole_number("Each of sizes", size, fewest, MOST_SIMULATED_PEOPLE) for size in sizes})
+    sizes = sorted({whole_number(size, "Each of sizes", fewest, MOST_SIMULATED_PEOPLE) for size in sizes})
     task = partial(_detections, spans, seed, repeats)
     shares = np.reshape(list(parallel_map(task, sizes, progress=progress, message="Simulating trials")), (-1, 2))
     curve = pd.DataFrame(index=pd.Index(sizes, name="people"))

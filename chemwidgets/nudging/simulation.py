@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.arrays import Floats
@@ -21,7 +21,6 @@ from chemwidgets.nudging.parameters import (
     draw_parameters,
     require_room,
     spans_for,
-    whole_number,
 )
 from chemwidgets.nudging.stages import STAGES, Draft, Stage, stream
 
@@ -85,7 +84,7 @@ class Dataset(Report):
                 f"The conditional effect is not known once {listing(self._unknown_stages)} is replaced. "
                 "Score against potential_outcomes['individual_effect'] instead."
             )
-        if whole_number("sweeps", sweeps, 1, 100_000) not in self._cates:
+        if (sweeps := whole_number(sweeps, "sweeps", 1, 100_000)) not in self._cates:
             self._cates[sweeps] = conditional_effect(self.draft, sweeps, progress)
         return self._cates[sweeps].copy()
 
@@ -124,7 +123,7 @@ def generate_datasets(
     >>> int(study.table["nudge"].sum())
     300
     """
-    n, seed, spans = whole_number("n", n, 0, MOST_DATASETS), checked_seed(seed), spans_for(parameters)
+    n, seed, spans = whole_number(n, "n", 0, MOST_DATASETS), checked_seed(seed), spans_for(parameters)
     require_room(n, spans)
     for name in stages or {}:
         require_choice(name, STAGES, "stage")

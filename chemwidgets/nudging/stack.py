@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.arrays import Floats, Mask
 from chemwidgets.nudging.basis import Basis
 from chemwidgets.nudging.ridge import Moments, Ridge, fit_ridge
@@ -29,6 +30,7 @@ class Stack:
     members: "_Members"
     weights: Floats
 
+    @one_thread()
     def outcomes(self, x: Floats) -> Floats:
         """The expected outcome of each person: a column for control, and one for treated."""
         predictions = self.members.predict(x, self.basis.terms(x))
@@ -54,6 +56,7 @@ class _Members:
         return np.array(predictions)
 
 
+@one_thread()
 def fit_stack(sample: Sample, seed: int, progress: Progress = silent, *, ridge_only: bool = False) -> Stack:
     basis, centre, scale = Basis.of(sample.x), float(sample.y.mean()), float(sample.y.std()) or 1.0
     x, treated, terms, y = sample.x, sample.treated, basis.terms(sample.x), (sample.y - centre) / scale

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.averages import average_effect
 from chemwidgets.nudging.learners import Learner
-from chemwidgets.nudging.parameters import PARAMETERS, Span, require_room, spans_for, whole_number
+from chemwidgets.nudging.parameters import PARAMETERS, Span, require_room, spans_for
 from chemwidgets.nudging.scores import score
 from chemwidgets.nudging.simulation import simulate
 
@@ -67,7 +67,7 @@ def sweep(
     Every value sees the same random draws, so the bands move smoothly.
     """
     require_choice(parameter, PARAMETERS, "parameter")
-    chosen, repeats = Learner(learner, regressor, seed), whole_number("repeats", repeats, 1, MOST_STUDIES)
+    chosen, repeats = Learner(learner, regressor, seed), whole_number(repeats, "repeats", 1, MOST_STUDIES)
     values = list(islice(values, MOST_STUDIES + 1)) if isinstance(values, Iterable) else []
     if not 0 < len(values) * repeats <= MOST_STUDIES or any(np.ndim(value) or value is None for value in values):
         raise InputError(

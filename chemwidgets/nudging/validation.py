@@ -8,13 +8,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.intervals import Estimate, mean, standardised
 from chemwidgets.nudging.learners import Learner, doubly_robust_scores
-from chemwidgets.nudging.parameters import whole_number
 from chemwidgets.nudging.scores import require_budget
 from chemwidgets.nudging.stack import fit_stack
 from chemwidgets.nudging.trials import Sample
@@ -64,7 +63,7 @@ class Validation(Report):
 
     def quantiles(self, count: int = 5) -> pd.DataFrame:
         """The measured effect, with its 95% interval, in groups from the first to nudge to the last."""
-        groups, rows = (self.priority * whole_number("count", count, 2, 100)).astype(int), {}
+        groups, rows = (self.priority * whole_number(count, "count", 2, 100)).astype(int), {}
         for group in np.unique(groups):
             inside = groups == group
             measured = mean(self.scores[inside], self.units[inside])

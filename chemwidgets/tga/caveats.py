@@ -15,7 +15,7 @@ from chemwidgets.tga.windows import Stretch
 
 
 def head_start_notes(material: Material, stretches: Sequence[Stretch]) -> Iterator[str]:
-    reacted = np.mean([1 - material.simulate(each.run).mass[each.first] for each in stretches])
+    reacted = np.mean([1 - material.mass_along(each.run)[each.first] for each in stretches])
     if reacted > 0.002:
         yield f"By the model, {reacted:.1%} has already reacted where the window begins. The fractions include it."
 

@@ -15,13 +15,6 @@ def number(value: Any, name: str, low: float, high: float, unit: str = "") -> fl
     return float(value)
 
 
-def count(value: Any, name: str, low: int, high: int) -> int:
-    """The same for a whole number."""
-    if not isinstance(value, Real) or not low <= float(value) <= high or float(value) % 1:
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-    return int(float(value))
-
-
 def interval(value: Any, name: str, low: float, high: float, unit: str = "") -> tuple[float, float]:
     """The same for a pair, the lower first."""
     try:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
@@ -73,8 +73,8 @@ class Recipe:
     def __post_init__(self) -> None:
         require_choice(self.method, METHODS, "method")
         checked = {
-            "n_components": checks.count(self.n_components, "n_components", 1, MAX_COMPONENTS),
-            "seed": checks.count(self.seed, "seed", 0, 2**53),
+            "n_components": whole_number(self.n_components, "n_components", 1, MAX_COMPONENTS),
+            "seed": whole_number(self.seed, "seed", 0, 2**53),
             "peak_rate": checks.interval(self.peak_rate, "peak_rate", 1e-5, 1, "1/s"),
             "peak_celsius": checks.interval(self.peak_celsius, "peak_celsius", -100, 3000, "°C"),
             "noise": checks.number(self.noise, "noise", 0, 1),
@@ -117,7 +117,7 @@ def generate_database(
     One worker is the default, since making a row is about as quick as passing it between processes.
     """
     plan = Recipe(n_components, **recipe)
-    size = checks.count(
+    size = whole_number(
         size, "The size in memory (write_database has no limit)", 1, MAX_VALUES_IN_MEMORY // plan.grid.size
     )
     drawn = parallel_map(

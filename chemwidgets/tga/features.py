@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.errors import InputError, listing, whole_number
 from chemwidgets.tga import checks, kinetics
 from chemwidgets.tga.kinetics import ZERO_CELSIUS, Floats, Method, R
 from chemwidgets.tga.runs import Run, as_runs
@@ -34,7 +34,7 @@ class Grid:
         checks.number(self.step, "The temperature step", 0.01, (stop - start) / 10, "K")
         rates = tuple(checks.number(rate, "A heating rate", 0.01, 1e4, "K/min") for rate in self.heating_rates)
         object.__setattr__(self, "heating_rates", rates)
-        checks.count(self.size, "The number of features", 10, MAX_FEATURES)
+        whole_number(self.size, "The number of features", 10, MAX_FEATURES)
 
     @cached_property
     def temperatures(self) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.errors import whole_number
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.tga import caveats, checks
 from chemwidgets.tga.kinetics import Floats
@@ -40,7 +41,7 @@ def fit(
     and takes the `window` (K) from the end of drying to the end of heating.
     """
     runs = as_runs(runs)
-    count = None if n_components is None else checks.count(n_components, "n_components", 1, MAX_COMPONENTS)
+    count = None if n_components is None else whole_number(n_components, "n_components", 1, MAX_COMPONENTS)
     order = None if order is None else checks.number(order, "order", 0, MAX_ORDER)
     chosen_window = choose_window(runs, window)
     stretches = stretches_of(runs, chosen_window)

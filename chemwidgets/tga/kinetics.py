@@ -16,6 +16,8 @@ METHODS = ("exact", "euler")
 R = 8.3145  # J/(mol·K)
 ZERO_CELSIUS = 273.15
 REFERENCE_RATE = 5.0  # K/min, at which peak parameters are stated
+QUADRATURE_STEP = 0.5  # K
+_MOST_ADDED_SAMPLES = 200_000
 
 # Beyond these a reaction is instant or idle; within them nothing overflows or turns subnormal, which is slow.
 _LN_K_RANGE = (-200.0, 40.0)
@@ -102,6 +104,15 @@ class History:
         """One interval between each pair of samples, in which the temperature changes linearly."""
         middle, rise = (temperature[1:] + temperature[:-1]) / 2, np.diff(temperature)
         return cls(np.diff(time), (1 + (rise / middle) ** 2 / 12) / middle, np.diff(1 / temperature) ** 2 / 12)
+
+    @classmethod
+    def refined(cls, time: Floats, temperature: Floats) -> tuple[Self, NDArray[np.intp]]:
+        """The same with long intervals divided, and how many intervals come before each sample."""
+        rises = np.abs(np.diff(temperature))
+        step = max(QUADRATURE_STEP, float(rises.sum()) / _MOST_ADDED_SAMPLES)
+        samples = np.r_[0, np.cumsum(np.maximum(np.ceil(rises / step - 1e-6), 1))].astype(np.intp)
+        fine = np.arange(samples[-1] + 1)
+        return cls.through(np.interp(fine, samples, time), np.interp(fine, samples, temperature)), samples
 
     @classmethod
     def merged(cls, times: list[Floats], temperatures: list[Floats], knots: list[Floats]) -> Self:

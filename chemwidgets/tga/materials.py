@@ -7,19 +7,18 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga import checks, kinetics
-from chemwidgets.tga.kinetics import METHODS, REFERENCE_RATE, Floats, History, Method
+from chemwidgets.tga.kinetics import METHODS, QUADRATURE_STEP, REFERENCE_RATE, Floats, History, Method
 from chemwidgets.tga.programmes import Programme
 from chemwidgets.tga.runs import Run
 
 UNITS = {"E": "J/mol", "peak_temperature": "K", "peak_rate": "1/s"}
 _EULER_STEP = 2.0  # K
-_QUADRATURE_STEP = 0.5  # K
-_MOST_ADDED_SAMPLES = 200_000
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,7 @@ class Material(Report):
         """
         require_choice(method, METHODS, "method")
         if isinstance(heating, Programme):
-            time, temperature = heating.sample(step or (_EULER_STEP if method == "euler" else _QUADRATURE_STEP))
+            time, temperature = heating.sample(step or (_EULER_STEP if method == "euler" else QUADRATURE_STEP))
         elif isinstance(heating, Run):
             time, temperature = heating.time, heating.temperature
         else:
@@ -134,9 +133,15 @@ class Material(Report):
         if method == "euler":
             left = kinetics.euler_remaining(k * np.diff(time, append=time[-1]), order)
         else:
-            left = kinetics.remaining(self._exposure(time, temperature), order)
+            left = kinetics.remaining(self._exposure(*History.refined(time, temperature)), order)
         rates = fraction * k * left**order * (left > 0)
         return Simulation(time, temperature, self.residue + (fraction * left).sum(axis=0), rates)
+
+    def mass_along(self, run: Run) -> Floats:
+        """`simulate(run).mass`, without the work of the rates."""
+        _, _, fraction, order = self._columns
+        left = kinetics.remaining(self._exposure(*run.history), order)
+        return np.asarray(self.residue + (fraction * left).sum(axis=0))
 
     def time_to_loss(self, loss: float, temperature: float) -> float:
         """The seconds at a fixed temperature (K) until a fraction `loss` of the mass is gone; inf if it never is."""
@@ -157,12 +162,7 @@ class Material(Report):
         """E, ln A, fraction and order, each as a column with a row a component."""
         return np.array([(each.E, each.ln_A, each.fraction, each.order) for each in self.components]).T[..., None]
 
-    def _exposure(self, time: Floats, temperature: Floats) -> Floats:
-        rises = np.abs(np.diff(temperature))
-        step = max(_QUADRATURE_STEP, float(rises.sum()) / _MOST_ADDED_SAMPLES)
-        samples = np.r_[0, np.cumsum(np.maximum(np.ceil(rises / step - 1e-6), 1))].astype(int)
-        fine = np.arange(samples[-1] + 1)
-        history = History.through(np.interp(fine, samples, time), np.interp(fine, samples, temperature))
+    def _exposure(self, history: History, samples: NDArray[np.intp]) -> Floats:
         gained = history.exposures(*self._columns[:2])
         return np.cumsum(np.hstack([np.zeros((len(gained), 1)), gained]), axis=1)[:, samples]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.tga import checks
 from chemwidgets.tga.kinetics import Floats
 
@@ -25,7 +25,7 @@ class Programme:
 
     def __post_init__(self) -> None:
         checks.kelvin(self.start, "The starting temperature")
-        checks.count(len(self.corners), "The number of steps", 0, MAX_STEPS)
+        whole_number(len(self.corners), "The number of steps", 0, MAX_STEPS)
 
     def ramp(self, to: float, rate: float) -> "Programme":
         """Heat or cool to a temperature in K, at `rate` K/min."""

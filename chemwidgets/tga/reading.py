@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.files import File, read_file
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource, to_csv
@@ -53,7 +53,7 @@ def read(
         decimal,
     )
     flat = list(_flatten(sources))
-    checks.count(len(flat), "The number of files", 1, MAX_RUNS)
+    whole_number(len(flat), "The number of files", 1, MAX_RUNS)
     runs = []
     for done, source in enumerate(flat):
         file = File("The table", to_csv(source)) if isinstance(source, pd.DataFrame) else read_file(source)

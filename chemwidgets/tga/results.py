@@ -146,7 +146,8 @@ def _on_dry_basis(material: Material, stretch: Stretch) -> Simulation:
 
 
 def _residual(material: Material, stretch: Stretch) -> Floats:
-    return stretch.mass - _on_dry_basis(material, stretch).mass[stretch.samples]
+    mass = material.mass_along(stretch.run)
+    return stretch.mass - mass[stretch.samples] / max(float(mass[stretch.first]), 1e-9)
 
 
 def _root_mean_square(residuals: Sequence[Floats]) -> float:

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga import checks
-from chemwidgets.tga.kinetics import Floats
+from chemwidgets.tga.kinetics import Floats, History
 from chemwidgets.tga.segments import Segment, find_segments
 
 MAX_SAMPLES = 1_000_000
@@ -77,6 +78,11 @@ class Run(Report):
     def segments(self) -> tuple[Segment, ...]:
         """The ramps, holds and cooling steps, found from the measured temperature."""
         return find_segments(self.time, self.temperature)
+
+    @cached_property
+    def history(self) -> tuple[History, NDArray[np.intp]]:
+        """The temperature as the kinetics integrates it."""
+        return History.refined(self.time, self.temperature)
 
     @cached_property
     def main_ramp(self) -> Segment | None:

@@ -12,12 +12,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.errors import InputError, require_choice, whole_number
+from chemwidgets.common.files import FilePath, atomic_write, write_file
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.saved_work import first_fault
-from chemwidgets.tga import checks
 from chemwidgets.tga.databases import LABEL_COLUMNS, MAX_VALUES_IN_MEMORY, Database, Recipe, combine
 from chemwidgets.tga.features import SOURCE_GRID, Grid
 from chemwidgets.tga.kinetics import Floats, Method
@@ -55,7 +54,7 @@ def write_database(
     """
     require_choice(layout, get_args(Layout), "layout")
     plan = Recipe(n_components, **recipe)
-    manifest = _Manifest(size=checks.count(size, "The size", 1, MAX_SIZE), layout=layout, recipe=plan)
+    manifest = _Manifest(size=whole_number(size, "The size", 1, MAX_SIZE), layout=layout, recipe=plan)
     target = _claim(Path(folder), manifest)
     chunks = plan.chunks(manifest.size)
     missing = [chunk for chunk in chunks if not all(path.exists() for path in _paths(target, chunk[0], layout))]
@@ -63,8 +62,7 @@ def write_database(
     made = parallel_map(work, missing, n_jobs=n_jobs, small=small, progress=progress, message="Generating")
     for (number, _), contents in zip(missing, made, strict=True):
         for path, content in zip(_paths(target, number, layout), contents, strict=True):
-            with atomic_write(path) as stream:
-                stream.write(content)
+            write_file(path, content)
     return target
 
 
@@ -79,8 +77,7 @@ def _claim(folder: Path, manifest: _Manifest) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {str(folder)!r}: {error.strerror}. Choose another.") from error
-    with atomic_write(folder / _MANIFEST) as stream:
-        stream.write(manifest.model_dump_json(indent=1).encode())
+    write_file(folder / _MANIFEST, manifest.model_dump_json(indent=1).encode())
     return folder
 
 
@@ -134,6 +131,11 @@ class StoredDatabase:
         if labels is not None and len(self.files) > 1:
             raise InputError("A file of labels goes with one file of features, not with a folder.")
         self._labels = [_labels_of(file) if labels is None else Path(labels) for file in self.files]
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files of features and of labels."""
+        return [*self.files, *self._labels]
 
     def map(
         self, inverse: Callable[..., pd.DataFrame], *, progress: Progress = silent, **options: Any
@@ -206,7 +208,7 @@ def read_database(
     """A stored database, or its first `rows`, in memory. See `StoredDatabase` for what it reads."""
     stored = StoredDatabase(path, labels, grid=grid)
     most = MAX_VALUES_IN_MEMORY // stored.grid.size
-    wanted = most + 1 if rows is None else checks.count(rows, "rows", 1, most)
+    wanted = most + 1 if rows is None else whole_number(rows, "rows", 1, most)
     parts: list[Database] = []
     count = 0
     for part in stored:

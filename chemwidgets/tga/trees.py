@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.errors import InputError, listing, whole_number
 from chemwidgets.common.files import FilePath, atomic_write
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.report import Report, Section
-from chemwidgets.tga import checks
 from chemwidgets.tga.databases import Database, combine
 from chemwidgets.tga.features import Grid
 from chemwidgets.tga.forests import Forest
@@ -88,9 +87,9 @@ def train_trees(
     if counts.min() < 1:
         raise InputError(f"Row {counts.argmin() + 1} of the labels has no component with a fraction above 0.")
     present = [int(count) for count in np.unique(counts)]
-    seed = checks.count(seed, "seed", 0, 2**53)
+    seed = whole_number(seed, "seed", 0, 2**53)
     sizes = [
-        {"trees": checks.count(trees, "The number of trees", 1, 5000), "depth": checks.count(depth, "Depth", 1, 1000)}
+        {"trees": whole_number(trees, "The number of trees", 1, 5000), "depth": whole_number(depth, "Depth", 1, 1000)}
         for trees, depth in ((classifier_trees, classifier_depth), (regressor_trees, regressor_depth))
     ]
 

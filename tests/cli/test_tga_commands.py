@@ -51,3 +51,14 @@ def test_the_sources_pipeline():
     assert len(tga.read_predictions("mine.csv")) == 1
     with pytest.raises(InputError, match="1 predictions for 20"):
         command("evaluate mine.csv db2")
+
+
+@pytest.mark.parametrize(
+    "line", ["fit runs.csv -o runs.csv", "features . -o runs.csv", "invert db -o db/labels-0000000.csv"]
+)
+def test_no_command_overwrites_its_input(tmp_path, line):
+    tga.write_database("db", 2, layout="csv")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.csv")}
+    with pytest.raises(InputError, match="would be overwritten"):
+        command(line)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.csv")} == before

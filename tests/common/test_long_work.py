@@ -7,6 +7,8 @@ from functools import partial
 
 import psutil
 import pytest
+import scipy.linalg  # noqa: F401  (its pool of threads must be loaded before any is counted)
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from chemwidgets import InputError
 from chemwidgets.common.downloads import RemoteFile
@@ -14,6 +16,7 @@ from chemwidgets.common.errors import Cancelled
 from chemwidgets.common.files import atomic_write
 from chemwidgets.common.parallel import parallel_map, run_in_process
 from chemwidgets.common.progress import progress_bar, stage
+from chemwidgets.common.threads import one_thread
 
 
 def test_parallel_results_keep_their_order_and_report_progress():
@@ -86,3 +89,17 @@ def test_downloads_are_checked_cached_and_explained_when_offline(tmp_path, monke
     assert good.fetch().read_bytes() == b"a\n1\n"
     with pytest.raises(InputError, match="offline"):
         tampered.fetch()
+
+
+def test_the_limit_on_threads_lasts_until_the_last_of_overlapping_jobs_ends():
+    def sizes():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = one_thread(), one_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert sizes() == {1}
+        second.__exit__(None, None, None)
+        assert sizes() == {2}

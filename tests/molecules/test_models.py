@@ -125,7 +125,10 @@ def test_leave_one_out_predictions_equal_those_of_refitting(data, monkeypatch):
     monkeypatch.setattr(gaussian_process, "_tune", lambda kernels, *_: (np.full(len(kernels), 0.1), 0.05, np.ones(1)))
     process, left_out = gaussian_process.fit_gaussian_process(graphs, values)
     inputs = gaussian_process._Inputs.of(graphs, process.huckel)
-    covariance = process._kernels.combined(inputs, process.variances).astype(float) + 1 + 0.05 * np.eye(40)
+    kernel = gaussian_process._Kernels(inputs).combined(inputs, process.variances).astype(float) + 1
+    fitted = process.predict(data.molecules.take(np.arange(40)))
+    assert fitted == pytest.approx(inputs.mean + kernel @ process.weights, abs=1e-4)
+    covariance = kernel + 0.05 * np.eye(40)
     weights = np.linalg.solve(covariance[1:, 1:], (values - inputs.mean)[1:])
     assert left_out[0] == pytest.approx(inputs.mean[0] + covariance[0, 1:] @ weights, abs=1e-3)
 

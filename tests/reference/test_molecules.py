@@ -44,7 +44,12 @@ def test_the_default_from_a_thousand_rows(cep):
     result = molecules.evaluate(cep[0].take(np.arange(1000)), cep[1])
     assert "fitted Hückel" in result.title
     assert result.rmse < 0.095
-    assert 0.91 <= result.coverage <= 0.97  # leave-one-out errors flatter a little on so few rows
+
+
+def test_intervals_from_a_thousand_rows_cover_95_percent_on_average(cep):
+    """One training set's coverage scatters by about a point, so the mean of the first three is judged."""
+    results = [molecules.evaluate(cep[0].take(np.arange(start, start + 1000)), cep[1]) for start in (0, 1000, 2000)]
+    assert 0.93 <= np.mean([result.coverage for result in results]) <= 0.97
 
 
 def test_the_large_data_model_from_a_thousand_rows(cep):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.files import FilePath, write_file
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, to_csv, to_xlsx
 from chemwidgets.molecules.competition import teams
@@ -167,8 +167,7 @@ class Competition:
         suffix, tables = Path(path).suffix.casefold(), self.results()
         if suffix not in (".xlsx", ".csv") or Path(path).resolve() == self.path:
             raise InputError(f"Cannot export to {Path(path).name}. Name a new file that ends in .xlsx or .csv.")
-        with atomic_write(path) as stream:
-            stream.write(to_xlsx(tables) if suffix == ".xlsx" else to_csv(next(iter(tables.values()))))
+        write_file(path, to_xlsx(tables) if suffix == ".xlsx" else to_csv(next(iter(tables.values()))))
 
 
 def _require_may_act(database: sqlite3.Connection, team: Team, rules: Rules, now: datetime) -> None:
