@@ -77,7 +77,7 @@ def test_table_code_rebuilds_the_table(tmp_path, monkeypatch):
         pd.testing.assert_frame_equal(variables["table"], table)
 
 
-@pytest.mark.parametrize("write", [to_csv, to_xlsx])
+@pytest.mark.parametrize("write", [tables.to_csv, tables.to_xlsx])
 def test_a_table_written_in_slices_is_whole_and_reports_progress(write, monkeypatch):
     monkeypatch.setattr("chemwidgets.common.tables.writing._CELLS_AT_ONCE", 6)
     table, seen = pd.DataFrame({"x": [0.5, None, 2.5, 3.5, 4.5], "name": ["a", "b", None, "{=1+1}", "e"]}), []

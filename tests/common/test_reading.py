@@ -60,6 +60,7 @@ AS_PEOPLE_SAVE_IT = {
     "separator line": "sep=;\n" + EUROPEAN,
     "units": f"{HEADER}\n,°C,,%\n{BODY}",
     "bracketed units": f"{HEADER}\n[-],[°C],[-],[furlongs]\n{BODY}",
+    "two rows of units": f"{HEADER}\n,°C,,\n,,,%\n{BODY}",
     "no units but dashes": f"{HEADER}\n[-],[-],-,-\n{BODY}",
     "empty rows and columns": "".join(f",{line},,\n,,,,,,\n" for line in CLEAN.splitlines()),
     "padded": CLEAN.replace(",", " ,\u00a0 "),

@@ -36,6 +36,7 @@ SAVED_AS = {
     "old Mac line ends": lambda t: t.to_csv(index=False, lineterminator="\r").encode(),
     "empty rows": lambda t: t.to_csv(index=False, lineterminator="\n").replace("\n", "\n,\n").encode(),
     "files joined": lambda t: (t[:100].to_csv(index=False) + t[100:].to_csv(index=False)).encode(),
+    "in a code fence": lambda t: f"```csv\n{t.to_csv(index=False)}```\n".encode(),
     "a mean below": lambda t: (t.to_csv(index=False) + "\nMean,1.5\n").encode(),
     "remarks of two lines": lambda t: t.assign(remark="made,\nand then lost").to_csv(index=False).encode(),
     "other names": lambda t: (

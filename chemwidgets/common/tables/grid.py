@@ -138,18 +138,17 @@ def sheet_grid(name: str, rows: Iterable[Sequence[str]]) -> Grid:
 
 
 def text_of(file: File) -> str:
-    """With plain line ends."""
+    """With plain line ends, and without Markdown's fences and rules."""
     text = decode(file)
     if "\0" in text:
         raise InputError(f"{file.name} is not a text table. Save it as CSV or xlsx.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return _MARKDOWN_LINE.sub("", text) if "|" in text or "`" in text else text
 
 
 def text_grid(file: File) -> Grid:
     """Split a text file at whichever separator gives the most regular table."""
     text = text_of(file)
-    if "|" in text or "`" in text:
-        text = _MARKDOWN_LINE.sub("", text)
     if declared := _SEPARATOR_LINE.match(text):
         separator, text = declared[1], text[declared.end() - 1 :]
     else:

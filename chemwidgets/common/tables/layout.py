@@ -4,8 +4,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
-from itertools import compress, islice
+from functools import cache, partial
+from itertools import compress, islice, takewhile
 
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.tables.annotations import is_unit, split_unit
@@ -44,9 +44,8 @@ def find_layout(grid: Grid, header: int | bool | None) -> Layout:
         return Layout(blanks, blanks, numeric, None, lines[start].number - 1, notes)
     names = [unicodedata.normalize("NFC", clean_text(cell)) for cell in lines[position].cells]
     units, last = blanks, lines[position]
-    if position + 1 < len(lines) and _is_units_row(lines[position + 1], numeric):
-        last = lines[position + 1]
-        units = [_unit(cell) for cell in last.cells]
+    for last in takewhile(partial(_is_units_row, numeric=numeric), lines[position + 1 :]):
+        units = [unit or _unit(cell) for unit, cell in zip(units, last.cells, strict=True)]
     return Layout(names, units, numeric, typed[position], last.number, _left_out_above(lines[:position]))
 
 
