@@ -13,6 +13,7 @@ from chemwidgets.doe.factors import Factor, Floats
 _GAS_CONSTANT = 8.3145  # J/(mol·K)
 _REFERENCE_KELVIN = 343.15
 
+NOTE = "These runs are simulated."
 FACTORS = (
     Factor("time", 20, 60, "min", step=1),
     Factor("temp", 55, 75, "°C", step=1),
@@ -61,4 +62,4 @@ def example(seed: int = 4) -> pd.DataFrame:
     }
     table = pd.DataFrame({"run order": rng.permutation(len(coded)) + 1} | settings | measured).round(1)
     units = {factor.name: factor.unit for factor in FACTORS} | RESPONSES
-    return annotate(table, units=units, notes=["These runs are simulated."])
+    return annotate(table, units=units, notes=[NOTE])

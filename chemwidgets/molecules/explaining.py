@@ -97,11 +97,12 @@ def _cuts(molecule: Chem.Mol) -> Iterator[_Edit]:
 
 def _swaps(molecule: Chem.Mol) -> Iterator[_Edit]:
     """Each heteroatom in a ring becomes carbon, with the hydrogens that carbon needs."""
-    alternating = Chem.RWMol(molecule)
+    alternating, rings = Chem.RWMol(molecule), molecule.GetRingInfo().AtomRings()
     Chem.Kekulize(alternating, clearAromaticFlags=True)
     for index in range(molecule.GetNumAtoms()):
         atom = molecule.GetAtomWithIdx(index)
         if atom.GetAtomicNum() != 6 and atom.IsInRing():
             edited = Chem.RWMol(alternating)
             edited.ReplaceAtom(index, Chem.Atom(6))
-            yield _Edit(f"ring {atom.GetSymbol()}", "carbon in its place", (index,), Chem.MolToSmiles(edited))
+            ring = Chem.MolFragmentToSmiles(molecule, min((ring for ring in rings if index in ring), key=len))
+            yield _Edit(f"{atom.GetSymbol()} of {ring}", "carbon in its place", (index,), Chem.MolToSmiles(edited))

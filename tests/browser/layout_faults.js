@@ -10,6 +10,13 @@
     // bqplot lays a figure out only once it is in view.
     if (box.width && clipped && frame.top < innerHeight) faults.push(`clipped: ${text.textContent}`);
   }
+  for (const axis of app.querySelectorAll(".bqplot .axis")) {
+    const labels = [...axis.querySelectorAll(".tick text")].filter((text) => text.textContent);
+    const boxes = labels.map((text) => text.getBoundingClientRect());
+    const touch = (a, b) => a.left < b.right + 1 && b.left < a.right + 1 && a.top < b.bottom - 3 && b.top < a.bottom - 3;
+    const crowded = boxes.some((box, at) => at && box.width && box.top < innerHeight && touch(box, boxes[at - 1]));
+    if (crowded) faults.push(`ticks touch: ${labels.map((text) => text.textContent)}`);
+  }
   for (const control of app.querySelectorAll("input, select, textarea")) {
     if (!control.ariaLabel && !control.labels[0]?.textContent) faults.push(`unlabelled: ${control.outerHTML}`);
   }

@@ -11,7 +11,7 @@ def test_the_practical_from_its_own_files_to_a_submission(page, reference_data):
     with harness.serving("molecules") as server:
         harness.open_app(page, server.url)
         harness.upload(page, "Open data", folder / "cs181_train_1000.csv.gz")
-        expect(page.get_by_label("Model", exact=True)).to_have_value("Default: Hückel and fragments")
+        expect(page.get_by_label("Model", exact=True)).to_have_value("Default (Hückel-based)")
         page.get_by_label("Model", exact=True).select_option("Ridge")
         expect(harness.stat(page, "Test RMSE")).to_have_text(re.compile(r"^0\.[01]\d+$"), timeout=harness.TIMEOUT_MS)
         expect(harness.stat(page, "Linear baseline")).to_have_text(re.compile(r"^0\.[23]\d\d$"))

@@ -5,7 +5,7 @@ from pathlib import Path
 import ipywidgets
 import pytest
 
-from chemwidgets import widgets
+from chemwidgets import adsorption, doe, molecules, nudging, tga, widgets
 from chemwidgets.common.files import File
 from chemwidgets.tools import TOOLS
 from tests.widgets import driving
@@ -22,6 +22,25 @@ def test_opens_on_a_computed_example(app):
     assert app.error is None
     assert driving.plots(app)
     assert not app.history.unsaved
+
+
+OWN_DATA = {
+    "doe": lambda: doe.example(1),
+    "adsorption": lambda: adsorption.example()[::7],
+    "tga": lambda: tga.tabulate(tga.example([10])),
+    "nudging": lambda: nudging.generate_datasets(1, n_samples=200)[0].table,
+    "molecules": lambda: molecules.example(40),
+}
+
+
+def test_the_heading_calls_only_the_example_simulated(app):
+    def heading():
+        return app.children[1].children[0].value
+
+    driving.upload(app, "Open data", File("own.csv", OWN_DATA[app.tool]().to_csv(index=False).encode()))
+    assert "simulated" not in heading()
+    driving.use(app, "Undo")
+    assert "simulated" in heading()
 
 
 def test_every_panel_opens_and_a_second_visit_makes_no_widget(app, monkeypatch):

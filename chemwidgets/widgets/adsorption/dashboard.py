@@ -59,6 +59,10 @@ class ActiveLearningDashboard(App[CampaignState]):
             settings = example_settings("P-X") if source is None else table_settings(open_table(source))
         super().__init__(CampaignState(**settings), panel="Maps")
 
+    @property
+    def shows_example(self) -> bool:
+        return self.state.example is not None
+
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         if any(map(is_output, files)):
             raise InputError("RASPA's outputs are results. Add them to a campaign with Upload results, under Batches.")

@@ -29,17 +29,10 @@ def build(state: CampaignState) -> Widget:
     def raced() -> bool:
         return state.replay and state.race_points is not None
 
+    invitation = "Run the race to see what each way of choosing points is worth."
     return sidebar(
         Controls(lambda: _fields(state)),
-        Finding(
-            lambda: (
-                _finding(state)
-                if raced()
-                else "Run the race to see what each way of choosing points is worth."
-                if state.replay
-                else NEEDS_TRUTH
-            )
-        ),
+        Finding(lambda: _finding(state) if raced() else invitation if state.replay else NEEDS_TRUTH),
         Chart(lambda: _plot(state) if raced() else None),
         TableView(lambda: Table("Race", state.race.set_index("protocol")) if raced() else None),
     )
@@ -57,10 +50,10 @@ def _finding(state: CampaignState) -> list[str]:
     lines = []
     for protocol, history in state.race.groupby("protocol", sort=False):
         needed, last = adsorption.points_to_reach(history, state.target), history.iloc[-1]
-        reach = "does not get within" if np.isnan(needed) else f"stays, from {needed:.0f} points on, within"
+        reach = f"within {state.target:g}% from {needed:.0f} points on"
         lines.append(
-            f"{PROTOCOL_NAMES[str(protocol)]} {reach} {state.target:g}%, "
-            f"and is at {last['worst_mre']:.1f}% with {last['n_points']} points."
+            f"{PROTOCOL_NAMES[str(protocol)]}: {f'not yet within {state.target:g}%' if np.isnan(needed) else reach}, "
+            f"and at {last['worst_mre']:.1f}% with {last['n_points']} points."
         )
     return lines
 

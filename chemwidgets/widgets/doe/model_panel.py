@@ -162,4 +162,5 @@ def _summary(model: doe.Model) -> Plot:
         width=1,
         dashed=True,
     )
-    return plot.text(np.nan_to_num(values).clip(0) + 0.13, np.arange(4), [figure(value, 2) for value in values])
+    clear_of_line = np.fmax(values, [0.5, 0.25, 0.5, 0.5])
+    return plot.text(clear_of_line + 0.13, np.arange(4), [figure(value, 2) for value in values])

@@ -101,14 +101,12 @@ def _region_fields(state: DoEState) -> list[Field]:
         others = {other: value for other, value in state.fixed.items() if other != name}
         state.fixed = others if name in state.fixed else others | {name: state.point[name]}
 
-    fixed = state.optimum_options["fixed"]
+    fixed, example = state.optimum_options["fixed"], f"{' + '.join(axis_factors(state.study)[:2])} <= 120"
     return [
         Heading("Where to search"),
         Chips("Hold fixed", fixed, hold, list(state.point)),
         *(setting_field(state.study, name, value, state.setter("fixed", name)) for name, value in fixed.items()),
-        TextBox(
-            "Constraints, one a line", state.constraints, state.setter("constraints"), "time + temp <= 120", lines=2
-        ),
+        TextBox("Constraints, one a line", state.constraints, state.setter("constraints"), example, lines=2),
     ]
 
 

@@ -17,6 +17,7 @@ from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Chart, Controls, Finding, Plot, Table, TableView, columns, stack
 
 _MOST_LABELS = 8
+_FEWEST_EFFECTS = 7  # the plot takes most effects for noise, and would call a few real ones so
 
 
 def build(state: DoEState) -> Widget:
@@ -74,6 +75,8 @@ def _half_normal(state: DoEState) -> Plot | None:
     try:
         found = doe.lenth(model)
     except InputError:  # too few effects, or a mixture
+        return None
+    if len(found.effects) < _FEWEST_EFFECTS:
         return None
     sizes, scores = found.effects["effect"].abs().to_numpy(), found.effects["score"].to_numpy()
     names, active = [pretty(name, model.space) for name in found.effects.index], min(len(found.active), _MOST_LABELS)

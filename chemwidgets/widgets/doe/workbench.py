@@ -7,8 +7,9 @@ from chemwidgets import doe
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import TableSource, as_table
+from chemwidgets.common.tables import TableSource, as_table, notes_of
 from chemwidgets.doe.datasets import REAL_DATA
+from chemwidgets.doe.reactions import NOTE
 from chemwidgets.widgets.doe import (
     autotune_panel,
     confirm_panel,
@@ -61,6 +62,10 @@ class DoEWorkbench(App[DoEState]):
                 "impurity": Recipe("saturated", transform="log"),
             }
         super().__init__(DoEState(**settings), panel="Model")
+
+    @property
+    def shows_example(self) -> bool:
+        return NOTE in notes_of(self.state.table)
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         return settings_for(read_upload(files[0], **choices))

@@ -30,6 +30,7 @@ from chemwidgets.widgets.kit.views import View, static_text, views_in
 S = TypeVar("S", bound=State)
 
 _PYTHON_PANEL = "Python"
+_OWN_DATA_HINT = "Save work keeps your data and settings in one file. Drop another file here to open it."
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,8 @@ class App(ipywidgets.Box, Generic[S]):
         }
         self._body = box("cw-body")
         toolbar, tabs, *notices = self._strips.values()
-        heading = ipywidgets.HTML(f"<h1>{escape(self.title)}</h1><p>{escape(self.hint)}</p>")
-        top = box("cw-top", heading.add_class("cw-heading"), toolbar)
+        self._heading = ipywidgets.HTML(_dom_classes=("cw-heading",))
+        top = box("cw-top", self._heading, toolbar)
         self.children = (
             _Page(_dom_classes=("cw-page",)),
             top,
@@ -101,6 +102,11 @@ class App(ipywidgets.Box, Generic[S]):
     def python(self) -> str:
         """Code that reproduces what is on screen through the public names."""
         raise NotImplementedError
+
+    @property
+    def shows_example(self) -> bool:
+        """Whether `hint` applies. It must not call the user's own data simulated."""
+        return True
 
     @property
     def panel(self) -> str:
@@ -217,6 +223,8 @@ class App(ipywidgets.Box, Generic[S]):
             view.prepare()
         errors = [activity.error, *[view.refresh(activity) for view in views]]
         self._body.children = (panel,)
+        hint = self.hint if self.shows_example else _OWN_DATA_HINT
+        self._heading.value = f"<h1>{escape(self.title)}</h1><p>{escape(hint)}</p>"
 
         error = next((error for error in errors if error and not isinstance(error, Pending)), None)
         if error is not self.error:

@@ -15,7 +15,8 @@ from chemwidgets.widgets.kit.scene import Scene
 from chemwidgets.widgets.kit.views import View
 
 _CHARACTER_WIDTH = 6.6  # px
-_NARROW_CHART = 270  # px for both axes' labels; the true width is known only to the browser
+# The px for both axes' labels in a chart at its narrowest, alone or among several. Only the browser knows its width.
+_NARROW_CHART, _NARROW_MULTIPLE = 270, 165
 _LEAST_PLOT_WIDTH = 200  # px, beside long category names
 _COLOUR_BAR_STEPS = 32
 
@@ -34,6 +35,7 @@ class Chart(View[Plot], ipywidgets.Box):
         }
         self._marks = Marks(self._scales, lambda action: self.activity.attempt(action))
         self._framing: tuple[tuple[Axis, Axis], tuple[Limits, Limits]] | None = None
+        self.least_width = _NARROW_CHART
         self.figure: bqplot.Figure | None = None
 
     def draw(self, description: Plot) -> None:
@@ -44,7 +46,7 @@ class Chart(View[Plot], ipywidgets.Box):
         labels = self._set_axis("y", plot.y, scene.limits[1], choose_ticks(plot.y, scene.limits[1]))
         # Steps of three characters, since a new margin makes bqplot lay the figure out again.
         label_width = round(_CHARACTER_WIDTH * 3 * -(-max(map(len, labels), default=0) // 3)) + 12
-        room = max(_NARROW_CHART - label_width, _LEAST_PLOT_WIDTH - 40)
+        room = _LEAST_PLOT_WIDTH - 40 if plot.y.categories else self.least_width - label_width
         self._set_axis("x", plot.x, scene.limits[0], ticks_within(plot.x, scene.limits[0], room / _CHARACTER_WIDTH))
         assign(self._axes["y"], label_offset=f"{label_width + 4}px")
         margin = {"top": 8, "right": 18, "bottom": 44, "left": label_width + (22 if plot.y.label else 4)}
@@ -100,6 +102,7 @@ class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
         self._charts += [Chart(lambda: None) for _ in description[len(self._charts) :]]
         for chart, plot in zip(self._charts, description, strict=False):
             chart.activity = self.activity
+            chart.least_width = _NARROW_MULTIPLE if len(description) > 2 else _NARROW_CHART
             chart.draw(plot)
         self.children = self._charts[: len(description)]
 

@@ -85,7 +85,7 @@ class Marks:
     def _make(self, kind: str, traits: dict[str, Any]) -> bqplot.Mark:
         make = partial(_MAKERS[kind], scales=self._scales, enable_hover=False, **traits)
         if kind in ("map", "catcher"):
-            mark = make(image=ipywidgets.Image(value=_clear_pixel(), format="png"), pixelated=False)
+            mark = make(image=ipywidgets.Image(value=_clear_pixel(), format="png"))
             self._spare_images[mark] = ipywidgets.Image(format="png")
         else:
             mark = make()
@@ -134,7 +134,8 @@ _MAKERS: dict[str, Callable[..., bqplot.Mark]] = {
 
 def _traits(layer: Layer) -> dict[str, Any]:
     if layer.kind == "map":
-        return {"x": np.array(extent([layer.x])), "y": np.array(extent([layer.y]))}
+        x, y = (np.array(extent([values])) for values in (layer.x, layer.y))
+        return {"x": x, "y": y, "pixelated": not layer.style.get("contours", True)}
     if layer.x.ndim == 2 and len(layer.x) == 1:  # bqplot squeezes one row, which would then always seem changed
         layer = replace(layer, x=layer.x[0], y=layer.y[0])
     colours = [css_colour(colour) for colour in layer.colours]

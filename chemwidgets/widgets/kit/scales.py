@@ -79,10 +79,7 @@ def choose_ticks(axis: Axis, limits: Limits, count: int = 5) -> dict[float, str]
     else:
         values = round_values(10**low, 10**high, count)
     inside = [value for value in values if value > 0 and low - 1e-9 <= math.log10(value) <= high + 1e-9]
-    return {
-        math.log10(value): f"1e{math.log10(value):.0f}" if _is_big_power(value) else number_text(value)
-        for value in inside
-    }
+    return {math.log10(value): _log_text(value) for value in inside}
 
 
 def ticks_within(axis: Axis, limits: Limits, characters: float) -> dict[float, str]:
@@ -95,8 +92,10 @@ def ticks_within(axis: Axis, limits: Limits, characters: float) -> dict[float, s
     return ticks
 
 
-def _is_big_power(value: float) -> bool:
-    return value >= 1e5 and math.log10(value) % 1 < 1e-9
+def _log_text(value: float) -> str:
+    power = round(math.log10(value))
+    is_long_power = not -3 < power < 4 and math.isclose(value, 10.0**power)
+    return f"1e{power}".replace("-", "−") if is_long_power else number_text(value)
 
 
 def _shortened(name: str) -> str:

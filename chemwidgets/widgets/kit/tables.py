@@ -60,10 +60,11 @@ class TableView(View[Table], anywidget.AnyWidget):
         rows = range(first, first + len(shown))
         named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
         units, digits = units_of(frame), 12 if description.on_edit else description.digits
+        names = [label(str(name), units.get(name)) for name in shown.columns]
         self.page = {
             "title": description.title,
-            "corner": str(frame.index.name or "") if named else "Row",
-            "columns": [label(str(name), units.get(name)) for name in shown.columns],
+            "corner": str(frame.index.name or "").replace("_", " ") if named else "Row",
+            "columns": [name if description.on_edit else name.replace("_", " ") for name in names],
             "numeric": [dtype.kind in "iuf" for dtype in shown.dtypes],
             "headers": _texts(shown.index, digits) if named else [str(row + 1) for row in rows],
             "cells": [_texts(row, digits) for row in shown.itertuples(index=False, name=None)],

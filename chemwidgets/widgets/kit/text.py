@@ -51,8 +51,8 @@ class Pictures(_HtmlView[Sequence[tuple[str, str]]]):
     def draw(self, description: Sequence[tuple[str, str]]) -> None:
         self.value = "".join(
             f'<figure><img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
-            f'{base64.b64encode(svg.encode()).decode()}"><figcaption>{escape(caption)} '
+            f'{base64.b64encode(svg.encode()).decode()}"><figcaption>{escape(caption)} <span>'
             '<button class="cw-link" data-export="png">PNG</button>'
-            '<button class="cw-link" data-export="svg">SVG</button></figcaption></figure>'
+            '<button class="cw-link" data-export="svg">SVG</button></span></figcaption></figure>'
             for caption, svg in description
         )

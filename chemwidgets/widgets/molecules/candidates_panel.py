@@ -9,7 +9,7 @@ from ipywidgets import Widget
 from chemwidgets import molecules
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import label, notes_of
+from chemwidgets.common.tables import annotate, label, notes_of
 from chemwidgets.molecules.reading import read_molecules
 from chemwidgets.widgets.kit import (
     Button,
@@ -44,7 +44,8 @@ def build(state: MoleculeState) -> Widget:
 
 def _source_fields(state: MoleculeState) -> list[Field]:
     def generate(progress: Progress) -> pd.DataFrame:
-        return molecules.example(_GENERATED, seed=_GENERATED_SEED)[["smiles"]]
+        smiles = molecules.example(_GENERATED, seed=_GENERATED_SEED)["smiles"].tolist()
+        return annotate(pd.DataFrame({"smiles": smiles}), notes=["These candidates are generated."])
 
     return [
         Upload("Open candidates", partial(_open, state), primary=state.candidates is None),
@@ -96,7 +97,8 @@ def _finding(state: MoleculeState) -> list[str]:
 def _ranked(state: MoleculeState) -> Table | None:
     if state.candidates is None:
         return None
-    order = ["chance", "prediction", "low", "high", "unfamiliar", "smiles", "problem"]
+    order = ["chance", "prediction", "low", "high", "unfamiliar", "smiles"]
+    order += ["problem"] * bool((state.ranking["problem"] != "").any())
     return Table("Ranked candidates", state.ranking[order])
 
 

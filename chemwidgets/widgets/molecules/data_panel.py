@@ -56,7 +56,7 @@ def _fields(state: MoleculeState) -> list[Field]:
 def _understood(state: MoleculeState) -> list[str]:
     data = state.data
     structures = len(np.unique(data.molecules.graphs.identities))
-    summary = f"{len(data):,} molecules with {data.label}, of which {structures:,} are different structures."
+    summary = f"{len(data):,} molecules with a value of {data.label}, of which {structures:,} are different structures."
     return [summary, *filter(None, [describe_left_out(data.left_out)]), *notes_of(state.table)]
 
 

@@ -7,9 +7,10 @@ from chemwidgets import molecules
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import TableSource
+from chemwidgets.common.tables import TableSource, notes_of
 from chemwidgets.molecules.downloads import REAL_DATA, described
 from chemwidgets.molecules.reading import read_molecules
+from chemwidgets.molecules.simulation import NOTE
 from chemwidgets.widgets.kit import App, Panel, read_upload
 from chemwidgets.widgets.molecules import (
     candidates_panel,
@@ -65,3 +66,7 @@ class MoleculeLab(Lab):
         else:
             settings = settings_with_guess(read_molecules(table), target)
         super().__init__(MoleculeState(offers_default=default_model, **settings), panel="Model")
+
+    @property
+    def shows_example(self) -> bool:
+        return NOTE in notes_of(self.state.table)

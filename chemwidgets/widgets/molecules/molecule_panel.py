@@ -42,8 +42,11 @@ def _finding(state: MoleculeState) -> list[str]:
 def _structure(state: MoleculeState) -> list[Picture] | None:
     if (answer := _answer(state)) is None:
         return None
-    strongest = list(zip(answer.fragments["effect"], answer.fragment_atoms, strict=True))[:_HIGHLIGHTED]
-    effects = {atom: effect for effect, atoms in reversed(strongest) for atom in atoms}
+    # Beside a molecule unlike any in training, such as the stub that a whole core leaves, an effect is only a guess.
+    rows = zip(answer.fragments["effect"], answer.fragment_atoms, answer.fragments["unfamiliar"], strict=True)
+    strongest = [(effect, atoms) for effect, atoms, doubtful in rows if answer.unfamiliar or not doubtful]
+    largest_first = sorted(strongest[:_HIGHLIGHTED], key=lambda pair: -len(pair[1]))  # an atom shows within its ring
+    effects = {atom: effect for effect, atoms in largest_first for atom in atoms}
     raising, lowering = (tuple(atom for atom, effect in effects.items() if sign * effect > 0) for sign in (1, -1))
     caption = "The fragments that matter most: orange raises the prediction, and blue lowers it."
     return [(caption if effects else answer.smiles, molecules.draw(answer.smiles, raising, lowering, (560, 200)))]

@@ -26,7 +26,7 @@ def model_controls(state: MoleculeState, *more: Widget) -> Widget:
 
 def _model_fields(state: MoleculeState) -> list[Field]:
     methods = {name: kind.title for name, kind in molecules.MODELS.items()}
-    default = {DEFAULT: "Default: Hückel and fragments"} if state.offers_default else {}
+    default = {DEFAULT: "Default (Hückel-based)"} if state.offers_default else {}
     choice = Select("Model", state.shown_method, state.choose_method, default | methods)
     if state.shown_method == DEFAULT:
         return [choice, Note("It makes its own features, and fits their parameters to the training molecules.")]

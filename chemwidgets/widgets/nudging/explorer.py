@@ -53,6 +53,10 @@ class NudgingExplorer(App[NudgingState]):
         if change.new is not None:
             self.panel = "Trial"
 
+    @property
+    def shows_example(self) -> bool:
+        return self.state.table is None
+
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         table = read_upload(files[0], **choices)
         try:

@@ -70,9 +70,11 @@ def _sizes(state: NudgingState) -> Plot | None:
     average = state.average
     if not average.std_error:
         return None
-    effects = average.std_error * np.geomspace(0.5, 10, 30)
+    sought = abs(average.ate if state.effect_sought is None else state.effect_sought) or average.std_error
+    effects = np.geomspace(min(average.std_error / 2, sought), max(10 * average.std_error, sought), 30)
     plot = Plot("People needed", Axis("Effect to detect", log=True), Axis("People", log=True), height=380)
     plot.line(effects, [average.people_needed(effect, power=state.power) for effect in effects], "Needed")
+    plot.points([sought], [average.people_needed(sought, power=state.power)], "Effect sought", colour=1, size=11)
     return plot.rule(y=average.rows, name="Your trial")
 
 

@@ -61,7 +61,10 @@ def _fields(state: NudgingState) -> list[Field]:
 
 def _finding(state: NudgingState) -> list[str]:
     advantage = state.validation.advantage(state.budget)
-    if state.budget == 1:
+    if not state.choices["chosen"].any():
+        goal = "higher" if state.higher_is_better else "lower"
+        verdict = f"Nudge nobody: if a {goal} {state.trial.outcome} is better, everyone is expected to lose by it."
+    elif state.budget == 1:
         verdict = "A budget for everyone leaves nothing to choose. The list below still spares those expected to lose."
     elif advantage.low > 0:
         verdict = f"Choosing the best {state.budget:.0%} beats choosing at random, on people the model never saw."
@@ -108,8 +111,10 @@ def _quantiles(state: NudgingState) -> Plot:
     return plot.points(groups.index, groups["predicted"], "Predicted", colour=1, marker="diamond")
 
 
-def _profile(state: NudgingState) -> Table:
+def _profile(state: NudgingState) -> Table | None:
     chosen = choose(state.predicted, state.budget, higher_is_better=state.higher_is_better)["chosen"].to_numpy()
+    if chosen.all() or not chosen.any():
+        return None
     return Table("How the chosen differ in the trial (gap in sd)", who_is_chosen(state.trial, chosen)[:6], digits=3)
 
 

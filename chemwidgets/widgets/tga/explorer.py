@@ -56,6 +56,10 @@ class TGAExplorer(App[TGAState]):
         super().__init__(state, panel="Data" if runs else "Simulate")
         state.observe(self._show_new_runs, "runs")
 
+    @property
+    def shows_example(self) -> bool:
+        return self.state.origin == "example"
+
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         settings: dict[str, Any] = {"runs": by_heating_rate(tga.read(files, progress=progress, **choices))}
         if all(PurePath(file.name).suffix for file in files):  # a paste has no file for the Python to name

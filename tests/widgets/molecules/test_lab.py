@@ -99,7 +99,7 @@ def test_the_python_gives_the_numbers_on_screen(table, method, monkeypatch):
 
 
 def test_a_hidden_default_cannot_be_brought_back(lab):
-    driving.use(lab, "Model", "Default: Hückel and fragments", fails=True)
+    driving.use(lab, "Model", "Default (Hückel-based)", fails=True)
     lab.state.method = "default"
     assert lab.state.model.recipe.model == "ridge"
 

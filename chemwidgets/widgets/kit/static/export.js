@@ -3,7 +3,7 @@
 const SVG = "http://www.w3.org/2000/svg";
 const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap", "stroke-linejoin",
   "paint-order", "opacity", "font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline", "display",
-  "visibility"];
+  "visibility", "image-rendering"];
 const PNG_SCALE = 3;
 
 function svgElement(tag, attributes, text = "") {
