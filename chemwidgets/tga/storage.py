@@ -100,7 +100,8 @@ def _encode(recipe: Recipe, layout: Layout, chunk: tuple[int, int]) -> list[byte
         if layout == "npy":
             np.save(stream, values)
         else:
-            np.savetxt(stream, values, fmt=f"%.{digits}g", delimiter=",")
+            line = b",".join([b"%%.%dg" % digits] * values.shape[1]) + b"\n"  # lighter on memory than np.savetxt
+            stream.writelines(line % tuple(row.tolist()) for row in values)
         contents.append(stream.getvalue())
     return contents
 
