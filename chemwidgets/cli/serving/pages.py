@@ -1,6 +1,8 @@
 """The launcher and the apps' pages."""
 
+import asyncio
 import re
+import time
 from collections.abc import AsyncIterator
 
 from voila.handler import BaseVoilaHandler
@@ -8,6 +10,7 @@ from voila.tornado.handler import TornadoVoilaHandler
 
 from chemwidgets.cli.serving.gate import remember_token
 
+_SECONDS_FOR_FIRST_KERNEL = 15
 _KERNEL_ID = re.compile(r'"kernelId": "([0-9a-f-]{36})"')
 
 
@@ -29,6 +32,7 @@ class AppPage(TornadoVoilaHandler):
             return
         page = super().get_generator(f"{path}.ipynb")
         with room.arrival():
+            await self._wait_for_first_kernel(f"{path}.ipynb")
             async for html in page:
                 yield html
                 if named := _KERNEL_ID.search(html):  # Voila tells which kernel it chose only to the page
@@ -36,3 +40,9 @@ class AppPage(TornadoVoilaHandler):
                     break
         async for html in page:
             yield html
+
+    async def _wait_for_first_kernel(self, notebook: str) -> None:
+        """Else a visitor who comes as the server starts gets a second kernel, and each slows the other."""
+        deadline = time.monotonic() + _SECONDS_FOR_FIRST_KERNEL
+        while notebook not in self.kernel_manager.notebook_data and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)

@@ -80,7 +80,7 @@ def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connec
     if not path.is_file():
         raise InputError(f"There is no competition file {path.name}. Make one with chemwidgets competition create.")
     try:
-        opened = sqlite3.connect(f"{path.as_uri()}?mode=rw", _PATIENCE_SECONDS, isolation_level=None, uri=True)
+        opened = sqlite3.connect(f"{path.as_uri()}?mode=rw", timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True)
         with closing(opened) as database:
             database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             _check_format(database, path.name)

@@ -24,6 +24,8 @@ from chemwidgets.widgets.molecules import (
 from chemwidgets.widgets.molecules.code import lab_code
 from chemwidgets.widgets.molecules.state import MoleculeState, settings_for, settings_with_guess
 
+_EXAMPLE_ROWS = 600  # as in the practical
+
 
 class Lab(App[MoleculeState]):
     """What the lab and a competition's lab share."""
@@ -62,7 +64,10 @@ class MoleculeLab(Lab):
         self, table: TableSource | None = None, target: str | None = None, *, default_model: bool = True
     ) -> None:
         if table is None:
-            settings = settings_for(molecules.example(), "the example") | {"method": "ridge", "features": ("morgan",)}
+            settings = settings_for(molecules.example(_EXAMPLE_ROWS), "the example") | {
+                "method": "ridge",
+                "features": ("morgan",),
+            }
         else:
             settings = settings_with_guess(read_molecules(table), target)
         super().__init__(MoleculeState(offers_default=default_model, **settings), panel="Model")
