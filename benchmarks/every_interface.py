@@ -1,7 +1,7 @@
 """Each batch command and each widget, on a small and a large input.
 
 A command's baseline is the same work in a Python that is already running, which is what a script's call costs.
-A widget's is to read its file with pandas.
+A widget's is the Python call that gives the result on its panel.
 """
 
 import contextlib
@@ -10,14 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
-import pandas as pd
 from typer.testing import CliRunner
 
 from benchmarks import large_inputs
 from benchmarks.large_inputs import SEED, written
-from benchmarks.measuring import Result, median_ms
+from benchmarks.measuring import Result
 from chemwidgets import adsorption, doe, molecules, nudging, tga, widgets
 from chemwidgets.cli.main import app
 from chemwidgets.tools import TOOLS
@@ -58,7 +56,13 @@ COMMANDS = {
         "score predictions.csv {table}",
     ],
 }
-RESULT_PANELS = {"doe": "Optimise", "adsorption": "Maps", "tga": "Fit", "nudging": "Trial", "molecules": "Data"}
+RESULTS = {
+    "doe": ("Optimise", lambda path: doe.optimize(doe.fit(path, "yield"))),
+    "adsorption": ("Maps", lambda path: adsorption.Campaign.from_ground_truth(path).step().suggest()),
+    "tga": ("Fit", lambda path: tga.fit(tga.read(path))),
+    "nudging": ("Trial", lambda path: nudging.average_effect(path)),
+    "molecules": ("Model", lambda path: molecules.evaluate(*molecules.split(molecules.load(path)))),
+}
 
 
 def as_command(words):
@@ -70,12 +74,12 @@ def in_this_python(words):
     assert result.exit_code == 0, result.output
 
 
-def seconds_for_each(lines, call):
+def seconds_for_each(inputs, call):
     times = []
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), contextlib.redirect_stderr(io.StringIO()):
-        for words in lines:
+        for each in inputs:
             start = time.perf_counter()
-            call(words)
+            call(each)
             times.append(time.perf_counter() - start)
     return times
 
@@ -88,35 +92,35 @@ def filled_in(line, is_large, paths):
     return [word(text) for text in line.split()]
 
 
-def opened(tool, path):
-    widget = getattr(widgets, tool.widget)(path)
-    widget.panel = RESULT_PANELS[tool.name]
-    assert widget.error is None, widget.error
+def timed_widget(tool, size, path, *, warm_up):
+    panel, call = RESULTS[tool.name]
+
+    def opened(path):
+        widget = getattr(widgets, tool.widget)(path)
+        widget.panel = panel
+        assert widget.error is None, widget.error
+
+    if warm_up:
+        opened(path)
+    ours, baseline = (seconds_for_each([path], work)[0] for work in (opened, call))
+    return Result(f"`{tool.widget}`, {size}, to its {panel} panel", ours, baseline, "the Python call", "s")
+
+
+def timed_commands(tool, is_large, paths):
+    lines = [[tool.name, *filled_in(line, is_large, paths)] for line in COMMANDS.get(tool.name, [])]
+    if not is_large:
+        seconds_for_each(lines, in_this_python)  # to make the imports
+    times = (seconds_for_each(lines, call) for call in (as_command, in_this_python))
+    for words, command, call in zip(lines, *times, strict=True):
+        yield Result(f"`{' '.join(words[:2])}`, {'large' if is_large else 'small'}", command, call, "in Python", "s")
 
 
 def run():
+    results = large_inputs.uptakes().sample(30, random_state=SEED)
     with tempfile.TemporaryDirectory() as folder:
-        results = written(large_inputs.uptakes().sample(30, random_state=SEED), folder, "results")
-        at_one_temperature = pd.read_csv(results).assign(**{"Temperature(K)": 250})
         for tool in TOOLS:
             for is_large, (size, make) in enumerate([SMALL[tool.name], large_inputs.LARGE[tool.name]]):
-                table = Path(written(make(), folder, tool.name))
-                known = results if is_large else written(at_one_temperature, folder, "isothermal")
-                if tool.name == "molecules" and is_large:  # the widget would fit 8,000 at once, as `train` does below
-                    shown = written(pd.read_csv(table).head(1000), folder, "part")
-                else:
-                    shown = table
-                reading = median_ms(lambda shown=shown: pd.read_csv(shown), 3) / 1000
-                ours = median_ms(lambda tool=tool, shown=shown: opened(tool, shown), 1) / 1000
-                case = size if shown is table else "1,000 molecules"
-                what = f"`{tool.widget}`, {case}, to its {RESULT_PANELS[tool.name]} panel"
-                yield Result(what, ours, reading, "pandas reads it", "s")
-
-                paths = {"table": table, "results": known}
-                lines = [[tool.name, *filled_in(line, is_large, paths)] for line in COMMANDS.get(tool.name, [])]
-                if not is_large:
-                    seconds_for_each(lines, in_this_python)  # to make the imports
-                times = (seconds_for_each(lines, call) for call in (as_command, in_this_python))
-                for words, command, call in zip(lines, *times, strict=True):
-                    what = f"`{' '.join(words[:2])}`, {'large' if is_large else 'small'}"
-                    yield Result(what, command, call, "in a running Python", "s")
+                told = results if is_large else results.assign(**{"Temperature(K)": 250})
+                paths = {"table": written(make(), folder, tool.name), "results": written(told, folder, "results")}
+                yield timed_widget(tool, size, paths["table"], warm_up=not is_large)
+                yield from timed_commands(tool, is_large, paths)

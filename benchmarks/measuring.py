@@ -29,7 +29,8 @@ class Result:
         targets += [f"≥ {self.ratio_at_least:g}x"] if self.ratio_at_least is not None else []
         cells = [self.what, self._figure(self.ours), "", "", ", ".join(targets) + ("" if self.met else " **missed**")]
         if self.baseline is not None:
-            cells[2:4] = f"{self._figure(self.baseline)} ({self.baseline_name})", f"{self.baseline / self.ours:.1f}x"
+            ratio = self.baseline / self.ours
+            cells[2:4] = f"{self._figure(self.baseline)} ({self.baseline_name})", f"{ratio:.{1 + (ratio < 1)}f}x"
         return f"| {' | '.join(cells)} |"
 
     def _figure(self, value):

@@ -30,7 +30,7 @@ def run():
         "TGA inversion, 600 materials": lambda: tga.invert(features),
         "Molecule features, 20,000": lambda: molecules.featurise(smiles, "morgan"),
         "Nudging sweep, 24 studies": lambda: nudging.sweep("noise_frac", [0.1, 0.5], repeats=12, n_samples=1000),
-        "Kernel comparison": lambda: adsorption.compare_kernels(adsorption.example(), 3, most_terms=2),
+        "Kernel comparison, 19 sums": lambda: adsorption.compare_kernels(adsorption.example(), 3),
     }
     for name, job in jobs.items():
         seconds(job, 2)

@@ -81,7 +81,8 @@ def compare_kernels(
     if not (isinstance(steps, int) and steps >= 0):
         raise InputError(f"The number of steps must be a whole number, 0 or more, not {steps!r}.")
     task = partial(_try_kernel, open_table(table), None if initial is None else open_table(initial), steps)
-    rows = parallel_map(task, kernel_sums(most_terms), n_jobs=n_jobs, progress=progress, message="Comparing kernels")
-    ranking = pd.DataFrame(list(rows)).rename_axis("kernel").sort_values("mean_mre", kind="stable")
+    slowest_first = kernel_sums(most_terms)[::-1]  # so that no worker is left alone with a long sum at the end
+    rows = parallel_map(task, slowest_first, n_jobs=n_jobs, progress=progress, message="Comparing kernels")
+    ranking = pd.DataFrame(list(rows)[::-1]).rename_axis("kernel").sort_values("mean_mre", kind="stable")
     ranking.insert(0, "rank", range(1, len(ranking) + 1))
     return ranking.astype({"n_points": int})

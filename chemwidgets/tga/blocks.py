@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File, decode
@@ -22,6 +23,7 @@ _SAMPLED_LINES = 150
 _MOST_HEADING_LINES = 3
 _MOST_TEXT_LINES = 20_000
 _MOST_SHEETS = 100
+_ALL_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 _ONLY_NUMBERS = re.compile(r"[-+\d.,eE\s]*")
 _NUMBERED_SIGNAL = re.compile(r"(?i)sig(\d{1,2})\W+(.+)")
 _NAME_AND_UNIT = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
@@ -47,7 +49,7 @@ class Export:
 
 def parse(file: File) -> Export:
     if is_workbook(file):  # TRIOS writes a sheet for each step
-        return _gather(file.name, every_row(file, _MOST_SHEETS), "\t", [])
+        return _gather(file.name, ((row, _is_data(row)) for row in every_row(file, _MOST_SHEETS)), "\t", [])
     text = decode(file).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise InputError(f"{file.name} is a binary file. Export the run as text or CSV from the instrument's software.")
@@ -58,7 +60,10 @@ def parse(file: File) -> Export:
     scores = {each: _tidiness(sample, each) for each in _SEPARATORS}
     separator = next(each for each, score in scores.items() if score >= 0.8 * max(scores.values()))
     check_size(file.name, text.count(separator) if separator != " " else len(text) // 8, 1)
-    return _gather(file.name, (_split(line, separator) for line in lines), separator, lines)
+    # Lines that differ only in their digits are judged once.
+    is_data = lru_cache(_MOST_TEXT_LINES)(lambda shape: _is_data(_split(shape, separator)))
+    verdicts = map(is_data, text.encode().translate(_ALL_ONES).decode().split("\n"))
+    return _gather(file.name, zip((_split(line, separator) for line in lines), verdicts, strict=True), separator, lines)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -87,13 +92,13 @@ def _is_data(cells: list[str]) -> bool:
     return numbers >= 3 or (numbers == 2 and len([cell for cell in filled if not is_gap(cell)]) <= 3)
 
 
-def _gather(name: str, rows: Iterable[list[str]], separator: str, lines: list[str]) -> Export:
+def _gather(name: str, rows: Iterable[tuple[list[str], bool]], separator: str, lines: list[str]) -> Export:
     blocks: list[Block] = []
     text: list[str] = []
     listed: list[str] = []  # TA's Q series lists its columns among the metadata
     pending: list[list[str]] = []  # the lines of text since the last row of numbers
-    for number, cells in enumerate(rows, start=1):
-        if not _is_data(cells):
+    for number, (cells, is_data) in enumerate(rows, start=1):
+        if not is_data:
             if "".join(cells).strip():
                 pending.append([lines[number - 1]] if separator == " " else cells)
                 text.append("\t".join(cell.strip() for cell in cells if cell.strip())[:500])
