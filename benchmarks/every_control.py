@@ -7,10 +7,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
-
-from playwright.sync_api import TimeoutError as Timeout
 
 from benchmarks.browser_timing import answer_ms, quiet, wait_for_warm_kernel
 from benchmarks.large_inputs import LARGE, written
@@ -95,8 +92,10 @@ def open_large(page, tool, folder):
     elapsed = time.perf_counter() - start
     harness.settle(page, _PATIENCE_MS)
     if tool == "nudging":
-        with suppress(Timeout):
-            page.get_by_role("button", name="These predate the nudge").click(timeout=5000)
+        harness.press(page, "These predate the nudge")
+    if tool == "molecules":  # the default's learning curve takes minutes; `molecules_speed` times a typed SMILES on it
+        page.get_by_label("Model", exact=True).select_option("Ridge")
+    harness.settle(page, _PATIENCE_MS)
     return elapsed
 
 
@@ -128,7 +127,9 @@ def run():
                 yield Result(f"{case}: slowest panel to open ({panel})", panels[panel], at_most=500)
                 yield Result(f"{case}: median of {len(times)} controls", statistics.median(times.values()), at_most=100)
                 yield Result(
-                    f"{case}: slowest of {late} over 100 ms ({': '.join(slowest)})", times[slowest], at_most=500
+                    f"{case}: slowest control ({': '.join(slowest)}), with {late} over 100 ms",
+                    times[slowest],
+                    at_most=500,
                 )
 
 
