@@ -1,7 +1,7 @@
 """Descriptions of plots: plain data in natural units, which a `Chart` draws."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -115,10 +115,18 @@ class Plot:
         layer = Layer("points", _floats(x), _floats(y), name, _colours(colour), tips, style, on_click, on_drag)
         return self._add(layer, marker)
 
-    def cloud(self, x: Any, y: Any, name: str = "", *, colour: Colour = "muted", size: int = 4) -> Self:
-        """Dots in the background, with no tooltips. They are quicker to draw than `points`."""
-        layer = Layer("points", _floats(x), _floats(y), name, [colour], style={"default_size": size**2}, as_cloud=True)
-        return self._add(layer)
+    def cloud(
+        self,
+        x: Any,
+        y: Any,
+        name: str = "",
+        *,
+        colour: Colour = "muted",
+        on_click: Callable[[int], object] | None = None,
+    ) -> Self:
+        """Small dots with no tooltips, which are quicker to draw than `points`."""
+        layer = Layer("points", _floats(x), _floats(y), name, [colour], (), {"default_size": 16}, on_click)
+        return self._add(replace(layer, as_cloud=True))
 
     def band(self, x: Any, low: Any, high: Any, name: str = "", *, colour: Colour = 0, opacity: float = 0.2) -> Self:
         """The area between two curves."""

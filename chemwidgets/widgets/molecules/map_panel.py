@@ -49,6 +49,6 @@ def _map(state: MoleculeState) -> Plot:
     plot = Plot("Chemical space", "First component of the Morgan counts", "Second component", height=480)
     for name, (members, colour) in _groups(state).items():
         group = space[members]
-        plot.points(group["x"], group["y"], name, colour=colour, size=4, on_click=partial(pick, group.index.tolist()))
+        plot.cloud(group["x"], group["y"], name, colour=colour, on_click=partial(pick, group.index.tolist()))
     picked = space[space.index == state.picked]
     return plot.points(picked["x"], picked["y"], colour="ink", size=13, marker="diamond")
