@@ -9,7 +9,7 @@ import pandas as pd
 from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
 from chemwidgets.adsorption.points import mesh
-from chemwidgets.common.exercises import Exercise
+from chemwidgets.common.exercises import Exercise, near
 
 FEED = {"pressure": 1e5, "composition": 0.15}
 HOURS_A_POINT = 2
@@ -18,10 +18,6 @@ HOURS_A_POINT = 2
 @cache
 def _replay(points: int | None = None) -> Campaign:
     return Campaign.from_ground_truth(adsorption.example()).run(points)
-
-
-def _near(answer: float, truth: float, share: float) -> bool:
-    return abs(float(answer) - truth) <= share * abs(truth)
 
 
 def _pac_in_moles() -> float:
@@ -40,7 +36,7 @@ def _closes_the_gap(results: pd.DataFrame) -> bool:
     campaign.tell(results)
     after, truth = campaign.predict(FEED).iloc[0], adsorption.EXAMPLE_MIXTURE.exact(mesh(1e5, 0.15, 300))[0, 0]
     narrowed = after["CO2_high"] - after["CO2_low"] < (before["CO2_high"] - before["CO2_low"]) / 4
-    return bool(len(results) <= 3 and narrowed and _near(after["CO2"], truth, 0.1))
+    return bool(len(results) <= 3 and narrowed and near(after["CO2"], truth, 0.1))
 
 
 def gapped_campaign() -> Campaign:
@@ -51,12 +47,12 @@ def gapped_campaign() -> Campaign:
 
 active_learning = SimpleNamespace(
     cost=Exercise(
-        lambda answer: _near(answer, len(adsorption.example()) * HOURS_A_POINT / 24, 0.01),
+        lambda answer: near(answer, len(adsorption.example()) * HOURS_A_POINT / 24, 0.01),
         "Multiply the number of rows by the hours for each, and divide by 24.",
         "That is one mixture in one solid at one temperature. A screening study has thousands of solids.",
     ),
     error=Exercise(
-        lambda answer: _near(answer, float(_replay(6).scores["mre"].iloc[1]), 0.01),
+        lambda answer: near(answer, float(_replay(6).scores["mre"].iloc[1]), 0.01),
         "Take |predicted − true| / (true + 0.001) for each row of CH4, then the mean, times 100.",
         "Relative error weighs a trace at low pressure as much as a full pore, which R² does not.",
     ),
@@ -71,7 +67,7 @@ active_learning = SimpleNamespace(
         "The same model, and another verdict: PAC divides by the logarithm of a quantity that has a unit.",
     ),
     selectivity=Exercise(
-        lambda answer: _near(answer, _replay().selectivity(FEED)["selectivity"].item(), 0.05),
+        lambda answer: near(answer, _replay().selectivity(FEED)["selectivity"].item(), 0.05),
         "Turn each uptake into moles first. Then divide their ratio by 0.15 / 0.85.",
         "Left in mg/g, it would have come out 2.7 times too high.",
     ),

@@ -41,3 +41,8 @@ class Exercise:
         except (TypeError, ValueError, AttributeError, LookupError):
             return Feedback(False, f"That is not the kind of answer asked for. Hint: {self.hint}")
         return Feedback(correct, self.lesson if correct else f"Hint: {self.hint}")
+
+
+def near(answer: float, truth: float, share: float = 0.03) -> bool:
+    """Whether an answer is within this share of the truth."""
+    return abs(float(answer) - truth) <= share * abs(truth)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe import classical
 from chemwidgets.doe.designs import Design
@@ -67,7 +67,7 @@ def augment(
         new = optimal_points(basis, region, n_runs, "D", rng, made=made, blocks=blocks, progress=progress)
     else:
         new = dialled(_mirrored(space, made) if how == "fold-over" else _axial(space, distance), space)
-        if (new @ region.rows.T > region.limits + 1e-9).any():
+        if not region.meets_constraints(new).all():
             raise InputError(f"The {how} points would break a constraint. Ask for the best next runs.")
         if blocked:
             new[:, -1] = block
@@ -80,7 +80,12 @@ def augment(
     factors = tuple(space.factors[index] for index in space.settable)
     measured = tuple(name for name in responses if name not in space.names)
     plan = Plan(factors, measured, constraints, space.total, order, space.names[-1] if blocked else None)
-    return Design(how, REASONS[how], basis, region, np.vstack([made, rng.permutation(new)]), len(new), plan, earlier)
+    reason = REASONS[how]
+    if unset := [name for name, role in roles.items() if "factor" in role and name not in space.names]:
+        reason += (
+            f" Nothing is planned for {listing(unset)}, which the model lacks: set that yourself, or refit with it."
+        )
+    return Design(how, reason, basis, region, np.vstack([made, rng.permutation(new)]), len(new), plan, earlier)
 
 
 def _with_new_block(space: Space, points: Floats, name: str) -> tuple[Space, Floats]:

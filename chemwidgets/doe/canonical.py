@@ -80,6 +80,10 @@ def stationary_point(model: Model, fixed: Settings | None = None) -> StationaryP
     if sizes.max() <= 1e-9 * np.sqrt(model.total_ss):
         raise InputError("This model has no curvature, so it is level nowhere. Follow the path of steepest ascent.")
     coded = -np.linalg.pinv(surface.curvature, rcond=1e-9) @ surface.slope / 2
+    if np.abs(surface.slope + 2 * surface.curvature @ coded).max() > 1e-6 * np.sqrt(model.total_ss):
+        raise InputError(
+            "This surface keeps rising one way, so it is level nowhere. Follow the path of steepest ascent."
+        )
     point = surface.points(coded[None])
     result = model.predict_points(point)
     names = [model.space.names[index] for index in surface.moving]

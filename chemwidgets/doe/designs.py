@@ -171,7 +171,7 @@ class Design(Report):
         """The same over two factors, as [row of y, column of x]; NaN where a constraint forbids."""
         grid = plane(self.layout, x, y, settings)
         variance = self.decomposition.variance_at(self.decomposition.basis.matrix(grid.points))
-        allowed = (grid.points @ self.region.rows.T <= self.region.limits + 1e-9).all(axis=1)
+        allowed = self.region.meets_constraints(grid.points)
         return grid, grid.shape(np.where(allowed, variance, np.nan))
 
     @property

@@ -9,7 +9,7 @@ from chemwidgets.common.errors import InputError, InputWarning, listing
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.doe.least_squares import decompose
 from chemwidgets.doe.models import Model
-from chemwidgets.doe.studies import Study, StudyOptions, study
+from chemwidgets.doe.studies import Study, StudyOptions, default_factors, study
 from chemwidgets.doe.terms import Basis, TermSpec, resolve_terms
 from chemwidgets.doe.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.verdicts import alias_notes
@@ -64,7 +64,16 @@ def fit_each(
 ) -> dict[str, Model]:
     """A model for each response, each from every run that measured it."""
     table = as_table(table)
-    return {response: fit(table, response, factors, terms, **options) for response in responses}
+
+    def fit_one(response: str) -> Model:
+        if factors is not None:
+            return fit(table, response, factors, terms, **options)
+        # Another response, such as a score from 1 to 5, could pass for a factor.
+        alone = table.drop(columns=[name for name in responses if name != response], errors="ignore")
+        found, blocks = default_factors(alone, response, terms, options.get("blocks"))
+        return fit(table, response, found, terms, **(options | {"blocks": blocks}))
+
+    return {response: fit_one(response) for response in responses}
 
 
 def fit_study(

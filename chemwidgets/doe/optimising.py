@@ -71,6 +71,10 @@ def optimize(
     30.0
     """
     require_choice(region, ("studied", "box"), "region")
+    if target is not None and goal not in ("target", "max"):  # "max" is the default
+        raise InputError(
+            "target= goes with goal='target'. For several responses, give each a Goal('target', target=...)."
+        )
     lone = isinstance(goal, str | int | float)
     if isinstance(goal, Goal | str | int | float):
         if not isinstance(models, Model):

@@ -37,9 +37,12 @@ class Region:
     def is_box(self) -> bool:
         return not (len(self.limits) or self.space.components)
 
+    def meets_constraints(self, points: Floats) -> NDArray[np.bool_]:
+        return np.asarray((points @ self.rows.T <= self.limits + TOLERANCE).all(axis=1))
+
     def contains(self, points: Floats) -> NDArray[np.bool_]:
         inside = ((points >= self.low - TOLERANCE) & (points <= self.high + TOLERANCE)).all(axis=1)
-        inside &= (points @ self.rows.T <= self.limits + TOLERANCE).all(axis=1)
+        inside &= self.meets_constraints(points)
         if self.space.components:
             inside &= np.abs(points[:, self.space.components].sum(axis=1) - 1) <= TOLERANCE
         return np.asarray(inside)

@@ -20,7 +20,7 @@ _LABEL = re.compile(
 _BLOCK = re.compile(r"blocks?|blk|day")
 _ASIDE = re.compile(
     r"\b(?:std|stdev|sd|sem|rsd|errors?|uncertainty|deviation|variance|notes?|comments?|remarks?|date|replicates?"
-    r"|number of (?:devices|samples|measurements|repeats)|(?:pt|point) type|center pt)\b|^n$"
+    r"|number of (?:devices|samples|measurements|repeats)|(?:pt|point) type|center pt)\b"
 )
 _MEASURED = re.compile(
     r"\b(?:yield|conversion|selectivity|purity|ee|recovery|response|result|efficiency|impurity|profit|y\d?)\b"
@@ -92,7 +92,7 @@ def _guess(name: str, column: pd.Series) -> Role:
         return "run order"
     if _LABEL.fullmatch(words):
         return "label"
-    if _ASIDE.search(words) or len(counts) == 1:
+    if _ASIDE.search(words) or name == "n" or len(counts) == 1:  # n counts samples, and N is nitrogen
         return "not used"
     if _BLOCK.fullmatch(words) and 2 * len(counts) <= len(values):
         return "block"

@@ -19,7 +19,9 @@ _MOST_TERMS = 500
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Screening(Report):
-    """`effects` are changes from low to high, with their half-normal scores, from the largest down.
+    """`effects` and their half-normal scores, from the largest down.
+
+    All are scaled to the first one's standard error. In a plain two-level design they are changes from low to high.
 
     One that is only noise passes `margin` 5% of the time; any of them passes `simultaneous_margin` 5% of the time.
     """

@@ -89,15 +89,20 @@ def study(
     mixture: bool | Sequence[str] | None = None,
     exclude: Collection[int] = (),
 ) -> Study:
-    """Check a table and code its runs. Without `factors`, they are those in `terms`, or else are guessed."""
+    """Check a table and code its runs. Without `factors`, they are those in `terms`, or else are guessed.
+
+    A run sheet's own blocks are allowed for, unless `blocks` is "".
+    """
     factors = [factors] if isinstance(factors, str) else None if factors is None else list(factors)
     table = as_table(table, None if factors is None else [*factors, response, blocks or ""])
     if factors is None:
-        factors, blocks = _default_factors(table, response, terms, blocks)
+        factors, blocks = default_factors(table, response, terms, blocks)
+    plan = sheet_plan(table)
+    if blocks is None and plan and plan.block in table.columns and plan.block not in factors:
+        blocks = plan.block
     names = [*factors, *([blocks] if blocks else [])]
     ranges, levels = dict(ranges or {}), dict(levels or {})
     _check_names(table, response, names, [*ranges, *levels, *qualitative])
-    plan = sheet_plan(table)
     planned = plan.factors_in(table) if plan else {}
 
     dtypes = dict(zip(table.columns.tolist(), table.dtypes.tolist(), strict=True))
@@ -132,7 +137,7 @@ def study(
     return Study(space, points, table, response, units.get(response, ""), observed[rows], rows, left_out, plan)
 
 
-def _default_factors(
+def default_factors(
     table: pd.DataFrame, response: str, terms: TermSpec, blocks: str | None
 ) -> tuple[list[str], str | None]:
     columns = [name for name in table.columns if name not in (response, blocks)]
@@ -141,7 +146,8 @@ def _default_factors(
         used = {index for text in texts for index in parse_term(text, columns)}
         return [columns[index] for index in sorted(used)], blocks
     roles = guess_roles(table)
-    blocks = blocks or next((name for name in columns if roles[name] == "block"), None)
+    if blocks is None:
+        blocks = next((name for name in columns if roles[name] == "block"), None)
     return [name for name in columns if roles[name] in ("factor", "qualitative factor")], blocks
 
 

@@ -110,11 +110,12 @@ class AverageEffect(Report):
     def verdict(self) -> str:
         """The average effect in words."""
         scale, unit = (100, " percentage points") if self.trial.is_yes_no else (1, "")
-        interval = f"95% interval {scale * self.low:.3g} to {scale * self.high:.3g}"
+        interval = f"95% interval {_plain(scale * self.low, 3)} to {_plain(scale * self.high, 3)}"
         if self.low <= 0 <= self.high:
-            return f"No clear effect on {self.trial.outcome}: {scale * self.ate:+.3g}{unit} ({interval})."
+            signed = "+" * (self.ate >= 0) + _plain(scale * self.ate, 3)
+            return f"No clear effect on {self.trial.outcome}: {signed}{unit} ({interval})."
         change = "raises" if self.ate > 0 else "lowers"
-        return f"The nudge {change} {self.trial.outcome} by {scale * abs(self.ate):.3g}{unit} ({interval})."
+        return f"The nudge {change} {self.trial.outcome} by {_plain(scale * abs(self.ate), 3)}{unit} ({interval})."
 
     @property
     def variation_verdict(self) -> str:
@@ -197,7 +198,7 @@ def _subgroups(column: pd.Series, bins: int) -> Levels:
         values = pd.Series(numbers(column))
         quantile = np.ceil(values.rank(pct=True) * bins)
         ends = values.groupby(quantile).agg(["min", "max"]).to_numpy()
-        names = [f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}" for low, high in ends]
+        names = [_plain(low, 4) if low == high else f"{_plain(low, 4)} to {_plain(high, 4)}" for low, high in ends]
         groups = Levels(names, pd.factorize(quantile, sort=True)[0])
     else:
         groups = Levels.of(column)
@@ -206,3 +207,8 @@ def _subgroups(column: pd.Series, bins: int) -> Levels:
     if groups.codes.min() < 0:
         return Levels([*groups.names, "(missing)"], np.where(groups.codes < 0, len(groups.names), groups.codes))
     return groups
+
+
+def _plain(value: float, digits: int) -> str:
+    """So many digits, but with every digit before the point, as money and dates need."""
+    return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e12 else f"{value:.{digits}g}"

@@ -77,7 +77,9 @@ def choose_arms(levels: Levels, column: str, treated: object, control: object) -
     base = None if control is None else levels.find(control, kind)
     if nudged is not None and nudged == base:
         raise InputError(f"treated and control are both {levels.names[nudged]!r}. Choose two different arms.")
-    if base is None and (usual := levels.among(_CONTROL)) != nudged:
+    # N and F mean no only beside a yes: beside C, they may be Nudge and Framing.
+    words = _CONTROL if levels.among(_TREATED) is not None else _CONTROL - {"n", "f"}
+    if base is None and (usual := levels.among(words)) != nudged:
         base = usual
     if count == 2 and nudged is None:
         nudged = _lone_treated(levels) if base is None else 1 - base

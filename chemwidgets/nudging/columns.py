@@ -58,7 +58,7 @@ def why_not_a_feature(column: pd.Series) -> str | None:
         return f"it is a label with {distinct:,} values" if many else None
     if distinct == len(known) > 10 and is_label(known):
         values = known.astype(float)
-        if values.is_monotonic_increasing or values.max() - values.min() < 2 * distinct:
+        if values.max() - values.min() < 2 * distinct:
             return "it numbers the rows"
     return None
 

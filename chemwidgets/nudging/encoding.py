@@ -53,8 +53,29 @@ class _Category:
 
 
 @dataclass(frozen=True)
+class _Pair:
+    """One column for a feature that has just two values: 0 for the first, 1 for the second, and a half for a gap."""
+
+    name: str
+    levels: list[str]
+
+    @property
+    def labels(self) -> list[str]:
+        return [f"{self.name} = {self.levels[1]}"]
+
+    def encode(self, column: pd.Series) -> list[Floats]:
+        first, second = _Category(self.name, self.levels).encode(column)
+        if (new := (first + second == 0) & (Levels.of(column).codes >= 0)).any():
+            raise InputError(
+                f"Row {new.argmax() + 1} has {column.iloc[new.argmax()]!r} for {self.name!r}, where the trial has only "
+                f"{listing(map(repr, self.levels))}. Spell it as one of those, or leave it empty."
+            )
+        return [(1 + second - first) / 2]
+
+
+@dataclass(frozen=True)
 class Encoder:
-    parts: Sequence[_Number | _Category]
+    parts: Sequence[_Number | _Category | _Pair]
 
     @classmethod
     def of(cls, features: pd.DataFrame) -> "Encoder":
@@ -78,13 +99,13 @@ class Encoder:
         return np.column_stack(columns) if columns else np.empty((len(table), 0))
 
 
-def _part(name: str, column: pd.Series) -> _Number | _Category:
+def _part(name: str, column: pd.Series) -> _Number | _Category | _Pair:
     if is_numeric(column):
         values = numbers(column)
         known = values[~np.isnan(values)]
         return _Number(name, float(np.median(known)) if known.size else 0.0, known.size < values.size)
     levels = Levels.of(column)
     if len(levels.names) == 2 and levels.codes.min() >= 0:
-        return _Category(name, levels.names[1:])
+        return _Pair(name, levels.names)
     commonest = np.argsort(-np.bincount(levels.codes[levels.codes >= 0]), kind="stable")[:_MOST_LEVELS]
     return _Category(name, [levels.names[code] for code in sorted(commonest)])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets import nudging
-from chemwidgets.common.exercises import Exercise
+from chemwidgets.common.exercises import Exercise, near
 
 STUDY: dict[str, Any] = {
     "n_features_uncorrelated": 3,
@@ -51,49 +51,45 @@ def _effect() -> nudging.Effect:
     return nudging.estimate(_study().table)
 
 
-def _near(answer: float, truth: float, share: float = 0.03) -> bool:
-    return abs(float(answer) - truth) <= share * abs(truth)
-
-
 def _school_error(cluster: Any) -> float:
     return nudging.average_effect(school_trial(), cluster=cluster).std_error
 
 
 who_responds = SimpleNamespace(
     difference=Exercise(
-        lambda answer: _near(answer, _effect().ate, 0.02),
+        lambda answer: near(answer, _effect().ate, 0.02),
         "Group the table by nudge, take the mean outcome of each arm, and subtract the control's.",
         "It is not the true average, but chance alone decided the arms, so it is right on average.",
     ),
     harmed=Exercise(
-        lambda answer: _near(answer, (_study().truth["individual_effect"] < 0).mean()),
+        lambda answer: near(answer, (_study().truth["individual_effect"] < 0).mean()),
         "Compare study.truth['individual_effect'] with 0, and take the mean. Give a fraction, not a percentage.",
         "A nudge that helps on average can still harm many.",
     ),
     people=Exercise(
-        lambda answer: _near(answer, _effect().people_needed(0.1)),
+        lambda answer: near(answer, _effect().people_needed(0.1)),
         "Call .people_needed on the result of nudging.average_effect, with the effect to detect.",
         "Half the effect takes four times the people.",
     ),
     ceiling=Exercise(
-        lambda answer: _near(answer, np.corrcoef(_study().cate(), _study().truth["individual_effect"])[0, 1] ** 2),
+        lambda answer: near(answer, np.corrcoef(_study().cate(), _study().truth["individual_effect"])[0, 1] ** 2),
         "Correlate the columns cate and individual_effect of study.truth, and square the result.",
         "The rest depends on what was never measured. No learner, however good, can reach it.",
     ),
     error=Exercise(
-        lambda answer: _near(
+        lambda answer: near(
             answer, nudging.score(_effect().predict(_study().table), _study().cate())["root_pehe"], 0.06
         ),
         "Give nudging.score the predictions and study.truth['cate'], not the individual effects.",
         "Against the individual effects, the error would mostly measure what no model can know.",
     ),
     budget=Exercise(
-        lambda answer: _near(answer, _study().truth["individual_effect"][_chosen(0.25)].mean()),
+        lambda answer: near(answer, _study().truth["individual_effect"][_chosen(0.25)].mean()),
         "Use the column chosen of effect.whom_to_nudge(study.table, 0.25) to pick rows of study.truth.",
         "The same budget spent at random would gain only the average effect.",
     ),
     clusters=Exercise(
-        lambda answer: _near(answer, _school_error("school") / _school_error(False)),
+        lambda answer: near(answer, _school_error("school") / _school_error(False)),
         "Call nudging.average_effect twice, with cluster='school' and cluster=False, and divide the std_errors.",
         "This nudge does nothing. The trial had 40 independent units, not 1,200.",
     ),

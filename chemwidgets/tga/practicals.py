@@ -4,16 +4,12 @@ from functools import cache
 from types import SimpleNamespace
 
 from chemwidgets import tga
-from chemwidgets.common.exercises import Exercise
+from chemwidgets.common.exercises import Exercise, near
 
 
 @cache
 def _fit() -> tga.Fit:
     return tga.fit(tga.example())
-
-
-def _within(answer: float, truth: float, share: float) -> bool:
-    return abs(float(answer) / truth - 1) <= share
 
 
 def _shift() -> float:
@@ -46,7 +42,7 @@ kinetics = SimpleNamespace(
         "Water is no part of the pyrolysis, so fractions are stated on the dry mass.",
     ),
     kissinger=Exercise(
-        lambda answer: _within(answer, tga.isoconversional(tga.example(), "kissinger")["E"].iloc[0] / 1000, 0.03),
+        lambda answer: near(answer, tga.isoconversional(tga.example(), "kissinger")["E"].iloc[0] / 1000, 0.03),
         "np.polyfit(1 / peaks, np.log(rates / peaks**2), 1)[0] is −E/R, with R = 8.3145. Give kJ/mol.",
         "That is the E of the tallest peak alone. It says nothing of the shoulder or the tail.",
     ),
@@ -56,7 +52,7 @@ kinetics = SimpleNamespace(
         "The error on the fitted runs always falls with more components. Only a left-out run can say when to stop.",
     ),
     lifetime=Exercise(
-        lambda answer: _within(answer, _fit().time_to_loss(0.05, 473.15)["time"] / 3600, 0.05),
+        lambda answer: near(answer, _fit().time_to_loss(0.05, 473.15)["time"] / 3600, 0.05),
         "result.time_to_loss takes a fraction and a temperature in K, and gives seconds.",
         "Look at low and high too. The further below the measured range, the wider they get.",
     ),

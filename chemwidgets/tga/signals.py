@@ -38,7 +38,7 @@ _OTHER_SIGNAL = re.compile(
     r"deriv\w*|d+tga?|d[mwt]|rate|flow|heat|hf|diff\w*|baseline|diagnostic|crucible|pan|s?dta|dsc|date|std|sd|uncertainty|error"
 )
 _PREFERRED = re.compile(r"sample|ts|tsample|subtr|subtracted|corr\w*")
-_LAST_RESORT = re.compile(r"program\w*|furnace|oven|ref\w*|tr|tp|tref|set\w*|step|segment|loss|change")
+_LAST_RESORT = re.compile(r"delta|program\w*|furnace|oven|ref\w*|tr|tp|tref|set\w*|step|segment|loss|lost|change")
 # Exports spell the degree sign in many code pages, and some have lost it.
 _DEGREE = re.compile(r"(?:[^\x00-\x7f]|[>?]){1,3} ?(?=[CF]\b)")
 _DIMENSIONLESS = re.compile(r"[(\[] ?(?:-|1|([mk]?g)/\1) ?[)\]]|\bm ?/ ?m_?0\b")
@@ -92,7 +92,7 @@ def read_heading(heading: str) -> Signal | None:
         return None
     rank = 2 - 2 * any(map(_PREFERRED.fullmatch, names)) + 4 * any(map(_LAST_RESORT.fullmatch, names))
     rank += 3 * (quantity not in named) + (unit in WHOLE) + 10 * (unit is None)
-    return Signal(quantity, unit, rank, "loss" in names)
+    return Signal(quantity, unit, rank, not {"loss", "lost"}.isdisjoint(names))
 
 
 def _words(text: str) -> list[str]:

@@ -140,3 +140,31 @@ def test_any_table_gives_a_result_or_an_input_error(table, cluster, adjust):
         assert len(effect.validate().quantiles())
     except InputError:
         pass
+
+
+@pytest.fixture
+def shop():
+    rng = np.random.default_rng(0)
+    nudge = np.arange(200) % 2
+    people = {"income": rng.choice(10**6, 200, replace=False), "sex": rng.choice(["F", "M"], 200)}
+    return pd.DataFrame(people | {"nudge": nudge, "outcome": 5000 * nudge + rng.normal(0, 900, 200)})
+
+
+def test_arms_called_n_and_c_are_asked_about(shop):
+    with pytest.raises(NeedsChoice, match="Which value of 'nudge' is the nudge"):
+        nudging.average_effect(shop.assign(nudge=np.where(shop["nudge"], "N", "C")))
+    assert nudging.average_effect(shop.assign(nudge=np.where(shop["nudge"], "Y", "N"))).ate > 0
+
+
+def test_sorting_keeps_a_feature_and_money_is_spelt_out(shop):
+    average = nudging.average_effect(shop.sort_values("income"))
+    assert "income" in average.trial.features
+    assert f"by {average.ate:.0f} (" in average.verdict
+
+
+def test_a_third_value_of_a_two_valued_feature_is_refused_and_a_gap_lies_between(shop):
+    effect = nudging.estimate(shop, learner="ridge")
+    women, men, unknown = effect.predict(pd.DataFrame({"income": 1000, "sex": ["f", "M", None]}))
+    assert unknown == pytest.approx((women + men) / 2)
+    with pytest.raises(InputError, match="Row 1 has 'male' for 'sex'"):
+        effect.predict(pd.DataFrame({"income": [1000], "sex": ["male"]}))

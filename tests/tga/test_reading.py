@@ -208,3 +208,9 @@ def test_a_damaged_file_gives_runs_or_an_input_error(text, edits):
 def test_any_bytes_give_runs_or_an_input_error(content):
     with suppress(InputError):
         assert tga.read(content, columns=(0, 1, 2), time_unit="s", temperature_unit="C", mass_unit="mg")
+
+
+def test_a_temperature_difference_and_a_mass_lost_are_not_taken_for_temperature_and_mass():
+    rows = "".join(f"{at},{-at / 200},{30 + 10 * at},{at * 1.6:.1f}\n" for at in range(51))
+    (run,) = tga.read(f"Time (min),Delta T (°C),T (°C),Mass lost (%)\n{rows}".encode())
+    assert (run.heating_rate, run.mass[-1]) == pytest.approx((10, 0.2))

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, InputWarning
+from chemwidgets.common.errors import InputError, InputWarning, whole_number
 from chemwidgets.common.files import FilePath, read_file
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource, notes_of
@@ -58,8 +58,7 @@ def create(
         raise InputError(f"The deadline {in_words(closes)} has passed. Give one in the future.")
     if not (0 < test_share < 1 and 0 < public_share < 1):
         raise InputError("The test share and the public share must each lie between 0 and 1.")
-    if not 1 <= per_day <= _MOST_PER_DAY:
-        raise InputError(f"The submissions a day must be from 1 to {_MOST_PER_DAY:,}, not {per_day}.")
+    per_day = whole_number(per_day, "The submissions a day", 1, _MOST_PER_DAY)
     source = read_file(table) if hasattr(table, "read") else table  # type: ignore[arg-type]  # it is read twice
 
     labels = read_labels(source, target, smiles, progress=stage(progress, 0, 0.1))

@@ -17,6 +17,7 @@ from chemwidgets.doe.averaged import Replicates
 from chemwidgets.doe.fitting import fit_study, fullest_model
 from chemwidgets.doe.reactions import FACTORS
 from chemwidgets.doe.roles import Role, guess_bounds, is_unwanted, likely_response
+from chemwidgets.doe.run_sheets import sheet_plan
 from chemwidgets.doe.studies import Study, study
 from chemwidgets.doe.terms import parents, parse_term, readable_terms
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
@@ -85,7 +86,7 @@ class DoEState(State):
         return {
             "factors": self.columns_with("factor", "qualitative factor"),
             "qualitative": self.columns_with("qualitative factor"),
-            "blocks": next(iter(self.columns_with("block")), None),
+            "blocks": next(iter(self.columns_with("block")), "" if sheet_plan(self.table) else None),
             "exclude": [row for row in self.excluded if row < len(self.table)],
         }
 
