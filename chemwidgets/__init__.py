@@ -7,9 +7,10 @@ from chemwidgets.tools import TOOLS
 
 if TYPE_CHECKING:
     from chemwidgets.common.errors import InputError as InputError
+    from chemwidgets.common.errors import NeedsChoice as NeedsChoice
     from chemwidgets.common.tables import read_table as read_table
 
-_HOMES = {"InputError": "common.errors", "read_table": "common.tables"}
+_HOMES = {"InputError": "common.errors", "NeedsChoice": "common.errors", "read_table": "common.tables"}
 _PACKAGES = ["widgets", *(tool.name for tool in TOOLS)]
 
 

@@ -1,6 +1,9 @@
 """The exceptions that users meet, and the wording that their messages share."""
 
-from collections.abc import Collection, Iterable, Mapping
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from math import nan
 from numbers import Real
@@ -12,22 +15,51 @@ class InputError(ValueError):
 
 
 class NeedsChoice(InputError):
-    """Input that can be read in several ways. Passing `option` settles it; an app asks the user.
+    """Input that can be read in several ways. Calling again with the keyword `option` settles it; an app asks.
 
-    `choices` maps the words for each way to the value of that option.
+    `choices` maps the words for each way to the value of that option. With none, the answer is a number in `unit`.
+    `question` is the message without its advice for programmers.
     """
 
-    def __init__(self, message: str, option: str, choices: Mapping[str, object]) -> None:
-        super().__init__(message, option, dict(choices))  # all in args, so that it survives a worker process
-        self.option = option
-        self.choices = choices
+    def __init__(self, question: str, option: str, choices: Mapping[str, object] | None = None, unit: str = "") -> None:
+        self.question, self.option, self.choices, self.unit = question, option, dict(choices or {}), unit
+        super().__init__(question, option, self.choices, unit)  # all in args, so that it survives a worker process
 
     def __str__(self) -> str:
-        return str(self.args[0])
+        ways = [f"{self.option}={value!r}" for value in self.choices.values()]
+        if not ways:
+            return f"{self.question} In Python, pass {self.option}={f', in {self.unit}' if self.unit else ''}."
+        return f"{self.question} In Python, pass {' or '.join(ways[:4])}{', or the like' if len(ways) > 4 else ''}."
 
 
 class InputWarning(UserWarning):
     """Part of the input could not be used. The message names the rows."""
+
+
+_remarks: ContextVar[list[str] | None] = ContextVar("remarks", default=None)
+
+
+@contextmanager
+def collect_remarks() -> Iterator[list[str]]:
+    """Gather what readers say within the block, in this thread alone, for an app to show."""
+    remarks: list[str] = []
+    token = _remarks.set(remarks)
+    try:
+        yield remarks
+    finally:
+        _remarks.reset(token)
+
+
+def remark(*messages: str) -> None:
+    """Tell whoever is collecting remarks."""
+    if (remarks := _remarks.get()) is not None:
+        remarks += [message for message in dict.fromkeys(messages) if message not in remarks]
+
+
+def warn(message: str, stacklevel: int = 2) -> None:
+    """Give an `InputWarning`, which also reaches the screen of an app that is reading a file."""
+    remark(message)
+    warnings.warn(message, InputWarning, stacklevel=stacklevel + 1)
 
 
 class Cancelled(Exception):

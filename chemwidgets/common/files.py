@@ -9,15 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
-
-import charset_normalizer
+from typing import IO, Any, cast
 
 from chemwidgets.common.errors import InputError
 
 MAX_BYTES = 200 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-GZIP_SIGNATURE = b"\x1f\x8b"
+UNNAMED = "The data"
+_GZIP_SIGNATURE = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -36,21 +34,30 @@ Source = FilePath | bytes | File | IO[bytes] | IO[str]
 def read_file(source: Source, *, max_bytes: int = MAX_BYTES) -> File:
     """Read a source whole, unpacking gzip, and refuse one that is larger than `max_bytes`."""
     file = _read_raw(source, max_bytes + 1)
-    if file.content.startswith(GZIP_SIGNATURE) and len(file.content) <= max_bytes:
-        try:
-            file = File(file.name, gzip.GzipFile(fileobj=io.BytesIO(file.content)).read(max_bytes + 1))
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{file.name} is a damaged gzip file ({error}). Copy or pack it again.") from error
+    if len(file.content) <= max_bytes:
+        with unpacked(io.BytesIO(file.content), file.name) as stream:
+            file = File(file.name, stream.read(max_bytes + 1))
     if len(file.content) > max_bytes:
         raise InputError(f"{file.name} holds more than the limit of {max_bytes / 2**20:g} MB. Split it into parts.")
     return file
+
+
+@contextmanager
+def unpacked(stream: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    """A stream's content, which is unpacked as it is read if it is gzip."""
+    is_packed = stream.read(2) == _GZIP_SIGNATURE
+    stream.seek(0)
+    try:
+        yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_packed else stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is a damaged gzip file, or is cut short ({error}). Copy or pack it again.") from error
 
 
 def _read_raw(source: Source, size: int) -> File:
     if isinstance(source, File):
         return source
     if isinstance(source, bytes | bytearray | memoryview):
-        return File("The data", bytes(source))
+        return File(UNNAMED, bytes(source))
     if isinstance(source, str | os.PathLike):
         try:
             with Path(source).open("rb") as stream:
@@ -63,16 +70,14 @@ def _read_raw(source: Source, size: int) -> File:
     if not hasattr(source, "read"):
         raise InputError(f"Cannot read a {type(source).__name__}. Give a path, bytes or an open file.")
     content = source.read(size)
-    return File("The data", content.encode(errors="replace") if isinstance(content, str) else content)
+    return File(UNNAMED, content.encode(errors="replace") if isinstance(content, str) else content)
 
 
 def decode(file: File) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
-    # The library's own ranking reads a short Windows "°C" as Chinese, and some valid UTF-8 as Windows-1252.
-    matches = charset_normalizer.from_bytes(file.content, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    if not matches:
-        raise InputError(f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 text.")
-    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(file.content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 @contextmanager

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.files import File, Source, read_file
-from chemwidgets.common.tables import annotate, notes_of, units_of
+from chemwidgets.common.files import File, Source, decode, read_file
+from chemwidgets.common.tables import annotate, notes_of, source_name, units_of
+from chemwidgets.common.tables.origin import spellings, spreadsheet_rows, with_origin
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1024 * 2**20  # the largest table that can be read, once spelt out as JSON
@@ -36,14 +37,15 @@ def work_pieces(tool: str, settings: Mapping[str, bytes]) -> list[bytes]:
 
 def looks_like_work(file: File) -> bool:
     """Whether a file is meant as saved work, whole or damaged."""
-    return file.content.lstrip().startswith(b"{") and b'"chemwidgets"' in file.content[:200]
+    opening = decode(File(file.name, file.content[:400]))
+    return opening.lstrip().startswith("{") and '"chemwidgets"' in opening
 
 
 def read_work(source: Source, tool: str) -> dict[str, Any]:
     """The settings in a file that `tool` saved, as plain JSON values."""
     file = read_file(source, max_bytes=MAX_BYTES)
     try:
-        envelope = _Envelope.model_validate_json(file.content)
+        envelope = _Envelope.model_validate_json(decode(file))
     except ValidationError as error:
         raise InputError(f"{file.name} is damaged, or is not saved chemwidgets work ({first_fault(error)}).") from error
     if envelope.version > FORMAT_VERSION:
@@ -74,6 +76,10 @@ class _Table(BaseModel):
     columns: list[_Column]
     units: dict[str, str]
     notes: list[str]
+    source: str = ""
+    rows: list[int] | None = None
+    spellings: dict[str, dict[int, str]] = {}
+    codes: dict[str, dict[str, float]] = {}
 
 
 def _dump_column(name: str, column: pd.Series) -> dict[str, Any]:
@@ -89,20 +95,33 @@ def _dump_column(name: str, column: pd.Series) -> dict[str, Any]:
 
 def _dump_table(table: pd.DataFrame) -> dict[str, Any]:
     columns = [_dump_column(str(name), column) for name, column in table.items()]
-    return {"columns": columns, "units": units_of(table), "notes": list(notes_of(table))}
+    rows = spreadsheet_rows(table)
+    origin = {
+        "source": source_name(table),
+        "rows": None if rows is None else rows.tolist(),
+        "spellings": spellings(table),
+        "codes": table.attrs.get("codes"),
+    }
+    saved = {"columns": columns, "units": units_of(table), "notes": list(notes_of(table))}
+    return saved | {name: value for name, value in origin.items() if value}
 
 
 def _load_table(value: object) -> pd.DataFrame:
     if isinstance(value, pd.DataFrame):
         return value
     saved = _Table.model_validate(value)
-    if len({len(column.values) for column in saved.columns}) > 1:
+    if (
+        len({len(values) for values in (saved.rows, *(each.values for each in saved.columns)) if values is not None})
+        > 1
+    ):
         raise ValueError("the columns differ in length")
     try:
         columns = {column.name: column.series() for column in saved.columns}
     except (TypeError, OverflowError) as error:
         raise ValueError(str(error)) from error
-    return annotate(pd.DataFrame(columns).infer_objects(), units=saved.units, notes=saved.notes)
+    table = annotate(pd.DataFrame(columns).infer_objects(), units=saved.units, notes=saved.notes)
+    table.attrs["codes"] = saved.codes
+    return with_origin(table, saved.source, None if saved.rows is None else np.array(saved.rows), saved.spellings)
 
 
 def _load_array(value: Any) -> NDArray[np.float64]:
@@ -129,7 +148,7 @@ def _dump_file(file: File) -> dict[str, str]:
 
 
 SavedTable = Annotated[pd.DataFrame, PlainValidator(_load_table), PlainSerializer(_dump_table)]
-"""A DataFrame that is saved with its units and notes, and without its index."""
+"""A DataFrame that is saved with its units, notes and origin, and without its index."""
 
 SavedArray = Annotated[NDArray[np.float64], PlainValidator(_load_array), PlainSerializer(np.ndarray.tolist)]
 """An array of floats."""

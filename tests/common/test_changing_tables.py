@@ -34,7 +34,7 @@ def test_appending_keeps_every_row_and_column():
 
 def test_joining_checks_that_the_rows_correspond():
     assert tables.join_rows(FIRST, b"run,y\nA,5\nB,6")["y"].tolist() == [5, 6]
-    with pytest.raises(InputError, match="'run', and it differs in row 1"):
+    with pytest.raises(InputError, match="'run', and it differs in row 3"):
         tables.join_rows(FIRST, b"run,y\nB,5\nA,6")
     with pytest.raises(InputError, match="2 and 1 rows"):
         tables.join_rows(FIRST, b"y,z\n5,6")
@@ -46,7 +46,7 @@ def test_editing_adds_rows_keeps_units_and_refuses_words_among_numbers():
     assert edited.iloc[:, :2].to_numpy().tolist() == [["A", 10], ["B2", 2.5], ["C", 7]]
     assert tables.units_of(edited) == tables.units_of(table)
     assert table["run"].tolist() == ["A", "B"]
-    with pytest.raises(InputError, match="Row 2 of column 'x1': 'lots'"):
+    with pytest.raises(InputError, match="Row 4 of column 'x1': 'lots'"):
         tables.edit_cells(table, 1, 2, [["lots"]])
     with pytest.raises(InputError, match="past the edge"):
         tables.edit_cells(table, 0, 3, [["1", "2"]])

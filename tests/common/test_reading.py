@@ -110,7 +110,7 @@ def test_what_comes_far_below_the_header_is_read_as_it_would_be_at_the_top(late,
 
 @pytest.mark.parametrize("word", ["inf", "True", "1_0"])
 def test_a_word_that_a_parser_might_take_for_a_number_is_a_stray(word):
-    with pytest.warns(InputWarning, match=f"'{word}' in row 3001 .line 3002 "):
+    with pytest.warns(InputWarning, match=f"'{word}' in row 3002"):
         assert np.isnan(read_table(f"{LONG}z,{word},1".encode())["x"][3000])
 
 
@@ -125,7 +125,7 @@ def test_a_stray_word_is_reported_by_row_and_the_column_stays_numeric(row, other
     cells = ["1.5", "2", "1.5", "2"]
     cells[row] = "failed"
     text = ("x," if others else "") + "y\n" + "".join(f"{others}{cell}\n" for cell in cells)
-    with pytest.warns(InputWarning, match=f"'failed' in row {row + 1} .line {row + 2} "):
+    with pytest.warns(InputWarning, match=f"'failed' in row {row + 2}"):
         table = read_table(text.encode())
     assert table["y"].isna().tolist() == [index == row for index in range(4)]
     assert table["y"].dtype == float
@@ -149,7 +149,7 @@ def test_levels_that_look_like_numbers_stay_text(levels):
 
 def test_an_ambiguous_decimal_mark_is_asked_about():
     content = b"a;b\n1,500;1\n2,250;2"
-    with pytest.raises(NeedsChoice, match=r"Row 1 of column 'a'.*1500 or 1\.5"):
+    with pytest.raises(NeedsChoice, match=r"Row 2 of column 'a'.*1500 or 1\.5"):
         read_table(content)
     assert read_table(content, decimal=",")["a"].tolist() == [1.5, 2.25]
     assert read_table(content, decimal=".")["a"].tolist() == [1500, 2250]
@@ -164,7 +164,7 @@ def test_an_ambiguous_decimal_mark_is_asked_about():
         (b"t,y\n30 min,1\n2 h,2", "mixes the units"),
         (b'a,b\n1,"x\n2,y\n3,z\n', "unclosed quote"),
         (b"a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8\n9,1", "second table starts at line 5"),
-        (b"\xd0\xcf\x11\xe0", "old .xls"),
+        (b"\xd0\xcf\x11\xe0", "not a readable xlsx, xls or ods"),
         (b"PK\x03\x04 cut short", "not a readable xlsx"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
         (b"," * 6000 + b"1\n" + b"," * 6000 + b"2", "limit of 5,000 columns"),
@@ -214,7 +214,7 @@ def test_headers_that_are_missing_numeric_or_repeated():
 
 
 def test_a_first_row_of_stray_words_is_not_taken_for_the_header():
-    with pytest.warns(InputWarning, match="'lost' in row 1"):
+    with pytest.warns(InputWarning, match="'lost' in row 2"):
         table = read_table(b"run,x,y\nA,lost,lost\nB,1,2\nC,3,4\nD,5,6")
     assert table["run"].tolist() == ["A", "B", "C", "D"]
 

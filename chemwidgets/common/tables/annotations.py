@@ -2,34 +2,36 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 import pandas as pd
 
-_UNIT_WORD = (
-    r"[kMGcdmµμunp]?(?:m|g|s|[Ll]|mol|M|Pa|bar|J|W|V|A|Hz|N|S|eV|cal|Da|P|Wh|Ah)"
-    r"|K|h|hrs?|d|Å|Ω|(?i:min|mins|minutes?|sec|seconds?|hours?|days?|rpm|pp[mb]|psi|atm|torr|mmhg|sccm|eq|equiv"
-    r"|wt|vol|mol|deg|degc|degrees?|celsius|kelvin|percent|units?|a\.u|w|v)|[°º] ?[CF]?|℃|C|%|‰"
-)
-_UNIT = re.compile(rf"(?:1/)?(?:(?>(?:{_UNIT_WORD})(?![^\W\d_²³¹]))\^?[-−⁻]?[\d¹²³]?[ ./·*()-]*)+")
-_BRACKETED = re.compile(r"(?P<name>.*?)\s*(?:[(（](?P<round>[^()（）]+)[)）]|\[(?P<square>[^\[\]]+)\])")
-_AFTER_MARK = re.compile(r"(?P<name>.+?)\s*[/,]\s*(?P<unit>.+)")
+from chemwidgets.common.units import is_unit
+
+_BRACKETED = re.compile(r"(?P<name>.*?)\s*(?:[(（](?P<round>(?:[^()（）]|\([^()]*\))+)[)）]|\[(?P<square>[^\[\]]+)\])")
+_MARK = re.compile(r"\s*[/,]\s*|\s+in\s+")
 _LONGEST_NAME = 200
 
 
-def is_unit(text: str) -> bool:
-    """Whether text spells a unit that laboratories use, such as 'mg/mL' or 'wt %'."""
-    return len(text) < 30 and _UNIT.fullmatch(text) is not None
+def words_of(name: str) -> str:
+    """A heading as lower-case words with no unit: 'FeedPurity_2 (%)' gives 'feed purity 2'."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID\b)", " ", (split_unit(name)[0] or name)[:_LONGEST_NAME])
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
+@lru_cache(maxsize=4096)
 def split_unit(name: str) -> tuple[str, str]:
     """Split 'Temp (°C)', 'Temp [°C]' or 'Temp/°C' into the quantity and its unit, which may be ''."""
     if len(name) > _LONGEST_NAME:
         return name, ""
-    if match := _BRACKETED.fullmatch(name):
-        return match["name"], (match["round"] or match["square"]).strip()
-    if (match := _AFTER_MARK.fullmatch(name)) and is_unit(match["unit"]):
-        return match["name"], match["unit"]
-    return name, ""
+    bracketed = _BRACKETED.fullmatch(name)
+    unit = (bracketed["round"] or bracketed["square"]).strip() if bracketed else ""
+    if bracketed and is_unit(unit):
+        return bracketed["name"].rstrip(" /,"), unit
+    for mark in _MARK.finditer(name, 1):
+        if is_unit(name[mark.end() :]):
+            return name[: mark.start()], name[mark.end() :]
+    return (bracketed["name"], unit) if bracketed else (name, "")
 
 
 def units_of(table: pd.DataFrame) -> dict[str, str]:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.tables.cells import is_number, read_number
 from chemwidgets.common.tables.grid import Grid, Line
 from chemwidgets.common.tables.layout import Layout, count_cells
-from chemwidgets.common.tables.numbers import is_number, read_number
 
 _SUMMARY = re.compile(
     r"(?i)(?:grand )?(?:totals?|sum|summe|mean|average|avg|median|std|sd|st\.? ?dev\.?|standard deviation):?"
@@ -45,12 +45,11 @@ class Body:
         return Body(self.line_numbers[kept], [column[kept] for column in self.columns])
 
 
-def read_body(grid: Grid, layout: Layout, decimal: str | None, *, ends_table: bool = True) -> tuple[Body, list[Line]]:
-    """The rows of data in a stretch below the header, and the lines that are not data."""
-    columns = grid.columns(layout.numeric, decimal)
+def read_body(grid: Grid, layout: Layout, columns: list[Cells], *, ends_table: bool = True) -> tuple[Body, list[Line]]:
+    """The rows of data in the `columns` of a stretch below the header, and the lines that are not data."""
     body = Body(grid.first_line + np.arange(len(columns[0])), columns)
     body = body.without(_passing(np.arange(len(body)), ((column, is_empty) for column in columns)))
-    if layout.header and not grid.is_sheet:
+    if layout.header and grid.separator:
         _check_widths(grid.name, body, len(layout.header.cells))
     end = len(body)
     while ends_table and end > 1 and _is_footer(body.line(end - 1), layout.numeric):

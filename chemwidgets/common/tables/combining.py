@@ -8,7 +8,18 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.tables.annotations import annotate, notes_of, split_unit, units_of
+from chemwidgets.common.tables.origin import (
+    as_typed,
+    extended_rows,
+    row_numbers,
+    source_name,
+    spellings,
+    spreadsheet_rows,
+    typed,
+    with_origin,
+)
 from chemwidgets.common.tables.reading import TableSource, as_table
+from chemwidgets.common.units import same_unit
 
 _SAME_WORDS = {"%": "percent", "percentage": "percent", "pct": "percent", "#": "number", "no": "number"}
 _LEAST_SIMILARITY = 0.75
@@ -24,16 +35,18 @@ def join_rows(first: TableSource, second: TableSource) -> pd.DataFrame:
         )
     shared = [name for name in right.columns if name in left.columns]
     for name in shared:
-        ours, theirs = left[name].astype(object), right[name].astype(object)
+        are_numbers = left[name].dtype.kind in "iuf" and right[name].dtype.kind in "iuf"
+        ours, theirs = (table[name] if are_numbers else pd.Series(typed(table, name)) for table in (left, right))
         differs = (ours != theirs) & (ours.notna() | theirs.notna())
         if differs.any():
             raise InputError(
-                f"Both tables have the column {name!r}, and it differs in row {differs.argmax() + 1}. "
+                f"Both tables have the column {name!r}, and it differs in row {row_numbers(left)[differs.argmax()]}. "
                 "Put the rows in the same order, or rename one column."
             )
     joined = pd.concat([left, right.drop(columns=shared)], axis=1)
-    joined.attrs = {}
-    return annotate(joined, units=units_of(right) | units_of(left), notes=notes_of(left) + notes_of(right))
+    joined.attrs = {"codes": right.attrs.get("codes", {}) | left.attrs.get("codes", {})}
+    joined = annotate(joined, units=units_of(right) | units_of(left), notes=notes_of(left) + notes_of(right))
+    return with_origin(joined, source_name(left), spreadsheet_rows(left), spellings(right) | spellings(left))
 
 
 def match_columns(first: pd.DataFrame, second: pd.DataFrame) -> dict[str, str | None]:
@@ -77,9 +90,18 @@ def append_rows(first: TableSource, second: TableSource, match: Mapping[str, str
                 f"Column {name!r} is in {our_units[name]} in one table and in {unit} in the other. "
                 "Convert one of them, or spell the unit the same way in both."
             )
-    appended = pd.concat([top, bottom.set_axis(names, axis=1)], ignore_index=True)
+    # A column that is text in either table may hold identifiers, so its numbers are taken as typed.
+    pairs = [(ours, theirs) for ours, theirs in zip(names, bottom.columns, strict=True) if ours in top.columns]
+    mixed = [pair for pair in pairs if (top[pair[0]].dtype.kind in "iuf") != (bottom[pair[1]].dtype.kind in "iuf")]
+    spelt = spellings(top)
+    for old, found in spellings(bottom).items():
+        new = names[bottom.columns.tolist().index(old)]
+        spelt[new] = spelt.get(new, {}) | {len(top) + row: text for row, text in found.items()}
+    parts = as_typed(top, [ours for ours, _ in mixed]), as_typed(bottom, [theirs for _, theirs in mixed])
+    appended = pd.concat([parts[0], parts[1].set_axis(names, axis=1)], ignore_index=True)
     appended.attrs = {"partial_columns": tuple(sorted(set(top.columns) ^ set(names)))}
-    return as_table(annotate(appended, units=their_units | our_units, notes=notes_of(top) + notes_of(bottom)))
+    appended = annotate(appended, units=their_units | our_units, notes=notes_of(top) + notes_of(bottom))
+    return as_table(with_origin(appended, source_name(top), extended_rows(top, len(appended)), spelt))
 
 
 def _words(name: str) -> str:
@@ -92,7 +114,4 @@ def _digits(name: str) -> list[str]:
 
 def _same_unit(first: str | None, second: str | None) -> bool:
     """Whether two units can be the same: '% (wt)' is 'wt %', and a missing unit fits any."""
-    if not first or not second:
-        return True
-    ours, theirs = (sorted(re.findall(r"\w+|%", unit.replace("l", "L"))) for unit in (first, second))
-    return ours == theirs
+    return not first or not second or same_unit(first, second)

@@ -1,12 +1,11 @@
-"""Text as lines of cells, before anything is known of headers or numbers."""
+"""Text or a sheet as lines of cells, before anything is known of headers or numbers."""
 
-import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import groupby, islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,19 +14,26 @@ from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File, decode
-from chemwidgets.common.tables.numbers import LONGEST_EXACT_DIGITS, is_number
+from chemwidgets.common.tables.cells import is_number
+from chemwidgets.common.tables.formats import require_text
+from chemwidgets.common.tables.identifiers import LONGEST_EXACT_DIGITS
 
 MAX_COLUMNS = 5_000
 MAX_CELLS = 30_000_000
-_SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also stand in names and numbers
-_OWN_SEPARATOR = "\x1f"  # for sheets and aligned text, which have none
-_SAMPLE_LINES = 200
+SAMPLE_LINES = 200
+_SEPARATORS = "\t;|, "  # a tie goes to the first, since commas and spaces also stand in names and numbers
+_OWN_SEPARATOR = "\x1f"  # for aligned text, which has none
 # Before 3.1 pandas may misread a last digit unless it is given this option, and from then on it warns of the option.
 _PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
-_LINE = re.compile(r".*\n?")
+_FILLED_LINE = re.compile(r"(?m)^.*[^\s,;|].*")
+_QUOTED = re.compile(r'(?<![^\r\n\t;|, \x1f])"(?:[^"]++|"")*+"')
+_LONE_RETURN = re.compile(rf"({_QUOTED.pattern})|\r")
 _SEPARATOR_LINE = re.compile(r'"?sep=([\t -!#-~])"?\n', re.IGNORECASE)
 _MARKDOWN_LINE = re.compile(r"^(?:```.*|\|[-:| ]+\|)$", re.MULTILINE)
+_UNSPLIT = re.compile(r"[\t;|,]|\d +-?\d")
+
+Rows = list[list[str]]
 
 
 class Line(NamedTuple):
@@ -48,74 +54,107 @@ def check_size(name: str, n_rows: int, n_columns: int) -> None:
 
 
 @dataclass(frozen=True)
-class Grid:
-    """A stretch of a file, from `first_line` on. Its first lines are read one by one, and its bulk by pandas."""
+class CellGrid:
+    """A sheet, or a short text that has been split whole, from `first_line` on."""
+
+    name: str
+    rows: Rows
+    separator: str = ""  # a sheet has none
+    first_line: int = 1
+
+    def lines(self, count: int) -> list[Line]:
+        """The first that are not blank."""
+        numbered = enumerate(self.rows, start=self.first_line)
+        return list(islice((Line(number, cells) for number, cells in numbered if "".join(cells).strip()), count))
+
+    def below(self, line_number: int) -> "CellGrid":
+        return replace(self, rows=self.rows[line_number - self.first_line + 1 :], first_line=line_number + 1)
+
+    def columns(self, numeric: Sequence[bool], decimal: str | None) -> list[NDArray[Any]]:
+        """Every column as text, with a cell for each line."""
+        return [np.array(cells[1:], object) for cells in zip_longest(numeric, *self.rows, fillvalue="")]
+
+    def cells(self, position: int, width: int) -> NDArray[Any]:
+        return np.array([row[position] if position < len(row) else "" for row in self.rows], object)
+
+
+@dataclass(frozen=True)
+class TextGrid:
+    """A stretch of delimited text, from `first_line` on."""
 
     name: str
     text: str
     separator: str
     first_line: int = 1
-    is_sheet: bool = False
 
-    def lines(self) -> Iterator[Line]:
-        """Those that are not blank."""
-        numbered = enumerate(self._rows(), start=self.first_line)
-        return (Line(number, cells) for number, cells in numbered if "".join(cells).strip())
+    @property
+    def is_delimited(self) -> bool:
+        """Whether the text is the file's own, so that more of the file can be split in the same way."""
+        return self.separator != _OWN_SEPARATOR
 
-    def below(self, line_number: int) -> "Grid":
-        rows = islice(self._rows(), line_number - self.first_line + 1)
-        breaks = sum(1 + "".join(cells).count("\n") for cells in rows)  # a quoted cell may hold some
+    def lines(self, count: int) -> list[Line]:
+        """About as many of the first that are not blank."""
+        return self.split(_top(self.text, count)).lines(count)
+
+    def split(self, top: str) -> CellGrid:
+        """The rows that begin in `top`, which is the start of the text or all of it."""
+        widths = _widths(top, self.separator)
+        check_size(self.name, len(widths), max(widths))
+        source = self if '"' in top else replace(self, text=top)  # a quoted cell may reach further
+        rows = source._read(max(widths), nrows=len(widths) + 1, dtype=object).to_numpy()[1:].tolist()
+        for cells, width in zip(rows, widths, strict=False):
+            while len(cells) > width and not cells[-1]:
+                cells.pop()
+        return CellGrid(self.name, rows, self.separator, self.first_line)
+
+    def below(self, line_number: int) -> "TextGrid":
+        count = line_number - self.first_line + 1
+        above = self.split(_top(self.text, SAMPLE_LINES + count)).rows[:count]
+        breaks = sum(1 + "".join(cells).count("\n") for cells in above)  # a quoted cell may hold some
         return replace(self, text="".join(self.text.split("\n", breaks)[breaks:]), first_line=line_number + 1)
+
+    @property
+    def next_line(self) -> int:
+        return self.first_line + _unquoted(self.text).count("\n")
 
     def columns(self, numeric: Sequence[bool], decimal: str | None) -> list[NDArray[Any]]:
         """Every column, with a cell for each line: as text, or as floats where `numeric` proves to be plainly so."""
         check_size(self.name, self.text.count("\n"), len(numeric))
+        numbers = {position for position, is_numeric in enumerate(numeric) if is_numeric and decimal}
+        texts = {position: object for position in range(len(numeric)) if position not in numbers}
+        frame = self._read(len(numeric), dtype=texts, na_values={at: [""] for at in numbers}, decimal=decimal or ".")
+        columns = {at: column.to_numpy()[1:] for at, column in frame.items()}
+        if doubtful := [at for at in columns if at not in texts and not (at in numbers and _is_plain(columns[at]))]:
+            again = self._read(len(columns), usecols=doubtful, dtype=object)
+            columns |= {at: column.to_numpy()[1:] for at, column in again.items()}
+        return list(columns.values())
+
+    def cells(self, position: int, width: int) -> NDArray[Any]:
+        return self._read(width, usecols=[position], dtype=object)[position].to_numpy()[1:]
+
+    def _read(self, width: int, **options: Any) -> pd.DataFrame:
+        """With a blank row on top, from which pandas takes the width."""
         try:
-            return self._parsed(numeric, decimal)
-        except pd.errors.ParserError:  # the lines differ in length, or a quote is left open
-            width = max(len(numeric), *map(len, self._rows()))
-            check_size(self.name, self.text.count("\n"), width)
-            padded = _joined((cells + [""] * (width - len(cells)) for cells in self._rows()), self.separator)
-            return replace(self, text=padded)._parsed([*numeric, *[False] * (width - len(numeric))], decimal)
-
-    def _parsed(self, numeric: Sequence[bool], decimal: str | None) -> list[NDArray[Any]]:
-        # pandas takes the width from the first line, so a blank one of full width leads.
-        content = ('""' + self.separator * (len(numeric) - 1) + "\n" + self.text).encode(errors="replace")
-
-        def read(numbers: list[int], texts: list[int]) -> dict[int, NDArray[Any]]:
-            empty_cells: dict[Any, list[str]] = {position: [""] for position in numbers}
-            frame: Any = pd.read_csv(
-                io.BytesIO(content),
+            frame: pd.DataFrame = pd.read_csv(
+                io.BytesIO(('""' + self.separator * (width - 1) + "\n" + self.text).encode(errors="replace")),
                 sep=self.separator,
                 header=None,
-                usecols=None if len(numbers) + len(texts) == len(numeric) else texts,
-                dtype=dict.fromkeys(texts, object),
-                na_values=empty_cells,
                 keep_default_na=False,
-                decimal=decimal or ".",
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 low_memory=False,
+                **options,
                 **_EXACT_FLOATS,
             )
-            return {position: frame[position].to_numpy()[1:] for position in numbers + texts}
+        except pd.errors.ParserError as error:
+            if (widest := max(_widths(self.text, self.separator))) <= width:
+                raise InputError(f"{self.name} cannot be split into cells. Look for an unclosed quote.") from error
+            check_size(self.name, self.text.count("\n"), widest)
+            return self._read(widest, **options)
+        return frame
 
-        numbers = [position for position, is_numeric in enumerate(numeric) if is_numeric and decimal]
-        columns = read(numbers, sorted(set(range(len(numeric))) - set(numbers)))
-        if doubtful := [position for position in numbers if not _is_plain(columns[position])]:
-            columns |= read([], doubtful)
-        return [columns[position] for position in range(len(numeric))]
 
-    def _rows(self) -> Iterator[list[str]]:
-        try:
-            for cells in _split((match[0] for match in _LINE.finditer(self.text + "\n")), self.separator):
-                if cells and cells[-1].endswith("\n\n") and self.text.count('"') % 2:
-                    raise csv.Error("a cell runs to the end of the file")
-                yield cells
-        except csv.Error as error:
-            raise InputError(
-                f"{self.name} cannot be split into cells ({error}). Look for an unclosed quote."
-            ) from error
+Grid = CellGrid | TextGrid
 
 
 def _is_plain(values: NDArray[Any]) -> bool:
@@ -123,75 +162,82 @@ def _is_plain(values: NDArray[Any]) -> bool:
     return values.dtype.kind == "f" and not (np.abs(values) >= 10.0**LONGEST_EXACT_DIGITS).any()
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _top(text: str, count: int) -> str:
+    """Up to the end of so many filled lines."""
+    last = next(islice(_FILLED_LINE.finditer(text), count, None), None)
+    return text[: last.start()] if last else text
 
 
-def _joined(rows: Iterable[Sequence[str]], separator: str) -> str:
-    stream = io.StringIO()
-    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(rows)
-    return stream.getvalue()
+def _unquoted(text: str) -> str:
+    return _QUOTED.sub("q", text) if '"' in text else text
 
 
-def sheet_grid(name: str, rows: Iterable[Sequence[str]]) -> Grid:
-    return Grid(name, _joined(rows, _OWN_SEPARATOR).replace("\r", " "), _OWN_SEPARATOR, is_sheet=True)
+def _widths(text: str, separator: str) -> list[int]:
+    return [line.count(separator) + 1 for line in _unquoted(text).removesuffix("\n").split("\n")]
 
 
 def text_of(file: File) -> str:
     """With plain line ends, and without Markdown's fences and rules."""
     text = decode(file)
-    if "\0" in text:
-        raise InputError(f"{file.name} is not a text table. Save it as CSV or xlsx.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    require_text(file, text)
+    if "\r" in text:  # a lone one in a quoted cell belongs to the cell
+        text = text.replace("\r\n", "\n")
+        if "\r" in text:
+            text = _LONE_RETURN.sub(lambda match: match[1] or "\n", text)
     return _MARKDOWN_LINE.sub("", text) if "|" in text or "`" in text else text
 
 
-def text_grid(file: File) -> Grid:
-    """Split a text file at whichever separator gives the most regular table."""
+def text_grid(file: File) -> TextGrid:
+    """A text file, to be split at whichever separator gives the most regular table."""
     text = text_of(file)
     if declared := _SEPARATOR_LINE.match(text):
-        separator, text = declared[1], text[declared.end() - 1 :]
-    else:
-        first_lines = (match[0].rstrip("\n") for match in islice(_LINE.finditer(text), _SAMPLE_LINES))
-        separator = _find_separator([line for line in first_lines if line.strip()])
-    if separator == " ":
-        return Grid(file.name, _joined(_aligned(text), _OWN_SEPARATOR), _OWN_SEPARATOR)
-    return Grid(file.name, text, separator)
+        return _grid(file.name, text[declared.end() - 1 :], declared[1])
+    return _grid(file.name, text, find_separator(_top(text, SAMPLE_LINES).split("\n")))
 
 
-def is_delimited(grid: Grid) -> bool:
-    """Whether the grid's text is the file's own, so that more of the file can be split in the same way."""
-    return grid.separator != _OWN_SEPARATOR
+def split_rows(name: str, text: str, separator: str) -> Rows:
+    """The cells of every line, blank ones too."""
+    grid = _grid(name, text, separator)
+    return grid.split(grid.text).rows
 
 
-def _aligned(text: str) -> Iterator[list[str]]:
-    """Columns laid out with spaces, in which a single space may be part of a name."""
-    gap = re.compile(r" {2,}" if "  " in text.lstrip().partition("\n")[0].strip() else " +")
-    return (gap.split(match[0].strip()) for match in _LINE.finditer(text))
+def split_if_short(grid: TextGrid) -> Grid:
+    """A text that is all sample is split just once."""
+    return grid.split(grid.text) if grid.text.count("\n") <= SAMPLE_LINES else grid
 
 
-def _find_separator(lines: list[str]) -> str:
-    single_column = "\t"
-    if not lines or ("," not in lines[0] and all(is_number(line) for line in lines[1:])):
-        return single_column
-    scores = {separator: _regularity(lines, separator) for separator in _SEPARATORS}
-    best = max(scores, key=scores.__getitem__)
-    if scores[best]:
-        return best
-    return " " if _regularity(lines, " ") > 1 else single_column
+def _grid(name: str, text: str, separator: str) -> TextGrid:
+    return TextGrid(name, _aligned(text), _OWN_SEPARATOR) if separator == " " else TextGrid(name, text, separator)
 
 
-def _regularity(lines: list[str], separator: str) -> float:
-    """The share of rows of the usual width plus the share of cells that are numbers; 0 if few rows split."""
-    text = "\n".join(lines)
-    if separator not in text:
+def _aligned(text: str) -> str:
+    """Columns that are laid out with spaces, in which a single space may be part of a name, given a separator."""
+    gap = r"[ \t]{2,}" if "  " in text.lstrip().partition("\n")[0].strip() else r"[ \t]+"
+    return re.sub(gap, _OWN_SEPARATOR, "\n".join(line.strip() for line in text.split("\n")))
+
+
+def find_separator(lines: Iterable[str]) -> str:
+    """The separator of these lines of a table: a space if they are aligned, and a tab if they hold one column."""
+    filled = [line for line in _unquoted("\n".join(lines)).split("\n") if line.strip()]
+    if not filled or ("," not in filled[0] and all(map(is_number, filled[1:]))):
+        return "\t"
+    text = "\n".join(filled)
+    scores = {separator: _regularity(text, separator) for separator in _SEPARATORS if separator in text}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else "\t"
+
+
+def _regularity(text: str, separator: str) -> float:
+    """How well a separator explains a table's shape, header included, and how little it leaves unsplit."""
+    lines = (_aligned(text) if separator == " " else text).split("\n")
+    mark = _OWN_SEPARATOR if separator == " " else separator
+    counts = [line.count(mark) for line in lines]
+    rows = [line for line, count in zip(lines, counts, strict=True) if count]
+    if 4 * len(rows) <= len(lines):
         return 0.0
-    try:
-        rows = [row for row in (_aligned(text) if separator == " " else _split(lines, separator)) if len(row) > 1]
-    except csv.Error:
-        return 0.0
-    if not rows or 4 * len(rows) <= len(lines):
-        return 0.0
-    cells = [cell for row in rows[-20:] for cell in row[:50]]
-    usual_width_count = Counter(map(len, rows)).most_common(1)[0][1]
-    return usual_width_count / len(lines) + sum(map(is_number, cells)) / len(cells)
+    usual = Counter(filter(None, counts)).most_common(1)[0][1] / len(lines)
+    unbroken = max(len(list(run)) for splits, run in groupby(counts, bool) if splits) / len(lines)
+    sample = [[cell.strip() for cell in row.split(mark, 50)[:50]] for row in rows[-12:]]
+    if separator == " " and usual + np.mean([is_number(cell) for row in sample for cell in row]) <= 1:
+        return 0.0  # words have spaces too
+    clean = [all(is_number(cell) for cell in row if _UNSPLIT.search(cell)) for row in sample]
+    return usual + unbroken + sum(clean) / len(clean)

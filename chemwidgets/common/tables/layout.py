@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import compress, islice, takewhile
+from itertools import compress, takewhile
 
 from chemwidgets.common.errors import InputError, listing
-from chemwidgets.common.tables.annotations import is_unit, split_unit
-from chemwidgets.common.tables.grid import Grid, Line, check_size
-from chemwidgets.common.tables.numbers import clean_text, is_gap, is_number
+from chemwidgets.common.tables.annotations import split_unit
+from chemwidgets.common.tables.cells import clean_text, is_gap, is_number
+from chemwidgets.common.tables.grid import SAMPLE_LINES, Grid, Line, check_size
+from chemwidgets.common.units import is_unit
 
-_SAMPLE_ROWS = 200
+_QUALTRICS_LABELS = {("ResponseId", "Response ID"), ("StartDate", "Start Date"), ("V1", "ResponseID")}
 
 
 @dataclass(frozen=True)
@@ -25,28 +26,45 @@ class Layout:
     header: Line | None  # as it was typed
     last_line: int  # the data lie below it
     notes: list[str]
+    sample: list[Line]  # the first rows of data
 
 
 def find_layout(grid: Grid, header: int | bool | None) -> Layout:
     """Lay out a grid. `header` is the header's line number, False for none, or None to find it."""
-    typed = list(islice(grid.lines(), _SAMPLE_ROWS + max(int(header or 0), 0)))
+    typed = grid.lines(SAMPLE_LINES + max(int(header or 0), 0))
     if not typed:
         raise InputError(f"{grid.name} is empty. Check that the export finished.")
     width = max(len(line.cells) for line in typed)
     check_size(grid.name, len(typed), width)
     lines = [Line(number, cells + [""] * (width - len(cells))) for number, cells in typed]
 
-    numeric, blanks = _number_columns(lines[-_SAMPLE_ROWS:]), [""] * width
+    n_labels = _qualtrics_labels(lines) if header in (None, 1) else 0
+    numeric, blanks = _number_columns(lines[n_labels:][-SAMPLE_LINES:]), [""] * width
+    if n_labels:
+        notes = [f"The wording of the questions, left out: {quoted(lines[1 : n_labels + 1])}."]
+        return Layout(_names(lines[0]), blanks, numeric, typed[0], lines[n_labels].number, notes, lines[n_labels + 1 :])
     position = _find_header(lines, numeric) if header is None or header is True else _given_header(lines, header)
     if position is None:
         start = next(i for i, line in enumerate(lines) if not any(numeric) or any(map(is_number, line.cells)))
         notes = ["No header was found, so the columns are numbered.", *_left_out_above(lines[:start])]
-        return Layout(blanks, blanks, numeric, None, lines[start].number - 1, notes)
-    names = [unicodedata.normalize("NFC", clean_text(cell)) for cell in lines[position].cells]
+        return Layout(blanks, blanks, numeric, None, lines[start].number - 1, notes, lines[start:])
     units, last = blanks, lines[position]
     for last in takewhile(partial(_is_units_row, numeric=numeric), lines[position + 1 :]):
         units = [unit or _unit(cell) for unit, cell in zip(units, last.cells, strict=True)]
-    return Layout(names, units, numeric, typed[position], last.number, _left_out_above(lines[:position]))
+    notes, sample = _left_out_above(lines[:position]), [line for line in lines if line.number > last.number]
+    return Layout(_names(lines[position]), units, numeric, typed[position], last.number, notes, sample)
+
+
+def _names(header: Line) -> list[str]:
+    return [unicodedata.normalize("NFC", " ".join(clean_text(cell).split())) for cell in header.cells]
+
+
+def _qualtrics_labels(lines: list[Line]) -> int:
+    """How many lines below the first describe the columns, as in a Qualtrics export."""
+    for count, line in enumerate(lines[1:3], start=1):
+        if any(cell.startswith(('{"ImportId"', "{'ImportId'")) for cell in line.cells):
+            return count
+    return int(len(lines) > 1 and not _QUALTRICS_LABELS.isdisjoint(zip(lines[0].cells, lines[1].cells, strict=True)))
 
 
 def _left_out_above(lines: list[Line]) -> list[str]:
@@ -114,7 +132,7 @@ def _starts_table(lines: list[Line], position: int, numeric: list[bool]) -> bool
 
 
 def _unit(cell: str) -> str:
-    text = clean_text(cell)
+    text = " ".join(clean_text(cell).split())
     name, unit = split_unit(text)
     return "" if is_gap(unit if not name else text) else unit if not name else text
 

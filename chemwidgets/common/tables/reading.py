@@ -1,22 +1,24 @@
 """The door through which every table enters."""
 
-import warnings
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from itertools import chain, islice, zip_longest
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chemwidgets.common.errors import InputError, InputWarning, listing, require_choice
-from chemwidgets.common.files import Source, read_file
-from chemwidgets.common.tables.annotations import annotate
-from chemwidgets.common.tables.body import is_empty, read_body
-from chemwidgets.common.tables.grid import Grid, sheet_grid, text_grid
+from chemwidgets.common.errors import InputError, listing, remark, require_choice, warn
+from chemwidgets.common.files import UNNAMED, Source, read_file
+from chemwidgets.common.tables.annotations import annotate, notes_of, split_unit, units_of
+from chemwidgets.common.tables.body import Cells, is_empty, read_body
+from chemwidgets.common.tables.cells import Column, clean_text, holds_identifiers, is_number, proven_marks, read_column
+from chemwidgets.common.tables.grid import CellGrid, Grid, split_if_short, text_grid
+from chemwidgets.common.tables.labelled_files import is_labelled_file, read_labelled_file
 from chemwidgets.common.tables.layout import find_layout, quoted
-from chemwidgets.common.tables.numbers import Column, proven_marks, read_column
+from chemwidgets.common.tables.origin import respelt, row_numbers, source_name, spellings, spreadsheet_rows, with_origin
 from chemwidgets.common.tables.workbooks import is_workbook, read_sheet
 
 TableSource = pd.DataFrame | Source
@@ -30,7 +32,7 @@ def read_table(
     decimal: Literal[".", ","] | None = None,
     header: int | bool | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, gzip or xlsx file, or pasted text, as people really save it.
+    """Read a CSV, TSV, gzip, Excel, ods, Stata or SPSS file, or pasted text, as people really save it.
 
     `source` is a local path, bytes or a buffer. `sheet` (a name, or a position from 0), `decimal` and `header`
     (its line number from 1, or False for none) are found from the file unless given.
@@ -44,53 +46,65 @@ def read_table(
     if decimal is not None:
         require_choice(decimal, (".", ","), "decimal mark")
     file = read_file(source)
-    if is_workbook(file):
-        rows, notes = read_sheet(file, sheet)
-        grid = sheet_grid(file.name, rows)
+    if is_labelled_file(file):
+        table = read_labelled_file(file)
     else:
-        grid, notes = text_grid(file), []
-    reader = TableReader(grid, decimal, header)
-    table = reader.read(reader.rest, notes=[*notes, *reader.layout.notes])
+        rows, notes = read_sheet(file, sheet) if is_workbook(file) else (None, [])
+        grid = split_if_short(text_grid(file)) if rows is None else CellGrid(file.name, rows)
+        reader = TableReader(grid, decimal, header)
+        table = reader.read(grid.below(reader.layout.last_line), notes=[*notes, *reader.layout.notes])
     if not len(table):
         raise InputError(f"{file.name} has a header but no rows of data.")
+    remark(*notes_of(table))
     return table
 
 
 class TableReader:
-    """Learns a table's layout and decimal mark from its top. Then it reads the `rest`, and any later stretch."""
+    """Learns a table's layout and decimal mark from its top. Then it reads any stretch below the header."""
 
     def __init__(self, grid: Grid, decimal: str | None, header: int | bool | None) -> None:
-        self.layout = find_layout(grid, header)
-        self.rest = grid.below(self.layout.last_line)
-        first_cells = islice(chain.from_iterable(line.cells for line in self.rest.lines()), _CELLS_SEARCHED_FOR_MARK)
+        layout = self.layout = find_layout(grid, header)
+        first_cells = islice(chain.from_iterable(line.cells for line in layout.sample), _CELLS_SEARCHED_FOR_MARK)
         marks = {decimal} if decimal else proven_marks(first_cells)
         self._mark = next(iter(marks)) if len(marks) == 1 else None
         self._point_is_usual = grid.separator != ";" or bool(marks)
+        self._is_plain = (
+            layout.numeric if isinstance(grid, CellGrid) else list(map(self._is_measured, range(len(layout.names))))
+        )
+
+    def _is_measured(self, position: int) -> bool:
+        cells = [line.cells[position] for line in self.layout.sample]
+        name = self.layout.names[position]
+        return self.layout.numeric[position] and not holds_identifiers(name, dict.fromkeys(cells), len(cells))
 
     def read(
-        self,
-        grid: Grid,
-        *,
-        only: Collection[str] | None = None,
-        notes: Collection[str] = (),
-        first_row: int = 0,
-        ends_table: bool = True,
+        self, grid: Grid, *, only: Collection[str] | None = None, notes: Collection[str] = (), ends_table: bool = True
     ) -> pd.DataFrame:
-        plain_mark = self._mark or ("." if self._point_is_usual else None)
-        body, outside = read_body(grid, self.layout, plain_mark, ends_table=ends_table)
+        every_column = grid.columns(self._is_plain, self._mark or ("." if self._point_is_usual else None))
+        body, outside = read_body(grid, self.layout, every_column, ends_table=ends_table)
+        rows = body.line_numbers
         notes = [*notes, *([f"Not data, left out: {quoted(outside)}."] if outside else [])]
-        typed = [name for name, _ in zip_longest(self.layout.names, body.columns, fillvalue="")]
-        columns, units = {}, {}
-        for name, typed_name, cells, stated_unit in zip_longest(
-            _distinct_names(typed, notes), typed, body.columns, self.layout.units
+        headings = [name for name, _ in zip_longest(self.layout.names, body.columns, fillvalue="")]
+        columns, units, typed = {}, {}, {}
+        for position, (name, heading, cells, unit) in enumerate(
+            zip_longest(_distinct_names(headings, notes), headings, body.columns, self.layout.units, fillvalue="")
         ):
-            if name in only if only is not None else typed_name or not is_empty(cells).all():
-                column = read_column(name, cells, self._mark, point_is_usual=self._point_is_usual)
+            if name in only if only is not None else heading or not is_empty(cells).all():
+                stated = unit or split_unit(name)[1]
+                column = read_column(
+                    name, cells, self._mark, point_is_usual=self._point_is_usual, unit=stated, rows=rows
+                )
                 columns[name] = column.values
-                if unit := column.unit or stated_unit:
+                if unit := column.unit or unit:
                     units[name] = unit
-                notes += _report(name, column, body.line_numbers, first_row)
-        return annotate(pd.DataFrame(columns), units=units, notes=notes)
+                notes += _report(name, column, rows)
+                typed[name] = partial(_typed_cells, grid, position, len(body.columns), rows)
+        table = annotate(pd.DataFrame(columns), units=units, notes=notes)
+        return with_origin(table, "" if grid.name == UNNAMED else grid.name, rows, typed)
+
+
+def _typed_cells(grid: Grid, position: int, width: int, rows: NDArray[np.intp]) -> Cells:
+    return np.array(list(map(clean_text, grid.cells(position, width)[rows - grid.first_line])), object)
 
 
 def as_table(source: TableSource, columns: Collection[str] | None = None) -> pd.DataFrame:
@@ -105,15 +119,41 @@ def as_table(source: TableSource, columns: Collection[str] | None = None) -> pd.
     if not table.columns.is_unique:
         repeated = table.columns[table.columns.duplicated()][0]
         raise InputError(f"More than one column is named {repeated!r}. Rename them apart.")
+    changed = {}
     for name, dtype in zip(table.columns.tolist(), table.dtypes.tolist(), strict=True):
         if dtype.kind in "OU" and (columns is None or name in columns) and not isinstance(dtype, pd.CategoricalDtype):
-            typed = table[name].to_numpy(dtype=object, na_value="").tolist()
-            cells = [str(cell) for cell in typed]
-            column = read_column(name, cells, None, point_is_usual=True)
-            if column.is_numeric or column.values.tolist() != typed:
-                table = annotate(table, units={name: column.unit} if column.unit else {}, notes=_report(name, column))
-                table[name] = column.values
-    return table
+            given = table[name].to_numpy(dtype=object, na_value=None).tolist()
+            cells = ["" if cell is None else str(cell) for cell in given]
+            column = read_column(name, cells, None, point_is_usual=True, unit=units_of(table).get(name, ""))
+            if column.is_numeric or column.values.tolist() != given:
+                changed[name] = column, cells
+    if not changed:
+        return table
+    rows, typed = spreadsheet_rows(table), spellings(table)
+    for name, (column, cells) in changed.items():
+        table = annotate(table, units={name: column.unit} if column.unit else {}, notes=_report(name, column, rows))
+        table[name] = column.values
+        typed[name] = respelt(cells, column.values) | typed.get(name, {})
+    return with_origin(table, source_name(table), rows, typed)
+
+
+def numbers(table: pd.DataFrame, name: str) -> NDArray[np.float64]:
+    """Any column as numbers, with NaN for a gap: also one that was kept as text, or that holds value labels."""
+    cells: Any = table[name]
+    if codes := table.attrs.get("codes", {}).get(name):
+        cells = cells.astype(object).map(lambda cell: codes.get(cell, cell)).infer_objects()
+    if cells.dtype.kind in "iufb":
+        return np.asarray(cells.to_numpy(dtype=float, na_value=np.nan))
+    texts, rows = list(map(str, cells.to_numpy(dtype=object, na_value=""))), row_numbers(table)
+    unit = units_of(table).get(name, "")
+    column = read_column(name, texts, None, point_is_usual=True, unit=unit, is_measured=True, rows=rows)
+    if column.is_numeric:
+        _report(name, column, rows)
+        return column.values.astype(float)
+    if (filled := np.flatnonzero(pd.notna(column.values))).size == 0:
+        return np.full(len(table), np.nan)
+    row = next((row for row in filled if not is_number(texts[row])), filled[0])
+    raise InputError(f"Column {name!r} must hold numbers, but row {rows[row]} has {texts[row][:40]!r}.")
 
 
 def _distinct_names(names: list[str], notes: list[str]) -> list[str]:
@@ -130,16 +170,12 @@ def _distinct_names(names: list[str], notes: list[str]) -> list[str]:
     return list(distinct)
 
 
-def _report(name: str, column: Column, line_numbers: NDArray[np.intp] | None = None, first_row: int = 0) -> list[str]:
-    notes = []
-    if column.had_uncertainties:
-        notes.append(f"Column {name!r}: the values were kept and their stated uncertainties were not.")
+def _report(name: str, column: Column, rows: NDArray[np.intp] | None) -> list[str]:
+    notes = list(column.notes)
     if column.strays:
         places = listing(
-            f"{text[:40]!r} in row {first_row + row + 1}"
-            + ("" if line_numbers is None else f" (line {line_numbers[row]} of the file)")
-            for row, text in column.strays.items()
+            f"{text[:40]!r} in row {row + 1 if rows is None else rows[row]}" for row, text in column.strays.items()
         )
         notes.append(f"Column {name!r} holds numbers, but not {places}. Correct it, or it counts as missing.")
-        warnings.warn(notes[-1], InputWarning, stacklevel=3 if line_numbers is None else 4)
+        warn(notes[-1], stacklevel=4)
     return notes

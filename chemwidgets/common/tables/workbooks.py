@@ -1,27 +1,46 @@
-"""Excel workbooks to rows of cells, as the person saw them."""
+"""Workbooks (xlsx, xls and ods) to rows of cells, as the person saw them."""
 
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from datetime import datetime, time
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import MAX_BYTES, File, Source, read_file
-from chemwidgets.common.tables.grid import check_size
-from chemwidgets.common.tables.numbers import is_number
+from chemwidgets.common.tables.cells import is_number
+from chemwidgets.common.tables.formats import not_a_table
+from chemwidgets.common.tables.grid import Rows, check_size
 
-Rows = list[list[str]]
-
-_XLSX_SIGNATURE = b"PK\x03\x04"
+_ZIP_SIGNATURE = b"PK\x03\x04"
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_OTHER_ARCHIVES = {
+    "word/": "a Word document",
+    "ppt/": "a PowerPoint presentation",
+    "Index/": "an Apple Numbers document",
+    "xl/workbook.bin": "a binary Excel workbook (xlsb)",
+    "content.xml": "an OpenDocument text or drawing",
+    "": "a zip archive",
+}
 _LITERAL_TEXT = re.compile(r'"[^"]*"|\\.')
+_PADDING = re.compile(r"(0+)(?:\.(0+))?")
+_GROUPED_OR_NOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+_Cell = tuple[Any, str]  # a value and its number format
+
+
+class _Sheet(NamedTuple):
+    name: str
+    rows: Callable[[], Iterable[Iterable[_Cell]]]
 
 
 def is_workbook(file: File) -> bool:
-    return file.content.startswith((_XLSX_SIGNATURE, _XLS_SIGNATURE))
+    return file.content.startswith((_ZIP_SIGNATURE, _XLS_SIGNATURE))
 
 
 def sheet_names(source: Source) -> list[str]:
@@ -58,45 +77,128 @@ def every_row(file: File, most_sheets: int) -> Rows:
 
 
 @contextmanager
-def _open(file: File) -> Iterator[dict[str, Any]]:
-    import openpyxl
-
-    if file.content.startswith(_XLS_SIGNATURE):
-        raise InputError(f"{file.name} is an old .xls workbook, or has a password. Save it as plain .xlsx or CSV.")
+def _open(file: File) -> Iterator[dict[str, _Sheet]]:
     try:
-        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{file.name} unpacks to more than {MAX_BYTES // 2**20} MB. Save the sheet as CSV.")
-        with (
-            warnings.catch_warnings(action="ignore"),  # about styles and extensions, which hold no data
-            closing(openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)) as workbook,
-        ):
-            yield {sheet.title: sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"}
+        read = _xls if file.content.startswith(_XLS_SIGNATURE) else _reader_of_archive(file)
+        with warnings.catch_warnings(action="ignore"), read(file) as sheets:  # about styles, which hold no data
+            yield {sheet.name: sheet for sheet in sheets}
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in the zip, XML or style layer, each in its own way
-        raise InputError(f"{file.name} is not a readable xlsx workbook ({error}). Save it again.") from error
+        raise InputError(
+            f"{file.name} is not a readable xlsx, xls or ods workbook, or has a password ({error}). Save it again."
+        ) from error
 
 
-def _cells(file: File, sheet: Any) -> Rows:
-    sheet.reset_dimensions()  # some programs state the wrong size
-    rows = []
-    for row in sheet.iter_rows():
-        cells = [_text(cell) for cell in row]
+def _reader_of_archive(file: File) -> Callable[[File], Any]:
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{file.name} unpacks to more than {MAX_BYTES // 2**20} MB. Save the sheet as CSV.")
+        members = archive.namelist()
+        if "mimetype" in members and b"spreadsheet" in archive.read("mimetype"):
+            return _ods
+    if any(member.startswith("xl/workbook") and member.endswith(".xml") for member in members):
+        return _xlsx
+    kinds = (kind for start, kind in _OTHER_ARCHIVES.items() if any(name.startswith(start) for name in members))
+    raise not_a_table(file, next(kinds))
+
+
+@contextmanager
+def _xlsx(file: File) -> Iterator[list[_Sheet]]:
+    import openpyxl
+    from openpyxl.utils.escape import unescape
+
+    def cell_of(cell: Any) -> _Cell:
+        if isinstance(value := cell.value, str):
+            return unescape(value) if "_x" in value else value, ""
+        return value, cell.number_format if value is not None and cell.has_style else ""
+
+    def rows(sheet: Any) -> Iterable[Iterable[_Cell]]:
+        sheet.reset_dimensions()  # some programs state the wrong size
+        return (map(cell_of, row) for row in sheet.iter_rows())
+
+    with closing(openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)) as book:
+        yield [_Sheet(sheet.title, partial(rows, sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+@contextmanager
+def _xls(file: File) -> Iterator[list[_Sheet]]:
+    import xlrd
+
+    def cell_of(cell: Any) -> _Cell:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode), ""
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value], ""
+        value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+        return value, book.format_map[book.xf_list[cell.xf_index].format_key].format_str or ""
+
+    def rows(sheet: Any) -> Iterable[Iterable[_Cell]]:
+        return (map(cell_of, row) for row in sheet.get_rows())
+
+    options = {"formatting_info": True, "ragged_rows": True, "logfile": io.StringIO()}
+    with xlrd.open_workbook(file_contents=file.content, **options) as book:
+        yield [_Sheet(sheet.name, partial(rows, sheet)) for sheet in book.sheets() if not sheet.visibility]
+
+
+@contextmanager
+def _ods(file: File) -> Iterator[list[_Sheet]]:
+    import odfdo
+
+    def cell_of(cell: Any) -> _Cell:
+        value = cell.value
+        if isinstance(value, bool) or not isinstance(value, int | Decimal):
+            return value, ""
+        shown = re.sub(r"\d", "0", cell.text_content.replace(",", ".").lstrip("-"))
+        return float(value), "%" if cell.type == "percentage" else shown
+
+    def rows(sheet: Any) -> Iterable[Iterable[_Cell]]:
+        sheet.rstrip(aggressive=True)  # LibreOffice writes a million empty rows as one that repeats
+        check_size(file.name, sheet.height, sheet.width)
+        return (map(cell_of, row.cells) for row in sheet.iter_rows())
+
+    book: Any = odfdo.Document(io.BytesIO(file.content))
+    tables = enumerate(book.body.tables)
+    yield [_Sheet(sheet.name, partial(rows, sheet)) for at, sheet in tables if book.get_table_displayed(at)]
+
+
+def _cells(file: File, sheet: _Sheet) -> Rows:
+    rows, numbers, has_decimal_commas = list[list[str]](), [], False
+    for row in sheet.rows():
+        cells = list[str]()
+        for value, number_format in row:
+            cells.append(text := _text(value, number_format))
+            if isinstance(value, str):
+                has_decimal_commas = has_decimal_commas or ("," in value and is_number(value))
+            elif _GROUPED_OR_NOT.fullmatch(text):
+                numbers.append((cells, len(cells) - 1))
         while cells and not cells[-1]:
             cells.pop()
         rows.append(cells)
         check_size(file.name, len(rows), len(cells))
+    for cells, position in numbers if has_decimal_commas else ():
+        cells[position] += "0"  # so that a true 1.125 cannot pass for a grouped 1125
     return rows
 
 
-def _text(cell: Any) -> str:
-    value = cell.value
+def _text(value: Any, number_format: str) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
     if value is None or isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value)
-    # Excel keeps a typed "12%" as 0.12.
-    percent = cell.has_style and "%" in _LITERAL_TEXT.sub("", cell.number_format)
-    text = f"{value * 100:.15g}" if percent else repr(value)
-    if text[-4:-3] == ".":
-        text += "0"  # so that a true 1.125 can never pass for a grouped 1125
-    return f"{text} %" if percent else text
+    is_percent, digits, decimals = _shape(number_format)
+    if is_percent:  # a typed "12%" is kept as 0.12
+        return f"{value * 100:.15g} %"
+    text = repr(value).removesuffix(".0")
+    if digits and "e" not in text:  # zeros that the format shows are added, but no digit is rounded away
+        whole, _, fraction = text.partition(".")
+        text = f"{whole.zfill(digits)}.{fraction.ljust(decimals, '0')}".removesuffix(".")
+    return text
+
+
+@lru_cache(maxsize=256)
+def _shape(number_format: str) -> tuple[bool, int, int]:
+    """Whether a format shows a percentage, and to how many digits and decimals it pads."""
+    padding = _PADDING.fullmatch(number_format)
+    digits, decimals = map(len, padding.groups("")) if padding else (0, 0)
+    return "%" in _LITERAL_TEXT.sub("", number_format), digits, decimals

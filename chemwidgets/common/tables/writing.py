@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables.annotations import label, units_of
+from chemwidgets.common.tables.origin import as_typed
 
 _FORMULA = re.compile(r"(?s)\s*[=+\-@].")
 _CELLS_AT_ONCE = 50_000
@@ -41,8 +42,14 @@ def to_csv(table: pd.DataFrame, *, progress: Progress = silent) -> bytes:
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind not in "iufb":
             safe.isetitem(position, safe.iloc[:, position].astype(object).map(_escaped).to_numpy())
-    parts = (rows.to_csv(index=False, header=not start, lineterminator="\n") for start, rows in _slices(safe, progress))
+    parts = (_lines(rows, header=not start) for start, rows in _slices(safe, progress))
     return "".join(parts).encode("utf-8-sig")
+
+
+def _lines(rows: pd.DataFrame, header: bool) -> str:
+    text = rows.to_csv(index=False, header=header, lineterminator="\n")
+    # Before Python 3.13 a carriage return is quoted only if it is part of the line ending.
+    return rows.to_csv(index=False, header=header, lineterminator="\r\n") if "\r" in text else text
 
 
 def to_xlsx(tables: pd.DataFrame | Mapping[str, pd.DataFrame], *, progress: Progress = silent) -> bytes:
@@ -71,8 +78,11 @@ def to_xlsx(tables: pd.DataFrame | Mapping[str, pd.DataFrame], *, progress: Prog
     return stream.getvalue()
 
 
-def table_code(table: pd.DataFrame, variable: str = "table") -> str:
-    """Python that rebuilds a table, given `import pandas as pd`. A large one is read from its download."""
+def table_code(table: pd.DataFrame, variable: str = "table", labels: Iterable[str] = ()) -> str:
+    """Python that rebuilds a table, given `import pandas as pd`. A large one is read from its download.
+
+    The columns in `labels` hold identifiers or levels, and are written as they were typed.
+    """
     if table.size > _MOST_CELLS_IN_CODE:
         return (
             "from chemwidgets import read_table\n\n"
@@ -80,7 +90,7 @@ def table_code(table: pd.DataFrame, variable: str = "table") -> str:
             f'{variable} = read_table("{variable}.csv").set_axis({table.columns.tolist()!r}, axis=1)'
         )
     lines = [f"{variable} = pd.DataFrame({{"]
-    for name, column in table.items():
+    for name, column in as_typed(table, labels).items():
         values = [None if pd.isna(cell) else cell if isinstance(cell, int | float) else str(cell) for cell in column]
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         lines.append(f"    {name!r}: pd.Categorical({values!r})," if categorical else f"    {name!r}: {values!r},")

@@ -20,6 +20,7 @@ from chemwidgets.widgets.kit.fields import (
 from chemwidgets.widgets.kit.layout import columns, sidebar, stack
 from chemwidgets.widgets.kit.plots import Axis, Plot
 from chemwidgets.widgets.kit.reactive import Pending
+from chemwidgets.widgets.kit.reading_card import reading_card
 from chemwidgets.widgets.kit.runner import call_later
 from chemwidgets.widgets.kit.state import VIEW, State, background, derived
 from chemwidgets.widgets.kit.tables import Table, TableView
@@ -61,6 +62,7 @@ __all__ = [
     "columns",
     "derived",
     "read_upload",
+    "reading_card",
     "sidebar",
     "stack",
     "table_file",

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from chemwidgets.common.errors import Cancelled, NeedsChoice
+from chemwidgets.common.errors import Cancelled, NeedsChoice, collect_remarks, remark
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.kit.reactive import Outcome, tracked
@@ -17,8 +17,24 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Question:
+    """Answered by a button, or else by a number in `unit`, which goes to `on_number`."""
+
     text: str
     answers: Mapping[str, Callable[[], object]]
+    on_number: Callable[[float], object] | None = None
+    unit: str = ""
+
+    @classmethod
+    def about(cls, doubt: NeedsChoice, settle: Callable[[str, Any], object]) -> "Question":
+        """`settle` gets the option in doubt and its value."""
+        answers = {words: partial(settle, doubt.option, value) for words, value in doubt.choices.items()}
+        return cls(doubt.question, answers, None if answers else partial(settle, doubt.option), doubt.unit)
+
+    def answer(self, answer: str | float) -> None:
+        if isinstance(answer, str):
+            self.answers[answer]()
+        elif self.on_number:
+            self.on_number(answer)
 
 
 class Activity:
@@ -27,6 +43,7 @@ class Activity:
     def __init__(self, batch: Callable[[], AbstractContextManager[None]]) -> None:
         self.error: Exception | None = None
         self.question: Question | None = None
+        self.remarks: list[str] = []  # what the reader said of the last file
         self._batch = batch
         self._runners: list[Runner] = []
         self._actions, self._downloads = self.new_runner(), self.new_runner()
@@ -36,12 +53,14 @@ class Activity:
         with self._batch():
             self.error = None
             try:
-                with self._batch():
+                with self._batch(), collect_remarks() as remarks:
                     action()
             except Cancelled:
                 pass
             except Exception as error:
                 self.error = error
+            else:
+                self.remarks = remarks or self.remarks
 
     def run(self, work: Callable[..., T], then: Callable[[T], object]) -> None:
         """Run `work(progress)` in the background, then attempt `then(result)`.
@@ -49,18 +68,30 @@ class Activity:
         If it raises `NeedsChoice`, the user is asked, and it runs again with the answer as a keyword.
         """
 
+        remarks: list[str] = []
+
+        def heard(progress: Progress) -> T:
+            with collect_remarks() as said:
+                result = work(progress)
+            remarks.extend(said)
+            return result
+
+        def again(option: str, value: object) -> None:
+            self.run(partial(work, **{option: value}), then)
+
+        def finish(result: T) -> None:
+            self.remarks = []
+            remark(*remarks)
+            then(result)
+
         def publish(outcome: Outcome[T]) -> None:
-            if isinstance(doubt := outcome.error, NeedsChoice):
-                answers = {
-                    words: partial(self.run, partial(work, **{doubt.option: value}), then)
-                    for words, value in doubt.choices.items()
-                }
-                self.ask(str(doubt), answers)
+            if isinstance(outcome.error, NeedsChoice):
+                self.put(Question.about(outcome.error, again))
             else:
-                self.attempt(lambda: then(outcome.unwrap()))
+                self.attempt(lambda: finish(outcome.unwrap()))
 
         with self._batch():
-            self._actions.submit(work, publish)
+            self._actions.submit(heard, publish)
 
     def download(self, make: Callable[[Progress], File], send: Callable[[File], object]) -> None:
         """Make a file in the background, beside any other job."""
@@ -69,15 +100,22 @@ class Activity:
 
     def ask(self, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
         """Put a question, with a button for each answer and one to cancel."""
-        with self._batch():
-            self.question = Question(text, answers)
+        self.put(Question(text, answers))
 
-    def answer(self, words: str | None) -> None:
-        """Answer the open question; None cancels it."""
+    def put(self, question: Question | None) -> None:
+        with self._batch():
+            self.question = question
+
+    def answer(self, answer: str | float | None) -> None:
+        """Answer the open question with a button's words or a number; None cancels it."""
         with self._batch():
             question, self.question = self.question, None
-            if question and words is not None:
-                question.answers[words]()
+            if question and answer is not None:
+                question.answer(answer)
+
+    def dismiss_remarks(self) -> None:
+        with self._batch():
+            self.remarks = []
 
     @property
     def progress(self) -> tuple[float, str] | None:

@@ -78,7 +78,7 @@ class App(ipywidgets.Box, Generic[S]):
         self._keeper = Keeper(self.tool, state.activity, self._pieces, self._restore)
         self._strips = {
             name: Controls(lambda: None, inline=True).add_class(f"cw-{name}")
-            for name in ("toolbar", "tabs", "question", "banner", "progress")
+            for name in ("toolbar", "tabs", "question", "banner", "remarks", "progress")
         }
         self._body = box("cw-body")
         toolbar, tabs, *notices = self._strips.values()
@@ -233,7 +233,8 @@ class App(ipywidgets.Box, Generic[S]):
         fields = {
             "toolbar": self._toolbar(),
             "tabs": [Select("Panel", self._panel, partial(setattr, self, "panel"), list(self._builders), buttons=True)],
-            "question": status.question_fields(activity),
+            "question": status.question_fields(state, error),
+            "remarks": status.remark_fields(activity),
             "banner": status.error_fields(state, error),
             "progress": status.progress_fields(activity),
         }

@@ -8,6 +8,7 @@ from typing import Any
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import read_quantity, split_unit
 
 MAX_UPLOAD_BYTES = 50 * 2**20
 _LONGEST_TEXT = 100_000
@@ -86,7 +87,7 @@ class TextBox(Field):
 
 @dataclass(frozen=True)
 class Number(Field):
-    """A typed number. If `optional`, an empty box gives None."""
+    """A typed number, converted to the unit in brackets in the label. If `optional`, an empty box gives None."""
 
     value: float | None
     on_change: Callable[[Any], object]
@@ -103,13 +104,25 @@ class Number(Field):
         if value is None and self.optional:
             self.on_change(None)
             return
+        if isinstance(value, str):
+            try:
+                value = read_quantity(value, split_unit(self.label)[1], self._is_plausible)
+            except InputError as error:
+                raise InputError(f"{self.label} needs a number. {error}") from error
         if not isinstance(value, int | float) or not math.isfinite(value):
             raise InputError(f"{self.label} needs a number.")
-        if self.low is not None and value < self.low - 1e-9 * abs(self.low):
-            raise InputError(f"{self.label} must be at least {self.low:g}.")
-        if self.high is not None and value > self.high + 1e-9 * abs(self.high):
-            raise InputError(f"{self.label} must be at most {self.high:g}.")
+        if limit := self._passed_limit(value):
+            raise InputError(f"{self.label} must be {limit}.")
         self.on_change(round(value) if self.whole else float(value))
+
+    def _passed_limit(self, value: float) -> str | None:
+        if self.low is not None and value < self.low - 1e-9 * abs(self.low):
+            return f"at least {self.low:g}"
+        return f"at most {self.high:g}" if self.high is not None and value > self.high + 1e-9 * abs(self.high) else None
+
+    def _is_plausible(self, value: float) -> bool:
+        """Nobody writes a count with three decimals, so in a box for one, 5,000 is five thousand."""
+        return abs(value) >= 1000 if self.whole else self._passed_limit(value) is None
 
 
 @dataclass(frozen=True)

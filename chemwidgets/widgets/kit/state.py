@@ -126,6 +126,10 @@ class State(traitlets.HasTraits):
         """A callback that sets one setting, or one key of a setting that is a mapping."""
         return lambda value: self.set(**{name: value if key is None else {**getattr(self, name), key: value}})
 
+    def settle(self, option: str, value: Any) -> None:
+        """Take the answer to a `NeedsChoice` that a view or a derived value raised: by default, as that setting."""
+        self.set(**{option: value})
+
     def snapshot(self) -> dict[str, Any]:
         """Every setting's value, by name."""
         return dict(self._trait_values)

@@ -1,28 +1,48 @@
 """The strip above the panels: a question, an error in plain words, or a job's progress."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 
-from chemwidgets.common.errors import Cancelled, InputError
-from chemwidgets.widgets.kit.activity import Activity
-from chemwidgets.widgets.kit.fields import Button, Field, Note, ProgressBar, Select
+from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice
+from chemwidgets.common.tables import label
+from chemwidgets.widgets.kit.activity import Activity, Question
+from chemwidgets.widgets.kit.fields import Button, Field, Note, Number, ProgressBar, Select
 from chemwidgets.widgets.kit.state import State
 
 _MOST_BUTTONS = 6
+_MOST_REMARKS = 8
 
 
-def question_fields(activity: Activity) -> list[Field]:
-    if activity.question is None:
-        return []
-    answers = list(activity.question.answers)
-    choices: list[Field] = [Button(words, partial(activity.answer, words), primary=True) for words in answers]
+def question_fields(state: State, error: Exception | None) -> list[Field]:
+    """The question that an action has put; or else the one that keeps a view from drawing, which has no Cancel."""
+    activity = state.activity
+    if activity.question:
+        return [*_asking(activity.question, activity.answer), Button("Cancel", partial(activity.answer, None))]
+    if isinstance(error, NeedsChoice):
+        question = Question.about(error, state.settle)
+        return _asking(question, question.answer)
+    return []
+
+
+def _asking(question: Question, answer: Callable[[str | float], None]) -> list[Field]:
+    answers = list(question.answers)
+    choices: list[Field] = [Button(words, partial(answer, words), primary=True) for words in answers]
     if len(answers) > _MOST_BUTTONS:
-        choices = [Select("Choose", None, activity.answer, answers)]
-    return [Note(activity.question.text), *choices, Button("Cancel", partial(activity.answer, None))]
+        choices = [Select("Choose", None, answer, answers)]
+    elif question.on_number:
+        choices = [Number(label("Answer", question.unit), None, answer)]
+    return [Note(question.text), *choices]
+
+
+def remark_fields(activity: Activity) -> list[Field]:
+    shown, others = activity.remarks[:_MOST_REMARKS], len(activity.remarks) - _MOST_REMARKS
+    more = [f"There are {others} more such notes."] if others > 0 else []
+    return [*map(Note, shown + more), Button("Noted", activity.dismiss_remarks)] if shown else []
 
 
 def error_fields(state: State, error: Exception | None) -> list[Field]:
-    if error is None:
+    if error is None or isinstance(error, NeedsChoice):
         return []
     if isinstance(error, Cancelled):
         return [Note("Cancelled. What is dimmed is out of date."), Button("Run again", state.retry)]
@@ -40,7 +60,7 @@ def progress_fields(activity: Activity) -> list[Field]:
 
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
-        return str(error)
+        return error.question if isinstance(error, NeedsChoice) else str(error)
     return f"Something went wrong inside the app ({type(error).__name__}: {error}). Your work is unchanged."
 
 

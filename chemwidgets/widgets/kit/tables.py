@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import anywidget
@@ -11,7 +11,8 @@ import pandas as pd
 import traitlets
 from pydantic import BaseModel, NonNegativeInt
 
-from chemwidgets.common.tables import edit_cells, label, units_of
+from chemwidgets.common.reading import RowNames
+from chemwidgets.common.tables import as_typed, edit_cells, label, row_numbers, units_of
 from chemwidgets.widgets.kit.transfer import send_file, table_file
 from chemwidgets.widgets.kit.views import View, static_text
 
@@ -21,8 +22,9 @@ _MOST_COLUMNS = 60
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """What a `TableView` shows. A named or text index is shown; otherwise rows are numbered from 1.
+    """What a `TableView` shows. Rows are called by `rows`, a named or text index, or their spreadsheet numbers.
 
+    `labels` are columns of identifiers or levels, which are shown and downloaded as they were typed.
     `on_edit` gets the whole edited table. `on_click` gets a row's position, as in `muted`.
     """
 
@@ -32,6 +34,19 @@ class Table:
     on_click: Callable[[int], object] | None = None
     muted: Collection[int] = ()
     digits: int = 4
+    rows: RowNames | None = None
+    labels: Collection[str] = ()
+
+    @cached_property
+    def as_typed(self) -> pd.DataFrame:
+        return as_typed(self.frame, self.labels) if self.labels else self.frame
+
+    @cached_property
+    def row_names(self) -> pd.Index:
+        if self.rows:
+            return self.rows.index()
+        named = any(self.frame.index.names) or self.frame.index.dtype.kind not in "iu"
+        return self.frame.index if named else pd.Index(row_numbers(self.frame), name="Row")
 
 
 class _Message(BaseModel):
@@ -54,19 +69,19 @@ class TableView(View[Table], anywidget.AnyWidget):
         self.on_msg(self._answer)
 
     def draw(self, description: Table) -> None:
-        self.table, frame = description, description.frame
+        self.table, frame = description, description.as_typed
         first = self._first_row = min(self._first_row, max(len(frame) - 1, 0) // _PAGE_ROWS * _PAGE_ROWS)
         shown = frame.iloc[first : first + _PAGE_ROWS, :_MOST_COLUMNS]
         rows = range(first, first + len(shown))
-        named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
+        row_names = description.row_names
         units, digits = units_of(frame), 12 if description.on_edit else description.digits
         names = [label(str(name), units.get(name)) for name in shown.columns]
         self.page = {
             "title": description.title,
-            "corner": str(frame.index.name or "").replace("_", " ") if named else "Row",
+            "corner": str(row_names.name or "").replace("_", " "),
             "columns": [name if description.on_edit else name.replace("_", " ") for name in names],
             "numeric": [dtype.kind in "iuf" for dtype in shown.dtypes],
-            "headers": _texts(shown.index, digits) if named else [str(row + 1) for row in rows],
+            "headers": _texts(row_names[first : first + _PAGE_ROWS], digits),
             "cells": [_texts(row, digits) for row in shown.itertuples(index=False, name=None)],
             "muted": [row in description.muted for row in rows],
             "first": first,
@@ -88,7 +103,7 @@ class TableView(View[Table], anywidget.AnyWidget):
             self.draw(table)
         elif message.type in ("csv", "xlsx"):
             name = re.sub(r"\W+", "-", table.title.lower()).strip("-")
-            self.activity.download(table_file(f"{name}.{message.type}", table.frame), partial(send_file, self))
+            self.activity.download(table_file(f"{name}.{message.type}", table.as_typed), partial(send_file, self))
         elif message.type == "click" and table.on_click and message.row < len(table.frame):
             table.on_click(message.row)
         elif message.type == "edit" and table.on_edit:

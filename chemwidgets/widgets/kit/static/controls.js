@@ -8,11 +8,6 @@ function labelled(control, ...extras) {
   return { root, name };
 }
 
-function typedNumber(box) {
-  const text = box.value.trim().replace(",", ".").replace("−", "-");
-  return text === "" ? null : Number.isFinite(Number(text)) ? Number(text) : text;
-}
-
 function showValue(box, text) {
   if (!box.dataset.typing && box.value !== text) box.value = text;
 }
@@ -31,7 +26,7 @@ function typingBox(tag, onChange) {
 }
 
 function numberBox(field) {
-  const box = typingBox("input", () => field.send(typedNumber(box)));
+  const box = typingBox("input", () => field.send(box.value.trim() || null));
   box.inputMode = "decimal";
   return box;
 }
