@@ -43,7 +43,7 @@ def test_measurements_stay_numbers(cells):
 def test_cells_and_rows_are_known_after_any_shuffle(entries, n_plain, random):
     lines, expected = ["who,y"], {}
     for y, (cell, blanks) in enumerate([(str(n + 1), 0) for n in range(n_plain)] + entries):
-        lines += [",", ""][:blanks] + [f"{cell},{y}"]
+        lines += [*[",", ""][:blanks], f"{cell},{y}"]
         expected[y] = (cell, len(lines))
     table = read_table("\n".join(lines).encode(), header=1)
     table = table.iloc[random.sample(range(len(table)), len(table) - 1)].reset_index(drop=True)

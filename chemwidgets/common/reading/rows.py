@@ -75,4 +75,5 @@ class RowNames:
         labels = self._identifiers[chosen]
         for at in np.flatnonzero(pd.isna(labels)):
             labels[at] = self.label(int(chosen[at]))
-        return pd.Index(labels, name=self.identifier)
+        index: pd.Index = pd.Index(labels, name=self.identifier)
+        return index

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
-from chemwidgets.common.tables.identifiers import LONGEST_EXACT_DIGITS, are_identifiers
+from chemwidgets.common.tables.identifiers import LONGEST_EXACT_DIGITS, are_identifiers, names_identifier
 from chemwidgets.common.units import convert, is_unit, kind_of, parse_unit, same_unit
 
 _TYPOGRAPHY = str.maketrans("−–－．，％\u00a0\u202f\u2009’", "---.,%   '")
@@ -29,7 +29,9 @@ _PLAIN = {
     )
     for mark in ".,"
 }
+_ALL_PLAIN = {mark: re.compile(rf"(?:(?>{plain.pattern})(?:\0(?!$)|$))++") for mark, plain in _PLAIN.items()}
 _UNIT_WITHOUT_SPACE = re.compile(r"(?<=\d)[^\W\d_]$")
+_MEASUREMENT = re.compile(r"-?\d+[.,](?:\d{3,}|[03-9]\d)|-?0[.,]\d+")  # no identifier looks so
 _OTHER_MARK = {".": ",", ",": "."}
 _LONGEST_NUMBER = 80
 _EXACT_INTEGERS = 2**53
@@ -96,8 +98,10 @@ def is_gap(cell: str) -> bool:
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell can only be read with."""
-    text = [cell.translate(_TYPOGRAPHY) if not cell.isascii() else cell for cell in cells]
-    return {mark for mark in ".," if any(mark in _proven([read_number(cell)]) for cell in text if mark in cell)}
+    listed = list(cells)
+    text = listed if "".join(listed).isascii() else [cell.translate(_TYPOGRAPHY) for cell in listed]
+    shown = [mark for mark in ".," if mark in "".join(text)]
+    return {mark for mark in shown if any(mark in _proven([read_number(cell)]) for cell in text if mark in cell)}
 
 
 def _proven(readings: Iterable[Number | None]) -> set[str]:
@@ -212,8 +216,10 @@ def read_column(
     return Column(narrowed(values[codes]), unit, strays, tuple(f"Column {name!r}: {note}." for note in notes))
 
 
-def holds_identifiers(name: str, distinct: Iterable[str], n_cells: int) -> bool:
+def holds_identifiers(name: str, distinct: Collection[str], n_cells: int) -> bool:
     """Whether a column of `n_cells`, with these distinct cells, must stay text though it looks like numbers."""
+    if _MEASUREMENT.fullmatch(next(iter(distinct), "")) and not names_identifier(name):
+        return False
     cells = [cell.strip() for cell in distinct]
     filled = [cell for cell in cells if cell.casefold() not in _NUMBER_GAPS]
     return bool(filled) and are_identifiers(name, filled, len(filled) == len(cells) < n_cells)
@@ -246,6 +252,8 @@ def _plain_numbers(distinct: NDArray[Any], mark: str | None) -> NDArray[np.float
     """The quick way through a column whose numbers are all written plainly, with NaN for the other cells."""
     if mark is None:
         return None
+    if _ALL_PLAIN[mark].fullmatch(text := "\0".join(distinct)) and text.count("\0") < len(distinct):
+        return np.array(text.replace(",", ".").split("\0"), float)
     is_plain = np.fromiter(map(bool, map(_PLAIN[mark].fullmatch, distinct)), bool, len(distinct))
     if any(map(is_number, distinct[~is_plain])):
         return None

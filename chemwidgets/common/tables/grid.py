@@ -42,7 +42,7 @@ class Line(NamedTuple):
 
     @property
     def width(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+        return sum(map(bool, map(str.strip, self.cells)))
 
 
 def check_size(name: str, n_rows: int, n_columns: int) -> None:
@@ -100,8 +100,10 @@ class TextGrid:
         """The rows that begin in `top`, which is the start of the text or all of it."""
         widths = _widths(top, self.separator)
         check_size(self.name, len(widths), max(widths))
-        source = self if '"' in top else replace(self, text=top)  # a quoted cell may reach further
-        rows = source._read(max(widths), nrows=len(widths) + 1, dtype=object).to_numpy()[1:].tolist()
+        if '"' not in top and not top.startswith(" ") and f"{self.separator} " not in top and "\n " not in top:
+            rows = [line.split(self.separator) for line in top.removesuffix("\n").split("\n")]  # nothing to parse
+            return CellGrid(self.name, rows, self.separator, self.first_line)
+        rows = self._read(max(widths), nrows=len(widths) + 1, dtype=object).to_numpy()[1:].tolist()
         for cells, width in zip(rows, widths, strict=False):
             while len(cells) > width and not cells[-1]:
                 cells.pop()
@@ -109,8 +111,9 @@ class TextGrid:
 
     def below(self, line_number: int) -> "TextGrid":
         count = line_number - self.first_line + 1
-        above = self.split(_top(self.text, SAMPLE_LINES + count)).rows[:count]
-        breaks = sum(1 + "".join(cells).count("\n") for cells in above)  # a quoted cell may hold some
+        is_quoted = '"' in _top(self.text, count)
+        above = self.split(_top(self.text, SAMPLE_LINES + count)).rows[:count] if is_quoted else []
+        breaks = count + sum("".join(cells).count("\n") for cells in above)  # a quoted cell may hold some
         return replace(self, text="".join(self.text.split("\n", breaks)[breaks:]), first_line=line_number + 1)
 
     @property

@@ -42,7 +42,9 @@ def read_labelled_file(file: File) -> pd.DataFrame:
                 word if words.count(word) == 1 else f"{word} ({spell(code)})"
                 for word, code in zip(words, present, strict=True)
             ]
-            columns[name] = pd.Series(pd.Categorical(column, present).rename_categories(distinct))
+            columns[name] = pd.Series(
+                pd.Categorical(column, present).rename_categories(dict(zip(present, distinct, strict=True)))
+            )
             if column.dtype.kind in "iuf":
                 codes[name] = dict(zip(distinct, present, strict=True))
         elif column.dtype.kind == "f":

@@ -99,7 +99,7 @@ def _given_header(lines: list[Line], header: int) -> int | None:
 
 def _find_header(sample: list[Line], numeric: list[bool]) -> int | None:
     counts = cache(lambda position: count_cells(sample[position], numeric))
-    usual_width = Counter(line.width for line in sample[len(sample) // 2 :]).most_common(1)[0][0]
+    usual_width = Counter(line.width for line in sample[len(sample) // 2 :][-40:]).most_common(1)[0][0]
     first_data = next(
         (i for i, line in enumerate(sample) if counts(i)[0] > counts(i)[1] and 2 * line.width > usual_width),
         len(sample),

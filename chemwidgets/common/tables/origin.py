@@ -47,7 +47,7 @@ def respelt(cells: Iterable[str], values: Cells) -> Spellings:
 
 def _spelt(values: Any) -> Cells:
     codes, distinct = pd.factorize(values)
-    return np.array([*map(spell, distinct.tolist()), None], dtype=object)[codes]
+    return np.array([*map(spell, distinct.tolist()), None], dtype=object).take(np.asarray(codes, np.intp))
 
 
 def with_origin(
@@ -55,14 +55,14 @@ def with_origin(
     name: str,
     rows: NDArray[np.intp] | None,
     spellings: Mapping[str, Spellings | Callable[[], Cells]],
+    values: dict[str, Cells] | None = None,
 ) -> pd.DataFrame:
-    """A shallow copy of a table that remembers this name, these row numbers and these spellings."""
+    """Make a new table remember its name, rows and spellings. `values` are a copy of its columns, if at hand."""
     origin = Origin(name)
     origin.rows, origin.spellings = rows, dict(spellings)
-    origin.values = {str(column): cells.to_numpy() for column, cells in table.items()}
-    remembering = table.copy(deep=False)
-    remembering.attrs = {**table.attrs, "origin": origin}
-    return remembering
+    origin.values = values or {str(column): cells.to_numpy(copy=True) for column, cells in table.items()}
+    table.attrs = {**table.attrs, "origin": origin}
+    return table
 
 
 def source_name(table: pd.DataFrame) -> str:

@@ -86,9 +86,8 @@ class TableReader:
         notes = [*notes, *([f"Not data, left out: {quoted(outside)}."] if outside else [])]
         headings = [name for name, _ in zip_longest(self.layout.names, body.columns, fillvalue="")]
         columns, units, typed = {}, {}, {}
-        for position, (name, heading, cells, unit) in enumerate(
-            zip_longest(_distinct_names(headings, notes), headings, body.columns, self.layout.units, fillvalue="")
-        ):
+        for position, name in enumerate(_distinct_names(headings, notes)):
+            heading, cells, unit = headings[position], body.columns[position], "".join(self.layout.units[position:][:1])
             if name in only if only is not None else heading or not is_empty(cells).all():
                 stated = unit or split_unit(name)[1]
                 column = read_column(
@@ -100,7 +99,7 @@ class TableReader:
                 notes += _report(name, column, rows)
                 typed[name] = partial(_typed_cells, grid, position, len(body.columns), rows)
         table = annotate(pd.DataFrame(columns), units=units, notes=notes)
-        return with_origin(table, "" if grid.name == UNNAMED else grid.name, rows, typed)
+        return with_origin(table, "" if grid.name == UNNAMED else grid.name, rows, typed, columns)
 
 
 def _typed_cells(grid: Grid, position: int, width: int, rows: NDArray[np.intp]) -> Cells:
@@ -122,10 +121,14 @@ def as_table(source: TableSource, columns: Collection[str] | None = None) -> pd.
     changed = {}
     for name, dtype in zip(table.columns.tolist(), table.dtypes.tolist(), strict=True):
         if dtype.kind in "OU" and (columns is None or name in columns) and not isinstance(dtype, pd.CategoricalDtype):
-            given = table[name].to_numpy(dtype=object, na_value=None).tolist()
-            cells = ["" if cell is None else str(cell) for cell in given]
+            given = table[name].to_numpy(dtype=object, na_value="").tolist()
+            cells = list(map(str, given))
             column = read_column(name, cells, None, point_is_usual=True, unit=units_of(table).get(name, ""))
-            if column.is_numeric or column.values.tolist() != given:
+            if (
+                column.is_numeric
+                or [value or "" for value in column.values] != given
+                or "" in table[name].to_numpy(object)
+            ):
                 changed[name] = column, cells
     if not changed:
         return table

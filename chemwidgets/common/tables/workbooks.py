@@ -29,7 +29,6 @@ _OTHER_ARCHIVES = {
 }
 _LITERAL_TEXT = re.compile(r'"[^"]*"|\\.')
 _PADDING = re.compile(r"(0+)(?:\.(0+))?")
-_GROUPED_OR_NOT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 _Cell = tuple[Any, str]  # a value and its number format
 
@@ -170,7 +169,7 @@ def _cells(file: File, sheet: _Sheet) -> Rows:
             cells.append(text := _text(value, number_format))
             if isinstance(value, str):
                 has_decimal_commas = has_decimal_commas or ("," in value and is_number(value))
-            elif _GROUPED_OR_NOT.fullmatch(text):
+            elif text[-4:-3] == ".":
                 numbers.append((cells, len(cells) - 1))
         while cells and not cells[-1]:
             cells.pop()
@@ -182,6 +181,8 @@ def _cells(file: File, sheet: _Sheet) -> Rows:
 
 
 def _text(value: Any, number_format: str) -> str:
+    if type(value) is float and not number_format:
+        return repr(value).removesuffix(".0")
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     if value is None or isinstance(value, bool) or not isinstance(value, int | float):

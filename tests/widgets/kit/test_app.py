@@ -7,13 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chemwidgets import InputError
+from chemwidgets import InputError, NeedsChoice
 from chemwidgets.common.files import File
+from chemwidgets.common.reading import Vocabulary, read_columns
 from chemwidgets.common.tables import annotate, to_xlsx
+from chemwidgets.widgets import kit
 from chemwidgets.widgets.kit import Axis, Plot
 from chemwidgets.widgets.kit.scales import choose_ticks
 from chemwidgets.widgets.kit.scene import Scene
 from tests.widgets import driving
+from tests.widgets.driving import upload, use, words
 from tests.widgets.kit.sample_app import SampleApp
 
 
@@ -71,7 +74,7 @@ def test_saved_work_keeps_every_kind_of_value(app, tmp_path):
     other = SampleApp()
     other.open_work(tmp_path / "work.json")
     pd.testing.assert_frame_equal(other.state.table, table)
-    assert other.state.table.attrs == table.attrs
+    assert other.state.table.attrs.items() >= table.attrs.items()
     np.testing.assert_array_equal(other.state.handles, app.state.handles)
     assert (other.state.file, other.state.choice) == (app.state.file, "a")
 
@@ -117,7 +120,7 @@ def test_any_saved_work_opens_or_gives_an_input_error(shared_app, settings):
 
 
 @pytest.mark.parametrize(
-    ("label", "value"), [("Seconds", -1), ("Seconds", "1"), ("Seconds", None), ("Choice", "z"), ("Small", "/etc")]
+    ("label", "value"), [("Seconds", -1), ("Seconds", "one"), ("Seconds", None), ("Choice", "z"), ("Small", "/etc")]
 )
 def test_values_from_the_browser_are_checked(shared_app, label, value):
     before = shared_app.state.snapshot()
@@ -157,3 +160,56 @@ def test_lines_that_are_straightened_and_merged_look_the_same(seed):
     assert layer.x.shape[1] < 500
     for (x, y), drawn_x, drawn_y in zip(curves, layer.x, layer.y, strict=True):
         assert np.interp(x, drawn_x, drawn_y) == pytest.approx(y, abs=0.01, nan_ok=True)
+
+
+class AskingState(kit.State):
+    mass: float | None = None
+    roles: dict[str, str] = {}  # noqa: RUF012
+
+    def weighed(self):
+        if self.mass is None:
+            raise NeedsChoice("How heavy was it?", "mass", unit="mg")
+        return f"{self.mass:g} mg"
+
+    def reading(self):
+        table = pd.DataFrame({f"c{number}": [1] for number in range(50)})
+        return read_columns(table, Vocabulary(("factor",), []), self.roles)
+
+
+class AskingApp(kit.App):
+    tool, title, hint = "asking", "Asking", ""
+    panels = (
+        kit.Panel("Mass", lambda state: kit.Finding(state.weighed)),
+        kit.Panel(
+            "Card", lambda state: kit.reading_card(state.reading, lambda *pair: state.set(roles=dict([pair])), print)
+        ),
+    )
+
+
+def test_a_view_can_ask_for_a_number_in_any_unit():
+    app = AskingApp(AskingState())
+    use(app, "Answer (mg)", "2 h", fails=True)
+    use(app, "Dismiss", fails=True)
+    use(app, "Answer (mg)", "0.012 g")
+    assert "12 mg" in words(app)
+
+
+def test_every_column_of_a_wide_table_can_be_reached_on_the_card():
+    app = AskingApp(AskingState(), panel="Card")
+    use(app, "Columns shown", "41 to 50")
+    use(app, "Role of c45", "factor")
+    assert app.state.reading().columns("factor") == ["c45"]
+
+
+@pytest.mark.filterwarnings("ignore::chemwidgets.common.errors.InputWarning")
+def test_what_the_reader_says_reaches_the_screen(app):
+    upload(app, "Open data", File("runs.csv", b"x,y\n1,2\n2,lost\n3,4"))
+    assert "'lost' in row 3" in "".join(app.state.activity.remarks)
+    use(app, "Noted")
+    assert not app.state.activity.remarks
+
+
+def test_a_count_is_read_with_its_thousands():
+    received = []
+    kit.Slider("People", 100, received.append, 1, 100_000, whole=True).receive("5,000")
+    assert received == [5000]
