@@ -169,7 +169,7 @@ def _cells(file: File, sheet: _Sheet) -> Rows:
             cells.append(text := _text(value, number_format))
             if isinstance(value, str):
                 has_decimal_commas = has_decimal_commas or ("," in value and is_number(value))
-            elif text[-4:-3] == ".":
+            elif text[-4:-3] == "." and text[-1].isdigit():
                 numbers.append((cells, len(cells) - 1))
         while cells and not cells[-1]:
             cells.pop()
