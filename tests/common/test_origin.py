@@ -101,3 +101,8 @@ def test_rows_are_named_by_identifier_or_else_by_spreadsheet_row():
     assert list(map(RowNames.of(table, "run").name, range(3))) == ["run 07", "row 4", "run 09 (row 5)"]
     assert RowNames.of(pd.DataFrame({"y": [1, 2]}, ["a", "b"])).name(1) == "row b"
     assert RowNames.of(pd.DataFrame({"y": [1, 2]})).name(1) == "row 2"
+
+
+def test_a_table_read_as_text_is_written_back_as_it_was():
+    content = b"lot,amount,logP,count\nNA,5 mg,-0.50,3\n007,2 g,failed,\n"
+    assert tables.to_csv(read_table(content, as_text=True)).decode("utf-8-sig").encode() == content

@@ -37,10 +37,12 @@ class LongFile:
         is_long_text = not (is_last or is_workbook(top) or b"\0" in block) and block.endswith(b"\n")
         return cls(path, top) if is_long_text and text_grid(top).is_delimited else None
 
-    def tables(self, only: Collection[str], header: bool | None = None) -> Iterator[tuple[pd.DataFrame, float]]:
+    def tables(
+        self, only: Collection[str], header: bool | None = None, as_text: bool = False
+    ) -> Iterator[tuple[pd.DataFrame, float]]:
         """These columns of each block, and the share of the file that has been read."""
         whole = text_grid(self.top)
-        reader, size = TableReader(whole, None, header), self.path.stat().st_size
+        reader, size = TableReader(whole, None, header, as_text), self.path.stat().st_size
         grid, units = whole.below(reader.layout.last_line), dict[str, str]()
         with self.path.open("rb") as packed, unpacked(packed, self.top.name) as stream:
             for count, (block, is_last) in enumerate(_blocks(stream)):

@@ -31,11 +31,13 @@ def read_table(
     sheet: str | int | None = None,
     decimal: Literal[".", ","] | None = None,
     header: int | bool | None = None,
+    as_text: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, gzip, Excel, ods, Stata or SPSS file, or pasted text, as people really save it.
 
     `source` is a local path, bytes or a buffer. `sheet` (a name, or a position from 0), `decimal` and `header`
     (its line number from 1, or False for none) are found from the file unless given.
+    With `as_text` no cell becomes a number, which suits a table that is only to be handed back.
     Units are kept in `table.attrs["units"]`, and what was left out in `table.attrs["notes"]`.
     A stray word in a column of numbers becomes a gap, with an `InputWarning` that names its row.
 
@@ -51,7 +53,7 @@ def read_table(
     else:
         rows, notes = read_sheet(file, sheet) if is_workbook(file) else (None, [])
         grid = split_if_short(text_grid(file)) if rows is None else CellGrid(file.name, rows)
-        reader = TableReader(grid, decimal, header)
+        reader = TableReader(grid, decimal, header, as_text)
         table = reader.read(grid.below(reader.layout.last_line), notes=[*notes, *reader.layout.notes])
     if not len(table):
         raise InputError(f"{file.name} has a header but no rows of data.")
@@ -62,8 +64,9 @@ def read_table(
 class TableReader:
     """Learns a table's layout and decimal mark from its top. Then it reads any stretch below the header."""
 
-    def __init__(self, grid: Grid, decimal: str | None, header: int | bool | None) -> None:
+    def __init__(self, grid: Grid, decimal: str | None, header: int | bool | None, as_text: bool = False) -> None:
         layout = self.layout = find_layout(grid, header)
+        self._as_text = as_text
         first_cells = islice(chain.from_iterable(line.cells for line in layout.sample), _CELLS_SEARCHED_FOR_MARK)
         marks = {decimal} if decimal else proven_marks(first_cells)
         self._mark = next(iter(marks)) if len(marks) == 1 else None
@@ -73,6 +76,8 @@ class TableReader:
         )
 
     def _is_measured(self, position: int) -> bool:
+        if self._as_text:
+            return False
         cells = [line.cells[position] for line in self.layout.sample]
         name = self.layout.names[position]
         return self.layout.numeric[position] and not holds_identifiers(name, dict.fromkeys(cells), len(cells))
@@ -86,9 +91,14 @@ class TableReader:
         notes = [*notes, *([f"Not data, left out: {quoted(outside)}."] if outside else [])]
         headings = [name for name, _ in zip_longest(self.layout.names, body.columns, fillvalue="")]
         columns, units, typed = {}, {}, {}
-        for position, name in enumerate(_distinct_names(headings, notes)):
+        for position, name in enumerate(distinct_names(headings, notes)):
             heading, cells, unit = headings[position], body.columns[position], "".join(self.layout.units[position:][:1])
             if name in only if only is not None else heading or not is_empty(cells).all():
+                if self._as_text:
+                    codes, distinct = pd.factorize(cells)
+                    columns[name] = np.array([clean_text(cell) or None for cell in distinct], object)[codes]
+                    units |= {name: unit} if unit else {}
+                    continue
                 stated = unit or split_unit(name)[1]
                 column = read_column(
                     name, cells, self._mark, point_is_usual=self._point_is_usual, unit=stated, rows=rows
@@ -159,7 +169,8 @@ def numbers(table: pd.DataFrame, name: str) -> NDArray[np.float64]:
     raise InputError(f"Column {name!r} must hold numbers, but row {rows[row]} has {texts[row][:40]!r}.")
 
 
-def _distinct_names(names: list[str], notes: list[str]) -> list[str]:
+def distinct_names(names: list[str], notes: list[str]) -> list[str]:
+    """A name of its own for each column. Each renaming is added to `notes`."""
     distinct: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for position, typed in enumerate(names, start=1):

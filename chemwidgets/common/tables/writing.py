@@ -12,7 +12,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables.annotations import label, units_of
 from chemwidgets.common.tables.origin import as_typed
 
-_FORMULA = re.compile(r"(?s)\s*[=+\-@].")
+_FORMULA = re.compile(r"(?s)(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?\Z)\s*[=+\-@].")  # -0.50 is only a number
 _CELLS_AT_ONCE = 50_000
 _MOST_CELLS_IN_CODE = 5_000
 
