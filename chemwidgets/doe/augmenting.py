@@ -7,6 +7,7 @@ import numpy as np
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.tables import as_typed
 from chemwidgets.doe import classical
 from chemwidgets.doe.designs import Design
 from chemwidgets.doe.exchange import optimal_points
@@ -14,7 +15,6 @@ from chemwidgets.doe.factors import Factor, Floats, Space
 from chemwidgets.doe.layouts import Layout
 from chemwidgets.doe.models import Model
 from chemwidgets.doe.regions import dialled, planned_region
-from chemwidgets.doe.roles import guess_roles
 from chemwidgets.doe.run_sheets import Plan
 from chemwidgets.doe.terms import Basis, TermSpec, resolve_terms
 
@@ -49,6 +49,7 @@ def augment(
         raise InputError(f"Add 1 to {classical.MAX_RUNS} runs, at an axial distance above 0 and at most 10.")
     study, rng = model.study, np.random.default_rng(seed)
     space, made, earlier = study.space, study.points, study.table.reset_index(drop=True)
+    earlier = as_typed(earlier, study.roles.reading.columns("label", "block", "qualitative factor"))
     if how != "best next" and space.components:
         raise InputError(f"A mixture has no {how} points. Ask for the best next runs.")
     if new_block or (new_block is None and how != "best next"):
@@ -72,7 +73,7 @@ def augment(
         if blocked:
             new[:, -1] = block
 
-    roles = guess_roles(earlier)
+    roles = replace(study.roles, closed=False).by_column
     order = next((name for name, role in roles.items() if role == "run order"), "run order")
     if order not in earlier.columns:
         earlier = earlier.assign(**{order: np.nan})

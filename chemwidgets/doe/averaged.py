@@ -11,7 +11,8 @@ from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.factors import Settings
 from chemwidgets.doe.least_squares import decompose, left_out_errors
-from chemwidgets.doe.models import Model, settings_table
+from chemwidgets.doe.models import Model
+from chemwidgets.doe.settings import predictions_for, settings_table
 
 Replicates = Literal["drop", "keep", "average"]
 
@@ -38,11 +39,16 @@ class AveragedModel(Report):
         points = model.space.encode(settings)
         prediction = model.transform.inverse(model.basis.matrix(points) @ self.coefficients["estimate"].to_numpy())
         outside = model.outside(points, model.mean_and_variance(points)[1])
-        return pd.DataFrame({"prediction": prediction, "outside": outside}, index=settings.index)
+        return predictions_for(table, settings, {"prediction": prediction, "outside": outside}, model.study)
 
     def _sections(self) -> list[Section]:
         heading = f"Average of {len(self.left_out)} leave-one-out models of {self.model.response}"
-        return [heading, f"R² {self.r2:.3f}, Q² {self.q2:.3f}", self.left_out]
+        return [
+            heading,
+            f"R² {self.r2:.3f}, Q² {self.q2:.3f}",
+            self.left_out,
+            *self.model.study.roles.reading.summary(),
+        ]
 
 
 def averaged_model(model: Model, *, replicates: Replicates = "drop") -> AveragedModel:
@@ -59,8 +65,8 @@ def averaged_model(model: Model, *, replicates: Replicates = "drop") -> Averaged
     residuals = fit.residuals(targets)
     errors = left_out_errors(residuals, fit.leverage)
     if np.isnan(errors).any():
-        row = model.study.rows[kept][np.isnan(errors).argmax()] + 1
-        raise InputError(f"Without row {row} these terms cannot all be fitted. Use fewer, or keep the replicates.")
+        row = model.study.row_names.name(model.study.rows[kept][np.isnan(errors).argmax()])
+        raise InputError(f"Without {row} these terms cannot all be fitted. Use fewer, or keep the replicates.")
 
     estimates = fit.solve(targets) - errors[:, None] * (fit.matrix @ fit.covariance)
     deviations = targets - targets.mean()
@@ -77,5 +83,5 @@ def averaged_model(model: Model, *, replicates: Replicates = "drop") -> Averaged
         coefficients=pd.DataFrame(
             {"estimate": estimates.mean(axis=0), "spread": estimates.std(axis=0)}, index=model.coefficients.index
         ),
-        left_out=pd.DataFrame({"r2": own_r2, "error": errors}, index=model.runs.index[kept]),
+        left_out=model.study.beside_runs(model.study.rows[kept], {"r2": own_r2, "error": errors}),
     )

@@ -14,7 +14,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.factors import Floats, Settings
-from chemwidgets.doe.models import settings_table
+from chemwidgets.doe.settings import predictions_for, settings_table
 from chemwidgets.doe.studies import Study, StudyOptions, study
 from chemwidgets.doe.terms import Basis, TermSpec, resolve_terms
 
@@ -30,6 +30,11 @@ class EstimatorModel(Report):
     q2: float
     left_out_errors: Floats
 
+    @property
+    def reading(self) -> pd.DataFrame:
+        """As `Model.reading`."""
+        return self.study.roles.reading.frame()
+
     def predict(self, table: TableSource | Settings) -> pd.DataFrame:
         """As `Model.predict`. The 95% interval comes from the leave-one-out errors, so it has one width."""
         settings = settings_table(table, self.study.space)
@@ -40,10 +45,11 @@ class EstimatorModel(Report):
             prediction[known] = np.ravel(self.estimator.predict(_features(self.basis, points[known])))
         margin = stdtrit(len(self.left_out_errors) - 1, 0.975) * np.sqrt(np.mean(self.left_out_errors**2))
         columns = {"prediction": prediction, "low": prediction - margin, "high": prediction + margin}
-        return pd.DataFrame(columns | {"outside": self.study.beyond_box(points)}, index=settings.index)
+        return predictions_for(table, settings, columns | {"outside": self.study.beyond_box(points)}, self.study)
 
     def _sections(self) -> list[Section]:
-        return [f"{type(self.estimator).__name__} of {self.study.response}", f"R² {self.r2:.3f}, Q² {self.q2:.3f}"]
+        heading = f"{type(self.estimator).__name__} of {self.study.response}"
+        return [heading, f"R² {self.r2:.3f}, Q² {self.q2:.3f}", *self.study.notes, *self.study.roles.reading.summary()]
 
 
 def fit_estimator(

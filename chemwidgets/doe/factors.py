@@ -1,7 +1,7 @@
 """Factors, and the coded space that they span."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,7 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, listing, require_choice
-from chemwidgets.common.tables import annotate, label
+from chemwidgets.common.reading import Levels
+from chemwidgets.common.tables import annotate, label, numbers, row_numbers, units_of
+from chemwidgets.common.units import convert
+from chemwidgets.doe.levels import find_level
 
 Floats = NDArray[np.float64]
 Kind = Literal["numeric", "qualitative", "block", "component"]
@@ -63,17 +66,22 @@ class Factor:
     def column_names(self) -> list[str]:
         return [f"{self.name}[{level}]" for level in self.levels[1:]] if len(self.levels) > 2 else [self.name]
 
-    def level_indices(self, values: Sequence[Any] | NDArray[Any]) -> Floats:
-        """The index of each value among the levels; NaN for a gap."""
-        codes, distinct = pd.factorize(np.asarray(values, dtype=object))
-        names = [level_name(value) for value in distinct]
-        for code, name in enumerate(names):
-            if name not in self.levels:
+    def level_indices(self, table: pd.DataFrame, synonyms: Mapping[str, str]) -> Floats:
+        """The index among the levels of each cell in this factor's column; NaN for a gap."""
+        typed = Levels.of(table, self.name, keep_case=True)
+        indices = [find_level(synonyms.get(name, name), self.levels) for name in typed.names]
+        for code, name in enumerate(typed.names):
+            if indices[code] is None and code in typed.codes:
                 raise InputError(
-                    f"Row {np.argmax(codes == code) + 1} of column {self.name!r}: {name!r} is not one of its "
-                    f"levels, {listing(map(repr, self.levels))}."
+                    f"Row {row_numbers(table)[np.argmax(typed.codes == code)]} of column {self.name!r}: {name!r} is "
+                    f"not one of its levels, {listing(map(repr, self.levels))}."
                 )
-        return np.array([*map(self.levels.index, names), np.nan], dtype=float)[codes]
+        return np.array([*indices, np.nan], dtype=float)[typed.codes]
+
+    def values_in(self, table: pd.DataFrame) -> Floats:
+        """This numeric factor's column, in its own unit."""
+        values, unit = number_column(table, self.name), units_of(table).get(self.name)
+        return convert(values, unit, self.unit) if unit and self.unit else values
 
 
 def level_name(value: object) -> str:
@@ -83,17 +91,10 @@ def level_name(value: object) -> str:
 
 def number_column(table: pd.DataFrame, name: str) -> Floats:
     """A column as floats, with NaN for gaps."""
-    column = table[name]
-    if column.dtype.kind not in "iufb":
-        numbers = pd.to_numeric(column.astype(object), errors="coerce")
-        words = numbers.isna().to_numpy() & column.notna().to_numpy()
-        if words.any():
-            row = int(words.argmax())
-            raise InputError(f"Row {row + 1} of column {name!r}: {column.iloc[row]!r} is not a number. Correct it.")
-        column = numbers
-    values = column.to_numpy(dtype=float, na_value=np.nan)
+    values = numbers(table, name)
     if np.isinf(values).any():
-        raise InputError(f"Row {np.isinf(values).argmax() + 1} of column {name!r} is infinite. Correct or clear it.")
+        row = row_numbers(table)[np.isinf(values).argmax()]
+        raise InputError(f"Row {row} of column {name!r} is infinite. Correct or clear it.")
     return values
 
 
@@ -103,6 +104,8 @@ class Space:
 
     factors: tuple[Factor, ...]
     total: float = 1.0  # what a mixture's components add up to
+    # By factor, each spelling that the runs had of a level that had several.
+    synonyms: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
 
     @cached_property
     def names(self) -> list[str]:
@@ -142,23 +145,20 @@ class Space:
                 continue
             if factor.name not in table.columns:
                 raise InputError(f"The table has no column {factor.name!r}. It needs one for every factor.")
-            is_level = bool(factor.levels)
-            natural[:, index] = (
-                factor.level_indices(table[factor.name].to_numpy()) if is_level else number_column(table, factor.name)
-            )
+            synonyms = self.synonyms.get(factor.name, {})
+            natural[:, index] = factor.level_indices(table, synonyms) if factor.levels else factor.values_in(table)
+        if self.components:
+            sums = natural[:, self.components].sum(axis=1)
+            if (wrong := np.abs(sums / self.total - 1) > 0.02).any():
+                row = row_numbers(table)[wrong.argmax()]
+                raise InputError(f"Row {row}: the components add up to {sums[wrong][0]:g}, not {self.total:g}.")
         return self.code(natural)
 
     def code(self, natural: Floats) -> Floats:
         """Points from natural values and level indices."""
         points = (natural - self.centres) / self.scales
         if self.components:
-            sums = points[:, self.components].sum(axis=1, keepdims=True)
-            if (wrong := np.abs(sums - 1) > 0.02).any():
-                row = int(wrong.argmax())
-                raise InputError(
-                    f"Row {row + 1}: the components add up to {sums[row, 0] * self.total:g}, not {self.total:g}."
-                )
-            points[:, self.components] /= sums  # thirds are written 0.33
+            points[:, self.components] /= points[:, self.components].sum(axis=1, keepdims=True)  # thirds are 0.33
         return points
 
     def natural(self, index: int, coded: Any) -> Any:
@@ -180,8 +180,9 @@ class Space:
     def coded_value(self, index: int, value: float | str) -> float:
         factor = self.factors[index]
         if factor.levels:
-            require_choice(level_name(value), factor.levels, f"level of {factor.name!r} called")
-            return float(factor.levels.index(level_name(value)))
+            if (found := find_level(level_name(value), factor.levels)) is None:
+                require_choice(level_name(value), factor.levels, f"level of {factor.name!r} called")
+            return float(found or 0)
         if isinstance(value, str) or not np.isfinite(value):
             raise InputError(f"The setting of {factor.name!r} must be a number, not {value!r}.")
         return float((value - self.centres[index]) / self.scales[index])

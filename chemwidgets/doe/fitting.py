@@ -1,15 +1,14 @@
 """Fitting a model to a table of runs."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Unpack
 
-from chemwidgets.common.errors import InputError, InputWarning, listing
+from chemwidgets.common.errors import InputError, listing, warn
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.doe.least_squares import decompose
 from chemwidgets.doe.models import Model
-from chemwidgets.doe.studies import Study, StudyOptions, default_factors, study
+from chemwidgets.doe.studies import Study, StudyOptions, study
 from chemwidgets.doe.terms import Basis, TermSpec, resolve_terms
 from chemwidgets.doe.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.verdicts import alias_notes
@@ -28,7 +27,8 @@ def fit(
 ) -> Model:
     """Fit one response by least squares, with the factors coded to ±1.
 
-    factors: the columns that were varied. By default, those in `terms`, or else those that `guess_roles` finds.
+    factors: the columns that were varied. By default, those in `terms`, or else those that the table's layout
+        shows. Where a column can be read in two ways, `NeedsChoice` asks.
     terms: "linear", "interaction", "squared", "saturated", or a list such as ["time", "time*temp", "time^2"].
         A term that the runs cannot tell from earlier ones is left out, with a warning that names both.
     hierarchy: whether a term brings in the lower terms that it is built from.
@@ -40,6 +40,9 @@ def fit(
     blocks: a column whose levels shift the response, each measured against the first.
     mixture: True, or the components' names, for a Scheffé model. Found unasked if they add up to 1 or 100.
     exclude: positions, from 0, of rows to leave out.
+    roles: what some columns are, as {"day": "block", "haze": "response"}. `model.reading` shows them all.
+    units: as {"time": "min"}, for columns whose unit the table lacks or has wrong. Nothing is converted.
+    match_case: as {"metal": True}, whether levels that differ only in capitals are two.
 
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
@@ -51,7 +54,7 @@ def fit(
     runs = study(table, response, factors, terms, **options)
     model = fit_study(runs, terms, hierarchy=hierarchy, transform=transform, bounds=bounds)
     if model.aliases:
-        warnings.warn(" ".join(alias_notes(model)), InputWarning, stacklevel=2)
+        warn(" ".join(alias_notes(model)))
     return model
 
 
@@ -64,16 +67,9 @@ def fit_each(
 ) -> dict[str, Model]:
     """A model for each response, each from every run that measured it."""
     table = as_table(table)
-
-    def fit_one(response: str) -> Model:
-        if factors is not None:
-            return fit(table, response, factors, terms, **options)
-        # Another response, such as a score from 1 to 5, could pass for a factor.
-        alone = table.drop(columns=[name for name in responses if name != response], errors="ignore")
-        found, blocks = default_factors(alone, response, terms, options.get("blocks"))
-        return fit(table, response, found, terms, **(options | {"blocks": blocks}))
-
-    return {response: fit_one(response) for response in responses}
+    # Another response, such as a score from 1 to 5, could pass for a factor.
+    options["roles"] = {**dict.fromkeys(responses, "response"), **(options.get("roles") or {})}
+    return {response: fit(table, response, factors, terms, **options) for response in responses}
 
 
 def fit_study(

@@ -13,10 +13,11 @@ from scipy.special import fdtrc, stdtr, stdtrit
 
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.report import Report, Section
-from chemwidgets.common.tables import TableSource, annotate, as_table
+from chemwidgets.common.tables import TableSource
 from chemwidgets.doe import anova, equations, verdicts
 from chemwidgets.doe.factors import Floats, Settings, Space, number_column
 from chemwidgets.doe.least_squares import Decomposition, decompose, left_out_errors, ratio
+from chemwidgets.doe.settings import predictions_for, settings_table
 from chemwidgets.doe.studies import Study
 from chemwidgets.doe.terms import Basis, Term, TermSpec, resolve_terms
 from chemwidgets.doe.transforms import Transform
@@ -237,20 +238,20 @@ class Model(Report):
     @cached_property
     def excluded_runs(self) -> pd.DataFrame:
         """How the model does on the runs that were excluded. NaN where it has not seen a run's level."""
-        table = self.study.table.iloc[self.study.excluded]
+        rows = self.study.excluded
+        table = self.study.table.iloc[rows]
         mean = np.full(len(table), np.nan)
         for position in range(len(table)):
             with suppress(InputError):
                 mean[position] = self.mean_and_variance(self.space.encode(table.iloc[[position]]))[0][0]
         observed = number_column(table, self.response)
         residuals = self.transform.forward(observed) - mean
-        return pd.DataFrame(
-            {"observed": observed, "predicted": self.transform.inverse(mean), "residual": residuals}, index=table.index
-        )
+        columns = {"observed": observed, "predicted": self.transform.inverse(mean), "residual": residuals}
+        return self.study.beside_runs(rows, columns) if rows else pd.DataFrame(columns, index=table.index)
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """A row for each run used. Observed and predicted values are in the response's own units."""
+        """Each run used, with its identifiers and levels. Observed and predicted are in the response's own units."""
         columns = {
             "observed": self.study.observed,
             "predicted": self.fitted,
@@ -259,7 +260,12 @@ class Model(Report):
             "leverage": self.decomposition.leverage,
             "left_out_error": self.left_out_errors,
         }
-        return pd.DataFrame(columns, index=self.study.table.index[self.study.rows])
+        return self.study.beside_runs(self.study.rows, columns)
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        """A row for each column of the table: its role, its unit, whether that was stated or guessed, and why."""
+        return self.study.roles.reading.frame()
 
     @cached_property
     def verdict(self) -> str:
@@ -300,23 +306,15 @@ class Model(Report):
     def predict(
         self, table: TableSource | Settings | pd.Series, *, interval: Interval = "run", confidence: float = 0.95
     ) -> pd.DataFrame:
-        """A row for each row given: the prediction, with an interval for a new run (or for the `"mean"`).
+        """The rows given, as typed, each with its prediction and an interval for a new run (or for the `"mean"`).
 
         `outside` marks settings outside the studied region; `impossible`, a prediction past the response's bounds.
         """
         settings = settings_table(table, self.space)
         columns = self.predict_points(self.space.encode(settings), interval=interval, confidence=confidence)
-        units = dict.fromkeys(("prediction", "low", "high"), self.study.unit)
-        return annotate(pd.DataFrame(columns, index=settings.index), units=units)
+        return predictions_for(table, settings, columns, self.study)
 
     def _sections(self) -> list[Section]:
         scores = f"R² {self.r2:.3f}, adjusted R² {self.r2_adjusted:.3f}, Q² {self.q2:.3f}, AIC {self.aic:.1f}"
         heading = f"Model of {self.transform.describe(self.response)} from {self.n_runs} runs"
-        return [heading, scores, self.verdict, self.coefficients, *self.notes]
-
-
-def settings_table(settings: TableSource | Settings | pd.Series, space: Space) -> pd.DataFrame:
-    """Settings as a table, whether they come as one or as a single point."""
-    if isinstance(settings, Mapping | pd.Series):
-        settings = pd.DataFrame(dict(settings), index=None if any(map(np.ndim, dict(settings).values())) else [0])
-    return as_table(settings, [factor.name for factor in space.factors if not factor.levels])
+        return [heading, scores, self.verdict, self.coefficients, *self.notes, *self.study.roles.reading.summary()]

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.reading import fold
 from chemwidgets.common.tables import split_unit
 from chemwidgets.doe import classical
 from chemwidgets.doe.building import KINDS, Request, build
 from chemwidgets.doe.designs import Design
 from chemwidgets.doe.factors import Factor, Space
+from chemwidgets.doe.levels import capitals_matter
 from chemwidgets.doe.recommending import Aim, recommend
 from chemwidgets.doe.regions import planned_region
 from chemwidgets.doe.run_sheets import PLAN_COLUMN, Plan
@@ -88,6 +91,10 @@ def make_space(factors: Factors, mixture: bool | Sequence[str] = False, total: f
     )
     if not 1 <= len(made) <= MAX_FACTORS:
         raise InputError(f"A design takes 1 to {MAX_FACTORS} factors, not {len(made)}.")
+    for factor in made:
+        for first, second in combinations(factor.levels, 2):
+            if fold(first) == fold(second) and not capitals_matter(first, second):
+                raise InputError(f"{factor.name!r} has one level twice, as {first!r} and {second!r}. Keep one.")
     numeric = [factor.name for factor in made if not factor.levels]
     components = numeric if mixture is True else [split_unit(name)[0] for name in mixture or ()]
     for name in components:

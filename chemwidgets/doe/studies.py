@@ -10,15 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, listing, require_choice
-from chemwidgets.common.tables import TableSource, as_table, label, split_unit, units_of
+from chemwidgets.common.reading import Levels, RowNames
+from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed, label, split_unit, units_of
+from chemwidgets.common.units import same_unit
+from chemwidgets.doe.arrangement import MOST_LEVELS, RunColumn
+from chemwidgets.doe.clues import FACTOR_ROLES
 from chemwidgets.doe.factors import Factor, Floats, Kind, Space, level_name, number_column
 from chemwidgets.doe.layouts import Layout
-from chemwidgets.doe.roles import guess_roles
+from chemwidgets.doe.levels import find_level, read_levels
+from chemwidgets.doe.roles import Roles
 from chemwidgets.doe.run_sheets import Plan, sheet_plan
 from chemwidgets.doe.terms import PRESETS, TermSpec, parse_term, resolve_terms, term_name
 
 _MIXTURE_TOLERANCE = 0.015
-_MOST_LEVELS = 200
 
 
 class StudyOptions(TypedDict, total=False):
@@ -30,6 +34,9 @@ class StudyOptions(TypedDict, total=False):
     blocks: str | None
     mixture: bool | Sequence[str] | None
     exclude: Collection[int]
+    roles: Mapping[str, str] | None
+    units: Mapping[str, str] | None
+    match_case: Mapping[str, bool] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,22 @@ class Study(Layout):
     rows: NDArray[np.intp]
     left_out: Mapping[int, str]  # the reason for each other row
     plan: Plan | None
+    roles: Roles
+    merged: tuple[str, ...]  # a sentence for each level that was spelt in several ways
+
+    @property
+    def row_names(self) -> RowNames:
+        return self.roles.row_names
+
+    def row_listing(self, rows: Sequence[int]) -> str:
+        """To open a sentence: 'Run 3 and 5', or 'Rows 4 and 9'."""
+        text = self.row_names.listing(rows)
+        return text[0].upper() + text[1:]
+
+    def beside_runs(self, rows: Sequence[int] | NDArray[np.intp], figures: Mapping[str, Any]) -> pd.DataFrame:
+        """Figures for some rows of the table, after the columns that name those runs and their levels."""
+        names = self.roles.reading.columns("label", "run order", "block", "qualitative factor")
+        return beside(as_typed(self.table, names)[names].iloc[list(rows)], figures)
 
     @property
     def label(self) -> str:
@@ -63,7 +86,7 @@ class Study(Layout):
         by_reason: dict[str, list[int]] = {}
         for row, reason in self.left_out.items():
             by_reason.setdefault(reason, []).append(row)
-        return [f"{row_listing(rows)} left out: {reason}." for reason, rows in by_reason.items()]
+        return [*(f"{self.row_listing(rows)} left out: {why}." for why, rows in by_reason.items()), *self.merged]
 
     def term_names(self, terms: TermSpec, *, hierarchy: bool = True) -> list[str]:
         """The names of the terms that a preset or a list stands for, without blocks."""
@@ -71,9 +94,12 @@ class Study(Layout):
         return [term_name(term, self.space.names) for term in resolved if term[0] in self.space.settable]
 
 
-def row_listing(positions: Sequence[int]) -> str:
-    """'Rows 3 and 5', for people, who count from 1."""
-    return f"{'Rows' if len(positions) > 1 else 'Row'} {listing(position + 1 for position in positions)}"
+def beside(own: pd.DataFrame, figures: Mapping[str, Any]) -> pd.DataFrame:
+    """The user's columns, then ours. One of theirs that has the name of one of ours is marked as given."""
+    names = {name: f"{name} given" if name in figures else name for name in own.columns}
+    table = pd.concat([own.rename(columns=names), pd.DataFrame(figures, index=own.index)], axis=1)
+    table.attrs = {"units": {names[name]: unit for name, unit in units_of(own).items()}}
+    return table
 
 
 def study(
@@ -88,28 +114,77 @@ def study(
     blocks: str | None = None,
     mixture: bool | Sequence[str] | None = None,
     exclude: Collection[int] = (),
+    roles: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    match_case: Mapping[str, bool] | None = None,
 ) -> Study:
-    """Check a table and code its runs. Without `factors`, they are those in `terms`, or else are guessed.
+    """Check a table and code its runs. Without `factors`, they are those in `terms`, or else are read off the table.
 
     A run sheet's own blocks are allowed for, unless `blocks` is "".
     """
     factors = [factors] if isinstance(factors, str) else None if factors is None else list(factors)
     table = as_table(table, None if factors is None else [*factors, response, blocks or ""])
-    if factors is None:
-        factors, blocks = default_factors(table, response, terms, blocks)
+    ranges, levels, given, match_case = (
+        dict(ranges or {}),
+        dict(levels or {}),
+        dict(roles or {}),
+        dict(match_case or {}),
+    )
+    qualitative = [*([qualitative] if isinstance(qualitative, str) else qualitative), *levels]
+    for name in (response, *given, *(units or ()), *match_case):
+        require_choice(name, table.columns.tolist(), "column")
+    table = annotate(table, units=units) if units else table
     plan = sheet_plan(table)
-    if blocks is None and plan and plan.block in table.columns and plan.block not in factors:
-        blocks = plan.block
-    names = [*factors, *([blocks] if blocks else [])]
-    ranges, levels = dict(ranges or {}), dict(levels or {})
-    _check_names(table, response, names, [*ranges, *levels, *qualitative])
     planned = plan.factors_in(table) if plan else {}
-
     dtypes = dict(zip(table.columns.tolist(), table.dtypes.tolist(), strict=True))
-    levelled = {blocks, *levels, *qualitative, *(name for name in names if dtypes[name].kind not in "iuf")}
-    levelled |= {name for name, factor in planned.items() if factor.levels}
-    cells: dict[str, NDArray[Any]] = {
-        name: table[name].to_numpy(dtype=object) if name in levelled else number_column(table, name) for name in names
+
+    if blocks is None:
+        blocks = next((name for name, role in given.items() if role == "block"), None)
+    if factors is None:
+        factors = _factors_in(terms, [name for name in dtypes if name not in (response, blocks)], blocks)
+    named = [*qualitative, *ranges, *(() if isinstance(mixture, bool) else mixture or ())]
+    levelled = {*qualitative, *(name for name, factor in planned.items() if factor.levels and name not in given)}
+    levelled |= {name for name, role in given.items() if role == "qualitative factor"}
+    levelled |= {
+        name
+        for name, dtype in dtypes.items()
+        if dtype.kind not in "iuf" and not (given.get(name) == "factor" and RunColumn(table, name).holds_numbers)
+    }
+    if factors is not None:
+        factors += [n for n, role in given.items() if role in FACTOR_ROLES and n not in (*factors, response, blocks)]
+        if blocks is None and plan and plan.block in dtypes and plan.block not in (*factors, *given):
+            blocks = plan.block
+    known = {
+        name: ("qualitative factor" if name in levelled else "factor", "you named it as a factor")
+        for name in (named if factors is None else factors)
+    }
+    known |= (
+        {blocks: ("block", "the run sheet says so" if plan and blocks == plan.block else "you named it")}
+        if blocks
+        else {}
+    )
+    read = Roles(
+        table, given, known | {response: ("response", "you chose to model it")}, factors is not None, blocks != ""
+    )
+    if factors is None:
+        reading = read.settled()
+        factors, blocks = reading.columns(*FACTOR_ROLES), next(iter(reading.columns("block")), None)
+        levelled |= set(reading.columns("qualitative factor"))
+    names = [*factors, *([blocks] if blocks else [])]
+    _check_names(table, response, names, [*ranges, *qualitative])
+
+    typed: dict[str, Levels] = {}
+    for name in names:
+        if name in levelled or name == blocks:
+            declared = [*map(level_name, levels.get(name, ()))] or (planned[name].levels if name in planned else ())
+            typed[name], doubt = read_levels(table, name, match_case, declared)
+            if doubt:
+                raise doubt
+    cells = {
+        name: np.where(typed[name].codes < 0, np.nan, typed[name].codes)
+        if name in typed
+        else number_column(table, name)
+        for name in names
     }
     observed = number_column(table, response)
     rows, left_out = _usable_rows({response: observed} | cells, exclude)
@@ -121,34 +196,32 @@ def study(
 
     if mixture is None and planned:
         mixture = [name for name in factors if name in planned and planned[name].kind == "component"]
-    components, total = _mixture({name: cells[name] for name in factors if name not in levelled}, mixture)
-    units = units_of(table)
+    components, total = _mixture({name: cells[name] for name in factors if name not in typed}, mixture)
+    unit_of = units_of(table)
     made = []
     for name, values in cells.items():
-        if name in levelled:
-            order = levels.get(name) or _level_order(table[name], values, planned.get(name))
-            made.append(Factor(name, levels=tuple(order), kind="block" if name == blocks else "qualitative"))
-            cells[name] = _level_indices(made[-1], table[name], rows)
+        kind: Kind = "block" if name == blocks else "component" if name in components else "numeric"
+        if name in typed:
+            factor, cells[name] = _levelled(table[name], typed[name], values, levels.get(name), planned.get(name), kind)
         else:
-            kind: Kind = "component" if name in components else "numeric"
-            made.append(_numeric_factor(name, values, ranges.get(name), planned.get(name), units.get(name, ""), kind))
-    space = Space(tuple(made), total)
+            factor = _numeric_factor(name, values, ranges.get(name), planned.get(name), unit_of.get(name, ""), kind)
+        made.append(factor)
+    synonyms = {
+        name: {way: level for level, ways in found.merged.items() for way in ways} for name, found in typed.items()
+    }
+    space = Space(tuple(made), total, synonyms)
     points = space.code(np.column_stack(list(cells.values())))
-    return Study(space, points, table, response, units.get(response, ""), observed[rows], rows, left_out, plan)
+    merged = tuple(note for name, found in typed.items() for note in found.notes(name))
+    unit = unit_of.get(response, "")
+    return Study(space, points, table, response, unit, observed[rows], rows, left_out, plan, read, merged)
 
 
-def default_factors(
-    table: pd.DataFrame, response: str, terms: TermSpec, blocks: str | None
-) -> tuple[list[str], str | None]:
-    columns = [name for name in table.columns if name not in (response, blocks)]
-    if not (isinstance(terms, str) and terms in PRESETS):
-        texts = [terms] if isinstance(terms, str) else [text for text in terms if text not in ("Intercept", blocks)]
-        used = {index for text in texts for index in parse_term(text, columns)}
-        return [columns[index] for index in sorted(used)], blocks
-    roles = guess_roles(table)
-    if blocks is None:
-        blocks = next((name for name in columns if roles[name] == "block"), None)
-    return [name for name in columns if roles[name] in ("factor", "qualitative factor")], blocks
+def _factors_in(terms: TermSpec, columns: list[str], blocks: str | None) -> list[str] | None:
+    """The columns that a list of terms names. A preset names none."""
+    if isinstance(terms, str) and terms in PRESETS:
+        return None
+    texts = [terms] if isinstance(terms, str) else [text for text in terms if text not in ("Intercept", blocks)]
+    return [columns[index] for index in sorted({index for text in texts for index in parse_term(text, columns)})]
 
 
 def _check_names(table: pd.DataFrame, response: str, factors: list[str], mentioned: list[str]) -> None:
@@ -163,8 +236,8 @@ def _check_names(table: pd.DataFrame, response: str, factors: list[str], mention
         require_choice(name, factors, "factor")
 
 
-def _usable_rows(columns: dict[str, NDArray[Any]], exclude: Collection[int]) -> tuple[NDArray[np.intp], dict[int, str]]:
-    gaps = np.array([pd.isna(values) for values in columns.values()])
+def _usable_rows(columns: dict[str, Floats], exclude: Collection[int]) -> tuple[NDArray[np.intp], dict[int, str]]:
+    gaps = np.array([np.isnan(values) for values in columns.values()])
     usable = np.asarray(~gaps.any(axis=0))
     left_out = {
         int(row): f"no value for {listing(name for name, gap in zip(columns, gaps[:, row], strict=True) if gap)}"
@@ -189,6 +262,8 @@ def _constant(name: str, value: object) -> InputError:
 def _numeric_factor(
     name: str, values: Floats, given: tuple[float, float] | None, planned: Factor | None, unit: str, kind: Kind
 ) -> Factor:
+    if planned and (planned.levels or (unit and planned.unit and not same_unit(unit, planned.unit))):
+        planned = None
     extremes = float(values.min()), float(values.max())
     if extremes[0] == extremes[1]:
         raise _constant(name, f"{extremes[0]:g}")
@@ -199,38 +274,36 @@ def _numeric_factor(
     return Factor(name, low, high, unit, kind=kind, step=planned.step if planned and given is None else None)
 
 
-def _level_order(column: pd.Series, values: NDArray[Any], planned: Factor | None) -> list[str]:
-    present = {level_name(value) for value in values}
+def _levelled(
+    column: pd.Series, typed: Levels, codes: Floats, given: Sequence[Any] | None, planned: Factor | None, kind: Kind
+) -> tuple[Factor, Floats]:
+    """A factor with the levels that the runs use, and each run's index among them."""
+    name = str(column.name)
+    used, positions = np.unique(codes.astype(int), return_inverse=True)
+    present = [typed.names[code] for code in used]
     if len(present) == 1:
-        raise _constant(str(column.name), repr(present.pop()))
-    if len(present) > _MOST_LEVELS:
-        raise InputError(f"{column.name!r} has {len(present)} different values, too many for levels. Leave it out.")
-    declared = (
+        raise _constant(name, repr(present[0]))
+    if len(present) > MOST_LEVELS:
+        raise InputError(f"{name!r} has {len(present)} different values, too many for levels. Leave it out.")
+    usual = (
         column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else planned.levels if planned else ()
     )
-    known = [name for name in map(level_name, declared) if name in present]
-    if len(known) == len(present):
-        return known
-    order = sorted(
-        present, key=lambda name: [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
-    )
-    spellings: dict[str, str] = {}
-    for name in order:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            raise InputError(
-                f"Column {column.name!r} has both {other!r} and {name!r}. Spell them alike, or, if they differ, "
-                "tell them apart by more than capitals or list them in levels=."
-            )
-    return order
+    order = [level_name(level) for level in given or usual]
+    found = [find_level(level, order) for level in present]
+    if given and None in found:
+        raise InputError(f"{name!r} has the level {present[found.index(None)]!r}, which is not among those listed.")
+    if given and (unused := [level for index, level in enumerate(order) if index not in found]):
+        raise InputError(f"No usable run has {name!r} at {listing(map(repr, unused))}. Leave out that level.")
+    if given or (None not in found and len(set(found)) == len(found)):
+        present = [order[index or 0] for index in found]
+        order = [level for level in order if level in present]
+    else:
+        order = sorted(present, key=_natural_order)
+    return Factor(name, levels=tuple(order), kind=kind), np.array([*map(order.index, present)], dtype=float)[positions]
 
 
-def _level_indices(factor: Factor, column: pd.Series, rows: NDArray[np.intp]) -> Floats:
-    used = np.full(len(column), None, dtype=object)
-    used[rows] = column.to_numpy(dtype=object)[rows]
-    indices = factor.level_indices(used)[rows]
-    if unused := [level for index, level in enumerate(factor.levels) if index not in indices]:
-        raise InputError(f"No usable run has {factor.name!r} at {listing(map(repr, unused))}. Leave out that level.")
-    return indices
+def _natural_order(level: str) -> list[int | str]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", level)]
 
 
 def _mixture(numeric: dict[str, Floats], mixture: bool | Sequence[str] | None) -> tuple[list[str], float]:

@@ -89,7 +89,7 @@ def _require_between(study: Study, low: float, high: float, need: str) -> None:
     if outside.any():
         run = outside.argmax()
         raise InputError(
-            f"{need}, but {study.response!r} is {study.observed[run]:g} in row {study.rows[run] + 1}. "
+            f"{need}, but {study.response!r} is {study.observed[run]:g} in {study.row_names.name(study.rows[run])}. "
             "Model it without the transform."
         )
 

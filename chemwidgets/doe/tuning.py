@@ -78,7 +78,13 @@ class Tuning(Report):
 
     def _sections(self) -> list[Section]:
         nested = f"With the search repeated inside each fold, Q² is {self.nested_q2:.3f}."
-        return [self.summary, nested, f"Terms: {', '.join(self.best.terms) or 'none'}", self.path]
+        return [
+            self.summary,
+            nested,
+            f"Terms: {', '.join(self.best.terms) or 'none'}",
+            self.path,
+            *self.best.study.roles.reading.summary(),
+        ]
 
 
 def autotune(model: Model, *, pinned: Collection[str] = (), progress: Progress = silent) -> Tuning:

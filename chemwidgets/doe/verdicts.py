@@ -6,7 +6,6 @@ import numpy as np
 
 from chemwidgets.common.errors import listing
 from chemwidgets.doe.factors import Settings
-from chemwidgets.doe.studies import row_listing
 from chemwidgets.doe.terms import parents, pretty
 
 if TYPE_CHECKING:
@@ -42,7 +41,9 @@ def verdict(model: "Model") -> str:
 
 def residual_finding(model: "Model") -> str:
     if model.outliers:
-        return f"{row_listing(model.outliers)}: further from the model than chance explains. Check the record."
+        return (
+            f"{model.study.row_listing(model.outliers)}: further from the model than chance explains. Check the record."
+        )
     if np.isnan(model.studentised_residuals).all():
         return "The model leaves too little over for its residuals to be judged."
     return f"No run is further from the model than chance explains. The residual scatter is {model.residual_sd:.3g}."
@@ -83,8 +84,8 @@ def _doubts(model: "Model") -> list[str]:
         doubts.append("The model passes through every run, so there is no noise to test its terms against.")
     if pivotal := model.study.rows[np.isnan(model.left_out_errors)].tolist():
         doubts.append(
-            f"{row_listing(pivotal)}: leverage 1. A coefficient rests on one run alone, which the others cannot "
-            "predict. Repeat that run, or drop the term."
+            f"{model.study.row_listing(pivotal)}: leverage 1. A coefficient rests on one run alone, which the "
+            "others cannot predict. Repeat that run, or drop the term."
         )
     if model.outliers:
         doubts.append(residual_finding(model))

@@ -7,11 +7,11 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.report import Report, Section
-from chemwidgets.common.tables import TableSource, annotate
+from chemwidgets.common.tables import TableSource, annotate, row_numbers, units_of
 from chemwidgets.doe.designs import Design
 from chemwidgets.doe.factors import Factor, Floats, Settings, Space
-from chemwidgets.doe.models import settings_table
 from chemwidgets.doe.reactions import RESPONSES, Reaction
+from chemwidgets.doe.settings import settings_table
 
 _SPACE = Space(
     (
@@ -79,15 +79,15 @@ class VirtualLab:
             raise InputError(f"That is {len(table)} runs, and {self.remaining} are left of the budget.")
         measured = self._measure(self._natural(table), self.used, stream=1)
         self.used += len(table)
-        return annotate(table.assign(**measured), units={f.name: f.unit for f in self.factors} | RESPONSES)
+        units = {factor.name: factor.unit for factor in self.factors} | units_of(table) | RESPONSES
+        return annotate(table.assign(**measured), units=units)
 
     def _natural(self, table: pd.DataFrame) -> Floats:
         points = _SPACE.encode(table)
         for row, index in np.argwhere(~(np.abs(points) <= 1 + 1e-9)):
             factor = self.factors[index]
-            raise InputError(
-                f"Row {row + 1}: {factor.name} can be set from {factor.low:g} to {factor.high:g} {factor.unit}."
-            )
+            limits = f"{factor.low:g} to {factor.high:g} {factor.unit}"
+            raise InputError(f"Row {row_numbers(table)[row]}: {factor.name} can be set from {limits}.")
         return _SPACE.centres + _SPACE.scales * points
 
     def _measure(self, natural: Floats, first_run: int, stream: int) -> dict[str, Floats]:

@@ -157,3 +157,19 @@ def test_from_an_empty_bench_to_a_confirmed_optimum(page, voila, tmp_path):
     expect(page.locator(".cw-finding")).to_contain_text("Confirmed: yield (%) 90 is within")
     enter("Measured yield (%)", "85")
     expect(page.locator(".cw-finding")).to_contain_text("Not confirmed")
+
+
+def test_a_question_is_answered_and_the_card_corrects_it(page, voila, tmp_path):
+    runs = doe.example().assign(day=[1, 2, 3] * 6).rename(columns={"catalyst": "feed purity"})
+    runs.to_csv(tmp_path / "runs.csv", index=False)
+    harness.open_app(page, voila.url)
+    harness.upload(page, "Open data", tmp_path / "runs.csv")
+    expect(page.get_by_text("What is the column 'day'?")).to_be_visible()
+    harness.press(page, "A block")
+    expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(runs, 'yield', blocks='day').q2:.3f}")
+
+    harness.open_panel(page, "Data")
+    expect(page.get_by_label("Role of feed purity")).to_have_value("factor")
+    page.get_by_label("Role of day").select_option(label="not used")
+    harness.open_panel(page, "Model")
+    expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(doe.example(), 'yield').q2:.3f}")

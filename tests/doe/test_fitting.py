@@ -116,7 +116,7 @@ def test_aliased_terms_are_named_with_their_partners():
         (lambda t: t.assign(temp=60), {}, "'temp' is 60 in every run"),
         (lambda t: t.assign(**{"yield": 5}), {}, "nothing to model"),
         (lambda t: t.assign(**{"yield": np.nan}), {}, "Fill in column 'yield'"),
-        (lambda t: t.assign(**{"yield": t["yield"] - 50}), {"transform": "log"}, "above 0.*row 1"),
+        (lambda t: t.assign(**{"yield": t["yield"] - 50}), {"transform": "log"}, "above 0.*run order 5"),
         (lambda t: t.assign(temp=np.inf), {}, "Row 1 of column 'temp' is infinite"),
         (lambda t: t.assign(temp=["hot", "Hot", "cold"] * 6), {}, "both 'Hot' and 'hot'"),
         (lambda t: t.rename(columns={"temp": "Temp"}), {}, "Did you mean 'Temp'"),
@@ -147,9 +147,9 @@ def test_rows_with_gaps_are_left_out_by_name_and_predictions_keep_their_rows(run
     runs.loc[2, "yield"] = runs.loc[5, "temp"] = np.nan
     model = doe.fit(runs, "yield", FACTORS, exclude=[7])
     assert model.notes[:3] == [
-        "Row 3 left out: no value for yield.",
-        "Row 6 left out: no value for temp.",
-        "Row 8 left out: excluded.",
+        "Run order 10 left out: no value for yield.",
+        "Run order 13 left out: no value for temp.",
+        "Run order 8 left out: excluded.",
     ]
     assert model.q2 == pytest.approx(doe.fit(runs.drop([2, 5, 7]), "yield", FACTORS).q2)
     assert model.predict(runs)["prediction"].isna().tolist() == [row == 5 for row in range(18)]

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from chemwidgets import doe, read_table
+from chemwidgets import NeedsChoice, doe, read_table
 from chemwidgets.common.tables import append_rows, join_rows, match_columns
 
 CASES = """manual_linear_ols manual_squares_ols manual_full_quadratic_ols manual_reduced_ols solar1_linear
@@ -172,3 +172,28 @@ def test_inputs_join_their_responses(reference_data):
     table = join_rows(*(reference_data / "doe" / "doenut" / name for name in ("inputs.csv", "responses.csv")))
     models = doe.fit_each(table, ["Yield", "Profit"])
     assert [model.factors for model in models.values()] == [["P", "Temp.", "Flow", "Purge", "Cool"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("file", "responses", "n_factors"),
+    [
+        ("doenut/manual_snar.csv", ["sm", "ortho", "para", "di"], 3),
+        ("doenut/solar_cells_1.csv", ["PCE"], 4),
+        ("doenut/solar_cells_2.csv", ["PCE", "thickness"], 3),
+        ("tyre_tread_ccd.csv", ["abrasion", "modulus", "elongation", "hardness"], 3),
+        ("screens/crossed_barrel.csv", ["toughness"], 4),
+        ("screens/p3ht.csv", ["conductivity"], 5),
+        ("textbook/mixture_process.csv", ["y"], 5),
+    ],
+)
+def test_real_tables_raise_no_question(reference_data, file, responses, n_factors):
+    table = read_table(reference_data / "doe" / file)
+    assert {len(doe.fit(table, response).factors) for response in responses} == {n_factors}
+
+
+def test_numbered_golfers_are_asked_about_and_give_the_published_test(reference_data):
+    path = reference_data / "doe/textbook/golf_blocks.csv"
+    with pytest.raises(NeedsChoice) as asked:
+        doe.fit(path, "cdistance")
+    model = doe.fit(path, "cdistance", qualitative=["teehgt"], roles=asked.value.choices["A block"])
+    assert model.anova.loc["teehgt", "F"] == pytest.approx(11.02, abs=0.005)

@@ -7,7 +7,7 @@ from typing import Any
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.tables import table_code
+from chemwidgets.common.tables import split_unit, table_code, units_of
 from chemwidgets.widgets.doe.confirm_panel import confirmations, run_settings
 from chemwidgets.widgets.doe.maps import chosen_axes
 from chemwidgets.widgets.doe.state import DoEState
@@ -16,7 +16,7 @@ from chemwidgets.widgets.doe.state import DoEState
 def workbench_code(state: DoEState) -> str:
     """Each part goes as far as the work allows: a plan needs no runs, and a map needs two numeric factors."""
     parts: list[Callable[[DoEState], Iterator[str]]] = [_model, _averaged, _optimum, _plan, _lab]
-    lines = ["import pandas as pd\n\nfrom chemwidgets import doe\n", table_code(state.table)]
+    lines = ["import pandas as pd\n\nfrom chemwidgets import doe\n", table_code(state.table, labels=state.text_columns)]
     for part in parts:
         with suppress(InputError):
             for line in part(state):
@@ -47,7 +47,8 @@ def _fit(state: DoEState, model: doe.Model) -> str:
     recipe = state.recipe_for(model.response)
     options = {"terms": model.terms, "hierarchy": state.hierarchy, "transform": recipe.transform}
     bounds = None if recipe.bounds == (None, None) else recipe.bounds
-    return _call("doe.fit", "table", repr(model.response), **state.study_options, **options, bounds=bounds)
+    units = {name: unit for name, unit in units_of(state.table).items() if unit != split_unit(name)[1]}
+    return _call("doe.fit", "table", repr(model.response), **state.study_options, units=units, **options, bounds=bounds)
 
 
 def _model(state: DoEState) -> Iterator[str]:

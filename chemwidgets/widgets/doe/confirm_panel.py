@@ -7,7 +7,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.common.tables import append_rows
+from chemwidgets.common.tables import append_rows, as_typed
 from chemwidgets.doe.optimising import Confirmation
 from chemwidgets.widgets.doe.parts import setting_field
 from chemwidgets.widgets.doe.state import DoEState
@@ -54,8 +54,9 @@ def _fields(state: DoEState) -> list[Field]:
 def _add_run(state: DoEState) -> None:
     run = pd.DataFrame([{**run_settings(state), **state.confirmation}])
     for block in state.columns_with("block"):
-        run[block] = state.table[block].dropna().iloc[-1]
-    state.set(table=append_rows(state.table, run), confirmed_at={}, confirmation={})
+        run[block] = as_typed(state.table, [block])[block].dropna().iloc[-1]
+    state.set_table(append_rows(state.table, run))
+    state.set(confirmed_at={}, confirmation={})
 
 
 def _finding(state: DoEState) -> list[str]:

@@ -1,16 +1,20 @@
 """The table, what was understood of it, and a second file."""
 
 from functools import partial
+from typing import cast
 
 from ipywidgets import Widget
 
-from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.files import File
+from chemwidgets.common.reading import Levels
 from chemwidgets.common.tables import label, notes_of, units_of
-from chemwidgets.doe.roles import ROLES
+from chemwidgets.doe.clues import Role
+from chemwidgets.doe.levels import read_levels
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Button,
+    Checkbox,
     Controls,
     Field,
     Finding,
@@ -20,10 +24,9 @@ from chemwidgets.widgets.kit import (
     Table,
     TableView,
     Text,
-    TextBox,
     Upload,
     read_upload,
-    sidebar,
+    reading_card,
     stack,
 )
 
@@ -32,42 +35,45 @@ _MOST_COLUMNS_LISTED = 100
 
 def build(state: DoEState) -> Widget:
     second = stack(Controls(lambda: _second_file_fields(state), inline=True).add_class("cw-card"))
-    return sidebar(
-        Controls(lambda: _column_fields(state)),
+    more = Upload("Add a second file", partial(_read_second, state), help="More columns for these runs, or more runs")
+    return stack(
         Finding(lambda: _understood(state)),
         Text(lambda: _left_out(state)),
+        reading_card(lambda: state.reading, lambda name, role: state.set_role(name, cast(Role, role)), state.set_unit),
+        Controls(lambda: [more, *_case_fields(state)], inline=True),
         second,
-        TableView(lambda: Table("Runs", state.table, on_edit=state.setter("table"), muted=state.excluded)),
+        TableView(lambda: _runs(state)),
     )
 
 
-def _understood(state: DoEState) -> list[str]:
+def _runs(state: DoEState) -> Table:
+    return Table("Runs", state.table, on_edit=state.set_table, muted=state.excluded, labels=state.text_columns)
+
+
+def _understood(state: DoEState) -> str:
     factors = state.columns_with("factor", "qualitative factor")
     responses = state.columns_with("response")
-    summary = (
-        f"{len(state.table)} rows. Factors: {listing(factors) or 'none'}. Responses: {listing(responses) or 'none'}."
-    )
-    return [summary, *notes_of(state.table)]
+    return f"{len(state.table)} rows. Factors: {listing(factors) or 'none'}. Responses: {listing(responses) or 'none'}."
 
 
 def _left_out(state: DoEState) -> list[str] | None:
     try:
         return state.study.notes or None
+    except NeedsChoice:
+        raise
     except InputError as error:  # expected while the table is being put together, so no banner
         return [f"Not ready to model. {error}"]
 
 
-def _column_fields(state: DoEState) -> list[Field]:
-    units = units_of(state.table)
-    roles = list(state.column_roles.items())[:_MOST_COLUMNS_LISTED]
-    measured = [name for name, role in roles if role in ("factor", "response")]
-    return [
-        Upload("Add a second file", partial(_read_second, state), help="More columns for these runs, or more runs"),
-        Heading("Role of each column"),
-        *(Select(name, role, partial(state.set_role, name), ROLES) for name, role in roles),
-        Heading("Units"),
-        *(TextBox(f"Unit of {name}", units.get(name, ""), partial(state.set_unit, name)) for name in measured),
-    ]
+def _case_fields(state: DoEState) -> list[Field]:
+    """For each column with levels that differ only in capitals, whether those count."""
+    fields: list[Field] = []
+    for name in state.columns_with("qualitative factor", "block"):
+        merged, apart = (Levels.of(state.table, name, keep_case=keep) for keep in (False, True))
+        if len(merged.names) < len(apart.names):
+            counted = len(read_levels(state.table, name, dict(state.match_case))[0].names) == len(apart.names)
+            fields.append(Checkbox(f"Capitals tell levels of {name} apart", counted, state.setter("match_case", name)))
+    return fields
 
 
 def _read_second(state: DoEState, files: list[File]) -> None:

@@ -9,6 +9,8 @@ import pandas as pd
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.tables import read_quantity, split_unit, typed
+from chemwidgets.common.tables.cells import read_number
 from chemwidgets.doe.augmenting import How
 from chemwidgets.doe.recommending import Aim
 
@@ -89,6 +91,31 @@ def factor_table(factors: Sequence[doe.Factor]) -> pd.DataFrame:
     """Numeric factors as the table in which a plan is typed."""
     rows = [(f.name, float(f.low), float(f.high), f.unit, f.step or np.nan, None) for f in factors]
     return pd.DataFrame(rows, columns=_FACTOR_COLUMNS)
+
+
+def factor_cells(table: pd.DataFrame) -> pd.DataFrame:
+    """The table of factors as text, so that what is typed into it is read by its row and not by its column."""
+    return pd.DataFrame({name: typed(table, name) for name in table.columns}, dtype=object).fillna("")
+
+
+def read_factor_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """The typed table with its ranges and steps as numbers, each converted to the unit of its row."""
+    rows = []
+    for name, low, high, unit, step, levels in factor_cells(cells).itertuples(index=False):
+        own = unit or split_unit(name)[1]
+        try:
+            ends = [read_quantity(text, own) if text else np.nan for text in (low, high)]
+            # A step is a difference, so 1 K is 1 °C.
+            size = read_quantity(step, own) - read_quantity(_zeroed(step), own) if step else np.nan
+        except InputError as error:
+            raise InputError(f"In the row of {name or 'the new factor'}: {error}") from error
+        rows.append((name or None, *ends, unit or None, float(f"{size:.12g}"), levels or None))
+    return pd.DataFrame(rows, columns=_FACTOR_COLUMNS)
+
+
+def _zeroed(quantity: str) -> str:
+    number = read_number(quantity)
+    return f"0 {number.unit}" if number else "0"
 
 
 def factors_from(table: pd.DataFrame) -> list[doe.Factor]:

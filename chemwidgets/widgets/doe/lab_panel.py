@@ -113,7 +113,13 @@ def _run_design(state: DoEState, form: LabForm) -> None:
     else:
         results[design.plan.order] += form.used
         table = append_rows(state.table, results) if form.used else results
-    state.set(**settings_for(table), lab=replace(form, used=lab.used), plan=replace(state.plan, augmenting=True))
+    state.set(
+        **settings_for(table),
+        roles={},
+        guesses={},
+        lab=replace(form, used=lab.used),
+        plan=replace(state.plan, augmenting=True),
+    )
 
 
 def _verify(state: DoEState, form: LabForm) -> None:

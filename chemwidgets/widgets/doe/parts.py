@@ -5,7 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from chemwidgets.common.tables import typed
 from chemwidgets.doe.layouts import Layout
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Field, Plot, Select, Slider
@@ -47,13 +49,19 @@ def figure(value: float, digits: int = 3) -> str:
     return "n/a" if np.isnan(value) else f"{value:.{digits}f}"
 
 
+def by_run(state: DoEState, frame: pd.DataFrame) -> pd.DataFrame:
+    """A table of runs, indexed by what the user calls them in place of their positions."""
+    names = state.study.row_names.index(frame.index.to_numpy())
+    return frame.drop(columns=[names.name], errors="ignore").set_axis(names)
+
+
 def run_tips(state: DoEState, rows: Sequence[int] | Any, action: str) -> list[str]:
     if len(rows) > 300:
         return []  # so many are drawn as a cloud, which has no tooltips
-    names = [*state.columns_with("label")[:1], *state.study_options["factors"][:8], state.shown_response]
-    cells = {name: state.table[name].tolist() for name in names}
+    runs = state.study
+    cells = {name: typed(runs.table, name) for name in (*state.study_options["factors"][:8], runs.response)}
     return [
-        "\n".join([f"Row {row + 1}", *(f"{name}: {values[row]}" for name, values in cells.items()), action])
+        "\n".join([runs.row_listing([row]), *(f"{name}: {values[row]}" for name, values in cells.items()), action])
         for row in rows
     ]
 

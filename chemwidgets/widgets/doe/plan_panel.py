@@ -11,6 +11,7 @@ from ipywidgets import Widget
 from chemwidgets import doe
 from chemwidgets.doe.augmenting import REASONS
 from chemwidgets.doe.terms import PRESETS, pretty
+from chemwidgets.widgets.doe.forms import factor_cells, read_factor_cells
 from chemwidgets.widgets.doe.maps import axis_factors, axis_fields, chosen_axes, map_plot
 from chemwidgets.widgets.doe.state import DoEState, settings_for
 from chemwidgets.widgets.kit import (
@@ -57,7 +58,11 @@ def build(state: DoEState) -> Widget:
 
 def _factors(state: DoEState) -> Table | None:
     title = "Factors: a range each, or levels such as THF; DMF. Clear a name to drop it"
-    return None if state.plan.augmenting else Table(title, state.plan_factors, on_edit=state.setter("plan_factors"))
+    if state.plan.augmenting:
+        return None
+    return Table(
+        title, factor_cells(state.plan_factors), on_edit=lambda cells: state.set(plan_factors=read_factor_cells(cells))
+    )
 
 
 def _setter(state: DoEState, name: str) -> Callable[[Any], None]:
@@ -136,8 +141,9 @@ def _sheet_fields(state: DoEState) -> list[Field]:
 def _adopt(state: DoEState) -> None:
     sheet = state.design.run_sheet()
     if state.plan.augmenting:
-        plan = state.design.plan
-        state.set(table=sheet, roles=state.column_roles | plan.roles(sheet))
+        planned = state.design.plan.roles(sheet)
+        state.set_table(sheet)
+        state.roles = {**state.roles, **planned}
     else:
         fresh = partial(state.replace, settings_for(sheet) | {"plan": state.plan, "plan_factors": state.plan_factors})
         state.activity.ask("Replace the runs under Data with this empty run sheet?", {"Replace": fresh})

@@ -32,7 +32,7 @@ def _replicates(state: DoEState) -> Plot:
 def _order(state: DoEState) -> tuple[str, Floats]:
     for name in state.columns_with("run order"):
         return name, number_column(state.table, name)
-    return "Row (no column gives the run order)", np.arange(1.0, len(state.table) + 1)
+    return "Row (no column gives the run order)", state.study.row_names.numbers.astype(float)
 
 
 def _run_order(state: DoEState) -> Plot:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
@@ -12,7 +13,7 @@ from chemwidgets.common.tables import label
 from chemwidgets.doe.terms import pretty
 from chemwidgets.doe.verdicts import residual_finding
 from chemwidgets.widgets.doe.model_panel import modelled_unit
-from chemwidgets.widgets.doe.parts import add_excluded, add_runs, response_fields
+from chemwidgets.widgets.doe.parts import add_excluded, add_runs, by_run, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Chart, Controls, Finding, Plot, Table, TableView, columns, stack
 
@@ -56,8 +57,9 @@ def _left_out(state: DoEState) -> Plot:
     model, rows = state.model, state.study.excluded
     y_label = label("Observed less predicted", modelled_unit(model))
     plot = Plot("Leave-one-out errors", Axis("Row left out", whole=True), y_label).rule(y=0)
-    add_runs(plot, state, model.study.rows + 1, model.left_out_errors)
-    return add_excluded(plot, state, rows, np.add(rows, 1), model.excluded_runs["residual"])
+    numbers = model.study.row_names.numbers
+    add_runs(plot, state, numbers[model.study.rows], model.left_out_errors)
+    return add_excluded(plot, state, rows, numbers[rows], model.excluded_runs["residual"])
 
 
 def _box_cox(state: DoEState) -> Plot | None:
@@ -100,6 +102,6 @@ def _half_normal(state: DoEState) -> Plot | None:
 def _runs(state: DoEState) -> Table:
     model = state.model
     rows = sorted([*model.study.rows, *model.study.excluded])
-    frame = model.runs.reindex(rows).fillna(model.excluded_runs).set_axis(np.add(rows, 1)).rename_axis("Row")
+    frame = by_run(state, pd.concat([model.runs, model.excluded_runs]).loc[rows])
     muted = [position for position, row in enumerate(rows) if row in state.excluded]
     return Table("Residuals by run", frame, on_click=lambda position: state.toggle_run(rows[position]), muted=muted)

@@ -1,6 +1,6 @@
 """The workbench's inputs, and the models that follow from them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -11,13 +11,14 @@ import pandas as pd
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
 from chemwidgets.doe.averaged import Replicates
+from chemwidgets.doe.clues import DESIGN_ROLES, FACTOR_ROLES, SINGLE_ROLES, Role
 from chemwidgets.doe.fitting import fit_study, fullest_model
 from chemwidgets.doe.reactions import FACTORS
-from chemwidgets.doe.roles import Role, guess_bounds, is_unwanted, likely_response
-from chemwidgets.doe.run_sheets import sheet_plan
+from chemwidgets.doe.roles import Roles, guess_bounds, is_unwanted, likely_response
 from chemwidgets.doe.studies import Study, study
 from chemwidgets.doe.terms import parents, parse_term, readable_terms
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
@@ -26,12 +27,14 @@ from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 def settings_for(table: pd.DataFrame) -> dict[str, Any]:
     """The settings that start work on a table."""
-    return {"table": table.reset_index(drop=True), "roles": doe.guess_roles(table)}
+    return {"table": table.reset_index(drop=True)}
 
 
 class DoEState(State):
     table: SavedTable
-    roles: Mapping[str, Role] = {}
+    roles: Mapping[str, Role] = {}  # as the user stated them
+    guesses: Mapping[str, tuple[Role, str]] = {}  # each role with its reason, kept from before the table changed
+    match_case: Mapping[str, bool] = {}
     recipes: Mapping[str, Recipe] = {}  # by response
     excluded: tuple[int, ...] = ()  # row positions
     hierarchy: bool = True
@@ -57,24 +60,43 @@ class DoEState(State):
     effect_size: Annotated[float, VIEW] = 2.0  # for the power, in standard deviations of the noise
 
     @derived
+    def _roles(self) -> Roles:
+        given = {name: role for name, role in self.roles.items() if name in self.table.columns}
+        kept = {name: guess for name, guess in self.guesses.items() if name in self.table.columns and name not in given}
+        return Roles(self.table, given, kept)
+
+    @derived
+    def reading(self) -> Reading:
+        """How the table is read, with the likeliest role for any column that is being asked about."""
+        reading = self._roles.reading
+        for name, (role, why) in self._roles.known.items():
+            reading = reading.assign(name, role, why)
+        return reading
+
+    @derived
     def column_roles(self) -> dict[str, Role]:
-        """A role for every column: the one chosen, or else a guess."""
-        columns = self.table.columns.tolist()
-        roles = self.roles if set(columns) <= set(self.roles) else doe.guess_roles(self.table) | dict(self.roles)
-        return {name: roles[name] for name in columns}
+        return self._roles.by_column
 
     def columns_with(self, *roles: Role) -> list[str]:
         return [name for name, role in self.column_roles.items() if role in roles]
 
+    @property
+    def text_columns(self) -> list[str]:
+        """Those that hold names, to be shown as they were typed."""
+        return self.columns_with("label", "block", "qualitative factor")
+
     @derived
     def shown_response(self) -> str:
+        self._roles.settled()
         chosen = self.response if self.response in self.columns_with("response") else likely_response(self.column_roles)
         if chosen is None:
             raise InputError("No column is a response. In Data, give one that role, or add a file of results.")
         return chosen
 
     def recipe_for(self, response: str) -> Recipe:
-        return self.recipes.get(response) or Recipe(bounds=guess_bounds(self.table, response))
+        return self.recipes.get(response) or Recipe(
+            bounds=guess_bounds(self.table, response, self.columns_with("response"))
+        )
 
     @derived
     def recipe(self) -> Recipe:
@@ -83,10 +105,11 @@ class DoEState(State):
     @derived
     def study_options(self) -> dict[str, Any]:
         """The keywords of `doe.fit` that all responses share."""
+        self._roles.settled()
         return {
-            "factors": self.columns_with("factor", "qualitative factor"),
-            "qualitative": self.columns_with("qualitative factor"),
-            "blocks": next(iter(self.columns_with("block")), "" if sheet_plan(self.table) else None),
+            "factors": self.columns_with(*FACTOR_ROLES),
+            "roles": self.column_roles,
+            "match_case": {name: apart for name, apart in self.match_case.items() if name in self.table.columns},
             "exclude": [row for row in self.excluded if row < len(self.table)],
         }
 
@@ -225,9 +248,23 @@ class DoEState(State):
         """Set one factor for the profiler and the maps. The rest of a mixture makes room."""
         self.settings = self.study.moved(self.point, factor, value)
 
+    def _guesses_to_keep(self) -> Mapping[str, tuple[Role, str]]:
+        """A guess that the user has worked with stands, so that an edit changes no other column's role."""
+        if self._roles.doubt:
+            return self.guesses
+        return {
+            name: (self.column_roles[name], entry.why)
+            for name, entry in self.reading.entries.items()
+            if not entry.stated and (entry.role != "not used" or self.table[name].nunique() > 1)
+        }
+
+    def set_table(self, table: pd.DataFrame) -> None:
+        """Take the same table, edited or extended."""
+        self.set(table=table, guesses=self._guesses_to_keep())
+
     def set_role(self, column: str, role: Role) -> None:
-        rivals = self.columns_with(role) if role in ("block", "run order") else []
-        self.set(roles=self.column_roles | dict.fromkeys(rivals, "not used") | {column: role})
+        rivals: dict[str, Role] = dict.fromkeys(self.columns_with(role) if role in SINGLE_ROLES else [], "not used")
+        self.set(roles={**self.roles, **rivals, column: role}, guesses=self._guesses_to_keep())
 
     def set_unit(self, column: str, unit: str) -> None:
         self.table = annotate(self.table, units={column: unit.strip()})
@@ -238,17 +275,22 @@ class DoEState(State):
 
     def join(self, second: pd.DataFrame) -> None:
         """Add a table's columns, row by row."""
-        table = join_rows(self.table, second)
-        self.set(table=table, roles=doe.guess_roles(table) | self.column_roles, second_table=None, column_match={})
+        with self.batch():
+            self.set_table(join_rows(self.table, second))
+            self.set(second_table=None, column_match={})
 
     def append(self, second: pd.DataFrame, match: Mapping[str, str | None] | None = None) -> None:
         """Add a table's runs. A factor that either table lacks is set aside, so that it costs no run."""
         table = append_rows(self.table, second, match)
-        roles = doe.guess_roles(table) | self.column_roles
-        needed: Sequence[Role] = ("factor", "qualitative factor", "block")
-        aside = [name for name in table.attrs["partial_columns"] if roles[name] in needed]
+        roles = doe.guess_roles(second) | self.column_roles
+        aside = [name for name in table.attrs["partial_columns"] if roles.get(name) in DESIGN_ROLES]
         notes = [
             f"{name!r} is in only one of the two tables, so it is not used and every run counts." for name in aside
         ]
-        roles |= dict.fromkeys(aside, "not used")
-        self.set(table=annotate(table, notes=notes), roles=roles, second_table=None, column_match={})
+        self.set(
+            table=annotate(table, notes=notes),
+            roles={name: role for name, role in self.roles.items() if name not in aside},
+            guesses={**self._guesses_to_keep(), **dict.fromkeys(aside, ("not used", "only one of the tables has it"))},
+            second_table=None,
+            column_match={},
+        )

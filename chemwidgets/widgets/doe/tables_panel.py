@@ -4,7 +4,7 @@ from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.widgets.doe.parts import response_fields
+from chemwidgets.widgets.doe.parts import by_run, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Code,
@@ -70,4 +70,4 @@ def _left_out_runs(state: DoEState) -> Table | None:
     averaged = _averaged(state)
     if isinstance(averaged, InputError):
         return None
-    return Table("Left-out runs", averaged.left_out.set_axis(averaged.left_out.index + 1).rename_axis("Row left out"))
+    return Table("Left-out runs", by_run(state, averaged.left_out))
