@@ -1,14 +1,20 @@
 """Batch commands for pyrolysis kinetics."""
 
+import inspect
+import shlex
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from chemwidgets.cli.outputs import check_output
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.progress import progress_bar, stage
+
+if TYPE_CHECKING:
+    from chemwidgets.tga import Run
 
 app = typer.Typer(help="Pyrolysis kinetics from TGA files, and the database pipeline.", no_args_is_help=True)
 
@@ -26,32 +32,80 @@ class Layout(StrEnum):
 Files = Annotated[list[Path], typer.Argument(help="Instrument files, or a folder of them.")]
 Stored = Annotated[Path, typer.Argument(help="A database's folder, or a header-less CSV file of features.")]
 Window = Annotated[tuple[float, float] | None, typer.Option(help="From and to, in K. By default, after drying.")]
-TimeUnit = Annotated[str | None, typer.Option(help="s, min or h, for files that do not say.")]
-TemperatureUnit = Annotated[str | None, typer.Option(help="C or K, for files that do not say.")]
-MassUnit = Annotated[str | None, typer.Option(help="mg, % or fraction, for files that do not say.")]
-Columns = Annotated[tuple[int, int, int] | None, typer.Option(help="Of time, temperature and mass, from 0.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. By default every core, for large jobs.")]
 Predictions = Annotated[Path, typer.Option("--output", "-o", help="In the source's layout.")]
 Stepping = Annotated[Method | None, typer.Option(help="How curves were made. By default, as the database records.")]
 
 
+def _read(
+    files: list[Path],
+    *,
+    role: Annotated[list[str] | None, typer.Option(help="A column's role, as Sample=run. Repeat it.")] = None,
+    unit: Annotated[list[str] | None, typer.Option(help="A column's unit, as Time=min. Repeat it.")] = None,
+    time_unit: Annotated[str | None, typer.Option(help="s, min or h, for files that do not say.")] = None,
+    temperature_unit: Annotated[str | None, typer.Option(help="C or K, for files that do not say.")] = None,
+    mass_unit: Annotated[str | None, typer.Option(help="mg, % or fraction, for files that do not say.")] = None,
+    columns: Annotated[tuple[int, int, int] | None, typer.Option(help="Of time, temperature and mass, from 0.")] = None,
+    sample_mass: Annotated[list[str] | None, typer.Option(help="In mg, as 8.2 for all or RUN=8.2 for each.")] = None,
+    decimal: Annotated[str | None, typer.Option(help="The decimal mark, where it is in doubt.")] = None,
+    one_run: Annotated[bool, typer.Option("--one-run", help="Rows that go to and fro are one noisy run.")] = False,
+) -> list["Run"]:
+    from chemwidgets import tga
+    from chemwidgets.common.tables import read_quantity
+    from chemwidgets.tga.extraction import NeedsSampleMass
+
+    masses = {run: read_quantity(mass, "mg") for run, mass in _pairs(sample_mass).items()}
+    options: dict[str, Any] = {"time_unit": time_unit, "temperature_unit": temperature_unit, "mass_unit": mass_unit}
+    options |= {"columns": columns, "sample_mass": masses.get("", masses), "decimal": decimal, "one_run": one_run}
+    if "" in masses and len(masses) > 1:
+        raise InputError("Give --sample-mass either once for all runs, or as RUN=MASS for each.")
+    try:
+        return tga.read(files, roles=_pairs(role), units=_pairs(unit), **options)
+    except NeedsSampleMass as doubt:
+        raise InputError(
+            f"{doubt.question}\n  Give it in mg: --sample-mass {shlex.quote(f'{doubt.run}=8.2')}"
+        ) from doubt
+    except NeedsChoice as doubt:
+        ways = (f"{words}: {_flags(doubt.option, value)}" for words, value in doubt.choices.items())
+        raise InputError("\n  ".join([doubt.question, *ways])) from doubt
+
+
+def _pairs(settings: list[str] | None) -> dict[str, str]:
+    return dict(setting.rpartition("=")[::2] for setting in settings or ())
+
+
+def _flags(option: str, value: Any) -> str:
+    """An answer to a question, as it is typed on the command line."""
+    if option == "roles":
+        return shlex.join(word for name, role in value.items() for word in ("--role", f"{name}={role}"))
+    values = () if value is True else value if isinstance(value, tuple) else [value]
+    return shlex.join([f"--{option.replace('_', '-')}", *map(str, values)])
+
+
+def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer the options of `_read`, which the command gets as `**reading`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    _, *shared = inspect.signature(_read).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *shared)}
+    return command
+
+
 @app.command()
+@_with_reading_options
 def fit(
     files: Files,
     components: Annotated[int | None, typer.Option(help="By default, chosen from the data.")] = None,
     order: Annotated[float | None, typer.Option(help="Fix every reaction order.")] = None,
     window: Window = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv, .json or .fds file.")] = None,
-    time_unit: TimeUnit = None,
-    temperature_unit: TemperatureUnit = None,
-    mass_unit: MassUnit = None,
-    columns: Columns = None,
     fuel: Annotated[str | None, typer.Option(help="For FDS: the gas species released.")] = None,
     density: Annotated[float | None, typer.Option(help="For FDS, in kg/m3.")] = None,
     conductivity: Annotated[float | None, typer.Option(help="For FDS, in W/(m K).")] = None,
     specific_heat: Annotated[float | None, typer.Option(help="For FDS, in kJ/(kg K).")] = None,
     emissivity: Annotated[float | None, typer.Option(help="For FDS.")] = None,
     heat_of_reaction: Annotated[float | None, typer.Option(help="For FDS, in kJ/kg.")] = None,
+    **reading: Any,
 ) -> None:
     """Fit parallel reactions to runs of one material."""
     from chemwidgets import tga
@@ -59,7 +113,7 @@ def fit(
     check_output(output, *files)
     suffix = output.suffix.lower() if output else ".csv"
     require_choice(suffix, (".csv", ".json", ".fds"), "kind of output")
-    runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
+    runs = _read(files, **reading)
     with progress_bar() as progress:
         result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress)
     typer.echo(f"{result}\n{result.errors.to_string(float_format='{:.4g}'.format)}")
@@ -73,40 +127,38 @@ def fit(
 
 
 @app.command()
+@_with_reading_options
 def isoconversional(
     files: Files,
     method: Annotated[str, typer.Option(help="friedman, kas, ofw, vyazovkin or kissinger.")] = "friedman",
     window: Window = None,
     smoothing: Annotated[float, typer.Option(help="Of rates, in K.")] = 11.0,
-    time_unit: TimeUnit = None,
-    temperature_unit: TemperatureUnit = None,
-    mass_unit: MassUnit = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Print E against conversion as CSV."""
     from chemwidgets import tga
     from chemwidgets.common.tables import to_csv
+    from chemwidgets.tga.runs import describe_reading, notes_on
 
-    runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
+    runs = _read(files, **reading)
+    typer.echo("\n".join([*notes_on(runs), *describe_reading(runs)]), err=True)
     table = tga.isoconversional(runs, method, window=window, smoothing=smoothing)
     typer.echo(to_csv(table).decode("utf-8-sig"), nl=False)
 
 
 @app.command()
+@_with_reading_options
 def features(
     files: Files,
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("features.csv"),
     window: Window = None,
-    time_unit: TimeUnit = None,
-    temperature_unit: TemperatureUnit = None,
-    mass_unit: MassUnit = None,
-    columns: Columns = None,
+    **reading: Any,
 ) -> None:
     """Resample runs at 5, 10, 30 and 40 K/min to one row of the 1,064 features."""
     from chemwidgets import tga
 
     check_output(output, *files)
-    runs = tga.read(files, time_unit=time_unit, temperature_unit=temperature_unit, mass_unit=mass_unit, columns=columns)
+    runs = _read(files, **reading)
     _write(output, ",".join(f"{rate:.9g}" for rate in tga.to_features(runs, window=window)[0]) + "\n")
 
 

@@ -11,9 +11,10 @@ from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks, kinetics
 from chemwidgets.tga.features import SOURCE_GRID, Grid
-from chemwidgets.tga.kinetics import METHODS, ZERO_CELSIUS, Floats, Method
+from chemwidgets.tga.kinetics import METHODS, Floats, Method
 from chemwidgets.tga.parameters import MAX_COMPONENTS, columns, parameter_table
 
 LABEL_COLUMNS = [column for name in ("r_p", "T_p", "Y", "A", "E", "Y_again") for column in columns(name)]

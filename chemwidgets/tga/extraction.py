@@ -1,31 +1,25 @@
-"""From the blocks of one file to its runs: which columns, in which units, and where one run ends."""
+"""From the blocks of one file to its runs: their numbers, their units and their names."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise, permutations
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
-from chemwidgets.common.tables.numbers import proven_marks, read_column, read_number
+from chemwidgets.common.reading import NOT_USED, Entry, Reading
+from chemwidgets.common.tables.cells import proven_marks, read_column, read_number
+from chemwidgets.common.units import convert
+from chemwidgets.tga import columns, splitting
 from chemwidgets.tga.blocks import Block, Export
 from chemwidgets.tga.kinetics import Floats
+from chemwidgets.tga.labels import Labeller
+from chemwidgets.tga.options import ROLES, Options, checked_unit
 from chemwidgets.tga.runs import MAX_RUNS, Run
-from chemwidgets.tga.signals import (
-    KELVIN,
-    MILLIGRAMS,
-    QUANTITIES,
-    SECONDS,
-    WHOLE,
-    Quantity,
-    Signal,
-    find_unit,
-    quantity_of,
-    read_heading,
-)
+from chemwidgets.tga.signals import QUANTITIES, WHOLE, Quantity, find_unit, quantity_of
 
-OFFERED_UNITS: dict[Quantity, dict[str, str]] = {
+_OFFERED_UNITS: dict[Quantity, dict[str, str]] = {
     "time": {"Seconds": "s", "Minutes": "min", "Hours": "h"},
     "temperature": {"°C": "°C", "Kelvin": "K"},
     "mass": {"mg": "mg", "%": "%", "A fraction": "fraction"},
@@ -47,185 +41,216 @@ _PROGRAMME_SUMMARY = re.compile(r"(?m)^#RANGE:.*")
 # PerkinElmer's columns have no units; its header and its method state them.
 _PERKINELMER_UNITS = (r"Weight:\s[\d.,]+\s(\S+)", r"Temperature:\s[-\d.,]+\s?(\S+)", r"\d\s?\S{0,3}[CK]/(min)")
 _STRAY_ROWS = 10  # more numbers than metadata or a calibration would hold
-_SAME_TEMPERATURE = 15.0  # K
+_MOST_LOST = 1.1  # of the sample, since a balance drifts
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user says of files that do not say it themselves."""
+class NeedsSampleMass(NeedsChoice):
+    """Each sample has a mass of its own, so the question says which `run` it is about."""
 
-    units: dict[Quantity, str]
-    columns: Sequence[int] | None
-    sample_mass: float | None
-    decimal: str | None
+    run = ""
+
+    def __str__(self) -> str:
+        return f"{self.question} In Python, pass sample_mass=, in mg: a number, or a mapping with the key {self.run!r}."
+
+
+class _Curve(NamedTuple):
+    """Rows of time (s), temperature (K) and mass. `is_loss` if the mass counts what is lost."""
+
+    values: Floats
+    label: str
+    mass_unit: str
+    is_loss: bool
+    first_row: int
+
+    def is_continued_by(self, after: "_Curve") -> bool:
+        alike = (self.label, self.mass_unit, self.is_loss) == (after.label, after.mass_unit, after.is_loss)
+        return alike and splitting.continues(self.values, after.values)
 
 
 class Extractor:
     """Turns one file's blocks into runs."""
 
-    def __init__(self, name: str, export: Export, options: Options) -> None:
-        self.name, self.export, self.options = name, export, options
+    def __init__(self, export: Export, options: Options) -> None:
+        self.name, self.export, self.options = export.name, export, options
         self.instrument = next((maker for maker, sign in _INSTRUMENTS.items() if re.search(sign, export.text)), "table")
         stated = _SAMPLE_MASS.search(export.text)
-        reading = read_number(next(filter(None, stated.groups())).rstrip(",.").replace(",", ".")) if stated else None
-        self.sample_mass = (reading.with_point if reading else None) or options.sample_mass
+        number = read_number(next(filter(None, stated.groups())).rstrip(",.").replace(",", ".")) if stated else None
+        self.sample_mass = number.with_point if number else None
         rates = _STATED_RATE.findall(_PROGRAMME_SUMMARY.sub("", export.text))
         self.stated_rates = tuple(dict.fromkeys(filter(None, (float(rate.replace(",", ".")) for rate in rates))))
         self.notes: list[str] = []
+        self.readings = {block: columns.read_signals(self.name, block, options) for block in export.blocks}
 
     def runs(self) -> list[Run]:
-        curves = [self._curve(block, columns) for block, columns in self._tables()]
-        pieces = [(piece, signal) for curve, signal in curves for piece in self._in_order(curve)]
-        joined = pieces[:1]
-        for piece, signal in pieces[1:]:
-            if signal == joined[-1][1] and _continues(joined[-1][0], piece):
-                joined[-1] = (_join(joined[-1][0], piece), signal)
-            else:
-                joined.append((piece, signal))
-        if len(joined) > MAX_RUNS:
-            raise InputError(f"Time starts again {len(joined) - 1} times in {self.name}. Check its time column.")
-        runs = [self._run(*each) for each in joined]
-        return runs if len(runs) == 1 else [replace(run, name=f"{run.name} ({n})") for n, run in enumerate(runs, 1)]
-
-    def _tables(self) -> list[tuple[Block, Sequence[int]]]:
-        """The blocks that hold a mass curve, each with its columns of time, temperature and mass."""
-        blocks = [block for block in self.export.blocks if len(block.rows) > 1]
-        if not blocks:
-            raise InputError(f"{self.name} has no rows of time, temperature and mass. Export the run as text or CSV.")
-        tables = [(block, columns) for block in blocks for columns in self._named_columns(block)]
-        if tables:
-            for block in blocks:
-                if not block.headings and len(block.rows) > _STRAY_ROWS:
-                    self.notes.append(f"Left out for want of headings: lines {block.lines[0]} to {block.lines[-1]}.")
-            # A curve may be exported twice, as mg and as %.
-            units = [self._signal(block, columns[2], "mass").unit for block, columns in tables]
-            return [table for table, unit in zip(tables, units, strict=True) if unit == units[0]]
-        block = max(blocks, key=lambda each: len(each.rows))
-        filled = [at for at, cell in enumerate(block.rows[0]) if read_number(cell)]
-        named = {signal.quantity for signal in map(read_heading, block.headings) if signal}
-        if self.options.columns is not None:
-            return [(block, self.options.columns)]
-        if len(filled) == 3 and len(named) < 2:
-            choices = {
-                ", ".join(order).capitalize(): tuple(filled[order.index(quantity)] for quantity in QUANTITIES)
-                for order in permutations(QUANTITIES)
-            }
-            raise NeedsChoice(f"{self.name} does not name its columns. Which order are they in?", "columns", choices)
-        missing = listing(quantity for quantity in QUANTITIES if quantity not in named)
-        raise InputError(
-            f"{self.name} has no column of {missing}"
-            + (f" among {listing(repr(name[:40]) for name in block.headings if name)}" if block.headings else "")
-            + ". Export all three, headed as in 'Time (min)', 'Temperature (°C)' and 'Mass (mg)', or give columns=."
-        )
-
-    def _named_columns(self, block: Block) -> list[Sequence[int]]:
-        ranked: dict[Quantity, list[tuple[int, int]]] = {quantity: [] for quantity in QUANTITIES}
-        for at, signal in enumerate(map(read_heading, block.headings)):
-            if signal:
-                ranked[signal.quantity].append((signal.rank, at))
-        if not all(ranked.values()):
-            return []
-        times, temperatures, masses = ([at for rank, at in each if rank == min(each)[0]] for each in ranked.values())
-        several = len(times) > 1 or len({block.headings[at] for at in masses}) == 1
-        if len(masses) == 1 or several:  # runs side by side may share their time or their temperature
-            times, temperatures = (
-                each if len(each) == len(masses) else each[:1] * len(masses) for each in (times, temperatures)
+        tables, curves = self._tables(), list[_Curve]()
+        for block in tables:
+            first, *others = self._curves(block)
+            if curves and curves[-1].is_continued_by(first):
+                last = curves.pop()
+                first = last._replace(values=splitting.join(last.values, first.values))
+            curves += [first, *others]
+        if len(curves) > MAX_RUNS:
+            raise InputError(
+                f"{self.name} splits into {len(curves)} runs, past the limit of {MAX_RUNS}. Check its time column."
             )
-            return list(zip(times, temperatures, masses, strict=True))
-        if self.options.columns is not None:
-            return [self.options.columns]
-        choices = {block.headings[at]: (times[0], temperatures[0], at) for at in masses}
-        raise NeedsChoice(f"Which column of {self.name} holds the sample's mass?", "columns", choices)
+        reading = self._reading(tables)
+        sheets = [self.export.sheet_of(curve.first_row) for curve in curves]
+        defaults = sheets if len(set(sheets)) == len(curves) > 1 else [self.name] * len(curves)
+        names = _numbered([curve.label or default for curve, default in zip(curves, defaults, strict=True)])
+        return [self._run(curve, name, reading) for curve, name in zip(curves, names, strict=True)]
 
-    def _signal(self, block: Block, column: int, quantity: Quantity) -> Signal:
-        signal = read_heading(block.headings[column]) if column < len(block.headings) else None
-        return signal._replace(rank=0) if signal and signal.quantity == quantity else Signal(quantity, None, 0)
+    def _tables(self) -> list[Block]:
+        """The blocks that hold a mass curve."""
+        if not self.readings:
+            raise InputError(f"{self.name} has no rows of time, temperature and mass. Export the run as text or CSV.")
+        tables = [block for block, reading in self.readings.items() if columns.is_complete(reading)]
+        if not tables:
+            block = max(self.readings, key=lambda each: len(each.table))
+            self.readings[block] = columns.complete(self.name, block, self.readings[block], self.options)
+            tables = [block]
+        for block in self.readings:
+            if block not in tables and not block.headings and len(rows := block.row_numbers) > _STRAY_ROWS:
+                first, last = map(self.export.place, rows[[0, -1]])
+                self.notes.append(f"Left out for want of headings: rows {first} to {last}.")
+        # A curve may be exported twice, as mg and as %.
+        units = [columns.signal_of(self.readings[block].columns("mass")[0], "mass").unit for block in tables]
+        return [block for block, unit in zip(tables, units, strict=True) if unit == units[0]]
 
-    def _curve(self, block: Block, columns: Sequence[int]) -> tuple[Floats, Signal]:
-        """Rows of time (s), temperature (K) and mass, and what that mass is."""
-        sampled = (cell for row in block.rows[:: len(block.rows) // 50 + 1] for cell in row)
-        marks = {self.options.decimal} if self.options.decimal else proven_marks(sampled)
-        values, signals = [], []
-        for quantity, at in zip(QUANTITIES, columns, strict=True):
-            cells = [row[at].strip() if at < len(row) else "" for row in block.rows]
-            mark = next(iter(marks)) if len(marks) == 1 else None
-            column = read_column(quantity, cells, mark, point_is_usual=True)
+    def _reading(self, tables: list[Block]) -> Reading:
+        """Of the whole file: the columns that were read, then those of its other tables."""
+        entries = dict[str, Entry]()
+        for block in (*tables, *(block for block in self.readings if block.headings)):
+            for name, entry in self.readings[block].entries.items():
+                unread = replace(entry, role=NOT_USED, why="the mass curve is in another table of the file")
+                entries.setdefault(name, entry if block in tables else unread)
+        return Reading(entries, ROLES)
+
+    def _curves(self, block: Block) -> list[_Curve]:
+        marks = {self.options.decimal} if self.options.decimal else proven_marks(_some_cells(block))
+        mark = next(iter(marks)) if len(marks) == 1 else None
+        curves, triples = [], columns.curves_of(self.readings[block])
+        for names in triples:
+            time, temperature, mass = (self._values(block, *each, mark) for each in zip(names, QUANTITIES, strict=True))
+            time_unit, temperature_unit, mass_unit = map(self.readings[block].unit, names)
+            values = np.column_stack([convert(time, time_unit, "s"), convert(temperature, temperature_unit, "K"), mass])
+            complete = self._complete_rows(block, values, is_shared=len(triples) > 1)
+            labeller = Labeller(self.name, block, self.readings[block], values[complete], complete, self.options)
+            runs = labeller.runs()
+            if not runs:
+                raise InputError(f"The column that names the runs of {self.name} is empty.")
+            self.readings[block] = labeller.reading
+            self.notes += labeller.reading.notes
+            unlabelled, is_loss = np.ones(len(complete), bool), columns.signal_of(names[2], "mass").is_loss
+            for label, piece in runs:
+                unlabelled[piece.rows] = False
+                if (np.diff(piece.rows) < 0).any():
+                    self.notes.append("The rows were sorted by time.")
+                if len({block.headings.get(each[2]) for each in triples}) > 1:
+                    label = ", ".join(filter(None, (label, names[2])))
+                first_row = block.row_numbers[complete[piece.rows.min()]]
+                curves.append(_Curve(piece.curve, label, mass_unit, is_loss, first_row))
+            self._leave_out("want of a run's name", block.row_numbers[complete[unlabelled]])
+        return curves
+
+    def _values(self, block: Block, name: str, quantity: Quantity, mark: str | None) -> Floats:
+        """A column's numbers. Its unit goes into the block's reading."""
+        said = self.options.units.get(name)
+        unit = checked_unit(quantity, said) if said else columns.signal_of(name, quantity).unit
+        cells, in_cells = block.table[name], ""
+        if cells.dtype.kind in "iuf":
+            values = cells.to_numpy(dtype=float, na_value=np.nan)
+        else:
+            texts = list(map(str, cells.to_numpy(dtype=object, na_value="")))
+            column = read_column(
+                name, texts, mark, point_is_usual=True, unit=unit or "", is_measured=True, rows=block.row_numbers
+            )
             if not column.is_numeric:
-                raise InputError(f"The {quantity} in column {at + 1} of {self.name} is not plain numbers.")
-            signal = self._signal(block, at, quantity)
-            signals.append(signal._replace(unit=signal.unit or self._unit(quantity, column.unit)))
-            values.append(column.values.astype(float))
-        curve = np.column_stack(values)
-        complete = (np.abs(curve) < 1e12).all(axis=1)
-        complete[-1] &= len(block.rows[-1]) >= len(block.rows[-2])  # a row cut short may end in half a number
-        if gaps := [block.lines[row] for row in np.flatnonzero(~complete & ~np.isnan(curve).all(axis=1))]:
-            self.notes.append(f"Left out for a missing value: line {listing(gaps)}.")
-        if self.instrument == "TA Q series":
-            complete &= curve[:, 0] >= 0  # a negative time marks an event
-        if complete.sum() < 2:
-            raise InputError(f"{self.name} has no complete rows of time, temperature and mass. Check its columns.")
-        scale, offset = KELVIN[str(signals[1].unit)]
-        return curve[complete] * [SECONDS[str(signals[0].unit)], scale, 1] + [0, offset, 0], signals[2]
+                raise InputError(f"The {quantity} in column {name!r} of {self.name} is not plain numbers.")
+            values, in_cells = column.values.astype(float), column.unit
+            self.notes += column.notes
+        reading = self.readings[block]
+        self.readings[block] = (
+            reading.with_unit(name, unit) if unit else self._with_unit(reading, name, quantity, in_cells)
+        )
+        return values
 
-    def _unit(self, quantity: Quantity, in_cells: str) -> str:
-        """The unit of a column whose heading has none."""
-        spelt = [in_cells]
+    def _with_unit(self, reading: Reading, name: str, quantity: Quantity, in_cells: str) -> Reading:
+        """For a column whose heading has no unit."""
+        if in_cells:
+            return reading.with_unit(name, checked_unit(quantity, in_cells))
         if self.instrument == "PerkinElmer":
-            spelt += [match[1] for sign in _PERKINELMER_UNITS if (match := re.search(sign, self.export.text))]
-        stated = [unit for unit in map(find_unit, spelt) if unit and quantity_of(unit) == quantity]
-        if unit := next(iter(stated), self.options.units.get(quantity)):
-            return unit
+            spelt = [match[1] for sign in _PERKINELMER_UNITS if (match := re.search(sign, self.export.text))]
+            for unit in filter(None, map(find_unit, spelt)):
+                if quantity_of(unit) == quantity:
+                    return reading.with_unit(name, unit, "the file's header is")
+        if given := self.options.unit_of(quantity):
+            return reading.with_unit(name, given)
         raise NeedsChoice(
-            f"{self.name} does not state its unit of {quantity} ({quantity}_unit). "
+            f"{self.name} does not state its unit of {quantity}. "
             "Which is it, here and in any other of these files that does not say?",
             f"{quantity}_unit",
-            OFFERED_UNITS[quantity],
+            _OFFERED_UNITS[quantity],
         )
 
-    def _in_order(self, curve: Floats) -> list[Floats]:
-        """Cut where the clock starts again. Rows that are merely out of order are sorted."""
-        time = curve[:, 0]
-        backwards = np.flatnonzero(np.diff(time) < 0) + 1
-        restarts = backwards[time[backwards] - time.min() < 0.5 * (time[backwards - 1] - time.min())]
-        if len(backwards) > len(time) / 10:
-            restarts = restarts[:0]
-        if len(backwards) > len(restarts):
-            self.notes.append("The rows were sorted by time.")
-        pieces = [curve[first:stop] for first, stop in pairwise([0, *restarts, len(curve)])]
-        return [piece[np.argsort(piece[:, 0], kind="stable")] for piece in pieces]
+    def _complete_rows(self, block: Block, values: Floats, *, is_shared: bool) -> splitting.Positions:
+        complete = (np.abs(values) < 1e12).all(axis=1)
+        blank = np.isnan(values[:, 2]) if is_shared else np.isnan(values).all(axis=1)  # beside a longer run
+        self._leave_out("a missing value", block.row_numbers[~complete & ~blank])
+        if self.instrument == "TA Q series":
+            complete &= values[:, 0] >= 0  # a negative time marks an event
+        if complete.sum() < 2:
+            raise InputError(f"{self.name} has no complete rows of time, temperature and mass. Check its columns.")
+        return np.flatnonzero(complete)
 
-    def _run(self, curve: Floats, signal: Signal) -> Run:
-        time, temperature, mass = curve.T
-        unit, notes = str(signal.unit), list(dict.fromkeys(self.notes))
+    def _leave_out(self, reason: str, rows: splitting.Positions) -> None:
+        if len(rows):
+            self.notes.append(
+                f"Left out for {reason}: row{'s' * (len(rows) > 1)} {listing(map(self.export.place, rows))}."
+            )
+
+    def _run(self, curve: _Curve, name: str, reading: Reading) -> Run:
+        time, temperature, mass = curve.values.T
+        unit, notes = curve.mass_unit, list(dict.fromkeys(self.notes))
+        sample_mass = self.sample_mass or self.options.sample_mass_of(name)
         if abs(mass[0]) < 0.1 * np.ptp(mass):  # the balance was tared with the sample on it
-            if unit in MILLIGRAMS and self.sample_mass is None:
-                raise InputError(
-                    f"{self.name} holds the change in mass, but not the sample's mass. "
-                    "Export the mass in %, or give sample_mass in mg."
-                )
-            whole = WHOLE.get(unit) or float(self.sample_mass or 0) / MILLIGRAMS[unit]
-            mass = whole - mass if signal.is_loss and mass.mean() > 0 else whole + mass
+            change = -mass if curve.is_loss and mass.mean() > 0 else mass
+            whole = WHOLE.get(unit) or self._first_mass(name, sample_mass, unit, -change.min())
+            mass = whole + change
             notes.append(f"The file holds the change in mass, so it was counted from {whole:g} {unit}.")
         return Run(
             time,
             temperature,
             mass,
-            self.name,
+            name,
             mass_unit=unit,
-            sample_mass=self.sample_mass,
+            sample_mass=sample_mass,
             stated_rates=self.stated_rates,
             instrument=self.instrument,
             notes=tuple(notes),
+            source=self.name,
+            understood=reading,
         )
 
+    def _first_mass(self, run: str, sample_mass: float | None, unit: str, loss: float) -> float:
+        """The sample's mass in the column's unit. What the user gave must be enough for what was lost."""
+        loss = convert(loss, unit, "mg")
+        if sample_mass and (self.sample_mass or loss < _MOST_LOST * sample_mass):
+            return convert(float(sample_mass), "mg", unit)
+        subject = run if run.startswith(self.name) else f"Run {run} of {self.name}"
+        fault = f"loses {loss:.4g} mg, more than {sample_mass:g} mg" if sample_mass else "holds only the change in mass"
+        question = NeedsSampleMass(f"{subject} {fault}. What did the sample weigh?", "sample_mass", unit="mg")
+        question.run = run
+        raise question
 
-def _continues(before: Floats, after: Floats) -> bool:
-    """Whether a piece is the next step of the same run, as opposed to a new sample."""
-    jump = np.abs(after[0] - before[-1])
-    same_sample = jump[2] <= 0.02 * np.abs(before[:, 2]).max() + np.ptp(before[-3:, 2])
-    return bool(after[0, 0] >= before[-1, 0] or (same_sample and jump[1] < _SAME_TEMPERATURE))
+
+def _some_cells(block: Block) -> Iterable[str]:
+    return (
+        cell for name, cells in block.sample.items() if block.table[name].dtype.kind not in "iuf" for cell in cells[::3]
+    )
 
 
-def _join(before: Floats, after: Floats) -> Floats:
-    restarted = after[0, 0] < before[-1, 0]
-    return np.vstack([before, after + np.array([before[-1, 0] - min(after[0, 0], 0) if restarted else 0, 0, 0])])
+def _numbered(names: list[str]) -> list[str]:
+    """With (1), (2) and so on after any that recur."""
+    return [
+        f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)
+    ]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from chemwidgets.common.errors import InputError, listing, whole_number
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks, kinetics
-from chemwidgets.tga.kinetics import ZERO_CELSIUS, Floats, Method, R
+from chemwidgets.tga.kinetics import Floats, Method, R
 from chemwidgets.tga.runs import Run, as_runs
 from chemwidgets.tga.windows import WindowChoice, choose_window, stretches_of
 

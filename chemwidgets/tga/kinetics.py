@@ -14,7 +14,6 @@ Method = Literal["exact", "euler"]
 
 METHODS = ("exact", "euler")
 R = 8.3145  # J/(mol·K)
-ZERO_CELSIUS = 273.15
 REFERENCE_RATE = 5.0  # K/min, at which peak parameters are stated
 QUADRATURE_STEP = 0.5  # K
 _MOST_ADDED_SAMPLES = 200_000

@@ -12,7 +12,7 @@ from chemwidgets.common.tables import annotate
 from chemwidgets.tga.kinetics import Floats
 from chemwidgets.tga.materials import UNITS, Material, Simulation
 from chemwidgets.tga.programmes import Programme
-from chemwidgets.tga.runs import Run, as_runs
+from chemwidgets.tga.runs import Run, as_runs, describe_reading, notes_on, reading_of
 from chemwidgets.tga.uncertainty import jackknife_margin
 from chemwidgets.tga.windows import Stretch, Window, basis_notes, describe, locate
 
@@ -47,6 +47,11 @@ class Fit(Report):
     @property
     def runs(self) -> tuple[Run, ...]:
         return tuple(stretch.run for stretch in self.stretches)
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        """A row for each column of each file: its role, its unit, whether that was stated or guessed, and why."""
+        return reading_of(self.runs)
 
     @cached_property
     def residuals(self) -> tuple[Floats, ...]:
@@ -135,7 +140,8 @@ class Fit(Report):
 
     def _sections(self) -> Sequence[Section]:
         shown = ["E", "E_low", "E_high", "ln_A", "order", "fraction", "peak_temperature"]
-        return [self.verdict, self.components[shown], f"Residue {self.residue:.1%}. E is in J/mol.", *self.notes]
+        findings: list[Section] = [self.verdict, self.components[shown], f"Residue {self.residue:.1%}. E is in J/mol."]
+        return [*findings, *self.notes, *notes_on(self.runs), *describe_reading(self.runs)]
 
 
 def _on_dry_basis(material: Material, stretch: Stretch) -> Simulation:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.reading import Entry, Reading
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga import checks
@@ -26,7 +27,7 @@ class Run(Report):
     """`time` in s, `temperature` in K, and `mass` in any unit; `.mass` is then the fraction of the first mass.
 
     `first_mass` is that first mass in `mass_unit`. `sample_mass` (mg) and `stated_rates` (K/min) are what the
-    file's header says; no analysis uses them.
+    file's header says; no analysis uses them. `source` names that file, and `understood` is how its columns were read.
     """
 
     time: Floats
@@ -40,6 +41,8 @@ class Run(Report):
     stated_rates: tuple[float, ...] = ()
     instrument: str = ""
     notes: tuple[str, ...] = ()
+    source: str = ""
+    understood: Reading | None = None
 
     def __post_init__(self) -> None:
         time, temperature, mass = (self._series(name) for name in ("time", "temperature", "mass"))
@@ -73,6 +76,15 @@ class Run(Report):
         if not (sound := np.abs(values) < 1e15).all():
             raise InputError(f"{self.name}: {name} is {values[sound.argmin()]} at sample {sound.argmin() + 1}.")
         return values
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        """A row for each column of the run's file: its role, its unit, whether that was stated or guessed, and why."""
+        if self.understood:
+            return self.understood.frame()
+        units = {"time": "s", "temperature": "K", "mass": self.mass_unit}
+        given = {name: Entry(name, "the run came as arrays", unit, stated=True) for name, unit in units.items()}
+        return Reading(given, tuple(given)).frame()
 
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
@@ -157,7 +169,7 @@ class Run(Report):
         return float(60 * time @ self.temperature[samples] / max(time @ time, 1e-300))
 
     def _sections(self) -> Sequence[Section]:
-        return [f"TGA run {self.name}", summarise([self]), *self.notes]
+        return [f"TGA run {self.name}", summarise([self]), *self.notes, *describe_reading([self])]
 
 
 def as_runs(runs: Run | Iterable[Run]) -> tuple[Run, ...]:
@@ -170,11 +182,29 @@ def as_runs(runs: Run | Iterable[Run]) -> tuple[Run, ...]:
     return given
 
 
+def reading_of(runs: Iterable[Run]) -> pd.DataFrame:
+    """The readings of the runs' files, indexed by file and column."""
+    files = {(run.source or run.name, id(run.understood)): run for run in runs}  # two files may share a name
+    frames = [run.reading for run in files.values()]
+    return pd.concat(frames, keys=[name for name, _ in files], names=["file"])
+
+
+def describe_reading(runs: Iterable[Run]) -> list[str]:
+    """What was guessed and left unused, said once for files that are alike."""
+    return list(dict.fromkeys(words for run in runs if run.understood for words in run.understood.summary()))
+
+
+def notes_on(runs: Iterable[Run]) -> list[str]:
+    """What the reader left out or changed, by file."""
+    return list(dict.fromkeys(f"{run.source or run.name}: {note}" for run in runs for note in run.notes))
+
+
 def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
     """A row a run: what was read and measured."""
-    rows = [
+    rows: list[dict[str, Any]] = [
         {
             "run": run.name,
+            "file": run.source,
             "format": run.instrument,
             "samples": len(run.time),
             "heating rate": run.heating_rate,
@@ -188,7 +218,10 @@ def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
         for run in as_runs(runs)
     ]
     units = {"heating rate": "K/min", "stated rate": "K/min", "from": "K", "up to": "K", "residue": "%"}
-    return annotate(pd.DataFrame(rows).set_index("run"), units=units)
+    table = pd.DataFrame(rows).set_index("run")
+    if table["file"].nunique() == 1 or all(row["file"] in row["run"] for row in rows):  # it would tell nothing
+        table = table.drop(columns="file")
+    return annotate(table, units=units)
 
 
 def tabulate(runs: Run | Iterable[Run]) -> pd.DataFrame:

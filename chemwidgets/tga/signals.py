@@ -1,41 +1,32 @@
 """What a column's heading means: which quantity it holds, in which unit, and how good a choice it is."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from chemwidgets.tga.kinetics import ZERO_CELSIUS
+from chemwidgets.common.tables import split_unit
+from chemwidgets.common.units import parse_unit
 
 Quantity = Literal["time", "temperature", "mass"]
 QUANTITIES: tuple[Quantity, ...] = ("time", "temperature", "mass")
 
-SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "ms": 0.001}
-KELVIN = {"°C": (1.0, ZERO_CELSIUS), "K": (1.0, 0.0), "°F": (5 / 9, ZERO_CELSIUS - 160 / 9)}  # scale and offset
-MILLIGRAMS = {"mg": 1.0, "g": 1000.0, "µg": 0.001, "kg": 1e6}
+UNITS: dict[Quantity, tuple[str, ...]] = {
+    "time": ("s", "min", "h", "ms"),
+    "temperature": ("°C", "K", "°F"),
+    "mass": ("mg", "%", "fraction", "µg", "g", "kg"),
+}
 WHOLE = {"%": 100.0, "fraction": 1.0}
 
-_SPELLINGS = {
-    "s": "s sec secs second seconds",
-    "min": "min mins minute minutes",
-    "h": "h hr hrs hour hours",
-    "ms": "ms",
-    "°C": "c oc degc cel celsius",
-    "K": "k degk kelvin",
-    "°F": "f degf fahrenheit",
-    "mg": "mg milligrams",
-    "g": "g grams",
-    "µg": "ug µg μg",
-    "kg": "kg",
-    "%": "% percent pct",
-    "fraction": "fraction",
-}
-_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_SPELT = {parse_unit(unit): unit for units in UNITS.values() for unit in units}
 _NAMES: dict[Quantity, re.Pattern[str]] = {
     "time": re.compile(r"time|t|zeit|temps|tiempo|tempo|elapsed|时间"),
     "temperature": re.compile(r"temp|temp[eé]rat\w*|t|t[srp]|tsample|tref|温度"),
-    "mass": re.compile(r"mass[ea]?|masa|weight|wt|m|w|tga?|gewicht|poids|peso|质量|重量"),
+    "mass": re.compile(r"mass[ea]?|masa|weight|wt|tga?|gewicht|poids|peso|质量|重量"),
 }
+_MASS_SYMBOL = re.compile(r"(?:sample |delta )?[mw]\b")  # later in a heading, these are metres and watts
 _OTHER_SIGNAL = re.compile(
-    r"deriv\w*|d+tga?|d[mwt]|rate|flow|heat|hf|diff\w*|baseline|diagnostic|crucible|pan|s?dta|dsc|date|std|sd|uncertainty|error"
+    r"deriv\w*|d+tga?|d[mwt]|rate|per|flow|heat|hf|diff\w*|baseline|diagnostic|crucible|pan|s?dta|dsc|date|std|sd"
+    r"|uncertainty|error"
 )
 _PREFERRED = re.compile(r"sample|ts|tsample|subtr|subtracted|corr\w*")
 _LAST_RESORT = re.compile(r"delta|program\w*|furnace|oven|ref\w*|tr|tp|tref|set\w*|step|segment|loss|lost|change")
@@ -55,15 +46,31 @@ class Signal(NamedTuple):
 
 
 def quantity_of(unit: str) -> Quantity:
-    return "time" if unit in SECONDS else "temperature" if unit in KELVIN else "mass"
+    return next(quantity for quantity, units in UNITS.items() if unit in units)
 
 
 def find_unit(text: str) -> str | None:
     """The unit that text such as 'degC' or '[min]' spells."""
-    words = [word for word in _words(text) if word not in ("deg", "wt")]
-    return _UNITS.get(words[0]) if len(words) == 1 else None
+    words = [word for word in _words(text) if word not in ("deg", "degrees", "wt")]
+    return _unit_in(words[0]) if len(words) == 1 else None
 
 
+def _unit_in(word: str) -> str | None:
+    return _SPELT.get(parse_unit(word, any_case=True))
+
+
+def has_other_unit(heading: str) -> bool:
+    """Whether a heading ends in the unit of some other signal, such as mW or W/g."""
+    spelt = split_unit(heading)[1]
+    unit = parse_unit(spelt) if len(spelt) > 1 and not find_unit(spelt) else None  # (A) is more often a label
+    return unit is not None and unit.kind != "mass/mass"
+
+
+def names_other_signal(heading: str) -> bool:
+    return has_other_unit(heading) or any(map(_OTHER_SIGNAL.fullmatch, _words(heading)))
+
+
+@lru_cache(maxsize=1024)
 def read_heading(heading: str) -> Signal | None:
     """None for a column that holds anything but time, temperature or mass.
 
@@ -71,13 +78,16 @@ def read_heading(heading: str) -> Signal | None:
     (Signal(quantity='temperature', unit='°C', rank=2, is_loss=False), None)
     """
     words = _words(heading)
-    units = {_UNITS[word] for word in words if word in _UNITS}
+    last = find_unit(split_unit(heading)[1])
+    units = {last} if last else set(filter(None, map(_unit_in, words)))
     if "%" in units:
         units.discard("fraction")
-    names = [word for word in words if word not in _UNITS]
-    if len(units) > 1 or any(map(_OTHER_SIGNAL.fullmatch, names)):
+    if len(units) > 1 or names_other_signal(heading):
         return None
     unit = units.pop() if units else None
+    names = [word for word in words if not (_unit_in(word) or word.isdecimal())]
+    if _MASS_SYMBOL.match(" ".join(names)):
+        names.append("mass")
     named = [quantity for quantity in QUANTITIES if any(map(_NAMES[quantity].fullmatch, names))]
     if unit:
         quantity = quantity_of(unit)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
-from chemwidgets.tga.kinetics import ZERO_CELSIUS, Floats
+from chemwidgets.tga.kinetics import Floats
 from chemwidgets.tga.runs import Run, as_runs
 
 Window = tuple[float, float]

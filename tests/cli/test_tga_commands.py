@@ -35,6 +35,18 @@ def test_isoconversional_prints_csv():
     assert command("isoconversional runs.csv --method kas").startswith("conversion,E (J/mol),low (J/mol)")
 
 
+def test_a_question_gives_the_flags_that_answer_it():
+    table = tga.tabulate(tga.example([10])).iloc[:, 1:]
+    table.columns = ["t", "T (K)", "TG (mg)"]
+    table["TG (mg)"] = 8 * table["TG (mg)"] - 8
+    table.to_csv("tared.csv", index=False)
+    with pytest.raises(InputError, match="Seconds: --time-unit s"):
+        command("fit tared.csv")
+    with pytest.raises(InputError, match=r"--sample-mass tared\.csv="):
+        command("fit tared.csv --unit t=s")
+    assert "counted from 8 mg" in command("fit tared.csv --unit t=s --sample-mass tared.csv=8 --components 1")
+
+
 def test_the_sources_pipeline():
     for count in (1, 2):
         command(f"generate db{count} --size 20 --components {count} --method euler --layout csv")

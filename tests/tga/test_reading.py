@@ -143,7 +143,7 @@ def test_a_stated_unit_wins_over_the_option():
 
 
 def test_two_masses_are_asked_about():
-    content = ("Time (s),Temp (°C),Mass A (mg),Mass B (mg)\n" + rows(SECONDS, CELSIUS, FLOW, MG)).encode()
+    content = ("Time (s),Temp (°C),Mass A (mg),Mass B (mg)\n" + rows(SECONDS, CELSIUS, MG + 1, MG)).encode()
     with pytest.raises(NeedsChoice) as question:
         tga.read(content)
     assert_is_the_run(*tga.read(content, columns=question.value.choices["Mass B (mg)"]))
@@ -154,7 +154,7 @@ def test_rows_left_out_are_named():
     lines[5] = "120,n/a,7.9"
     (run,) = tga.read("\n".join([*lines[:-1], lines[-1][:14]]).encode())
     assert len(run.time) == 58
-    assert run.notes == ("Left out for a missing value: line 6 and 61.",)
+    assert run.notes == ("Left out for a missing value: rows 6 and 61.",)
 
 
 @pytest.mark.parametrize(
@@ -162,12 +162,13 @@ def test_rows_left_out_are_named():
     [
         ("Temp (°C),Mass (mg)\n" + rows(CELSIUS, MG), "no column of time"),
         ("Time (s),Temp (°C),DSC (mW)\n" + rows(SECONDS, CELSIUS, MG), "no column of mass"),
+        ("Time (s),Temp (°C),HRR (W/g)\n" + rows(SECONDS, CELSIUS, MG), "no column of mass"),
         ("Time (s),Temp (°C),TG (mg)\n" + rows(SECONDS, CELSIUS, MG - MG[0]), "sample_mass"),
         ("Time (s),Temp (K),Mass (mg)\n" + rows(SECONDS, CELSIUS, MG), "Check their unit"),
         ("words\n" * 30_000, "mostly text"),
         ("\n" * 3_000_001, "limit"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_used_says_why(text, words):
     with pytest.raises(InputError, match=words):

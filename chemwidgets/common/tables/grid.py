@@ -215,8 +215,10 @@ def _grid(name: str, text: str, separator: str) -> TextGrid:
 
 def _aligned(text: str) -> str:
     """Columns that are laid out with spaces, in which a single space may be part of a name, given a separator."""
-    gap = r"[ \t]{2,}" if "  " in text.lstrip().partition("\n")[0].strip() else r"[ \t]+"
-    return re.sub(gap, _OWN_SEPARATOR, "\n".join(line.strip() for line in text.split("\n")))
+    lines = [line.strip() for line in text.split("\n")]
+    filled = list(filter(None, lines)) or [""]
+    is_padded = "  " in filled[0] and 2 * sum("  " in line for line in filled) >= len(filled)
+    return re.sub(r"[ \t]{2,}" if is_padded else r"[ \t]+", _OWN_SEPARATOR, "\n".join(lines))
 
 
 def find_separator(lines: Iterable[str]) -> str:
@@ -226,6 +228,9 @@ def find_separator(lines: Iterable[str]) -> str:
         return "\t"
     text = "\n".join(filled)
     scores = {separator: _regularity(text, separator) for separator in _SEPARATORS if separator in text}
+    n_tabs, n_lines = Counter(line.strip().count("\t") for line in filled).most_common(1)[0]
+    if n_tabs and 2 * n_lines > len(filled):  # spaces would also split the prose above such a table
+        scores.pop(" ", None)
     return max(scores, key=scores.__getitem__) if any(scores.values()) else "\t"
 
 

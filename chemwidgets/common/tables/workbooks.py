@@ -69,10 +69,10 @@ def read_sheet(file: File, sheet: str | int | None) -> tuple[Rows, list[str]]:
     return read[chosen], [f"Read the sheet {chosen!r}. The workbook also has {others}."] if others else []
 
 
-def every_row(file: File, most_sheets: int) -> Rows:
-    """The rows of one visible sheet after another."""
+def every_row(file: File, most_sheets: int) -> dict[str, Rows]:
+    """The rows of each visible sheet, by its name."""
     with _open(file) as sheets:
-        return [row for sheet in list(sheets.values())[:most_sheets] for row in _cells(file, sheet)]
+        return {name: _cells(file, sheets[name]) for name in list(sheets)[:most_sheets]}
 
 
 @contextmanager

@@ -1,9 +1,14 @@
 """The Python behind the explorer."""
 
+from itertools import groupby
+
+import numpy as np
+
 from chemwidgets import tga
 from chemwidgets.common.tables import table_code
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga.export import FDS_PROPERTIES
-from chemwidgets.tga.kinetics import ZERO_CELSIUS
+from chemwidgets.tga.splitting import is_mixed
 from chemwidgets.widgets.tga.state import TGAState
 
 
@@ -57,12 +62,19 @@ def _runs(state: TGAState) -> list[str]:
     if state.origin == "example":
         lines = ["runs = tga.example()"]
     elif state.origin == "files":
-        arguments = [*map(repr, state.files), *(f"{name}={value!r}" for name, value in state.read_options)]
-        lines = [
-            "# Run this in the folder that holds the files.",
-            "runs = tga.read(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")",
-            "runs.sort(key=lambda run: run.heating_rate)",
-        ]
+        lines = ["# Run this in the folder that holds the files."]
+        said = {each.name: each.said.keywords for each in state.sources}
+        said = said or {name: dict(state.read_options) for name in state.files}
+        for at, (keywords, names) in enumerate(groupby(said, said.__getitem__)):
+            arguments = [*map(repr, names), *(f"{name}={value!r}" for name, value in keywords.items())]
+            lines.append(
+                f"runs {'+=' if at else '='} tga.read(\n" + "".join(f"    {each},\n" for each in arguments) + ")"
+            )
+        lines.append("runs.sort(key=lambda run: run.heating_rate)")
     else:
-        lines = ["import pandas as pd", table_code(tga.tabulate(state.runs)), "runs = tga.read(table)"]
+        table = tga.tabulate(state.runs)
+        noisy = ", one_run=True" * any(
+            is_mixed(np.column_stack([run.time, run.temperature, run.mass])) for run in state.runs
+        )
+        lines = ["import pandas as pd", table_code(table), f"runs = tga.read(table, roles={{'run': 'run'}}{noisy})"]
     return lines + ([f"runs = [runs[position] for position in {state.positions!r}]"] if state.left_out else [])

@@ -9,6 +9,7 @@ from chemwidgets import tga
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
 from chemwidgets.tga.kinetics import Floats
+from chemwidgets.tga.runs import notes_on
 from chemwidgets.tga.windows import basis_notes, stretches_of
 from chemwidgets.widgets.kit import (
     Chart,
@@ -27,8 +28,9 @@ from chemwidgets.widgets.kit import (
     stack,
     table_file,
 )
-from chemwidgets.widgets.tga import parts
+from chemwidgets.widgets.tga import parts, reading_view
 from chemwidgets.widgets.tga.state import TGAState
+from chemwidgets.widgets.tga.uploads import read_sources, sources_of
 
 
 def build(state: TGAState) -> Widget:
@@ -46,7 +48,9 @@ def build(state: TGAState) -> Widget:
             Chart(lambda: _overlay(state, "Measured loss rate", "Mass loss rate (%/min)", rate)),
         ),
     )
-    return stack(overlays, TableView(lambda: _table(state)), Chart(lambda: _programmes(state)))
+    return stack(
+        overlays, TableView(lambda: _table(state)), reading_view.build(state), Chart(lambda: _programmes(state))
+    )
 
 
 def _fields(state: TGAState) -> list[Field]:
@@ -70,7 +74,8 @@ def _table(state: TGAState) -> Table:
 
 
 def _read_more(state: TGAState, files: list[File]) -> None:
-    state.activity.run(lambda progress, **choices: tga.read(files, progress=progress, **choices), state.add_runs)
+    sources = sources_of(files, taken=(run.source for run in state.runs))
+    state.activity.run(partial(read_sources, sources), state.add_runs)
 
 
 def _understood(state: TGAState) -> list[str]:
@@ -82,7 +87,7 @@ def _understood(state: TGAState) -> list[str]:
         words += basis_notes(stretches_of(state.used_runs, state.window), state.window)
     except InputError as error:  # the curves are still worth seeing, so no banner
         words.append(f"Not ready to analyse. {error}")
-    return words + [f"{run.name}: {note}" for run in runs for note in run.notes]
+    return words + notes_on(runs)
 
 
 def _overlay(state: TGAState, title: str, label: str, values: Callable[[int], Floats]) -> Plot:

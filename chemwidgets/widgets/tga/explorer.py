@@ -4,12 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, ClassVar
 
+import pandas as pd
+
 from chemwidgets import tga
 from chemwidgets.common.downloads import RemoteFile
-from chemwidgets.common.files import File
-from chemwidgets.common.progress import Progress
+from chemwidgets.common.files import File, read_file
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource
 from chemwidgets.tga.datasets import REAL_DATA
+from chemwidgets.tga.reading import list_sources
+from chemwidgets.tga.runs import as_runs
 from chemwidgets.widgets.kit import App, Panel
 from chemwidgets.widgets.tga import (
     data_panel,
@@ -22,6 +26,7 @@ from chemwidgets.widgets.tga import (
 )
 from chemwidgets.widgets.tga.code import explorer_code
 from chemwidgets.widgets.tga.state import TGAState, by_heating_rate
+from chemwidgets.widgets.tga.uploads import Source, read_sources, sources_of
 
 Data = tga.Run | TableSource
 
@@ -46,13 +51,17 @@ class TGAExplorer(App[TGAState]):
 
     def __init__(self, *data: Data | Iterable[Data]) -> None:
         given: list[Any] = [each for item in data for each in (item if isinstance(item, list | tuple) else [item])]
-        runs = [
-            run
-            for each in given
-            if each is not None
-            for run in ([each] if isinstance(each, tga.Run) else tga.read(each))
-        ]
-        state = TGAState(runs=tuple(runs)) if runs else TGAState(runs=tuple(tga.example()), origin="example")
+        runs = [each for each in given if isinstance(each, tga.Run)]
+        sources: tuple[Source, ...] = ()
+        if others := [each for each in given if each is not None and not isinstance(each, tga.Run)]:
+            contents = [each if isinstance(each, pd.DataFrame) else read_file(each) for each in list_sources(others)]
+            sources, read = read_sources(sources_of(contents, (run.source for run in runs)), silent)
+            runs += read
+        state = (
+            TGAState(runs=as_runs(runs), sources=sources)
+            if runs
+            else TGAState(runs=tuple(tga.example()), origin="example")
+        )
         super().__init__(state, panel="Data" if runs else "Simulate")
         state.observe(self._show_new_runs, "runs")
 
@@ -61,14 +70,12 @@ class TGAExplorer(App[TGAState]):
         return self.state.origin == "example"
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
-        settings: dict[str, Any] = {"runs": by_heating_rate(tga.read(files, progress=progress, **choices))}
-        if all(PurePath(file.name).suffix for file in files):  # a paste has no file for the Python to name
-            settings |= {
-                "origin": "files",
-                "files": [file.name for file in files],
-                "read_options": list(choices.items()),
-            }
-        return settings
+        sources, runs = read_sources(sources_of(files), progress, **choices)
+        # A paste has no file for the Python to name, and nor has the second file of one name.
+        named = all(
+            PurePath(file.name).suffix and file.name == each.name for file, each in zip(files, sources, strict=True)
+        )
+        return {"runs": by_heating_rate(as_runs(runs)), "sources": sources, "origin": "files" if named else "table"}
 
     def python(self) -> str:
         return explorer_code(self.state)

@@ -7,7 +7,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.tga.kinetics import ZERO_CELSIUS
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.widgets.kit import (
     Axis,
     Button,

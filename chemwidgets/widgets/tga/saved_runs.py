@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, PlainSerializer, PlainValidator
 
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedArray
 from chemwidgets.tga import Run
 
@@ -16,6 +17,8 @@ class _Run(BaseModel):
     stated_rates: tuple[float, ...]
     instrument: str
     notes: tuple[str, ...]
+    source: str = ""
+    understood: Reading | None = None
     time: SavedArray
     temperature: SavedArray
     mass: SavedArray

@@ -11,14 +11,16 @@ from traitlets import Undefined, observe
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga.datasets import EXAMPLE_MATERIAL
 from chemwidgets.tga.fitting import MAX_COMPONENTS
-from chemwidgets.tga.kinetics import ZERO_CELSIUS, Floats, Method
+from chemwidgets.tga.kinetics import Floats, Method
 from chemwidgets.tga.model_free import METHODS
 from chemwidgets.tga.runs import MAX_RUNS, SMOOTHING, as_runs
 from chemwidgets.tga.windows import Window
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 from chemwidgets.widgets.tga.saved_runs import SavedRun
+from chemwidgets.widgets.tga.uploads import Batch, Source
 
 MOST_TRAINING, MOST_TESTED = 3000, 300
 
@@ -35,13 +37,17 @@ class TGAState(State):
     method: Method = "exact"
     component: Annotated[int, Field(ge=0), VIEW] = 0
 
-    # The data. `files` names the uploads that the runs came from, and `read_options` is what the user answered.
+    # The data. `origin` is "files" if Python can name them all. Work that was saved without its `sources` has only
+    # their names in `files`, and the user's answers in `read_options`.
     runs: Annotated[tuple[SavedRun, ...], Field(min_length=1, max_length=MAX_RUNS)]
     origin: Literal["example", "files", "table"] = "table"
+    sources: tuple[Source, ...] = ()
     files: tuple[str, ...] = ()
     read_options: tuple[
         tuple[Literal["time_unit", "temperature_unit", "mass_unit", "columns", "decimal"], Any], ...
     ] = ()
+    shown_source: Annotated[str, VIEW] = ""
+    change_alike: Annotated[bool, VIEW] = True
     left_out: tuple[int, ...] = ()
     window_from: Celsius | None = None
     window_to: Celsius | None = None
@@ -177,12 +183,26 @@ class TGAState(State):
     def toggle_run(self, position: int) -> None:
         self.left_out = tuple(sorted(set(self.left_out) ^ {position}))
 
-    def add_runs(self, runs: Sequence[tga.Run]) -> None:
+    def add_runs(self, batch: Batch) -> None:
         """More runs of the same material. They replace the example."""
+        sources, runs = batch
         if self.origin == "example":
-            self.set(runs=by_heating_rate(runs), origin="table", left_out=())
+            self.set(runs=by_heating_rate(runs), sources=sources, origin="table", left_out=())
         else:
-            self.set(runs=as_runs([*self.runs, *runs]), origin="table", files=(), read_options=())
+            every = {"runs": as_runs([*self.runs, *runs]), "sources": (*self.sources, *sources)}
+            self.set(**every, origin="table", files=(), read_options=())
+
+    def replace_runs(self, batch: Batch) -> None:
+        """Take the runs of files that were read again, in place of their earlier ones."""
+        again = {source.name: source for source in batch[0]}
+        left_out = {(run.source, run.name) for at, run in enumerate(self.runs) if at in self.left_out}
+        order = [again.get(source.name, source) for source in self.sources]
+        places = {source.name: at for at, source in enumerate(order)}
+        every = as_runs([*(run for run in self.runs if run.source not in again), *batch[1]])
+        runs = by_heating_rate(sorted(every, key=lambda run: places.get(run.source, -1)))  # ties fall as in Python
+        self.set(
+            runs=runs, sources=order, left_out=[at for at, run in enumerate(runs) if (run.source, run.name) in left_out]
+        )
 
 
 def _table_or_reason(work: Callable[[], pd.DataFrame]) -> pd.DataFrame | str:

@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chemwidgets import tga
+from chemwidgets import InputError, tga
 from chemwidgets.common.files import File
 from chemwidgets.widgets import TGAExplorer
+from chemwidgets.widgets.kit import TableView
 from tests.widgets import driving
 from tests.widgets.driving import plots, tables, upload, use, words
 
@@ -132,3 +133,77 @@ def test_saved_work_holds_the_runs_and_the_adjustments(app, tmp_path):
     other.open_work(tmp_path / "work.json")
     assert np.array_equal(other.state.runs[1].mass, app.state.runs[1].mass)
     assert (other.state.adjusted, other.python()) == (app.state.adjusted, app.python())
+
+
+def write(files, folder):
+    for file in files:
+        (folder / file.name).write_bytes(file.content)
+
+
+def heating_rates(runs):
+    return [round(run.heating_rate, 1) for run in runs]
+
+
+def test_the_card_changes_roles_and_units_and_they_survive_saving(app, tmp_path, monkeypatch):
+    given = files(heading="Time (min),Temperature (K),Mass (mg)")
+    upload(app, "Open data", *given)
+    use(app, "Unit of Time (min)", "mg", fails=True)
+    use(app, "Unit of Time (min)", "sec")
+    assert heating_rates(app.state.runs) == [5, 10, 20]
+    app.save_work(tmp_path / "work.json")
+    other = TGAExplorer()
+    other.open_work(tmp_path / "work.json")
+    other.panel = "Data"
+    pd.testing.assert_frame_equal(other.state.runs[0].reading, app.state.runs[0].reading)
+    use(other, "Change every file with these columns", False)
+    use(other, "File", "20K.csv")
+    use(other, "Unit of Time (min)", "")
+    monkeypatch.chdir(tmp_path)
+    write(given, tmp_path)
+    assert heating_rates(other.state.runs) == heating_rates(driving.run_python(other)["runs"]) == [0.3, 5, 10]
+    use(other, "Undo")
+    assert heating_rates(other.state.runs) == [5, 10, 20]
+
+
+def test_the_card_changes_a_table_from_python():
+    table = tga.tabulate(tga.example([5, 10]))
+    app = TGAExplorer(table.assign(**{"Furnace (K)": 1.1 * table["temperature (K)"]}))
+    app.state.left_out = (0,)
+    use(app, "Role of Furnace (K)", "temperature")
+    assert heating_rates(app.state.used_runs) == [11]
+
+
+def test_the_card_swaps_two_columns(app):
+    clock = np.linspace(400, 1000, 50)
+    content = pd.DataFrame({"a": clock, "b": 300 + clock / 4, "c": 12 - clock / 100}).to_csv(index=False).encode()
+    upload(app, "Open data", File("a.csv", content))
+    for answer in ("Temperature, time, mass", "Seconds", "Kelvin", "mg"):
+        use(app, answer)
+    use(app, "Role of a", "time")
+    assert heating_rates(app.state.runs) == [15]
+
+
+def test_each_added_sample_is_asked_for_its_mass_and_its_notes_are_shown(app):
+    upload(app, "Open data", *files([2]))
+    tared = []
+    for run in tga.example([5, 10]):
+        table = tga.tabulate(run).iloc[:, 1:3].assign(**{"TG (mg)": 8 * run.mass - 8})
+        tared.append(File("tared.csv", table.to_csv(index=False).encode()))
+    upload(app, "Add more runs", *tared)
+    use(app, "Answer (mg)", "0.008 g")
+    use(app, "Answer (mg)", "16")
+    assert [run.first_mass for run in app.state.runs[1:]] == pytest.approx([8, 16])
+    assert "counted from 16 mg" in app.state.activity.remarks[1]
+    use(app, "File", "tared.csv (2)")
+    use(app, "Sample mass of tared.csv (mg)", 9)
+    assert [run.first_mass for run in app.state.runs[1:]] == pytest.approx([8, 9])
+
+
+def test_units_typed_into_the_programme_are_converted_or_refused(app):
+    app.panel = "Predict"
+    view = next(view for view in app.views() if isinstance(view, TableView) and view.table.title == "Programme")
+    view._receive({"type": "edit", "row": 0, "column": 0, "block": [["600 K", "120 °C/h", "2 h"]]})
+    use(app, "Start (°C)", "300 K")
+    assert (app.state.start, *app.state.steps[0]) == pytest.approx((26.85, 326.85, 2, 120))
+    with pytest.raises(InputError, match="mg cannot be converted"):
+        view._receive({"type": "edit", "row": 0, "column": 2, "block": [["2 mg"]]})
