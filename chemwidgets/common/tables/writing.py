@@ -83,15 +83,16 @@ def table_code(table: pd.DataFrame, variable: str = "table", labels: Iterable[st
 
     The columns in `labels` hold identifiers or levels, and are written as they were typed.
     """
+    codes = f'\n{variable}.attrs["codes"] = {table.attrs["codes"]!r}' if table.attrs.get("codes") else ""
     if table.size > _MOST_CELLS_IN_CODE:
         return (
             "from chemwidgets import read_table\n\n"
             f"# Download the table from the app as CSV, and save it as {variable}.csv beside this code.\n"
-            f'{variable} = read_table("{variable}.csv").set_axis({table.columns.tolist()!r}, axis=1)'
+            f'{variable} = read_table("{variable}.csv").set_axis({table.columns.tolist()!r}, axis=1){codes}'
         )
     lines = [f"{variable} = pd.DataFrame({{"]
     for name, column in as_typed(table, labels).items():
         values = [None if pd.isna(cell) else cell if isinstance(cell, int | float) else str(cell) for cell in column]
         categorical = isinstance(column.dtype, pd.CategoricalDtype)
         lines.append(f"    {name!r}: pd.Categorical({values!r})," if categorical else f"    {name!r}: {values!r},")
-    return "\n".join([*lines, "})"])
+    return "\n".join([*lines, "})"]) + codes
