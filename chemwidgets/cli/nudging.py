@@ -1,13 +1,14 @@
 """Batch commands of the nudging explorer."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from chemwidgets.cli.outputs import check_output, write_table
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.progress import progress_bar
 
 app = typer.Typer(help="Simulate nudging studies and analyse trials.", no_args_is_help=True, rich_markup_mode=None)
@@ -69,12 +70,17 @@ def sweep(
 
 @app.command()
 def estimate(
-    table: Annotated[Path, typer.Argument(help="A CSV or Excel file, with a row for each person.")],
+    table: Annotated[Path, typer.Argument(help="A table, with a row for each person.")],
     outcome: str = "outcome",
     treatment: str = "nudge",
-    feature: Annotated[list[str] | None, typer.Option(help="Repeat it for each. Default: all but identifiers.")] = None,
+    feature: Annotated[list[str] | None, typer.Option(help="Repeat it for each. Default: all that could be.")] = None,
     cluster: Annotated[str | None, typer.Option(help="The column of the groups that were assigned together.")] = None,
     no_cluster: Annotated[bool, typer.Option("--no-cluster", help="People were assigned one by one.")] = False,
+    blocks: Annotated[str | None, typer.Option(help="The column of the groups that each had their own chance.")] = None,
+    no_blocks: Annotated[bool, typer.Option("--no-blocks", help="Everyone had one chance of the nudge.")] = False,
+    missing: Annotated[list[str] | None, typer.Option(help="A code for a gap, as -99 or age=99; or none.")] = None,
+    role: Annotated[list[str] | None, typer.Option(help="A column's role, as postcode=category.")] = None,
+    unit: Annotated[list[str] | None, typer.Option(help="A column's unit, as weight=kg.")] = None,
     treated: str | None = None,
     control: str | None = None,
     success: Annotated[str | None, typer.Option(help="The outcome's value that counts as a yes.")] = None,
@@ -84,27 +90,57 @@ def estimate(
     output: Annotated[Path | None, typer.Option(help="A CSV file for the rows used, each with its effect.")] = None,
 ) -> None:
     """Print a trial's average effect, and write the effect for each person."""
-    import pandas as pd
-
-    from chemwidgets import nudging
+    from chemwidgets import nudging, read_table
+    from chemwidgets.nudging.people import People
 
     check_output(output, table)
-    effect = nudging.estimate(
-        table,
-        outcome,
-        treatment,
-        features=feature,
-        cluster=cluster or (False if no_cluster else None),
-        treated=treated,
-        control=control,
-        success=success,
-        adjust=adjust,
-        learner=learner,
-        seed=seed,
-    )
+    rows = read_table(table)
+    try:
+        effect = nudging.estimate(
+            rows,
+            outcome,
+            treatment,
+            features=feature,
+            cluster=cluster or (False if no_cluster else None),
+            blocks=blocks or (False if no_blocks else None),
+            treated=treated,
+            control=control,
+            success=success,
+            missing=_codes(missing, rows.columns.tolist()) if missing else None,
+            roles=dict(setting.rpartition("=")[::2] for setting in role or ()),
+            units=dict(setting.rpartition("=")[::2] for setting in unit or ()),
+            adjust=adjust,
+            learner=learner,
+            seed=seed,
+        )
+    except NeedsChoice as doubt:
+        ways = (f"{words}: {_flags(doubt.option, value)}" for words, value in doubt.choices.items())
+        raise InputError("\n  ".join([doubt.question, *ways])) from doubt
     typer.echo(effect)
     if output:
-        write_table(output, pd.concat([effect.trial.table, effect.predict(effect.trial.table)], axis=1))
+        people = People.of(effect.trial.table, effect.trial)
+        write_table(output, people.by_name(people.beside(effect.effects_on(people).to_frame())))
+
+
+def _flags(option: str, value: Any) -> str:
+    """An answer to a question, as it is typed on the command line."""
+    if value is False:
+        return f"--no-{option}"
+    if option == "roles":
+        values = [f"{name}={role}" for name, role in value.items()]
+    elif isinstance(value, dict):
+        values = [f"{name}={code}" for name, codes in value.items() for code in codes]
+    else:
+        values = [value] if isinstance(value, str) else list(map(str, value)) or ["none"]
+    return " ".join(f"--{'role' if option == 'roles' else option}={shlex.quote(text)}" for text in values)
+
+
+def _codes(settings: list[str], columns: list[str]) -> dict[str, list[float]]:
+    codes: dict[str, list[float]] = {}
+    for name, _, text in (setting.rpartition("=") for setting in settings if setting != "none"):
+        for column in [name] if name else columns:
+            codes.setdefault(column, []).extend(_numbers("--missing", text))
+    return codes
 
 
 def _parameters(settings: list[str] | None) -> dict[str, Any]:

@@ -9,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
+from chemwidgets.common.reading import Levels
 from chemwidgets.common.report import Report, Section
-from chemwidgets.common.tables import TableSource
-from chemwidgets.nudging.coding import Levels, is_numeric, numbers
+from chemwidgets.common.tables import TableSource, split_unit
+from chemwidgets.nudging.arrays import Floats, Mask
+from chemwidgets.nudging.blocks import block_weights
 from chemwidgets.nudging.encoding import Encoder
-from chemwidgets.nudging.intervals import Estimate, arm_contrast, cluster_totals
+from chemwidgets.nudging.intervals import Estimate, cluster_totals
 from chemwidgets.nudging.power import people_needed
-from chemwidgets.nudging.trials import Trial, read_trial
+from chemwidgets.nudging.reading import read_trial
+from chemwidgets.nudging.trials import Trial
 from chemwidgets.nudging.variation import variation_p_value
 
 Adjustment = bool | Literal["impute"]
@@ -47,6 +50,11 @@ class AverageEffect(Report):
         """The columns that are no default features, such as identifiers, each with the reason."""
         return dict(self.trial.left_out)
 
+    @property
+    def reading(self) -> pd.DataFrame:
+        """A row for each column of the table: its role and unit, whether that was stated or guessed, and why."""
+        return self.trial.reading.frame()
+
     @cached_property
     def variation_p(self) -> float:
         """The p-value of the effect's being the same whatever the features."""
@@ -59,8 +67,8 @@ class AverageEffect(Report):
         for label, values in zip(trial.encoder.labels, trial.sample.x.T, strict=True):
             arms = values[trial.treated], values[~trial.treated]
             spread = np.sqrt((arms[0].var() + arms[1].var()) / 2) or values.std() or 1
-            gap = arm_contrast(values / spread, trial.treated, trial.clusters)[0]
-            rows[label] = [arms[0].mean(), arms[1].mean(), gap.value, gap.low, gap.high]
+            gap = trial.contrast(values / spread)[0]
+            rows[label] = [*_arm_means(trial, values, slice(None)), gap.value, gap.low, gap.high]
         columns = ["mean_treated", "mean_control", "difference", "low", "high"]
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="feature"), columns, dtype=float)
 
@@ -83,20 +91,18 @@ class AverageEffect(Report):
         """
         trial = self.trial
         require_choice(column, [name for name in trial.table if name not in (trial.outcome, trial.treatment)], "column")
-        groups, rows = _subgroups(trial.table[column], bins), []
+        groups, rows = _subgroups(trial, column, bins), []
         for code in range(len(groups.names)):
             inside, errors = groups.codes == code, np.zeros(len(trial.y))
-            y, treated = trial.y[inside], trial.treated[inside]
-            clusters = None if trial.clusters is None else trial.clusters[inside]
-            effect, errors[inside] = arm_contrast(y, treated, clusters)
-            arms = {"treated": y[treated], "control": y[~treated]}
-            row = effect.row() | {f"n_{arm}": len(values) for arm, values in arms.items()}
-            row |= {f"mean_{arm}": values.mean() if len(values) else np.nan for arm, values in arms.items()}
+            effect, errors[inside] = trial.contrast(trial.y, inside)
+            row = effect.row() | {"n_treated": trial.treated[inside].sum(), "n_control": (~trial.treated[inside]).sum()}
+            row |= dict(zip(("mean_treated", "mean_control"), _arm_means(trial, trial.y, inside), strict=True))
             if code == 0:
                 first, first_errors = effect, errors
             else:
                 errors -= first_errors
-                error = np.linalg.norm(errors if trial.clusters is None else cluster_totals(errors, trial.clusters))
+                units = trial.clusters if trial.blocks is None else trial.sample.units
+                error = np.linalg.norm(errors if units is None else cluster_totals(errors, units))
                 gap = Estimate(effect.value - first.value, float(error), min(effect.df, first.df))
                 row |= {"difference": gap.value, "difference_se": gap.std_error, "difference_p": gap.p_value}
             rows.append(row)
@@ -109,7 +115,7 @@ class AverageEffect(Report):
     @property
     def verdict(self) -> str:
         """The average effect in words."""
-        scale, unit = (100, " percentage points") if self.trial.is_yes_no else (1, "")
+        scale, unit = (100, " percentage points") if self.trial.is_yes_no else (1, _unit(self.trial))
         interval = f"95% interval {_plain(scale * self.low, 3)} to {_plain(scale * self.high, 3)}"
         if self.low <= 0 <= self.high:
             signed = "+" * (self.ate >= 0) + _plain(scale * self.ate, 3)
@@ -132,25 +138,29 @@ class AverageEffect(Report):
         """What was compared, and what was left out."""
         trial = self.trial
         method = "Adjusted for the features" if self.adjusted else "Difference in means"
+        design = f", within blocks of {trial.block}" if trial.block else ""
+        design += f", clustered by {trial.cluster}" if trial.cluster else ""
         notes = [
             f"{method}: {trial.treatment} = {trial.arms[0]} ({trial.treated.sum():,} people) against {trial.arms[1]} "
-            f"({(~trial.treated).sum():,})" + (f", clustered by {trial.cluster}." if trial.cluster else "."),
+            f"({(~trial.treated).sum():,}){design}.",
             *trial.notes,
         ]
         if self.rows < len(trial.y):
-            notes.append(f"The adjustment leaves out {len(trial.y) - self.rows:,} rows with a missing feature.")
+            names = trial.coding.rows(trial.table).listing(np.flatnonzero(~_complete_rows(trial)).tolist())
+            notes.append(f"The adjustment leaves out {len(trial.y) - self.rows:,} with a missing feature: {names}.")
         if trial.left_out:
             notes.append(f"Not features: {listing((f'{k} ({why})' for k, why in trial.left_out.items()), 30)}.")
         return notes
 
     def _sections(self) -> Sequence[Section]:
         figures = {name: getattr(self, name) for name in ("ate", "std_error", "low", "high", "p_value")}
-        features = f"Features: {listing(self.features, 30) or 'none'}."
+        reading = self.trial.reading
+        read = [*reading.notes, f"Features: {listing(self.features, 30) or 'none'}.", *reading.summary()]
         try:
             warnings = list(filter(None, [self.balance_warning]))
         except InputError as too_many_features:  # the average itself does not need them
             warnings = [str(too_many_features)]
-        return [self.verdict, pd.DataFrame(figures, [self.trial.outcome]), *self.notes, features, *warnings]
+        return [self.verdict, pd.DataFrame(figures, [self.trial.outcome]), *self.notes, *read, *warnings]
 
 
 def average_effect(
@@ -169,15 +179,16 @@ def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
     require_choice(adjust, (False, True, "impute"), "value of adjust")
     rows, covariates = np.ones(len(trial.y), bool), None
     if adjust:
-        features = trial.table[trial.features]
-        rows = rows if adjust == "impute" else features.notna().all(axis=1).to_numpy()
-        covariates = Encoder.of(features[rows]).encode(features[rows]) if rows.any() else None
-    clusters = None if trial.clusters is None else trial.clusters[rows]
-    found = arm_contrast(trial.y[rows], trial.treated[rows], clusters, covariates)[0]
+        rows = rows if adjust == "impute" else _complete_rows(trial)
+        kept = trial.table if rows.all() else trial.table[rows]
+        covariates = Encoder.of(kept, trial.features, trial.coding).encode(kept) if rows.any() else None
+    found = trial.contrast(trial.y, rows, covariates)[0]
+    if np.isnan(found.value) and not adjust:
+        raise InputError(f"The blocks of {trial.block!r} have too few people, or clusters, to give an interval.")
     if np.isnan(found.value):
         raise InputError(
             f"{rows.sum():,} usable rows are too few to adjust for these features. "
-            "Choose fewer features, fill their gaps with adjust='impute', or do not adjust."
+            "Choose fewer features, adjust with their gaps filled, or do not adjust."
         )
     return AverageEffect(
         trial,
@@ -192,20 +203,44 @@ def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
     )
 
 
-def _subgroups(column: pd.Series, bins: int) -> Levels:
-    bins = whole_number(bins, "bins", 2, MOST_SUBGROUPS)
-    if is_numeric(column) and column.nunique() > max(_MOST_UNBINNED_VALUES, bins):
-        values = pd.Series(numbers(column))
+def _complete_rows(trial: Trial) -> Mask:
+    table, coding, complete = trial.table, trial.coding, np.ones(len(trial.y), bool)
+    for name in trial.features:
+        numeric = coding.is_numeric(table, name)
+        complete &= ~np.isnan(coding.numbers(table, name)) if numeric else coding.levels(table, name).codes >= 0
+    return complete
+
+
+def _arm_means(trial: Trial, values: Floats, rows: Mask | slice) -> list[float]:
+    """Among the treated and among the controls, with any blocks weighted alike in both."""
+    values, treated = values[rows], trial.treated[rows]
+    weights = np.ones(len(values)) if trial.blocks is None else block_weights(treated, trial.blocks[rows])
+    shares = weights * treated, weights * ~treated
+    return [float(share @ values / share.sum()) if share.any() else np.nan for share in shares]
+
+
+def _unit(trial: Trial) -> str:
+    """The outcome's unit, to follow a difference, unless its name has it."""
+    unit = trial.reading.unit(trial.outcome)
+    if unit in ("", split_unit(trial.outcome)[1]):
+        return ""
+    return " percentage points" if unit == "%" else f" {unit}"
+
+
+def _subgroups(trial: Trial, name: str, bins: int) -> Levels:
+    table, coding, bins = trial.table, trial.coding, whole_number(bins, "bins", 2, MOST_SUBGROUPS)
+    if coding.is_numeric(table, name) and table[name].nunique() > max(_MOST_UNBINNED_VALUES, bins):
+        values = pd.Series(coding.numbers(table, name))
         quantile = np.ceil(values.rank(pct=True) * bins)
         ends = values.groupby(quantile).agg(["min", "max"]).to_numpy()
         names = [_plain(low, 4) if low == high else f"{_plain(low, 4)} to {_plain(high, 4)}" for low, high in ends]
-        groups = Levels(names, pd.factorize(quantile, sort=True)[0])
+        groups = Levels(names, pd.factorize(quantile, sort=True)[0], {})
     else:
-        groups = Levels.of(column)
+        groups = coding.levels(table, name)
     if len(groups.names) > MOST_SUBGROUPS:
-        raise InputError(f"{column.name!r} has {len(groups.names):,} values; the limit is {MOST_SUBGROUPS} subgroups.")
+        raise InputError(f"{name!r} has {len(groups.names):,} values; the limit is {MOST_SUBGROUPS} subgroups.")
     if groups.codes.min() < 0:
-        return Levels([*groups.names, "(missing)"], np.where(groups.codes < 0, len(groups.names), groups.codes))
+        return Levels([*groups.names, "(missing)"], np.where(groups.codes < 0, len(groups.names), groups.codes), {})
     return groups
 
 

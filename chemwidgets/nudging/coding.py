@@ -1,14 +1,19 @@
-"""Reading a trial's arms and its outcome, however they were written down."""
+"""Reading a trial's arms, outcome and features, however they were written down."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
-from chemwidgets.nudging.arrays import Floats, Integers
+from chemwidgets.common.errors import InputError, NeedsChoice, listing
+from chemwidgets.common.reading import Levels, RowNames
+from chemwidgets.common.tables import numbers, units_of
+from chemwidgets.common.tables.origin import spell
+from chemwidgets.common.units import convert
+from chemwidgets.nudging.arrays import Floats
+from chemwidgets.nudging.columns import MOST_ARMS, row_names
 
-MOST_ARMS = 30
 LARGEST_NUMBER = 1e100  # whose square is still a number
 
 _NO = {"0", "no", "n", "false", "f"}
@@ -17,51 +22,47 @@ _CONTROL = _NO | {"control", "controls", "ctrl", "placebo", "untreated", "baseli
 _TREATED = _YES | {"treated", "treatment", "treat", "nudge", "nudged", "intervention", "on"}
 
 
-def spelling(value: object) -> str:
-    """A cell as text, with 1.0 written as 1."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+@dataclass(frozen=True)
+class Coding:
+    """How a trial's cells are read, and so those of any other people. Each mapping is by column."""
 
+    missing: Mapping[str, Collection[float]]
+    categories: Collection[str]  # columns whose numbers are only labels
+    units: Mapping[str, str]
+    identifier: str | None
+    measured: Collection[str]  # columns that are known to be no identifiers
 
-@dataclass(frozen=True, eq=False)
-class Levels:
-    """A column's distinct values in order, ignoring case and padding. `codes` is -1 where a cell is empty."""
+    def rows(self, table: pd.DataFrame) -> RowNames:
+        return row_names(table, self.identifier, self.measured)
 
-    names: list[str]
-    codes: Integers
+    def is_numeric(self, table: pd.DataFrame, name: str) -> bool:
+        return table[name].dtype.kind in "iufb" and name not in self.categories
 
-    @classmethod
-    def of(cls, column: pd.Series) -> "Levels":
-        numeric = is_numeric(column)
-        codes, values = pd.factorize(column if numeric else column.astype(object).map(spelling, "ignore"), sort=True)
-        spellings = [spelling(value) for value in values.tolist()]
-        keys = pd.Series([text.casefold() or None for text in spellings], dtype=object)
-        merged = pd.factorize(keys)[0]
-        names = [spellings[position] for position in np.flatnonzero(keys.notna() & ~keys.duplicated())]
-        return cls(names, np.append(merged, -1)[codes])
+    def numbers(self, table: pd.DataFrame, name: str) -> Floats:
+        """A column in the trial's unit, with NaN for a gap or a code for one."""
+        values = numbers(table, name)
+        if codes := self.missing.get(name):
+            values = np.where(np.isin(values, list(codes)), np.nan, values)
+        if (wild := np.flatnonzero(np.abs(values) > LARGEST_NUMBER)).size:
+            row = self.rows(table).name(int(wild[0]))
+            raise InputError(f"Column {name!r} holds {values[wild[0]]:g} in {row}. Correct or clear it.")
+        if (wanted := self.units.get(name)) and (unit := units_of(table).get(name)):
+            try:
+                return convert(values, unit, wanted)
+            except InputError as error:
+                raise InputError(f"{name!r} is in {unit} here and in {wanted} in the trial. Use one unit.") from error
+        return values
 
-    def find(self, value: object, kind: str) -> int:
-        """The code of a value that the user named."""
-        keys, key = [name.casefold() for name in self.names], spelling(value).casefold()
-        if key not in keys:
-            require_choice(value, self.names, kind)
-        return keys.index(key)
-
-    def among(self, words: set[str]) -> int | None:
-        """The code of the one value that is among these words, if just one is."""
-        found = [code for code, name in enumerate(self.names) if name.casefold() in words]
-        return found[0] if len(found) == 1 else None
-
-
-def is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "iufb"
-
-
-def numbers(column: pd.Series) -> Floats:
-    """A numeric column as floats, with NaN where it is empty."""
-    values = column.to_numpy(dtype=float, na_value=np.nan)
-    if (wild := np.flatnonzero(np.abs(values) > LARGEST_NUMBER)).size:
-        raise InputError(f"Column {column.name!r} holds {values[wild[0]]:g} in row {wild[0] + 1}. Correct or clear it.")
-    return values
+    def levels(self, table: pd.DataFrame, name: str) -> Levels:
+        """A column's levels, without those that are codes for a gap."""
+        levels = Levels.of(table, name)
+        if not (codes := self.missing.get(name)):
+            return levels
+        labelled = table.attrs.get("codes", {}).get(name, {})
+        gaps = set(map(spell, codes))
+        kept = np.array([spell(labelled.get(level, level)) not in gaps for level in levels.names], bool)
+        renumbered = np.append(np.where(kept, kept.cumsum() - 1, -1), -1)
+        return Levels([levels.names[code] for code in np.flatnonzero(kept)], renumbered[levels.codes], levels.merged)
 
 
 def choose_arms(levels: Levels, column: str, treated: object, control: object) -> tuple[int, int]:
@@ -96,24 +97,26 @@ def _lone_treated(levels: Levels) -> int | None:
 
 def _which(option: str, question: str, levels: Levels, but: int | None = None) -> NeedsChoice:
     names = [name for code, name in enumerate(levels.names) if code != but]
-    message = f"{question} Choose from {listing(map(repr, names))}. In Python, pass {option}=..."
-    return NeedsChoice(message, option, {name: name for name in names})
+    return NeedsChoice(f"{question} Choose from {listing(map(repr, names))}.", option, {name: name for name in names})
 
 
-def outcome_values(column: pd.Series, success: object) -> Floats:
-    """Numbers as they are, and a yes/no column as 1 and 0."""
-    if is_numeric(column) and success is None:
-        return numbers(column)
-    levels = Levels.of(column)
+def outcome_values(table: pd.DataFrame, name: str, success: object, coding: Coding) -> tuple[Floats, str]:
+    """Numbers as they are, a labelled scale as its codes, and yes and no as 1 and 0; with a note on which."""
+    if coding.is_numeric(table, name) and success is None:
+        return coding.numbers(table, name), ""
+    levels, scale = coding.levels(table, name), table.attrs.get("codes", {}).get(name)
     if success is not None:
-        yes = levels.find(success, f"value in {column.name!r} called")
+        yes = levels.find(success, f"value in {name!r} called")
+    elif scale and len(levels.names) > 2:
+        steps = listing((f"{level} is {spell(scale.get(level, level))}" for level in levels.names), 12)
+        return coding.numbers(table, name), f"The labels of {name!r} count as their codes: {steps}."
     elif len(levels.names) != 2:
         raise InputError(
-            f"The outcome {column.name!r} must hold numbers or two values such as yes and no, "
-            f"but it holds {listing(repr(name[:40]) for name in levels.names[:100]) or 'nothing'}."
+            f"The outcome {name!r} must hold numbers or two values such as yes and no, "
+            f"but it holds {listing(repr(level[:40]) for level in levels.names[:100]) or 'nothing'}."
         )
     elif (word := levels.among(_YES)) is not None and levels.among(_NO) is not None:
         yes = word
     else:
-        raise _which("success", f"Which value of {column.name!r} counts as a yes?", levels)
-    return np.where(levels.codes < 0, np.nan, levels.codes == yes)
+        raise _which("success", f"Which value of {name!r} counts as a yes?", levels)
+    return np.where(levels.codes < 0, np.nan, levels.codes == yes), f"In {name!r}, {levels.names[yes]!r} is a yes."

@@ -1,6 +1,6 @@
 """From a trial's table to its average effect and an effect for each person."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -9,15 +9,18 @@ import pandas as pd
 
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.report import Section
-from chemwidgets.common.tables import TableSource, as_table
+from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.averages import Adjustment, AverageEffect, average_of
 from chemwidgets.nudging.learners import LEARNERS, META_LEARNERS, EffectModel, Learner
-from chemwidgets.nudging.scores import require_budget, score
-from chemwidgets.nudging.trials import Trial, read_trial
+from chemwidgets.nudging.missing import Missing
+from chemwidgets.nudging.people import People, choose
+from chemwidgets.nudging.reading import read_trial
+from chemwidgets.nudging.scores import score
+from chemwidgets.nudging.trials import Trial
 from chemwidgets.nudging.validation import Validation, cross_validate
 
-_BLOCK_ROWS = 50_000
+_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,19 +32,29 @@ class Effect(AverageEffect):
     higher_is_better: bool
     _validations: list[Validation] = field(default_factory=list)
 
-    def predict(self, table: TableSource) -> pd.Series:
-        """Treated minus control, for each row. The table needs only the features."""
-        table = as_table(table, self.features)
-        blocks = (table.iloc[start : start + _BLOCK_ROWS] for start in range(0, len(table), _BLOCK_ROWS))
-        effects = np.concatenate([[], *(self.model(self.trial.encoder.encode(block)) for block in blocks)])
+    def predict(self, table: TableSource, *, missing: Missing | None = None) -> pd.Series:
+        """Treated minus control, for each row, under the table's index. The table needs only the features.
+
+        The trial's codes for missing values hold here too, and `missing` names any others.
+        """
+        return self.effects_on(People.of(table, self.trial, missing))
+
+    def effects_on(self, people: People) -> pd.Series:
+        table = people.table
+        parts = (table.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(table), _ROWS_AT_ONCE))
+        effects = np.concatenate([[], *(self.model(people.encoder.encode(part)) for part in parts)])
         return pd.Series(np.clip(effects, -1, 1) if self.trial.is_yes_no else effects, table.index, name="effect")
 
-    def whom_to_nudge(self, table: TableSource, budget: float = 0.25) -> pd.DataFrame:
-        """For each row its `effect`, its `rank` from the best, and whether it is `chosen`.
+    def whom_to_nudge(
+        self, table: TableSource, budget: float = 0.25, *, missing: Missing | None = None
+    ) -> pd.DataFrame:
+        """For each row its `effect`, its `rank` from the best and whether it is `chosen`, then its own cells as typed.
 
         At most the budget's share is chosen, and nobody whom the nudge is expected to harm.
+        If anyone has a gap or a level that the model never saw, the column `unknown` names the feature.
         """
-        return choose(self.predict(table), budget, higher_is_better=self.higher_is_better)
+        people = People.of(table, self.trial, missing)
+        return people.beside(choose(self.effects_on(people), budget, higher_is_better=self.higher_is_better))
 
     def validate(self, *, progress: Progress = silent) -> Validation:
         """The uplift curve and effects by quantile, out of fold. It refits the learner five times, once."""
@@ -54,14 +67,6 @@ class Effect(AverageEffect):
         return [*super()._sections(), f"{self.variation_verdict} Learner: {LEARNERS[self.learner.name]}."]
 
 
-def choose(effects: pd.Series, budget: float, *, higher_is_better: bool = True) -> pd.DataFrame:
-    """`Effect.whom_to_nudge`, for effects that are already predicted."""
-    benefit = effects if higher_is_better else -effects
-    rank = benefit.rank(method="first", ascending=False).astype(int)
-    chosen = (rank <= require_budget(budget) * len(rank) + 1e-9) & (benefit > 0)
-    return pd.DataFrame({"effect": effects, "rank": rank, "chosen": chosen})
-
-
 def estimate(
     table: TableSource,
     outcome: str = "outcome",
@@ -69,9 +74,13 @@ def estimate(
     *,
     features: Sequence[str] | None = None,
     cluster: str | Literal[False] | None = None,
+    blocks: str | Literal[False] | None = None,
     treated: object = None,
     control: object = None,
     success: object = None,
+    missing: Missing | None = None,
+    roles: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
     adjust: Adjustment = False,
     higher_is_better: bool = True,
     learner: str = "stack",
@@ -81,8 +90,11 @@ def estimate(
 ) -> Effect:
     """Estimate what a nudge did in a randomised trial, on average and for each person.
 
-    `features` must predate the treatment; by default they are all other columns but identifiers.
+    `features` must predate the treatment; by default they are all other columns but identifiers and take-up.
     `cluster` names the groups that were assigned together, or is False if the data only look that way.
+    `blocks` names the groups that each had their own chance of the nudge, or is False likewise.
+    `missing` lists the numbers that stand for a gap, in every column or by column; `()` says that there are none.
+    `roles` and `units` correct the result's `.reading`, by column.
     `treated` and `control` name two arms, and `success` the value that counts as a yes, where the words do not.
     `adjust=True` adjusts the average for the features, on complete rows; `"impute"` keeps every row.
     `learner` is one of `LEARNERS`. The S, T, X and DR learners take any scikit-learn `regressor`.
@@ -95,7 +107,18 @@ def estimate(
     """
     chosen = Learner(learner, regressor, seed)
     trial = read_trial(
-        table, outcome, treatment, features=features, cluster=cluster, treated=treated, control=control, success=success
+        table,
+        outcome,
+        treatment,
+        features=features,
+        cluster=cluster,
+        blocks=blocks,
+        treated=treated,
+        control=control,
+        success=success,
+        missing=missing,
+        roles=roles,
+        units=units,
     )
     return fit_effect(average_of(trial, adjust), chosen, higher_is_better, progress)
 

@@ -87,7 +87,7 @@ def _analyse(learner: Learner, study: tuple[Mapping[str, Span], int]) -> dict[st
 
     with threadpool_limits(1):  # sums then run in one order, whatever the worker
         dataset = simulate(study[0], learner.seed, study[1])
-        average = average_effect(dataset.table, features=dataset.features, cluster=False)
+        average = average_effect(dataset.table, features=dataset.features, cluster=False, blocks=False, missing=())
         sample = average.trial.sample
         figures = {"true_ate": dataset.ate, **score(learner.fit(sample)(sample.x), dataset.cate())}
         return {name: figures[name] if name in figures else getattr(average, name) for name in MEASURES}

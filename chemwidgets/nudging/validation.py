@@ -93,7 +93,7 @@ def cross_validate(sample: Sample, learner: Learner, sign: int, progress: Progre
         # Ranked within the fold: between folds, a lucky fold lowers its own predictions by being left out.
         order = np.lexsort([tie_breaks[held], -sign * predicted[held]])
         priority[held] = (np.argsort(order) + 0.5) / len(order)
-    scores = doubly_robust_scores(sample.y, sample.treated, outcomes, float(sample.treated.mean()))
+    scores = doubly_robust_scores(sample.y, sample.treated, outcomes, sample.chance)
     return Validation(predicted, priority, scores, sample.units, sign, _instability(np.column_stack(opinions)))
 
 

@@ -31,3 +31,14 @@ def test_sweep(tmp_path):
     assert read_table(tmp_path / "sweep.csv")["balance"].tolist() == [0.3, 0.3, 0.5, 0.5]
     with pytest.raises(InputError, match="separated by commas"):
         run("sweep", "balance", "half", *options)
+
+
+def test_questions_name_the_options_that_answer_them_and_people_keep_their_names(tmp_path):
+    names = [f"{number:05}" for number in range(40)]
+    rows = [f"{name},{at % 2},{-99 if at == 3 else at % 5}" for at, name in enumerate(names)]
+    (trial := tmp_path / "trial.csv").write_text("\n".join(["who,nudge,outcome", *rows]))
+    with pytest.raises(InputError, match="Yes, missing: --missing=-99\n  No, real values: --missing=none"):
+        run("estimate", trial)
+    assert "who 00003" in run("estimate", trial, "--missing=-99", "--output", tmp_path / "effects.csv")
+    assert read_table(tmp_path / "effects.csv")["who"].tolist() == names[:3] + names[4:]
+    assert "Not used: who" in run("estimate", trial, "--missing=none", "--role", "who=not used")

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chemwidgets import InputError, nudging
+from chemwidgets import InputError, nudging, read_table
+from chemwidgets.nudging.columns import guess_columns
 
 INSURANCE, LEGISLATORS = "insurance_default_cai2015.csv", "legislator_email_broockman2013.csv"
+EFFORT = "effort_dellavigna_pope2018.dta"
 
 
 @pytest.fixture(scope="module")
@@ -65,3 +67,21 @@ def test_ihdp(folder, expected):
         assert (effect.ate, effect.std_error) == close(known["unadjusted_difference"], known["unadjusted_se"])
         errors.append(nudging.score(effect.predict(table), table["mu1"] - table["mu0"])["root_pehe"])
     assert np.mean(errors) <= 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        (INSURANCE, ("takeup_survey", "default")),
+        (LEGISLATORS, ("responded", "treat_out")),
+        (EFFORT, ("buttonpresses", "treatment")),
+    ],
+)
+def test_the_columns_are_guessed_with_no_question(folder, name, columns):
+    reading = guess_columns(read_table(folder / name))
+    assert (*reading.columns("outcome"), *reading.columns("treatment")) == columns
+
+
+def test_two_arms_of_the_stata_file(folder):
+    effect = nudging.average_effect(folder / EFFORT, "buttonpresses", "treatment", treated="1.1", control="1.3")
+    assert (effect.ate, effect.rows) == pytest.approx((2029.4 - 1520.7, 540 + 558), abs=0.1)

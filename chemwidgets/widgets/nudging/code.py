@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from chemwidgets.common.tables import table_code
+import pandas as pd
+
+from chemwidgets.common.tables import table_code, units_of
+from chemwidgets.nudging.columns import FEATURE, OUTCOME
 from chemwidgets.widgets.nudging.state import NudgingState
 
 
@@ -13,7 +16,7 @@ def explorer_code(state: NudgingState) -> str:
         f"parameters = dict({_keywords(state.parameters_without())})",
         f"datasets = nudging.generate_datasets({state.batch_size}, seed={state.seed}, **parameters)",
         "dataset = datasets[0]\n",
-        "table = dataset.table" if state.is_simulated else table_code(state.analysed),
+        "table = dataset.table" if state.is_simulated else _table_code(state.analysed, "table", state.labels),
     ]
     if state.question:
         lines.append("\n# Answer the question in Trial, and the analysis appears here.")
@@ -35,17 +38,25 @@ def _analysis(state: NudgingState) -> list[str]:
     if state.shown_subgroup is not None:
         lines.append(f"subgroups = effect.subgroups({state.shown_subgroup!r})")
     if state.candidates is not None:
-        lines.append(table_code(state.candidates, "candidates"))
+        labels = [name for name in state.candidates.columns if name not in state.reading.columns(OUTCOME, FEATURE)]
+        lines.append(_table_code(state.candidates, "candidates", labels))
     people = "effect.trial.table" if state.candidates is None else "candidates"
+    missing = "" if state.candidates_missing is None else f", missing={state.candidates_missing!r}"
     return [
         *lines,
-        f"choices = effect.whom_to_nudge({people}, budget={state.budget!r})",
+        f"choices = effect.whom_to_nudge({people}, budget={state.budget!r}{missing})",
         "validation = effect.validate()",
         "print(validation, validation.uplift, sep='\\n')",
         f"truth = {truth}",
         f"comparison = nudging.compare_learners(\n    effect.trial, truth,{_keywords(state.comparison_options)})",
         *([] if state.is_simulated else [f"needed = effect.people_needed({state.effect_sought}, power={state.power})"]),
     ]
+
+
+def _table_code(table: pd.DataFrame, variable: str, labels: list[str]) -> str:
+    """With the units, by which other people's features are converted to the trial's."""
+    units = f'\n{variable}.attrs["units"] = {units_of(table)!r}' if units_of(table) else ""
+    return table_code(table, variable, labels) + units
 
 
 def _keywords(options: Mapping[str, Any]) -> str:

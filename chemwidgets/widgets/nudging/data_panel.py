@@ -12,11 +12,13 @@ def build(state: NudgingState) -> Widget:
     return sidebar(
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state)),
-        TableView(
-            lambda: Table("Studies", state.batch_table) if state.is_simulated else Table("Trial", state.analysed)
-        ),
+        TableView(lambda: Table("Studies", state.batch_table) if state.is_simulated else _trial(state)),
         TableView(lambda: Table("Truth", state.batch_truth) if state.is_simulated else None),
     )
+
+
+def _trial(state: NudgingState) -> Table:
+    return Table("Trial", state.analysed, labels=state.labels)
 
 
 def _fields(state: NudgingState) -> list[Field]:

@@ -45,7 +45,9 @@ class NudgingExplorer(App[NudgingState]):
     downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
 
     def __init__(self, table: TableSource | None = None, **settings: Any) -> None:
-        state = NudgingState(**({} if table is None else settings_for(as_table(table))) | settings)
+        if table is not None:
+            settings = settings_for(as_table(table), settings.get("outcome"), settings.get("treatment")) | settings
+        state = NudgingState(**settings)
         super().__init__(state, panel="Simulate" if table is None else "Trial")
         state.observe(self._show_new_trial, "table")
 

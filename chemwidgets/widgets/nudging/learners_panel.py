@@ -32,7 +32,7 @@ from chemwidgets.widgets.nudging.state import NudgingState
 def build(state: NudgingState) -> Widget:
     return sidebar(
         Controls(lambda: _fields(state)),
-        prompt(state),
+        *prompt(state),
         Finding(when_confirmed(state, _finding)),
         columns(Chart(when_confirmed(state, _ranking)), Chart(when_confirmed(state, _estimates))),
         Chart(lambda: _against_feature(state) if state.is_simulated else None),

@@ -69,18 +69,21 @@ def learner_fields(state: NudgingState, setting: str = "learner", *, always_regr
     return fields
 
 
-def prompt(state: NudgingState, *, always_features: bool = False) -> Widget:
-    """A card with whatever the user must settle about their trial before it is analysed."""
-    return Controls(partial(_prompt_fields, state, always_features), inline=True).add_class("cw-card")
+def prompt(state: NudgingState, *, always_features: bool = False) -> tuple[Widget, Widget]:
+    """Whatever the user must settle about their trial before it is analysed."""
+    features = Controls(partial(_prompt_fields, state, always_features), inline=True).add_class("cw-card")
+    return Controls(partial(_ask, state)), features
+
+
+def _ask(state: NudgingState) -> None:
+    """The shell puts the question that a view raises. This one has no picture to leave on screen meanwhile."""
+    if not state.is_simulated and state.question:
+        raise state.question
 
 
 def _prompt_fields(state: NudgingState, always_features: bool) -> list[Field] | None:
-    if state.is_simulated:
+    if state.is_simulated or state.question:
         return None
-    if doubt := state.question:
-        answer = state.setter(doubt.option)
-        buttons = [Button(words, partial(answer, value)) for words, value in doubt.choices.items()]
-        return [Heading(str(doubt).partition(" In Python,")[0]), *buttons]
     if state.confirmed and not always_features:
         return None
     trial = state.trial

@@ -27,7 +27,7 @@ _ANALYSES = {"plain": "Difference in means", "adjusted": "Adjusted for the featu
 def build(state: NudgingState) -> Widget:
     return sidebar(
         Controls(lambda: _fields(state)),
-        prompt(state),
+        *prompt(state),
         Finding(lambda: _simulated(state) if state.is_simulated else when_read(state, _repeat_of_trial)()),
         Chart(lambda: _curves(state) if state.is_simulated else when_read(state, _sizes)()),
         TableView(lambda: Table("Power", state.power_plan.curve, digits=3) if state.is_simulated else None),

@@ -1,6 +1,6 @@
 """The explorer's inputs, and the studies and estimates that follow from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,13 +10,16 @@ from pydantic import Field
 from chemwidgets import nudging
 from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.progress import Progress, stage
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.averages import Adjustment, average_of
-from chemwidgets.nudging.columns import guess_columns
-from chemwidgets.nudging.estimation import choose, fit_effect
+from chemwidgets.nudging.columns import FEATURE, KEYWORDS, OUTCOME, TREATMENT, guess_columns, stated_reading
+from chemwidgets.nudging.estimation import fit_effect
 from chemwidgets.nudging.learners import META_LEARNERS, Learner
-from chemwidgets.nudging.trials import Trial, read_trial
+from chemwidgets.nudging.people import People, choose
+from chemwidgets.nudging.reading import read_trial
+from chemwidgets.nudging.trials import Trial
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MOST_PEOPLE = 50_000
@@ -24,6 +27,8 @@ MOST_FEATURES = 15  # of each kind
 MOST_REPEATS = 100
 MOST_BATCH_ROWS = 200_000
 _SWEEP_POINTS = 7
+_TRIAL_OPTIONS = ("treated", "control", "success", "cluster", "blocks", "missing", "roles", "units", "features")
+_NO_DOUBTS = {"cluster": False, "blocks": False, "missing": ()}
 _RANGES: dict[str, tuple[float, float]] = {
     "n_features_uncorrelated": (0, MOST_FEATURES),
     "n_features_correlated": (0, MOST_FEATURES),
@@ -37,10 +42,23 @@ _RANGES: dict[str, tuple[float, float]] = {
 _SWEEP_ENDS = {"n_samples": 10_000, "noise_frac": 0.84, "n_features_uncorrelated": 12, "n_features_correlated": 12}
 
 
-def settings_for(table: pd.DataFrame) -> dict[str, Any]:
+Codes = tuple[float, ...] | dict[str, tuple[float, ...]]
+
+
+def settings_for(table: pd.DataFrame, outcome: str | None = None, treatment: str | None = None) -> dict[str, Any]:
     """The settings that start work on a trial."""
-    outcome, treatment = guess_columns(table)
-    return {"table": table.reset_index(drop=True), "source": "trial", "outcome": outcome, "treatment": treatment}
+    return {"table": table.reset_index(drop=True), "source": "trial"} | _guesses(table, outcome, treatment)
+
+
+def _guesses(table: pd.DataFrame, outcome: str | None, treatment: str | None) -> dict[str, Any]:
+    """The outcome and the treatment. One that is a toss-up stays None, and is asked about."""
+    try:
+        reading = guess_columns(table, outcome, treatment)
+    except NeedsChoice:
+        return {"outcome": outcome, "treatment": treatment, "guessed": {}}
+    names = {role: reading.columns(role)[0] for role in (OUTCOME, TREATMENT)}
+    entries = {name: reading.entries[name] for name in names.values()}
+    return names | {"guessed": {name: entry.why for name, entry in entries.items() if not entry.stated}}
 
 
 class NudgingState(State):
@@ -59,12 +77,17 @@ class NudgingState(State):
     seed: int = 0
 
     table: SavedTable | None = None  # the user's trial, which the settings down to `confirmed` describe
-    outcome: str = "outcome"
-    treatment: str = "nudge"
+    outcome: str | None = "outcome"
+    treatment: str | None = "nudge"
+    guessed: Mapping[str, str] = {}  # why either of those two was guessed, by column
     treated: str | None = None
     control: str | None = None
     success: str | None = None
     cluster: str | Literal[False] | None = None
+    blocks: str | Literal[False] | None = None
+    missing: Codes | None = None
+    roles: Mapping[str, str] = {}
+    units: Mapping[str, str] = {}
     features: tuple[str, ...] | None = None
     confirmed: bool = False  # that the features predate the treatment
 
@@ -74,6 +97,7 @@ class NudgingState(State):
     learner: str = "stack"
     regressor: str = "boosting"
     candidates: SavedTable | None = None  # other people to rank
+    candidates_missing: Codes | None = None
 
     budget: Annotated[float, Field(gt=0, le=1), VIEW] = 0.25
     feature: Annotated[str | None, VIEW] = None
@@ -184,9 +208,13 @@ class NudgingState(State):
     def trial_options(self) -> dict[str, Any]:
         """The keywords of `nudging.estimate` that say what the columns are."""
         if self.is_simulated:
-            return {"outcome": "outcome", "treatment": "nudge", "features": self.dataset.features, "cluster": False}
-        names = ("outcome", "treatment", "treated", "control", "success", "cluster", "features")
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+            return {"outcome": "outcome", "treatment": "nudge", "features": self.dataset.features} | _NO_DOUBTS
+        if self.outcome is None or self.treatment is None:
+            guess = guess_columns(self.analysed, self.outcome, self.treatment)
+            names = {role: guess.columns(role)[0] for role in (OUTCOME, TREATMENT)}
+        else:
+            names = {OUTCOME: self.outcome, TREATMENT: self.treatment}
+        return names | {name: getattr(self, name) for name in _TRIAL_OPTIONS if getattr(self, name) not in (None, {})}
 
     def learner_options(self, name: str) -> dict[str, Any]:
         return {"learner": name, "seed": self.seed} | ({"regressor": self.regressor} if name in META_LEARNERS else {})
@@ -204,6 +232,24 @@ class NudgingState(State):
         except NeedsChoice as doubt:
             return doubt
         return None
+
+    @derived
+    def reading(self) -> Reading:
+        """How the trial was read or, while it cannot be, what the user has said of it."""
+        try:
+            reading = self.trial.reading
+        except InputError:
+            holders = {name: role for role, keyword in KEYWORDS.items() if (name := getattr(self, keyword))}
+            reading = stated_reading(self.analysed, {**self.roles, **holders}, self.units)
+        for name in reading.columns(OUTCOME, TREATMENT):
+            if name in self.guessed:
+                reading = reading.assign(name, reading.role(name), self.guessed[name])
+        return reading
+
+    @derived
+    def labels(self) -> list[str]:
+        """The trial's columns that may hold identifiers or levels, and so are given as typed."""
+        return [name for name, entry in self.reading.entries.items() if entry.role not in (OUTCOME, FEATURE)]
 
     @derived
     def features_settled(self) -> bool:
@@ -253,15 +299,33 @@ class NudgingState(State):
         return lambda progress: effect.predict(effect.trial.table)
 
     @background
+    def people(self) -> Callable[[Progress], People]:
+        """Those to be ranked: the candidates or, if there are none, the trial's."""
+        trial, candidates, missing = self.trial, self.candidates, self.candidates_missing
+
+        def work(progress: Progress) -> People:
+            try:
+                return People.of(trial.table if candidates is None else candidates, trial, missing)
+            except NeedsChoice as doubt:
+                if doubt.option != "missing":
+                    raise
+                raise NeedsChoice(
+                    f"Of the people to rank, {doubt.question}", "candidates_missing", doubt.choices
+                ) from doubt
+
+        return work
+
+    @background
     def predicted_for_candidates(self) -> Callable[[Progress], pd.Series | None]:
-        effect, candidates = self.effect, self.candidates
-        return lambda progress: None if candidates is None else effect.predict(candidates)
+        effect, people = self.effect, None if self.candidates is None else self.people
+        return lambda progress: None if people is None else effect.effects_on(people)
 
     @derived
     def choices(self) -> pd.DataFrame:
-        """Whom to nudge among the candidates or, if there are none, in the trial."""
+        """Whom to nudge among `people`."""
         others = self.predicted_for_candidates
-        return choose(self.predicted if others is None else others, self.budget, higher_is_better=self.higher_is_better)
+        effects = self.predicted if others is None else others
+        return self.people.beside(choose(effects, self.budget, higher_is_better=self.higher_is_better))
 
     @background
     def validation(self) -> Callable[[Progress], nudging.Validation]:
@@ -277,11 +341,37 @@ class NudgingState(State):
         trial, truth, options = self.trial, self.cate if self.is_simulated else None, self.comparison_options
         return lambda progress: nudging.compare_learners(trial, truth, **options, progress=progress)
 
-    def choose_outcome(self, name: str) -> None:
-        self.set(outcome=name, success=None, features=None, confirmed=False, effect_sought=None)
+    def settle(self, option: str, value: Any) -> None:
+        if option in (OUTCOME, TREATMENT):
+            given = {OUTCOME: self.outcome, TREATMENT: self.treatment, option: value}
+            self.set(**_guesses(self.analysed, **given))
+        else:
+            super().settle(option, value)
 
-    def choose_treatment(self, name: str) -> None:
-        self.set(treatment=name, treated=None, control=None, cluster=None, features=None, confirmed=False)
+    def choose_role(self, column: str, role: str) -> None:
+        """Give a column a role. It loses the one that it had, and what was said on the strength of that is dropped."""
+        with self.batch():
+            self.guessed = {name: why for name, why in self.guessed.items() if name != column}
+            self.roles = {name: held for name, held in self.roles.items() if name != column}
+            for held, keyword in KEYWORDS.items():
+                if (held == role) != (getattr(self, keyword) == column):
+                    self._hand_over(held, column if held == role else None)
+            if role not in KEYWORDS:
+                self.roles = {**self.roles, column: role}
+            if self.features is not None:
+                self.features = tuple(name for name in self.features if name != column)
+
+    def _hand_over(self, role: str, column: str | None) -> None:
+        if role == OUTCOME:
+            self.set(outcome=column, success=None, missing=None, effect_sought=None, features=None, confirmed=False)
+        elif role == TREATMENT:
+            self.set(treatment=column, treated=None, control=None, cluster=None, blocks=None)
+            self.set(features=None, confirmed=False)
+        else:
+            self.set(**{KEYWORDS[role]: column or False})
+
+    def choose_unit(self, column: str, unit: str) -> None:
+        self.units = {**self.units, column: unit}
 
     def choose_arm(self, role: Literal["treated", "control"], arm: str) -> None:
         """Giving one role the other's arm frees the other."""
@@ -290,7 +380,10 @@ class NudgingState(State):
 
     def toggle_feature(self, defaults: Sequence[str], name: str) -> None:
         chosen = set(defaults if self.features is None else self.features) ^ {name}
-        self.features = tuple(column for column in self.analysed.columns if column in chosen)
+        self.set(
+            features=tuple(column for column in self.analysed.columns if column in chosen),
+            roles={column: role for column, role in self.roles.items() if column != name},
+        )
 
 
 def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:

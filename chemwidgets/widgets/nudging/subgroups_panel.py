@@ -12,7 +12,7 @@ _FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf
 def build(state: NudgingState) -> Widget:
     return sidebar(
         stack(Controls(lambda: source_fields(state)), Controls(when_confirmed(state, _fields))),
-        prompt(state),
+        *prompt(state),
         Finding(when_confirmed(state, _finding)),
         Chart(when_confirmed(state, _effects)),
         TableView(when_confirmed(state, _table)),

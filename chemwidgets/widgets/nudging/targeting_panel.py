@@ -5,7 +5,8 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets.common.files import File
-from chemwidgets.nudging.estimation import choose
+from chemwidgets.common.tables import notes_of, source_name
+from chemwidgets.nudging.people import choose
 from chemwidgets.nudging.scores import true_uplift
 from chemwidgets.nudging.summaries import who_is_chosen
 from chemwidgets.widgets.kit import (
@@ -15,11 +16,13 @@ from chemwidgets.widgets.kit import (
     Controls,
     Field,
     Finding,
+    Note,
     Plot,
     Slider,
     Stats,
     Table,
     TableView,
+    Text,
     Upload,
     columns,
     read_upload,
@@ -32,18 +35,22 @@ from chemwidgets.widgets.nudging.state import NudgingState
 def build(state: NudgingState) -> Widget:
     return sidebar(
         Controls(lambda: _fields(state)),
-        prompt(state),
+        *prompt(state),
         Finding(when_confirmed(state, _finding)),
         Stats(when_confirmed(state, _stats)),
         columns(Chart(when_confirmed(state, _uplift)), Chart(when_confirmed(state, _quantiles))),
         TableView(when_confirmed(state, _profile)),
+        Text(lambda: None if state.candidates is None else list(notes_of(state.candidates)) or None),
         TableView(when_confirmed(state, _people)),
     )
 
 
 def _fields(state: NudgingState) -> list[Field]:
     def read_candidates(files: list[File]) -> None:
-        state.activity.run(lambda progress, **choices: read_upload(files[0], **choices), state.setter("candidates"))
+        state.activity.run(lambda progress, **choices: read_upload(files[0], **choices), rank)
+
+    def rank(candidates: pd.DataFrame | None) -> None:
+        state.set(candidates=candidates, candidates_missing=None)
 
     fields = [
         *source_fields(state),
@@ -55,7 +62,10 @@ def _fields(state: NudgingState) -> list[Field]:
         Upload("Rank other people", read_candidates, help="A table with the same features"),
     ]
     if state.candidates is not None:
-        fields.append(Button("Back to the trial's people", lambda: state.set(candidates=None)))
+        fields.append(
+            Note(f"Ranking {len(state.candidates):,} people from {source_name(state.candidates) or 'a table'}.")
+        )
+        fields.append(Button("Back to the trial's people", lambda: rank(None)))
     return fields
 
 
@@ -119,6 +129,5 @@ def _profile(state: NudgingState) -> Table | None:
 
 
 def _people(state: NudgingState) -> Table:
-    people, choices = state.trial.table if state.candidates is None else state.candidates, state.choices
-    listed = pd.concat([choices, people], axis=1).set_axis(pd.Index(people.index + 1, name="Row"))
-    return Table("People, best first", listed.iloc[np.argsort(choices["rank"].to_numpy())])
+    listed = state.people.by_name(state.choices)
+    return Table("People, best first", listed.iloc[np.argsort(listed["rank"].to_numpy())])

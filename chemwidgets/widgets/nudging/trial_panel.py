@@ -4,8 +4,11 @@ from functools import partial
 
 from ipywidgets import Widget
 
-from chemwidgets.common.tables import notes_of
-from chemwidgets.nudging.coding import MOST_ARMS, Levels
+from chemwidgets.common.errors import require_choice
+from chemwidgets.common.reading import Levels
+from chemwidgets.common.tables import read_quantity
+from chemwidgets.common.tables.origin import spell
+from chemwidgets.nudging.columns import MOST_ARMS
 from chemwidgets.widgets.kit import (
     Axis,
     Chart,
@@ -18,7 +21,9 @@ from chemwidgets.widgets.kit import (
     Table,
     TableView,
     Text,
+    TextBox,
     columns,
+    reading_card,
     sidebar,
 )
 from chemwidgets.widgets.nudging.parts import direction_field, distribution, forest, prompt, source_fields, when_read
@@ -32,10 +37,11 @@ def build(state: NudgingState) -> Widget:
     return sidebar(
         Controls(lambda: _fields(state)),
         Finding(when_read(state, _finding)),
-        prompt(state, always_features=True),
+        *prompt(state, always_features=True),
         Stats(when_read(state, _stats)),
         columns(Chart(when_read(state, _outcomes)), Chart(when_read(state, _balance))),
-        Text(when_read(state, lambda state: [*state.average.notes, *notes_of(state.analysed)])),
+        Text(when_read(state, lambda state: state.average.notes)),
+        reading_card(lambda: None if state.is_simulated else state.reading, state.choose_role, state.choose_unit),
         TableView(when_read(state, lambda state: Table("Balance of the features", state.average.balance))),
     )
 
@@ -58,22 +64,38 @@ def _fields(state: NudgingState) -> list[Field]:
 
 
 def _column_fields(state: NudgingState) -> list[Field]:
-    names = state.analysed.columns.tolist()
-    arms = Levels.of(state.analysed[state.treatment]).names[:MOST_ARMS] if state.treatment in names else []
-    arm_options = {None: "(automatic)"} | {arm: arm for arm in arms}
-    others = {name: name for name in names if name not in (state.outcome, state.treatment)}
-    clusters = {None: "(check for groups)", False: "(one by one)"} | others
+    def values_of(name: str | None) -> list[str]:
+        return Levels.of(state.analysed, name).names[:MOST_ARMS] if name in state.analysed.columns and name else []
+
+    arms = {None: "(automatic)"} | {arm: arm for arm in values_of(state.treatment)}
+    meaning = "Numbers that stand for a gap, such as -99; 999. For one column alone, write age: 99."
     fields: list[Field] = [
-        Select("Outcome", state.outcome, state.choose_outcome, names),
-        Select("Treatment", state.treatment, state.choose_treatment, names),
-        Select("Nudged arm", state.treated, partial(state.choose_arm, "treated"), arm_options),
-        Select("Comparison arm", state.control, partial(state.choose_arm, "control"), arm_options),
-        Select("Assigned in groups by", state.cluster, state.setter("cluster"), clusters),
+        Select("Nudged arm", state.treated, partial(state.choose_arm, "treated"), arms),
+        Select("Comparison arm", state.control, partial(state.choose_arm, "control"), arms),
+        TextBox("Codes for missing", _codes_text(state), partial(_choose_codes, state), help=meaning),
     ]
-    if state.success is not None and state.outcome in names:
-        values = Levels.of(state.analysed[state.outcome]).names[:MOST_ARMS]
-        fields.insert(1, Select("Counts as a yes", state.success, state.setter("success"), values))
+    if state.success is not None:
+        fields.insert(0, Select("Counts as a yes", state.success, state.setter("success"), values_of(state.outcome)))
     return fields
+
+
+def _codes_text(state: NudgingState) -> str:
+    if isinstance(state.missing, dict):
+        return "; ".join(f"{name}: {spell(code)}" for name, codes in state.missing.items() for code in codes)
+    return "; ".join(map(spell, state.missing or ()))
+
+
+def _choose_codes(state: NudgingState, text: str) -> None:
+    entries = [entry.rpartition(":") for entry in text.split(";") if entry.strip()]
+    codes = [(name.strip(), read_quantity(code, "")) for name, _, listed in entries for code in listed.split(", ")]
+    if not any(name for name, _ in codes):
+        state.missing = tuple(code for _, code in codes)
+        return
+    columns = state.analysed.columns.tolist()
+    for name, _ in codes:
+        require_choice(name or columns[0], columns, "column")
+    by_column = {column: tuple(code for name, code in codes if name in ("", column)) for column in columns}
+    state.missing = {column: own for column, own in by_column.items() if own}
 
 
 def _finding(state: NudgingState) -> list[str]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from chemwidgets.common.files import File
 from chemwidgets.widgets import NudgingExplorer
 from tests.widgets import driving
 
+CASES = Path(__file__).parents[2] / "cases" / "nudging"
 QUICK = {"n_samples": 300, "repeats": 1, "learner": "ridge", "regressor": "linear"}
 HOSTILE = "<img src=x onerror=alert(1)>'\")"
 
@@ -16,6 +19,18 @@ HOSTILE = "<img src=x onerror=alert(1)>'\")"
 def one_worker():
     with joblib.parallel_config(n_jobs=1):
         yield
+
+
+def answer(app, words):
+    controls, button = driving.find_field(app, words)
+    controls.use(button, lambda: None)
+
+
+def reopened(app, folder):
+    app.save_work(folder / "work.json")
+    other = NudgingExplorer()
+    other.open_work(folder / "work.json")
+    return other
 
 
 def three_arm_trial():
@@ -78,12 +93,12 @@ def test_the_python_gives_the_numbers_of_a_simulated_study():
 
 def test_an_uploaded_trial_is_asked_about_then_analysed(tmp_path):
     app, table = NudgingExplorer(), three_arm_trial()
-    driving.upload(app, "Open data", File("trial.csv", table.to_csv(index=False, sep=";", decimal=",").encode()))
+    app.open_files([File("trial.csv", table.to_csv(index=False, sep=";", decimal=",").encode())])
     app.state.set(**QUICK)
     assert app.panel == "Trial"
     assert not driving.plots(app)
-    driving.use(app, HOSTILE)
-    driving.use(app, "usual")
+    answer(app, HOSTILE)
+    answer(app, "usual")
     means = table.groupby("arm")["outcome"].mean()
     assert app.state.average.ate == pytest.approx(means[HOSTILE] - means["usual"])
 
@@ -102,10 +117,7 @@ def test_an_uploaded_trial_is_asked_about_then_analysed(tmp_path):
         app.panel = panel
         assert app.error is None
         assert "<img" not in driving.words(app)
-    app.save_work(tmp_path / "work.json")
-    reopened = NudgingExplorer()
-    reopened.open_work(tmp_path / "work.json")
-    pd.testing.assert_frame_equal(reopened.state.choices, app.state.choices)
+    pd.testing.assert_frame_equal(reopened(app, tmp_path).state.choices, app.state.choices)
 
 
 def test_a_table_that_is_no_trial_is_refused():
@@ -113,3 +125,73 @@ def test_a_table_that_is_no_trial_is_refused():
     driving.upload(app, "Open data", File("names.csv", b"name,town\nAda,Leeds\n"), fails=True)
     assert "names.csv" in str(app.error)
     assert app.state.table is None
+
+
+def test_five_thousand_people_are_five_thousand():
+    app = NudgingExplorer()
+    driving.use(app, nudging.PARAMETERS["n_samples"].label, "5,000")
+    assert len(app.state.dataset.table) == 5000
+
+
+def test_a_toss_up_is_asked_about_and_the_card_changes_any_role(tmp_path):
+    table = pd.read_csv(CASES / "missing_codes.csv").rename(columns={"nudge": "letter", "outcome": "paid"})
+    app = NudgingExplorer(table.assign(ward=np.arange(len(table)) % 5), **QUICK)
+    assert "Which column is the treatment?" in app.error.question
+    for words in ("letter", "paid", "Yes, missing"):
+        answer(app, words)
+    means = table[table["paid"] >= 0].groupby("letter")["paid"].mean()
+    assert app.state.average.ate == pytest.approx(means[1] - means[0])
+    assert driving.find_field(app, "Codes for missing")[1].value == "-99"
+
+    driving.use(app, "Codes for missing", "-99; age: 18")
+    driving.use(app, "Role of ward", "block")
+    driving.use(app, "Unit of age", "years")
+    assert (app.state.trial.block, app.state.missing["age"]) == ("ward", (-99, 18))
+    driving.use(app, "Role of ward", "category")
+    assert (app.state.trial.block, app.state.trial.encoder.labels[-1]) == (None, "ward = 4")
+    driving.use(app, "Role of age", "not used")
+    effect = driving.run_python(app)["effect"]
+    assert (effect.features, effect.ate) == (["ward"], app.state.average.ate)
+    assert effect.reading[["role", "unit"]].equals(app.state.reading.frame()[["role", "unit"]])
+    assert reopened(app, tmp_path).state.reading.frame().equals(app.state.reading.frame())
+
+    driving.use(app, "Role of paid", "not used", fails=True)
+    assert "Which column is the outcome?" in app.error.question
+    driving.use(app, "Role of age", "outcome")
+    assert app.state.average.trial.outcome == "age"
+
+
+def test_people_are_listed_by_name_and_a_second_file_is_asked_about(tmp_path):
+    app = NudgingExplorer(CASES / "unequal_chance.csv", **QUICK, confirmed=True)
+    assert app.state.reading.role("site") == "not used"
+    answer(app, "Yes, within site")
+    assert app.state.reading.entries["outcome"].source == "guessed"
+    app.panel = "Whom to nudge"
+    assert sorted(driving.tables(app)["People, best first"].frame.index) == list(range(2, 802))
+    driving.upload(app, "Rank other people", CASES / "people_to_rank.csv")
+    for shown in (app, reopened(app, tmp_path)):
+        shown.panel = "Whom to nudge"
+        households = driving.tables(shown)["People, best first"].frame["household"].to_dict()
+        assert households == {"00011": "12.1", "00012": "12.10", "1004b": "13.1", "00014": "13.2"}
+
+    controls, button = driving.find_field(app, "Rank other people")
+    controls.use(button, lambda: [File("new.csv", b"site,age\nNorth,30\n\nSouth,-99\nNorth,44\nSouth,50\nSouth,old\n")])
+    answer(app, "Yes, missing")
+    assert driving.tables(app)["People, best first"].frame["unknown"].to_dict() == {
+        2: "",
+        4: "age",
+        5: "",
+        6: "",
+        7: "age",
+    }
+    assert "old" in driving.words(app)
+    assert driving.run_python(app)["choices"]["effect"].tolist() == app.state.choices["effect"].tolist()
+
+
+def test_a_labelled_scale_is_an_outcome_on_screen_in_saved_work_and_in_the_python(tmp_path):
+    table = pd.DataFrame({"arm": np.arange(60) % 2, "rating": [1, 2, 2, 5, 1, 5] * 10})
+    labels = {"arm": {0: "control", 1: "letter"}, "rating": {1: "never", 2: "seldom", 5: "always"}}
+    table.to_stata(tmp_path / "survey.dta", write_index=False, value_labels=labels)
+    app = NudgingExplorer(tmp_path / "survey.dta", **QUICK)
+    effects = app.state.average, reopened(app, tmp_path).state.average, driving.run_python(app)["effect"]
+    assert [effect.ate for effect in effects] == pytest.approx([4 - 4 / 3] * 3)

@@ -1,0 +1,98 @@
+"""Numbers such as -99 and 999, which surveys write where there is no answer."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
+from chemwidgets.common.tables.origin import spell
+from chemwidgets.nudging.arrays import Floats
+
+Missing = float | Sequence[float] | Mapping[str, Sequence[float]]
+
+_LONG_CODES = [
+    *(float(digit * length) for digit in "6789" for length in range(2, 10)),
+    *(float("9" * length + last) for last in "678" for length in range(1, 9)),
+    *(float(f"{'9' * length}.{nines}") for nines in ("9", "99") for length in range(2, 6)),
+]
+_HIGH_CODES = frozenset([8, 9, *_LONG_CODES])
+_LOW_CODES = frozenset(-code for code in [*range(1, 10), *_LONG_CODES])
+_CODES = np.array(sorted(_HIGH_CODES | _LOW_CODES))
+
+
+def codes_by_column(missing: Any, columns: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    """The option `missing`, checked: the codes of every column, or a mapping from some columns to theirs."""
+    if not isinstance(missing, Mapping):
+        return dict.fromkeys(columns, _checked(() if missing is None or missing is False else missing))
+    for name in missing:
+        require_choice(name, columns, "column")
+    return {name: _checked(codes) for name, codes in missing.items()}
+
+
+def _checked(codes: Any) -> tuple[float, ...]:
+    codes = [codes] if isinstance(codes, str) or not isinstance(codes, Collection) else codes
+    if not all(isinstance(code, Real) and not isinstance(code, bool) and math.isfinite(code) for code in codes):
+        raise InputError(f"The codes for a missing value must be numbers, such as [-99, 999], not {codes!r}.")
+    return tuple(map(float, codes))
+
+
+def likely_codes(values: Floats, scale: Floats | None = None) -> list[float]:
+    """The customary codes that lie far outside the scale of the other values, and of `scale`."""
+    ends = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    if ends[0] not in _LOW_CODES and ends[1] not in _HIGH_CODES:
+        return []
+    known = values if scale is None else np.concatenate([values, scale])
+    distinct, counts = np.unique(known[~np.isnan(known)], return_counts=True)
+    ordinary = np.flatnonzero(~np.isin(distinct, _CODES))
+    if not ordinary.size:
+        return []
+    # The scale runs on through values that only look like codes, as 8 and 9 do in a rating from 1 to 9.
+    first, last = ordinary[0], ordinary[-1]
+    while last + 1 < len(distinct) and not _stands_apart(
+        distinct[last + 1], counts[last + 1], distinct[first : last + 1]
+    ):
+        last += 1
+    while first and not _stands_apart(distinct[first - 1], counts[first - 1], distinct[first : last + 1]):
+        first -= 1
+    apart = np.concatenate([distinct[:first], distinct[last + 1 :]])
+    return [float(code) for code in apart[np.isin(apart, values)]]
+
+
+def _stands_apart(code: float, count: int, scale: Floats) -> bool:
+    low, high = scale[0], scale[-1]
+    gap, span = max(low - code, code - high), high - low
+    if not span:  # 0 or 99 is a price, and -1 or 1 a contrast
+        return False
+    if code < 0 <= low and (code <= -7 or low >= 1 or (high >= 5 and count > 2)):
+        return True
+    if abs(code) < 10:
+        return bool(count > 2 and gap >= max(span, 3) * 0.75)
+    # A pile-up on one number is evidence of its own, as with an age of 99.
+    return bool(gap > span or (count > 2 and gap > span / 6 and gap > 5 * span / len(scale)))
+
+
+def require_no_codes(columns: Mapping[str, Floats], scales: Mapping[str, Floats] | None = None) -> None:
+    """Ask about the likely codes in these columns. The answer spares a column where the same number is ordinary."""
+    found = {name: likely_codes(values, (scales or {}).get(name)) for name, values in columns.items()}
+    found = {name: codes for name, codes in found.items() if codes}
+    if not found:
+        return
+    codes = sorted(set().union(*found.values()))
+    elsewhere = any(np.isin(values, np.setdiff1d(codes, found.get(name, []))).any() for name, values in columns.items())
+    places = listing(
+        f"{name!r} holds {listing(map(spell, own))} in {np.isin(columns[name], own).sum():,} of its rows"
+        for name, own in found.items()
+    )
+    answer: Missing = {name: _plain(own) for name, own in found.items()} if elsewhere else _plain(codes)
+    raise NeedsChoice(
+        f"{places}, far outside the other values. Does that stand for a missing value?",
+        "missing",
+        {"Yes, missing": answer, "No, real values": ()},
+    )
+
+
+def _plain(codes: Sequence[float]) -> list[float]:
+    return [int(code) if code.is_integer() else code for code in codes]
