@@ -81,6 +81,7 @@ _KNOWN = (
     ("° deg degree degrees", "", "angle", math.pi / 180),
     ("eq Eq equiv equivalents", "", "equivalents", 1.0),
     ("unit units", "", "arbitrary", 1.0),
+    *((sign, "", sign, 1.0) for sign in "$€£¥"),
     ("fraction", "", "ratio", 1.0),
     ("% percent pct", "", "ratio", 1e-2),
     ("‰", "", "ratio", 1e-3),

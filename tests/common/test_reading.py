@@ -71,6 +71,7 @@ AS_PEOPLE_SAVE_IT = {
     "plus or minus": EUROPEAN.replace("6,32", "6,32 ± 0,06"),
     "negative in brackets": CLEAN.replace("-5", "(5.0)"),
     "trailing minus": CLEAN.replace("-5", "5.0-"),
+    "money": CLEAN.replace("6.32", "$6.32").replace(",12\n", ",12 $\n"),
     "minus sign": CLEAN.replace("-5", "−5"),
     "totals and a remark": CLEAN + "Mean,388.75,,6.1\n\nA3 was spilt\n",
     "repeated header": CLEAN.replace("A3", f"{HEADER}\nA3"),

@@ -22,6 +22,7 @@ _CELL = re.compile(
 )
 # As accounts write it. It needs decimals, since "(1)" and "2-" are more often a label and a charge.
 _LEDGER_NEGATIVE = re.compile(r"\((\d[\d.,]*[.,]\d+)\)|(\d[\d.,]*[.,]\d+)-")
+_MONEY = re.compile(r"(-?)([$€£¥]) ?(-?[\d.,]+)")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 _PLAIN = {
     mark: re.compile(
@@ -60,6 +61,8 @@ def read_number(cell: str) -> Number | None:
     text = cell.translate(_TYPOGRAPHY).strip() if len(cell) < _LONGEST_NUMBER else ""
     if negative := _LEDGER_NEGATIVE.fullmatch(text):
         text = f"-{negative[1] or negative[2]}"
+    if money := _MONEY.fullmatch(text):
+        text = f"{money[1]}{money[3]} {money[2]}"
     match = _CELL.fullmatch(text)
     if match is None:
         return None

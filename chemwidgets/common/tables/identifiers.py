@@ -15,7 +15,7 @@ _NAME = re.compile(
 _NOT_A_COUNT = re.compile(rf"(?m)^(?:0\d+|\d{{{LONGEST_EXACT_DIGITS + 1},}})$")
 _DECIMALS = re.compile(r"\d[.,]\d")
 _PRINTS_BACK = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d*[1-9]|\.0)?")
-_DOTTED_COUNTER = re.compile(r"[1-9]\d*\.[12]?\d")
+_DOTTED_COUNTER = re.compile(r"[1-9]\d*[.,][12]?\d")
 _LETTERED = re.compile(r"\d+[^\W\d_]{1,2}|[^\W\d_]{1,3}-?\d+")
 
 
@@ -31,8 +31,9 @@ def are_identifiers(name: str, distinct: Sequence[str], repeat: bool) -> bool:
         return True
     if names_identifier(name):
         return not all(map(_PRINTS_BACK.fullmatch, distinct))
-    if all(map(_DOTTED_COUNTER.fullmatch, distinct)):  # as sections are numbered: 1.9, 1.10
-        return not set(distinct).isdisjoint(f"{cell}0" for cell in distinct)
+    dotted = {cell for cell in distinct if _DECIMALS.search(cell)}
+    if dotted and all(map(_DOTTED_COUNTER.fullmatch, dotted)):  # as sections are numbered: 1.9, 1.10
+        return not dotted.isdisjoint(f"{cell}0" for cell in dotted)
     if repeat or not all(cell.isdecimal() or _LETTERED.fullmatch(cell) for cell in distinct):
         return False
     whole = [cell for cell in distinct if cell.isdecimal()]  # 1003, 1004, 1004b
