@@ -197,12 +197,12 @@ class Arrangement:
 
     def _p_effect(self, column: RunColumn) -> float:
         """The p-value of its clearest effect on a response, beyond the other columns that could be settings."""
-        others = [other.regressors for other in (*self.recurring, *self._unexplained) if other is not column]
+        others = [other.regressors for other in (*self.recurring, *self.unexplained) if other is not column]
         own = column.indicators if column.recurs else column.regressors
         return float(np.fmin.reduce([np.nan, *(_p_value(y, others, [own]) for y in self.responses if y.count)]))
 
     @cached_property
-    def _unexplained(self) -> dict[RunColumn, float]:
+    def unexplained(self) -> dict[RunColumn, float]:
         """The continuous columns that the recurring ones do not clearly account for, with the p-value of that."""
         linear = [column.regressors for column in self.recurring]
         numeric = [column.regressors for column in self.recurring if column.is_numeric][:_MOST_CURVED]
@@ -216,12 +216,12 @@ class Arrangement:
 
     def acts_as_setting(self, column: RunColumn) -> bool:
         """Whether a continuous column moves a response far more surely than the design moves it."""
-        return column in self._unexplained and self._p_effect(column) < np.fmin(0.01, self._unexplained[column] ** 2)
+        return column in self.unexplained and self._p_effect(column) < np.fmin(0.01, self.unexplained[column] ** 2)
 
     @cached_property
     def unmoved(self) -> list[RunColumn]:
         """The continuous columns that the recurring ones do not move, if they are more: the design may be theirs."""
-        columns = [column for column, p_value in self._unexplained.items() if p_value > 0.01]
+        columns = [column for column, p_value in self.unexplained.items() if p_value > 0.01]
         return columns if len(columns) > len(self.recurring) else []
 
     @cached_property

@@ -41,7 +41,8 @@ _ODD_VALUES = "it is named as a setting, but its values do not repeat as setting
 _IRREGULAR = "its values repeat, but it is not laid out like the factors"
 _ACTS = "its values do not repeat, but it behaves more like a setting than a result"
 _FOLLOWS = "it follows from the other columns or stands among the results, as a measurement would"
-DOUBTS = (TWO_SPELLINGS, GROUPS, UNPLANNED, _ODD_NAME, _ODD_VALUES, _IRREGULAR, _ACTS, _FOLLOWS)
+FEW_REPEATS = "only some of its values repeat, so they may be levels or labels"
+DOUBTS = (TWO_SPELLINGS, GROUPS, UNPLANNED, FEW_REPEATS, _ODD_NAME, _ODD_VALUES, _IRREGULAR, _ACTS, _FOLLOWS)
 
 Test = Callable[[RunColumn], object]
 
@@ -214,6 +215,9 @@ class Guesser:
         runs = self.runs
         among_results, acts = runs.stands_among_results, runs.acts_as_setting
         yield Clue(NOT_USED, "it holds remarks", _ASIDE, lambda c: not c.is_numeric)
+        yield Clue(
+            "label", FEW_REPEATS, holds=lambda c: not (c.is_numeric or _is_odd(c)) and c.distinct < 0.8 * c.count
+        )
         yield Clue("label", "its text seldom repeats", holds=lambda c: not c.is_numeric)
         designed = any(column in runs.crossed or not _is_odd(column) for column in runs.recurring)
 
@@ -231,6 +235,13 @@ class Guesser:
             _DIALLED,
             lambda c: acts(c) and not among_results(c),
         )
+        yield Clue("factor", "it is named as a setting, and some values repeat", _DIALLED, self._was_stepped)
         yield Clue("factor", _ODD_VALUES, _DIALLED, lambda c: " " not in c.words or not among_results(c))
         yield Clue("response", _ACTS, holds=lambda c: acts(c) or (c in runs.unmoved and not among_results(c)))
         yield Clue("response", "its values seldom repeat, while the factors' do")
+
+    def _was_stepped(self, column: RunColumn) -> bool:
+        """As when one setting is changed at a time: most runs share a value, and the others have their own."""
+        runs = self.runs
+        shared = 2 * column.tally.max() >= column.count
+        return shared and column in runs.unexplained and not runs.stands_among_results(column)

@@ -24,6 +24,7 @@ _ANSWERS: dict[Role, str] = {
     "qualitative factor": "A qualitative factor",
     "block": "A block",
     "response": "A measured response",
+    "label": "A label",
     "not used": "Leave it out",
 }
 
@@ -82,8 +83,9 @@ class Roles:
                 column = RunColumn(self.table, name)
                 possible = {
                     "factor": column.holds_numbers,
-                    "qualitative factor": column.recurs or entry.why == clues.TWO_SPELLINGS,
+                    "qualitative factor": column.recurs or entry.why in (clues.TWO_SPELLINGS, clues.FEW_REPEATS),
                     "block": entry.role == "block" or (column.recurs and not self.reading.columns("block")),
+                    "label": entry.role == "label",
                     "response": column.is_numeric and entry.why not in (clues.GROUPS, clues.TWO_SPELLINGS),
                 }
                 answers = {words: {name: role} for role, words in _ANSWERS.items() if possible.get(role, True)}

@@ -243,3 +243,20 @@ def test_planned_levels_survive_the_run_sheet(levels):
 def test_a_plan_with_one_level_twice_is_refused():
     with pytest.raises(InputError, match="one level twice"):
         doe.design({"solvent": ["THF", "thf"], "t": (0, 1)}, "full factorial")
+
+
+def test_one_setting_changed_at_a_time():
+    table = pd.DataFrame(
+        {
+            "temp": [20, 40, 60, 60, 60, 60, 60, 80],
+            "time": [1, 1, 1, 2, 4, 4, 4, 4],
+            "yield": [5, 8, 9, 12, 13, 16, 11, 20],
+        }
+    )
+    assert doe.fit(table, "yield").factors == ["temp", "time"]
+
+
+def test_a_screen_with_few_repeats_is_asked_about():
+    solvents = ["THF", "THF", "DMF", "DMF", "MeCN", "EtOH", "water"]
+    table = pd.DataFrame({"temp": [20, 40] * 3 + [30], "solvent": solvents, "yield": [5, 8, 9, 12.5, 13, 14, 3]})
+    assert answered(table, "A qualitative factor").factors == ["temp", "solvent"]
