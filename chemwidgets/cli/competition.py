@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from chemwidgets.cli.molecules import asking_by_option
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import progress_bar
 
@@ -61,7 +62,7 @@ def create(
     handouts = [file.parent / f"{file.stem}-{side}.csv" for side in ("train", "test")]
     for path in (file, *handouts):
         require_unused(path)
-    with progress_bar() as progress:
+    with asking_by_option(), progress_bar() as progress:
         made = competition.create(
             file,
             table or competition.secret_example(rows or _SIMULATED_ROWS),

@@ -56,10 +56,10 @@ class Evaluation(Report):
 
     @property
     def table(self) -> pd.DataFrame:
-        """`smiles`, `true`, `predicted` and `error`, the worst miss first, by row of the table counted from 1."""
+        """`smiles`, `true`, `predicted` and `error`, the worst miss first, by the user's identifiers or rows."""
         test = self.test
         columns = {"smiles": test.smiles, "true": test.values, "predicted": self.predictions, "error": self.errors}
-        table = pd.DataFrame(columns, pd.Index(test.rows + 1, name="Row"))
+        table = test.names.heading(columns)
         return _with_unit(table.iloc[np.argsort(-np.abs(self.errors), kind="stable")], test.unit, *list(columns)[1:])
 
     def _sections(self) -> list[Section]:

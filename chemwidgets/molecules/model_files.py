@@ -17,6 +17,8 @@ from pydantic import BaseModel
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, Source, atomic_write, read_file
 from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.reading import Entry, Reading
+from chemwidgets.molecules.columns import MOLECULE, TARGET
 from chemwidgets.molecules.datasets import Labels, dataset_of
 from chemwidgets.molecules.forest import Blend
 from chemwidgets.molecules.gaussian_process import GaussianProcess
@@ -24,6 +26,7 @@ from chemwidgets.molecules.intervals import Calibration
 from chemwidgets.molecules.large_data import HuckelNetwork
 from chemwidgets.molecules.models import Model, Predictor
 from chemwidgets.molecules.recipes import Learner, Recipe
+from chemwidgets.molecules.row_names import Names
 
 FORMAT_VERSION = 1
 MAX_BYTES = 500 * 2**20  # once unpacked
@@ -47,6 +50,12 @@ class _Header(_Envelope):
     target: str
     unit: str
     n_molecules: int
+    reading: dict[str, Entry] = {}  # 0.1.0 saved none
+
+    def columns(self) -> Reading:
+        why = "the model's file says so"
+        kept = {"smiles": Entry(MOLECULE, why, stated=True), self.target: Entry(TARGET, why, self.unit, stated=True)}
+        return Reading(self.reading or kept, ())
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -56,7 +65,7 @@ def save_model(model: Model, path: FilePath) -> None:
             "A model with your own estimator cannot be saved without pickle. Keep the code that trains it."
         )
     kind = next((name for name, cls in _LEARNERS.items() if isinstance(predictor.learner, cls)), "refit")
-    facts = {**vars(model), **vars(predictor), **vars(recipe), "learner": kind}
+    facts = {**vars(model), **vars(predictor), **vars(recipe), "learner": kind, "reading": model.columns.entries}
     header = _Header(format="chemwidgets molecule model", version=FORMAT_VERSION, **facts)
     arrays: dict[str, Any] = {
         "header": _packed(header.model_dump_json()),
@@ -103,7 +112,7 @@ def _model_from(arrays: Mapping[str, Any], progress: Progress) -> Model:
     smiles, values = np.array(arrays["smiles"].tobytes().decode().split("\n"), object), arrays["values"]
     learner: Learner
     if header.learner == "refit":
-        labels = Labels(smiles, values, header.target, header.unit)
+        labels = Labels(smiles, values, Names(np.arange(1, len(values) + 1), {}), header.columns())
         data = dataset_of(labels, recipe.features, progress=stage(progress, 0, 0.5))
         learner = recipe.fit(data, progress=stage(progress, 0.5, 1))
     else:
@@ -111,7 +120,9 @@ def _model_from(arrays: Mapping[str, Any], progress: Progress) -> Model:
     calibration = _rebuilt(Calibration, arrays, "calibration")
     predictor = Predictor(learner, recipe.features, header.offset, header.scale, calibration)
     facts = header.method, header.target, header.unit, header.n_molecules
-    return Model(recipe, predictor, *facts, smiles, values, pd.DataFrame(columns=["smiles", "problem"]))
+    return Model(
+        recipe, predictor, *facts, smiles, values, pd.DataFrame(columns=["smiles", "problem"]), header.columns()
+    )
 
 
 def _packed(text: str) -> Any:

@@ -1,25 +1,28 @@
 """A trained model, and what it says of new molecules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.files import FilePath
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, label
 from chemwidgets.molecules.arrays import Floats
+from chemwidgets.molecules.columns import IDENTIFIER, MOLECULE, column_of, read_roles
 from chemwidgets.molecules.datasets import describe_left_out
 from chemwidgets.molecules.features import Molecules, map_chunks, parse_all, parse_chunk
 from chemwidgets.molecules.fragments import Similarity, fingerprints
 from chemwidgets.molecules.intervals import Calibration
-from chemwidgets.molecules.reading import find_smiles_column, named_column, read_molecules
+from chemwidgets.molecules.large_files import ChunkedTable
+from chemwidgets.molecules.reading import beside, with_plain_numbers, with_row_numbers
 from chemwidgets.molecules.recipes import Learner, Recipe
 from chemwidgets.molecules.smiles import parse
 
@@ -66,6 +69,12 @@ class Model(Report):
     smiles: Any
     values: Floats
     left_out: pd.DataFrame
+    columns: Reading
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        """A row for each column of the training table: its role, its unit, whether stated or guessed, and why."""
+        return self.columns.frame()
 
     @property
     def rmse(self) -> float:
@@ -77,17 +86,40 @@ class Model(Report):
         return label(self.target, self.unit)
 
     def predict(
-        self, molecules: Iterable[str] | TableSource, *, smiles: str | None = None, progress: Progress = silent
+        self,
+        molecules: Iterable[str] | TableSource,
+        *,
+        smiles: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        progress: Progress = silent,
     ) -> pd.DataFrame:
-        """A row for each SMILES in a list, or each row of a table, in order.
+        """A row for each SMILES in a list, or each row of a table, in order, after the table's own columns as typed.
 
         The columns are `prediction`, `low` and `high` (95%), `unfamiliar` (unlike the training set), and `problem`:
         why the SMILES could not be read, in which case its numbers are NaN.
         """
-        given = smiles_of(molecules, smiles)
-        parts = map_chunks(self.predictor, given.to_numpy(object), progress, "Predicting")
-        table = pd.concat(list(parts)).set_axis(given.index)
-        return annotate(table, units=dict.fromkeys(_NUMBERS, self.unit) if self.unit else {})
+        if (given := _listed(molecules)) is not None:
+            table = pd.DataFrame(index=given.index)
+        else:
+            table = ChunkedTable(cast(TableSource, molecules), as_text=True).whole()
+            reading = self.read_candidates(table, smiles, roles)
+            given = table[column_of(reading, MOLECULE)]
+            if not isinstance(molecules, pd.DataFrame):
+                table = with_plain_numbers(table if reading.columns(IDENTIFIER) else with_row_numbers(table))
+        found = pd.concat(list(map_chunks(self.predictor, given.to_numpy(object), progress, "Predicting")))
+        return annotate(beside(table, found), units=dict.fromkeys(_NUMBERS, self.unit) if self.unit else {})
+
+    def read_candidates(
+        self, table: pd.DataFrame, smiles: str | None = None, roles: Mapping[str, str] | None = None
+    ) -> Reading:
+        """How a table to predict is read. A choice among columns of SMILES that was made in training holds."""
+        try:
+            return read_roles(table, [MOLECULE], smiles=smiles, roles=roles)
+        except NeedsChoice as doubt:
+            chosen = column_of(self.columns, MOLECULE)
+            if chosen not in doubt.choices or not doubt.choices.keys() <= self.columns.entries.keys():
+                raise
+        return read_roles(table, [MOLECULE], smiles=chosen, roles=roles)
 
     @cached_property
     def _similarity(self) -> Similarity:
@@ -110,11 +142,12 @@ class Model(Report):
 
     def _sections(self) -> list[Section]:
         trained = f"Trained on {self.n_molecules:,} molecules. Held-out RMSE: {self.rmse:.3g} {self.unit}".strip()
-        return [f"{self.label}: {self.method}", f"{trained}.", *filter(None, [describe_left_out(self.left_out)])]
+        left_out = filter(None, [describe_left_out(self.left_out)])
+        return [f"{self.label}: {self.method}", f"{trained}.", *self.columns.summary(), *left_out]
 
 
-def smiles_of(molecules: Any, column: str | None = None) -> pd.Series:
-    """The SMILES of a list, a Series or a table."""
+def _listed(molecules: Any) -> pd.Series | None:
+    """The SMILES of a list or a Series; None for a table."""
     if isinstance(molecules, pd.Series):
         return molecules
     if (
@@ -125,5 +158,4 @@ def smiles_of(molecules: Any, column: str | None = None) -> pd.Series:
         return pd.Series(list(molecules), dtype=object)
     if isinstance(molecules, str) and not Path(molecules[:255]).exists() and not isinstance(parse(molecules), str):
         raise InputError(f"A lone string is taken as a path. For one molecule, give a list: [{molecules!r}].")
-    table = read_molecules(molecules)
-    return table[find_smiles_column(table) if column is None else named_column(table, column)]
+    return None

@@ -1,102 +1,90 @@
-"""Tables of molecules: which column holds the SMILES, and which the target."""
+"""Opening a file of molecules: any table, an SDF, or a list of SMILES."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
-from chemwidgets.common.files import read_file
-from chemwidgets.common.tables import TableSource, annotate, as_table, notes_of, read_table, split_unit
-from chemwidgets.molecules.smiles import parse
+from chemwidgets.common.errors import remark
+from chemwidgets.common.files import File, decode, read_file
+from chemwidgets.common.tables import TableSource, as_table, as_typed, read_table, row_numbers, source_name
+from chemwidgets.common.tables.origin import spreadsheet_rows, with_origin
+from chemwidgets.molecules.sdf import is_sdf, read_sdf
+from chemwidgets.molecules.smiles import is_meant_as_smiles
+from chemwidgets.molecules.smiles_lists import SmilesList
 
-_CELLS_TRIED = 40
-_PRACTICAL_BIT = re.compile(r"feat_\d{3}")
-_NOT_A_TARGET = re.compile(r"(?i)id|index|unnamed: \d+|feat_\d{3}")
-
-
-def find_smiles_column(table: pd.DataFrame, name: str = "the table") -> str:
-    """The column whose cells are most often SMILES. Among equals the longest wins, since "B" and "C" are SMILES too."""
-    scores = {}
-    for column, dtype in zip(table.columns, table.dtypes, strict=True):
-        if dtype.kind in "OU" and len(cells := table[column].dropna()):
-            tried = cells.iloc[:: -(-len(cells) // _CELLS_TRIED)]
-            lengths = [len(cell) for cell in tried if _is_smiles(cell)]
-            named = "smile" in column.casefold()
-            if 2 * len(lengths) >= len(tried) or named:
-                scores[column] = (named and bool(lengths), sum(lengths) / len(tried))
-    if not scores:
-        raise InputError(f"No column of {name} holds SMILES, such as c1ccsc1. It has {listing(table.columns)}.")
-    return str(max(scores, key=scores.__getitem__))
+TOP_BYTES = 2**16
+ROW = "Row"
+_CELLS_TRIED = 10
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
-def _is_smiles(cell: object) -> bool:
-    return not isinstance(parse(cell), str)
-
-
-def named_column(table: pd.DataFrame, name: str) -> str:
-    """The column of this name, allowing another letter case or a unit after it."""
-    if name not in table.columns:
-        alike = [column for column in table.columns if split_unit(column)[0].casefold() == str(name).casefold()]
-        name = alike[0] if len(alike) == 1 else name
-        require_choice(name, table.columns.tolist(), "column")
-    return name
-
-
-def id_column(table: pd.DataFrame) -> str | None:
-    return next((column for column in table.columns if column.casefold() == "id"), None)
-
-
-def possible_targets(table: pd.DataFrame) -> list[str]:
-    """The columns of numbers, apart from identifiers and the practical's bits."""
-    return [
-        column
-        for column, dtype in zip(table.columns, table.dtypes, strict=True)
-        if dtype.kind in "iuf" and not _NOT_A_TARGET.fullmatch(column) and table[column].notna().any()
-    ]
-
-
-def find_target_column(table: pd.DataFrame, name: str = "the table") -> str:
-    """The only column of numbers, or else the only one that is named for a gap."""
-    columns = possible_targets(table)
-    if not columns:
-        raise InputError(f"There is no column of numbers to learn in {name}. Add one, such as the gap in eV.")
-    for candidates in (columns, [column for column in columns if "gap" in column.casefold()]):
-        if len(candidates) == 1:
-            return candidates[0]
-    question = f"Which column of {name} is the target? It could be {listing(map(repr, columns))}."
-    raise NeedsChoice(question, "target", {column: column for column in columns[:20]})
-
-
-def read_molecules(source: TableSource, read: Callable[..., pd.DataFrame] = read_table, **options: Any) -> pd.DataFrame:
-    """`read_table`, which also knows a bare list of SMILES, and the name that may follow each after a space."""
+def read_molecules(
+    source: TableSource, read: Callable[..., pd.DataFrame] = read_table, *, as_text: bool = False, **options: Any
+) -> pd.DataFrame:
+    """`read_table`, which also knows SDF and lists of SMILES. With `as_text`, no cell becomes a number."""
     if isinstance(source, pd.DataFrame):
-        return as_table(source)
+        return as_typed(as_table(source, ())) if as_text else as_table(source)
     file = read_file(source)
-    table = read(file, **options)
-    if "header" not in options and starts_with_data(table):
-        table = read(file, **options, header=False)
-    if table.shape[1] == 1 and table.dtypes.iloc[0].kind in "OU":
-        words = table.iloc[:, 0].astype(object).fillna("").str.partition(" ")
-        if (words[2] != "").mean() > 0.5:
-            return annotate(pd.DataFrame({"smiles": words[0], "name": words[2]}), notes=notes_of(table))
-    return table
+    top = top_of(file)
+    if is_sdf(file.name, top):
+        table = read_sdf(file.name, [decode(file)])
+    elif layout := SmilesList.starting(top):
+        table = layout.table(file.name, decode(file))
+        remark(*layout.notes)
+    else:
+        table = read(file, as_text=as_text, **options)
+        if "header" not in options and starts_with_data((name, table[name].head(_CELLS_TRIED)) for name in table):
+            table = read(file, as_text=as_text, header=False, **options)
+        return table
+    return table if as_text else as_table(table)
 
 
-def starts_with_data(table: pd.DataFrame) -> bool:
-    """With no numbers in a table, its reader cannot tell the first molecule from a header."""
-    first_words = [column.partition(" ")[0] for column in table.columns]
-    has_numbers = any(dtype.kind in "iuf" for dtype in table.dtypes)
-    return (
-        not has_numbers
-        and not any("smile" in word.casefold() for word in first_words)
-        and any(map(_is_smiles, first_words))
+def top_of(file: File) -> str:
+    """Enough of a file's text to tell its format."""
+    return decode(File(file.name, file.content[:TOP_BYTES]))
+
+
+def starts_with_data(columns: Iterable[tuple[Any, Iterable[object]]]) -> bool:
+    """Given each heading and the cells below it. With no numbers, a reader takes the first molecule for a heading."""
+    return any(
+        is_meant_as_smiles(heading) and any(is_meant_as_smiles(cell) and len(str(cell)) > 1 for cell in cells)
+        for heading, cells in columns
     )
 
 
-def without_practical_bits(table: pd.DataFrame) -> pd.DataFrame:
-    """The table less its `feat_001`... columns, which follow from the SMILES."""
-    bits = [column for column in table.columns if _PRACTICAL_BIT.fullmatch(column)]
-    note = f"The {len(bits)} feat_ columns are set aside: the practical's bits are computed from the SMILES."
-    return annotate(table.drop(columns=bits), notes=[note]) if bits else table
+def with_plain_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """A table that was read as text, with numbers in each column that will still print as it was typed."""
+    restored = table.copy(deep=False)
+    for name, cells in table.items():
+        distinct = cells.dropna().unique() if cells.dtype.kind == "O" else []
+        if not len(distinct) or not all(isinstance(cell, str) for cell in distinct):
+            continue
+        if all(map(_WHOLE.fullmatch, distinct)) and not cells.hasnans:
+            restored[name] = cells.astype("int64")
+        elif all(_DECIMAL.fullmatch(cell) and repr(float(cell)) == cell for cell in distinct):
+            restored[name] = cells.astype(float)
+    return with_origin(restored, source_name(table), spreadsheet_rows(table), {})
+
+
+def beside(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns and then ours, row for row. One of theirs that has the name of one of ours gets 'your'."""
+    joined = table.copy(deep=False)
+    for name, cells in ours.items():
+        if name in joined:
+            spare = f"your {name}"
+            while spare in joined:
+                spare = f"your {spare}"
+            joined = joined.rename(columns={name: spare})
+        joined[name] = cells.to_numpy()
+    return joined
+
+
+def with_row_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """For a table in which nothing names the molecules: first, each one's row in the spreadsheet."""
+    numbered = table.copy(deep=False)
+    if ROW not in table:
+        numbered.insert(0, ROW, row_numbers(table))
+    return numbered

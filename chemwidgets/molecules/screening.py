@@ -8,13 +8,17 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import annotate, units_of
 from chemwidgets.molecules.datasets import Dataset
 from chemwidgets.molecules.estimators import Columns
+from chemwidgets.molecules.reading import beside
 
 _SPARE_AXES, _POWER_STEPS = 8, 12
 _Z_95 = 1.959964
 
 
 def chemical_space(data: Dataset) -> pd.DataFrame:
-    """`x` and `y`: the first two principal components of the square roots of the Morgan counts."""
+    """`x` and `y`: the first two principal components of the square roots of the Morgan counts.
+
+    The user's identifiers come first, and the index holds the rows' positions in the table.
+    """
     molecules = data.with_features(["morgan"]).molecules
     counts = sparse.csr_array(Columns.of(molecules, ["morgan"]).unscaled(molecules).sqrt())
     mean = counts.mean(axis=0)
@@ -23,7 +27,7 @@ def chemical_space(data: Dataset) -> pd.DataFrame:
         axes = np.linalg.qr(counts.T @ (counts @ axes - mean @ axes))[0]
     left, lengths, _ = np.linalg.svd(counts @ axes - mean @ axes, full_matrices=False)
     x, y = np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2].T
-    return pd.DataFrame({"smiles": data.smiles, "x": x, "y": y}, data.rows)
+    return beside(data.names.table(), pd.DataFrame({"smiles": data.smiles, "x": x, "y": y})).set_axis(data.rows)
 
 
 def rank(predictions: pd.DataFrame, wanted: float, *, tolerance: float = 0.1) -> pd.DataFrame:
@@ -35,8 +39,11 @@ def rank(predictions: pd.DataFrame, wanted: float, *, tolerance: float = 0.1) ->
 
     if not (np.isfinite(wanted) and tolerance > 0):
         raise InputError("The wanted value must be a number, and the tolerance must be above zero.")
+    if predictions.attrs.get("is_ranked"):  # so its chance is ours, not the user's
+        predictions = predictions.drop(columns="chance", errors="ignore")
     distance = (predictions["prediction"] - wanted).abs().to_numpy()
     spread = np.maximum((predictions["high"] - predictions["low"]).to_numpy() / (2 * _Z_95), 1e-12)
     chance = ndtr((tolerance - distance) / spread) - ndtr((-tolerance - distance) / spread)
-    ranked = predictions.assign(chance=chance.round(4)).iloc[np.lexsort((distance, -chance))]
+    ranked = beside(predictions, pd.DataFrame({"chance": chance.round(4)})).iloc[np.lexsort((distance, -chance))]
+    ranked.attrs["is_ranked"] = True
     return annotate(ranked, units=units_of(predictions))

@@ -1,5 +1,6 @@
 """One way from SMILES to a molecule, so that training and prediction see the same structure."""
 
+import re
 from typing import Any
 
 from rdkit import Chem, rdBase
@@ -8,6 +9,14 @@ MAX_SMILES_LENGTH = 1_000
 
 _STRICT: Any = Chem.SmilesParserParams()
 _STRICT.parseName = False  # else "C CO" is methane, named CO
+_SYMBOLS = re.compile(r"(?=.*[^A-Za-z])(?=.*[A-Za-z].*[A-Za-z])(?:\[[^\]\s]+\]?|Cl|Br|[BCNOPSFIbcnops\d()=#@/\\.%-])+")
+
+
+def is_meant_as_smiles(text: object) -> bool:
+    """Whether text is SMILES, or has only its symbols, as a mistyped one has and a heading does not."""
+    if not isinstance(text, str) or len(text) > MAX_SMILES_LENGTH:
+        return False
+    return not isinstance(parse(text), str) or _SYMBOLS.fullmatch(text) is not None
 
 
 def parse(smiles: object) -> Chem.Mol | str:

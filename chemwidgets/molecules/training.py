@@ -1,6 +1,6 @@
 """Training a model, with intervals calibrated on molecules that it had not seen."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +30,8 @@ def train(
     target: str | None = None,
     *,
     smiles: str | None = None,
+    roles: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
     model: Any = DEFAULT,
     features: str | Collection[str] | None = None,
     penalty: float | None = None,
@@ -39,19 +41,22 @@ def train(
 ) -> Model:
     """Learn a column of numbers from a column of SMILES. Both are found by their content unless they are named.
 
+    `roles` ("molecule", "target", "identifier" or "not used") and `units` state, by column, what the model's
+    `reading` would otherwise guess. Where two columns could be the molecule or the target, `NeedsChoice` asks.
     `model` is "default", a name in `MODELS`, or your own estimator; all but the default take `features`, from
     `FEATURES`. The default is a Gaussian process up to 12,000 rows and a network beyond, unless `large` says which.
     Rows that cannot be used are listed in the model's `left_out`.
     """
     recipe = Recipe.checked(model, features, penalty, seed)
     if not recipe.is_default:
-        data = load(table, target, smiles=smiles, features=recipe.features, progress=stage(progress, 0, 0.3))
+        reading = stage(progress, 0, 0.3)
+        data = load(table, target, smiles=smiles, roles=roles, units=units, features=recipe.features, progress=reading)
         return _train_estimator(data, recipe, stage(progress, 0.3, 1))
     if isinstance(table, Dataset):
-        table.require_target(target)
-        labels = Labels(table.smiles, table.values, table.target, table.unit)
+        table.require_read_as(target, roles, units)
+        labels = Labels(table.smiles, table.values, table.names, table.columns)
     else:
-        labels = read_labels(table, target, smiles, progress=stage(progress, 0, 0.05))
+        labels = read_labels(table, target, smiles, roles=roles, units=units, progress=stage(progress, 0, 0.05))
     if large or (large is None and np.isfinite(labels.values).sum() > MOST_ROWS_FOR_PROCESS):
         network = _train_network(labels, recipe, stage(progress, 0.05, 1))
         return replace(network, left_out=table.left_out) if isinstance(table, Dataset) else network
@@ -72,7 +77,8 @@ def _calibration(data: Dataset, rows: Integers, predictions: Floats) -> Calibrat
 
 
 def _model(data: Dataset, recipe: Recipe, predictor: Predictor, method: str) -> Model:
-    return Model(recipe, predictor, method, data.target, data.unit, len(data), data.smiles, data.values, data.left_out)
+    facts = data.target, data.unit, len(data), data.smiles, data.values, data.left_out, data.columns
+    return Model(recipe, predictor, method, *facts)
 
 
 def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
@@ -125,6 +131,7 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         smiles[used[:MOST_REMEMBERED]],
         values[used[:MOST_REMEMBERED]],
         labels.left_out(problems),
+        labels.columns,
     )
 
 

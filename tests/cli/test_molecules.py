@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import joblib
 import pandas as pd
@@ -23,6 +24,19 @@ def test_train_predict_and_score_on_the_practicals_layouts(reference_data, tmp_p
     assert (found.columns.tolist(), found["Id"].tolist()) == (["Id", "Prediction"], list(range(1, 501)))
     pd.DataFrame({"Id": found["Id"], "gap": found["Prediction"] + 0.25}).to_csv(tmp_path / "truth.csv", index=False)
     assert "RMSE 0.25 on 500" in run("score", output, tmp_path / "truth.csv")
+
+
+def test_predict_returns_the_users_columns_and_asks_by_its_own_options(tmp_path):
+    tests, output = Path(__file__).parents[1], tmp_path / "out.csv"
+    model = tests / "molecules" / "model-v1.npz"
+    assert "Name mistyped: not valid" in run(
+        "predict", model, tests / "cases/molecules/candidates.csv", output, "--identifier", "Name"
+    )
+    assert output.read_text().splitlines()[::3] == ["Compound ID,Name,SMILES,Prediction", "0017,mistyped,c1cc,"]
+    (tmp_path / "steps.csv").write_text("reactant,product\nCCO,CC=O\n")
+    with pytest.raises(InputError, match=r"'reactant' and 'product'\. Name it with --smiles\.$"):
+        run("predict", model, tmp_path / "steps.csv", output)
+    assert "Wrote 1 " in run("predict", model, tmp_path / "steps.csv", output, "--smiles", "product")
 
 
 @pytest.mark.parametrize(

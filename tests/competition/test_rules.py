@@ -81,7 +81,10 @@ def test_a_deadline_moves_but_never_reveals_or_reopens_by_accident(competition):
         (lambda t: t.drop(index=[2, 6]), "no row for Id 3 and 7"),
         (lambda t: t.assign(Id=t["Id"] - 1), "has no Id 0;"),
         (lambda t: t.assign(Id=t["Id"].replace(4, 4.5)), "has no Id 4.5;"),
-        (lambda t: t.assign(Id=t["Id"].replace(4, np.nan)), "Id in row 4"),
+        (lambda t: t.assign(Id=t["Id"].replace(4, np.nan)), "Id in row 5"),
+        (lambda t: t.assign(Id=t["Id"].astype(str).replace("4", "4b")), "has no Id 4b;"),
+        (lambda t: t.assign(Id=t["Id"].astype(str).replace("4", "004")), "has no Id 004;"),
+        (lambda t: t.assign(Id=t["Id"].astype(str).replace("4", "4.10")), "has no Id 4.10;"),
         (lambda t: pd.concat([t, t.iloc[[4]]]), "more than one row for Id 5"),
         (lambda t: t.assign(Prediction=t["Prediction"].mask(t["Id"] == 9)), "number for Id 9"),
         (lambda t: t.assign(Prediction=t["Prediction"].mask(t["Id"] == 9, 1e200)), "number for Id 9"),
@@ -104,8 +107,9 @@ def test_files_as_people_save_them_score_alike(competition, join, path):
         table[::-1].to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n").encode("utf-8-sig"),
         ("Our best\n\n" + table.to_csv(index=False, sep="\t", header=["ID", "prediction (eV)"])).encode("utf-16"),
         to_xlsx(table),
+        table.astype(float).to_csv(index=False, float_format="%.18e").encode(),
     ]
-    assert [competition.submit(join(f"Team {n}"), file) for n, file in enumerate(files)] == [0.25] * 4
+    assert [competition.submit(join(f"Team {n}"), file) for n, file in enumerate(files)] == [0.25] * 5
 
 
 CELLS = st.sampled_from(["1", "2", "2.0", "1,5", "-1", "", "nan", "inf", "1e999", "9" * 30, "x", "True", '"', "Id"])
@@ -134,6 +138,14 @@ def test_passcodes_are_hashed_belong_to_one_team_and_can_be_replaced(competition
     assert competition.standing(team).team is None
     with pytest.raises(InputError, match="passcode has changed"):
         competition.submit(team, missing_by(path, 1))
+
+
+def test_teams_whose_names_read_as_one_number_stay_apart(competition, join, path, tmp_path):
+    names = ["007", "7", "1.1", "1.10"]
+    for miss, name in enumerate(names, 1):
+        competition.submit(join(name), missing_by(path, miss / 100))
+    competition.export(tmp_path / "results.csv")
+    assert [row[1] for row in csv.reader((tmp_path / "results.csv").read_text().splitlines())][1:5] == names
 
 
 @pytest.mark.parametrize("name", ["a", " ", "x" * 61, "bell\a", "forest  BASELINE"])

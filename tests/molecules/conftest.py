@@ -2,12 +2,22 @@ import joblib
 import pytest
 
 from chemwidgets import molecules
+from chemwidgets.common.tables import long_files
+from chemwidgets.molecules import features, large_files
 
 
 @pytest.fixture(autouse=True)
 def _no_worker_processes():
     with joblib.parallel_config(n_jobs=1):
         yield
+
+
+@pytest.fixture(params=["whole", "in chunks"])
+def _either_way(request, monkeypatch):
+    if request.param == "in chunks":
+        monkeypatch.setattr(long_files, "_BLOCK_BYTES", 1500)
+        monkeypatch.setattr(large_files, "_BLOCK_BYTES", 700)
+        monkeypatch.setattr(features, "CHUNK_ROWS", 10)
 
 
 @pytest.fixture(scope="package")

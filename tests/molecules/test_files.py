@@ -13,16 +13,7 @@ from hypothesis import strategies as st
 
 from chemwidgets import InputError, molecules
 from chemwidgets.common.errors import Cancelled, InputWarning, NeedsChoice
-from chemwidgets.common.tables import long_files
-from chemwidgets.molecules import datasets, large_files
-
-
-@pytest.fixture(params=["whole", "in chunks"])
-def _either_way(request, monkeypatch):
-    if request.param == "in chunks":
-        monkeypatch.setattr(long_files, "_BLOCK_BYTES", 1500)
-        monkeypatch.setattr(large_files, "CHUNK_ROWS", 10)
-
+from chemwidgets.molecules import datasets
 
 SAVED_AS = {
     "plain": lambda t: t.to_csv(index=False).encode(),
@@ -61,7 +52,7 @@ def test_a_fault_late_in_a_file_is_named_by_its_place(table, tmp_path):
         (tmp_path / "data").write_text("smiles,gap\n" + "".join(map("{},{}\n".format, table["smiles"], cells)))
         return datasets.read_labels(tmp_path / "data")
 
-    with pytest.warns(InputWarning, match=r"'failed' in row 141 \(line 142 "):
+    with pytest.warns(InputWarning, match=r"'failed' in row 142"):
         assert np.isnan(read_with("failed").values).nonzero()[0].tolist() == [140]
     with pytest.raises(InputError, match="Line 142 of data has more cells"):
         read_with("1,5")
@@ -75,7 +66,7 @@ def test_a_bare_list_loses_no_molecule(ridge, table, tmp_path, line):
     (tmp_path / "list.smi").write_text("".join(map(line.format, table["smiles"])))
     molecules.write_predictions(ridge, tmp_path / "list.smi", tmp_path / "out.csv")
     found = pd.read_csv(tmp_path / "out.csv")
-    assert found["Id"].tolist() == list(range(1, 151))
+    assert found["smiles"].tolist() == table["smiles"].tolist()
     assert found["Prediction"].tolist() == pytest.approx(ridge.predict(table)["prediction"])
 
 
@@ -83,7 +74,7 @@ def test_a_bare_list_loses_no_molecule(ridge, table, tmp_path, line):
 def test_predictions_keep_their_ids_and_are_scored_by_them(ridge, table, tmp_path):
     test = table.assign(Id=np.arange(150) * 2 + 5)
     test.loc[[1, 100], "smiles"] = ["C(", None]
-    test.to_csv(tmp_path / "test.csv", index=False)
+    test[["Id", "smiles"]].to_csv(tmp_path / "test.csv", index=False)
     written = molecules.write_predictions(ridge, tmp_path / "test.csv", tmp_path / "out.csv")
     lines = (tmp_path / "out.csv").read_text().splitlines()
     assert (lines[0], lines[2], lines[101], len(lines)) == ("Id,Prediction", "7,", "205,", 151)
@@ -97,7 +88,7 @@ def test_an_id_stays_text(ridge):
     molecules.write_predictions(
         ridge, pd.DataFrame({"id": ["=1+1"], "smiles": ["CC"]}), out := io.BytesIO(), details=True
     )
-    assert out.getvalue().startswith(b"Id,Prediction,low,high,unfamiliar,problem\n'=1+1,")
+    assert out.getvalue().startswith(b"id,smiles,Prediction,low,high,unfamiliar,problem\n'=1+1,CC,")
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,13 @@
 """Making a competition from a labelled table."""
 
 import secrets
-import warnings
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, InputWarning, whole_number
+from chemwidgets.common.errors import InputError, warn, whole_number
 from chemwidgets.common.files import FilePath, read_file
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource, notes_of
@@ -78,19 +76,16 @@ def create(
         [(BASELINES[name], *scores(result.predictions, test.values, is_public)) for name, result in fitted.items()],
     )
     if left_out := describe_left_out(data.left_out):
-        warnings.warn(left_out, InputWarning, stacklevel=2)
+        warn(left_out)
     return Competition(path)
 
 
 def _sample(labels: Labels, rows: int | None, progress: Progress) -> Dataset:
-    """So many rows, or all of them, parsed. Those that are left out keep their numbers in the whole table."""
+    """So many rows, or all of them, parsed. Those that are left out keep their names."""
     count = len(labels.values)
     if not 0 < (count if rows is None else min(rows, count)) <= MAX_ROWS:
         raise InputError(f"A competition takes 1 to {MAX_ROWS:,} rows of the {count:,}. Choose how many with --rows.")
-    kept = np.sort(_secret_order(count)[:rows])
-    sample = replace(labels, smiles=labels.smiles[kept], values=labels.values[kept])
-    data = dataset_of(sample, ["bits"], progress=progress)
-    return replace(data, left_out=data.left_out.set_axis(kept[data.left_out.index - 1] + 1))
+    return dataset_of(labels.take(np.sort(_secret_order(count)[:rows])), ["bits"], progress=progress)
 
 
 def _secret_order(count: int) -> Integers:

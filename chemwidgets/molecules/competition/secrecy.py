@@ -15,7 +15,6 @@ from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.datasets import Dataset
 from chemwidgets.molecules.downloads import REAL_DATA
 from chemwidgets.molecules.features import parse_all
-from chemwidgets.molecules.reading import possible_targets
 from chemwidgets.molecules.simulation import NOTE, example, simulated_gaps
 
 SECRET_NOTE = "These molecules are generated, and their gaps are simulated with secret parameters."
@@ -74,7 +73,7 @@ def _repeats(known: pd.DataFrame, sample: Dataset) -> bool:
     matched = known.drop_duplicates("smiles").set_index("smiles").reindex(sample.smiles)
     return any(
         _correlation(matched[column].to_numpy(float), sample.values) > _LIKE_A_DOWNLOAD
-        for column in possible_targets(matched)
+        for column in matched.select_dtypes("number")
     )
 
 

@@ -9,7 +9,16 @@ from ipywidgets import Widget
 from chemwidgets import molecules
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import annotate, label, notes_of
+from chemwidgets.common.reading import Reading
+from chemwidgets.common.tables import annotate, label
+from chemwidgets.molecules.columns import (
+    MOLECULE,
+    column_of,
+    identifiers_of,
+    is_practicals,
+    read_roles,
+    read_what_is_clear,
+)
 from chemwidgets.molecules.reading import read_molecules
 from chemwidgets.widgets.kit import (
     Button,
@@ -23,10 +32,11 @@ from chemwidgets.widgets.kit import (
     TableView,
     Upload,
     read_upload,
+    reading_card,
     sidebar,
     stack,
 )
-from chemwidgets.widgets.molecules.parts import Picture, amount, model_controls
+from chemwidgets.widgets.molecules.parts import Picture, amount, capitalised, model_controls
 from chemwidgets.widgets.molecules.state import MoleculeState, lab_table
 
 _DRAWN = 3
@@ -39,6 +49,12 @@ def build(state: MoleculeState) -> Widget:
         Finding(lambda: _finding(state)),
         Pictures(lambda: _best(state)),
         TableView(lambda: _ranked(state)),
+        reading_card(
+            lambda: _reading(state),
+            state.set_candidate_role,
+            lambda name, unit: state.setter("candidate_units", name)(unit),
+            "How the candidates were read",
+        ),
     )
 
 
@@ -52,17 +68,26 @@ def _source_fields(state: MoleculeState) -> list[Field]:
         Upload("Paste candidates here", partial(_open, state), paste=True),
         Button(
             "Try generated molecules",
-            lambda: state.activity.run(generate, state.setter("candidates")),
+            lambda: state.activity.run(generate, state.open_candidates),
             disabled=state.candidates is not None,
         ),
     ]
 
 
 def _open(state: MoleculeState, files: list[File]) -> None:
-    def read(progress: Progress, **choices: Any) -> pd.DataFrame:
-        return lab_table(read_molecules(files[0], read_upload, **choices), files[0].name)
+    def read(progress: Progress, smiles: str | None = None, **choices: Any) -> tuple[pd.DataFrame, str | None]:
+        table = lab_table(read_molecules(files[0], read_upload, as_text=True, **choices), files[0].name)
+        read_roles(table, [MOLECULE], smiles=smiles)
+        return table, smiles
 
-    state.activity.run(read, state.setter("candidates"))
+    state.activity.run(read, lambda opened: state.open_candidates(*opened))
+
+
+def _reading(state: MoleculeState) -> Reading | None:
+    if state.candidates is None:
+        return None
+    stated: dict[str, Any] = {"smiles": state.candidate_smiles, "roles": state.candidate_roles}
+    return read_what_is_clear(state.typed_candidates, [MOLECULE], **stated)
 
 
 def _goal_fields(state: MoleculeState) -> list[Field] | None:
@@ -70,16 +95,17 @@ def _goal_fields(state: MoleculeState) -> list[Field] | None:
         return None
     data, (wanted, tolerance) = state.data, state.goal
     _ = state.candidate_predictions  # no download is offered until there is one
+    words = "Download Id,Prediction" if is_practicals(state.candidates) else "Download predictions"
     return [
         Number(label(f"Wanted {data.target}", data.unit), wanted, state.setter("wanted")),
         Number(label("Give or take", data.unit), tolerance, state.setter("tolerance")),
-        Download("Download Id,Prediction", lambda: File("predictions.csv", state.submission()), primary=True),
+        Download(words, lambda: File("predictions.csv", state.submission()), primary=True),
     ]
 
 
 def _finding(state: MoleculeState) -> list[str]:
     if state.candidates is None:
-        return ["Open any table with a column of SMILES, such as the practical's test file, to predict and rank it."]
+        return ["Open an SDF, or any table with a column of SMILES, such as the practical's test file, to rank it."]
     ranking, unit, (wanted, tolerance) = state.ranking, state.data.unit, state.goal
     counts = {
         "could not be read; they come last, with the reason.": (ranking["problem"] != "").sum(),
@@ -90,23 +116,29 @@ def _finding(state: MoleculeState) -> list[str]:
         f"{tolerance:g} of {wanted:g} {unit}".strip()
         + ".",
         *(f"{count:,} {words}" for words, count in counts.items() if count),
-        *notes_of(state.candidates),
     ]
 
 
 def _ranked(state: MoleculeState) -> Table | None:
     if state.candidates is None:
         return None
-    order = ["chance", "prediction", "low", "high", "unfamiliar", "smiles"]
-    order += ["problem"] * bool((state.ranking["problem"] != "").any())
-    return Table("Ranked candidates", state.ranking[order])
+    ranking, names = state.ranking, state.candidate_names
+    ours = ["chance", "prediction", "low", "high", "unfamiliar"] + ["problem"] * bool((ranking["problem"] != "").any())
+    own = ranking.columns[: state.typed_candidates.shape[1]].drop([names.identifier], errors="ignore")
+    called = [name for name in identifiers_of(state.candidate_reading) if name in own]
+    table = ranking[[*called, *ours, *own.drop(called)]]
+    return Table("Ranked candidates", table.set_axis(names.index(ranking.index.to_numpy())))
 
 
 def _best(state: MoleculeState) -> list[Picture] | None:
     if state.candidates is None:
         return None
-    best = state.ranking.head(_DRAWN).dropna(subset="prediction")[["smiles", "prediction", "chance"]]
+    best = state.ranking.head(_DRAWN).dropna(subset="prediction")[["prediction", "chance"]]
+    smiles, unit = state.typed_candidates[column_of(state.candidate_reading, MOLECULE)], state.data.unit
     return [
-        (f"Id {name}: {amount(prediction, state.data.unit)}, {chance:.0%} chance", molecules.draw(smiles))
-        for name, smiles, prediction, chance in best.itertuples(name=None)
+        (
+            f"{capitalised(state.candidate_names.name(at))}: {amount(prediction, unit)}, {chance:.0%} chance",
+            molecules.draw(smiles.iloc[at]),
+        )
+        for at, prediction, chance in best.itertuples(name=None)
     ]

@@ -2,24 +2,27 @@
 
 from typing import Any
 
-import pandas as pd
-
-from chemwidgets.common.tables import table_code
-from chemwidgets.molecules.reading import find_smiles_column
+from chemwidgets.common.tables import source_name, table_code
+from chemwidgets.molecules.columns import IDENTIFIER
 from chemwidgets.molecules.smiles import parse
 from chemwidgets.widgets.molecules.state import MoleculeState
 
-_MOST_CANDIDATES_IN_CODE = 2_000
+_MOST_CANDIDATE_CELLS = 5_000
 
 
 def _keywords(options: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
-def _candidates(table: pd.DataFrame) -> str:
-    if len(table) > _MOST_CANDIDATES_IN_CODE:
-        return '"candidates.csv"  # the file that you opened'
-    return repr([cell if isinstance(cell, str) else None for cell in table[find_smiles_column(table)]])
+def _candidates(state: MoleculeState) -> list[str]:
+    table, (wanted, tolerance) = state.typed_candidates, state.goal
+    opened = f"candidates = {source_name(table) or 'candidates.csv'!r}  # the file that you opened"
+    stated = {"smiles": state.candidate_smiles, "roles": dict(state.candidate_roles)}
+    arguments = ", ".join(["candidates", *(f"{name}={value!r}" for name, value in stated.items() if value)])
+    return [
+        "\n" + (opened if table.size > _MOST_CANDIDATE_CELLS else table_code(table, "candidates")),
+        f"ranking = molecules.rank(model.predict({arguments}), {wanted!r}, tolerance={tolerance!r})",
+    ]
 
 
 def lab_code(state: MoleculeState) -> str:
@@ -27,8 +30,8 @@ def lab_code(state: MoleculeState) -> str:
     features = sorted({"bits", *options.get("features", ())})
     lines = [
         "import pandas as pd\n\nfrom chemwidgets import molecules\n",
-        table_code(state.table),
-        f"\ndata = molecules.load(table, {state.target!r}, smiles={state.smiles_column!r}, features={features!r})",
+        table_code(state.table, labels=state.reading.columns(IDENTIFIER)),
+        f"\ndata = molecules.load(table, {_keywords(state.stated | {'features': features})})",
         f"training, test = molecules.split(data, {state.split!r}, test_share={state.test_share!r}, seed={state.seed})",
         f"baselines = molecules.baselines(training, test, seed={state.seed})",
         f"\noptions = dict({_keywords(options)})",
@@ -51,9 +54,5 @@ def lab_code(state: MoleculeState) -> str:
     if not isinstance(parse(state.shown_smiles), str):
         lines.append(f"explanation = molecules.explain(model, {state.shown_smiles!r})")
     if state.candidates is not None:
-        wanted, tolerance = state.goal
-        lines += [
-            f"\ncandidates = {_candidates(state.candidates)}",
-            f"ranking = molecules.rank(model.predict(candidates), {wanted!r}, tolerance={tolerance!r})",
-        ]
+        lines += _candidates(state)
     return "\n".join(lines) + "\n"

@@ -3,61 +3,33 @@
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.common.tables import annotate, notes_of, units_of
+from chemwidgets.molecules.columns import IDENTIFIER
 from chemwidgets.molecules.datasets import describe_left_out
-from chemwidgets.molecules.reading import possible_targets
-from chemwidgets.widgets.kit import (
-    Axis,
-    Chart,
-    Controls,
-    Field,
-    Finding,
-    Plot,
-    Select,
-    Table,
-    TableView,
-    TextBox,
-    columns,
-    sidebar,
-)
+from chemwidgets.widgets.kit import Axis, Chart, Finding, Plot, Table, TableView, columns, reading_card, stack
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _BINS = 30
 
 
 def build(state: MoleculeState) -> Widget:
-    return sidebar(
-        Controls(lambda: _fields(state)),
+    return stack(
         Finding(lambda: _understood(state)),
+        reading_card(lambda: state.reading, state.set_role, lambda name, unit: state.setter("units", name)(unit)),
         columns(Chart(lambda: _histogram(state)), Chart(lambda: _bits(state))),
         TableView(lambda: None if state.data.left_out.empty else Table("Rows left out", state.data.left_out)),
-        TableView(lambda: Table("Molecules", state.table, on_edit=state.setter("table"))),
+        TableView(lambda: _molecules(state)),
     )
 
 
-def _fields(state: MoleculeState) -> list[Field]:
-    def set_unit(unit: str) -> None:
-        state.table = annotate(state.table, units={state.target: unit.strip()})
-
-    table = state.table
-    texts = [name for name, dtype in zip(table.columns, table.dtypes, strict=True) if dtype.kind in "OU"]
-    return [
-        Select("Column of SMILES", state.smiles_column, state.setter("smiles_column"), texts),
-        Select(
-            "Target",
-            state.target,
-            lambda name: state.set(target=name, wanted=None, tolerance=None),
-            possible_targets(table),
-        ),
-        TextBox("Unit of the target", units_of(table).get(state.target, ""), set_unit),
-    ]
+def _molecules(state: MoleculeState) -> Table:
+    return Table("Molecules", state.table, on_edit=state.setter("table"), labels=state.reading.columns(IDENTIFIER))
 
 
 def _understood(state: MoleculeState) -> list[str]:
     data = state.data
     structures = len(np.unique(data.molecules.graphs.identities))
     summary = f"{len(data):,} molecules with a value of {data.label}, of which {structures:,} are different structures."
-    return [summary, *filter(None, [describe_left_out(data.left_out)]), *notes_of(state.table)]
+    return [summary, *filter(None, [describe_left_out(data.left_out)])]
 
 
 def _histogram(state: MoleculeState) -> Plot:

@@ -5,9 +5,11 @@ from typing import Any, ClassVar
 
 from chemwidgets import molecules
 from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.errors import NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import TableSource, notes_of
+from chemwidgets.molecules.columns import named_column
 from chemwidgets.molecules.downloads import REAL_DATA, described
 from chemwidgets.molecules.reading import read_molecules
 from chemwidgets.molecules.simulation import NOTE
@@ -22,7 +24,7 @@ from chemwidgets.widgets.molecules import (
     molecule_panel,
 )
 from chemwidgets.widgets.molecules.code import lab_code
-from chemwidgets.widgets.molecules.state import MoleculeState, settings_for, settings_with_guess
+from chemwidgets.widgets.molecules.state import MoleculeState, lab_table, settings_for
 
 _EXAMPLE_ROWS = 600  # as in the practical
 
@@ -43,8 +45,8 @@ class Lab(App[MoleculeState]):
     )
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
-        target, file = choices.pop("target", None), files[0]
-        return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, target)
+        smiles, target, file = choices.pop("smiles", None), choices.pop("target", None), files[0]
+        return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, smiles, target)
 
     def python(self) -> str:
         return lab_code(self.state)
@@ -69,7 +71,11 @@ class MoleculeLab(Lab):
                 "features": ("morgan",),
             }
         else:
-            settings = settings_with_guess(read_molecules(table), target)
+            table = read_molecules(table)
+            try:
+                settings = settings_for(table, "the table", target=target)
+            except NeedsChoice:  # the lab will ask
+                settings = {"table": lab_table(table, "the table"), "target": target and named_column(table, target)}
         super().__init__(MoleculeState(offers_default=default_model, **settings), panel="Model")
 
     @property

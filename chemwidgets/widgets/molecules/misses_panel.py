@@ -3,8 +3,9 @@
 from ipywidgets import Widget
 
 from chemwidgets import molecules
+from chemwidgets.molecules.datasets import row_name
 from chemwidgets.widgets.kit import Finding, Pictures, Table, TableView, sidebar
-from chemwidgets.widgets.molecules.parts import Picture, amount, model_controls
+from chemwidgets.widgets.molecules.parts import Picture, amount, capitalised, model_controls
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _DRAWN = 6
@@ -30,8 +31,11 @@ def _finding(state: MoleculeState) -> str:
 
 
 def _worst(state: MoleculeState) -> list[Picture]:
-    unit = state.data.unit
+    unit, worst = state.data.unit, state.evaluation.table.head(_DRAWN)
     return [
-        (f"Row {row}: true {amount(true, unit)}, predicted {amount(predicted, unit)}", molecules.draw(smiles))
-        for row, smiles, true, predicted, _ in state.evaluation.table.head(_DRAWN).itertuples(name=None)
+        (
+            f"{capitalised(row_name(worst, at))}: true {amount(true, unit)}, predicted {amount(predicted, unit)}",
+            molecules.draw(smiles),
+        )
+        for at, (smiles, true, predicted) in enumerate(worst[["smiles", "true", "predicted"]].itertuples(index=False))
     ]

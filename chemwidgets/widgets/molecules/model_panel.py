@@ -27,6 +27,7 @@ from chemwidgets.widgets.molecules.parts import amount, model_controls, picked_p
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _SPLITS = {"random": "Random", "scaffold": "By scaffold"}
+_MOST_TIPS = 1_000  # more points than this are a cloud, which has none
 
 
 def build(state: MoleculeState) -> Widget:
@@ -80,7 +81,11 @@ def _parity(state: MoleculeState) -> Plot:
     result = state.evaluation
     test = result.test
     plot = Plot("Predicted against true", f"True {test.label}", f"Predicted {test.label}").rule()
-    plot.points(test.values, result.predictions, size=6, on_click=lambda at: state.set(picked=int(test.rows[at])))
+    named = zip(state.test_names, test.values, result.predictions, strict=True) if len(test) <= _MOST_TIPS else ()
+    tips = [f"{name}: true {true:.3g}, predicted {predicted:.3g}" for name, true, predicted in named]
+    plot.points(
+        test.values, result.predictions, size=6, tips=tips, on_click=lambda at: state.set(picked=int(test.rows[at]))
+    )
     picked = np.flatnonzero(test.rows == state.picked)
     return plot.points(test.values[picked], result.predictions[picked], colour=1, size=12, marker="diamond")
 

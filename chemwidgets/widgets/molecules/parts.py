@@ -15,6 +15,11 @@ def amount(value: float, unit: str) -> str:
     return f"{value:#.3g} {unit}".strip() if abs(value) < 100 else f"{value:,.0f} {unit}".strip()
 
 
+def capitalised(name: str) -> str:
+    """A row's name for the start of a caption. A heading of the user's keeps its case."""
+    return f"R{name[1:]}" if name.startswith("row ") else name
+
+
 def rmse_label(state: MoleculeState) -> str:
     return label("RMSE", state.data.unit)
 
@@ -55,7 +60,7 @@ def picked_picture(state: MoleculeState) -> list[Picture]:
     clicked = state.picked is not None and state.picked in data.rows
     row = state.picked if clicked else misses.test.rows[abs(misses.errors).argmax()]
     position = data.rows.tolist().index(row)
-    facts = f"Row {data.rows[position] + 1}: {data.target} {amount(data.values[position], data.unit)}"
+    facts = f"{capitalised(state.names.name(position))}: {data.target} {amount(data.values[position], data.unit)}"
     for predicted in misses.predictions[misses.test.rows == row]:
         facts += f", predicted {amount(predicted, data.unit)}"
     opening = "" if clicked else "The worst miss; click a point for another. "

@@ -1,7 +1,6 @@
 """The lab's inputs, and the models that follow from them."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -12,17 +11,24 @@ from pydantic import Field
 from chemwidgets import molecules
 from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.progress import Progress, stage
+from chemwidgets.common.reading import Reading, RowNames
 from chemwidgets.common.saved_work import SavedTable
-from chemwidgets.molecules.reading import (
-    find_smiles_column,
-    find_target_column,
+from chemwidgets.common.tables import annotate, as_typed, units_of
+from chemwidgets.molecules.columns import (
+    MOLECULE,
+    TARGET,
+    column_of,
+    identifiers_of,
+    is_practicals,
     named_column,
-    possible_targets,
+    read_roles,
+    read_what_is_clear,
     without_practical_bits,
 )
+from chemwidgets.molecules.reading import beside
 from chemwidgets.molecules.recipes import DEFAULT, Recipe
 from chemwidgets.molecules.splits import SplitKind
-from chemwidgets.molecules.submissions import ids_of, submission_csv
+from chemwidgets.molecules.submissions import columns_to_return, predictions_csv
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MAX_ROWS = 100_000
@@ -33,28 +39,35 @@ def lab_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
     """A table of molecules as the lab keeps it."""
     if len(table) > MAX_ROWS:
         raise InputError(f"The lab takes up to {MAX_ROWS:,} rows. For {name}, use the command chemwidgets molecules.")
-    find_smiles_column(table, name)
-    return without_practical_bits(table).reset_index(drop=True)
+    index_names_rows = RowNames.of(table).identifier is not None and table.index.name not in table
+    return without_practical_bits(table).reset_index(drop=not index_names_rows)
 
 
-def settings_for(table: pd.DataFrame, name: str, target: str | None = None) -> dict[str, Any]:
-    """The settings that start work on a table. It raises `NeedsChoice` if the target is in doubt."""
+def settings_for(
+    table: pd.DataFrame, name: str, smiles: str | None = None, target: str | None = None
+) -> dict[str, Any]:
+    """The settings that start work on a table. It raises `NeedsChoice` if a column's role is in doubt."""
     table = lab_table(table, name)
-    target = find_target_column(table, name) if target is None else named_column(table, target)
-    return {"table": table, "smiles_column": find_smiles_column(table), "target": target}
+    read_roles(table, smiles=smiles, target=target)
+    return {"table": table, "smiles_column": smiles, "target": target and named_column(table, target)}
 
 
-def settings_with_guess(table: pd.DataFrame, target: str | None) -> dict[str, Any]:
-    """The same where nobody can be asked. The Data tab shows the guess, and can change it."""
-    with suppress(NeedsChoice):
-        return settings_for(table, "the table", target)
-    return settings_for(table, "the table", possible_targets(table)[-1])
+def _others(roles: Mapping[str, str], column: str, role: str) -> dict[str, str]:
+    """`roles` once a column has a new one. The molecule and the target have settings of their own."""
+    kept = {name: each for name, each in roles.items() if name != column}
+    return kept if role in (MOLECULE, TARGET) else kept | {column: role}
+
+
+def _holder(current: str | None, column: str, takes_role: bool) -> str | None:
+    return column if takes_role else None if current == column else current
 
 
 class MoleculeState(State):
     table: SavedTable
-    smiles_column: str
-    target: str
+    smiles_column: str | None = None  # None leaves it to the reader, as for the target
+    target: str | None = None
+    roles: Mapping[str, str] = {}
+    units: Mapping[str, str] = {}
     method: str = DEFAULT  # or a name in molecules.MODELS
     features: tuple[str, ...] = ("morgan", "huckel")
     penalty: Positive | None = None  # None leaves it to cross-validation
@@ -62,6 +75,9 @@ class MoleculeState(State):
     test_share: Annotated[float, Field(ge=0.05, le=0.5)] = 0.2
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     candidates: SavedTable | None = None  # molecules to predict, such as the practical's test file
+    candidate_smiles: str | None = None
+    candidate_roles: Mapping[str, str] = {}
+    candidate_units: Mapping[str, str] = {}
 
     picked: Annotated[int | None, VIEW] = None  # a row of the table
     colouring: Annotated[Literal["value", "side", "error"], VIEW] = "value"
@@ -72,6 +88,33 @@ class MoleculeState(State):
     def __init__(self, *, offers_default: bool = True, **values: Any) -> None:
         self.offers_default = offers_default  # not a setting, so that no saved work can bring the default back
         super().__init__(**values)
+
+    def settle(self, option: str, value: Any) -> None:
+        super().settle("smiles_column" if option == "smiles" else option, value)
+
+    @derived
+    def stated(self) -> dict[str, Any]:
+        """The keywords of `molecules.load` for what the user has said of the columns."""
+        said = {
+            "target": self.target,
+            "smiles": self.smiles_column,
+            "roles": dict(self.roles),
+            "units": dict(self.units),
+        }
+        return {name: value for name, value in said.items() if value}
+
+    @derived
+    def reading(self) -> Reading:
+        """For the card, which stands while a question is open."""
+        return read_what_is_clear(self.table, **self.stated)
+
+    def set_role(self, column: str, role: str) -> None:
+        target = _holder(self.target, column, role == TARGET)
+        self.set(
+            smiles_column=_holder(self.smiles_column, column, role == MOLECULE),
+            roles=_others(self.roles, column, role),
+            **({} if target == self.target else {"target": target, "wanted": None, "tolerance": None}),
+        )
 
     @derived
     def shown_method(self) -> str:
@@ -98,14 +141,23 @@ class MoleculeState(State):
 
     @background
     def data(self) -> Callable[[Progress], molecules.Dataset]:
-        load = partial(molecules.load, self.table, self.target, smiles=self.smiles_column)
+        load = partial(molecules.load, self.table, **self.stated)
         return lambda progress: load(features=molecules.FEATURES, progress=progress)
+
+    @derived
+    def names(self) -> RowNames:
+        """What the molecules of `data` are called."""
+        return self.data.names.in_words()
 
     @background
     def sides(self) -> Callable[[Progress], tuple[molecules.Dataset, molecules.Dataset]]:
         """The training molecules, and the test molecules."""
         split = partial(molecules.split, self.data, self.split, test_share=self.test_share, seed=self.seed)
         return lambda progress: split()
+
+    @derived
+    def test_names(self) -> list[str]:
+        return list(map(self.names.name, np.searchsorted(self.data.rows, self.sides[1].rows).tolist()))
 
     @background
     def baselines(self) -> Callable[[Progress], dict[str, molecules.Evaluation]]:
@@ -163,22 +215,37 @@ class MoleculeState(State):
     def explanation(self) -> molecules.Explanation:
         return molecules.explain(self.model, self.shown_smiles)
 
-    @background
-    def candidate_predictions(self) -> Callable[[Progress], pd.DataFrame]:
-        model, candidates = self.model, self._candidates()
+    def open_candidates(self, table: pd.DataFrame, smiles: str | None = None) -> None:
+        self.set(candidates=table, candidate_smiles=smiles, candidate_roles={}, candidate_units={})
 
-        def predict(progress: Progress) -> pd.DataFrame:
-            smiles = candidates[find_smiles_column(candidates)].reset_index(drop=True)
-            found = model.predict(smiles, progress=progress)
-            found.insert(0, "smiles", smiles)
-            return found.set_axis(pd.Index(ids_of(candidates), name="Id"))
+    def set_candidate_role(self, column: str, role: str) -> None:
+        smiles = _holder(self.candidate_smiles, column, role == MOLECULE)
+        self.set(candidate_smiles=smiles, candidate_roles=_others(self.candidate_roles, column, role))
 
-        return predict
-
-    def _candidates(self) -> pd.DataFrame:
+    @derived
+    def typed_candidates(self) -> pd.DataFrame:
         if self.candidates is None:
             raise InputError("There are no molecules to predict. Open a table of them in Candidates.")
-        return self.candidates
+        return annotate(as_typed(self.candidates), units=self.candidate_units)
+
+    @derived
+    def candidate_reading(self) -> Reading:
+        try:
+            return read_roles(
+                self.typed_candidates, [MOLECULE], smiles=self.candidate_smiles, roles=self.candidate_roles
+            )
+        except NeedsChoice as doubt:
+            raise NeedsChoice(doubt.question, "candidate_smiles", doubt.choices) from doubt
+
+    @derived
+    def candidate_names(self) -> RowNames:
+        return RowNames.of(self.typed_candidates, next(iter(identifiers_of(self.candidate_reading)), None))
+
+    @background
+    def candidate_predictions(self) -> Callable[[Progress], pd.DataFrame]:
+        """For each candidate in order, the five columns of `Model.predict`."""
+        smiles, model = self.typed_candidates[column_of(self.candidate_reading, MOLECULE)].tolist(), self.model
+        return lambda progress: model.predict(smiles, progress=progress)
 
     @derived
     def goal(self) -> tuple[float, float]:
@@ -189,13 +256,17 @@ class MoleculeState(State):
 
     @derived
     def ranking(self) -> pd.DataFrame:
+        """The candidates' own columns beside ours, the likeliest first. The index holds their positions."""
         wanted, tolerance = self.goal
-        return molecules.rank(self.candidate_predictions, wanted, tolerance=tolerance)
+        found = self.candidate_predictions
+        both = annotate(beside(self.typed_candidates.reset_index(drop=True), found), units=units_of(found))
+        return molecules.rank(both, wanted, tolerance=tolerance)
 
     def submission(self) -> bytes:
-        """The `Id,Prediction` file of the model on screen for `candidates`. It raises `Pending` until that is ready."""
-        found = self.candidate_predictions
-        return submission_csv(found.index, found)
+        """What `write_predictions` gives for `candidates`. It raises `Pending` until that is ready."""
+        table = self.typed_candidates
+        own = columns_to_return(table, self.candidate_reading, only_id=is_practicals(table))
+        return predictions_csv(own, self.candidate_predictions)
 
     def choose_method(self, method: str) -> None:
         self.set(method=method, penalty=None)

@@ -1,14 +1,17 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from chemwidgets import molecules
+from chemwidgets import NeedsChoice, molecules
 from chemwidgets.common.files import File
 from chemwidgets.molecules import downloads
 from chemwidgets.widgets import MoleculeLab
 from chemwidgets.widgets.molecules import state as lab_state
 from tests.widgets import driving
+
+CASES = Path(__file__).parents[2] / "cases" / "molecules"
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +76,7 @@ def test_candidates_are_ranked_and_downloaded_in_their_own_order(lab):
     driving.upload(lab, "Open candidates", csv(candidates))
     expected = lab.state.model.predict(candidates)["prediction"]
     driving.use(lab, "Wanted gap (eV)", expected[5])
-    assert driving.tables(lab)["Ranked candidates"].frame.index[[0, -1]].tolist() == [25, 28]
+    assert driving.tables(lab)["Ranked candidates"].frame.index[[0, -1]].tolist() == ["25", "28"]
     saved = pd.read_csv(io.BytesIO(driving.download(lab, "Download Id,Prediction").content))
     assert saved["Id"].tolist() == candidates["Id"].tolist()
     assert saved["Prediction"].tolist() == pytest.approx(expected.tolist(), nan_ok=True)
@@ -111,7 +114,54 @@ def test_an_upload_asks_for_the_target_and_shows_what_was_left_out(lab, table):
     driving.use(lab, "b")
     lab.panel = "Data"
     assert lab.state.data.target == "b"
-    assert driving.tables(lab)["Rows left out"].frame.index.tolist() == [5]
+    assert driving.tables(lab)["Rows left out"].frame.index.tolist() == [6]
+
+
+@pytest.mark.parametrize("name", ["candidates.csv", "names.smi", "four.sdf"])
+def test_candidates_come_back_as_typed_on_screen_in_files_and_in_python(lab, name, tmp_path):
+    lab.panel = "Candidates"
+    driving.upload(lab, "Open candidates", CASES / name)
+    lab.save_work(tmp_path / "work.json")
+    lab.open_work(tmp_path / "work.json")
+    molecules.write_predictions(lab.state.model, CASES / name, written := io.BytesIO())
+    assert driving.download(lab, "Download predictions").content == written.getvalue()
+    expected = pd.read_csv(io.BytesIO(written.getvalue()), dtype=str).drop(columns="Prediction")
+    for ranking in (
+        driving.tables(lab)["Ranked candidates"].frame.reset_index(),
+        molecules.rank(lab.state.model.predict(CASES / name), *lab.state.goal[:1], tolerance=lab.state.goal[1]),
+    ):
+        assert sorted(ranking[expected.columns].to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
+        assert ranking["chance"].dropna().is_monotonic_decreasing
+
+
+def test_two_columns_of_smiles_are_asked_about_and_the_card_changes_the_rest(table, tmp_path):
+    own = table.iloc[:40].set_axis(["dye", "Eg"], axis=1).assign(solvent=["CCO", "CC#N"] * 20)
+    own = own.assign(code=[f"{n:04}" for n in range(40)], title=[f"dye {n}" for n in range(40)])
+    lab = MoleculeLab(own, default_model=False)
+    assert isinstance(lab.error, NeedsChoice)
+    driving.use(lab, "dye")
+    assert "code 00" in driving.words(lab)
+    lab.panel = "Data"
+    driving.use(lab, "Role of code", "not used")
+    driving.use(lab, "Unit of Eg", "meV")
+    lab.panel = "Candidates"
+    driving.upload(lab, "Open candidates", csv(own.iloc[:5]))
+    driving.use(lab, "dye")
+    lab.save_work(tmp_path / "work.json")
+    lab = MoleculeLab(table, default_model=False)
+    lab.open_work(tmp_path / "work.json")
+    driving.open_every_panel(lab)
+    assert (lab.state.evaluation.table.index.name, lab.state.data.unit) == ("title", "meV")
+    found = driving.run_python(lab)
+    assert found["model"].reading.equals(lab.state.model.reading)
+    assert found["ranking"]["code"].tolist() == lab.state.ranking["code"].tolist()
+
+
+def test_a_role_that_leaves_no_target_can_be_taken_back(lab):
+    lab.panel = "Data"
+    driving.use(lab, "Role of gap", "not used", fails=True)
+    driving.use(lab, "Role of gap", "target")
+    assert lab.state.data.reading.loc["gap", "source"] == "stated"
 
 
 def test_too_many_rows_are_refused(lab, table, monkeypatch):
