@@ -2,11 +2,11 @@
 
 from chemwidgets.adsorption.campaigns import Campaign
 from chemwidgets.adsorption.comparisons import compare_kernels, points_to_reach, race
+from chemwidgets.adsorption.grids import grid
 from chemwidgets.adsorption.oracles import SimulationFailed
 from chemwidgets.adsorption.points import Point
 from chemwidgets.adsorption.raspa import RaspaOracle
 from chemwidgets.adsorption.raspa_files import read_raspa
-from chemwidgets.adsorption.sheets import grid
 from chemwidgets.adsorption.simulated import EXAMPLE_MIXTURE, Gas, SimulatedMixture, example
 
 __all__ = [

@@ -11,14 +11,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.headers import Headers
-from chemwidgets.adsorption.learners import Conditions, Learner
+from chemwidgets.adsorption.columns import Choices
+from chemwidgets.adsorption.grids import conditions_table
+from chemwidgets.adsorption.learners import Learner
 from chemwidgets.adsorption.ledger import MAX_RESULTS
 from chemwidgets.adsorption.oracles import Answer, Oracle, consult
 from chemwidgets.adsorption.points import PRESSURE, Point
 from chemwidgets.adsorption.protocols import ProtocolName
-from chemwidgets.adsorption.saving import Settings, read_settings, write_settings
-from chemwidgets.adsorption.sheets import conditions_table, open_table, read_sheet
+from chemwidgets.adsorption.saving import Settings, read_settings, saved_choices, write_settings
+from chemwidgets.adsorption.sheets import Conditions, Sheet, open_table
 from chemwidgets.common.errors import InputError, InputWarning, whole_number
 from chemwidgets.common.files import FilePath, Source, write_file
 from chemwidgets.common.parallel import parallel_map
@@ -36,6 +37,9 @@ class Campaign(Learner):
     that are already known, on the grid or off it. `target` is the mean relative error, in %, at which to stop.
     `unit` is that of the uptakes: by default the one that the first results state, or else mg/g.
     `molar_masses` (g/mol) are needed for selectivity only, and only where a name is not a formula.
+
+    `roles` and `units` say what a column holds, by its name, where `reading` shows a wrong guess or a question is
+    asked. `only` picks one material or branch, as in `{"MOF": "A"}`; None takes a column's levels for repeats.
     """
 
     def __init__(
@@ -52,16 +56,29 @@ class Campaign(Learner):
         unit: str | None = None,
         molar_masses: Mapping[str, float] | Sequence[float] | None = None,
         pressure_unit: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        units: Mapping[str, str] | None = None,
+        only: Mapping[str, str | None] | None = None,
         replay: bool = False,
     ) -> None:
         if oracle is not None and not callable(oracle):
             raise InputError("An oracle is a function of a point. To replay a table, use Campaign.from_ground_truth.")
-        table = open_table(candidates, pressure_unit)
-        species = Headers(table).species() if species is None else species
-        super().__init__(table, species, protocol, kernel, seed, target, unit, molar_masses, replay)
-        self.oracle, self._pressure_unit = oracle, pressure_unit
-        if initial is not None:
-            self.tell(initial)
+        start = None if initial is None else open_table(initial)
+        table, choices = open_table(candidates), Choices.of(roles=roles, units=units, only=only)
+        for_table, for_start = choices.shared(table, start)
+        with choices.kept_in_answers():
+            super().__init__(
+                Sheet(table, species, molar_masses, for_table, pressure_unit),
+                protocol,
+                kernel,
+                seed,
+                target,
+                unit,
+                replay,
+            )
+            self.oracle, self._pressure_unit = oracle, pressure_unit
+            if start is not None:
+                self.tell(start, **vars(for_start))
 
     @classmethod
     def from_ground_truth(cls, table: TableSource, **options: Any) -> Self:
@@ -81,7 +98,7 @@ class Campaign(Learner):
     def ask_near(self, point: Conditions) -> pd.DataFrame:
         """Choose for yourself: make pending the free candidate nearest to a point."""
         free = self._taken()[1]
-        rows = [self.candidates.nearest(self._points_of(point)[1][0], free)] if len(free) else []
+        rows = [self.candidates.nearest(self._labelled_points(point)[1][0], free)] if len(free) else []
         self._ledger = self._ledger.asking(rows)
         return self._candidates_at(rows)
 
@@ -108,30 +125,46 @@ class Campaign(Learner):
         """Forget the failed runs, so that their points may be asked again."""
         self._ledger = self._ledger.keeping(np.flatnonzero(self._ledger.runs.succeeded))
 
-    def tell(self, results: Conditions, *, pressure_unit: str | None = None, skip_known: bool = False) -> None:
+    def tell(
+        self,
+        results: Conditions,
+        *,
+        pressure_unit: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        units: Mapping[str, str] | None = None,
+        only: Mapping[str, str | None] | None = None,
+        skip_known: bool = False,
+    ) -> None:
         """Add results: conditions, `<species>_uptake` (or just `<species>`), and if known `<species>_error`.
 
         They need not have been asked for or lie on the grid, and a repeated point is a replicate. A row with no
         uptake is a failed run. If any row is refused, none is added. `skip_known` leaves out rows that the campaign
-        already holds to the last digit, as when a folder of outputs is read a second time.
+        already holds to the last digit, as when a folder of outputs is read a second time. What was said of the
+        candidates by `roles`, `units` and `only` holds for columns of the same name.
         """
-        table = open_table(results, pressure_unit or self._pressure_unit)
-        self._record(table, self._ledger.last_round + 1, skip_known=skip_known)
+        pressure_unit = pressure_unit or self._pressure_unit
+        sheet = self._open(results, pressure_unit=pressure_unit, roles=roles, units=units, only=only)
+        sheet.one_series(self._unit)
+        self._record(sheet, self._ledger.last_round + 1, skip_known=skip_known)
 
-    def _record(self, table: pd.DataFrame, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
-        # Once a result has been taken to be in mg/g, later ones are converted to that.
-        sheet = read_sheet(table, self.species, self.unit if self.n_points else self._unit, self.molar_masses)
+    def _own_sheet(self, table: pd.DataFrame) -> Sheet:
+        """A table in the campaign's own layout, which owes nothing to how the candidates were headed."""
+        return Sheet(table, self.species, self.molar_masses, Choices())
+
+    def _record(self, sheet: Sheet, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
         if sheet.missing:
             gas = sheet.missing[0]
             raise InputError(f"The results have no uptake of {gas}. Name a column '{gas}_uptake'; it may be empty.")
-        runs = replace(sheet.measurements, points=self.candidates.complete(sheet.measurements.points))
+        # Once a result has been taken to be in mg/g, later ones are converted to that.
+        unit = self.unit if self.n_points else self._unit or sheet.unit
+        runs = replace(sheet.measurements(unit), points=self.candidates.complete(sheet.points))
         kept = runs.points[:, PRESSURE] > 0  # nothing adsorbs from a vacuum, and the model knows it
         if skip_known:
             kept &= ~self._ledger.holds(runs)
         runs = runs[kept]
         rounds = np.broadcast_to(rounds, len(kept))[kept].tolist()
         self._ledger = self._ledger.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, failure)
-        self._unit = sheet.unit
+        self._unit = unit
 
     def step(self, n: int = 1) -> Self:
         """Acquire the pending points, or if there are none `n` more; the first step makes the whole start."""
@@ -222,7 +255,7 @@ class Campaign(Learner):
 
     def _take(self, answer: Answer, this_round: int) -> None:
         conditions = conditions_table(self.candidates.points[[answer.row]]).dropna(axis=1)
-        self._record(open_table(conditions.assign(**answer.values)), this_round, answer.failure)
+        self._record(self._own_sheet(conditions.assign(**answer.values)), this_round, answer.failure)
         self._ledger = self._ledger.with_last_round_sorted()
 
     def _save_to(self, checkpoint: FilePath | None) -> None:
@@ -248,7 +281,7 @@ class Campaign(Learner):
             rounds = pd.to_numeric(results.get("round", pd.Series([1])), errors="coerce").to_numpy(dtype=float)
             if not ((rounds >= 1) & (rounds <= 1e9)).all() or (np.diff(rounds) < 0).any():
                 raise InputError("The rounds of the results must count up from 1.")
-            other._record(open_table(results), rounds)
+            other._record(self._own_sheet(results), rounds)
             if "failure" in results and len(results) == len(other._ledger.runs):
                 other._ledger = replace(other._ledger, failures=tuple(map(str, results["failure"].fillna(""))))
         if not all(0 <= row < len(self.candidates.points) for row, _ in pending):
@@ -260,7 +293,8 @@ class Campaign(Learner):
     def settings(self) -> Settings:
         """All that a saved campaign holds."""
         return Settings(
-            table=self.candidates.source,
+            table=self.candidates.sheet.source,
+            **vars(self.candidates.sheet.choices),
             species=self.species,
             replay=self.is_replay,
             protocol=self.protocol,
@@ -282,7 +316,8 @@ class Campaign(Learner):
         """Open what `save` or the dashboard wrote."""
         options = dict(read_settings(source))
         table, results, pending = (options.pop(name) for name in ("table", "results", "pending"))
-        return cls(table, oracle=oracle, **options).restored(results, pending)
+        said = saved_choices(table, options["species"], options["unit"], *map(options.pop, ("roles", "units", "only")))
+        return cls(table, oracle=oracle, **options, **said).restored(results, pending)
 
 
 def _checked_batch(n: int) -> int:

@@ -1,6 +1,5 @@
 """The points that a campaign may choose from."""
 
-from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, Floats, Indices, Measurements
-from chemwidgets.adsorption.sheets import read_sheet
+from chemwidgets.adsorption.sheets import Sheet
 from chemwidgets.adsorption.units import USUAL_UNIT
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.tables import notes_of
 
 _SAME_WITHIN = 1e-3  # a spreadsheet, or RASPA's output, rounds the conditions that it was given
 
@@ -27,17 +25,8 @@ def _coordinates(points: Floats) -> Floats:
 class Candidates:
     """`table` has the user's own columns and index, `points` the same as an array, and `truth` a replay's uptakes."""
 
-    def __init__(
-        self,
-        table: pd.DataFrame,
-        species: Sequence[str],
-        unit: str | None,
-        masses: Mapping[str, float],
-        *,
-        replay: bool,
-    ) -> None:
-        sheet = read_sheet(table, species, unit, masses)
-        found = sheet.measurements
+    def __init__(self, sheet: Sheet, unit: str | None, *, replay: bool) -> None:
+        found, species = sheet.one_series(unit), sheet.species
         vacuum = found.points[:, PRESSURE] == 0
         repeated = pd.DataFrame(found.points).duplicated().to_numpy() & ~vacuum
         kept = ~(vacuum | repeated)
@@ -46,14 +35,19 @@ class Candidates:
         if replay and not found[kept].covers_every_species:
             gas = species[int(np.argmin(np.isfinite(found.uptakes[kept]).any(axis=0)))]
             raise InputError(f"A replay needs the uptakes of {gas}, in a column named '{gas}_uptake'.")
-        self.source, self.table = table, table.loc[kept, sheet.condition_columns]
+        self.sheet, self.table = sheet, sheet.table[kept]
         self.points = found.points[kept]
         self.truth = found[kept] if replay else Measurements.unknown(self.points, len(species))
-        self.unit = sheet.unit or (USUAL_UNIT if replay else None)
-        left_out = {"at zero pressure": vacuum.sum(), "that repeat an earlier row's conditions": repeated.sum()}
+        self.unit = unit or sheet.unit or (USUAL_UNIT if replay else None)
+        left_out = {"at zero pressure": vacuum, "that repeat an earlier row's conditions": repeated}
         self.notes = [
-            *notes_of(table),
-            *(f"Rows {why} are not candidates: {n} left out." for why, n in left_out.items() if n),
+            *sheet.reading.notes,
+            *sheet.left_out,
+            *(
+                f"Rows {why} are not candidates: {sheet.names.listing(sheet.rows[rows])}."
+                for why, rows in left_out.items()
+                if rows.any()
+            ),
         ]
 
     def __len__(self) -> int:

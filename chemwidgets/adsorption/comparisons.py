@@ -1,11 +1,13 @@
 """Replays side by side: the protocols, and the published protocol's kernels."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.campaigns import Campaign
+from chemwidgets.adsorption.columns import Choices
 from chemwidgets.adsorption.protocols import PAC_GOAL, PROTOCOLS
 from chemwidgets.adsorption.published import MOST_TERMS, kernel_sums
 from chemwidgets.adsorption.sheets import open_table
@@ -35,22 +37,28 @@ def race(
     kernel: str = "rbf",
     initial: TableSource | None = None,
     progress: Progress = silent,
+    **choices: Any,
 ) -> pd.DataFrame:
     """The histories of the three protocols on one table, with the columns `protocol` and `worst_mre` added.
 
-    `kernel` and `initial` are for the published protocol.
+    `kernel` and `initial` are for the published protocol. `choices` say how to read the table: `roles`, `units`,
+    `only` and the like, as for a `Campaign`.
     """
-    truth, histories = open_table(table), []
+    truth, start, histories = open_table(table), None if initial is None else open_table(initial), []
+    said = Choices.of(roles=choices.get("roles"), units=choices.get("units"), only=choices.get("only"))
+    of_truth = vars(said.shared(truth, start)[0])
     for place, protocol in enumerate(PROTOCOLS):
-        options = {"kernel": kernel, "initial": initial} if protocol == "published" else {}
+        options = {"kernel": kernel, "initial": start, **choices} if protocol == "published" else choices | of_truth
         campaign = Campaign.from_ground_truth(truth, protocol=protocol, seed=seed, **options)
         history = campaign.run(max_points, progress=stage(progress, place / 3, (place + 1) / 3)).history
         histories.append(history.assign(protocol=protocol, worst_mre=_figure(history, "mre").max(axis=1)))
     return pd.concat(histories, ignore_index=True)
 
 
-def _try_kernel(truth: pd.DataFrame, initial: pd.DataFrame | None, steps: int, kernel: str) -> pd.Series:
-    campaign = Campaign.from_ground_truth(truth, protocol="published", kernel=kernel, initial=initial)
+def _try_kernel(
+    truth: pd.DataFrame, initial: pd.DataFrame | None, choices: dict[str, Any], steps: int, kernel: str
+) -> pd.Series:
+    campaign = Campaign.from_ground_truth(truth, protocol="published", kernel=kernel, initial=initial, **choices)
     if initial is None:
         campaign.step()
     history = campaign.run(campaign.n_points + steps).history
@@ -72,15 +80,16 @@ def compare_kernels(
     initial: TableSource | None = None,
     n_jobs: int | None = None,
     progress: Progress = silent,
+    **choices: Any,
 ) -> pd.DataFrame:
     """Replay the published protocol with every sum of up to `most_terms` kernels, in parallel, best first.
 
     Each acquires `steps` points after its start, and is ranked by its mean MRE then. `stops_at` is where its PACs
-    first reached 90%, if they did.
+    first reached 90%, if they did. `choices` say how to read the table, as for `race`.
     """
     if not (isinstance(steps, int) and steps >= 0):
         raise InputError(f"The number of steps must be a whole number, 0 or more, not {steps!r}.")
-    task = partial(_try_kernel, open_table(table), None if initial is None else open_table(initial), steps)
+    task = partial(_try_kernel, open_table(table), None if initial is None else open_table(initial), choices, steps)
     slowest_first = kernel_sums(most_terms)[::-1]  # so that no worker is left alone with a long sum at the end
     rows = parallel_map(task, slowest_first, n_jobs=n_jobs, progress=progress, message="Comparing kernels")
     ranking = pd.DataFrame(list(rows)[::-1]).rename_axis("kernel").sort_values("mean_mre", kind="stable")

@@ -9,8 +9,9 @@ import pandas as pd
 
 from chemwidgets.adsorption import scoring
 from chemwidgets.adsorption.candidates import Candidates
+from chemwidgets.adsorption.columns import Choices
 from chemwidgets.adsorption.gaps import gap_variance, outside, widened
-from chemwidgets.adsorption.headers import Headers, check_species
+from chemwidgets.adsorption.grids import results_table
 from chemwidgets.adsorption.ledger import Ledger
 from chemwidgets.adsorption.points import (
     COMPOSITION,
@@ -23,17 +24,15 @@ from chemwidgets.adsorption.points import (
     mole_fractions,
 )
 from chemwidgets.adsorption.protocols import PAC_GOAL, Memory, ProtocolName, make_protocol
-from chemwidgets.adsorption.sheets import open_table, read_points, read_sheet, results_table
+from chemwidgets.adsorption.sheets import Conditions, Sheet
 from chemwidgets.adsorption.units import USUAL_UNIT, uptake_factor
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, warn
 from chemwidgets.common.files import FilePath, write_file
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, to_csv, units_of
 from chemwidgets.common.threads import one_thread
-
-Conditions = TableSource | Mapping[str, Any]
-"""A table, or a mapping from `pressure` (Pa), `composition` and `temperature` (K) to numbers or lists."""
 
 TARGETS = (0.25, 100.0)  # %
 _GIVE_UP_AT = 500  # points
@@ -44,22 +43,20 @@ class Learner(Report):
 
     def __init__(
         self,
-        table: pd.DataFrame,
-        species: Sequence[str],
+        sheet: Sheet,
         protocol: ProtocolName,
         kernel: str | None,
         seed: int,
         target: float,
         unit: str | None,
-        molar_masses: Mapping[str, float] | Sequence[float] | None,
         replay: bool,
     ) -> None:
         if not (isinstance(seed, int | np.integer) and seed >= 0):
             raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
-        self.species, self.protocol, self.kernel, self.seed = check_species(species), protocol, kernel, int(seed)
+        self.species, self.protocol, self.kernel, self.seed = sheet.species, protocol, kernel, int(seed)
         self.target, self.is_replay = target, replay
-        self.molar_masses = _checked_masses(molar_masses, self.species)
-        self.candidates = Candidates(table, self.species, unit, self.molar_masses, replay=replay)
+        self.molar_masses = sheet.molar_masses
+        self.candidates = Candidates(sheet, unit, replay=replay)
         self._unit = self.candidates.unit
         self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel)
         self._ledger = Ledger(Measurements.unknown(np.empty((0, 3)), len(self.species)))
@@ -80,6 +77,15 @@ class Learner(Report):
     @property
     def unit(self) -> str:
         return self._unit or USUAL_UNIT
+
+    def explain(self) -> Reading:
+        """How the table of candidates was understood, as the dashboard's card shows it."""
+        return self.candidates.sheet.explained(self.unit).with_notes(*self.candidates.notes)
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        """A row for each column of the table of candidates: its role and unit, stated or guessed, and why."""
+        return self.explain().frame()
 
     @property
     def n_points(self) -> int:
@@ -103,6 +109,16 @@ class Learner(Report):
         if any(self._ledger.failures):
             table["failure"] = self._ledger.failures
         return table
+
+    def results_in_table(self) -> pd.DataFrame:
+        """The rows of the table of candidates that have uptakes."""
+        found = self.candidates.sheet.measurements(self.unit)
+        return results_table(found[found.succeeded], self.species, self.unit)
+
+    def results_beyond_table(self) -> pd.DataFrame:
+        """The `results` that the table of candidates does not hold itself."""
+        own = Ledger(self.candidates.sheet.measurements(self.unit))
+        return self.results[~own.holds(self._ledger.runs)]
 
     @property
     def has_model(self) -> bool:
@@ -149,9 +165,27 @@ class Learner(Report):
             return "Every candidate has been tried."
         return f"The stopping rule was not met in {_GIVE_UP_AT} points." if self.n_points >= _GIVE_UP_AT else None
 
-    def _points_of(self, conditions: Conditions) -> tuple[pd.DataFrame, Floats]:
-        table = open_table(conditions)
-        return table, self.candidates.complete(read_points(table, Headers(table), self.species))
+    def _open(
+        self,
+        table: Conditions,
+        *,
+        pressure_unit: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        units: Mapping[str, str] | None = None,
+        only: Mapping[str, str | None] | None = None,
+    ) -> Sheet:
+        choices = Choices.of(roles=roles, units=units, only=only)
+        sheet = Sheet(table, self.species, self.molar_masses, choices, pressure_unit, after=self.candidates.sheet)
+        for note in sheet.left_out:
+            warn(note, stacklevel=3)
+        return sheet
+
+    def _labelled_points(self, conditions: Conditions | None, **choices: Any) -> tuple[pd.DataFrame, Floats]:
+        """The columns by which the user knows the rows of a table, or the candidates, and their points."""
+        if conditions is None:
+            return self.candidates.table[self.candidates.sheet.labels], self.candidates.points
+        sheet = self._open(conditions, **choices)
+        return sheet.table[sheet.labels], self.candidates.complete(sheet.points)
 
     @one_thread()
     def believe(self, points: Floats) -> tuple[Belief, np.ndarray]:
@@ -171,27 +205,29 @@ class Learner(Report):
             in_gap |= outside(points[:, column], covered[:, column], margin)
         return (belief if self.protocol == "published" else widened(belief, variance)), in_gap
 
-    def predict(self, conditions: Conditions | None = None) -> pd.DataFrame:
+    def predict(self, conditions: Conditions | None = None, **choices: Any) -> pd.DataFrame:
         """For each row, or each candidate: `<species>`, and `_low` and `_high` for 95% of new simulations.
 
         `in_gap` marks conditions far from every candidate and result, where the model rests on its assumptions.
+        The table's identifiers come first, as typed. `choices` say how to read it, as for `tell`.
         """
-        table, points = self._points_of(self.candidates.table if conditions is None else conditions)
+        return self._predicted(*self._labelled_points(conditions, **choices))
+
+    def _predicted(self, labels: pd.DataFrame, points: Floats) -> pd.DataFrame:
         belief, in_gap = self.believe(points)
         columns = {
             f"{name}{suffix}": values[:, position]
             for position, name in enumerate(self.species)
             for suffix, values in zip(("", "_low", "_high"), (belief.uptake, *belief.interval()), strict=True)
         }
-        return annotate(
-            pd.DataFrame(columns | {"in_gap": in_gap}, table.index), units=dict.fromkeys(columns, self.unit)
-        )
+        return annotate(_beside(labels, columns | {"in_gap": in_gap}), units=dict.fromkeys(columns, self.unit))
 
-    def prediction_table(self) -> pd.DataFrame:
-        """Every candidate with its predictions."""
-        conditions, predicted = self.candidates.table, self.predict()
-        table = conditions.assign(**{name: predicted[name].to_numpy() for name in predicted.columns})
-        return annotate(table, units=units_of(predicted))
+    def prediction_table(self, conditions: Conditions | None = None, **choices: Any) -> pd.DataFrame:
+        """`predict`, with the conditions of each row or each candidate."""
+        if conditions is None:
+            return self._predicted(self.candidates.table, self.candidates.points)
+        sheet = self._open(conditions, **choices)
+        return self._predicted(sheet.table, self.candidates.complete(sheet.points))
 
     def selectivity_of(self, points: Floats, uptakes: Floats) -> Floats:
         """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent."""
@@ -201,19 +237,19 @@ class Learner(Report):
         first, second = (moles * mole_fractions(points)[:, ::-1]).T
         return np.asarray(first / np.where((first > 0) & (second > 0), second, np.nan))
 
-    def selectivity(self, conditions: Conditions | None = None) -> pd.DataFrame:
+    def selectivity(self, conditions: Conditions | None = None, **choices: Any) -> pd.DataFrame:
         """The first gas's selectivity over the second, in moles, with a 95% interval."""
-        table, points = self._points_of(self.candidates.table if conditions is None else conditions)
+        labels, points = self._labelled_points(conditions, **choices)
         belief, in_gap = self.believe(points)
         value = self.selectivity_of(points, belief.uptake)
         factor = belief.ratio_interval_factor()
         columns = {"selectivity": value, "low": value / factor, "high": value * factor, "in_gap": in_gap}
-        return pd.DataFrame(columns, table.index)
+        return _beside(labels, columns)
 
-    def validate(self, results: TableSource) -> pd.DataFrame:
+    def validate(self, results: TableSource, **choices: Any) -> pd.DataFrame:
         """MRE, R² and the coverage of the intervals against results, which the model does not learn from."""
-        table, points = self._points_of(results)
-        true = read_sheet(table, self.species, self.unit, self.molar_masses).measurements.uptakes
+        sheet = self._open(results, **choices)
+        points, true = self.candidates.complete(sheet.points), sheet.one_series(self.unit).uptakes
         return pd.DataFrame(scoring.accuracy(self.believe(points)[0], true), list(self.species))
 
     def _scores_at(self, size: int) -> dict[str, Floats]:
@@ -292,12 +328,12 @@ class Learner(Report):
         heading = (
             f"{'Replay' if self.is_replay else 'Campaign'} of {' and '.join(self.species)}, {self.protocol} protocol"
         )
-        return [heading, self.summary, *self.candidates.notes, *([self.scores] if self.has_model else [])]
+        reading = self.explain()
+        return [heading, self.summary, *reading.summary(), *reading.notes, *([self.scores] if self.has_model else [])]
 
 
-def _checked_masses(masses: Mapping[str, float] | Sequence[float] | None, species: Sequence[str]) -> dict[str, float]:
-    named = dict(masses) if isinstance(masses, Mapping) else dict(zip(species, masses or (), strict=False))
-    for name, mass in named.items():
-        if not (isinstance(mass, int | float) and 1 <= mass <= 1e4):
-            raise InputError(f"The molar mass of {name} must be in g/mol, from 1 to 10,000, not {mass!r}.")
-    return {name: float(mass) for name, mass in named.items()}
+def _beside(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """The user's columns, and then ours. One of theirs that has a name of ours is kept as 'given <name>'."""
+    theirs = {f"given {name}" if name in columns else str(name): cells.array for name, cells in table.items()}
+    units = {name: unit for name, unit in units_of(table).items() if name not in columns}
+    return annotate(pd.DataFrame({**theirs, **columns}, table.index), units=units)

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chemwidgets.common import units
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 PRESSURE, COMPOSITION, TEMPERATURE = range(3)
 """The columns of an array of points: Pa, mole fraction of the first gas, and K (NaN where none is stated)."""
 
-GAS_CONSTANT = 8.314462618e-3  # kJ/(mol K)
+GAS_CONSTANT = units.GAS_CONSTANT / 1000  # kJ/(mol K), as heats of adsorption are in kJ/mol
 
 
 class Point(NamedTuple):

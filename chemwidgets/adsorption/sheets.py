@@ -1,86 +1,56 @@
-"""Tables of conditions and uptakes: read into arrays, and written back."""
+"""A user's table of conditions and uptakes, read into arrays."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.headers import Header, Headers
-from chemwidgets.adsorption.points import Floats, Measurements, mesh
-from chemwidgets.adsorption.units import KELVIN_OFFSETS, PASCALS, USUAL_UNIT, uptake_factor
+from chemwidgets.adsorption import series
+from chemwidgets.adsorption.columns import (
+    Choices,
+    column_for,
+    find_species,
+    made_in_python,
+    read_roles,
+    with_pressure_unit,
+    with_temperature_unit,
+)
+from chemwidgets.adsorption.grids import CONDITIONS, LIMITS, UNITS, check_size
+from chemwidgets.adsorption.headers import (
+    CONDITION_ROLES,
+    ERROR,
+    FRACTION,
+    IDENTIFIER,
+    OUR_OWN,
+    PRESSURE,
+    SERIES,
+    SHARE_KINDS,
+    TEMPERATURE,
+    UPTAKE,
+    bare_name,
+    check_species,
+    read_heading,
+)
+from chemwidgets.adsorption.points import Floats, Indices, Measurements
+from chemwidgets.adsorption.units import USUAL_UNIT, checked_masses, needed_mass, uptake_factor
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
-from chemwidgets.common.tables import TableSource, annotate, as_table
+from chemwidgets.common.reading import NOT_USED, Column, Reading, RowNames
+from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed, numbers, typed, units_of
+from chemwidgets.common.units import convert, kind_of, parse_unit
 
-MAX_CANDIDATES = 250_000
-CONDITIONS = ("pressure", "composition", "temperature")
-_PRESSURES = (1e-12, 1e11)  # Pa
-_TEMPERATURES = (10.0, 5000.0)  # K
+Conditions = TableSource | Mapping[str, Any]
+"""A table, or a mapping from `pressure` (Pa), `composition` and `temperature` (K) to numbers or lists."""
+
+POOLED = "They are repeats of one sample"
 _LARGEST_UPTAKE = 1e30
-_USUAL_COUNTS = {"pressure": 25, "composition": 13, "temperature": 7}
+_MOST_LEVELS_OFFERED = 30
+_LONG_TABLE = 200  # rows; it is slow to list the levels of a longer column in which few cells repeat
 
 
-def grid(pressure: Any, composition: Any = None, temperature: Any = None) -> pd.DataFrame:
-    """Candidates: every combination of pressure (Pa), the first gas's mole fraction, and temperature (K).
-
-    Each is one value, a list of values, or a tuple `(low, high)` or `(low, high, count)`, which is log-spaced for
-    pressure. Leave out `composition` for a pure gas.
-
-    >>> grid(pressure=(1e3, 1e5, 3), composition=0.15)["pressure"].round().tolist()
-    [1000.0, 10000.0, 100000.0]
-    """
-    given = dict(zip(CONDITIONS, (pressure, composition, temperature), strict=True))
-    levels = {name: _levels(name, values) for name, values in given.items() if values is not None}
-    check_size(int(np.prod([float(len(values)) for values in levels.values()])))
-    table = conditions_table(mesh(*(levels.get(name, [np.nan]) for name in CONDITIONS)))[list(levels)]
-    read_points(table, Headers(table), ["gas"])
-    return table
-
-
-def _levels(name: str, values: Any) -> Floats:
-    try:
-        numbers = np.array(values, dtype=float, ndmin=1)
-    except (TypeError, ValueError):
-        numbers = np.array([np.nan])
-    if numbers.ndim > 1 or not len(numbers) or not np.isfinite(numbers).all():
-        raise InputError(f"The {name} must be a number, a list of numbers, or (low, high, count).")
-    if not isinstance(values, tuple) or len(values) not in (2, 3):
-        return np.unique(numbers)
-    low, high, count = (*numbers, _USUAL_COUNTS[name])[:3]
-    if count % 1 or not 1 <= count <= MAX_CANDIDATES or low > high or (name == "pressure" and low <= 0):
-        raise InputError(
-            f"The {name} range {values} must be (low, high, count), with a whole count up to {MAX_CANDIDATES:,} and "
-            "pressures above 0. Give single values as a list."
-        )
-    return np.unique((np.geomspace if name == "pressure" else np.linspace)(low, high, int(count)))
-
-
-def check_size(n_rows: int) -> None:
-    if n_rows > MAX_CANDIDATES:
-        raise InputError(f"{n_rows:,} points are more than the limit of {MAX_CANDIDATES:,}. Use a coarser grid.")
-
-
-def conditions_table(points: Floats) -> pd.DataFrame:
-    return annotate(pd.DataFrame(points, columns=list(CONDITIONS)), units={"pressure": "Pa", "temperature": "K"})
-
-
-def results_table(results: Measurements, species: Sequence[str], unit: str) -> pd.DataFrame:
-    """Results under the names that `read_sheet` reads back."""
-    conditions = dict(zip(CONDITIONS, results.points.T, strict=True))
-    if np.isnan(conditions["temperature"]).all():
-        del conditions["temperature"]
-    measured = {
-        f"{name}_{kind}": column
-        for kind, values in (("uptake", results.uptakes), ("error", results.errors))
-        for name, column in zip(species, values.T, strict=True)
-    }
-    units = {"pressure": "Pa", "temperature": "K"} | dict.fromkeys(measured, unit)
-    return annotate(pd.DataFrame(conditions | measured), units=units)
-
-
-def open_table(source: TableSource | Mapping[str, Any], pressure_unit: str | None = None) -> pd.DataFrame:
-    """A table whose pressure has a unit. Only in a table made in Python does a bare `pressure` mean Pa."""
+def open_table(source: Conditions) -> pd.DataFrame:
     if isinstance(source, Mapping):
         try:
             source = pd.DataFrame(
@@ -90,121 +60,243 @@ def open_table(source: TableSource | Mapping[str, Any], pressure_unit: str | Non
             raise InputError("Give each column as one number, or as a list as long as the others.") from error
     table = as_table(source)
     check_size(len(table))
-    pressure = Headers(table).find("pressure")
-    if pressure is None:
-        raise InputError(f"No column of {listing(map(repr, table.columns))} is the pressure. Name one 'Pressure (Pa)'.")
-    if pressure.unit:
-        return table
-    if pressure_unit is None and not (isinstance(source, pd.DataFrame) and pressure.column == "pressure"):
-        raise ask_pressure_unit(pressure.column)
-    return annotate(table, units={pressure.column: pressure_unit or "Pa"})
+    return table
 
 
-def ask_pressure_unit(column: str) -> NeedsChoice:
-    message = f"The column {column!r} has no unit. Which is it? To say so in the file, write '{column} (bar)'."
-    return NeedsChoice(message, "pressure_unit", {unit: unit for unit in ("Pa", "kPa", "bar")})
-
-
-def _numbers(table: pd.DataFrame, header: Header) -> Floats:
-    column = table[header.column]
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    _require(np.isfinite(numbers) | column.isna().to_numpy(), table, header, "a number")
-    return numbers
-
-
-def _require(holds: Any, table: pd.DataFrame, header: Header, wanted: str) -> None:
-    if not holds.all():
-        row = int(np.argmin(holds))
-        cell = table[header.column].iloc[row]
-        found = "empty" if pd.isna(cell) else str(cell)[:40]
-        raise InputError(f"{header.column!r} must be {wanted}, but in row {row + 1} it is {found}. Correct that row.")
-
-
-def read_points(table: pd.DataFrame, headers: Headers, species: Sequence[str]) -> Floats:
-    """The conditions of each row. The temperature is NaN if the table has none."""
-    return np.column_stack([_pressure(table, headers), _composition(table, headers, species), _kelvin(table, headers)])
-
-
-def _pressure(table: pd.DataFrame, headers: Headers) -> Floats:
-    header = headers.of_kind("pressure")[0]
-    factor = {unit.lower(): factor for unit, factor in PASCALS.items()}.get(header.unit.lower())
-    if factor is None:
-        raise InputError(f"The unit {header.unit!r} of {header.column!r} is not one of {listing(PASCALS)}.")
-    numbers, (least, most) = _numbers(table, header), _PRESSURES
-    in_range = (numbers >= least / factor) & (numbers <= most / factor)
-    _require(in_range | (numbers == 0), table, header, f"from {least:g} to {most:g} Pa")
-    return numbers * factor
-
-
-def _kelvin(table: pd.DataFrame, headers: Headers) -> Floats:
-    header = headers.find("temperature")
-    if header is None:
-        return np.full(len(table), np.nan)
-    offset = KELVIN_OFFSETS.get(header.unit.lower().strip("°º ") or "k")
-    if offset is None:
-        raise InputError(f"The unit {header.unit!r} of {header.column!r} is neither K nor °C.")
-    kelvin, (least, most) = _numbers(table, header) + offset, _TEMPERATURES
-    _require((kelvin >= least) & (kelvin <= most), table, header, f"from {least:g} to {most:g} K")
-    return kelvin
-
-
-def _composition(table: pd.DataFrame, headers: Headers, species: Sequence[str]) -> Floats:
-    fractions = {}
-    for header in headers.of_kind("fraction"):
-        values = fractions[header] = _numbers(table, header) / (100 if "%" in header.unit else 1)
-        _require((values >= 0) & (values <= 1), table, header, "a mole fraction from 0 to 1 (or have the unit %)")
-    if len(fractions) > 2:
-        raise InputError(f"There are {len(fractions)} columns of mole fractions, and a mixture may have two gases.")
-    if len(fractions) == 2:
-        (one, ones), (other, others) = fractions.items()
-        _require(np.abs(ones + others - 1) < 0.011, table, other, f"1 less {one.column!r}")
-    if first := headers.find("fraction", species[0]) or headers.find("fraction") or headers.find("fraction", "1"):
-        return fractions[first]
-    if second := headers.find("fraction", species[-1]):
-        return 1 - fractions[second]
-    if fractions or len(species) > 1:
-        raise InputError(f"No column is the mole fraction of {species[0]}. Name one '{species[0]}_mole_frac'.")
-    return np.ones(len(table))
-
-
-@dataclass(frozen=True, eq=False)
 class Sheet:
-    """A table as it was understood."""
+    """`source` is the whole table, and `rows` are the positions of those in use, which every array here is for.
 
-    measurements: Measurements
-    condition_columns: list[str]
-    unit: str | None  # of the uptakes, if it was stated or asked for
-    missing: list[str]  # the species that have no column of uptakes
+    A table that comes `after` a campaign's first takes over what was said of that one's columns.
+    """
 
+    def __init__(
+        self,
+        source: Conditions,
+        species: Sequence[str] | None,
+        molar_masses: Mapping[str, float] | Sequence[float] | None,
+        choices: Choices,
+        pressure_unit: str | None = None,
+        after: "Sheet | None" = None,
+    ) -> None:
+        self.source = open_table(source)
+        self.choices = choices = after._handed_down(self.source, choices) if after else choices
+        species = None if species is None else check_species(species)
+        reading = read_roles(self.source, choices, species)
+        reading = with_pressure_unit(self.source, reading, choices, pressure_unit)
+        self.reading = with_temperature_unit(self.source, reading, choices, after._temperatures if after else None)
+        self.species: tuple[str, ...] = species or find_species(self.source, self.reading)
+        self.molar_masses = checked_masses(molar_masses, self.species)
+        if pressure_unit:  # so that saved work has it
+            (column,) = reading.columns(PRESSURE)
+            if column not in units_of(self.source) and not read_heading(column).unit:
+                self.choices = replace(choices, units={column: pressure_unit, **choices.units})
+        self.rows: Indices = np.arange(len(self.source))
+        self.left_out: list[str] = []
+        for column, level in choices.only.items():
+            self._keep(column, level)
+        self.points = np.column_stack([self._condition(PRESSURE), self._composition(), self._condition(TEMPERATURE)])
 
-def read_sheet(
-    table: pd.DataFrame,
-    species: Sequence[str],
-    unit: str | None = None,
-    molar_masses: Mapping[str, float] | None = None,
-) -> Sheet:
-    """Read a table from `open_table`. Uptakes that state a unit are converted to `unit`."""
-    headers = Headers(table)
-    measurements = Measurements.unknown(read_points(table, headers, species), len(species))
-    missing = []
-    for position, gas in enumerate(species):
-        uptake, error = (
-            headers.find(kind, gas) or (headers.find(kind) if len(species) == 1 else None)
-            for kind in ("uptake", "error")
-        )
-        if uptake is None:
-            missing.append(gas)
-            continue
-        unit = unit or uptake.unit or None
-        for header, into in ((uptake, measurements.uptakes), (error, measurements.errors)):
-            if header is None:
+    def _handed_down(self, table: pd.DataFrame, own: Choices) -> Choices:
+        ours, before, now = self.choices, units_of(self.source), units_of(table)
+        namesakes = {bare_name(column): column for column in self.source.columns.tolist()}
+        roles, units, only = {}, {}, {}
+        for column in table.columns.tolist():
+            earlier = column if column in self.source else namesakes.get(bare_name(column))
+            if earlier is None or (column in CONDITIONS and made_in_python(table)):
                 continue
-            values = _numbers(table, header)
-            _require(~((values < 0) | (values > _LARGEST_UPTAKE)), table, header, "an absolute amount, 0 or more")
-            if header is error and header.unit == "%":
-                into[:, position] = values / 100 * measurements.uptakes[:, position]
-            else:
-                stated = header.unit or uptake.unit or unit or USUAL_UNIT
-                into[:, position] = values * uptake_factor(stated, unit or stated, gas, molar_masses or {})
-    conditions = [header.column for header in headers.all if header.kind in ("pressure", "temperature", "fraction")]
-    return Sheet(measurements, conditions, unit, missing)
+            if earlier in ours.roles and ours.roles[earlier] not in own.roles.values():
+                roles[column] = ours.roles[earlier]
+            if earlier in ours.only:
+                only[column] = ours.only[earlier]
+            # A bare temperature is judged by its values instead.
+            is_bare_temperature = self.reading.role(earlier) == TEMPERATURE and column not in now
+            if earlier in ours.units and now.get(column) == before.get(earlier) and not is_bare_temperature:
+                units[column] = ours.units[earlier]
+        return Choices(roles | dict(own.roles), units | dict(own.units), only | dict(own.only))
+
+    @cached_property
+    def _temperatures(self) -> tuple[Floats, str] | None:
+        for column in self.reading.columns(TEMPERATURE):
+            return np.unique(self.points[:, CONDITIONS.index(TEMPERATURE)]), self.reading.unit(column)
+        return None
+
+    def _keep(self, column: str, level: str | None) -> None:
+        if level is None:
+            self.reading = self.reading.assign(column, NOT_USED, "you said that it marks repeats", stated=True)
+            return
+        levels = series.levels_of(self.source, column)
+        code = levels.find(level, f"{column} called")
+        kept = levels.codes[self.rows] == code
+        if not kept.any():
+            raise InputError(f"None of the rows in use has {level!r} in {column!r}. Choose another.")
+        self.rows = self.rows[kept]
+        self.reading = self.reading.with_notes(*levels.notes(column))
+        if not kept.all():
+            self.left_out.append(
+                f"Only the rows with {levels.names[code]!r} in {column!r} are used: {(~kept).sum()} left out."
+            )
+
+    @cached_property
+    def names(self) -> RowNames:
+        """For positions in `source`."""
+        return RowNames.of(self.source, next(iter(self.reading.columns(IDENTIFIER)), None))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The columns by which the user knows a row, which go with it into batches and predictions."""
+        return [
+            column
+            for column, entry in self.reading.entries.items()
+            if entry.role in (IDENTIFIER, SERIES)
+            or (entry.role == NOT_USED and entry.why != OUR_OWN and not kind_of(entry.unit, True))
+        ]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The rows in use: their conditions with the units that they were read in, and their labels as typed."""
+        units = {column: self.reading.unit(column) for column in self.reading.columns(*CONDITION_ROLES)}
+        columns = [column for column in self.reading.entries if column in units or column in self.labels]
+        unnamed = {column: unit for column, unit in units.items() if unit != read_heading(column).unit}
+        return annotate(as_typed(self.source, self.labels)[columns].take(self.rows), units=unnamed)
+
+    def _numbers(self, column: str) -> Floats:
+        values = numbers(self.source, column)[self.rows]
+        self._require(~np.isinf(values), column, "a number")
+        return values
+
+    def _require(self, holds: Any, column: str, wanted: str) -> None:
+        if not holds.all():
+            row = int(self.rows[np.argmin(holds)])
+            found = (typed(self.source, column)[row] or "empty")[:40]
+            raise InputError(
+                f"{column!r} must be {wanted}, but in {self.names.name(row)} it is {found}. Correct that row."
+            )
+
+    def _condition(self, role: str) -> Floats:
+        """The pressure in Pa or the temperature in K, which is NaN if the table has none."""
+        for column in self.reading.columns(role):
+            (least, most), unit = LIMITS[role], UNITS[role]
+            with np.errstate(over="ignore"):
+                values = convert(self._numbers(column), self.reading.unit(column), unit)
+            vacuum = (values == 0) & (role == PRESSURE)
+            self._require(vacuum | ((values >= least) & (values <= most)), column, f"from {least:g} to {most:g} {unit}")
+            return values
+        return np.full(len(self.rows), np.nan)
+
+    def _share(self, column: str) -> Floats:
+        unit = self.reading.unit(column)
+        known = parse_unit(unit, True)
+        scale = known.scale if known and known.kind in SHARE_KINDS else 0.01 if "%" in unit else 1
+        values = self._numbers(column) / (1 / scale)
+        self._require((values >= 0) & (values <= 1), column, "a fraction from 0 to 1 (or have the unit %)")
+        return values
+
+    def _is_by_mass(self, column: str) -> bool:
+        kind = kind_of(self.reading.unit(column), True)
+        return kind == "mass/mass" or (read_heading(column).by_mass and kind in (None, "ratio"))
+
+    def _composition(self) -> Floats:
+        """The first gas's mole fraction."""
+        shares = {column: self._share(column) for column in self.reading.columns(FRACTION)}
+        first, last = self.species[0], self.species[-1]
+        if len(shares) > 2:
+            raise InputError(f"There are {len(shares)} columns of mole fractions, and a mixture may have two gases.")
+        if len(shares) == 2:
+            (one, ones), (other, others) = shares.items()
+            self._require(np.abs(ones + others - 1) < 0.011, other, f"1 less {one!r}")
+        if column := column_for(self.reading, FRACTION, first):
+            share = shares[column]
+        elif column := column_for(self.reading, FRACTION, last):
+            share = 1 - shares[column]
+        elif column := column_for(self.reading, FRACTION, first, or_nameless=True):
+            share = shares[column]
+        elif shares or len(self.species) > 1:
+            raise InputError(f"No column is the mole fraction of {first}. Name one '{first}_mole_frac'.")
+        else:
+            return np.ones(len(self.rows))
+        if not self._is_by_mass(column):
+            return share
+        if first == last:
+            raise InputError(f"{column!r} is a share by mass. Give mole fractions, or name both gases of the mixture.")
+        masses = [
+            needed_mass(gas, self.molar_masses, f"the share by mass in {column!r}", "moles") for gas in self.species
+        ]
+        self.reading = self.reading.with_notes(f"{column!r} is by mass, and was converted to mole fractions.")
+        return np.asarray(share / masses[0] / (share / masses[0] + (1 - share) / masses[1]))
+
+    @cached_property
+    def _measured(self) -> list[tuple[str | None, str | None]]:
+        """For each species, its column of uptakes and its column of error bars."""
+        alone = len(self.species) == 1
+        return [
+            (
+                column_for(self.reading, UPTAKE, gas, or_nameless=alone),
+                column_for(self.reading, ERROR, gas, or_nameless=alone),
+            )
+            for gas in self.species
+        ]
+
+    @property
+    def missing(self) -> list[str]:
+        """The species that have no column of uptakes."""
+        return [gas for gas, (uptake, _) in zip(self.species, self._measured, strict=True) if uptake is None]
+
+    @property
+    def unit(self) -> str | None:
+        """The first unit of uptake that the table states."""
+        return next((unit for uptake, _ in self._measured if uptake and (unit := self.reading.unit(uptake))), None)
+
+    def measurements(self, unit: str | None = None) -> Measurements:
+        """Uptakes that state a unit are converted to `unit`, and others are taken to be in it."""
+        found, unit = Measurements.unknown(self.points, len(self.species)), unit or self.unit or USUAL_UNIT
+        for position, (gas, (uptake, error)) in enumerate(zip(self.species, self._measured, strict=True)):
+            for column, into in ((uptake, found.uptakes), (error, found.errors)):
+                if uptake is None or column is None:
+                    continue
+                values = self._numbers(column)
+                self._require(~((values < 0) | (values > _LARGEST_UPTAKE)), column, "an absolute amount, 0 or more")
+                if column == error and self.reading.unit(column) == "%":
+                    into[:, position] = values / 100 * found.uptakes[:, position]
+                else:
+                    stated = self.reading.unit(column) or self.reading.unit(uptake) or unit
+                    into[:, position] = values * uptake_factor(stated, unit, gas, self.molar_masses)
+        return found
+
+    def one_series(self, unit: str | None = None) -> Measurements:
+        """`measurements`, unless some column splits them into materials or branches: then it asks which to use."""
+        found = self.measurements(unit)
+        for column in sorted(self._may_split(), key=lambda each: each.is_numeric):
+            levels = series.levels_of(self.source, column.name)
+            codes = levels.codes[self.rows]
+            names = [levels.names[code] for code in pd.unique(codes)]
+            if len(names) > 1 and (self.reading.role(column.name) == SERIES or series.splits(column, codes, found)):
+                answers = {name: name for name in names[:_MOST_LEVELS_OFFERED]} | {POOLED: None}
+                raise NeedsChoice(
+                    f"The column {column.name!r} splits the rows into {listing(map(repr, names))}, which look like "
+                    "different materials or branches. A campaign learns one. Which is it?",
+                    "only",
+                    {words: {**self.choices.only, column.name: level} for words, level in answers.items()},
+                )
+        return found
+
+    def _may_split(self) -> Iterator[Column]:
+        for name in self.reading.columns(SERIES, IDENTIFIER, NOT_USED, ERROR):
+            entry, column = self.reading.entries[name], Column(self.source, name)
+            if name in self.choices.only or self.choices.roles.get(name) in (NOT_USED, ERROR) or entry.why == OUR_OWN:
+                continue
+            if entry.role == ERROR and not (column.is_whole and column.repeats):
+                continue  # else it may be a code under a misleading name
+            if entry.role == SERIES or len(self.source) < _LONG_TABLE or column.cells.duplicated().mean() > 0.2:
+                yield column
+
+    def explained(self, unit: str) -> Reading:
+        """The reading, with the unit that bare uptakes were taken to be in and without those of other gases."""
+        reading, used = self.reading, {column: uptake for uptake, error in self._measured for column in (uptake, error)}
+        for column in reading.columns(UPTAKE, ERROR):
+            if (uptake := used.get(column)) is None:
+                reading = reading.assign(column, NOT_USED, f"it goes with no uptake of {listing(self.species)}")
+            elif not reading.unit(column) and self.reading.unit(uptake):
+                reading = reading.with_unit(column, self.reading.unit(uptake))
+            elif not reading.unit(column):
+                reading = reading.with_unit(column, unit, "it states none")
+        return reading

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from chemwidgets.adsorption.grids import CONDITIONS, results_table
 from chemwidgets.adsorption.points import (
     GAS_CONSTANT,
     PRESSURE,
@@ -19,7 +20,6 @@ from chemwidgets.adsorption.points import (
     mole_fractions,
 )
 from chemwidgets.adsorption.scoring import training_layout
-from chemwidgets.adsorption.sheets import CONDITIONS, results_table
 from chemwidgets.adsorption.units import USUAL_UNIT
 from chemwidgets.common.errors import require_choice
 

@@ -1,16 +1,14 @@
-"""Units of pressure, temperature and uptake."""
+"""Going between the mass and the amount of a gas."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.reading import fold
+from chemwidgets.common.units import convert, kind_of
 
-PASCALS = {"Pa": 1.0, "hPa": 1e2, "kPa": 1e3, "MPa": 1e6, "mbar": 1e2, "bar": 1e5, "atm": 101325.0, "torr": 133.322368}
-KELVIN_OFFSETS = {"k": 0.0, "kelvin": 0.0, "c": 273.15, "degc": 273.15, "celsius": 273.15, "℃": 273.15}
 USUAL_UNIT = "mg/g"
 
-_BY_MASS = {"mg/g": 1.0, "g/kg": 1.0, "g/g": 1e3}  # in mg/g
-_BY_AMOUNT = {"mol/kg": 1.0, "mmol/g": 1.0, "cm3/g": 1 / 22.414, "cm³/g": 1 / 22.414}  # in mol/kg; volumes at STP
 _ATOMIC_MASSES = {
     "H": 1.008,
     "C": 12.011,
@@ -38,15 +36,40 @@ def molar_mass(name: str, given: Mapping[str, float]) -> float | None:
     return sum(_ATOMIC_MASSES[element] * int(count or 1) for element, count in atoms)
 
 
+def needed_mass(gas: str, molar_masses: Mapping[str, float], unit: str, wanted: str) -> float:
+    if (mass := molar_mass(gas, molar_masses)) is None:
+        raise InputError(f"Going from {unit} to {wanted} needs the molar mass of {gas}. Give it for the campaign.")
+    return mass
+
+
+def _on_its_basis(unit: str) -> tuple[float, bool] | None:
+    """A unit's size in mg/g or in mol/kg, and whether that is by mass. An adsorbed volume is one at STP."""
+    match kind_of(unit, True):
+        case "mass/mass":
+            return convert(1.0, unit, "mg/g"), True
+        case "amount/mass":
+            return convert(1.0, unit, "mol/kg"), False
+        case "volume/mass":
+            return convert(convert(1.0, unit, "cm3/g"), "cm3(STP)/g", "mol/kg"), False
+    return None
+
+
 def uptake_factor(unit: str, wanted: str, gas: str, molar_masses: Mapping[str, float]) -> float:
     """What an uptake of `gas` in `unit` is multiplied by to be in `wanted`."""
-    source, goal = (each.replace(" ", "").lower() for each in (unit, wanted))
-    if source == goal:
-        return 1.0
-    if not {source, goal} <= {*_BY_MASS, *_BY_AMOUNT}:
+    source, goal = _on_its_basis(unit), _on_its_basis(wanted)
+    if source is None or goal is None:
+        if fold(unit) == fold(wanted):
+            return 1.0
         raise InputError(f"Cannot convert an uptake from {unit} to {wanted}. Give uptakes in mg/g or mol/kg.")
-    mass = molar_mass(gas, molar_masses) if (source in _BY_MASS) != (goal in _BY_MASS) else 1.0
-    if mass is None:
-        raise InputError(f"Going from {unit} to {wanted} needs the molar mass of {gas}. Give it for the campaign.")
-    in_mass_units = _BY_MASS | {name: factor * mass for name, factor in _BY_AMOUNT.items()}
-    return in_mass_units[source] / in_mass_units[goal]
+    if source[1] == goal[1]:
+        return source[0] / goal[0]
+    mass = needed_mass(gas, molar_masses, unit, wanted)
+    return source[0] / (goal[0] * mass) if source[1] else source[0] * mass / goal[0]
+
+
+def checked_masses(masses: Mapping[str, float] | Sequence[float] | None, species: Sequence[str]) -> dict[str, float]:
+    named = dict(masses) if isinstance(masses, Mapping) else dict(zip(species, masses or (), strict=False))
+    for name, mass in named.items():
+        if not (isinstance(mass, int | float) and 1 <= mass <= 1e4):
+            raise InputError(f"The molar mass of {name} must be in g/mol, from 1 to 10,000, not {mass!r}.")
+    return {name: float(mass) for name, mass in named.items()}

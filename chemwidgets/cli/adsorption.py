@@ -1,12 +1,15 @@
 """Batch commands for active learning. A campaign lives in one JSON file, which the dashboard opens too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from shlex import quote
+from typing import Annotated, Any
 
 import typer
 
 from chemwidgets.cli.outputs import write_table
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, NeedsChoice
 
 app = typer.Typer(help="Active learning of gas adsorption.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -17,6 +20,33 @@ Target = Annotated[float, typer.Option(help="Stop at this estimated mean relativ
 MaxPoints = Annotated[int | None, typer.Option(help="Acquire this many points instead of using the stopping rule.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes; by default one a core.")]
 Range = tuple[float, float, int]
+Roles = Annotated[list[str] | None, typer.Option("--role", help="COLUMN=ROLE, such as 'Feed=gas fraction'.")]
+Units = Annotated[list[str] | None, typer.Option("--unit", help="COLUMN=UNIT, such as Temperature=C.")]
+Only = Annotated[list[str] | None, typer.Option(help="COLUMN=LEVEL, for one material; COLUMN= takes all for repeats.")]
+PressureUnit = Annotated[str | None, typer.Option(help="The unit of a pressure whose heading has none.")]
+_FLAGS = {"roles": "--role", "units": "--unit", "only": "--only", "pressure_unit": "--pressure-unit"}
+
+
+@contextmanager
+def _choices(roles: Roles, units: Units, only: Only, pressure_unit: PressureUnit) -> Iterator[dict[str, Any]]:
+    """The keywords that these options stand for. A question within the block names the options that answer it."""
+    choices: dict[str, Any] = {"pressure_unit": pressure_unit}
+    for keyword, pairs in (("roles", roles), ("units", units), ("only", only)):
+        if wrong := [pair for pair in pairs or () if "=" not in pair]:
+            raise InputError(f"Write {_FLAGS[keyword]} as COLUMN=VALUE, not {wrong[0]!r}.")
+        choices[keyword] = {column: value or None for column, value in (pair.split("=", 1) for pair in pairs or ())}
+    try:
+        yield choices
+    except NeedsChoice as doubt:
+        if doubt.option not in _FLAGS:
+            raise
+        ways = [_as_options(_FLAGS[doubt.option], value) for value in doubt.choices.values()]
+        raise InputError(f"{doubt.question} Give {' or '.join(ways)}.") from doubt
+
+
+def _as_options(flag: str, value: Any) -> str:
+    words = [value] if isinstance(value, str) else [f"{column}={said or ''}" for column, said in value.items()]
+    return " ".join(f"{flag} {quote(word)}" for word in words)
 
 
 def _refuse_to_replace(*paths: Path) -> None:
@@ -71,6 +101,10 @@ def ask(
 def tell(
     campaign: Saved,
     results: Annotated[list[Path], typer.Argument(help="Tables, or RASPA's outputs: files, folders or zips.")],
+    roles: Roles = None,
+    units: Units = None,
+    only: Only = None,
+    pressure_unit: PressureUnit = None,
 ) -> None:
     """Add results. Those that the campaign already holds are skipped."""
     from chemwidgets import adsorption
@@ -80,9 +114,10 @@ def tell(
 
     loaded = adsorption.Campaign.load(campaign)
     outputs = [path for path in results if path.is_dir() or is_output(read_file(path))]
-    for path in results:
-        if path not in outputs:
-            loaded.tell(path, skip_known=True)
+    with _choices(roles, units, only, pressure_unit) as choices:
+        for path in results:
+            if path not in outputs:
+                loaded.tell(path, skip_known=True, **choices)
     if outputs:
         table = adsorption.read_raspa(outputs, loaded.species)
         loaded.tell(table, skip_known=True)
@@ -116,12 +151,21 @@ def run(
 
 
 @app.command()
-def predict(campaign: Saved, output: Annotated[Path, typer.Argument(help="A CSV file.")]) -> None:
+def predict(
+    campaign: Saved,
+    output: Annotated[Path, typer.Argument(help="A CSV file.")],
+    conditions: Annotated[Path | None, typer.Option(help="A table of conditions to use instead.")] = None,
+    roles: Roles = None,
+    units: Units = None,
+    only: Only = None,
+    pressure_unit: PressureUnit = None,
+) -> None:
     """Write the uptakes and their 95% intervals at every candidate."""
     from chemwidgets.adsorption import Campaign
 
     _refuse_to_replace(output)
-    write_table(output, Campaign.load(campaign).prediction_table())
+    with _choices(roles, units, only, pressure_unit) as choices:
+        write_table(output, Campaign.load(campaign).prediction_table(conditions, **choices))
 
 
 @app.command()
@@ -134,6 +178,10 @@ def replay(
     max_points: MaxPoints = None,
     seed: int = 0,
     export: Annotated[Path | None, typer.Option(help="A folder for training.csv and mean.csv.")] = None,
+    roles: Roles = None,
+    units: Units = None,
+    only: Only = None,
+    pressure_unit: PressureUnit = None,
 ) -> None:
     """Learn a table whose every value is known, and report the errors."""
     from chemwidgets.adsorption import Campaign
@@ -141,9 +189,10 @@ def replay(
 
     if export is not None:
         _refuse_to_replace(export / "training.csv", export / "mean.csv")
-    campaign = Campaign.from_ground_truth(
-        table, protocol=protocol, kernel=kernel, initial=initial, target=target, seed=seed
-    )
+    with _choices(roles, units, only, pressure_unit) as choices:
+        campaign = Campaign.from_ground_truth(
+            table, protocol=protocol, kernel=kernel, initial=initial, target=target, seed=seed, **choices
+        )
     with progress_bar() as progress:
         campaign.run(max_points, progress=progress)
     if export is not None:
@@ -158,11 +207,17 @@ def kernels(
     most_terms: int = 3,
     initial: Initial = None,
     jobs: Jobs = None,
+    roles: Roles = None,
+    units: Units = None,
+    only: Only = None,
+    pressure_unit: PressureUnit = None,
 ) -> None:
     """Rank every sum of kernels for the published protocol."""
     from chemwidgets.adsorption import compare_kernels
     from chemwidgets.common.progress import progress_bar
 
-    with progress_bar() as progress:
-        ranking = compare_kernels(table, steps, most_terms=most_terms, initial=initial, n_jobs=jobs, progress=progress)
+    with _choices(roles, units, only, pressure_unit) as choices, progress_bar() as progress:
+        ranking = compare_kernels(
+            table, steps, most_terms=most_terms, initial=initial, n_jobs=jobs, progress=progress, **choices
+        )
     typer.echo(ranking.round(3).to_string())

@@ -40,9 +40,12 @@ def test_a_files_pressure_needs_a_unit():
     ("text", "message"),
     [
         ("a,b\n1,2", "is the pressure"),
-        ("P (psi),uptake\n1,2", "'psi'"),
-        ("P (bar),uptake\n1,2\n,3", "row 2 it is empty"),
-        ("P (bar),T,uptake\n1,0,2", "from 10 to"),
+        ("P (psig),uptake\n1,2", "'psig'"),
+        ("Relative Pressure (p/p°),uptake\n0.1,2", "relative pressure"),
+        ("P (bar),x_A (wt%),A,B_uptake\n1,20,1,1", "molar mass of A"),
+        ("run,P (bar),uptake\n007,1,2\n008,2,-3", "in run 008 it is -3"),
+        ("P (bar),uptake\n1,2\n\n,3", "row 4 it is empty"),
+        ("P (bar),T (K),uptake\n1,0,2", "from 10 to"),
         ("P (bar),x_A,A,B_uptake\n1,20,1,1", "unit %"),
         ("P (bar),x_A,x_B,A,B\n1,0.2,0.3,1,1", "1 less"),
         ("P (bar),A_uptake,B_uptake\n1,1,1", "mole fraction of A"),
@@ -57,12 +60,12 @@ def test_faults_are_named(text, message):
 def test_rows_that_are_left_out_are_noted():
     campaign = Campaign.from_ground_truth(b"P (bar),uptake\n0,0\n1,2\n1,2.1\n2,3")
     assert len(campaign.candidates) == 2
-    assert len(campaign.candidates.notes) == 2
+    assert [note.split(": ")[1] for note in campaign.candidates.notes] == ["row 2.", "row 4."]
 
 
 def test_a_huge_grid_is_refused_before_it_is_made():
     with pytest.raises(InputError, match="limit of 250,000"):
-        adsorption.grid((1, 1e7, 100_000), (0, 1, 100_000), (200, 400, 1000))
+        adsorption.grid((1, 1e7, 5000), (0, 1, 100_000), (200, 400, 1000))
 
 
 @pytest.mark.parametrize("name", ["=1+1", "n-butane", "CO₂ (dry)", "<b>"])

@@ -1,9 +1,10 @@
-"""A replay of a real table, steered by hand."""
+"""A replay of a real table, steered by hand, and a table that needs a question."""
 
 import pandas as pd
 from playwright.sync_api import expect
 
 from chemwidgets.adsorption import Campaign
+from tests.adsorption.test_questions import CASES
 from tests.browser import harness
 
 
@@ -40,3 +41,16 @@ def test_upload_step_click_play_pause_undo_and_export(page, reference_data):
         clicked = pd.read_csv(harness.download(page, "training.csv")).iloc[7]
     assert abs(clicked["Pressure(Pa)"] - 15e6) < 1.3e6
     assert abs(clicked["CO2_mole_frac"] - 0.26) < 0.05
+
+
+def test_a_question_and_the_reading_card(page):
+    finding = page.locator(".cw-finding")
+    with harness.serving("adsorption") as server:
+        harness.open_app(page, server.url)
+        harness.open_panel(page, "Setup")
+        harness.upload(page, "Open data", CASES / "temperature_no_unit.csv")
+        harness.press(page, "°C")
+        expect(finding).to_contain_text("298.1 to 323.1 K")
+        harness.enter(page, "Unit of Temperature", "K")
+        expect(finding).to_contain_text("25 to 50 K")
+        assert not harness.layout_faults(page)

@@ -7,6 +7,7 @@ from chemwidgets import InputError, adsorption
 from chemwidgets.adsorption import Campaign
 from chemwidgets.cli.main import app
 from tests.adsorption.raspa_samples import TEMPLATE, program, simulate
+from tests.adsorption.test_questions import CASES
 
 
 def invoke(*arguments):
@@ -48,3 +49,18 @@ def test_replay_and_kernels(tmp_path):
     succeed("replay", table, "--max-points", 8, "--export", tmp_path)
     assert len(pd.read_csv(tmp_path / "training.csv")) == 8
     assert "matern" in succeed("kernels", table, "--steps", 0, "--most-terms", 1, "--jobs", 1)
+
+
+def test_a_question_names_the_option_that_answers_it():
+    table = CASES / "two_materials.csv"
+    assert "--only MOF=B" in str(invoke("replay", table).exception)
+    assert "rows with 'B'" in succeed("replay", table, "--only", "MOF=B", "--max-points", 6)
+
+
+def test_predictions_for_a_table_carry_its_identifiers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Campaign.from_ground_truth(CASES / "analyser_units.csv").run(6).save("c.json")
+    (tmp_path / "feeds.csv").write_text("vial,pressure\n1.10,1\n\n0012,2\n")
+    succeed("predict", "c.json", "out.csv", "--conditions", "feeds.csv", "--pressure-unit", "bar")
+    written = pd.read_csv("out.csv", dtype=str)
+    assert written[["vial", "pressure (bar)"]].to_numpy().tolist() == [["1.10", "1"], ["0012", "2"]]

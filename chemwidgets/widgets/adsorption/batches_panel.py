@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import adsorption
@@ -16,7 +15,7 @@ from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import notes_of
 from chemwidgets.widgets.adsorption import parts
-from chemwidgets.widgets.adsorption.opening import read_upload_with_unit
+from chemwidgets.widgets.adsorption.opening import read_uploads
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (
     Button,
@@ -90,33 +89,26 @@ def _raspa_folders(state: CampaignState) -> File:
 
 
 def _upload_results(state: CampaignState, files: list[File]) -> None:
-    species = state.species
+    before, outputs = state.campaign, [file for file in files if is_output(file)]
+    n_rows, notes = 0, tuple[str, ...]()
 
-    def read(progress: Progress, **choices: Any) -> list[pd.DataFrame]:
-        outputs = [file for file in files if is_output(file)]
-        tables = [read_upload_with_unit(file, **choices) for file in files if file not in outputs]
-        return [*tables, *([adsorption.read_raspa(outputs, species)] if outputs else [])]
-
-    state.activity.run(read, partial(_tell, state))
-
-
-def _tell(state: CampaignState, tables: list[pd.DataFrame]) -> None:
-    before = state.campaign
-
-    def tell(campaign: Campaign, progress: Progress) -> None:
-        for table in tables:
-            campaign.tell(table, skip_known=True)
+    def tell(campaign: Campaign, progress: Progress, **answers: Any) -> None:
+        nonlocal n_rows, notes
+        uploads = read_uploads([file for file in files if file not in outputs], answers)
+        tables = [table for _, table in uploads]
+        for upload, table in uploads:
+            with upload.asking() as choices:
+                campaign.tell(table, skip_known=True, **choices)
+        if outputs:
+            tables.append(adsorption.read_raspa(outputs, campaign.species))
+            campaign.tell(tables[-1], skip_known=True)
         if len(campaign.results) == len(before.results):
             raise InputError("Those files hold no result that the campaign does not have already.")
+        n_rows, notes = sum(map(len, tables)), notes_of(tables[-1]) if outputs else ()
 
     def report(campaign: Campaign) -> None:
         added, rows = campaign.n_points - before.n_points, len(campaign.results) - len(before.results)
-        counts = {
-            "Results added": added,
-            "Failed runs": rows - added,
-            "Rows skipped as known": sum(map(len, tables)) - rows,
-        }
-        notes = [note for table in tables for note in notes_of(table)]
+        counts = {"Results added": added, "Failed runs": rows - added, "Rows known or left out": n_rows - rows}
         state.upload_note = " ".join([*(f"{what}: {count}." for what, count in counts.items() if count), *notes])
 
     state.act(tell, report)

@@ -24,7 +24,7 @@ from chemwidgets.widgets.adsorption import (
     setup_panel,
 )
 from chemwidgets.widgets.adsorption.code import dashboard_code
-from chemwidgets.widgets.adsorption.opening import example_settings, read_upload_with_unit, settings_of, table_settings
+from chemwidgets.widgets.adsorption.opening import campaign_on, example_settings, settings_of, started, upload_settings
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import App, Panel
 
@@ -33,7 +33,7 @@ class ActiveLearningDashboard(App[CampaignState]):
     """Replay a table of uptakes, or the built-in simulated mixture, or steer a real campaign in batches.
 
     `source` is a ground truth, a table of candidates, or a `Campaign`, whose oracle is never run from here.
-    `.state.campaign` is the campaign on screen.
+    `choices` say how to read a table, as for a `Campaign`. `.state.campaign` is the campaign on screen.
     """
 
     tool = TOOL
@@ -52,11 +52,13 @@ class ActiveLearningDashboard(App[CampaignState]):
     takes_several_files = True
     downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = REAL_DATA
 
-    def __init__(self, source: TableSource | Campaign | None = None) -> None:
+    def __init__(self, source: TableSource | Campaign | None = None, **choices: Any) -> None:
         if isinstance(source, Campaign):
             settings = settings_of(source)
         else:
-            settings = example_settings("P-X") if source is None else table_settings(open_table(source))
+            settings = (
+                example_settings("P-X") if source is None else started(campaign_on(open_table(source), **choices))
+            )
         super().__init__(CampaignState(**settings), panel="Maps")
 
     @property
@@ -68,8 +70,7 @@ class ActiveLearningDashboard(App[CampaignState]):
             raise InputError("RASPA's outputs are results. Add them to a campaign with Upload results, under Batches.")
         if len(files) > 2:
             raise InputError("Give one table, or two: the whole grid and the points to start from.")
-        tables = sorted((read_upload_with_unit(file, **choices) for file in files), key=len, reverse=True)
-        return table_settings(*tables)
+        return upload_settings(files, choices)
 
     def python(self) -> str:
         return dashboard_code(self.state)

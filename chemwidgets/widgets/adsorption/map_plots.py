@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from chemwidgets.adsorption import slices
+from chemwidgets.adsorption.grids import conditions_table
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Floats
-from chemwidgets.adsorption.sheets import conditions_table
 from chemwidgets.widgets.adsorption.parts import BAR, axis_label
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import Axis, Plot

@@ -12,6 +12,8 @@ from chemwidgets.adsorption.learners import TARGETS
 from chemwidgets.adsorption.published import kernel_sums
 from chemwidgets.adsorption.units import molar_mass
 from chemwidgets.common.errors import listing
+from chemwidgets.common.tables import annotate
+from chemwidgets.widgets.adsorption import rereading
 from chemwidgets.widgets.adsorption.opening import EXAMPLE_POINTS, example_settings, settings_of
 from chemwidgets.widgets.adsorption.parts import BAR, PROTOCOL_NAMES
 from chemwidgets.widgets.adsorption.state import CampaignState
@@ -27,6 +29,7 @@ from chemwidgets.widgets.kit import (
     Table,
     TableView,
     TextBox,
+    reading_card,
     sidebar,
 )
 
@@ -41,12 +44,25 @@ def build(state: CampaignState) -> Widget:
     return sidebar(
         Controls(lambda: _learner_fields(state)),
         Finding(lambda: _understood(state)),
+        Controls(lambda: rereading.series_fields(state), inline=True),
+        reading_card(
+            lambda: state.campaign.explain(), partial(rereading.set_role, state), partial(rereading.set_unit, state)
+        ),
         Controls(lambda: _form(state), inline=True).add_class("cw-card"),
-        TableView(lambda: Table("Ground truth" if state.replay else "Candidates", state.table)),
+        TableView(lambda: _table(state)),
     )
 
 
-def _understood(state: CampaignState) -> list[str]:
+def _table(state: CampaignState) -> Table:
+    sheet = state.campaign.candidates.sheet
+    unused = np.setdiff1d(np.arange(len(state.table)), sheet.rows, assume_unique=True)
+    table = annotate(state.table, units=sheet.choices.units)
+    return Table(
+        "Ground truth" if state.replay else "Candidates", table, muted=set(unused.tolist()), labels=sheet.labels
+    )
+
+
+def _understood(state: CampaignState) -> str:
     campaign, (pressures, fractions, temperatures) = state.campaign, state.levels
 
     def span(values: np.ndarray, noun: str, unit: str) -> str:
@@ -56,11 +72,10 @@ def _understood(state: CampaignState) -> list[str]:
     spans = [span(pressures / BAR, "pressure", " bar"), span(fractions, f"{state.species[0]} fraction", "")]
     spans += [] if np.isnan(temperatures[0]) else [span(temperatures, "temperature", " K")]
     kind = "A replay of our simulated" if state.example else "A replay of" if state.replay else "A real campaign on"
-    return [
+    return (
         f"{kind} {listing(state.species)}: {len(campaign.candidates):,} candidates at {listing(spans)}. "
-        f"Uptakes are taken to be in {campaign.unit}.",
-        *campaign.candidates.notes,
-    ]
+        f"Uptakes are taken to be in {campaign.unit}."
+    )
 
 
 def _learner_fields(state: CampaignState) -> list[Field]:
@@ -134,8 +149,8 @@ def _form(state: CampaignState) -> list[Field]:
         if name != "composition" or all(gas.strip() for gas in plan.gases):
             fields += [
                 Heading(f"Range of the {noun}"),
-                Number(f"Lowest {name}{unit}", low, setter(name, 0), 0),
-                Number(f"Highest {name}{unit}", high, setter(name, 1), 0),
+                Number(f"Lowest {name}{unit}", low, setter(name, 0), 0, 1 if name == "composition" else None),
+                Number(f"Highest {name}{unit}", high, setter(name, 1), 0, 1 if name == "composition" else None),
                 Number(f"Number of {name}s", count, setter(name, 2), 1, 1000, whole=True),
             ]
     start = partial(_start_afresh, state, lambda: settings_of(plan.campaign()))

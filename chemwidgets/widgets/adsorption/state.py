@@ -13,9 +13,11 @@ import pandas as pd
 
 from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign, slices
-from chemwidgets.adsorption.learners import Conditions
+from chemwidgets.adsorption.grids import spaced
 from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE, Floats
 from chemwidgets.adsorption.protocols import ProtocolName
+from chemwidgets.adsorption.saving import saved_choices
+from chemwidgets.adsorption.sheets import Conditions
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.saved_work import SavedFile, SavedTable
 from chemwidgets.widgets.kit import VIEW, State, background, call_later, derived
@@ -42,7 +44,9 @@ class Plan:
         gases = [name.strip() for name in self.gases]
         low, high, count = self.pressure
         candidates = adsorption.grid(
-            (1e5 * low, 1e5 * high, count), self.composition if all(gases) else None, self.temperature
+            spaced("pressure", 1e5 * low, 1e5 * high, count),
+            spaced("composition", *self.composition) if all(gases) else None,
+            spaced("temperature", *self.temperature),
         )
         masses = {name: mass for name, mass in zip(gases, self.molar_masses, strict=True) if name and mass}
         return Campaign(candidates, [name for name in gases if name], unit=self.unit, molar_masses=masses)
@@ -60,6 +64,9 @@ class CampaignState(State):
     # What `Campaign.save` holds too.
     table: SavedTable
     species: tuple[str, ...]
+    roles: Mapping[str, str] | None = None
+    units: Mapping[str, str] = {}
+    only: Mapping[str, str | None] = {}
     replay: bool = False
     protocol: ProtocolName = "default"
     kernel: str | None = None
@@ -86,6 +93,11 @@ class CampaignState(State):
     kernel_trial: Annotated[tuple[int, int] | None, VIEW] = None  # steps, and terms in a sum
 
     @derived
+    def choices(self) -> dict[str, Any]:
+        """The keywords that say how the table is read."""
+        return saved_choices(self.table, self.species, self.unit, self.roles, self.units, self.only)
+
+    @derived
     def _blank(self) -> Campaign:
         """Kept apart from the record, so that every state of the campaign shares its remembered fits."""
         return Campaign(
@@ -97,6 +109,7 @@ class CampaignState(State):
             unit=self.unit,
             molar_masses=self.molar_masses,
             replay=self.replay,
+            **self.choices,
         )
 
     @derived
@@ -159,28 +172,37 @@ class CampaignState(State):
     def history(self) -> pd.DataFrame:
         return self.campaign.history if self.campaign.is_scored else self._scored
 
+    @derived
+    def replay_options(self) -> dict[str, Any]:
+        """What another replay needs in order to read the table alike."""
+        options = {"species": list(self.species), "molar_masses": dict(self.molar_masses), **self.choices}
+        return {name: value for name, value in options.items() if value}
+
     @background
     def race(self) -> Callable[[Progress], pd.DataFrame]:
         table, points, seed, kernel, initial = self.table, self.race_points, self.seed, self.kernel, self.initial
+        choices = self.replay_options
         return lambda progress: adsorption.race(
-            table, points or 1, seed=seed, kernel=kernel or "rbf", initial=initial, progress=progress
+            table, points or 1, seed=seed, kernel=kernel or "rbf", initial=initial, progress=progress, **choices
         )
 
     @background
     def kernel_ranking(self) -> Callable[[Progress], pd.DataFrame]:
         table, initial, (steps, terms) = self.table, self.initial, self.kernel_trial or (0, 1)
+        choices = self.replay_options
         return lambda progress: adsorption.compare_kernels(
-            table, steps, most_terms=terms, initial=initial, progress=progress
+            table, steps, most_terms=terms, initial=initial, progress=progress, **choices
         )
 
-    def act(
-        self, change: Callable[[Campaign, Progress], object], then: Callable[[Campaign], object] | None = None
-    ) -> None:
-        """Change a copy of the campaign in the background, and then make that the campaign."""
+    def act(self, change: Callable[..., object], then: Callable[[Campaign], object] | None = None) -> None:
+        """Change a copy of the campaign in the background, and then make that the campaign.
+
+        `change` gets the copy, `progress`, and by keyword the answers to any questions that it raised.
+        """
         before = self.campaign
 
-        def work(progress: Progress) -> Campaign:
-            change(campaign := before.copy(), progress)
+        def work(progress: Progress, **answers: Any) -> Campaign:
+            change(campaign := before.copy(), progress, **answers)
             return warmed(campaign)
 
         def adopt(campaign: Campaign) -> None:

@@ -15,6 +15,7 @@ from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets import ActiveLearningDashboard
 from chemwidgets.widgets.adsorption import CampaignState
 from tests.adsorption.raspa_samples import TEMPLATE, simulate
+from tests.adsorption.test_questions import CASES
 from tests.widgets.driving import download, open_every_panel, plots, run_python, tables, upload, use, words
 
 
@@ -166,3 +167,68 @@ def test_quick_and_slow_steps_acquire_what_a_script_does():
         campaign = own_loop.submit(asyncio.run, step_through()).result()
     expected = adsorption.Campaign.from_ground_truth(adsorption.example()).run(11)
     assert campaign.results.equals(expected.results)
+
+
+def test_questions_are_answered_changed_on_the_card_and_saved(app, tmp_path):
+    upload(app, "Open data", CASES / "two_materials.csv")
+    use(app, "B")
+    app.panel = "Setup"
+    assert app.state.campaign.candidates.truth.uptakes.max() == 2.909
+    use(app, "MOF in use", "A")
+    use(app, "Unit of Pressure (bar)", "kPa")
+    use(app, "Unit of Pressure (bar)", "furlong", fails=True)
+    use(app, "Dismiss")
+    app.state.set(race_points=7)
+    app.save_work(tmp_path / "work.json")
+    other = ActiveLearningDashboard()
+    other.open_work(tmp_path / "work.json")
+    assert other.state.campaign.candidates.truth.uptakes.max() == 7.273
+    assert other.state.levels[0][-1] == 1e4
+    assert_python_agrees(other)
+    open_every_panel(other)
+
+
+@pytest.mark.filterwarnings("ignore::chemwidgets.common.errors.InputWarning")
+def test_each_file_of_an_upload_has_its_own_answers_and_notes(app):
+    start = File("start.csv", b"pressure,Temperature,CO2\n100,298.15,4\n200,298.15,lost\n300,298.15,6\n")
+    upload(app, "Open data", start, CASES / "temperature_no_unit.csv")
+    use(app, "°C")
+    assert "start.csv" in app.state.activity.question.text
+    use(app, "kPa")
+    assert "'lost' in row 3" in " ".join(app.state.activity.remarks)
+    assert app.state.initial.iloc[0, :3].tolist() == [1e5, 1, 298.15]
+    assert_python_agrees(app)
+
+
+def test_the_card_asks_before_told_results_are_dropped(app):
+    upload(app, "Open data", File("plan.csv", b"vial,P (bar),CO2 uptake\n1.10,1,2\n1.20,2,\n1.30,4,\n1.40,8,"))
+    app.panel = "Batches"
+    upload(app, "Upload results", File("new.csv", b"pressure,CO2 uptake\n2,3"))
+    use(app, "bar")
+    app.panel = "Setup"
+    use(app, "Role of vial", "identifier")
+    assert app.state.activity.question is None
+    use(app, "Unit of P (bar)", "kPa")
+    use(app, "Keep the results as they are")
+    assert app.state.results["pressure"].tolist() == [1e3, 2e5]
+    assert run_python(app)["predictions"]["vial"].tolist() == ["1.10", "1.20", "1.30", "1.40"]
+    assert_python_agrees(app)
+
+
+def test_units_typed_into_the_form_are_converted_or_refused(app):
+    app.panel = "Setup"
+    use(app, "Highest pressure (bar)", "3 h", fails=True)
+    use(app, "Dismiss")
+    typed = {"Highest pressure (bar)": "200 kPa", "Lowest temperature (K)": "25 °C", "Highest temperature (K)": "50 C"}
+    new_campaign(app, **typed, Highest_composition="0,8", Number_of_temperatures=301, Number_of_pressures=2)
+    assert [levels[-1] for levels in app.state.levels] == pytest.approx([2e5, 0.8, 323.15])
+    assert len(app.state.levels[2]) == 301
+
+
+def test_work_that_0_1_0_saved_opens_with_no_question(app):
+    app.open_work(CASES.parents[1] / "adsorption" / "saved" / "temperature_no_unit-v1.json")
+    open_every_panel(app)
+    assert_python_agrees(app)
+    app.panel = "Setup"
+    use(app, "Unit of Temperature", "°C")
+    assert app.state.levels[2].tolist() == [298.15, 323.15]
