@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import as_typed, label, row_numbers, source_name, units_of
+from chemwidgets.common.tables.body import SUMMARY_LABEL
 from chemwidgets.common.tables.cells import clean_text, is_gap, is_number
 from chemwidgets.common.tables.grid import find_separator, split_rows, text_of
 from chemwidgets.common.tables.reading import distinct_names
@@ -55,11 +56,18 @@ class Block:
         return cls(table, headed, {names[at]: at for at in kept}, np.array(numbers, np.intp))
 
     @cached_property
+    def summary_rows(self) -> list[int]:
+        """The positions of any last rows that are labelled as a total or a mean."""
+        last = dict(enumerate(_texts(self.table[-_NEARBY_LINES:]), max(len(self.table) - _NEARBY_LINES, 0)))
+        found = [at for at, row in last.items() if any(SUMMARY_LABEL.fullmatch(cell.strip()) for cell in row)]
+        return found if len(found) < len(last) else []  # else it is a run's name
+
+    @cached_property
     def sample(self) -> dict[str, list[str]]:
         """Some cells of each column, from top to bottom."""
         rows = np.unique(np.linspace(0, len(self.table) - 1, _SAMPLED_LINES).astype(int))
         cells = self.table.iloc[rows].to_numpy(dtype=object, na_value="").T
-        return {name: [str(cell).strip() for cell in each] for name, each in zip(self.table, cells, strict=True)}
+        return {name: [str(cell).strip() for cell in each] for name, each in zip(self.positions, cells, strict=True)}
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,9 @@ def parse(file: File) -> Export:
     if text.count("\n") > 3 * MAX_SAMPLES:
         raise InputError(f"{file.name} is past the limit of {MAX_SAMPLES:,} samples. Export fewer points.")
     lines = text.split("\n")
+    if text.count('"') % 2:  # instruments write an operator's remark as it was typed
+        lines = [line.replace('"', "") if line.count('"') % 2 else line for line in lines]
+        text = "\n".join(lines)
     separator = find_separator(line[:2000] for line in lines[:: len(lines) // _SAMPLED_LINES + 1])
     rows = split_rows(file.name, text, separator)
     return _gather(file.name, enumerate(rows, start=1), lines if separator == " " else ())
@@ -124,7 +135,7 @@ def parse_table(table: pd.DataFrame) -> Export:
     headings = [" ".join(part for part in parts if isinstance(part, str)) for parts in levels]
     headings = [label(heading, units.get(heading)) for heading in headings]
     if table.columns.is_unique:  # a reader may have taken the names of runs for numbers
-        table = as_typed(table, [each for each, text in zip(table, headings, strict=True) if not read_heading(text)])
+        table = as_typed(table, table.columns[[not read_heading(heading) for heading in headings]])
     if any(table.index.names) or table.index.dtype.kind not in "iu":
         headings = [*(str(each or "") for each in table.index.names), *headings]
         table = table.reset_index(allow_duplicates=True)

@@ -61,7 +61,7 @@ def curves_of(reading: Reading) -> list[tuple[str, str, str]]:
 def read_signals(file: str, block: Block, options: Options) -> Reading:
     """The roles that the user and the headings give, with only the best column of each signal."""
     roles, units = (
-        {name: said[name] for name in block.table if name in said} for said in (options.roles, options.units)
+        {name: said[name] for name in block.positions if name in said} for said in (options.roles, options.units)
     )
     reading = read_columns(block.table, VOCABULARY, roles, units)
     for quantity in QUANTITIES:
@@ -92,7 +92,7 @@ def complete(file: str, block: Block, reading: Reading, options: Options) -> Rea
     """The reading of a block whose headings leave a signal unnamed, from the user's answers; or the question."""
     if options.columns is not None:
         return _by_position(file, reading, block, options.columns)
-    numeric = [name for name in block.table if _distinct(block, name)]
+    numeric = [name for name in block.positions if _distinct(block, name)]
     missing = [quantity for quantity in QUANTITIES if not reading.columns(quantity)]
     if len(numeric) == 3 and len(missing) > 1 and not reading.given:
         choices = {
@@ -138,7 +138,7 @@ def _best(reading: Reading, block: Block, quantity: Quantity) -> Reading:
             name: [other for other in rivals if quantity != "temperature" or _rank(other) <= _rank(name)]
             for name in names
         }
-        steady = [name for name in names if _STEADY * counts[name] < max(1, *map(counts.get, peers[name]))]
+        steady = [name for name in names if _STEADY * counts[name] < max(1, *(counts[each] for each in peers[name]))]
         reading = _set_aside(reading, steady, "it hardly changes along a run")
     if names := reading.columns(quantity):
         best = min(names, key=_rank)

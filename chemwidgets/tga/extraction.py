@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.reading import NOT_USED, Entry, Reading
@@ -157,9 +159,7 @@ class Extractor:
         said = self.options.units.get(name)
         unit = checked_unit(quantity, said) if said else columns.signal_of(name, quantity).unit
         cells, in_cells = block.table[name], ""
-        if cells.dtype.kind in "iuf":
-            values = cells.to_numpy(dtype=float, na_value=np.nan)
-        else:
+        if (values := _plain_numbers(cells, mark)) is None:
             texts = list(map(str, cells.to_numpy(dtype=object, na_value="")))
             column = read_column(
                 name, texts, mark, point_is_usual=True, unit=unit or "", is_measured=True, rows=block.row_numbers
@@ -169,6 +169,8 @@ class Extractor:
             values, in_cells = column.values.astype(float), column.unit
             self.notes += column.notes
         reading = self.readings[block]
+        if said and not (entry := reading.entries[name]).stated:
+            reading = reading.assign(name, quantity, f"{entry.why}, and you gave its unit")
         self.readings[block] = (
             reading.with_unit(name, unit) if unit else self._with_unit(reading, name, quantity, in_cells)
         )
@@ -193,11 +195,15 @@ class Extractor:
         )
 
     def _complete_rows(self, block: Block, values: Floats, *, is_shared: bool) -> splitting.Positions:
-        complete = (np.abs(values) < 1e12).all(axis=1)
+        complete = np.asarray((np.abs(values) < 1e12).all(axis=1))
         blank = np.isnan(values[:, 2]) if is_shared else np.isnan(values).all(axis=1)  # beside a longer run
         self._leave_out("a missing value", block.row_numbers[~complete & ~blank])
+        complete[block.summary_rows] = False
+        self._leave_out("being a summary", block.row_numbers[block.summary_rows])
         if self.instrument == "TA Q series":
             complete &= values[:, 0] >= 0  # a negative time marks an event
+        if empty := [each for each, column in zip(QUANTITIES, values.T, strict=True) if np.isnan(column).all()]:
+            raise InputError(f"The column of {listing(empty)} in {self.name} is empty. Export the run again.")
         if complete.sum() < 2:
             raise InputError(f"{self.name} has no complete rows of time, temperature and mass. Check its columns.")
         return np.flatnonzero(complete)
@@ -241,6 +247,14 @@ class Extractor:
         question = NeedsSampleMass(f"{subject} {fault}. What did the sample weigh?", "sample_mass", unit="mg")
         question.run = run
         raise question
+
+
+def _plain_numbers(cells: pd.Series, mark: str | None) -> Floats | None:
+    """The quick way, for a column that is numbers already or has nothing but numbers with a decimal point."""
+    if cells.dtype.kind in "iuf" or (cells.dtype.kind == "O" and mark == "."):
+        with suppress(ValueError, TypeError):
+            return cells.to_numpy(dtype=float, na_value=np.nan)
+    return None
 
 
 def _some_cells(block: Block) -> Iterable[str]:

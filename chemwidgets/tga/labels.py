@@ -1,6 +1,7 @@
 """The runs in one table, and the columns that label them. The curves decide; a heading only breaks a tie."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +19,9 @@ from chemwidgets.tga.runs import MAX_RUNS
 from chemwidgets.tga.splitting import Piece, Positions
 
 _NAMES_A_RUN = re.compile(r"\b(?:run|sample|specimen|experiment|test|replicate|file|name|id)\b")
+_CHANGES_WITH_RUN = "a new run begins wherever it changes"
 _MOST_CANDIDATES = 12
+_ROWS_COUNTED = 2000
 
 
 class Labeller:
@@ -41,11 +44,12 @@ class Labeller:
         if any(splitting.is_mixed(piece.curve) for piece in pieces):
             names, why = self._untangling(), "it parts the rows into smooth curves"
         else:
-            names, why = self._hidden(pieces), "a new sample begins wherever it changes"
+            names, why = self._hidden(pieces), _CHANGES_WITH_RUN
         if names:
             pieces = self._split_by(names)
         else:
             self._require_unmixed(pieces)
+            why = _CHANGES_WITH_RUN
             names = list(splitting.naming_labels(pieces, self._candidates)) if len(pieces) > 1 else []
         for name in names:
             if self.reading.role(name) == NOT_USED:
@@ -67,8 +71,10 @@ class Labeller:
         if name not in self._levels:
             codes, cells = pd.factorize(self.block.table[name])
             typed = [clean_text(cell) if isinstance(cell, str) else cell for cell in cells.tolist()]
-            levels = Levels.of(pd.DataFrame({name: pd.Series([*typed, None], dtype=object).iloc[codes]}), name)
-            self._levels[name] = levels
+            # Each spelling once, and enough of the rows to tell which is usual.
+            shown = np.r_[np.arange(len(typed) + 1), codes[:: len(codes) // _ROWS_COUNTED + 1]]
+            levels = Levels.of(pd.DataFrame({name: pd.Series([*typed, None], dtype=object).iloc[shown]}), name)
+            self._levels[name] = replace(levels, codes=levels.codes[: len(typed) + 1][codes])
         return self._levels[name]
 
     def _codes(self, name: str) -> Positions:
@@ -100,7 +106,9 @@ class Labeller:
         """A label of runs that the clock and the furnace do not tell apart."""
         if any(splitting.has_jump(piece.curve) for piece in pieces):
             for name in self._candidates:
-                if len(parts := self._parts([name])) > len(pieces) and splitting.jump_between(self.curve, parts):
+                if len(parts := self._parts([name])) > len(pieces) and (
+                    splitting.jump_between(self.curve, parts) or splitting.are_smoother(self.curve, parts, pieces)
+                ):
                     return [name]
         for name in filter(_is_named, self._names):
             if len(parts := self._parts([name])) > len(pieces) and splitting.start_together(self.curve, parts):

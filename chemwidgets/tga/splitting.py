@@ -52,8 +52,8 @@ def split(curve: Floats, rows: Positions) -> list[Piece]:
 def _new_sample(curve: Floats) -> NDArray[np.bool_]:
     """The steps over which a furnace has cooled and been reloaded, though the clock ran on."""
     _, warming, gain = np.diff(curve, axis=0).T
-    reloaded: NDArray[np.bool_] = np.abs(gain) > _NEW_SAMPLE * np.abs(curve[:, 2]).max()
-    return reloaded & (warming < -_SAME_TEMPERATURE)
+    reloaded = np.abs(gain) > _NEW_SAMPLE * np.abs(curve[:, 2]).max()
+    return np.asarray(reloaded & (warming < -_SAME_TEMPERATURE))
 
 
 def continues(before: Floats, after: Floats) -> bool:
@@ -111,12 +111,16 @@ def _alternates(values: Floats, noise: float) -> bool:
 
 
 def groups(codes: Iterable[Positions]) -> list[Positions]:
-    """The rows of each combination of levels, in order of first appearance. A row with a blank (-1) is in none."""
+    """The rows of each combination of levels, in order of first appearance.
+
+    A row is in none if it has a blank (-1), or a label of its own, as a slip of the finger gives.
+    """
     table = pd.DataFrame(dict(enumerate(codes)))
     filled = np.flatnonzero((table >= 0).all(axis=1))
     numbers = table.iloc[filled].groupby(list(table), sort=False).ngroup().to_numpy()
     order = np.argsort(numbers, kind="stable")
-    return [filled[order[first:stop]] for first, stop in pairwise([0, *np.cumsum(np.bincount(numbers))])]
+    ends = pairwise([0, *np.cumsum(np.bincount(numbers))])
+    return [filled[order[first:stop]] for first, stop in ends if stop - first > 1]
 
 
 def untangling_labels(curve: Floats, candidates: Mapping[str, Positions]) -> list[tuple[str, ...]]:
@@ -149,6 +153,17 @@ def start_together(curve: Floats, parts: list[Positions]) -> bool:
 def has_jump(curve: Floats) -> bool:
     """Whether the mass changes in one step as it would on a change of sample."""
     return bool((np.abs(np.diff(curve[:, 2])) > _NEW_SAMPLE * np.abs(curve[:, 2]).max()).any())
+
+
+def are_smoother(curve: Floats, parts: list[Positions], pieces: list[Piece]) -> bool:
+    """Whether the parts are runs that the pieces go to and fro between, if only for a few rows."""
+
+    def travel(runs: Iterable[Piece]) -> float:
+        return sum(float(np.abs(np.diff(run.curve[:, 1])).sum()) for run in runs)
+
+    return start_together(curve, parts) and travel(run for part in parts for run in split(curve, part)) < 0.9 * travel(
+        pieces
+    )
 
 
 def jump_between(curve: Floats, parts: list[Positions]) -> bool:

@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from chemwidgets import tga
 from tests.browser import harness
 
 
@@ -29,3 +31,24 @@ def test_drag_a_peak_then_fit_real_files(page, reference_data):
         harness.open_panel(page, "Export")
         components = json.loads(harness.download(page, "Download JSON").read_text())["components"]
         assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(223e3, rel=0.1)
+
+
+def test_answer_a_question_then_correct_the_reading(page, tmp_path):
+    table = tga.tabulate(tga.example([10])).iloc[:, 1:].set_axis(["Time (min)", "Temperature (K)", "TG (mg)"], axis=1)
+    table.assign(**{"TG (mg)": 8 * table["TG (mg)"] - 8, "Gas": 20}).to_csv(tmp_path / "tared.csv", index=False)
+    with harness.serving("tga") as server:
+        harness.open_app(page, server.url)
+        finding = page.locator(".cw-finding")
+        harness.upload(page, "Open data", Path(__file__).parents[1] / "cases/tga/four_runs_sorted_by_time.csv")
+        expect(finding).to_contain_text("4 runs, with the main ramp measured at 2, 5, 10 and 20 K/min")
+        expect(page.locator(".cw-reading")).to_contain_text("it parts the rows into smooth curves")
+
+        harness.upload(page, "Add more runs", tmp_path / "tared.csv")
+        expect(page.locator(".cw-notices")).to_contain_text("What did the sample weigh?")
+        harness.enter(page, "Answer (mg)", "8")
+        expect(finding).to_contain_text("20 and 0.167 K/min")
+        page.get_by_label("File", exact=True).select_option(label="tared.csv")
+        harness.enter(page, "Unit of Time (min)", "s")
+        expect(finding).to_contain_text("5 runs, with the main ramp measured at 2, 5, 10, 10 and 20 K/min")
+        harness.settle(page)
+        assert harness.layout_faults(page) == []

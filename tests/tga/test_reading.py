@@ -53,6 +53,8 @@ for _title, _part in (("", slice(25)), ("2) TGA Isothermal\n", slice(25, None)))
 
 LAYOUTS = {
     "plain": PLAIN,
+    "an open quote in a remark": '#REMARK:,"new cup\n' + PLAIN,
+    "spaces under a padded title": "Resin    2024\nTime/s Temp/°C Mass/mg\n" + rows(SECONDS, CELSIUS, MG, sep=" "),
     "units in a row of their own": "time,Temp,mass\n[s],[K],[mg]\n" + rows(SECONDS, CELSIUS + 273.15, MG),
     "names with suffixes": "weight_pct,time_min,temp_C\n" + rows(PERCENT, MINUTES, CELSIUS),
     "hours, Fahrenheit and grams": "t/h;T/°F;m/g\n" + rows(SECONDS / 3600, CELSIUS * 1.8 + 32, MG, sep=";"),
@@ -165,10 +167,11 @@ def test_rows_left_out_are_named():
         ("Time (s),Temp (°C),HRR (W/g)\n" + rows(SECONDS, CELSIUS, MG), "no column of mass"),
         ("Time (s),Temp (°C),TG (mg)\n" + rows(SECONDS, CELSIUS, MG - MG[0]), "sample_mass"),
         ("Time (s),Temp (K),Mass (mg)\n" + rows(SECONDS, CELSIUS, MG), "Check their unit"),
+        ("Time (s),Temp (°C),Mass (mg)\n" + rows(SECONDS, CELSIUS).replace("\n", ",\n"), "mass in The data is empty"),
         ("words\n" * 30_000, "mostly text"),
         ("\n" * 3_000_001, "limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_used_says_why(text, words):
     with pytest.raises(InputError, match=words):

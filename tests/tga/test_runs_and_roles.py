@@ -205,3 +205,35 @@ def test_a_row_with_many_gaps_is_named_too():
     lines = curve().to_csv(index=False).splitlines()
     lines[4:5] = ["", "90,,"]
     assert tga.read("\n".join(lines).encode())[0].notes == ("Left out for a missing value: row 6.",)
+
+
+def test_a_row_of_means_and_a_mistyped_label_are_left_out_by_name():
+    table = mixed(curve(5, Run="a"), curve(10, Run="b"))
+    table.loc[8, "Run"] = "bb"
+    table.loc[len(table)] = ["Mean", *table.iloc[:, 1:].mean()]
+    runs = tga.read(saved(table))
+    assert rates(runs) == {"a": 5, "b": 10}
+    assert runs[0].notes == ("Left out for being a summary: row 124.", "Left out for want of a run's name: row 10.")
+
+
+def test_old_excel_and_open_document_workbooks_in_a_folder(tmp_path):
+    import odfdo
+    import xlwt
+
+    rows = [[TIME, TEMPERATURE, MASS], *curve().to_numpy().tolist()]
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Run")
+    for (row, column), cell in np.ndenumerate(np.array(rows, object)):
+        sheet.write(row, column, cell)
+    book.save(str(tmp_path / "a.xls"))
+    document, table = odfdo.Document("spreadsheet"), odfdo.Table("Run")
+    table.set_values(rows)
+    document.body.clear()
+    document.body.append(table)
+    document.save(tmp_path / "b.ods")
+    assert rates(tga.read(tmp_path)) == {"a.xls": 10, "b.ods": 10}
+
+
+def test_a_brief_run_within_a_long_one():
+    table = mixed(curve(2, Cup="slow"), curve(100, Cup="fast")[::6])
+    assert rates(tga.read(saved(table))) == {"slow": 2, "fast": 100}

@@ -15,7 +15,7 @@ from chemwidgets.common.tables.cells import is_number, read_number
 from chemwidgets.common.tables.grid import Grid, Line
 from chemwidgets.common.tables.layout import Layout, count_cells
 
-_SUMMARY = re.compile(
+SUMMARY_LABEL = re.compile(
     r"(?i)(?:grand )?(?:totals?|sum|summe|mean|average|avg|median|std|sd|st\.? ?dev\.?|standard deviation):?"
 )
 
@@ -111,4 +111,4 @@ def _is_footer(line: Line, numeric: list[bool]) -> bool:
     # A lone name is a row that is still to be filled in; a remark reads as a sentence.
     reads_as_remark = len(first.split()) > 2 or first.startswith(("#", "*")) or ": " in first
     is_remark = line.width == 1 and sum(numeric) > 1 and reads_as_remark
-    return is_remark or (any(numeric) and _SUMMARY.fullmatch(first) is not None)
+    return is_remark or (any(numeric) and SUMMARY_LABEL.fullmatch(first) is not None)

@@ -41,11 +41,13 @@ def joined(curves: Sequence[Floats]) -> Floats:
 
 
 def run_labels(runs: Sequence[tga.Run]) -> list[str]:
-    """Each run by its number and measured rate, since a file's name may be long, or wrong."""
-    return [
-        f"{number}: {run.heating_rate:.3g} K/min" if run.heating_rate else f"{number}: {run.name[:_LONGEST_LABEL]}"
-        for number, run in enumerate(runs, start=1)
-    ]
+    """Each run by its number and measured rate, since a file's name may be long, or wrong; or by its own label."""
+
+    def label(run: tga.Run) -> str:
+        is_labelled = bool(run.source) and not run.name.startswith(run.source.partition(" (")[0])
+        return run.name[:_LONGEST_LABEL] if is_labelled or not run.heating_rate else f"{run.heating_rate:.3g} K/min"
+
+    return [f"{number}: {label(run)}" for number, run in enumerate(runs, start=1)]
 
 
 def abscissa(state: TGAState, run: tga.Run) -> Floats:

@@ -207,3 +207,11 @@ def test_units_typed_into_the_programme_are_converted_or_refused(app):
     assert (app.state.start, *app.state.steps[0]) == pytest.approx((26.85, 326.85, 2, 120))
     with pytest.raises(InputError, match="mg cannot be converted"):
         view._receive({"type": "edit", "row": 0, "column": 2, "block": [["2 mg"]]})
+
+
+def test_labels_reach_the_legend_and_the_python_as_typed():
+    lots = zip(("1.1", "1.10"), tga.example([5, 10]), strict=True)
+    table = pd.concat(tga.tabulate(run).assign(run=lot) for lot, run in lots).sort_values("time (s)")
+    app = TGAExplorer(File("lots.csv", table.to_csv(index=False).encode()))
+    assert [layer.name for layer in plots(app)["Measured mass"].layers] == ["1: 1.1", "2: 1.10"]
+    assert driving.run_python(app)["result"].errors.index.tolist() == ["1.1", "1.10"]
