@@ -10,6 +10,8 @@ from chemwidgets.common.units import is_unit
 
 _BRACKETED = re.compile(r"(?P<name>.*?)\s*(?:[(（](?P<round>(?:[^()（）]|\([^()]*\))+)[)）]|\[(?P<square>[^\[\]]+)\])")
 _MARK = re.compile(r"\s*[/,]\s*|\s+in\s+")
+# 'uptake mmol/g' is not in g, though 'mass m/g' is.
+_SPACED_RATIO = re.compile(r"(?P<name>.*?[^\s,/])(?<! in) (?P<unit>(?!min/)\w{2,}/\w+)")
 _LONGEST_NAME = 200
 
 
@@ -28,6 +30,8 @@ def split_unit(name: str) -> tuple[str, str]:
     unit = (bracketed["round"] or bracketed["square"]).strip() if bracketed else ""
     if bracketed and is_unit(unit):
         return bracketed["name"].rstrip(" /,"), unit
+    if (spaced := _SPACED_RATIO.fullmatch(name)) and is_unit(spaced["unit"]):
+        return spaced["name"], spaced["unit"]
     for mark in _MARK.finditer(name, 1):
         if is_unit(name[mark.end() :]):
             return name[: mark.start()], name[mark.end() :]
