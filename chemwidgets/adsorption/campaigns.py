@@ -149,7 +149,7 @@ class Campaign(Learner):
 
     def _own_sheet(self, table: pd.DataFrame) -> Sheet:
         """A table in the campaign's own layout, which owes nothing to how the candidates were headed."""
-        return Sheet(table, self.species, self.molar_masses, Choices())
+        return Sheet(open_table(table), self.species, self.molar_masses, Choices())
 
     def _record(self, sheet: Sheet, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
         if sheet.missing:

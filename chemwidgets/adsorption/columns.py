@@ -127,9 +127,10 @@ def _with_bare_gases(reading: Reading, species: Sequence[str] | None) -> Reading
     free = [name for name in reading.columns(NOT_USED) if not reading.entries[name].stated]
     free = [name for name in free if reading.entries[name].why != OUR_OWN]
     kinds = {name: kind_of(reading.unit(name), True) for name in free}
-    if not reading.columns(UPTAKE):
+    if not any(read_heading(name).role == UPTAKE for name in reading.columns(UPTAKE)):
         by_unit = [name for name in free if kinds[name] in UPTAKE_KINDS]
-        for name in [name for name in by_unit if "%" not in reading.unit(name)] or by_unit:
+        surest = [name for name in by_unit if "%" not in reading.unit(name)]  # wt% may be of the feed
+        for name in surest if surest or reading.columns(UPTAKE) else by_unit:
             reading = reading.assign(name, UPTAKE, "its unit is one of uptake")
     named = [read_heading(column).gas for column in reading.columns(FRACTION, ERROR, UPTAKE)]
     gases, measured = [gas for gas in (*(species or ()), *named) if gas], reading.columns(UPTAKE)

@@ -24,7 +24,7 @@ from chemwidgets.adsorption.points import (
     mole_fractions,
 )
 from chemwidgets.adsorption.protocols import PAC_GOAL, Memory, ProtocolName, make_protocol
-from chemwidgets.adsorption.sheets import Conditions, Sheet
+from chemwidgets.adsorption.sheets import Conditions, Sheet, open_table
 from chemwidgets.adsorption.units import USUAL_UNIT, uptake_factor
 from chemwidgets.common.errors import InputError, warn
 from chemwidgets.common.files import FilePath, write_file
@@ -175,7 +175,9 @@ class Learner(Report):
         only: Mapping[str, str | None] | None = None,
     ) -> Sheet:
         choices = Choices.of(roles=roles, units=units, only=only)
-        sheet = Sheet(table, self.species, self.molar_masses, choices, pressure_unit, after=self.candidates.sheet)
+        sheet = Sheet(
+            open_table(table), self.species, self.molar_masses, choices, pressure_unit, after=self.candidates.sheet
+        )
         for note in sheet.left_out:
             warn(note, stacklevel=3)
         return sheet

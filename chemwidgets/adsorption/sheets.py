@@ -64,21 +64,21 @@ def open_table(source: Conditions) -> pd.DataFrame:
 
 
 class Sheet:
-    """`source` is the whole table, and `rows` are the positions of those in use, which every array here is for.
+    """`source` is the whole table, from `open_table`, and the arrays are for the `rows` of it that are in use.
 
     A table that comes `after` a campaign's first takes over what was said of that one's columns.
     """
 
     def __init__(
         self,
-        source: Conditions,
+        source: pd.DataFrame,
         species: Sequence[str] | None,
         molar_masses: Mapping[str, float] | Sequence[float] | None,
         choices: Choices,
         pressure_unit: str | None = None,
         after: "Sheet | None" = None,
     ) -> None:
-        self.source = open_table(source)
+        self.source = source
         self.choices = choices = after._handed_down(self.source, choices) if after else choices
         species = None if species is None else check_species(species)
         reading = read_roles(self.source, choices, species)

@@ -92,6 +92,7 @@ def test_an_analysers_units():
         ("P / psi,CO2 (µmol/g)", 6894.757, 1e-3),
         ("pressure_torr,Quantity Adsorbed (cm³/g STP)", 133.3224, 1 / 22.414),
         ("pressure_bar,CO2_uptake_mmol_g", 1e5, 1),
+        ("Pressure bar,CO2 uptake mmol/g", 1e5, 1),
         ("Equilibrium (kPa),CO2 loading (wt%)", 1e3, 10 / 44.009),
     ],
 )

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from chemwidgets.adsorption import Campaign, series
-from chemwidgets.adsorption.headers import FRACTION, UPTAKE, VOCABULARY
+from chemwidgets.adsorption.headers import CONDITION_ROLES, FRACTION, UPTAKE, VOCABULARY
 from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.adsorption.opening import campaign_on, settings_of, started
 from chemwidgets.widgets.adsorption.state import CampaignState
@@ -28,7 +28,10 @@ def set_role(state: CampaignState, column: str, role: str) -> None:
 
 
 def set_unit(state: CampaignState, column: str, unit: str) -> None:
-    _reread(state, {"units": _without(state.choices["units"], column) | ({column: unit} if unit else {})})
+    """The column keeps its role, so that a unit of the wrong kind is refused."""
+    said, role = state.choices, state.campaign.explain().role(column)
+    roles = {**said["roles"], column: role} if role in CONDITION_ROLES else said["roles"]
+    _reread(state, {"roles": roles, "units": _without(said["units"], column) | ({column: unit} if unit else {})})
 
 
 def series_fields(state: CampaignState) -> list[Field] | None:
@@ -86,4 +89,5 @@ def _reread(state: CampaignState, changes: Mapping[str, Any]) -> None:
             answers,
         )
 
+    state.activity.put(None)  # a question on an earlier change no longer applies
     state.activity.run(work, adopt)

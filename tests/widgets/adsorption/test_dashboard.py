@@ -176,7 +176,7 @@ def test_questions_are_answered_changed_on_the_card_and_saved(app, tmp_path):
     assert app.state.campaign.candidates.truth.uptakes.max() == 2.909
     use(app, "MOF in use", "A")
     use(app, "Unit of Pressure (bar)", "kPa")
-    use(app, "Unit of Pressure (bar)", "furlong", fails=True)
+    use(app, "Unit of Pressure (bar)", "K", fails=True)
     use(app, "Dismiss")
     app.state.set(race_points=7)
     app.save_work(tmp_path / "work.json")
