@@ -8,6 +8,7 @@ import numpy as np
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
 
 _CHANCE = 1e-4
+_TAKE_UP_CHANCE = 5e-3  # laxer, since losing a rare feature costs little and adjusting for take-up costs the finding
 _PURE_SHARE = 0.9  # of the rows: a few mistyped ones must not hide the clusters
 _SLIPS = 0.03  # take-up recorded in the wrong arm, as a share of the rate in the right one
 
@@ -36,13 +37,13 @@ class Split:
 
     @property
     def follows_treatment(self) -> bool:
-        """One arm has a single value, or none, and the other departs from it far beyond chance, as take-up does."""
-        for still, moved in ((self.others, self.nudged), (self.nudged, self.others)):
+        """One arm has a single value, or none, and the other departs from it beyond chance, as take-up does."""
+        for still, moved, chance in ((self.others, self.nudged, _TAKE_UP_CHANCE), (self.nudged, self.others, _CHANCE)):
             usual = still.argmax()
             slips, departures = still.sum() - still[usual], moved.sum() - moved[usual]
             if departures and slips / still.sum() <= _SLIPS * departures / moved.sum():
                 log_chance = _log_ways(moved.sum(), departures) + _log_ways(still.sum(), slips)
-                if log_chance - _log_ways(moved.sum() + still.sum(), departures + slips) < math.log(_CHANCE):
+                if log_chance - _log_ways(moved.sum() + still.sum(), departures + slips) < math.log(chance):
                     return True
         return False
 

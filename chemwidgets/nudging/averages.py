@@ -65,6 +65,8 @@ class AverageEffect(Report):
         """Each feature's mean in each arm, and the difference in standard deviations, with its 95% interval."""
         trial, rows = self.trial, {}
         for label, values in zip(trial.encoder.labels, trial.sample.x.T, strict=True):
+            if trial.block and label.startswith(f"{trial.block} = "):  # alike by construction
+                continue
             arms = values[trial.treated], values[~trial.treated]
             spread = np.sqrt((arms[0].var() + arms[1].var()) / 2) or values.std() or 1
             gap = trial.contrast(values / spread)[0]

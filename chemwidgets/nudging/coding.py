@@ -13,6 +13,7 @@ from chemwidgets.common.tables.origin import spell
 from chemwidgets.common.units import convert
 from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.columns import MOST_ARMS, row_names
+from chemwidgets.nudging.missing import spelt_codes
 
 LARGEST_NUMBER = 1e100  # whose square is still a number
 
@@ -107,6 +108,11 @@ def outcome_values(table: pd.DataFrame, name: str, success: object, coding: Codi
     levels, scale = coding.levels(table, name), table.attrs.get("codes", {}).get(name)
     if success is not None:
         yes = levels.find(success, f"value in {name!r} called")
+    elif 2 < len(levels.names) <= MOST_ARMS and None not in (levels.among(_YES), levels.among(_NO)):
+        if codes := spelt_codes(spell((scale or {}).get(level, level)) for level in levels.names):
+            question = f"Beside yes and no, {name!r} holds {listing(codes)}. Does that stand for a missing value?"
+            raise NeedsChoice(question, "missing", {"Yes, missing": codes})
+        raise _which("success", f"Which value of {name!r} counts as a yes? All others will count as a no.", levels)
     elif scale and len(levels.names) > 2:
         steps = listing((f"{level} is {spell(scale.get(level, level))}" for level in levels.names), 12)
         return coding.numbers(table, name), f"The labels of {name!r} count as their codes: {steps}."

@@ -20,7 +20,7 @@ KEYWORDS = {OUTCOME: "outcome", TREATMENT: "treatment", CLUSTER: "cluster", BLOC
 
 MOST_ARMS = 30
 MOST_DEFAULT_LEVELS = 30
-IN_ORDER = "its whole numbers are in order, and none repeats"
+IN_ORDER = "it holds many whole numbers, in order"
 NAMED = "its name marks an identifier, and it has many values"
 RESTATES = "it restates the treatment"
 FIXES = "the treatment is constant within it"
@@ -60,8 +60,12 @@ def _is_drawn_without_replacement(column: Column) -> bool:
 
 
 def _is_sorted(column: Column) -> bool:
-    ordered = _never_repeats(column) and (column.rises or bool((np.diff(column.values) < 0).all()))
-    return ordered and not _QUANTITY.search(column.words)
+    """Also with a number for each household, or with a few out of place, as where two lists were joined."""
+    varied = _never_repeats(column) or column.distinct > max(MOST_DEFAULT_LEVELS, column.count / 3)
+    if not varied or not column.is_whole or column.unit or _QUANTITY.search(column.words):
+        return False
+    steps = np.diff(column.values)
+    return bool(min((steps < 0).sum(), (steps > 0).sum()) <= min(column.distinct // 50, 2))
 
 
 def _is_named_and_varied(column: Column) -> bool:

@@ -1,7 +1,7 @@
 """Numbers such as -99 and 999, which surveys write where there is no answer."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -39,34 +39,48 @@ def _checked(codes: Any) -> tuple[float, ...]:
     return tuple(map(float, codes))
 
 
-def likely_codes(values: Floats, scale: Floats | None = None) -> list[float]:
-    """The customary codes that lie far outside the scale of the other values, and of `scale`."""
-    ends = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    if ends[0] not in _LOW_CODES and ends[1] not in _HIGH_CODES:
+def spelt_codes(texts: Iterable[str]) -> list[float]:
+    """The customary codes among some words."""
+    spelt = set(texts)
+    return _plain([code for code in _CODES.tolist() if spell(code) in spelt])
+
+
+def may_hold_codes(values: Floats) -> bool:
+    """The quick test: whether the least or the greatest value is a customary code."""
+    return np.fmin.reduce(values, initial=np.inf) in _LOW_CODES or np.fmax.reduce(values, initial=0) in _HIGH_CODES
+
+
+def likely_codes(values: Floats, real: Floats) -> list[float]:
+    """The customary codes that lie far outside the scale of the other values, and of those known to be `real`."""
+    if not may_hold_codes(values):
         return []
-    known = values if scale is None else np.concatenate([values, scale])
+    known = np.concatenate([values, real])
     distinct, counts = np.unique(known[~np.isnan(known)], return_counts=True)
-    ordinary = np.flatnonzero(~np.isin(distinct, _CODES))
+    ordinary = np.flatnonzero(~np.isin(distinct, _CODES) | np.isin(distinct, real))
     if not ordinary.size:
         return []
     # The scale runs on through values that only look like codes, as 8 and 9 do in a rating from 1 to 9.
     first, last = ordinary[0], ordinary[-1]
-    while last + 1 < len(distinct) and not _stands_apart(
-        distinct[last + 1], counts[last + 1], distinct[first : last + 1]
-    ):
-        last += 1
-    while first and not _stands_apart(distinct[first - 1], counts[first - 1], distinct[first : last + 1]):
-        first -= 1
-    apart = np.concatenate([distinct[:first], distinct[last + 1 :]])
-    return [float(code) for code in apart[np.isin(apart, values)]]
+    depth = -distinct[distinct > -7][:1].sum()  # how far the scale would run below 0, were -1, -2... part of it
+    if distinct.tolist() == [-1, 0, 1] and 2 < counts[0] < counts[1:].min() / 2:
+        return [-1.0]  # too rare to be the third point of a scale
+    for at in range(last + 1, len(distinct)):
+        if _stands_apart(distinct[at], counts[at], distinct[first:at], depth):
+            break
+        last = at
+    for at in range(first - 1, -1, -1):
+        if _stands_apart(distinct[at], counts[at], distinct[at + 1 : last + 1], depth):
+            break
+        first = at
+    return [*distinct[:first].tolist(), *distinct[last + 1 :].tolist()]
 
 
-def _stands_apart(code: float, count: int, scale: Floats) -> bool:
+def _stands_apart(code: float, count: int, scale: Floats, depth: float) -> bool:
     low, high = scale[0], scale[-1]
     gap, span = max(low - code, code - high), high - low
     if not span:  # 0 or 99 is a price, and -1 or 1 a contrast
         return False
-    if code < 0 <= low and (code <= -7 or low >= 1 or (high >= 5 and count > 2)):
+    if code < 0 <= low and (code <= -7 or low >= 1 or (high >= 5 * depth and count > 2)):
         return True
     if abs(code) < 10:
         return bool(count > 2 and gap >= max(span, 3) * 0.75)
@@ -74,9 +88,9 @@ def _stands_apart(code: float, count: int, scale: Floats) -> bool:
     return bool(gap > span or (count > 2 and gap > span / 6 and gap > 5 * span / len(scale)))
 
 
-def require_no_codes(columns: Mapping[str, Floats], scales: Mapping[str, Floats] | None = None) -> None:
+def require_no_codes(columns: Mapping[str, Floats], real: Mapping[str, Floats]) -> None:
     """Ask about the likely codes in these columns. The answer spares a column where the same number is ordinary."""
-    found = {name: likely_codes(values, (scales or {}).get(name)) for name, values in columns.items()}
+    found = {name: likely_codes(values, real.get(name, np.empty(0))) for name, values in columns.items()}
     found = {name: codes for name, codes in found.items() if codes}
     if not found:
         return

@@ -10,7 +10,7 @@ from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import TableSource, as_table, as_typed, source_name
 from chemwidgets.nudging.encoding import Encoder
-from chemwidgets.nudging.missing import Missing, codes_by_column, require_no_codes
+from chemwidgets.nudging.missing import Missing, codes_by_column, may_hold_codes, require_no_codes
 from chemwidgets.nudging.scores import require_budget
 from chemwidgets.nudging.trials import Trial
 
@@ -38,8 +38,9 @@ class People:
             own = codes_by_column(missing, table.columns.tolist())
             coding = replace(coding, missing={n: (*coding.missing.get(n, ()), *own.get(n, ())) for n in table.columns})
         elif not is_trial:
-            scales = {name: coding.numbers(trial.table, name) for name in numeric}
-            require_no_codes({name: coding.numbers(table, name) for name in numeric}, scales)
+            values = {name: coding.numbers(table, name) for name in numeric}
+            doubtful = [name for name in numeric if may_hold_codes(values[name])]
+            require_no_codes(values, {name: coding.numbers(trial.table, name) for name in doubtful})
         return cls(table, replace(trial.encoder, coding=coding), [trial.outcome, *numeric])
 
     @cached_property
@@ -48,8 +49,9 @@ class People:
 
     @cached_property
     def _cells(self) -> pd.DataFrame:
-        signed = [name for name, cells in self.table.items() if cells.dtype.kind in "if" and (cells < 0).any()]
-        return as_typed(self.table, [name for name in self.table.columns if name not in (*self.measured, *signed)])
+        others = {name: self.table[name] for name in self.table.columns if name not in self.measured}
+        unsigned = [name for name, cells in others.items() if cells.dtype.kind not in "if" or not (cells < 0).any()]
+        return as_typed(self.table, unsigned)
 
     @cached_property
     def _unknown(self) -> dict[str, list[str]]:

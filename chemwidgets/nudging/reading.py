@@ -51,6 +51,8 @@ def read_trial(
     units: Mapping[str, str] | None = None,
 ) -> Trial:
     """Check a table and pick out two arms. `estimate` describes the options."""
+    if not all(isinstance(stated or {}, Mapping) for stated in (roles, units)):
+        raise InputError("Give roles and units by column, as roles={'postcode': 'category'}.")
     source, roles = annotate(as_table(table), units=units) if units else as_table(table), dict(roles or {})
     holder = {role: name for name, role in reversed(roles.items())}
     outcome = holder.get(OUTCOME, outcome) if outcome == "outcome" else outcome
@@ -58,6 +60,8 @@ def read_trial(
     cluster, blocks = cluster or holder.get(CLUSTER, cluster), blocks or holder.get(BLOCK, blocks)
     named = None if features is None else [features] if isinstance(features, str) else list(dict.fromkeys(features))
     design = _design(source, {OUTCOME: outcome, TREATMENT: treatment, CLUSTER: cluster, BLOCK: blocks}, named or [])
+    if clash := [name for name, role in design.items() if roles.get(name, role) != role]:
+        raise InputError(f"{clash[0]!r} cannot be both the {design[clash[0]]} and {roles[clash[0]]!r}.")
     codes = codes_by_column(missing, source.columns.tolist())
     coding = Coding(codes, (), units_of(source), holder.get(IDENTIFIER), [outcome])
 
@@ -99,7 +103,7 @@ def read_trial(
     coding = replace(coding, categories=reading.columns(CATEGORY, BLOCK), measured=[outcome, *named])
     if missing is None:
         measured = {name: columns[name].values for name in named if name in columns and name not in coding.categories}
-        require_no_codes(({} if success is not None else {outcome: y}) | measured)
+        require_no_codes(({} if success is not None else {outcome: y}) | measured, {})
     merged = (note for name, found in levels.items() for note in found.notes(name))
     return Trial(
         source=source,

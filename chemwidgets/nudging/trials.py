@@ -105,7 +105,7 @@ class Trial:
             if self.source[name].dtype.kind in "iuf":
                 found = [code for code in self.coding.missing.get(name, ()) if (self.source[name] == code).any()]
                 notes += [f"In {name!r}, {listing(map(spell, found))} counts as missing."] if found else []
-            else:
+            elif name not in (self.block, self.cluster):  # the reading tells of those
                 notes += Levels.of(self.source, name).notes(name)
         if self.clusters is not None and (count := len(np.unique(self.clusters))) < _FEW_CLUSTERS:
             notes.append(f"With only {count} clusters, the intervals tend to be too narrow.")

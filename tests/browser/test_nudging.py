@@ -47,6 +47,7 @@ def test_a_question_the_card_and_a_second_file(page):
         expect(page.locator(".cw-finding")).to_contain_text("The nudge raises outcome by 0.83")
         page.get_by_label("Role of site").select_option(label="block")
         expect(page.locator(".cw-finding")).to_contain_text("No clear effect")
+        harness.settle(page)
         assert harness.layout_faults(page) == []
 
         harness.press(page, "These predate the nudge")

@@ -72,7 +72,9 @@ def test_codes_for_missing_values():
         (range(0, 90_000, 700), [-9], True),
         (range(1, 9), [9], False),
         (range(98), [99], False),
-        (range(2), [-1], False),
+        (range(2), [-1], True),
+        (range(-1, 2), [-1], False),
+        (range(-6, 9), [-8], False),
         (range(-80, 80), [-88], False),
         (range(1), [99], False),
     ],
@@ -86,6 +88,11 @@ def test_only_a_code_outside_the_scale_is_asked_about(scale, codes, asks):
         assert found.ate == pytest.approx(nudging.average_effect(table[:390], adjust=True).ate)
     else:
         assert "answer" in nudging.average_effect(table).features
+
+
+def test_a_code_among_yes_and_no_is_asked_about():
+    table = trial().assign(outcome=np.resize(["yes", "no", "no", "-99"], 400))
+    assert nudging.average_effect(table, missing=question(table).choices["Yes, missing"]).rows == 300
 
 
 def test_an_answer_about_codes_spares_a_column_where_the_number_is_real():
@@ -134,7 +141,8 @@ def test_labelled_answers_count_by_their_words_and_scales_by_their_codes(tmp_pat
 @pytest.mark.parametrize("step", [3, 40, 100_000])
 def test_a_sparse_identifier_is_no_feature_whatever_its_name(step):
     numbers = 10_000 + np.random.default_rng(1).integers(1, step + 1, 400).cumsum()
-    assert nudging.average_effect(trial().assign(klant=numbers)).features == ["age"]
+    for layout in (numbers, np.roll(numbers, 150), numbers[:200].repeat(2)):
+        assert nudging.average_effect(trial().assign(klant=layout)).features == ["age"]
 
 
 def test_a_measurement_that_the_file_is_sorted_by_is_asked_about():

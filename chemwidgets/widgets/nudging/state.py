@@ -210,7 +210,7 @@ class NudgingState(State):
         if self.is_simulated:
             return {"outcome": "outcome", "treatment": "nudge", "features": self.dataset.features} | _NO_DOUBTS
         if self.outcome is None or self.treatment is None:
-            guess = guess_columns(self.analysed, self.outcome, self.treatment)
+            guess = guess_columns(self._undecided(), self.outcome, self.treatment)
             names = {role: guess.columns(role)[0] for role in (OUTCOME, TREATMENT)}
         else:
             names = {OUTCOME: self.outcome, TREATMENT: self.treatment}
@@ -342,11 +342,19 @@ class NudgingState(State):
         return lambda progress: nudging.compare_learners(trial, truth, **options, progress=progress)
 
     def settle(self, option: str, value: Any) -> None:
-        if option in (OUTCOME, TREATMENT):
-            given = {OUTCOME: self.outcome, TREATMENT: self.treatment, option: value}
-            self.set(**_guesses(self.analysed, **given))
-        else:
+        with self.batch():
             super().settle(option, value)
+            self._guess_the_rest()
+
+    def _undecided(self) -> pd.DataFrame:
+        """The table without the columns that the user has ruled out as the outcome and the treatment."""
+        taken = [*self.roles, self.cluster, self.blocks]
+        return self.analysed.drop(columns=[name for name in taken if name], errors="ignore")
+
+    def _guess_the_rest(self) -> None:
+        if self.outcome is None or self.treatment is None:
+            found = _guesses(self._undecided(), self.outcome, self.treatment)
+            self.set(**found | {"guessed": {**self.guessed, **found["guessed"]}})
 
     def choose_role(self, column: str, role: str) -> None:
         """Give a column a role. It loses the one that it had, and what was said on the strength of that is dropped."""
@@ -360,6 +368,7 @@ class NudgingState(State):
                 self.roles = {**self.roles, column: role}
             if self.features is not None:
                 self.features = tuple(name for name in self.features if name != column)
+            self._guess_the_rest()
 
     def _hand_over(self, role: str, column: str | None) -> None:
         if role == OUTCOME:

@@ -87,7 +87,7 @@ def _codes_text(state: NudgingState) -> str:
 
 def _choose_codes(state: NudgingState, text: str) -> None:
     entries = [entry.rpartition(":") for entry in text.split(";") if entry.strip()]
-    codes = [(name.strip(), read_quantity(code, "")) for name, _, listed in entries for code in listed.split(", ")]
+    codes = [(name.strip(), read_quantity(code, "")) for name, _, listed in entries for code in listed.split(",")]
     if not any(name for name, _ in codes):
         state.missing = tuple(code for _, code in codes)
         return

@@ -156,7 +156,7 @@ def test_a_toss_up_is_asked_about_and_the_card_changes_any_role(tmp_path):
     assert reopened(app, tmp_path).state.reading.frame().equals(app.state.reading.frame())
 
     driving.use(app, "Role of paid", "not used", fails=True)
-    assert "Which column is the outcome?" in app.error.question
+    assert "No column could be the outcome" in str(app.error)
     driving.use(app, "Role of age", "outcome")
     assert app.state.average.trial.outcome == "age"
 
