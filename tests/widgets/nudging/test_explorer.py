@@ -157,7 +157,8 @@ def test_a_toss_up_is_asked_about_and_the_card_changes_any_role(tmp_path):
 
     driving.use(app, "Role of paid", "not used", fails=True)
     assert "No column could be the outcome" in str(app.error)
-    driving.use(app, "Role of age", "outcome")
+    driving.use(app, "Role of age", "outcome", fails=True)
+    answer(app, "Yes, missing")
     assert app.state.average.trial.outcome == "age"
 
 
