@@ -77,6 +77,8 @@ def decode(file: File) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
+    if not file.content:  # the library would log a complaint
+        return ""
     return UnicodeDammit(file.content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 

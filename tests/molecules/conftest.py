@@ -15,8 +15,8 @@ def _no_worker_processes():
 @pytest.fixture(params=["whole", "in chunks"])
 def _either_way(request, monkeypatch):
     if request.param == "in chunks":
-        monkeypatch.setattr(long_files, "_BLOCK_BYTES", 1500)
-        monkeypatch.setattr(large_files, "_BLOCK_BYTES", 700)
+        monkeypatch.setattr(long_files, "_BLOCK_BYTES", 500)
+        monkeypatch.setattr(large_files, "_BLOCK_BYTES", 500)
         monkeypatch.setattr(features, "CHUNK_ROWS", 10)
 
 

@@ -14,7 +14,8 @@ from chemwidgets.common.tables.grid import text_grid, text_of
 from chemwidgets.common.tables.reading import TableReader
 from chemwidgets.common.tables.workbooks import is_workbook
 
-_BLOCK_BYTES = 4 * 2**20
+_BLOCK_BYTES = 2**20
+_FEW_LINES = 2_000
 _MOST_LINES_IN_A_CELL = 1_000
 
 
@@ -58,7 +59,10 @@ def _blocks(stream: IO[bytes]) -> Iterator[tuple[bytes, bool]]:
     """Whole lines, and whether they are the last. A short remainder joins the last block, to keep a footer whole."""
 
     def read() -> bytes:
-        block = stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES)
+        block = stream.read(_BLOCK_BYTES)
+        if block.count(b"\n") < _FEW_LINES:  # a wide table, each of whose columns costs time in each block
+            block += stream.read(2 * _BLOCK_BYTES)
+        block += stream.readline(_BLOCK_BYTES)
         if block.count(b'"') % 2:  # perhaps cut inside a quoted cell
             for _ in range(_MOST_LINES_IN_A_CELL):
                 block += (line := stream.readline(_BLOCK_BYTES))
