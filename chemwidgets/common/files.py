@@ -79,7 +79,8 @@ def decode(file: File) -> str:
 
     if not file.content:  # the library would log a complaint
         return ""
-    return UnicodeDammit(file.content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    # It takes an empty file for one that it could not decode, and logs that.
+    return UnicodeDammit(file.content, user_encodings=["utf-8", "cp1252"]).unicode_markup or "" if file.content else ""
 
 
 @contextmanager

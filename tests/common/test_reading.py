@@ -270,3 +270,9 @@ def test_numbers_are_read_exactly(rows, marks):
     table = pd.DataFrame([*rows, (0.5, 0.25)], columns=["first", "second"])
     text = table.to_csv(sep=marks[0], decimal=marks[1], index=False)
     assert read_table(text.encode()).to_numpy().tolist() == table.to_numpy().tolist()
+
+
+@pytest.mark.filterwarnings("ignore::chemwidgets.common.errors.InputWarning")
+def test_an_odd_row_after_a_blank_line_is_no_second_table():
+    table = read_table(b"who;site;age\n00901;South;44\n\n1004b;North;old\n00902;South;31\n00903;North;52")
+    assert table["who"].tolist() == ["00901", "1004b", "00902", "00903"]

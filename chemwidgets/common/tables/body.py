@@ -92,7 +92,8 @@ def _check_for_second_table(name: str, body: Body, layout: Layout, rows: NDArray
     for row in _passing(rows, ((column, is_empty) for column in plain)):
         line = body.line(row)
         numbers, words = count_cells(line, layout.numeric)
-        if numbers == 0 and words > 1:
+        identifiers = sum(cell.strip()[:1].isdecimal() for cell in compress(line.cells, layout.numeric))
+        if numbers == 0 and words - identifiers > 1:
             raise InputError(f"A second table starts at line {line.number} of {name}. Give each its own sheet or file.")
 
 
