@@ -18,10 +18,11 @@ from chemwidgets.molecules.features import FEATURES, featurise
 from chemwidgets.molecules.model_files import load_model
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.recipes import BASELINES
+from chemwidgets.molecules.scoring import Score, score
 from chemwidgets.molecules.screening import chemical_space, rank
 from chemwidgets.molecules.simulation import example
 from chemwidgets.molecules.splits import split
-from chemwidgets.molecules.submissions import Score, Written, score, write_predictions
+from chemwidgets.molecules.submissions import Written, write_predictions
 from chemwidgets.molecules.training import train
 
 __all__ = [

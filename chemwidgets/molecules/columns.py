@@ -17,6 +17,7 @@ from chemwidgets.molecules.smiles import parse
 
 MOLECULE, TARGET, IDENTIFIER = "molecule", "target", "identifier"
 _KEYWORDS = {MOLECULE: "smiles", TARGET: "target"}
+_BY_HEADING, _BY_VARIETY = "its heading is one for names", "its text differs from row to row"
 _CELLS_TRIED = 40
 _PRACTICAL_BIT = re.compile(r"feat_\d{3}")
 _MEASUREMENT = re.compile(r"[<>≤≥~]=? ?-?\d.*|-?\d+[.,]\d+")
@@ -33,7 +34,8 @@ class _Evidence(Column):
     @cached_property
     def sample(self) -> list[str]:
         """Some of its cells, if it holds text."""
-        return list(map(str, _spread(self.cells.dropna()))) if self.cells.dtype.kind in "OU" else []
+        cells = _spread(self.cells.dropna()) if self.cells.dtype.kind in "OU" else []
+        return [cell for cell in cells if isinstance(cell, str)]
 
     @cached_property
     def molecules(self) -> list[Chem.Mol]:
@@ -113,11 +115,12 @@ def _clues(columns: Mapping[str, _Evidence]) -> list[Clue]:
         (MOLECULE, "its cells are SMILES", "", lambda c: c.holds_molecules),
         (MOLECULE, "it is named for SMILES", "smile", lambda c: not c.is_measured),
         (MOLECULE, "its cells are SMILES, though short", "", lambda c: c.is_mostly_smiles),
-        (IDENTIFIER, "it is headed like one", "", lambda c: c.named_as_identifier and c.could_identify),
-        (IDENTIFIER, "it is text that is headed like a name", _NAMES, lambda c: c.sample and not c.is_measured),
+        (NOT_USED, "only one column of SMILES can be the molecule", "", lambda c: c.holds_molecules),
         (IDENTIFIER, "it numbers the rows", "", lambda c: c.numbers_rows),
+        (IDENTIFIER, _BY_HEADING, "", lambda c: c.named_as_identifier and c.could_identify),
+        (IDENTIFIER, _BY_HEADING, _NAMES, lambda c: c.sample and not c.is_measured),
         (IDENTIFIER, "it has a whole number for each row", _COUNTERS, lambda c: c.is_whole and c.is_unique),
-        (IDENTIFIER, "its text differs from row to row", "", lambda c: c.tells_rows_apart),
+        (IDENTIFIER, _BY_VARIETY, "", lambda c: c.tells_rows_apart),
         (TARGET, "it is the only column of numbers that is named for a gap", "", is_the_gap),
         (TARGET, "no other column has measurements that vary", "", lambda c: c.is_measured and c.distinct > 1),
         (TARGET, "no other column has numbers", "", lambda c: c.is_measured),
@@ -174,9 +177,9 @@ def column_of(reading: Reading, role: str) -> str:
 def identifiers_of(reading: Reading) -> list[str]:
     """The columns that name the molecules. The first is the one that messages use."""
 
-    def rank(name: str) -> tuple[bool, bool]:
+    def rank(name: str) -> tuple[bool, ...]:
         entry = reading.entries[name]
-        return not entry.stated, "headed" not in entry.why
+        return not entry.stated, entry.why != _BY_HEADING, entry.why == _BY_VARIETY
 
     return sorted(reading.columns(IDENTIFIER), key=rank)
 

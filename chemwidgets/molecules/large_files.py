@@ -53,7 +53,7 @@ class ChunkedTable:
         top = top_of(first[0])
         if is_sdf(self.name, top):
             return self._typed(read_sdf(self.name, _texts(path, progress)))
-        if entries := SmilesList.starting(top):
+        if (entries := SmilesList.starting(top)) and first[0].content.endswith(b"\n"):
             self._read_long = partial(self._list_blocks, path, entries)
             return self._typed(entries.table(self.name, decode(first[0])))
         if (long := LongFile.at(path)) is None:

@@ -1,5 +1,6 @@
 """Opening a file of molecules: any table, an SDF, or a list of SMILES."""
 
+import codecs
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,7 +15,7 @@ from chemwidgets.molecules.sdf import is_sdf, read_sdf
 from chemwidgets.molecules.smiles import is_meant_as_smiles
 from chemwidgets.molecules.smiles_lists import SmilesList
 
-TOP_BYTES = 2**16
+_TOP_BYTES = 2**16
 ROW = "Row"
 _CELLS_TRIED = 10
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
@@ -43,8 +44,13 @@ def read_molecules(
 
 
 def top_of(file: File) -> str:
-    """Enough of a file's text to tell its format."""
-    return decode(File(file.name, file.content[:TOP_BYTES]))
+    """Enough of a file's text to tell its format, with plain line ends; '' for a workbook or other binary file."""
+    top = file.content[:_TOP_BYTES]
+    if b"\0" in top and not top.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return ""
+    if b"\0" not in top:
+        top += file.content[_TOP_BYTES : 2 * _TOP_BYTES].partition(b"\n")[0]  # so that no character is cut in two
+    return "\n".join(decode(File(file.name, top)).splitlines())
 
 
 def starts_with_data(columns: Iterable[tuple[Any, Iterable[object]]]) -> bool:

@@ -14,6 +14,11 @@ from chemwidgets.molecules.arrays import Integers
 from chemwidgets.molecules.reading import ROW, beside
 
 
+def _cells(table: pd.DataFrame, name: str) -> Any:
+    is_text_throughout = table[name].dtype.kind == "O" and not table[name].hasnans  # and so needs no looking up
+    return table[name].to_numpy(object) if is_text_throughout else typed(table, name)
+
+
 @dataclass(frozen=True, eq=False)
 class Names:
     """Each row's number in the spreadsheet, and its cells as typed in each column of identifiers ('' if empty)."""
@@ -25,7 +30,7 @@ class Names:
     def of(cls, table: pd.DataFrame, columns: Sequence[str] = ()) -> "Names":
         """With no such columns, an index that has a name or holds text stands in."""
         own = RowNames.of(table, next(iter(columns), None))
-        cells = {name: typed(own.table, name) for name in columns or filter(None, [own.identifier])}
+        cells = {name: _cells(own.table, name) for name in columns or filter(None, [own.identifier])}
         packed = {name: np.where(pd.isna(each), "", each).astype("T") for name, each in cells.items()}
         return cls(row_numbers(table).astype(np.int32), packed)
 

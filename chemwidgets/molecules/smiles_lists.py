@@ -26,24 +26,22 @@ class SmilesList:
     @classmethod
     def starting(cls, top: str) -> "SmilesList | None":
         """None unless a text that starts so is such a list. One with further columns is an ordinary table."""
-        numbered = [(n, line.strip()) for n, line in enumerate(top.splitlines(), 1) if _is_entry(line)][:_LINES_TRIED]
-        if not numbered:
-            return None
-        start = next((at for at, (_, line) in enumerate(numbered) if line.casefold().startswith("smile")), 0)
-        start *= not any(is_meant_as_smiles(line.split()[0]) for _, line in numbered[:start])
-        notes = tuple(f"Above the list, left out: line {number} ({line[:40]!r})." for number, line in numbered[:start])
-        numbered = numbered[start:]
-        first = numbered[0][1].split()
+        entries = [(number, line.strip()) for number, line in enumerate(top.splitlines(), 1) if _is_entry(line)]
+        start = next((at for at, (_, line) in enumerate(entries[:_LINES_TRIED]) if line.lower().startswith("smile")), 0)
+        start *= not any(is_meant_as_smiles(line.split()[0]) for _, line in entries[:start])
+        first = entries[start][1].split() if entries else [""]
         has_header = len(first) <= 2 and bool(_HEADING.fullmatch(first[0])) and not is_meant_as_smiles(first[0])
-        lines = [line.split(maxsplit=1) for _, line in numbered[has_header:]]
-        names = [line[1] for line in lines if len(line) > 1]
-        if not lines or not is_meant_as_smiles(lines[0][0]) or _are_columns(names):
+        lines = [line for _, line in entries[start + has_header :]]
+        are_smiles = [is_meant_as_smiles(line.split()[0]) for line in lines[:_LINES_TRIED]]
+        if 2 * sum(are_smiles) <= len(are_smiles) or not are_smiles[0]:
             return None
-        if 2 * sum(is_meant_as_smiles(line[0]) for line in lines) <= len(lines):
+        named = [line for line in lines if len(line.split(maxsplit=1)) > 1]
+        if _are_columns(named[:_LINES_TRIED]) if named else has_header and len(first) > 1:
             return None
         given = tuple(dict.fromkeys(first)) if has_header else ()
         spare = ("smiles", "title" if "name" in given else "name")
-        return cls(given + spare[len(given) : 1 + bool(names)], numbered[0][0] * has_header, notes)
+        notes = tuple(f"Above the list, left out: line {number} ({line[:40]!r})." for number, line in entries[:start])
+        return cls(given + spare[len(given) : 1 + bool(named)], entries[start][0] * has_header, notes)
 
     def table(self, file_name: str, text: str, first_line: int = 1) -> pd.DataFrame:
         """The entries in a stretch of whole lines, as text."""
@@ -59,9 +57,10 @@ def _is_entry(line: str) -> bool:
     return bool(line.strip()) and not line.startswith(("#", "```"))
 
 
-def _are_columns(names: list[str]) -> bool:
+def _are_columns(lines: list[str]) -> bool:
     """Whether what follows the SMILES is laid out as cells. 'compound 1' and 'compound 2' are names."""
-    if any("\t" in name or name.startswith((",", ";", "|")) for name in names):
+    names = [line.split(maxsplit=1)[1] for line in lines]
+    if all("\t" in line for line in lines) or any("\t" in name or name.startswith((",", ";", "|")) for name in names):
         return True
     words = [name.split() for name in names]
     if 2 * sum(is_number(name) or is_meant_as_smiles(name) for name in names) > len(names):

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
 from chemwidgets.molecules.arrays import Floats, Integers
 from chemwidgets.molecules.datasets import Dataset, Labels, dataset_of, load, read_labels, require_enough
-from chemwidgets.molecules.features import parse_all
+from chemwidgets.molecules.features import Problems, parse_all
 from chemwidgets.molecules.forest import MOST_ROWS_FOR_FOREST, blend
 from chemwidgets.molecules.gaussian_process import fit_gaussian_process
 from chemwidgets.molecules.graphs import mix
@@ -102,24 +103,29 @@ def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
 
 
 def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
-    rows = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(np.isfinite(labels.values)))
-    smiles, values = labels.smiles[rows], labels.values[rows]
-    problems = np.full(len(labels.values), "", object)
-    sample, problems[rows[:SAMPLE_ROWS]] = parse_all(smiles[:SAMPLE_ROWS], progress=stage(progress, 0, 0.05))
-    require_enough(len(np.unique(sample.graphs.identities)), labels.left_out(problems))
-    sample_values = values[:SAMPLE_ROWS][problems[rows[:SAMPLE_ROWS]] == ""]
+    rows = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(np.isfinite(labels.values))).astype(np.int32)
+    smiles = labels.smiles[rows]
+
+    def left_out(found: Problems) -> pd.DataFrame:
+        """Given the problems of the first of `rows`."""
+        problems = np.full(len(labels.values), "", object)
+        problems[rows[: len(found)]] = found
+        return labels.left_out(problems)
+
+    sample, sample_problems = parse_all(smiles[:SAMPLE_ROWS], progress=stage(progress, 0, 0.05))
+    require_enough(len(np.unique(sample.graphs.identities)), left_out(sample_problems))
+    sample_values = labels.values[rows[:SAMPLE_ROWS]][sample_problems == ""]
     centre, spread = _centre_and_spread(sample_values)
     fit = fit_large(
         sample,
         (sample_values - centre) / spread,
         smiles,
-        (values - centre) / spread,
+        (labels.values[rows] - centre) / spread,
         seed=recipe.seed,
         progress=stage(progress, 0.05, 1),
     )
     errors = centre + spread * fit.held_out_predictions - sample_values[fit.held_out]
     calibration = calibrate(fit.census, sample.graphs.take(fit.held_out), errors, centre, spread)
-    problems[rows] = fit.problems
     used = np.flatnonzero(fit.problems == "")
     return Model(
         recipe,
@@ -129,8 +135,8 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         labels.unit,
         len(used),
         smiles[used[:MOST_REMEMBERED]],
-        values[used[:MOST_REMEMBERED]],
-        labels.left_out(problems),
+        labels.values[rows[used[:MOST_REMEMBERED]]],
+        left_out(fit.problems),
         labels.columns,
     )
 

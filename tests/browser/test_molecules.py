@@ -1,8 +1,10 @@
 import re
+from pathlib import Path
 
 import pandas as pd
 from playwright.sync_api import expect
 
+from chemwidgets import molecules
 from tests.browser import harness
 
 
@@ -28,4 +30,30 @@ def test_the_practical_from_its_own_files_to_a_submission(page, reference_data):
         submission = pd.read_csv(harness.download(page, "Download Id,Prediction"))
         assert submission["Id"].tolist() == list(range(1, 501))
         assert submission["Prediction"].between(0.3, 4).all()
+        assert harness.layout_faults(page) == []
+
+
+def test_a_question_the_card_and_candidates_by_name(page, tmp_path):
+    own = molecules.example(40).set_axis(["Dye", "Eg"], axis=1).assign(Solvent=["CCO", "CC#N"] * 20)
+    own.insert(0, "Lot no", [f"{row:04}" for row in range(40)])
+    own.loc[2, "Dye"] = "c1cc"
+    own.to_csv(tmp_path / "dyes.csv", index=False, sep=";", decimal=",")
+    with harness.serving("molecules") as server:
+        harness.open_app(page, server.url)
+        harness.open_panel(page, "Data")
+        harness.upload(page, "Open data", tmp_path / "dyes.csv")
+        expect(page.locator(".cw-controls.cw-question")).to_contain_text("Which column is the molecule?")
+        harness.press(page, "Dye")
+        expect(page.locator(".cw-finding")).to_contain_text("Lot no 0002: not valid", timeout=harness.TIMEOUT_MS)
+        harness.enter(page, "Unit of Eg", "eV")
+        expect(page.locator(".cw-finding")).to_contain_text("Eg (eV)")
+        page.get_by_label("Role of Lot no").select_option("not used")
+        expect(page.locator(".cw-finding")).to_contain_text("row 4: not valid")
+        assert harness.layout_faults(page) == []
+
+        harness.open_panel(page, "Candidates")
+        harness.upload(page, "Open candidates", Path(__file__).parents[1] / "cases" / "molecules" / "candidates.csv")
+        expect(harness.card(page, "Ranked candidates")).to_contain_text("0017", timeout=harness.TIMEOUT_MS)
+        saved = pd.read_csv(harness.download(page, "Download predictions"), dtype=str)
+        assert saved["Compound ID"].tolist() == ["0003", "0010", "0017", "0024"]
         assert harness.layout_faults(page) == []

@@ -69,6 +69,11 @@ def test_columns_that_only_pass_through_are_never_in_the_way(ridge):
     assert written(ridge, content)[0].iloc[0, -7:-1].tolist() == ["5 mg", "CCO", "-0.50", "low", "3", "1,500"]
 
 
+def test_columns_of_objects_pass_through(ridge):
+    own = pd.DataFrame({"smiles": SMILES, "mol": list(map(Chem.MolFromSmiles, SMILES)), "bits": [[1, 0]] * 4})
+    assert ridge.predict(own)[own.columns].equals(own)
+
+
 def test_a_dataframe_keeps_its_index_and_its_types(ridge, table):
     own = table.iloc[[5, 3]].assign(lot=["1.10", "1.1"]).rename_axis("entry")
     pd.testing.assert_frame_equal(ridge.predict(own)[own.columns], own)
@@ -129,7 +134,13 @@ def test_misses_the_map_and_rows_left_out_have_the_users_names(table, tmp_path, 
 
 @pytest.mark.usefixtures("_either_way")
 @pytest.mark.parametrize("write", [Chem.MolToMolBlock, Chem.MolToV3KMolBlock])
-@pytest.mark.parametrize("save", [str.encode, lambda text: gzip.compress(text.replace("\n", "\r\n").encode("cp1252"))])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: gzip.compress(text.replace("\n", "\r\n").encode("cp1252")),
+    ],
+)
 def test_an_sdf_is_learnt_from_and_a_damaged_record_is_named(table, tmp_path, write, save):
     whole = records(table[:30], write)
     whole[4] = "".join(line for at, line in enumerate(whole[4].splitlines(True)) if at not in (7, 8))
@@ -161,7 +172,9 @@ def test_sdf_records_that_run_together_or_stop_short_are_not_mistaken(ridge, tab
             {"name": ["1,2-dichloroethane", "1,1-dichloroethane"]},
         ),
         ("CCO compound 1\nCCN compound 2\n", {"name": ["compound 1", "compound 2"]}),
-        ("SMILES Title\n# kept cold\nCCO\tethyl alcohol\nCCN\n", {"SMILES": ["CCO", "CCN"]}),
+        ("SMILES Title\n# kept cold\nCCO ethyl alcohol\nCCN\n", {"SMILES": ["CCO", "CCN"]}),
+        ("smiles\tname\nCCO\tethanol\n\tlost\nCCN\tan amine\n", {"name": ["ethanol", "lost", "an amine"]}),
+        ("Compound SMILES\nCCO\nCCN\n", {"Compound SMILES": ["CCO", "CCN"]}),
         ("CCO 007\nCCN 1.10\n", {"column 2": ["007", "1.10"]}),
         ("CCO ethanol 1.5\nCCN ethylamine 2.5\n", {"column 3": [1.5, 2.5]}),
         ("CCO,ethanol\nCCN,ethylamine\n", {"column 2": ["ethanol", "ethylamine"]}),
@@ -180,7 +193,8 @@ def test_the_reading_has_every_column_and_survives_saving(table, tmp_path):
     assert "Not used: grade and temperature." in repr(model)
     model.save(tmp_path / "model.npz")
     assert molecules.load_model(tmp_path / "model.npz").reading.equals(model.reading)
-    earlier = molecules.load_model(Path(__file__).with_name("model-v1.npz"))
+    earlier = molecules.load_model(Path(__file__).with_name("linear-v1.npz"))
+    assert earlier.predict(["c1ccsc1"])["prediction"][0] == pytest.approx(3.01664, abs=1e-4)
     assert earlier.reading["role"].to_dict() == {"smiles": "molecule", "gap": "target"}
 
 
@@ -238,6 +252,14 @@ def test_scores_match_rows_by_what_the_user_typed(ridge, names):
     molecules.write_predictions(ridge, own.to_csv(index=False).encode(), stream := io.BytesIO())
     truth = own.assign(y=ridge.predict(SMILES)["prediction"] + 0.25)[::-1][[*(names or ["smiles"]), "y"]]
     assert molecules.score(stream.getvalue(), truth.to_csv(index=False).encode()).rmse == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [b"gap\n1.5\n2.5", b"name,gap\nb,1.5\na,2.5", b"ID,gap\n2.0,2.5\n1.0,1.5", b"Compound no,gap\n2,2.5\n1,1.5"],
+)
+def test_the_practicals_ids_meet_answers_by_identifier_or_else_in_order(truth):
+    assert molecules.score(b"Id,Prediction\n1,1.75\n2,2.75", truth).rmse == 0.25
 
 
 def test_an_id_that_was_retyped_is_not_matched():

@@ -9,7 +9,7 @@ from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.tables import TableSource, as_table, numbers, row_numbers, split_unit, typed
 from chemwidgets.molecules.arrays import Flags, Floats
 from chemwidgets.molecules.evaluation import rmse
-from chemwidgets.molecules.submissions import plain_id
+from chemwidgets.molecules.scoring import plain_id
 
 SCORE_DIGITS = 5  # a score given in full would let one crafted submission spell out labels
 _LARGEST_PREDICTION = 1e100
