@@ -34,8 +34,9 @@ class _Evidence(Column):
     @cached_property
     def sample(self) -> list[str]:
         """Some of its cells, if it holds text."""
-        cells = _spread(self.cells.dropna()) if self.cells.dtype.kind in "OU" else []
-        return [cell for cell in cells if isinstance(cell, str)]
+        if self.cells.dtype.kind not in "OU":
+            return []
+        return [cell for cell in _spread(self.cells.dropna()) if isinstance(cell, str)]
 
     @cached_property
     def molecules(self) -> list[Chem.Mol]:
@@ -140,10 +141,11 @@ def read_roles(
     """The reading of a table that `needs` these roles filled. `NeedsChoice` asks where two columns could fill one."""
     stated = {MOLECULE: smiles, TARGET: target}
     known = {named_column(table, name): (role, "you said so") for role, name in stated.items() if name is not None}
-    if None not in stated.values() and len(known) == 1:
-        raise InputError(f"{target!r} cannot be both the SMILES and the target. Choose a column of numbers.")
     unit_of = units_of(table) | dict(units or {})
     columns = {name: _Evidence(table, name, unit_of.get(name, "")) for name in table.columns}
+    is_both = None not in stated.values() and len(known) == 1
+    if is_both or (target is not None and columns[named_column(table, target)].holds_molecules):
+        raise InputError(f"{target!r} cannot be both the SMILES and the target. Choose a column of numbers.")
     clues = [clue for clue in _clues(columns) if clue.role in needs or clue.role not in _KEYWORDS]
     vocabulary = Vocabulary((*needs, IDENTIFIER), clues, _KEYWORDS)
     reading = read_columns(table, vocabulary, roles, units, known=known, columns=columns)

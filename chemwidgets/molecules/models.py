@@ -98,16 +98,16 @@ class Model(Report):
         The columns are `prediction`, `low` and `high` (95%), `unfamiliar` (unlike the training set), and `problem`:
         why the SMILES could not be read, in which case its numbers are NaN.
         """
-        if (given := _listed(molecules)) is not None:
-            table = pd.DataFrame(index=given.index)
-        else:
+        table, given = None, _listed(molecules)
+        if given is None:
             table = ChunkedTable(cast(TableSource, molecules), as_text=True).whole()
             reading = self.read_candidates(table, smiles, roles)
             given = table[column_of(reading, MOLECULE)]
             if not isinstance(molecules, pd.DataFrame):
                 table = with_plain_numbers(table if reading.columns(IDENTIFIER) else with_row_numbers(table))
         found = pd.concat(list(map_chunks(self.predictor, given.to_numpy(object), progress, "Predicting")))
-        return annotate(beside(table, found), units=dict.fromkeys(_NUMBERS, self.unit) if self.unit else {})
+        found = found.set_axis(given.index) if table is None else beside(table, found)
+        return annotate(found, units=dict.fromkeys(_NUMBERS, self.unit) if self.unit else {})
 
     def read_candidates(
         self, table: pd.DataFrame, smiles: str | None = None, roles: Mapping[str, str] | None = None

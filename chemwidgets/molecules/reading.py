@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import remark
@@ -63,34 +64,39 @@ def starts_with_data(columns: Iterable[tuple[Any, Iterable[object]]]) -> bool:
 
 def with_plain_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """A table that was read as text, with numbers in each column that will still print as it was typed."""
-    restored = table.copy(deep=False)
-    for name, cells in table.items():
-        distinct = cells.dropna().unique() if cells.dtype.kind == "O" else []
-        if not len(distinct) or not all(isinstance(cell, str) for cell in distinct):
-            continue
-        if all(map(_WHOLE.fullmatch, distinct)) and not cells.hasnans:
-            restored[name] = cells.astype("int64")
-        elif all(_DECIMAL.fullmatch(cell) and repr(float(cell)) == cell for cell in distinct):
-            restored[name] = cells.astype(float)
+    restored = pd.DataFrame({name: _plain_numbers(cells) for name, cells in table.items()}, table.index)
+    restored.attrs = table.attrs
     return with_origin(restored, source_name(table), spreadsheet_rows(table), {})
+
+
+def _plain_numbers(cells: pd.Series) -> Any:
+    if cells.dtype.kind != "O" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells.array
+    codes, distinct = pd.factorize(cells.to_numpy(object))
+    if codes.min(initial=0) >= 0 and all(_WHOLE.fullmatch(str(cell)) for cell in distinct):
+        return distinct.astype(np.int64)[codes]
+    if len(distinct) and all(_DECIMAL.fullmatch(str(cell)) and repr(float(cell)) == cell for cell in distinct):
+        return np.append(distinct.astype(float), np.nan)[codes]
+    return cells.array
 
 
 def beside(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
     """The user's columns and then ours, row for row. One of theirs that has the name of one of ours gets 'your'."""
-    joined = table.copy(deep=False)
-    for name, cells in ours.items():
-        if name in joined:
-            spare = f"your {name}"
-            while spare in joined:
-                spare = f"your {spare}"
-            joined = joined.rename(columns={name: spare})
-        joined[name] = cells.to_numpy()
+    theirs = table
+    for name in table.columns.intersection(ours.columns):
+        spare = f"your {name}"
+        while spare in theirs:
+            spare = f"your {spare}"
+        theirs = theirs.rename(columns={name: spare})
+    joined = pd.concat([theirs.reset_index(drop=True), ours.reset_index(drop=True)], axis=1).set_axis(table.index)
+    joined.attrs = table.attrs
     return joined
 
 
 def with_row_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """For a table in which nothing names the molecules: first, each one's row in the spreadsheet."""
-    numbered = table.copy(deep=False)
-    if ROW not in table:
-        numbered.insert(0, ROW, row_numbers(table))
+    if ROW in table:
+        return table
+    numbered = pd.concat([pd.Series(row_numbers(table), table.index, name=ROW), table], axis=1)
+    numbered.attrs = table.attrs
     return numbered

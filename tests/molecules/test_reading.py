@@ -72,6 +72,9 @@ def test_columns_that_only_pass_through_are_never_in_the_way(ridge):
 def test_columns_of_objects_pass_through(ridge):
     own = pd.DataFrame({"smiles": SMILES, "mol": list(map(Chem.MolFromSmiles, SMILES)), "bits": [[1, 0]] * 4})
     assert ridge.predict(own)[own.columns].equals(own)
+    repeated = own[["smiles"]].set_axis([7, 7, 2, 2])
+    assert ridge.predict(repeated).index.tolist() == [7, 7, 2, 2]
+    assert written(ridge, repeated)[0]["smiles"].tolist() == SMILES
 
 
 def test_a_dataframe_keeps_its_index_and_its_types(ridge, table):
