@@ -40,7 +40,8 @@ class _Evidence(Column):
 
     @cached_property
     def molecules(self) -> list[Chem.Mol]:
-        return [parsed for parsed in map(parse, self.sample) if not isinstance(parsed, str)]
+        lettered = (cell for cell in self.sample if cell.lower() != cell.upper())  # numbers need no parsing
+        return [parsed for parsed in map(parse, lettered) if not isinstance(parsed, str)]
 
     @property
     def is_mostly_smiles(self) -> bool:
