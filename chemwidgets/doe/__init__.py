@@ -1,25 +1,25 @@
 """Design of experiments: plan runs, model them, and find and confirm the best settings."""
 
-from chemwidgets.doe.augmenting import augment
-from chemwidgets.doe.averaged import AveragedModel, averaged_model
-from chemwidgets.doe.building import KINDS
-from chemwidgets.doe.canonical import stationary_point, steepest_ascent
-from chemwidgets.doe.designs import Design
-from chemwidgets.doe.diagnostics import box_cox, drift_p_value, normal_scores
-from chemwidgets.doe.effects import interaction, main_effect, profile, surface, term_effects
-from chemwidgets.doe.estimators import EstimatorModel, fit_estimator
-from chemwidgets.doe.factors import Factor
-from chemwidgets.doe.fitting import fit, fit_each
-from chemwidgets.doe.goals import Goal
-from chemwidgets.doe.models import Model
-from chemwidgets.doe.optimising import Optimum, confirm, optimize
-from chemwidgets.doe.planning import design
-from chemwidgets.doe.reactions import example
-from chemwidgets.doe.roles import guess_roles
-from chemwidgets.doe.screening import lenth
-from chemwidgets.doe.sweet_spots import design_space
-from chemwidgets.doe.tuning import Tuning, autotune
-from chemwidgets.doe.virtual_lab import VirtualLab
+from chemwidgets.doe.columns.roles import guess_roles
+from chemwidgets.doe.examples.reactions import example
+from chemwidgets.doe.examples.virtual_lab import VirtualLab
+from chemwidgets.doe.optimum.canonical import stationary_point, steepest_ascent
+from chemwidgets.doe.optimum.design_space import design_space
+from chemwidgets.doe.optimum.goals import Goal
+from chemwidgets.doe.optimum.optimising import Optimum, confirm, optimize
+from chemwidgets.doe.planning.augmenting import augment
+from chemwidgets.doe.planning.designs import Design
+from chemwidgets.doe.planning.kinds import KINDS
+from chemwidgets.doe.planning.planning import design
+from chemwidgets.doe.regression.diagnostics import box_cox, drift_p_value, normal_scores
+from chemwidgets.doe.regression.effects import interaction, main_effect, profile, surface, term_effects
+from chemwidgets.doe.regression.fitting import fit, fit_each
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.selection.averaged import AveragedModel, averaged_model
+from chemwidgets.doe.selection.lenth import lenth
+from chemwidgets.doe.selection.sklearn_models import EstimatorModel, fit_estimator
+from chemwidgets.doe.selection.tuning import Tuning, autotune
+from chemwidgets.doe.space.factors import Factor
 
 __all__ = [
     "KINDS",

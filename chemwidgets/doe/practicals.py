@@ -7,7 +7,7 @@ import numpy as np
 
 from chemwidgets import doe
 from chemwidgets.common.exercises import Exercise
-from chemwidgets.doe.optimising import Confirmation
+from chemwidgets.doe.optimum.optimising import Confirmation
 
 SETTINGS = {"time": 45, "temp": 60, "catalyst": 3.5}
 

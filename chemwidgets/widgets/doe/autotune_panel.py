@@ -4,8 +4,8 @@ import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.doe.terms import pretty
-from chemwidgets.doe.verdicts import alias_notes
+from chemwidgets.doe.regression.verdicts import alias_notes
+from chemwidgets.doe.space.terms import pretty
 from chemwidgets.widgets.doe.parts import figure, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (

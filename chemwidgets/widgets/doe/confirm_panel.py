@@ -8,7 +8,7 @@ from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.tables import append_rows, as_typed
-from chemwidgets.doe.optimising import Confirmation
+from chemwidgets.doe.optimum.optimising import Confirmation
 from chemwidgets.widgets.doe.parts import setting_field
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Button, ChartGrid, Controls, Field, Finding, Heading, Number, Plot, sidebar

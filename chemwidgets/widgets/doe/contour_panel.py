@@ -7,7 +7,7 @@ from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.doe.effects import coded_steps
+from chemwidgets.doe.regression.effects import coded_steps
 from chemwidgets.widgets.doe.maps import axis_fields, chosen_axes, map_plot, panel_factors
 from chemwidgets.widgets.doe.parts import response_fields, setting_fields
 from chemwidgets.widgets.doe.state import DoEState

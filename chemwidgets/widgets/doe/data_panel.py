@@ -9,8 +9,8 @@ from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.reading import Levels
 from chemwidgets.common.tables import label, notes_of, units_of
-from chemwidgets.doe.clues import Role
-from chemwidgets.doe.levels import read_levels
+from chemwidgets.doe.columns.clues import Role
+from chemwidgets.doe.space.levels import read_levels
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Button,

@@ -5,7 +5,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.doe.effects import effect_finding
+from chemwidgets.doe.regression.effects import effect_finding
 from chemwidgets.widgets.doe.parts import factor_axis, positions, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, ChartGrid, Controls, Finding, Plot, stack

@@ -11,8 +11,8 @@ from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import read_quantity, split_unit, typed
 from chemwidgets.common.tables.cells import read_number
-from chemwidgets.doe.augmenting import How
-from chemwidgets.doe.recommending import Aim
+from chemwidgets.doe.planning.augmenting import How
+from chemwidgets.doe.planning.choose_kind import Aim
 
 _FACTOR_COLUMNS = ["factor", "low", "high", "unit", "step", "levels"]
 

@@ -10,7 +10,7 @@ from ipywidgets import Widget
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import append_rows
-from chemwidgets.doe.reactions import RESPONSES
+from chemwidgets.doe.examples.reactions import RESPONSES
 from chemwidgets.widgets.doe.confirm_panel import run_settings
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, factor_table
 from chemwidgets.widgets.doe.state import DoEState, settings_for

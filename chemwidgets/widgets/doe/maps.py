@@ -3,9 +3,9 @@
 from typing import Any
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.doe.effects import TRIANGLE_HEIGHT, Plane
-from chemwidgets.doe.factors import Floats, Space
-from chemwidgets.doe.layouts import Layout
+from chemwidgets.doe.regression.effects import TRIANGLE_HEIGHT, Plane
+from chemwidgets.doe.space.factors import Floats, Space
+from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Field, Plot, Select
 

@@ -8,10 +8,10 @@ from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.tables import label
-from chemwidgets.doe.effects import candidate_terms
-from chemwidgets.doe.terms import PRESETS, parse_term, pretty, term_name
-from chemwidgets.doe.transforms import POWER_LIMIT
-from chemwidgets.doe.verdicts import SIGNIFICANCE
+from chemwidgets.doe.regression.effects import candidate_terms
+from chemwidgets.doe.regression.transforms import POWER_LIMIT
+from chemwidgets.doe.regression.verdicts import SIGNIFICANCE
+from chemwidgets.doe.space.terms import PRESETS, parse_term, pretty, term_name
 from chemwidgets.widgets.doe.parts import add_excluded, add_runs, figure, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.tables import typed
-from chemwidgets.doe.layouts import Layout
+from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Field, Plot, Select, Slider
 

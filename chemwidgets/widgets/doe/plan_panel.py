@@ -9,8 +9,8 @@ import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.doe.augmenting import REASONS
-from chemwidgets.doe.terms import PRESETS, pretty
+from chemwidgets.doe.planning.augmenting import REASONS
+from chemwidgets.doe.space.terms import PRESETS, pretty
 from chemwidgets.widgets.doe.forms import factor_cells, read_factor_cells
 from chemwidgets.widgets.doe.maps import axis_factors, axis_fields, chosen_axes, map_plot
 from chemwidgets.widgets.doe.state import DoEState, settings_for

@@ -7,7 +7,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.doe.verdicts import prediction_finding
+from chemwidgets.doe.regression.verdicts import prediction_finding
 from chemwidgets.widgets.doe.effects_panel import add_curve, shared_axis
 from chemwidgets.widgets.doe.parts import factor_axis, positions, response_fields, setting_fields
 from chemwidgets.widgets.doe.state import DoEState

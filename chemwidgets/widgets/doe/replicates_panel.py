@@ -4,9 +4,9 @@ import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.doe.diagnostics import replicate_finding
-from chemwidgets.doe.factors import Floats, number_column
-from chemwidgets.doe.verdicts import SIGNIFICANCE
+from chemwidgets.doe.regression.diagnostics import replicate_finding
+from chemwidgets.doe.regression.verdicts import SIGNIFICANCE
+from chemwidgets.doe.space.factors import Floats, number_column
 from chemwidgets.widgets.doe.parts import add_excluded, add_runs, response_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Axis, Chart, Controls, Finding, Plot, columns, stack

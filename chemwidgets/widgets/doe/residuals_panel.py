@@ -10,8 +10,8 @@ from ipywidgets import Widget
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import label
-from chemwidgets.doe.terms import pretty
-from chemwidgets.doe.verdicts import residual_finding
+from chemwidgets.doe.regression.verdicts import residual_finding
+from chemwidgets.doe.space.terms import pretty
 from chemwidgets.widgets.doe.model_panel import modelled_unit
 from chemwidgets.widgets.doe.parts import add_excluded, add_runs, by_run, response_fields
 from chemwidgets.widgets.doe.state import DoEState

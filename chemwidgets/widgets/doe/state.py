@@ -14,13 +14,13 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
-from chemwidgets.doe.averaged import Replicates
-from chemwidgets.doe.clues import DESIGN_ROLES, FACTOR_ROLES, SINGLE_ROLES, Role
-from chemwidgets.doe.fitting import fit_study, fullest_model
-from chemwidgets.doe.reactions import FACTORS
-from chemwidgets.doe.roles import Roles, guess_bounds, is_unwanted, likely_response
-from chemwidgets.doe.studies import Study, study
-from chemwidgets.doe.terms import parents, parse_term, readable_terms
+from chemwidgets.doe.columns.clues import DESIGN_ROLES, FACTOR_ROLES, SINGLE_ROLES, Role
+from chemwidgets.doe.columns.roles import Roles, guess_bounds, is_unwanted, likely_response
+from chemwidgets.doe.examples.reactions import FACTORS
+from chemwidgets.doe.regression.coded_runs import Study, study
+from chemwidgets.doe.regression.fitting import fit_study, fullest_model
+from chemwidgets.doe.selection.averaged import Replicates
+from chemwidgets.doe.space.terms import parents, parse_term, readable_terms
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 

@@ -8,8 +8,8 @@ from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import TableSource, as_table, notes_of
-from chemwidgets.doe.datasets import REAL_DATA
-from chemwidgets.doe.reactions import NOTE
+from chemwidgets.doe.examples.datasets import REAL_DATA
+from chemwidgets.doe.examples.reactions import NOTE
 from chemwidgets.widgets.doe import (
     autotune_panel,
     confirm_panel,

@@ -1,0 +1,241 @@
+"""What the values of a table show of its design, whatever the columns are called."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from scipy.special import fdtrc
+
+from chemwidgets.common.reading import Column, Levels
+from chemwidgets.common.tables.cells import is_number
+from chemwidgets.doe.space.factors import Floats
+from chemwidgets.doe.space.levels import read_levels
+
+MOST_LEVELS = 200
+_CLEARLY = 0.002  # a p-value
+_DECIMAL = re.compile(r"\d+[.,]\d+")
+_CROSSED, _NEARLY_CROSSED, _FOLLOWING = 0.15, 0.3, 0.5  # correlations
+_MOST_CURVED = 10
+_MOST_COLUMNS = 60  # past this, as in a table of spectra, columns are not tested one against the rest
+
+
+class RunColumn(Column):
+    """A column, with the evidence that is particular to a table of runs."""
+
+    @cached_property
+    def levels(self) -> Levels:
+        return read_levels(self.table, self.name, {})[0]
+
+    @cached_property
+    def tally(self) -> Floats:
+        """How often each value occurs, from the lowest."""
+        return (np.unique_counts(self.values).counts if self.is_numeric else self.counts).astype(float)
+
+    @cached_property
+    def recurs(self) -> bool:
+        """Settings repeat. So does a by-product that is mostly 0, but its other values do not."""
+        if not self.is_numeric:
+            return 1 < self.distinct <= 2 * self.count / 3
+        return self.repeats and not (self.distinct > 2 and 2 * self.tally[0] > self.count and 1 in self.tally)
+
+    def is_balanced(self, lost_runs: int = 0, *, alone: bool = False) -> bool:
+        """Whether its values have equal shares of the runs, or (among other factors) mirror about a centre."""
+        if self.tally.max() <= 1.5 * self.tally.min() + lost_runs:
+            return True
+        if alone or not self.is_numeric:
+            return False
+        if np.abs(self.tally - self.tally[::-1]).sum() <= 2 * lost_runs:
+            return True
+        # Losing the one run at an end shifts the tally, so pair the values themselves.
+        offsets = np.round((self.values - np.median(self.values)) / np.ptp(self.values), 2)
+        sizes = np.unique_inverse(np.abs(offsets)).inverse_indices
+        return bool(np.abs(np.bincount(sizes, np.sign(offsets))).sum() <= lost_runs)
+
+    @property
+    def has_centre_points(self) -> bool:
+        """Whether its tally mirrors about a middle value that was run most."""
+        middle = self.tally[self.distinct // 2]
+        return bool((self.tally == self.tally[::-1]).all() and (self.tally >= middle).sum() == 1)
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether its values are 1, 2, 3... or 0, 1, 2..., with no unit."""
+        counting = self.is_whole and self.count > 0 and np.ptp(self.values) == self.distinct - 1
+        return bool(counting and self.values.min() in (0, 1) and not self.unit)
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether it is numeric, or is text only so that a spelling such as 1.10 is kept."""
+        return self.is_numeric or all(map(is_number, self.levels.names))
+
+    def has_two_spellings(self) -> bool:
+        """Whether its few values include such a pair as 1.1 and 1.10."""
+        if not (0 < self.distinct <= self.count / 2 and self.holds_numbers):
+            return False
+        decimals = [name.rstrip("0") for name in self.levels.names if _DECIMAL.fullmatch(name)]
+        return len(set(decimals)) < len(decimals)
+
+    def determines(self, other: Column) -> bool:
+        return len(np.unique(self.codes * (other.distinct + 1) + other.codes)) == len(np.unique(self.codes))
+
+    @cached_property
+    def indicators(self) -> Floats:
+        return _standardised(self.codes[:, None] == np.arange(min(self.distinct, MOST_LEVELS)))
+
+    @cached_property
+    def regressors(self) -> Floats:
+        """Its numbers, or a column for each level, centred and of length 1."""
+        if not self.is_numeric:
+            return self.indicators
+        return _standardised(self.cells.to_numpy(dtype=float, na_value=np.nan)[:, None])
+
+
+def _standardised(matrix: Floats) -> Floats:
+    known = np.isfinite(matrix)
+    centred = np.where(known, matrix - np.where(known, matrix, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1), 0)
+    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300))
+
+
+def _p_value(target: RunColumn, given: Sequence[Floats], added: Sequence[Floats]) -> float:
+    """The F test of what some regressors explain of a column beyond others. NaN if the runs are too few."""
+    rows = target.codes >= 0
+    values, fits = target.regressors[rows, 0], []
+    for parts in (given, [*given, *added]):
+        matrix = np.hstack([np.ones((len(rows), 1)), *parts])[rows]
+        estimates, _, rank, _ = np.linalg.lstsq(matrix, values)
+        fits.append((float(np.sum((values - matrix @ estimates) ** 2)) + 1e-20, int(rank)))
+    (before, fewer), (after, rank) = fits
+    if rank in (fewer, len(values)):
+        return np.nan
+    df = rank - fewer, len(values) - rank
+    return float(fdtrc(*df, max(before - after, 0) / df[0] / (after / df[1])))
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """How the `candidates`, which may be factors, stand to each other and to the `responses`."""
+
+    candidates: Sequence[RunColumn]
+    responses: Sequence[RunColumn]
+
+    @cached_property
+    def recurring(self) -> list[RunColumn]:
+        return [column for column in self.candidates if column.recurs]
+
+    @cached_property
+    def continuous(self) -> list[RunColumn]:
+        return [column for column in self.candidates if column.is_numeric and not column.recurs]
+
+    @cached_property
+    def _ties(self) -> dict[RunColumn, dict[RunColumn, float]]:
+        """The correlation of each two recurring columns, or 1 if one gives the other."""
+        ties: dict[RunColumn, dict[RunColumn, float]] = {column: {} for column in self.recurring}
+        for at, first in enumerate(self.recurring):
+            for second in self.recurring[: min(at, _MOST_COLUMNS)]:
+                nested = first.determines(second) or second.determines(first)
+                tie = 1.0 if nested else float(np.abs(first.regressors.T @ second.regressors).max())
+                ties[first][second] = ties[second][first] = tie
+        return ties
+
+    def _tie(self, column: RunColumn, others: Sequence[RunColumn]) -> float:
+        return max((self._ties[column].get(other, 0.0) for other in others), default=0.0)
+
+    @cached_property
+    def crossed(self) -> list[RunColumn]:
+        """The columns that are laid out as factors are: each balanced, and independent of the rest."""
+        kept = [column for column in self.recurring if column.is_balanced(alone=len(self.recurring) == 1)]
+        while tied := [column for column in kept if self._tie(column, kept) > _CROSSED]:
+            load = {c: round(sum(self._ties[c].get(other, 0.0) for other in kept), 6) for c in tied}
+            kept.remove(max(reversed(tied), key=lambda c: (load[c], c.distinct, np.ptp(c.tally))))
+        return kept
+
+    def is_nearly_crossed(self, column: RunColumn) -> bool:
+        """As a factor is once a run is lost."""
+        balanced = column in self.recurring and column.is_balanced(1, alone=len(self.recurring) == 1)
+        return balanced and self._tie(column, self.crossed) <= _NEARLY_CROSSED
+
+    def breaks_design(self, column: RunColumn) -> bool:
+        """Whether a recurring column is irregular where most are laid out, or follows from the others."""
+        if self.is_nearly_crossed(column):
+            return bool(not self.crossed and column in self.dependent)
+        return 2 * sum(map(self.is_nearly_crossed, self.recurring)) >= len(self.recurring) or column in self.dependent
+
+    def follows_design(self, column: RunColumn) -> bool:
+        return self.breaks_design(column) and self._tie(column, self.crossed) > _FOLLOWING
+
+    def restates_design(self, column: RunColumn) -> bool:
+        """Whether it only names each combination of settings, or is given by one setting, as a centre mark is."""
+        others = [other for other in self.crossed if other is not column]
+        return bool(others) and (all(map(column.determines, others)) or any(o.determines(column) for o in others))
+
+    @cached_property
+    def blend(self) -> list[RunColumn]:
+        """Columns whose values repeat, and add up to 1 or 100 in each run."""
+        numeric = [column for column in self.candidates[:_MOST_COLUMNS] if column.is_numeric and column.repeats]
+        if len(numeric) < 3:
+            return []
+        amounts = np.column_stack([column.cells.to_numpy(dtype=float, na_value=np.nan) for column in numeric])
+        amounts = amounts[np.isfinite(amounts).all(axis=1)]
+        weights = np.linalg.lstsq(amounts, np.ones(len(amounts)))[0]
+        for total in (1, 100):
+            parts = np.flatnonzero(np.abs(weights * total - 1) < 0.1)
+            if len(parts) > 2 and np.allclose(amounts[:, parts].sum(axis=1), total, rtol=0.015):
+                return [numeric[at] for at in parts]
+        return []
+
+    def stands_among_results(self, column: RunColumn) -> bool:
+        """Whether it comes after a response that itself comes after the settings."""
+        place = column.table.columns.tolist().index
+        first = min(place(other.name) for other in self.candidates)
+        return any(first < place(response.name) < place(column.name) for response in self.responses)
+
+    def moves_response(self, column: RunColumn) -> bool:
+        return self._p_effect(column) < 0.05
+
+    def _p_effect(self, column: RunColumn) -> float:
+        """The p-value of its clearest effect on a response, beyond the other columns that could be settings."""
+        others = [other.regressors for other in (*self.recurring, *self.unexplained) if other is not column]
+        own = column.indicators if column.recurs else column.regressors
+        return float(np.fmin.reduce([np.nan, *(_p_value(y, others, [own]) for y in self.responses if y.count)]))
+
+    @cached_property
+    def unexplained(self) -> dict[RunColumn, float]:
+        """The continuous columns that the recurring ones do not clearly account for, with the p-value of that."""
+        linear = [column.regressors for column in self.recurring]
+        numeric = [column.regressors for column in self.recurring if column.is_numeric][:_MOST_CURVED]
+        products = [first * second for first, second in combinations(numeric, 2)]
+        models = (linear, linear + products, linear + products + [column**2 for column in numeric])
+        p_values = {
+            column: np.fmin.reduce([_p_value(column, [], model) for model in models])
+            for column in self.continuous[:_MOST_COLUMNS]
+        }
+        return {column: p_value for column, p_value in p_values.items() if not p_value < _CLEARLY}
+
+    def acts_as_setting(self, column: RunColumn) -> bool:
+        """Whether a continuous column moves a response far more surely than the design moves it."""
+        return column in self.unexplained and self._p_effect(column) < np.fmin(0.01, self.unexplained[column] ** 2)
+
+    @cached_property
+    def unmoved(self) -> list[RunColumn]:
+        """The continuous columns that the recurring ones do not move, if they are more: the design may be theirs."""
+        columns = [column for column, p_value in self.unexplained.items() if p_value > 0.01]
+        return columns if len(columns) > len(self.recurring) else []
+
+    @cached_property
+    def dependent(self) -> list[RunColumn]:
+        """The few columns that follow from others like them, where those others are independent."""
+        numeric = [column for column in self.recurring if column.is_numeric and column not in self.blend]
+        return _dependent(self.continuous) + _dependent(numeric)
+
+
+def _dependent(columns: list[RunColumn]) -> list[RunColumn]:
+    rest = list(columns)
+    while 1 < len(rest) <= _MOST_COLUMNS:
+        p_values = [np.fmin(_p_value(c, [], [other.regressors for other in rest if other is not c]), 1) for c in rest]
+        if min(p_values) > _CLEARLY:
+            break
+        del rest[max(range(len(rest)), key=lambda at: (-float(f"{p_values[at]:.3g}"), at))]
+    return [column for column in columns if column not in rest] if 2 * len(rest) >= len(columns) else []

@@ -1,0 +1,1 @@
+"""Simulated reactions, the virtual lab and real data sets."""

@@ -1,0 +1,1 @@
+"""Finding and confirming the best settings."""

@@ -1,0 +1,143 @@
+"""The shape of a quadratic surface: its stationary point, and the way uphill."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.report import Report, Section
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.space.factors import Floats, Settings
+
+_RIDGE_RATIO = 0.05  # of the weakest curvature to the strongest
+
+
+@dataclass(frozen=True, eq=False)
+class _Quadratic:
+    """slope·x + x·curvature·x in the `moving` factors, about the coded origin."""
+
+    origin: Floats
+    moving: list[int]
+    slope: Floats
+    curvature: Floats
+
+    def points(self, offsets: Floats) -> Floats:
+        points = np.tile(self.origin, (len(offsets), 1))
+        points[:, self.moving] = offsets
+        return points
+
+
+def _quadratic(model: Model, fixed: Settings | None) -> _Quadratic:
+    space, fixed = model.space, {} if fixed is None else fixed
+    used = {index for term in model.basis.terms for index in term}
+    moving = [index for index in space.of_kind("numeric") if index in used and space.names[index] not in fixed]
+    if space.components or not moving or any(sum(index in moving for index in term) > 2 for term in model.basis.terms):
+        raise InputError("This needs a model of at most second order in numeric factors that are no mixture.")
+    origin = model.study.point(fixed)
+    origin[moving] = 0
+    steps = np.eye(len(origin))[moving]
+
+    def rise(offsets: Floats) -> Floats:
+        return (model.basis.matrix(origin + offsets) - model.basis.matrix(origin[None])) @ model.estimates
+
+    # Differences are exact for a quadratic.
+    pairs = rise((steps[:, None] + steps).reshape(-1, len(origin))).reshape(len(moving), -1)
+    curvature = (pairs - rise(steps)[:, None] - rise(steps)) / 2
+    return _Quadratic(origin, moving, (rise(steps) - rise(-steps)) / 2, curvature)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StationaryPoint(Report):
+    """Where every slope is 0. `eigenvalues` are the curvatures in coded units, from the largest down."""
+
+    kind: Literal["maximum", "minimum", "saddle", "ridge"]
+    settings: pd.Series
+    coded: pd.Series
+    prediction: float
+    eigenvalues: Floats
+    directions: pd.DataFrame  # a column for each eigenvalue
+    outside: bool
+
+    @property
+    def summary(self) -> str:
+        place = listing((f"{name} {self.settings[str(name)]:.4g}" for name in self.coded.index), 30)
+        shape = "a ridge, nearly flat in one direction" if self.kind == "ridge" else f"a {self.kind}"
+        side = "outside" if self.outside else "inside"
+        return f"The surface is {shape}. It is level at {place}, {side} the studied region."
+
+    def _sections(self) -> list[Section]:
+        return [self.summary, f"Eigenvalues: {', '.join(f'{value:.4g}' for value in self.eigenvalues)}"]
+
+
+def stationary_point(model: Model, fixed: Settings | None = None) -> StationaryPoint:
+    """The canonical analysis of a quadratic model. Qualitative factors are at their first level unless `fixed`."""
+    surface = _quadratic(model, fixed)
+    eigenvalues, vectors = (part[..., ::-1] for part in np.linalg.eigh(surface.curvature))
+    sizes = np.abs(eigenvalues)
+    if sizes.max() <= 1e-9 * np.sqrt(model.total_ss):
+        raise InputError("This model has no curvature, so it is level nowhere. Follow the path of steepest ascent.")
+    coded = -np.linalg.pinv(surface.curvature, rcond=1e-9) @ surface.slope / 2
+    if np.abs(surface.slope + 2 * surface.curvature @ coded).max() > 1e-6 * np.sqrt(model.total_ss):
+        raise InputError(
+            "This surface keeps rising one way, so it is level nowhere. Follow the path of steepest ascent."
+        )
+    point = surface.points(coded[None])
+    result = model.predict_points(point)
+    names = [model.space.names[index] for index in surface.moving]
+    one_sign: Literal["maximum", "minimum", "saddle"] = (
+        "maximum" if eigenvalues[0] < 0 else "minimum" if eigenvalues[-1] > 0 else "saddle"
+    )
+    return StationaryPoint(
+        "ridge" if sizes.min() < _RIDGE_RATIO * sizes.max() else one_sign,
+        pd.Series(model.space.settings(point[0])),
+        pd.Series(coded, index=names),
+        float(result["prediction"][0]),
+        eigenvalues,
+        pd.DataFrame(vectors, index=names),
+        bool(result["outside"][0]),
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ascent(Report):
+    """`direction` is the unit step from the centre in coded units; `path` has settings and predictions by distance."""
+
+    direction: pd.Series
+    path: pd.DataFrame
+
+    def _sections(self) -> list[Section]:
+        return ["Path of steepest ascent, by coded distance from the centre", self.path]
+
+
+def steepest_ascent(
+    model: Model,
+    goal: Literal["max", "min"] = "max",
+    *,
+    distances: Sequence[float] = (0, 0.5, 1, 1.5, 2, 2.5, 3),
+    fixed: Settings | None = None,
+) -> Ascent:
+    """The best settings at each coded distance from the centre: a line for a plane, and Hoerl's ridge for a curve."""
+    require_choice(goal, ("max", "min"), "goal")
+    surface, sign = _quadratic(model, fixed), 1 if goal == "max" else -1
+    if not surface.slope.any() or min(distances) < 0:
+        raise InputError("The path needs a slope at the centre, and distances of 0 or more.")
+    eigenvalues, vectors = np.linalg.eigh(sign * surface.curvature)
+    pulls, radii = sign * surface.slope @ vectors / 2, np.array(distances, dtype=float)[:, None]
+    # The best point on a sphere is pull / (μ − λ), for the one μ above every λ that gives it that radius.
+    low, high = np.full_like(radii, -200.0), np.full_like(radii, 200.0)
+    for _ in range(70):
+        middle = (low + high) / 2
+        offsets = pulls / (np.exp(middle) + (eigenvalues[-1] - eigenvalues))
+        too_far = np.linalg.norm(offsets, axis=1, keepdims=True) > radii
+        low, high = np.where(too_far, middle, low), np.where(too_far, high, middle)
+    shortfall = radii[:, 0] ** 2 - (offsets[:, :-1] ** 2).sum(axis=1)  # all of it, where that direction has no pull
+    offsets[:, -1] = np.copysign(np.sqrt(np.maximum(shortfall, 0)), pulls[-1])
+    points = surface.points((offsets @ vectors.T).round(12))
+    path = (
+        model.space.decode(points).assign(**model.predict_points(points)).set_axis(pd.Index(distances, name="distance"))
+    )
+    names = [model.space.names[index] for index in surface.moving]
+    return Ascent(pd.Series(sign * surface.slope / np.linalg.norm(surface.slope), index=names), path)

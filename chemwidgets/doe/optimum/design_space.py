@@ -1,0 +1,54 @@
+"""Maps of where the goals are met."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from chemwidgets.doe.optimum.goals import Goal, Goals, Models, overall_desirability, pair_goals, recoded
+from chemwidgets.doe.optimum.optimising import search_region
+from chemwidgets.doe.regression.effects import Plane, plane
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.space.factors import Floats, Settings
+
+
+@dataclass(frozen=True, eq=False)
+class DesignSpace:
+    """Each map is [row of y, column of x], and NaN outside the studied region or the constraints."""
+
+    plane: Plane
+    desirability: Floats
+    specifications_met: Floats  # by the predictions: the sweet spot is where that is all of them
+    probability: Floats  # that a new run meets them all, taking the responses' errors as independent
+
+
+def design_space(
+    models: Models, goals: Goals, x: str, y: str, settings: Settings | None = None, *, constraints: Sequence[str] = ()
+) -> DesignSpace:
+    """The goals over two factors, with the others at `settings`."""
+    aims = pair_goals(models, goals)
+    first = aims[0][0]
+    grid = plane(first.study, x, y, settings)
+    allowed = search_region(aims, None, constraints).contains(grid.points)
+    predictions, met, probability = [], np.zeros(len(allowed)), np.ones(len(allowed))
+    for model, goal in aims:
+        points = recoded(grid.points, first, model)
+        mean, variance = model.mean_and_variance(points)
+        allowed &= ~model.outside(points, variance)
+        predictions.append(model.transform.inverse(mean))
+        met += (goal.specification[0] <= predictions[-1]) & (predictions[-1] <= goal.specification[1])
+        probability *= _chance(model, goal, mean, variance)
+    maps = (overall_desirability(aims, predictions), met, probability)
+    return DesignSpace(grid, *(grid.shape(np.where(allowed, values, np.nan)) for values in maps))
+
+
+def _chance(model: Model, goal: Goal, mean: Floats, variance: Floats) -> Floats:
+    """From the t distribution of a new run, which counts both the noise and the model's own uncertainty."""
+    limits = np.array(goal.specification)
+    scaled = model.transform.forward(limits)
+    # A limit that the transform cannot take lies beyond every possible value.
+    beyond = np.where(limits > model.study.observed.mean(), np.inf, -np.inf)
+    low, high = np.where(np.isnan(scaled) | np.isinf(limits), beyond, scaled)
+    error = np.maximum(model.residual_sd * np.sqrt(variance + 1), 1e-100)
+    return np.asarray(stdtr(model.df_residual, (high - mean) / error) - stdtr(model.df_residual, (low - mean) / error))

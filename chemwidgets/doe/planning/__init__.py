@@ -1,0 +1,1 @@
+"""Choosing the runs to make."""

@@ -1,0 +1,121 @@
+"""More runs for an experiment that is already made."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.tables import as_typed
+from chemwidgets.doe.planning import classical
+from chemwidgets.doe.planning.designs import Design
+from chemwidgets.doe.planning.optimal import optimal_points
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.space.factors import Factor, Floats, Space
+from chemwidgets.doe.space.regions import dialled, planned_region
+from chemwidgets.doe.space.run_points import Layout
+from chemwidgets.doe.space.run_sheets import Plan
+from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
+
+How = Literal["fold-over", "axial", "best next"]
+REASONS: dict[How, str] = {
+    "fold-over": "Every run is mirrored, which frees the main effects from two-factor interactions.",
+    "axial": "A pair of runs along each factor lets the model curve.",
+    "best next": "These runs add the most to what is known of the model's coefficients.",
+}
+_NEW_CENTRE_POINTS = 2
+
+
+def augment(
+    model: Model,
+    how: How = "best next",
+    *,
+    n_runs: int = 4,
+    terms: TermSpec | None = None,
+    distance: float = 1.0,
+    new_block: bool | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Design:
+    """Plan further runs for the table that a model was fitted to. The run sheet holds the old runs and the new.
+
+    "best next" chooses `n_runs` by the D criterion, for `terms` (by default the model's, aliased ones included).
+    "axial" points lie at `distance` in coded units, with two centre points.
+    `new_block` allows for a shift since the first runs; by default it is on, except for "best next".
+    """
+    require_choice(how, REASONS, "way to add runs called")
+    if n_runs not in range(1, classical.MAX_RUNS + 1) or not 0 < distance <= 10:
+        raise InputError(f"Add 1 to {classical.MAX_RUNS} runs, at an axial distance above 0 and at most 10.")
+    study, rng = model.study, np.random.default_rng(seed)
+    space, made, earlier = study.space, study.points, study.table.reset_index(drop=True)
+    earlier = as_typed(earlier, study.roles.reading.columns("label", "block", "qualitative factor"))
+    if how != "best next" and space.components:
+        raise InputError(f"A mixture has no {how} points. Ask for the best next runs.")
+    if new_block or (new_block is None and how != "best next"):
+        space, made = _with_new_block(space, made, "block" if "block" not in earlier.columns else "added block")
+        if space.names[-1] not in earlier.columns:
+            earlier = earlier.assign(**{space.names[-1]: "1"})
+    blocked = bool(space.of_kind("block"))
+    block = float(len(space.factors[-1].levels) - 1)
+    constraints = study.plan.constraints if study.plan else ()
+    region = planned_region(space, constraints)
+    usual = {"fold-over": "linear", "axial": "saturated", "best next": [*model.terms, *model.aliases]}[how]
+    basis = Basis(space, resolve_terms(usual if terms is None else terms, space, space.settable))
+
+    if how == "best next":
+        blocks = np.full(n_runs, block) if blocked else None
+        new = optimal_points(basis, region, n_runs, "D", rng, made=made, blocks=blocks, progress=progress)
+    else:
+        new = dialled(_mirrored(space, made) if how == "fold-over" else _axial(space, distance), space)
+        if not region.meets_constraints(new).all():
+            raise InputError(f"The {how} points would break a constraint. Ask for the best next runs.")
+        if blocked:
+            new[:, -1] = block
+
+    roles = replace(study.roles, closed=False).by_column
+    order = next((name for name, role in roles.items() if role == "run order"), "run order")
+    if order not in earlier.columns:
+        earlier = earlier.assign(**{order: np.nan})
+    responses = dict.fromkeys([model.response, *(name for name, role in roles.items() if role == "response")])
+    factors = tuple(space.factors[index] for index in space.settable)
+    measured = tuple(name for name in responses if name not in space.names)
+    plan = Plan(factors, measured, constraints, space.total, order, space.names[-1] if blocked else None)
+    reason = REASONS[how]
+    if unset := [name for name, role in roles.items() if "factor" in role and name not in space.names]:
+        reason += (
+            f" Nothing is planned for {listing(unset)}, which the model lacks: set that yourself, or refit with it."
+        )
+    return Design(how, reason, basis, region, np.vstack([made, rng.permutation(new)]), len(new), plan, earlier)
+
+
+def _with_new_block(space: Space, points: Floats, name: str) -> tuple[Space, Floats]:
+    if not space.of_kind("block"):
+        factors = (*space.factors, Factor(name, levels=("1", "2"), kind="block"))
+        return replace(space, factors=factors), np.column_stack([points, np.zeros(len(points))])
+    old = space.factors[-1]
+    level = next(str(number) for number in range(len(old.levels) + 1, 10**6) if str(number) not in old.levels)
+    return replace(space, factors=(*space.factors[:-1], replace(old, levels=(*old.levels, level)))), points
+
+
+def _mirrored(space: Space, points: Floats) -> Floats:
+    if any(len(space.factors[index].levels) > 2 for index in space.settable):
+        raise InputError("A factor with more than two levels has no mirror image. Ask for the best next runs.")
+    mirrored = -points
+    mirrored[:, space.of_kind("qualitative")] += 1
+    layout = Layout(space, np.vstack([points, mirrored])[:, space.settable])
+    if layout.groups.max() == layout.groups[: len(points)].max():
+        raise InputError(
+            "These runs are their own mirror image, so a fold-over adds nothing. Ask for the best next runs."
+        )
+    return mirrored
+
+
+def _axial(space: Space, distance: float) -> Floats:
+    steps = distance * np.eye(len(space.factors))[space.of_kind("numeric")]
+    if not len(steps):
+        raise InputError("Axial points need a numeric factor.")
+    count = 2 * len(steps) + _NEW_CENTRE_POINTS
+    points = classical.centre_points(space, np.zeros(len(space.factors)), count)
+    points[: 2 * len(steps)] += np.vstack([-steps, steps])
+    return points

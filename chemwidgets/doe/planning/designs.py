@@ -1,0 +1,199 @@
+"""A planned design: its runs, what they will be able to tell, and the sheet to take to the bench."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtri, ncfdtr
+
+from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.files import FilePath, write_file
+from chemwidgets.common.report import Report, Section
+from chemwidgets.common.tables import annotate, split_unit, to_csv, to_xlsx, units_of
+from chemwidgets.doe.planning.classical import resolution_of, two_level_signs
+from chemwidgets.doe.regression.effects import Plane, plane
+from chemwidgets.doe.regression.least_squares import Decomposition, decompose
+from chemwidgets.doe.space.factors import Floats, Settings, Space
+from chemwidgets.doe.space.regions import Region
+from chemwidgets.doe.space.run_points import Layout
+from chemwidgets.doe.space.run_sheets import PLAN_COLUMN, Plan
+from chemwidgets.doe.space.terms import Basis, Term, resolve_terms
+
+ROMAN = dict(enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"], start=1))
+_MOST_FACTORS_FOR_TRIPLES = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design(Report):
+    """Runs to make, in random order. For an augmentation, `earlier` is the table that they add to.
+
+    `points` holds the coded runs: the earlier usable ones, then the `n_runs` new ones. Figures count them all.
+    """
+
+    kind: str
+    reason: str
+    basis: Basis
+    region: Region
+    points: Floats
+    n_runs: int
+    plan: Plan
+    earlier: pd.DataFrame | None = None
+
+    @property
+    def space(self) -> Space:
+        return self.basis.space
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.space, self.points)
+
+    @property
+    def terms(self) -> list[str]:
+        """The model that the design is judged for."""
+        return [self.basis.name(term) for term in self.basis.terms if term[0] in self.space.settable]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The new runs in the order to make them, in natural units."""
+        points = self.points[-self.n_runs :]
+        settings = self.space.decode(points)
+        settings = settings.apply(lambda c: c.map(lambda v: float(f"{v:.10g}")) if c.dtype.kind == "f" else c)
+        done = 0 if self.earlier is None else len(self.earlier)
+        columns = {self.plan.order: np.arange(1, self.n_runs + 1) + done}
+        if self.plan.block:
+            columns[self.plan.block] = self.space.natural(len(self.space.factors) - 1, points[:, -1])
+        table = pd.concat([pd.DataFrame(columns), settings], axis=1)
+        return annotate(table, units={factor.name: factor.unit for factor in self.space.factors if factor.unit})
+
+    def run_sheet(self) -> pd.DataFrame:
+        """Every run, with empty cells for the results and a cell by which the sheet is recognised."""
+        sheet, units = self.table.copy(), units_of(self.table)
+        if self.earlier is not None:
+            units = units_of(self.earlier) | units
+            sheet = pd.concat([self.earlier.drop(columns=PLAN_COLUMN, errors="ignore"), sheet], ignore_index=True)
+        for response in self.plan.responses:
+            if response not in sheet.columns:
+                name, unit = split_unit(response)
+                sheet[name], units[name] = np.nan, unit
+        sheet[PLAN_COLUMN] = [self.plan.to_cell(), *[None] * (len(sheet) - 1)]
+        return annotate(sheet, units=units)
+
+    def save(self, path: FilePath) -> None:
+        """Write the run sheet as .xlsx or .csv."""
+        writers = {".xlsx": to_xlsx, ".csv": to_csv}
+        require_choice(suffix := Path(path).suffix.lower(), writers, "kind of run sheet ending in")
+        write_file(path, writers[suffix](self.run_sheet()))
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        return decompose(self.basis, self.points)
+
+    @property
+    def df_residual(self) -> int:
+        return int(np.subtract(*self.decomposition.matrix.shape))
+
+    @property
+    def d_efficiency(self) -> float:
+        """|XᵀX|^(1/p) / N, which is 1 for an orthogonal two-level design."""
+        if self.decomposition.aliases:
+            return 0.0
+        return float(np.exp(np.log(self.decomposition.r.diagonal() ** 2).mean()) / len(self.points))
+
+    @cached_property
+    def resolution(self) -> int | None:
+        """Of a two-level fraction, found from its runs; None for any other design."""
+        signs = two_level_signs(self.points, self.space)
+        return None if signs is None else resolution_of(signs)
+
+    @cached_property
+    def aliases(self) -> pd.DataFrame:
+        """For each term up to second order, those that it cannot be told from, and those it is correlated with."""
+        space = self.space
+        curved = self.layout.curved
+        terms = list(dict.fromkeys([*self.basis.terms, *resolve_terms("saturated", space, curved)]))
+        shown = len(terms)
+        if len(space.settable) <= _MOST_FACTORS_FOR_TRIPLES and self.resolution:
+            terms += [term for term in combinations(space.settable, 3) if term not in terms]
+        every = Basis(space, tuple(terms))
+        columns = every.matrix(self.points)
+        columns = columns - columns.mean(axis=0)
+        lengths = np.linalg.norm(columns, axis=0)
+        columns /= np.where(lengths > 1e-9, lengths, np.inf)
+        starts = [span.start for span in every.spans.values()]
+        overlap = np.abs(columns.T @ columns)
+        overlap = np.maximum.reduceat(np.maximum.reduceat(overlap, starts, axis=0), starts, axis=1)
+        names = np.array([every.name(term) for term in terms], dtype=object)
+        rows = []
+        for position, row in enumerate(overlap[:shown]):
+            others = np.arange(len(terms)) != position
+            whole, partial = others & (row > 1 - 1e-9), others & (row > 1e-6) & (row <= 1 - 1e-9)
+            confounded = [*names[whole]] if row[position] else ["Intercept"]
+            rows.append((", ".join(confounded), listing(names[partial], 4), row[partial].max(initial=0)))
+        index = pd.Index(names[:shown], name="term")
+        return pd.DataFrame(rows, index=index, columns=["confounded_with", "correlated_with", "largest_correlation"])
+
+    def power(self, effect: float, noise: float = 1.0) -> pd.Series:
+        """Each term's chance of being found at the 5% level, if it moves the response by `effect`.
+
+        That is from low to high for a factor or product, from the centre to an end for a square, and between two
+        levels for a qualitative factor. `noise` is the standard deviation of replicates.
+        """
+        if not (effect > 0 and noise > 0):
+            raise InputError("The effect and the noise must both be above 0.")
+        fit, powers = self.decomposition, {}
+        for term, span in fit.basis.spans.items():
+            if fit.basis.is_fixed(term):
+                continue
+            precision = np.linalg.inv(fit.covariance[span.start : span.stop, span.start : span.stop])
+            signal = min(shape @ precision @ shape for shape in self._unit_effects(term, len(span)))
+            critical = fdtri(len(span), self.df_residual, 0.95)
+            centrality = min(signal * (effect / noise) ** 2, 1e5)
+            powers[fit.basis.name(term)] = 1 - ncfdtr(len(span), self.df_residual, centrality, critical)
+        return pd.Series(powers, name="power", dtype=float).rename_axis("term")
+
+    def _unit_effects(self, term: Term, width: int) -> Sequence[Floats]:
+        """Coefficients with which a term moves the response by 1; the hardest to detect sets its power."""
+        if len(term) == 1 and width > 1:
+            return [(a - b)[1:] / 2 for a, b in combinations(np.eye(width + 1), 2)]
+        blend = sum(index in self.space.components for index in term)
+        size = blend**blend if blend else 1.0 if len(set(term)) < len(term) else 0.5
+        return list(size * np.eye(width))
+
+    def prediction_variance(self, table: pd.DataFrame) -> Floats:
+        """The variance of the fitted mean at each row of settings, as a multiple of the noise variance."""
+        return self.decomposition.variance_at(self.decomposition.basis.matrix(self.space.encode(table)))
+
+    def variance_map(self, x: str, y: str, settings: Settings | None = None) -> tuple[Plane, Floats]:
+        """The same over two factors, as [row of y, column of x]; NaN where a constraint forbids."""
+        grid = plane(self.layout, x, y, settings)
+        variance = self.decomposition.variance_at(self.decomposition.basis.matrix(grid.points))
+        allowed = self.region.meets_constraints(grid.points)
+        return grid, grid.shape(np.where(allowed, variance, np.nan))
+
+    @property
+    def summary(self) -> str:
+        resolution = f", resolution {ROMAN.get(self.resolution, self.resolution)}" if self.resolution else ""
+        count = f"{self.n_runs} runs" if self.earlier is None else f"{self.n_runs} more runs"
+        return f"{self.kind[0].upper()}{self.kind[1:]}{resolution}: {count}."
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know before starting."""
+        notes = []
+        if self.decomposition.aliases:
+            notes.append(f"These runs cannot estimate {listing(self.decomposition.aliases)} beside the other terms.")
+        if self.df_residual == 0:
+            notes.append("No run is left over to estimate the noise. Add centre points or a replicate.")
+        new = self.points[-self.n_runs :]
+        for index in self.space.of_kind("numeric"):
+            if np.abs(new[:, index]).max() > 1 + 1e-9:
+                low, high = self.space.natural(index, np.array([new[:, index].min(), new[:, index].max()]))
+                notes.append(f"{self.space.names[index]} goes beyond its range, from {low:.4g} to {high:.4g}.")
+        return notes
+
+    def _sections(self) -> list[Section]:
+        return [self.summary, self.reason, *self.notes, self.table]

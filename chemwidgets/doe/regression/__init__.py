@@ -1,0 +1,1 @@
+"""Fitting a model to the runs, and judging it."""

@@ -1,0 +1,78 @@
+"""Checks on the runs themselves, and on whether the residuals look like noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri, ndtri, stdtr
+
+from chemwidgets.doe.regression.coded_runs import Study
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.transforms import POWER_LIMIT, best_power, log_likelihoods, require_positive
+from chemwidgets.doe.regression.verdicts import SIGNIFICANCE
+from chemwidgets.doe.space.factors import Floats
+
+
+def normal_scores(values: Floats) -> Floats:
+    """Where each value would lie, by its rank, in a standard normal sample (Blom's positions)."""
+    known = ~np.isnan(values)
+    scores = np.full(len(values), np.nan)
+    scores[known] = ndtri((values[known].argsort().argsort() + 0.625) / (known.sum() + 0.25))
+    return scores
+
+
+def replicate_finding(study: Study) -> str:
+    """How the scatter of repeated runs compares with the spread of all."""
+    groups, values = study.groups, study.observed
+    df = len(values) - groups.max() - 1
+    if df == 0:
+        return "No run is repeated, so the noise cannot be seen directly. Repeat a centre point three times."
+    noise = np.sqrt(((values - study.replicate_means(values)[groups]) ** 2).sum() / df)
+    spread = values.std(ddof=1)
+    meaning = (
+        "the factors' effects stand clear of the noise" if 2 * noise**2 < spread**2 else "noise may hide the effects"
+    )
+    return f"Replicates scatter by {noise:.2g}, and all runs by {spread:.2g} (standard deviations): {meaning}."
+
+
+def drift_p_value(model: Model, order: Floats) -> float:
+    """The p-value of a straight-line trend with the run order, added to the model. `order` has one value a run."""
+    if np.isnan(order).any() or model.df_residual < 2 or not model.rss:
+        return np.nan
+    trend = model.decomposition.residuals(order - order.mean())
+    if trend @ trend <= 1e-12 * len(order) * order.var():
+        return np.nan
+    explained = (trend @ model.residuals) ** 2 / (trend @ trend)
+    noise = max(model.rss - float(explained), 1e-15 * model.rss) / (model.df_residual - 1)
+    return float(2 * stdtr(model.df_residual - 1, -np.sqrt(explained / noise)))
+
+
+@dataclass(frozen=True, eq=False)
+class BoxCox:
+    """The log-likelihood of each power, relative to the `best`, whose 95% interval is `low` to `high`."""
+
+    powers: Floats
+    log_likelihood: Floats
+    best: float
+    low: float
+    high: float
+    threshold: float
+
+    @property
+    def advice(self) -> str:
+        found = f"The best power is {self.best:.2f} (95%: {self.low:.2f} to {self.high:.2f})"
+        if self.low <= 1 <= self.high:
+            return f"{found}: no transform is needed."
+        return f"{found}: try {'the log' if self.low <= 0 <= self.high else 'Box-Cox'}."
+
+
+def box_cox(model: Model) -> BoxCox:
+    """Which power of the response suits the model's terms."""
+    require_positive(model.study)
+    observed, q = model.study.observed, model.decomposition.q
+    best = best_power(observed, q)
+    powers = np.sort(np.r_[np.linspace(-POWER_LIMIT, POWER_LIMIT, 601), best])
+    likelihood = log_likelihoods(observed, q, powers)
+    likelihood -= likelihood.max()
+    threshold = float(-chdtri(1, SIGNIFICANCE) / 2)
+    plausible = powers[likelihood >= threshold]
+    return BoxCox(powers, likelihood, best, float(plausible[0]), float(plausible[-1]), threshold)

@@ -1,0 +1,172 @@
+"""Slices through a model: effects, profiles and surfaces, in natural units."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.doe.regression.coded_runs import Study
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.space.factors import Floats, Settings, Space
+from chemwidgets.doe.space.run_points import Layout
+from chemwidgets.doe.space.terms import Basis, Term, resolve_terms
+
+_MOST_CANDIDATES = 120
+TRIANGLE_HEIGHT = 3**0.5 / 2
+
+
+def coded_steps(study: Layout, index: int, count: int) -> Floats:
+    """Every level of a factor, or `count` values across its studied range."""
+    if levels := study.space.factors[index].levels:
+        return np.arange(len(levels), dtype=float)
+    return np.linspace(study.box[0][index], study.box[1][index], count)
+
+
+def profile(
+    model: Model, factor: str, settings: Settings | None = None, *, average: bool = False, n_points: int = 41
+) -> pd.DataFrame:
+    """The response along one factor, with the 95% interval of its mean. The others stay at `settings`.
+
+    Those not set are mid-range, and at their first level or, with `average`, averaged over their levels.
+    """
+    index = model.space.index(factor)
+    steps = coded_steps(model.study, index, n_points)
+    points = model.space.sweep(model.study.point(settings, average=average), index, steps)
+    positions = pd.Index(model.space.natural(index, steps), name=factor)
+    return pd.DataFrame(model.predict_points(points, interval="mean"), index=positions)
+
+
+def main_effect(model: Model, factor: str) -> pd.DataFrame:
+    """The response along one factor, with the others mid-range or averaged over their levels."""
+    return profile(model, factor, average=True)
+
+
+def effect_finding(model: Model) -> str:
+    """Which factor moves the response most."""
+    swings = {name: float(np.ptp(main_effect(model, name)["prediction"].to_numpy())) for name in model.factors}
+    largest = max(swings, key=swings.__getitem__)
+    return f"{largest} moves {model.study.name} most: by {swings[largest]:.3g} {model.study.unit}".strip() + "."
+
+
+def interaction(model: Model, factor: str, by: str) -> dict[float | str, pd.DataFrame]:
+    """The effect of `factor` at each level of `by`, or at its low and high end."""
+    if factor == by:
+        raise InputError("An interaction needs two different factors.")
+    index = model.space.index(by)
+    values = model.space.natural(index, coded_steps(model.study, index, 2)).tolist()
+    return {value: profile(model, factor, {by: value}, average=True) for value in values}
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """A grid over two factors. In a mixture, points that no blend can reach are NaN.
+
+    Over two components of three or more it is a ternary diagram. Its `corners` are then the x component at (0, 0),
+    the y component at (1, 0) and the rest at the top, and x and y are positions on the page.
+    """
+
+    x: NDArray[Any]
+    y: NDArray[Any]
+    points: Floats
+    axes: tuple[int, int]  # the factors' positions
+    corners: tuple[str, ...] = ()
+
+    def shape(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Values at the points, as [row of y, column of x]."""
+        return values.reshape(len(self.y), len(self.x))
+
+    def locate(self, space: Space, points: Floats) -> tuple[Floats, Floats]:
+        """Where coded points lie on the grid."""
+        first, second = points[:, self.axes].T
+        if self.corners:
+            return (1 - first + second) / 2, (1 - first - second) * TRIANGLE_HEIGHT
+        return space.natural(self.axes[0], first), space.natural(self.axes[1], second)
+
+
+def plane(study: Layout, x: str, y: str, settings: Settings | None = None, *, n_points: int = 41) -> Plane:
+    space = study.space
+    across, up = space.index(x), space.index(y)
+    if across == up:
+        raise InputError("Choose two different factors for the axes.")
+    ternary = len(space.components) > 2 and {across, up} <= set(space.components)
+    if ternary:  # finer, since the triangle's sides cut across the grid
+        on_page = np.linspace(0, 1, 2 * n_points - 1), np.linspace(0, TRIANGLE_HEIGHT, 2 * n_points - 1)
+        right, top = np.meshgrid(on_page[0], on_page[1] / TRIANGLE_HEIGHT)
+        grids = [1 - right - top / 2, right - top / 2]
+    else:
+        steps = coded_steps(study, across, n_points), coded_steps(study, up, n_points)
+        on_page, grids = (space.natural(across, steps[0]), space.natural(up, steps[1])), list(np.meshgrid(*steps))
+    points = np.tile(study.point(settings), (grids[0].size, 1))
+    points[:, across], points[:, up] = (grid.ravel() for grid in grids)
+    if varied := [index for index in (across, up) if index in space.components]:
+        others = [index for index in space.components if index not in varied]
+        rest, ratios = 1 - points[:, varied].sum(axis=1), points[0, others] + 1e-12
+        points[:, others] = np.outer(rest, ratios / ratios.sum())
+        points[(points[:, space.components] < -1e-9).any(axis=1) | ((np.abs(rest) > 1e-9) & (not others))] = np.nan
+    top_corner = " + ".join(space.names[index] for index in space.components if index not in (across, up))
+    return Plane(*on_page, points, (across, up), (x, y, top_corner) if ternary else ())
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Predictions as [row of y, column of x], with marks as `Model.predict` gives them."""
+
+    plane: Plane
+    prediction: Floats
+    outside: NDArray[np.bool_]
+    impossible: NDArray[np.bool_]
+
+
+def surface(model: Model, x: str, y: str, settings: Settings | None = None, *, n_points: int = 41) -> Surface:
+    """The response over two factors, with the others at `settings`."""
+    grid = plane(model.study, x, y, settings, n_points=n_points)
+    columns = model.predict_points(grid.points)
+    impossible = columns.get("impossible", np.zeros(len(grid.points), dtype=bool))
+    return Surface(grid, *map(grid.shape, (columns["prediction"], columns["outside"], impossible)))
+
+
+def candidate_terms(study: Study, chosen: tuple[Term, ...] = ()) -> tuple[Term, ...]:
+    """The terms to offer: those chosen, and all up to second order unless that is very many."""
+    second_order = resolve_terms("saturated", study.space, study.curved)
+    offered = (
+        second_order if len(second_order) <= _MOST_CANDIDATES else resolve_terms("squared", study.space, study.curved)
+    )
+    terms = {*offered, *chosen}
+    return tuple(sorted((t for t in terms if t[0] in study.space.settable), key=lambda t: (len(t), -len(set(t)), t)))
+
+
+def term_effects(model: Model) -> pd.DataFrame:
+    """Coefficients for plotting, with the `term` that each belongs to.
+
+    A qualitative factor has a row for every level. A second-order term that is not `in_model` has the estimate
+    that it would get if it alone were added.
+    """
+    offered = Basis(model.space, candidate_terms(model.study, model.basis.terms))
+    unexplained = model.decomposition.residuals(offered.matrix(model.study.points))
+    unit_rows = np.eye(len(model.estimates))
+    names, owners, estimates, variances = [], [], [], []
+    for term, span in offered.spans.items():
+        factor = model.space.factors[term[0]]
+        by_level = len(term) == 1 and len(factor.levels) > 2
+        mapping = factor.contrasts[:-1] if by_level else np.eye(len(span))
+        labels = (
+            [f"{factor.name}[{level}]" for level in factor.levels]
+            if by_level
+            else offered.column_names[span.start : span.stop]
+        )
+        if term in model.basis.spans:
+            rows = mapping @ unit_rows[model.basis.spans[term]]
+            estimates.append(rows @ model.estimates)
+            variances.append(model.decomposition.variance_at(rows))
+        else:
+            block = unexplained[:, span]
+            free = np.abs(block).max() > 1e-8
+            estimates.append(mapping @ np.linalg.lstsq(block, model.residuals)[0] if free else np.zeros(len(labels)))
+            variances.append(np.full(len(labels), np.nan))
+        names += labels
+        owners += [offered.name(term)] * len(labels)
+    table = model.inference(np.concatenate(estimates), np.concatenate(variances), names)
+    return table.assign(term=owners, in_model=~np.isnan(np.concatenate(variances))).rename_axis("coefficient")

@@ -1,0 +1,103 @@
+"""Fitting a model to a table of runs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Unpack
+
+from chemwidgets.common.errors import InputError, listing, warn
+from chemwidgets.common.tables import TableSource, as_table
+from chemwidgets.doe.regression.coded_runs import Study, StudyOptions, study
+from chemwidgets.doe.regression.least_squares import decompose
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.transforms import Bounds, TransformSpec, make_transform
+from chemwidgets.doe.regression.verdicts import alias_notes
+from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
+
+
+def fit(
+    table: TableSource,
+    response: str,
+    factors: Sequence[str] | None = None,
+    terms: TermSpec = "linear",
+    *,
+    hierarchy: bool = True,
+    transform: TransformSpec = None,
+    bounds: Bounds | None = None,
+    **options: Unpack[StudyOptions],
+) -> Model:
+    """Fit one response by least squares, with the factors coded to ±1.
+
+    factors: the columns that were varied. By default, those in `terms`, or else those that the table's layout
+        shows. Where a column can be read in two ways, `NeedsChoice` asks.
+    terms: "linear", "interaction", "squared", "saturated", or a list such as ["time", "time*temp", "time^2"].
+        A term that the runs cannot tell from earlier ones is left out, with a warning that names both.
+    hierarchy: whether a term brings in the lower terms that it is built from.
+    transform: "log", "logit", "box-cox" for the most likely power, or the power itself.
+    bounds: the response's physical limits, such as (0, 100). Predictions past them are marked.
+    ranges: what codes to ±1, as {"time": (80, 90)}. By default a run sheet's ranges, else the runs' extremes.
+    levels: the order of a qualitative factor's levels; by default sorted. A text column is qualitative.
+    qualitative: numeric columns to treat as levels.
+    blocks: a column whose levels shift the response, each measured against the first.
+    mixture: True, or the components' names, for a Scheffé model. Found unasked if they add up to 1 or 100.
+    exclude: positions, from 0, of rows to leave out.
+    roles: what some columns are, as {"day": "block", "haze": "response"}. `model.reading` shows them all.
+    units: as {"time": "min"}, for columns whose unit the table lacks or has wrong. Nothing is converted.
+    match_case: as {"metal": True}, whether levels that differ only in capitals are two.
+
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> model.q2 > 0.5
+    True
+    """
+    if not isinstance(response, str):
+        raise InputError(f"The response is one column's name, not {response!r}. For several, use doe.fit_each.")
+    runs = study(table, response, factors, terms, **options)
+    model = fit_study(runs, terms, hierarchy=hierarchy, transform=transform, bounds=bounds)
+    if model.aliases:
+        warn(" ".join(alias_notes(model)))
+    return model
+
+
+def fit_each(
+    table: TableSource,
+    responses: Sequence[str],
+    factors: Sequence[str] | None = None,
+    terms: TermSpec = "linear",
+    **options: Unpack[StudyOptions],
+) -> dict[str, Model]:
+    """A model for each response, each from every run that measured it."""
+    table = as_table(table)
+    # Another response, such as a score from 1 to 5, could pass for a factor.
+    options["roles"] = {**dict.fromkeys(responses, "response"), **(options.get("roles") or {})}
+    return {response: fit(table, response, factors, terms, **options) for response in responses}
+
+
+def fit_study(
+    runs: Study,
+    terms: TermSpec = "linear",
+    *,
+    hierarchy: bool = True,
+    transform: TransformSpec = None,
+    bounds: Bounds | None = None,
+) -> Model:
+    """`fit` for runs that are already coded, which is quicker when only the terms change."""
+    basis = Basis(runs.space, resolve_terms(terms, runs.space, runs.curved, hierarchy=hierarchy))
+    decomposition = decompose(basis, runs.points)
+    if len(basis.columns) > len(runs.rows) == decomposition.matrix.shape[1]:
+        pairs = [f"{name} with {others[0]}" for name, others in decomposition.aliases.items() if len(others) == 1]
+        raise InputError(
+            f"There are more terms than runs: {len(basis.columns)} coefficients cannot be found from "
+            f"{len(runs.rows)} runs. Use fewer terms, or add runs."
+            + (f" These runs confound {listing(pairs, 6)}." if pairs else "")
+        )
+    return Model(runs, decomposition, make_transform(transform, bounds, runs, decomposition.q), hierarchy)
+
+
+def fullest_model(runs: Study, also: Sequence[str] = (), **options: Any) -> Model:
+    """The richest preset, with the terms in `also`, that leaves the runs some freedom: where a search should start."""
+    for preset in ("saturated", "squared", "interaction"):
+        with suppress(InputError):
+            model = fit_study(runs, [*runs.term_names(preset), *also], **options)
+            if model.df_residual:
+                return model
+    return fit_study(runs, [*runs.term_names("linear"), *also], **options)

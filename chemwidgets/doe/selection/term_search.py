@@ -1,0 +1,123 @@
+"""Searching a model's terms for the subset with the least leave-one-out error."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+from scipy.special import fdtrc
+
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.doe.regression.anova import partial_ss
+from chemwidgets.doe.regression.least_squares import Decomposition, left_out_errors
+from chemwidgets.doe.space.factors import Floats
+from chemwidgets.doe.space.terms import Term, parents
+
+MOST_MODELS = 5000
+_CELLS_AT_ONCE = 2_000_000
+_TIE = 1e-10  # of the total sum of squares; a tie goes to the smaller model
+
+Terms = tuple[Term, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A model on the path, and the term whose loss led to it."""
+
+    terms: Terms
+    rss: float
+    press: float
+    dropped: Term | None = None
+    p_value: float = np.nan
+
+
+@dataclass(frozen=True)
+class Search:
+    path: list[Step]
+    best: Terms
+    n_models: int
+    exhaustive: bool
+
+
+def search(
+    fit: Decomposition, values: Floats, pinned: Collection[Term], hierarchy: bool, progress: Progress = silent
+) -> Search:
+    """Eliminate terms one by one, and try every admissible model as well if there are few enough."""
+    terms = fit.basis.terms
+    kept = frozenset(term for term in terms if term in pinned or fit.basis.is_fixed(term))
+    path = list(_eliminate(fit, values, kept, hierarchy, progress))
+    models = _all_models(terms, kept, hierarchy)
+    candidates = models or [step.terms for step in path]
+    presses = _presses(fit, values, models, progress) if models else np.array([step.press for step in path])
+    presses = np.nan_to_num(presses, nan=np.inf)
+    near_best = np.flatnonzero(presses <= presses.min() + _TIE * len(values) * values.var())
+    return Search(path, min((candidates[index] for index in near_best), key=len), len(candidates), bool(models))
+
+
+def _eliminate(
+    fit: Decomposition, values: Floats, kept: frozenset[Term], hierarchy: bool, progress: Progress
+) -> Iterator[Step]:
+    """Each step removes columns from the last solution, which is far cheaper than a new fit."""
+    estimates, covariance = fit.solve(values), fit.covariance.copy()
+    weights, residuals, leverage = fit.matrix @ covariance, fit.residuals(values), fit.leverage.copy()
+    spans = dict(fit.basis.spans)
+    needs = {term: parents(term) if hierarchy else set() for term in spans}
+    df, dropped, p_value = len(values) - len(estimates), None, np.nan
+    while True:
+        progress(1 - len(spans) / max(len(needs), 1), "Dropping terms")
+        errors, rss = left_out_errors(residuals, leverage), float(residuals @ residuals)
+        yield Step(tuple(spans), rss, float(errors @ errors), dropped, p_value)
+        needed = kept.union(*(needs[term] for term in spans))
+        free = [term for term in spans if term not in needed]
+        if not free:
+            return
+        sizes = np.array([len(spans[term]) for term in free])
+        mean_squares = np.array([partial_ss(estimates, covariance, spans[term]) for term in free]) / sizes
+        p_values = fdtrc(sizes, df, mean_squares * df / rss) if df and rss else np.full(len(free), np.nan)
+        weakest = np.lexsort((mean_squares, -np.nan_to_num(p_values)))[0]  # with no noise to test by, the smallest
+        dropped, p_value = free[weakest], float(p_values[weakest])
+        for column in spans.pop(dropped):
+            pivot, weight = covariance[column] / covariance[column, column], weights[:, column].copy()
+            leverage -= weight**2 / covariance[column, column]
+            residuals += weight * estimates[column] / covariance[column, column]
+            estimates -= pivot * estimates[column]
+            weights -= np.outer(weight, pivot)
+            covariance -= np.outer(covariance[:, column], pivot)
+            df += 1
+
+
+@lru_cache(maxsize=8)  # every fold of a nested search asks for the same ones
+def _all_models(terms: Terms, kept: frozenset[Term], hierarchy: bool) -> list[Terms]:
+    """Every admissible subset of the terms, or none if they are too many."""
+    needs = {term: parents(term) & set(terms) if hierarchy else set() for term in terms}
+    always = kept.union(*(needs[term] for term in kept))
+    if 2 ** len(set(terms) - always.union(*needs.values())) > MOST_MODELS:
+        return []
+    models: list[Terms] = [()]
+    for term in terms:  # parents come first
+        longer = [(*model, term) for model in models if needs[term].issubset(model)]
+        models = longer if term in always else models + longer
+        if len(models) > MOST_MODELS:
+            return []
+    return models
+
+
+def _presses(fit: Decomposition, values: Floats, models: list[Terms], progress: Progress) -> Floats:
+    """PRESS for each model; those of one size are decomposed together."""
+    by_size = defaultdict(list)
+    for index, model in enumerate(models):
+        columns = [0] * fit.basis.has_intercept + [column for term in model for column in fit.basis.spans[term]]
+        by_size[len(columns)].append((index, columns))
+    presses, done = np.empty(len(models)), 0
+    for size, members in by_size.items():
+        remaining = iter(members)
+        while batch := list(islice(remaining, max(_CELLS_AT_ONCE // (size * len(values)), 1))):
+            progress(done / len(models), "Trying every model")
+            indices, column_sets = zip(*batch, strict=True)
+            q = np.linalg.qr(fit.matrix.T[np.array(column_sets)].swapaxes(1, 2))[0]
+            residuals = values - (q @ (values @ q)[:, :, None])[:, :, 0]
+            presses[list(indices)] = (left_out_errors(residuals, np.einsum("mij,mij->mi", q, q)) ** 2).sum(axis=1)
+            done += len(batch)
+    return presses

@@ -1,0 +1,103 @@
+"""Autotune: the model with the highest Q², the way to it, and how much the search flatters it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import require_choice
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.report import Report, Section
+from chemwidgets.doe.regression.least_squares import decompose
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.selection.term_search import Search, search
+from chemwidgets.doe.space.terms import Basis, Term, parse_term
+
+_MOST_RUNS_LEFT_OUT_SINGLY = 200
+_FOLDS_FOR_MORE_RUNS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning(Report):
+    """The result of `autotune`."""
+
+    start: Model
+    pinned: frozenset[Term]
+    search: Search
+
+    @cached_property
+    def best(self) -> Model:
+        """The model with the highest Q². A search of every model can find one that is not on the path."""
+        return self.start.refit(self.search.best)
+
+    @cached_property
+    def path(self) -> pd.DataFrame:
+        """A row for each step of the elimination, from the full model down."""
+        start, steps = self.start, self.search.path
+        fixed = len(start.basis.terms) - len(start.terms)
+        columns = {
+            "dropped": [start.basis.name(step.dropped) if step.dropped else "" for step in steps],
+            "p_value": [step.p_value for step in steps],
+            "n_terms": [len(step.terms) - fixed for step in steps],
+            "r2": [1 - step.rss / start.total_ss for step in steps],
+            "q2": [1 - step.press / start.total_ss for step in steps],
+        }
+        return pd.DataFrame(columns).rename_axis("step")
+
+    def step(self, number: int) -> Model:
+        """The model at one row of `path`."""
+        require_choice(number, range(len(self.search.path)), "step")
+        return self.start.refit(self.search.path[number].terms)
+
+    @cached_property
+    def nested_q2(self) -> float:
+        """Q² with the whole search repeated without each run: what to expect of `best` on new runs."""
+        return self.cross_validate()
+
+    def cross_validate(self, *, progress: Progress = silent) -> float:
+        """Work out `nested_q2`. Past 200 runs, every twentieth is left out at a time."""
+        model = self.start
+        points, values = model.study.points, model.values
+        n_folds = model.n_runs if model.n_runs <= _MOST_RUNS_LEFT_OUT_SINGLY else _FOLDS_FOR_MORE_RUNS
+        press = 0.0
+        for fold in range(n_folds):
+            progress(fold / n_folds, "Repeating the search without each run")
+            out = np.arange(model.n_runs) % n_folds == fold
+            found = search(decompose(model.basis, points[~out]), values[~out], self.pinned, model.hierarchy)
+            chosen = decompose(Basis(model.space, found.best), points[~out])
+            press += float(((values[out] - chosen.basis.matrix(points[out]) @ chosen.solve(values[~out])) ** 2).sum())
+        return 1 - press / model.total_ss
+
+    @property
+    def summary(self) -> str:
+        searched = "all" if self.search.exhaustive else "a path of"
+        best = f"{len(self.best.terms)} terms and Q² {self.best.q2:.3f}"
+        return f"The best of {searched} {self.search.n_models} models has {best}."
+
+    def _sections(self) -> list[Section]:
+        nested = f"With the search repeated inside each fold, Q² is {self.nested_q2:.3f}."
+        return [
+            self.summary,
+            nested,
+            f"Terms: {', '.join(self.best.terms) or 'none'}",
+            self.path,
+            *self.best.study.roles.reading.summary(),
+        ]
+
+
+def autotune(model: Model, *, pinned: Collection[str] = (), progress: Progress = silent) -> Tuning:
+    """Search the subsets of a model's terms for the highest Q², keeping its hierarchy and the `pinned` terms.
+
+    The least significant term is dropped at each step. Where there are at most 5,000 models, all are tried too.
+
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> doe.autotune(model).best.q2 >= model.q2
+    True
+    """
+    kept = frozenset(parse_term(text, model.space.names) for text in ([pinned] if isinstance(pinned, str) else pinned))
+    for term in kept:
+        require_choice(model.basis.name(term), model.terms, "term in this model called")
+    return Tuning(model, kept, search(model.decomposition, model.values, kept, model.hierarchy, progress))

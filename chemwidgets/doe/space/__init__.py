@@ -1,0 +1,1 @@
+"""Factors, terms and the region that they span."""

@@ -1,0 +1,68 @@
+"""Where a set of runs lies, whether they are made or only planned."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chemwidgets.doe.space.factors import AVERAGED, Floats, Settings, Space
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    space: Space
+    points: Floats
+
+    def studied_range(self, index: int) -> tuple[float, float]:
+        """A numeric factor's extremes, in its own units."""
+        low, high = (float(f"{self.space.natural(index, end[index]):.12g}") for end in self.box)
+        return low, high
+
+    @cached_property
+    def curved(self) -> list[int]:
+        """The factors that were set to three or more values, and so can show a curve."""
+        return np.flatnonzero((np.diff(np.sort(self.points, axis=0), axis=0) > 0).sum(axis=0) >= 2).tolist()
+
+    @cached_property
+    def groups(self) -> NDArray[np.intp]:
+        """A number for each run, shared by replicates within a block and counted by first appearance."""
+        numbers: dict[bytes, int] = {}
+        return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in self.points.round(10) + 0.0])
+
+    def replicate_means(self, values: Floats) -> Floats:
+        """The mean of one value a run within each of the `groups`."""
+        return np.asarray(np.bincount(self.groups, values) / np.bincount(self.groups))
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """The lowest and highest coded value of each factor."""
+        return self.points.min(axis=0), self.points.max(axis=0)
+
+    def beyond_box(self, points: Floats) -> NDArray[np.bool_]:
+        low, high = self.box
+        beyond = (points < low - 1e-9) | (points > high + 1e-9)
+        return np.asarray(beyond[:, self.space.of_kind("numeric", "component")].any(axis=1))
+
+    def point(self, settings: Settings | None = None, *, average: bool = False) -> Floats:
+        """A coded point. Unset factors are mid-range, and at their first level or with `average` over all."""
+        space = self.space
+        point = (self.box[0] + self.box[1]) / 2
+        point[space.of_kind("qualitative")] = AVERAGED if average else 0
+        point[space.of_kind("block")] = AVERAGED
+        point[space.components] = self.points[:, space.components].mean(axis=0)
+        given = {space.index(name): value for name, value in dict({} if settings is None else settings).items()}
+        for index, value in given.items():
+            point[index] = space.coded_value(index, value)
+        if free := [index for index in space.components if index not in given]:
+            rest = 1 - sum(point[index] for index in space.components if index in given)
+            point[free] *= max(rest, 0) / point[free].sum()
+        if space.components and point[space.components].sum() > 0:
+            point[space.components] /= point[space.components].sum()
+        return point
+
+    def moved(self, settings: Settings, factor: str, value: float | str) -> dict[str, float | str]:
+        """The settings with one factor changed. The rest of a mixture makes room."""
+        index = self.space.index(factor)
+        coded = np.array([self.space.coded_value(index, value)])
+        return self.space.settings(self.space.sweep(self.point(settings), index, coded)[0])

@@ -1,0 +1,209 @@
+"""Model terms: their names, their hierarchy, and the columns that they give a model matrix."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.tables import split_unit
+from chemwidgets.doe.space.factors import Floats, Space
+
+Term = tuple[int, ...]
+"""A product of factors by their positions, in order: (0, 0, 2) is the first squared, times the third."""
+
+TermSpec = str | Sequence[str]
+PRESETS = ("linear", "interaction", "squared", "saturated")
+MAX_COEFFICIENTS = 1000
+_MAX_ORDER = 10
+_MOST_PARSE_STEPS = 1000
+_AFTER_NAME = re.compile(r"\s*(?:(?:\^|\*\*)\s*(?P<power>[1-9][0-9]?)|(?P<raised>[²³]))?\s*(?:(?P<end>$)|[*:×·]\s*)")
+
+
+def parse_term(text: str, names: Sequence[str]) -> Term:
+    """Read 'time*temp' or 'time^2'. Names are matched whole, longest first, so they may hold any character."""
+    if not isinstance(text, str):
+        raise InputError(f"A term is text such as 'time*temp', not {text!r}.")
+    if text in names:
+        return (names.index(text),)
+    spellings = [(form, index) for index, name in enumerate(names) if name in text for form in (name, f"`{name}`")]
+    spellings.sort(key=lambda spelling: len(spelling[0]))
+    stack: list[tuple[str, Term]] = [(text.strip(), ())]
+    for _ in range(_MOST_PARSE_STEPS):
+        if not stack:
+            break
+        rest, term = stack.pop()
+        if term and not rest:
+            return tuple(sorted(term))
+        for spelling, index in spellings:
+            match = _AFTER_NAME.match(rest, len(spelling)) if rest.startswith(spelling) else None
+            if match and (match["end"] is not None or match.end() < len(rest)):
+                longer = term + (index,) * int(match["power"] or {"²": 2, "³": 3, None: 1}[match["raised"]])
+                if len(longer) <= _MAX_ORDER:
+                    stack.append((rest[match.end() :], longer))
+    raise InputError(
+        f"Cannot read the term {text[:80]!r}. Give one of {listing(map(repr, PRESETS))}, or a list of terms that join "
+        f"up to {_MAX_ORDER} of {listing(map(repr, names))} with * and ^."
+    )
+
+
+def term_name(term: Term, names: Sequence[str]) -> str:
+    """'time*temp^2'. Backticks are added only where the plain name would read as another term."""
+
+    def spell(quote: str) -> str:
+        powers = {index: term.count(index) for index in term}
+        return "*".join(f"{quote}{names[i]}{quote}" + (f"^{n}" if n > 1 else "") for i, n in powers.items())
+
+    plain = spell("")
+    could_clash = len(term) > 1 and any("*" in name or "^" in name for name in names)
+    return spell("`") if could_clash and parse_term(plain, names) != term else plain
+
+
+def pretty(name: str, space: Space) -> str:
+    """A term's name for people: 'time × temp²', without the factors' units unless those tell them apart."""
+    short = {full: split_unit(full)[0] or full for full in space.names}
+    if len(set(short.values())) == len(short):
+        for full in sorted(short, key=len, reverse=True):
+            name = name.replace(full, short[full])
+    return re.sub(r"\^([23])(?!\d)", lambda match: {"2": "²", "3": "³"}[match[1]], name).replace("*", " × ")
+
+
+def parents(term: Term) -> set[Term]:
+    """Every lower term that this one is built from."""
+    return {parent for order in range(1, len(term)) for parent in combinations(term, order)}
+
+
+def preset_terms(preset: str, space: Space, curved: Iterable[int]) -> list[Term]:
+    """Only the `curved` factors are squared. A mixture gets Scheffé's terms, to which other factors add."""
+    process = [index for index in space.settable if index not in space.components]
+    terms: list[Term] = [(index,) for index in space.settable]
+    if preset != "linear":
+        terms += combinations(space.components, 2)
+    if preset in ("interaction", "saturated"):
+        terms += combinations(process, 2)
+    if preset in ("squared", "saturated"):
+        terms += [(index, index) for index in curved if space.factors[index].kind == "numeric"]
+    return terms
+
+
+def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierarchy: bool = True) -> tuple[Term, ...]:
+    """The terms that a preset or a list of names stands for, with blocks first and then by order."""
+    if isinstance(spec, str) and spec in PRESETS:
+        terms = set(preset_terms(spec, space, curved))
+    else:
+        texts = [spec] if isinstance(spec, str) else spec
+        terms = {parse_term(text, space.names) for text in texts if text != "Intercept"}
+    for term in terms:
+        for index in set(term):
+            factor = space.factors[index]
+            if (factor.kind == "block" and len(term) > 1) or (factor.levels and term.count(index) > 1):
+                raise InputError(f"{term_name(term, space.names)!r} is no term: {factor.name!r} is {factor.kind}.")
+    if hierarchy:
+        terms |= {parent for term in terms for parent in parents(term)}
+    blocks = [(index,) for index in space.of_kind("block")]
+    terms = (terms | {(index,) for index in space.components}) - set(blocks)
+    return (*blocks, *sorted(terms, key=lambda term: (len(term), -len(set(term)), term)))
+
+
+def readable_terms(spec: TermSpec, space: Space) -> TermSpec:
+    """The terms that still make sense after the factors have changed."""
+
+    def is_readable(text: str) -> bool:
+        try:
+            resolve_terms([text], space, (), hierarchy=False)
+        except InputError:
+            return False
+        return True
+
+    return spec if isinstance(spec, str) else [text for text in spec if is_readable(text)]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Terms as columns. A qualitative factor gives a term one column for each level after the first."""
+
+    space: Space
+    terms: tuple[Term, ...]
+
+    def __post_init__(self) -> None:
+        widths = [len(factor.column_names) for factor in self.space.factors]
+        if max(widths, default=1) > 1 or len(self.terms) > MAX_COEFFICIENTS:
+            count = sum(np.prod([widths[index] for index in term], dtype=float) for term in self.terms)
+            if count > MAX_COEFFICIENTS:
+                raise InputError(f"That is {count:.0f} coefficients; the limit is {MAX_COEFFICIENTS}. Use fewer terms.")
+
+    @property
+    def has_intercept(self) -> bool:
+        """A mixture has none: its components already add up to a constant."""
+        return not self.space.components
+
+    @cached_property
+    def part_names(self) -> list[str]:
+        """The columns that products are formed from: each numeric factor, and each contrast."""
+        return [name for factor in self.space.factors for name in factor.column_names]
+
+    @cached_property
+    def part_owners(self) -> list[int]:
+        return [index for index, factor in enumerate(self.space.factors) for _ in factor.column_names]
+
+    @cached_property
+    def products(self) -> list[list[Term]]:
+        """For each term, its columns as products of parts."""
+        parts: list[list[int]] = [[] for _ in self.space.factors]
+        for part, owner in enumerate(self.part_owners):
+            parts[owner].append(part)
+        return [list(product(*(parts[index] for index in term))) for term in self.terms]
+
+    @cached_property
+    def columns(self) -> list[Term]:
+        intercept: list[Term] = [()] if self.has_intercept else []
+        return intercept + [column for columns in self.products for column in columns]
+
+    @cached_property
+    def spans(self) -> dict[Term, range]:
+        """Where each term's columns stand."""
+        spans, start = {}, int(self.has_intercept)
+        for term, columns in zip(self.terms, self.products, strict=True):
+            spans[term] = range(start, start := start + len(columns))
+        return spans
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        return [self.column_name(column) for column in self.columns]
+
+    def column_name(self, column: Term) -> str:
+        return term_name(column, self.part_names) if column else "Intercept"
+
+    def name(self, term: Term) -> str:
+        return term_name(term, self.space.names)
+
+    def is_fixed(self, term: Term) -> bool:
+        """Blocks and a mixture's linear terms are part of every model."""
+        return len(term) == 1 and self.space.factors[term[0]].kind in ("block", "component")
+
+    @cached_property
+    def _part_table(self) -> NDArray[np.intp]:
+        order = max([1, *map(len, self.columns)])
+        return np.array([column + (-1,) * (order - len(column)) for column in self.columns]).T  # -1: the ones
+
+    def matrix(self, points: Floats) -> Floats:
+        """The model matrix at some points."""
+        parts = points
+        if any(factor.levels for factor in self.space.factors):
+            parts = np.column_stack(
+                [
+                    factor.contrasts[np.nan_to_num(values).astype(int)] + 0 * values[:, None]
+                    if factor.levels
+                    else values
+                    for factor, values in zip(self.space.factors, points.T, strict=True)
+                ]
+            )
+        parts = np.vstack([parts.T, np.ones(len(points))])
+        matrix: Floats = parts[self._part_table[0]]
+        for further in self._part_table[1:]:
+            matrix *= parts[further]
+        return matrix.T
