@@ -9,9 +9,9 @@ import pandas as pd
 
 from benchmarks.measuring import Result
 from chemwidgets import adsorption
-from chemwidgets.adsorption.grids import results_table
+from chemwidgets.adsorption.examples.simulated import ideal_adsorbed_solution, with_noise
+from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.points import Measurements, mesh, mole_fractions
-from chemwidgets.adsorption.simulated import ideal_adsorbed_solution, with_noise
 from chemwidgets.common.parallel import parallel_map
 
 SYSTEMS = range(12)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets import adsorption, molecules, nudging, tga
+from chemwidgets.adsorption.campaign.scoring import training_layout
 from chemwidgets.adsorption.points import mesh
-from chemwidgets.adsorption.scoring import training_layout
 
 SEED = 41
 

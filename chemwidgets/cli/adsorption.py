@@ -83,7 +83,7 @@ def ask(
 ) -> None:
     """Write the next batch of points to simulate."""
     from chemwidgets.adsorption import Campaign
-    from chemwidgets.adsorption.raspa_files import Template
+    from chemwidgets.adsorption.io.raspa_files import Template
     from chemwidgets.common.files import write_file
 
     _refuse_to_replace(output)
@@ -108,7 +108,7 @@ def tell(
 ) -> None:
     """Add results. Those that the campaign already holds are skipped."""
     from chemwidgets import adsorption
-    from chemwidgets.adsorption.raspa_files import is_output
+    from chemwidgets.adsorption.io.raspa_files import is_output
     from chemwidgets.common.files import read_file
     from chemwidgets.common.tables import notes_of
 

@@ -7,9 +7,9 @@ from ipywidgets import Widget
 
 from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
-from chemwidgets.adsorption.campaigns import MAX_BATCH
+from chemwidgets.adsorption.campaign.campaigns import MAX_BATCH
+from chemwidgets.adsorption.io.raspa_files import Template, is_output
 from chemwidgets.adsorption.points import Point
-from chemwidgets.adsorption.raspa_files import Template, is_output
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress

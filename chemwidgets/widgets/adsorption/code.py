@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.grids import CONDITIONS
+from chemwidgets.adsorption.io.grids import CONDITIONS
 from chemwidgets.adsorption.points import mesh
 from chemwidgets.common.tables import label, split_unit, table_code, units_of
 from chemwidgets.widgets.adsorption.state import CampaignState

@@ -3,7 +3,7 @@
 import pandas as pd
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.protocols import PAC_GOAL
+from chemwidgets.adsorption.campaign.protocols import PAC_GOAL
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import to_csv

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from chemwidgets.adsorption import Campaign
-from chemwidgets.adsorption.datasets import REAL_DATA
-from chemwidgets.adsorption.raspa_files import is_output
-from chemwidgets.adsorption.saving import TOOL
-from chemwidgets.adsorption.sheets import open_table
+from chemwidgets.adsorption.campaign.saving import TOOL
+from chemwidgets.adsorption.examples.datasets import REAL_DATA
+from chemwidgets.adsorption.io.raspa_files import is_output
+from chemwidgets.adsorption.io.sheets import open_table
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.adsorption import slices
+from chemwidgets.adsorption.campaign import slices
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Floats
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress

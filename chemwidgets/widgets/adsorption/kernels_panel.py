@@ -3,7 +3,7 @@
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.published import MOST_TERMS
+from chemwidgets.adsorption.models.published import MOST_TERMS
 from chemwidgets.widgets.adsorption.race_panel import NEEDS_TRUTH
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (

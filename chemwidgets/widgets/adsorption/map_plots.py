@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from chemwidgets.adsorption import slices
-from chemwidgets.adsorption.grids import conditions_table
+from chemwidgets.adsorption.campaign import slices
+from chemwidgets.adsorption.io.grids import conditions_table
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Floats
 from chemwidgets.widgets.adsorption.parts import BAR, axis_label
 from chemwidgets.widgets.adsorption.state import CampaignState

@@ -5,7 +5,7 @@ from typing import Any
 
 from ipywidgets import Widget
 
-from chemwidgets.adsorption import slices
+from chemwidgets.adsorption.campaign import slices
 from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE
 from chemwidgets.common.errors import listing
 from chemwidgets.widgets.adsorption import parts

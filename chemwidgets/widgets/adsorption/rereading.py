@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from chemwidgets.adsorption import Campaign, series
-from chemwidgets.adsorption.headers import CONDITION_ROLES, FRACTION, UPTAKE, VOCABULARY
+from chemwidgets.adsorption import Campaign
+from chemwidgets.adsorption.io import series
+from chemwidgets.adsorption.io.headers import CONDITION_ROLES, FRACTION, UPTAKE, VOCABULARY
 from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.adsorption.opening import campaign_on, settings_of, started
 from chemwidgets.widgets.adsorption.state import CampaignState

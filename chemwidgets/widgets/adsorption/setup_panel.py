@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.learners import TARGETS
-from chemwidgets.adsorption.published import kernel_sums
-from chemwidgets.adsorption.units import molar_mass
+from chemwidgets.adsorption.campaign.readout import TARGETS
+from chemwidgets.adsorption.io.molar_masses import molar_mass
+from chemwidgets.adsorption.models.published import kernel_sums
 from chemwidgets.common.errors import listing
 from chemwidgets.common.tables import annotate
 from chemwidgets.widgets.adsorption import rereading

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets import adsorption
-from chemwidgets.adsorption import Campaign, slices
-from chemwidgets.adsorption.grids import spaced
+from chemwidgets.adsorption import Campaign
+from chemwidgets.adsorption.campaign import slices
+from chemwidgets.adsorption.campaign.protocols import ProtocolName
+from chemwidgets.adsorption.campaign.saving import saved_choices
+from chemwidgets.adsorption.io.grids import spaced
+from chemwidgets.adsorption.io.sheets import Conditions
 from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE, Floats
-from chemwidgets.adsorption.protocols import ProtocolName
-from chemwidgets.adsorption.saving import saved_choices
-from chemwidgets.adsorption.sheets import Conditions
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.saved_work import SavedFile, SavedTable
 from chemwidgets.widgets.kit import VIEW, State, background, call_later, derived

@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from tests.adsorption.test_questions import CASES
 
 from chemwidgets import adsorption, read_table
 from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign
-from chemwidgets.adsorption.saving import Settings
+from chemwidgets.adsorption.campaign.saving import Settings
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets import ActiveLearningDashboard
 from chemwidgets.widgets.adsorption import CampaignState
 from tests.adsorption.raspa_samples import TEMPLATE, simulate
-from tests.adsorption.test_questions import CASES
 from tests.widgets.driving import download, open_every_panel, plots, run_python, tables, upload, use, words
 
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.adsorption.gaussian_process import minimise, squared_distances, surprise_and_slope
+from chemwidgets.adsorption.models.gaussian_process import minimise, squared_distances, surprise_and_slope
+from chemwidgets.adsorption.models.langmuir import Shape, coldness
 from chemwidgets.adsorption.points import PRESSURE, Floats, mole_fractions
-from chemwidgets.adsorption.trend import Shape, coldness
 
 _HENRY_ENDS = 0.1  # the load on the sites below which uptake is proportional to partial pressure
 _REAL_GAS_BEGINS = 2e6  # Pa

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.grids import LIMITS, UNITS
-from chemwidgets.adsorption.headers import (
+from chemwidgets.adsorption.io.grids import LIMITS, UNITS
+from chemwidgets.adsorption.io.headers import (
     ERROR,
     FRACTION,
     HEADED,
@@ -25,8 +25,8 @@ from chemwidgets.adsorption.headers import (
     check_species,
     read_heading,
 )
+from chemwidgets.adsorption.io.molar_masses import molar_mass
 from chemwidgets.adsorption.points import Floats
-from chemwidgets.adsorption.units import molar_mass
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Column, Reading, fold, read_columns
 from chemwidgets.common.tables import numbers, source_name, units_of

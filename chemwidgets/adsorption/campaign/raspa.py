@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from chemwidgets.adsorption.headers import check_species
-from chemwidgets.adsorption.oracles import SimulationFailed
+from chemwidgets.adsorption.campaign.oracles import SimulationFailed
+from chemwidgets.adsorption.io.headers import check_species
+from chemwidgets.adsorption.io.raspa_files import Template, read_output
 from chemwidgets.adsorption.points import Point
-from chemwidgets.adsorption.raspa_files import Template, read_output
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, read_file
 

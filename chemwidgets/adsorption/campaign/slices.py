@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.adsorption.learners import Learner
+from chemwidgets.adsorption.campaign.readout import Learner
+from chemwidgets.adsorption.campaign.scoring import relative_errors
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Belief, Floats, Measurements, mesh
-from chemwidgets.adsorption.scoring import relative_errors
 
 _MOST_LEVELS = 60
 

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.grids import results_table
+from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.points import Floats, Measurements, Point
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import MAX_BYTES, File, FilePath, Source, decode, read_file

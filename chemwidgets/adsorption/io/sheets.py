@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption import series
-from chemwidgets.adsorption.columns import (
+from chemwidgets.adsorption.io import series
+from chemwidgets.adsorption.io.columns import (
     Choices,
     column_for,
     find_species,
@@ -18,8 +18,8 @@ from chemwidgets.adsorption.columns import (
     with_pressure_unit,
     with_temperature_unit,
 )
-from chemwidgets.adsorption.grids import CONDITIONS, LIMITS, UNITS, check_size
-from chemwidgets.adsorption.headers import (
+from chemwidgets.adsorption.io.grids import CONDITIONS, LIMITS, UNITS, check_size
+from chemwidgets.adsorption.io.headers import (
     CONDITION_ROLES,
     ERROR,
     FRACTION,
@@ -34,8 +34,8 @@ from chemwidgets.adsorption.headers import (
     check_species,
     read_heading,
 )
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, checked_masses, needed_mass, uptake_factor
 from chemwidgets.adsorption.points import Floats, Indices, Measurements
-from chemwidgets.adsorption.units import USUAL_UNIT, checked_masses, needed_mass, uptake_factor
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.reading import NOT_USED, Column, Reading, RowNames
 from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed, numbers, typed, units_of

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from chemwidgets.adsorption.headers import FRACTION, PRESSURE, TEMPERATURE, read_heading
-from chemwidgets.adsorption.protocols import ProtocolName
-from chemwidgets.adsorption.units import USUAL_UNIT
+from chemwidgets.adsorption.campaign.protocols import ProtocolName
+from chemwidgets.adsorption.io.headers import FRACTION, PRESSURE, TEMPERATURE, read_heading
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, Source, atomic_write
 from chemwidgets.common.reading import NOT_USED

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.campaigns import Campaign
-from chemwidgets.adsorption.columns import Choices
-from chemwidgets.adsorption.protocols import PAC_GOAL, PROTOCOLS
-from chemwidgets.adsorption.published import MOST_TERMS, kernel_sums
-from chemwidgets.adsorption.sheets import open_table
+from chemwidgets.adsorption.campaign.campaigns import Campaign
+from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, PROTOCOLS
+from chemwidgets.adsorption.io.columns import Choices
+from chemwidgets.adsorption.io.sheets import open_table
+from chemwidgets.adsorption.models.published import MOST_TERMS, kernel_sums
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
+from chemwidgets.adsorption.io.sheets import Sheet
 from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, Floats, Indices, Measurements
-from chemwidgets.adsorption.sheets import Sheet
-from chemwidgets.adsorption.units import USUAL_UNIT
 from chemwidgets.common.errors import InputError
 
 _SAME_WITHIN = 1e-3  # a spreadsheet, or RASPA's output, rounds the conditions that it was given

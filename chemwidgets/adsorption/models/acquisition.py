@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from chemwidgets.adsorption.gaussian_process import squared_distances
+from chemwidgets.adsorption.models.gaussian_process import squared_distances
+from chemwidgets.adsorption.models.surrogate import Surrogate
 from chemwidgets.adsorption.points import Belief, Floats, Indices
-from chemwidgets.adsorption.surrogate import Surrogate
 
 STARTING_POINTS = 6
 _DESIGNS_TRIED = 30

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from chemwidgets import InputError, adsorption
 from chemwidgets.adsorption import Campaign, Point, RaspaOracle, SimulationFailed
-from chemwidgets.adsorption.raspa_files import Template
+from chemwidgets.adsorption.io.raspa_files import Template
 from chemwidgets.common.errors import InputWarning
 from chemwidgets.common.files import File
 from tests.adsorption.raspa_samples import GASES, TEMPLATE, program, simulate

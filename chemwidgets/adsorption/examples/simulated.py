@@ -8,7 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.grids import CONDITIONS, results_table
+from chemwidgets.adsorption.campaign.scoring import training_layout
+from chemwidgets.adsorption.io.grids import CONDITIONS, results_table
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.points import (
     GAS_CONSTANT,
     PRESSURE,
@@ -19,8 +21,6 @@ from chemwidgets.adsorption.points import (
     mesh,
     mole_fractions,
 )
-from chemwidgets.adsorption.scoring import training_layout
-from chemwidgets.adsorption.units import USUAL_UNIT
 from chemwidgets.common.errors import require_choice
 
 _ROOM_TEMPERATURE = 300.0

@@ -10,10 +10,10 @@ from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
-from chemwidgets.adsorption import acquisition, published
+from chemwidgets.adsorption.models import acquisition, published
+from chemwidgets.adsorption.models.published import PublishedModel
+from chemwidgets.adsorption.models.surrogate import Surrogate, Tuning, tune
 from chemwidgets.adsorption.points import Belief, Floats, Indices, Measurements
-from chemwidgets.adsorption.published import PublishedModel
-from chemwidgets.adsorption.surrogate import Surrogate, Tuning, tune
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.threads import one_thread
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chemwidgets.adsorption.gaussian_process import GaussianProcess
-from chemwidgets.adsorption.mixture_kernel import Misfit, MixtureKernel, features, fit_kernel, fullness
-from chemwidgets.adsorption.noise import as_gaussian, count_quanta, fit_noise_law
+from chemwidgets.adsorption.models.gaussian_process import GaussianProcess
+from chemwidgets.adsorption.models.langmuir import Trend, fit_trend
+from chemwidgets.adsorption.models.mixture_kernel import Misfit, MixtureKernel, features, fit_kernel, fullness
+from chemwidgets.adsorption.models.noise import as_gaussian, count_quanta, fit_noise_law
 from chemwidgets.adsorption.points import Belief, Floats, Measurements, mole_fractions
-from chemwidgets.adsorption.trend import Trend, fit_trend
 
 NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fades out of the score
 _UNKNOWN = 1e8  # the variance of a missing uptake

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption import scoring
-from chemwidgets.adsorption.candidates import Candidates
-from chemwidgets.adsorption.columns import Choices
-from chemwidgets.adsorption.gaps import gap_variance, outside, widened
-from chemwidgets.adsorption.grids import results_table
-from chemwidgets.adsorption.ledger import Ledger
+from chemwidgets.adsorption.campaign import scoring
+from chemwidgets.adsorption.campaign.candidates import Candidates
+from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, Memory, ProtocolName, make_protocol
+from chemwidgets.adsorption.campaign.record import Ledger
+from chemwidgets.adsorption.io.columns import Choices
+from chemwidgets.adsorption.io.grids import results_table
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, uptake_factor
+from chemwidgets.adsorption.io.sheets import Conditions, Sheet, open_table
+from chemwidgets.adsorption.models.extrapolation import gap_variance, outside, widened
 from chemwidgets.adsorption.points import (
     COMPOSITION,
     PRESSURE,
@@ -23,9 +26,6 @@ from chemwidgets.adsorption.points import (
     Measurements,
     mole_fractions,
 )
-from chemwidgets.adsorption.protocols import PAC_GOAL, Memory, ProtocolName, make_protocol
-from chemwidgets.adsorption.sheets import Conditions, Sheet, open_table
-from chemwidgets.adsorption.units import USUAL_UNIT, uptake_factor
 from chemwidgets.common.errors import InputError, warn
 from chemwidgets.common.files import FilePath, write_file
 from chemwidgets.common.progress import Progress, silent

@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from chemwidgets.adsorption.gaussian_process import (
+from chemwidgets.adsorption.models.gaussian_process import (
     GaussianProcess,
     minimise,
     squared_distances,

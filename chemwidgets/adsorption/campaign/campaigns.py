@@ -11,15 +11,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.columns import Choices
-from chemwidgets.adsorption.grids import conditions_table
-from chemwidgets.adsorption.learners import Learner
-from chemwidgets.adsorption.ledger import MAX_RESULTS
-from chemwidgets.adsorption.oracles import Answer, Oracle, consult
+from chemwidgets.adsorption.campaign.oracles import Answer, Oracle, consult
+from chemwidgets.adsorption.campaign.protocols import ProtocolName
+from chemwidgets.adsorption.campaign.readout import Learner
+from chemwidgets.adsorption.campaign.record import MAX_RESULTS
+from chemwidgets.adsorption.campaign.saving import Settings, read_settings, saved_choices, write_settings
+from chemwidgets.adsorption.io.columns import Choices
+from chemwidgets.adsorption.io.grids import conditions_table
+from chemwidgets.adsorption.io.sheets import Conditions, Sheet, open_table
 from chemwidgets.adsorption.points import PRESSURE, Point
-from chemwidgets.adsorption.protocols import ProtocolName
-from chemwidgets.adsorption.saving import Settings, read_settings, saved_choices, write_settings
-from chemwidgets.adsorption.sheets import Conditions, Sheet, open_table
 from chemwidgets.common.errors import InputError, InputWarning, whole_number
 from chemwidgets.common.files import FilePath, Source, write_file
 from chemwidgets.common.parallel import parallel_map

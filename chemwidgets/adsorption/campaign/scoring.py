@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
+from chemwidgets.adsorption.models.published import betas, doubt_ratios, perceived_accuracy
 from chemwidgets.adsorption.points import Belief, Floats, Measurements
-from chemwidgets.adsorption.published import betas, doubt_ratios, perceived_accuracy
-from chemwidgets.adsorption.units import USUAL_UNIT
 from chemwidgets.common.tables import annotate
 
 _EPSILON = 1e-3  # keeps the error of a zero uptake finite

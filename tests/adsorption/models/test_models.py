@@ -6,12 +6,13 @@ from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern, RationalQuadratic
 
-from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign, Gas, mixture_kernel, published, surrogate
-from chemwidgets.adsorption.gaussian_process import GaussianProcess
-from chemwidgets.adsorption.noise import as_gaussian
+from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign, Gas
+from chemwidgets.adsorption.examples.simulated import ideal_adsorbed_solution
+from chemwidgets.adsorption.models import mixture_kernel, published, surrogate
+from chemwidgets.adsorption.models.gaussian_process import GaussianProcess
+from chemwidgets.adsorption.models.langmuir import Trend
+from chemwidgets.adsorption.models.noise import as_gaussian
 from chemwidgets.adsorption.points import Measurements, mesh
-from chemwidgets.adsorption.simulated import ideal_adsorbed_solution
-from chemwidgets.adsorption.trend import Trend
 
 POINTS = mesh(np.geomspace(10, 1e7, 5), [0.1, 0.8], [260, 350])
 

@@ -1,0 +1,1 @@
+"""Asking for simulations, recording their results, and judging the campaign."""

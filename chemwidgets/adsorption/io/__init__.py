@@ -1,0 +1,1 @@
+"""Tables of conditions and uptakes, and RASPA's files."""

@@ -1,0 +1,1 @@
+"""The surrogate of the uptake, and the choice of the next points."""
