@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import tga
-from chemwidgets.tga.kinetics import R, ln_A_for_peak, remaining
+from chemwidgets.tga.physics.kinetics import R, ln_A_for_peak, remaining
 from tests.reference.test_tga_data import LIMITS, error_in_window, window_of
 from tests.reference_data import reference_folder
 

@@ -52,7 +52,7 @@ def _read(
 ) -> list["Run"]:
     from chemwidgets import tga
     from chemwidgets.common.tables import read_quantity
-    from chemwidgets.tga.extraction import NeedsSampleMass
+    from chemwidgets.tga.io.extraction import NeedsSampleMass
 
     masses = {run: read_quantity(mass, "mg") for run, mass in _pairs(sample_mass).items()}
     options: dict[str, Any] = {"time_unit": time_unit, "temperature_unit": temperature_unit, "mass_unit": mass_unit}
@@ -138,7 +138,7 @@ def isoconversional(
     """Print E against conversion as CSV."""
     from chemwidgets import tga
     from chemwidgets.common.tables import to_csv
-    from chemwidgets.tga.runs import describe_reading, notes_on
+    from chemwidgets.tga.measured.runs import describe_reading, notes_on
 
     runs = _read(files, **reading)
     typer.echo("\n".join([*notes_on(runs), *describe_reading(runs)]), err=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from chemwidgets import InputError, tga
-from chemwidgets.tga.datasets import REAL_DATA
+from chemwidgets.tga.examples.datasets import REAL_DATA
 
 # Half the error of the best published parameter set, in % of the mass at 400 K. Aalto's runs disagree by more.
 LIMITS = {

@@ -7,8 +7,8 @@ import numpy as np
 from chemwidgets import tga
 from chemwidgets.common.tables import table_code
 from chemwidgets.common.units import ZERO_CELSIUS
-from chemwidgets.tga.export import FDS_PROPERTIES
-from chemwidgets.tga.splitting import is_mixed
+from chemwidgets.tga.io.export import FDS_PROPERTIES
+from chemwidgets.tga.io.splitting import is_mixed
 from chemwidgets.widgets.tga.state import TGAState
 
 

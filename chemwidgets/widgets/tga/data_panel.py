@@ -8,9 +8,9 @@ from ipywidgets import Widget
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
-from chemwidgets.tga.kinetics import Floats
-from chemwidgets.tga.runs import notes_on
-from chemwidgets.tga.windows import basis_notes, stretches_of
+from chemwidgets.tga.measured.runs import notes_on
+from chemwidgets.tga.measured.windows import basis_notes, stretches_of
+from chemwidgets.tga.physics.kinetics import Floats
 from chemwidgets.widgets.kit import (
     Chart,
     Chips,

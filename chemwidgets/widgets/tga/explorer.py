@@ -11,9 +11,9 @@ from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File, read_file
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource
-from chemwidgets.tga.datasets import REAL_DATA
-from chemwidgets.tga.reading import list_sources
-from chemwidgets.tga.runs import as_runs
+from chemwidgets.tga.examples.datasets import REAL_DATA
+from chemwidgets.tga.io.reading import list_sources
+from chemwidgets.tga.measured.runs import as_runs
 from chemwidgets.widgets.kit import App, Panel
 from chemwidgets.widgets.tga import (
     data_panel,

@@ -6,7 +6,7 @@ from chemwidgets import tga
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import label
-from chemwidgets.tga.export import FDS_PROPERTIES
+from chemwidgets.tga.io.export import FDS_PROPERTIES
 from chemwidgets.widgets.kit import (
     Code,
     Controls,

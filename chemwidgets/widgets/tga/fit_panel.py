@@ -8,8 +8,8 @@ from ipywidgets import Widget
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import annotate
-from chemwidgets.tga.fitting import MAX_COMPONENTS
-from chemwidgets.tga.kinetics import Floats
+from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS
+from chemwidgets.tga.physics.kinetics import Floats
 from chemwidgets.widgets.kit import (
     Button,
     Chart,

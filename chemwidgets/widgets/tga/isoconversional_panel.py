@@ -4,7 +4,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets.common.tables import notes_of
-from chemwidgets.tga.model_free import METHODS, describe_trend
+from chemwidgets.tga.fitting.model_free import METHODS, describe_trend
 from chemwidgets.widgets.kit import (
     Axis,
     Chart,

@@ -10,7 +10,7 @@ import pandas as pd
 from chemwidgets import tga
 from chemwidgets.common.tables import annotate, units_of
 from chemwidgets.common.units import ZERO_CELSIUS
-from chemwidgets.tga.kinetics import Floats
+from chemwidgets.tga.physics.kinetics import Floats
 from chemwidgets.widgets.kit import Field, Note, Number, Select, Slider
 from chemwidgets.widgets.tga.state import TGAState
 

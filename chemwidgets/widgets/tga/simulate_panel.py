@@ -7,7 +7,7 @@ from ipywidgets import Widget
 
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError
-from chemwidgets.tga.fitting import MAX_COMPONENTS
+from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS
 from chemwidgets.widgets.kit import (
     Axis,
     Button,

@@ -12,12 +12,12 @@ from chemwidgets import tga
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.units import ZERO_CELSIUS
-from chemwidgets.tga.datasets import EXAMPLE_MATERIAL
-from chemwidgets.tga.fitting import MAX_COMPONENTS
-from chemwidgets.tga.kinetics import Floats, Method
-from chemwidgets.tga.model_free import METHODS
-from chemwidgets.tga.runs import MAX_RUNS, SMOOTHING, as_runs
-from chemwidgets.tga.windows import Window
+from chemwidgets.tga.examples.datasets import EXAMPLE_MATERIAL
+from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS
+from chemwidgets.tga.fitting.model_free import METHODS
+from chemwidgets.tga.measured.runs import MAX_RUNS, SMOOTHING, as_runs
+from chemwidgets.tga.measured.windows import Window
+from chemwidgets.tga.physics.kinetics import Floats, Method
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 from chemwidgets.widgets.tga.saved_runs import SavedRun
 from chemwidgets.widgets.tga.uploads import Batch, Source

@@ -3,7 +3,7 @@
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.tga.parameters import columns as numbered
+from chemwidgets.tga.inverse.parameters import columns as numbered
 from chemwidgets.widgets.kit import (
     Axis,
     Button,

@@ -14,10 +14,10 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import NOT_USED, Reading
 from chemwidgets.common.saved_work import SavedFile, SavedTable
 from chemwidgets.common.tables import source_name
-from chemwidgets.tga.extraction import NeedsSampleMass
-from chemwidgets.tga.options import Options
-from chemwidgets.tga.reading import read_source
-from chemwidgets.tga.signals import QUANTITIES
+from chemwidgets.tga.io.extraction import NeedsSampleMass
+from chemwidgets.tga.io.headings import QUANTITIES
+from chemwidgets.tga.io.options import Options
+from chemwidgets.tga.io.reading import read_source
 
 
 class Said(BaseModel, frozen=True, extra="forbid"):

@@ -1,0 +1,1 @@
+"""A simulated material and real data sets."""

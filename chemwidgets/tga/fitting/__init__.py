@@ -1,0 +1,1 @@
+"""Kinetics from runs, with their uncertainty."""

@@ -1,0 +1,1 @@
+"""Kinetics from trees that are trained on simulated materials."""

@@ -1,0 +1,75 @@
+"""Trees against physics, on materials that neither has seen."""
+
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.report import Report, Section
+from chemwidgets.tga.inverse.databases import Database, combine, generate_database
+from chemwidgets.tga.inverse.evaluation import Evaluation, evaluate, nrmse
+from chemwidgets.tga.inverse.features import to_features
+from chemwidgets.tga.inverse.inversion import invert
+from chemwidgets.tga.inverse.trees import Trees, train_trees
+from chemwidgets.tga.measured.runs import Run
+from chemwidgets.tga.measured.windows import WindowChoice
+from chemwidgets.tga.physics.kinetics import Method
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Report):
+    """`evaluations` and `seconds` (a material) are keyed by "physics" and "trees"."""
+
+    trees: Trees
+    evaluations: dict[str, Evaluation]
+    seconds: dict[str, float]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        tables = {name: evaluation.scores for name, evaluation in self.evaluations.items()}
+        return pd.concat(tables, names=["inverse"]).reset_index()
+
+    def on_runs(self, runs: Iterable[Run], *, window: WindowChoice = None) -> pd.DataFrame:
+        """What each inverse makes of measured runs at the source's four heating rates, and its NRMSE on them."""
+        features = to_features(runs, window=window)
+        table = pd.concat([invert(features), self.trees.predict(features)])
+        table.insert(1, "nrmse", nrmse(table, features))
+        return table.set_axis(pd.Index(["physics", "trees"], name="inverse"))
+
+    def _sections(self) -> Sequence[Section]:
+        return ["Trees against physics", self.scores]
+
+
+def compare(
+    training: int = 500,
+    test: int = 40,
+    *,
+    noise: float = 0.0,
+    method: Method = "exact",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Comparison:
+    """Train trees on `training` materials of each count, then try them and `invert` on `test` others of each.
+
+    Curves are scored against the noise-free ones.
+    """
+
+    def materials(size: int, seed: int, noise: float) -> Database:
+        return combine(generate_database(size, count, seed=seed, noise=noise, method=method) for count in (1, 2, 3))
+
+    measured, clean = materials(test, seed + 1, noise), materials(test, seed + 1, 0)
+    trees = train_trees(materials(training, seed, noise), seed=seed, progress=stage(progress, 0, 0.7))
+    inverses = {
+        "physics": partial(invert, method=method, progress=stage(progress, 0.7, 0.9)),
+        "trees": partial(trees.predict, progress=stage(progress, 0.9, 1)),
+    }
+    evaluations, seconds = {}, {}
+    for name, inverse in inverses.items():
+        start = time.perf_counter()
+        predicted = inverse(measured.features)
+        seconds[name] = (time.perf_counter() - start) / len(measured)
+        evaluations[name] = evaluate(predicted, clean, method=method)
+    return Comparison(trees, evaluations, seconds)

@@ -1,0 +1,237 @@
+"""Databases and predictions on disk: in chunks of plain arrays, or in the source's header-less CSV layouts."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from chemwidgets.common.errors import InputError, require_choice, whole_number
+from chemwidgets.common.files import FilePath, atomic_write, write_file
+from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.saved_work import first_fault
+from chemwidgets.tga.inverse.databases import LABEL_COLUMNS, MAX_VALUES_IN_MEMORY, Database, Recipe, combine
+from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
+from chemwidgets.tga.inverse.parameters import PREDICTION_COLUMNS, parameter_table
+from chemwidgets.tga.physics.kinetics import Floats, Method
+
+Layout = Literal["npy", "csv"]
+
+MAX_SIZE = 1_000_000_000
+_MANIFEST = "database.json"
+_ROWS_READ_AT_ONCE = 1000
+_FEWEST_CHUNKS_FOR_WORKERS = {"npy": 200, "csv": 16}  # fewer are done before worker processes have started
+
+
+class _Manifest(BaseModel):
+    format: Literal["chemwidgets-tga-database"] = "chemwidgets-tga-database"
+    version: Literal[1] = 1
+    size: int
+    layout: Layout
+    recipe: Recipe
+
+
+def write_database(
+    folder: FilePath,
+    size: int,
+    n_components: int = 3,
+    *,
+    layout: Layout = "npy",
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+    **recipe: Any,
+) -> Path:
+    """Generate a database into a folder, at constant memory. Called again, it writes only what is missing.
+
+    The rows are those of `generate_database`, whatever the number of workers. The keywords are those of `Recipe`.
+    """
+    require_choice(layout, get_args(Layout), "layout")
+    plan = Recipe(n_components, **recipe)
+    manifest = _Manifest(size=whole_number(size, "The size", 1, MAX_SIZE), layout=layout, recipe=plan)
+    target = _claim(Path(folder), manifest)
+    chunks = plan.chunks(manifest.size)
+    missing = [chunk for chunk in chunks if not all(path.exists() for path in _paths(target, chunk[0], layout))]
+    work, small = partial(_encode, plan, layout), len(missing) < _FEWEST_CHUNKS_FOR_WORKERS[layout]
+    made = parallel_map(work, missing, n_jobs=n_jobs, small=small, progress=progress, message="Generating")
+    for (number, _), contents in zip(missing, made, strict=True):
+        for path, content in zip(_paths(target, number, layout), contents, strict=True):
+            write_file(path, content)
+    return target
+
+
+def _claim(folder: Path, manifest: _Manifest) -> Path:
+    """Make the folder this database's, unless it holds another."""
+    if (found := _read_manifest(folder)) == manifest:
+        return folder
+    if found or any(folder.glob("features*")) or any(folder.glob("labels*")):
+        made_with = f" (size {found.size}, {found.layout}, {asdict(found.recipe)})" if found else ""
+        raise InputError(f"{folder} holds another database{made_with}. Repeat its settings, or use a new folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {str(folder)!r}: {error.strerror}. Choose another.") from error
+    write_file(folder / _MANIFEST, manifest.model_dump_json(indent=1).encode())
+    return folder
+
+
+def _read_manifest(folder: Path) -> _Manifest | None:
+    path = folder / _MANIFEST
+    try:
+        return _Manifest.model_validate_json(path.read_bytes()) if path.is_file() else None
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged, or from a newer chemwidgets ({first_fault(error)}).") from error
+
+
+def _paths(folder: Path, number: int, layout: Layout) -> list[Path]:
+    return [folder / f"{kind}-{number:07d}.{layout}" for kind in ("features", "labels")]
+
+
+def _encode(recipe: Recipe, layout: Layout, chunk: tuple[int, int]) -> list[bytes]:
+    database, contents = recipe.draw(chunk), []
+    for values, digits in ((database.features, 9), (database.labels.to_numpy(), 17)):  # enough to read back exactly
+        stream = io.BytesIO()
+        if layout == "npy":
+            np.save(stream, values)
+        else:
+            line = b",".join([b"%%.%dg" % digits] * values.shape[1]) + b"\n"  # lighter on memory than np.savetxt
+            stream.writelines(line % tuple(row.tolist()) for row in values)
+        contents.append(stream.getvalue())
+    return contents
+
+
+class StoredDatabase:
+    """A folder from `write_database`, a folder of the source's features*.csv and labels*.csv, or one features file.
+
+    Its labels are found by name, unless given. `grid` describes files that were not written here.
+    """
+
+    def __init__(self, path: FilePath, labels: FilePath | None = None, *, grid: Grid = SOURCE_GRID) -> None:
+        path = Path(path)
+        manifest = _read_manifest(path if path.is_dir() else path.parent)
+        self.method: Method = manifest.recipe.method if manifest else "exact"
+        self.grid = manifest.recipe.grid if manifest else grid
+        if not path.is_dir():
+            self.files = [path]
+        elif manifest:
+            self.files = [
+                _paths(path, number, manifest.layout)[0] for number, _ in manifest.recipe.chunks(manifest.size)
+            ]
+            if not all(file.exists() and _labels_of(file).exists() for file in self.files):
+                raise InputError(f"The database in {path} is unfinished. Generate it again to complete it.")
+        else:
+            self.files = sorted(path.glob("features*.csv"), key=lambda file: (len(file.name), file.name))
+        if not self.files or not self.files[0].is_file():
+            raise InputError(f"There is no database at {path}. Give its folder, or a file of features.")
+        if labels is not None and len(self.files) > 1:
+            raise InputError("A file of labels goes with one file of features, not with a folder.")
+        self._labels = [_labels_of(file) if labels is None else Path(labels) for file in self.files]
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files of features and of labels."""
+        return [*self.files, *self._labels]
+
+    def map(
+        self, inverse: Callable[..., pd.DataFrame], *, progress: Progress = silent, **options: Any
+    ) -> Iterator[pd.DataFrame]:
+        """`invert` or `Trees.predict`, with these options, on each block of features in turn. No labels are needed."""
+        for done, file in enumerate(self.files):
+            shown, before = stage(progress, done / len(self.files), (done + 1) / len(self.files)), 0.0
+            for features, share in self._features_in(file):
+                yield inverse(features, progress=stage(shown, before, share), **options)
+                before = share
+
+    def __iter__(self) -> Iterator[Database]:
+        for file, labels_file in zip(self.files, self._labels, strict=True):
+            if labels_file == file or not labels_file.is_file():
+                raise InputError(
+                    f"The labels of {file.name} are missing. Put them beside it as labels..., or name them."
+                )
+            labels = (block for block, _ in _blocks(labels_file))
+            for features, _ in self._features_in(file):
+                block = next(labels, np.empty((0, 0)))
+                if block.shape != (len(features), len(LABEL_COLUMNS)) or not np.isfinite(block).all():
+                    raise InputError(f"{labels_file.name} must have 18 numbers for each row of {file.name}.")
+                yield Database(features, pd.DataFrame(block, columns=LABEL_COLUMNS), self.grid)
+            if next(labels, None) is not None:
+                raise InputError(f"{labels_file.name} has more rows than {file.name}.")
+
+    def _features_in(self, file: Path) -> Iterator[tuple[Floats, float]]:
+        row = 1
+        for block, share in _blocks(file):
+            try:
+                features = self.grid.check(block, row)
+            except InputError as error:
+                raise InputError(f"{file.name}: {error}") from error
+            yield features, share
+            row += len(block)
+
+
+def _labels_of(features: Path) -> Path:
+    return features.with_name(features.name.replace("features", "labels", 1))
+
+
+def _blocks(path: Path) -> Iterator[tuple[Floats, float]]:
+    """Rows of numbers from an array file or a header-less CSV file, and the share of the file read so far."""
+    try:
+        if path.suffix == ".npy":
+            values = np.load(path, mmap_mode="r", allow_pickle=False)
+            for stop in range(_ROWS_READ_AT_ONCE, len(values) + _ROWS_READ_AT_ONCE, _ROWS_READ_AT_ONCE):
+                yield np.array(values[stop - _ROWS_READ_AT_ONCE : stop], dtype=float), min(stop / len(values), 1)
+            return
+        with (
+            path.open("rb") as stream,
+            pd.read_csv(stream, header=None, dtype=float, chunksize=_ROWS_READ_AT_ONCE) as blocks,
+        ):
+            for block in blocks:
+                yield block.to_numpy(), stream.tell() / path.stat().st_size
+    except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Cannot read {path.name} as rows of comma-separated numbers with no header: {error}"
+        ) from error
+
+
+def read_database(
+    path: FilePath,
+    labels: FilePath | None = None,
+    *,
+    rows: int | None = None,
+    grid: Grid = SOURCE_GRID,
+    progress: Progress = silent,
+) -> Database:
+    """A stored database, or its first `rows`, in memory. See `StoredDatabase` for what it reads."""
+    stored = StoredDatabase(path, labels, grid=grid)
+    most = MAX_VALUES_IN_MEMORY // stored.grid.size
+    wanted = most + 1 if rows is None else whole_number(rows, "rows", 1, most)
+    parts: list[Database] = []
+    count = 0
+    for part in stored:
+        progress(min(count / wanted if rows else len(parts) / len(stored.files), 1), "Reading the database")
+        parts.append(Database(part.features[: wanted - count], part.labels[: wanted - count], part.grid))
+        if (count := count + len(parts[-1])) == wanted:
+            break
+    if count > most:
+        raise InputError(f"{path} has more than the {most:,} rows that fit in memory. Give rows= to read part of it.")
+    return combine(parts)
+
+
+def write_predictions(tables: pd.DataFrame | Iterable[pd.DataFrame], path: FilePath) -> None:
+    """The source's prediction.csv: ln A, E and Y of three components, with no header."""
+    with atomic_write(path) as stream:
+        for table in [tables] if isinstance(tables, pd.DataFrame) else tables:
+            np.savetxt(stream, table[PREDICTION_COLUMNS].to_numpy(), fmt="%.10g", delimiter=",")
+
+
+def read_predictions(path: FilePath) -> pd.DataFrame:
+    """A prediction.csv as `invert` would give it."""
+    values = np.concatenate([block for block, _ in _blocks(Path(path))])
+    if values.ndim != 2 or values.shape[1] != len(PREDICTION_COLUMNS):
+        raise InputError(f"{Path(path).name} must have 9 columns: ln A, E and Y of three components.")
+    return parameter_table(*np.split(np.nan_to_num(values), 3, axis=1))

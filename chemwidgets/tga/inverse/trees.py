@@ -1,0 +1,136 @@
+"""The source's inverse: trees for the count, Gaussians for the fractions, and trees again for ln A and E."""
+
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from chemwidgets.common.errors import InputError, listing, whole_number
+from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.report import Report, Section
+from chemwidgets.tga.inverse.databases import Database, combine
+from chemwidgets.tga.inverse.features import Grid
+from chemwidgets.tga.inverse.forests import Forest
+from chemwidgets.tga.inverse.gaussians import gaussian_fractions
+from chemwidgets.tga.inverse.parameters import MAX_COMPONENTS, columns, map_rows, parameter_table
+from chemwidgets.tga.physics.kinetics import Floats
+
+MAX_MODEL_BYTES = 8 * 2**30
+_ARRAYS = [field.name for field in fields(Forest)]
+
+
+class _Header(BaseModel):
+    format: Literal["chemwidgets-tga-trees"] = "chemwidgets-tga-trees"
+    version: Literal[1] = 1
+    grid: Grid
+    counts: list[Literal[1, 2, 3]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trees(Report):
+    """Sub-model 1 is the `classifier`. Sub-model 3 is a regressor for each count of components."""
+
+    classifier: Forest
+    regressors: Mapping[int, Forest]
+    grid: Grid
+
+    def predict(self, features: Any, *, n_jobs: int | None = None, progress: Progress = silent) -> pd.DataFrame:
+        """The same table as `invert` gives."""
+        matrix = self.grid.check(features)
+        counts = np.array(sorted(self.regressors))[self.classifier.predict(matrix).argmax(axis=1)]
+        work, rows = partial(_fractions, self.grid), np.column_stack([counts.astype(np.float32), matrix])
+        Y = map_rows(work, rows, n_jobs=n_jobs, progress=progress, message="Fitting Gaussians")
+        ln_A, E = np.zeros((2, len(matrix), MAX_COMPONENTS))
+        for count in np.unique(counts):
+            chosen = counts == count
+            values = self.regressors[count].predict(_with_fractions(matrix[chosen], Y[chosen]))
+            ln_A[chosen, :count], E[chosen, :count] = np.split(values, 2, axis=1)
+        return parameter_table(ln_A, E, Y)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as an archive of plain arrays."""
+        header = _Header.model_validate({"grid": self.grid, "counts": sorted(self.regressors)})
+        forests = {0: self.classifier, **self.regressors}
+        arrays = {f"{name}{count}": getattr(forest, name) for count, forest in forests.items() for name in _ARRAYS}
+        with atomic_write(path) as stream:
+            np.savez(stream, header=header.model_dump_json(), **arrays)
+
+    def _sections(self) -> Sequence[Section]:
+        forests = {"count": self.classifier} | {f"ln A and E of {n}": each for n, each in self.regressors.items()}
+        sizes = {name: {"trees": len(each.roots), "nodes": len(each.value)} for name, each in forests.items()}
+        return [f"Trees for materials of {listing(sorted(self.regressors))} components", pd.DataFrame(sizes).T]
+
+
+def train_trees(
+    databases: Database | Iterable[Database],
+    *,
+    classifier_trees: int = 100,
+    regressor_trees: int = 20,
+    classifier_depth: int = 100,
+    regressor_depth: int = 50,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: Progress = silent,
+) -> Trees:
+    """Train on databases of each count that is to be recognised. The model does not depend on the workers."""
+    database = combine(databases)
+    truth = database.truth
+    counts = truth["n_components"].to_numpy(dtype=np.int64)
+    if counts.min() < 1:
+        raise InputError(f"Row {counts.argmin() + 1} of the labels has no component with a fraction above 0.")
+    present = [int(count) for count in np.unique(counts)]
+    seed = whole_number(seed, "seed", 0, 2**53)
+    sizes = [
+        {"trees": whole_number(trees, "The number of trees", 1, 5000), "depth": whole_number(depth, "Depth", 1, 1000)}
+        for trees, depth in ((classifier_trees, classifier_depth), (regressor_trees, regressor_depth))
+    ]
+
+    def grow(step: int, features: Floats, targets: Any, size: dict[str, int], message: str) -> Forest:
+        shown = stage(progress, step / (len(present) + 1), (step + 1) / (len(present) + 1))
+        return Forest.grow(features, targets, seed=[seed, step], n_jobs=n_jobs, progress=shown, message=message, **size)
+
+    classifier, regressors = grow(0, database.features, counts, sizes[0], "Training the classifier"), {}
+    for step, count in enumerate(present, start=1):
+        chosen = truth[counts == count]
+        features = _with_fractions(database.features[counts == count], chosen[columns("Y")].to_numpy())
+        targets = chosen[columns("ln_A")[:count] + columns("E")[:count]].to_numpy()
+        regressors[count] = grow(step, features, targets, sizes[1], f"Training regressor {count}")
+    return Trees(classifier, regressors, database.grid)
+
+
+def load_trees(path: FilePath) -> Trees:
+    """Open a model that `Trees.save` wrote. Nothing is unpickled, so the source's .pickle files are refused."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_MODEL_BYTES // 2**30} GB")
+        with np.load(path, allow_pickle=False) as saved:
+            header = _Header.model_validate_json(str(saved["header"]))
+
+            def forest(count: int, inputs: int, outputs: int) -> Forest:
+                return Forest.of_arrays({name: saved[f"{name}{count}"] for name in _ARRAYS}, inputs, outputs)
+
+            size = header.grid.size
+            regressors = {int(count): forest(count, size + MAX_COMPONENTS, 2 * count) for count in header.counts}
+            return Trees(forest(0, size, len(regressors)), regressors, header.grid)
+    except (OSError, ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"Cannot open {Path(path).name} as trees that chemwidgets saved ({str(error).splitlines()[0]}). "
+            "Pickles are never loaded, since they can run code: train the model here instead."
+        ) from error
+
+
+def _fractions(grid: Grid, count_and_row: Floats) -> Floats:
+    return gaussian_fractions(count_and_row[1:].astype(float), int(count_and_row[0]), grid)
+
+
+def _with_fractions(features: Floats, fractions: Floats) -> Floats:
+    return np.hstack([features, fractions], dtype=np.float32)

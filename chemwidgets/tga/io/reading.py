@@ -1,0 +1,78 @@
+"""Runs from instrument files: NETZSCH, TA Q series, TRIOS, Mettler, PerkinElmer and plain tables."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+
+from chemwidgets.common.errors import remark, require_choice, whole_number
+from chemwidgets.common.files import File, read_file
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.tables import TableSource
+from chemwidgets.tga.io.extraction import Extractor
+from chemwidgets.tga.io.instrument_text import parse, parse_table
+from chemwidgets.tga.io.options import Options
+from chemwidgets.tga.measured.runs import MAX_RUNS, Run, as_runs, notes_on
+
+_SUFFIXES = (".csv", ".txt", ".tsv", ".dat", ".asc", ".xlsx", ".xls", ".ods", ".gz")
+
+
+def read(
+    *sources: TableSource | Iterable[TableSource],
+    roles: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    time_unit: str | None = None,
+    temperature_unit: str | None = None,
+    mass_unit: str | None = None,
+    columns: Sequence[int] | None = None,
+    sample_mass: float | Mapping[str, float] | None = None,
+    decimal: Literal[".", ","] | None = None,
+    one_run: bool = False,
+    progress: Progress = silent,
+) -> list[Run]:
+    """The runs in files, folders, buffers or DataFrames. One file may hold several.
+
+    `roles` ("time", "temperature", "mass", "run" or "not used") and `units` are by column, as `run.reading` names
+    them, and overrule every file that has the column. The other keywords fill in what a file leaves open, which
+    otherwise raises `NeedsChoice`: the three units; `columns`, the positions from 0 of time, temperature and mass;
+    `sample_mass` in mg, one for all or by the run's name, where only the change in mass is given; and `one_run`,
+    for rows so noisy that they look like several runs mixed.
+    """
+    roles, units = dict(roles or {}), dict(units or {})
+    options = Options(roles, units, time_unit, temperature_unit, mass_unit, columns, sample_mass, decimal, one_run)
+    flat, runs = list_sources(sources), []
+    for done, source in enumerate(flat):
+        content = source if isinstance(source, pd.DataFrame) else read_file(source)
+        progress(done / len(flat), f"Reading {content.name if isinstance(content, File) else 'a table'}")
+        runs += read_source(content, options)
+    known = dict.fromkeys(name for run in runs if run.understood for name in run.understood.entries)
+    for name in (*roles, *units):
+        require_choice(name, known, "column")
+    return list(as_runs(runs))
+
+
+def read_source(source: File | pd.DataFrame, options: Options) -> list[Run]:
+    """The runs in one source. What `options` say of columns that it lacks is passed over."""
+    runs = Extractor(parse(source) if isinstance(source, File) else parse_table(source), options).runs()
+    remark(*notes_on(runs))
+    return runs
+
+
+def list_sources(sources: Iterable[Any]) -> list[Any]:
+    """With lists and folders opened out."""
+    flat = list(_flatten(sources))
+    whole_number(len(flat), "The number of files", 1, MAX_RUNS)
+    return flat
+
+
+def _flatten(sources: Iterable[Any]) -> Iterator[Any]:
+    for source in sources:
+        if isinstance(source, list | tuple | Iterator) and not hasattr(source, "read"):
+            yield from _flatten(source)
+        elif isinstance(source, str | PathLike) and len(str(source)) < 250 and Path(source).is_dir():
+            paths = sorted(Path(source).iterdir())
+            yield from (path for path in paths if path.suffix.lower() in _SUFFIXES and not path.name.startswith("."))
+        else:
+            yield source

@@ -1,0 +1,1 @@
+"""Reactions, materials and temperature programmes."""
