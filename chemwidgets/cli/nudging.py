@@ -91,7 +91,7 @@ def estimate(
 ) -> None:
     """Print a trial's average effect, and write the effect for each person."""
     from chemwidgets import nudging, read_table
-    from chemwidgets.nudging.people import People
+    from chemwidgets.nudging.io.people import People
 
     check_output(output, table)
     rows = read_table(table)

@@ -1,16 +1,16 @@
 """Simulate nudging studies, and find in a simulated or real trial who a nudge works for."""
 
-from chemwidgets.nudging.averages import AverageEffect, average_effect
-from chemwidgets.nudging.correlations import average_correlation, correlation_bound
-from chemwidgets.nudging.estimation import Effect, compare_learners, estimate
-from chemwidgets.nudging.learners import LEARNERS
-from chemwidgets.nudging.parameters import PARAMETERS
-from chemwidgets.nudging.power import PowerPlan, plan_power
-from chemwidgets.nudging.scores import score
-from chemwidgets.nudging.simulation import Dataset, generate_datasets
-from chemwidgets.nudging.stages import STAGES, Draft
-from chemwidgets.nudging.sweeps import Sweep, sweep
-from chemwidgets.nudging.validation import Validation
+from chemwidgets.nudging.learners.estimation import Effect, compare_learners, estimate
+from chemwidgets.nudging.learners.learners import LEARNERS
+from chemwidgets.nudging.learners.scores import score
+from chemwidgets.nudging.learners.validation import Validation
+from chemwidgets.nudging.simulator.correlations import average_correlation, correlation_bound
+from chemwidgets.nudging.simulator.parameters import PARAMETERS
+from chemwidgets.nudging.simulator.simulation import Dataset, generate_datasets
+from chemwidgets.nudging.simulator.stages import STAGES, Draft
+from chemwidgets.nudging.simulator.sweeps import Sweep, sweep
+from chemwidgets.nudging.trials.averages import AverageEffect, average_effect
+from chemwidgets.nudging.trials.power import PowerPlan, plan_power
 
 __all__ = [
     "LEARNERS",

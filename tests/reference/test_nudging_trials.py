@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from chemwidgets import InputError, nudging, read_table
-from chemwidgets.nudging.columns import guess_columns
+from chemwidgets.nudging.io.columns import guess_columns
 
 INSURANCE, LEGISLATORS = "insurance_default_cai2015.csv", "legislator_email_broockman2013.csv"
 EFFORT = "effort_dellavigna_pope2018.dta"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from chemwidgets.common.tables import table_code, units_of
-from chemwidgets.nudging.columns import FEATURE, OUTCOME
+from chemwidgets.nudging.io.columns import FEATURE, OUTCOME
 from chemwidgets.widgets.nudging.state import NudgingState
 
 

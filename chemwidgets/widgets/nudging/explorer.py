@@ -8,7 +8,7 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import TableSource, as_table
-from chemwidgets.nudging.datasets import REAL_DATA
+from chemwidgets.nudging.examples.datasets import REAL_DATA
 from chemwidgets.widgets.kit import App, Panel, read_upload
 from chemwidgets.widgets.nudging import (
     data_panel,

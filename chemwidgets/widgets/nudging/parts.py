@@ -9,8 +9,8 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import nudging
-from chemwidgets.nudging.learners import META_LEARNERS, REGRESSORS
-from chemwidgets.nudging.summaries import histograms
+from chemwidgets.nudging.learners.learners import META_LEARNERS, REGRESSORS
+from chemwidgets.nudging.trials.summaries import histograms
 from chemwidgets.widgets.kit import (
     Axis,
     Button,

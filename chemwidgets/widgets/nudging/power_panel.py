@@ -3,7 +3,7 @@
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.nudging.power import MOST_SIMULATED_PEOPLE
+from chemwidgets.nudging.trials.power import MOST_SIMULATED_PEOPLE
 from chemwidgets.widgets.kit import (
     Axis,
     Chart,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from ipywidgets import Widget
 
-from chemwidgets.nudging.summaries import effect_by_feature
+from chemwidgets.nudging.trials.summaries import effect_by_feature
 from chemwidgets.widgets.kit import (
     Axis,
     Button,

@@ -13,13 +13,13 @@ from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.nudging.arrays import Floats
-from chemwidgets.nudging.averages import Adjustment, average_of
-from chemwidgets.nudging.columns import FEATURE, KEYWORDS, OUTCOME, TREATMENT, guess_columns, stated_reading
-from chemwidgets.nudging.estimation import fit_effect
-from chemwidgets.nudging.learners import META_LEARNERS, Learner
-from chemwidgets.nudging.people import People, choose
-from chemwidgets.nudging.reading import read_trial
-from chemwidgets.nudging.trials import Trial
+from chemwidgets.nudging.io.columns import FEATURE, KEYWORDS, OUTCOME, TREATMENT, guess_columns, stated_reading
+from chemwidgets.nudging.io.people import People, choose
+from chemwidgets.nudging.io.reading import read_trial
+from chemwidgets.nudging.learners.estimation import fit_effect
+from chemwidgets.nudging.learners.learners import META_LEARNERS, Learner
+from chemwidgets.nudging.trials.averages import Adjustment, average_of
+from chemwidgets.nudging.trials.trials import Trial
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MOST_PEOPLE = 50_000

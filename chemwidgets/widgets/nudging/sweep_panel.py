@@ -3,7 +3,7 @@
 from ipywidgets import Widget
 
 from chemwidgets import nudging
-from chemwidgets.nudging.sweeps import MEASURES
+from chemwidgets.nudging.simulator.sweeps import MEASURES
 from chemwidgets.widgets.kit import (
     Axis,
     Chart,

@@ -6,9 +6,9 @@ from ipywidgets import Widget
 
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import notes_of, source_name
-from chemwidgets.nudging.people import choose
-from chemwidgets.nudging.scores import true_uplift
-from chemwidgets.nudging.summaries import who_is_chosen
+from chemwidgets.nudging.io.people import choose
+from chemwidgets.nudging.learners.scores import true_uplift
+from chemwidgets.nudging.trials.summaries import who_is_chosen
 from chemwidgets.widgets.kit import (
     Axis,
     Button,

@@ -8,7 +8,7 @@ from chemwidgets.common.errors import require_choice
 from chemwidgets.common.reading import Levels
 from chemwidgets.common.tables import read_quantity
 from chemwidgets.common.tables.origin import spell
-from chemwidgets.nudging.columns import MOST_ARMS
+from chemwidgets.nudging.io.columns import MOST_ARMS
 from chemwidgets.widgets.kit import (
     Axis,
     Chart,

@@ -15,10 +15,10 @@ from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
-from chemwidgets.nudging.intervals import LEVEL, arm_contrast
-from chemwidgets.nudging.parameters import Span, checked_seed, spans_for
-from chemwidgets.nudging.simulation import simulate
-from chemwidgets.nudging.stages import Draft, noise_sd, stream
+from chemwidgets.nudging.learners.intervals import LEVEL, arm_contrast
+from chemwidgets.nudging.simulator.parameters import Span, checked_seed, spans_for
+from chemwidgets.nudging.simulator.simulation import simulate
+from chemwidgets.nudging.simulator.stages import Draft, noise_sd, stream
 
 MOST_SIMULATED_PEOPLE = 20_000
 ANALYSES = ("plain", "adjusted")

@@ -13,11 +13,11 @@ from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
-from chemwidgets.nudging.averages import average_effect
-from chemwidgets.nudging.learners import Learner
-from chemwidgets.nudging.parameters import PARAMETERS, Span, require_room, spans_for
-from chemwidgets.nudging.scores import score
-from chemwidgets.nudging.simulation import simulate
+from chemwidgets.nudging.learners.learners import Learner
+from chemwidgets.nudging.learners.scores import score
+from chemwidgets.nudging.simulator.parameters import PARAMETERS, Span, require_room, spans_for
+from chemwidgets.nudging.simulator.simulation import simulate
+from chemwidgets.nudging.trials.averages import average_effect
 
 MOST_STUDIES = 100_000
 MEASURES = {

@@ -9,10 +9,10 @@ import pandas as pd
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import TableSource, as_table, as_typed, source_name
-from chemwidgets.nudging.encoding import Encoder
-from chemwidgets.nudging.missing import Missing, codes_by_column, may_hold_codes, require_no_codes
-from chemwidgets.nudging.scores import require_budget
-from chemwidgets.nudging.trials import Trial
+from chemwidgets.nudging.io.missing import Missing, codes_by_column, may_hold_codes, require_no_codes
+from chemwidgets.nudging.learners.scores import require_budget
+from chemwidgets.nudging.trials.encoding import Encoder
+from chemwidgets.nudging.trials.trials import Trial
 
 _RESULTS = ("effect", "rank", "chosen", "unknown")
 

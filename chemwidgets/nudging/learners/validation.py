@@ -12,11 +12,11 @@ from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
-from chemwidgets.nudging.intervals import Estimate, mean, standardised
-from chemwidgets.nudging.learners import Learner, doubly_robust_scores
-from chemwidgets.nudging.scores import require_budget
-from chemwidgets.nudging.stack import fit_stack
-from chemwidgets.nudging.trials import Sample
+from chemwidgets.nudging.learners.intervals import Estimate, mean, standardised
+from chemwidgets.nudging.learners.learners import Learner, doubly_robust_scores
+from chemwidgets.nudging.learners.scores import require_budget
+from chemwidgets.nudging.learners.stack import fit_stack
+from chemwidgets.nudging.trials.trials import Sample
 
 _FOLDS = 5
 _CURVE_POINTS = 21

@@ -13,13 +13,13 @@ from chemwidgets.common.reading import Levels
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, split_unit
 from chemwidgets.nudging.arrays import Floats, Mask
-from chemwidgets.nudging.blocks import block_weights
-from chemwidgets.nudging.encoding import Encoder
-from chemwidgets.nudging.intervals import Estimate, cluster_totals
-from chemwidgets.nudging.power import people_needed
-from chemwidgets.nudging.reading import read_trial
-from chemwidgets.nudging.trials import Trial
-from chemwidgets.nudging.variation import variation_p_value
+from chemwidgets.nudging.io.reading import read_trial
+from chemwidgets.nudging.learners.intervals import Estimate, cluster_totals
+from chemwidgets.nudging.trials.blocks import block_weights
+from chemwidgets.nudging.trials.encoding import Encoder
+from chemwidgets.nudging.trials.power import people_needed
+from chemwidgets.nudging.trials.trials import Trial
+from chemwidgets.nudging.trials.variation import variation_p_value
 
 Adjustment = bool | Literal["impute"]
 MOST_SUBGROUPS = 100

@@ -12,8 +12,8 @@ from chemwidgets.common.tables import numbers, units_of
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.common.units import convert
 from chemwidgets.nudging.arrays import Floats
-from chemwidgets.nudging.columns import MOST_ARMS, row_names
-from chemwidgets.nudging.missing import spelt_codes
+from chemwidgets.nudging.io.columns import MOST_ARMS, row_names
+from chemwidgets.nudging.io.missing import spelt_codes
 
 LARGEST_NUMBER = 1e100  # whose square is still a number
 

@@ -12,10 +12,9 @@ from chemwidgets.common.reading import NOT_USED, Column, Levels, Reading
 from chemwidgets.common.tables import TableSource, annotate, as_table, units_of
 from chemwidgets.common.tables.origin import spellings, spreadsheet_rows, with_origin
 from chemwidgets.nudging.arrays import Integers, Mask
-from chemwidgets.nudging.assignment import Split
-from chemwidgets.nudging.blocks import has_both_arms
-from chemwidgets.nudging.coding import Coding, choose_arms, outcome_values
-from chemwidgets.nudging.columns import (
+from chemwidgets.nudging.io.assignment import Split
+from chemwidgets.nudging.io.coding import Coding, choose_arms, outcome_values
+from chemwidgets.nudging.io.columns import (
     BLOCK,
     CATEGORY,
     CLUSTER,
@@ -28,9 +27,10 @@ from chemwidgets.nudging.columns import (
     require_plain_identifiers,
     survey_columns,
 )
-from chemwidgets.nudging.design import cluster_question, likely_clusters, require_equal_chance
-from chemwidgets.nudging.missing import Missing, codes_by_column, require_no_codes
-from chemwidgets.nudging.trials import OTHER_ARMS, Trial
+from chemwidgets.nudging.io.design import cluster_question, likely_clusters, require_equal_chance
+from chemwidgets.nudging.io.missing import Missing, codes_by_column, require_no_codes
+from chemwidgets.nudging.trials.blocks import has_both_arms
+from chemwidgets.nudging.trials.trials import OTHER_ARMS, Trial
 
 MOST_ROWS = 2_000_000
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.nudging.arrays import Floats
-from chemwidgets.nudging.basis import Basis
-from chemwidgets.nudging.trials import Sample
+from chemwidgets.nudging.learners.basis import Basis
+from chemwidgets.nudging.trials.trials import Sample
 
 _SHARE_FOR_LINES = 0.7  # of the test's level; the curves get the rest
 _ROWS_PER_TERM = 5

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from chemwidgets.nudging.arrays import Mask
-from chemwidgets.nudging.trials import Trial
+from chemwidgets.nudging.trials.trials import Trial
 
 _BINS = 40
 _GROUPS = 12

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from statsmodels.formula.api import ols
 
 from chemwidgets import InputError, NeedsChoice, nudging, read_table
-from chemwidgets.nudging.columns import guess_columns
+from chemwidgets.nudging.io.columns import guess_columns
 
 CASES = Path(__file__).parents[1] / "cases" / "nudging"
 

@@ -8,9 +8,9 @@ import numpy as np
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.arrays import Floats, Mask
-from chemwidgets.nudging.basis import Basis
-from chemwidgets.nudging.ridge import Moments, Ridge, fit_ridge
-from chemwidgets.nudging.trials import Sample
+from chemwidgets.nudging.learners.basis import Basis
+from chemwidgets.nudging.learners.ridge import Moments, Ridge, fit_ridge
+from chemwidgets.nudging.trials.trials import Sample
 
 MEMBERS = ("ridge", "ARD", "ridge with boosted residuals")
 _FOLDS = 4

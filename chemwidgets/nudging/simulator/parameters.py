@@ -8,7 +8,7 @@ from typing import Any, TypedDict, cast
 import numpy as np
 
 from chemwidgets.common.errors import InputError, require_choice, whole_number
-from chemwidgets.nudging.correlations import require_reachable
+from chemwidgets.nudging.simulator.correlations import require_reachable
 
 MOST_CELLS = 100_000_000
 

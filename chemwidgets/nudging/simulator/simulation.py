@@ -12,9 +12,9 @@ from chemwidgets.common.errors import InputError, listing, require_choice, whole
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.arrays import Floats
-from chemwidgets.nudging.conditional import conditional_effect
-from chemwidgets.nudging.intervals import Estimate, arm_contrast
-from chemwidgets.nudging.parameters import (
+from chemwidgets.nudging.learners.intervals import Estimate, arm_contrast
+from chemwidgets.nudging.simulator.conditional import conditional_effect
+from chemwidgets.nudging.simulator.parameters import (
     Parameters,
     Span,
     checked_seed,
@@ -22,7 +22,7 @@ from chemwidgets.nudging.parameters import (
     require_room,
     spans_for,
 )
-from chemwidgets.nudging.stages import STAGES, Draft, Stage, stream
+from chemwidgets.nudging.simulator.stages import STAGES, Draft, Stage, stream
 
 MOST_DATASETS = 100_000
 _SWEEPS = 64

@@ -11,10 +11,10 @@ from chemwidgets.common.errors import listing
 from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
-from chemwidgets.nudging.blocks import blocked_contrast, group_means
-from chemwidgets.nudging.coding import Coding
-from chemwidgets.nudging.encoding import Encoder
-from chemwidgets.nudging.intervals import Estimate, arm_contrast
+from chemwidgets.nudging.io.coding import Coding
+from chemwidgets.nudging.learners.intervals import Estimate, arm_contrast
+from chemwidgets.nudging.trials.blocks import blocked_contrast, group_means
+from chemwidgets.nudging.trials.encoding import Encoder
 
 _FEW_CLUSTERS = 30
 OTHER_ARMS = "in other arms"

@@ -7,10 +7,10 @@ import numpy as np
 from chemwidgets.common.errors import NeedsChoice, listing
 from chemwidgets.common.reading import Column
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
-from chemwidgets.nudging.assignment import Split
-from chemwidgets.nudging.blocks import blocked_contrast
-from chemwidgets.nudging.columns import is_label
-from chemwidgets.nudging.intervals import arm_contrast
+from chemwidgets.nudging.io.assignment import Split
+from chemwidgets.nudging.io.columns import is_label
+from chemwidgets.nudging.learners.intervals import arm_contrast
+from chemwidgets.nudging.trials.blocks import blocked_contrast
 
 _SUSPICIOUS, _BEYOND_DOUBT = 3e-4, 1e-6  # p-values of one chance of the nudge for all
 

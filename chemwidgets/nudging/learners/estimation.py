@@ -11,14 +11,14 @@ from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.report import Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.arrays import Floats
-from chemwidgets.nudging.averages import Adjustment, AverageEffect, average_of
-from chemwidgets.nudging.learners import LEARNERS, META_LEARNERS, EffectModel, Learner
-from chemwidgets.nudging.missing import Missing
-from chemwidgets.nudging.people import People, choose
-from chemwidgets.nudging.reading import read_trial
-from chemwidgets.nudging.scores import score
-from chemwidgets.nudging.trials import Trial
-from chemwidgets.nudging.validation import Validation, cross_validate
+from chemwidgets.nudging.io.missing import Missing
+from chemwidgets.nudging.io.people import People, choose
+from chemwidgets.nudging.io.reading import read_trial
+from chemwidgets.nudging.learners.learners import LEARNERS, META_LEARNERS, EffectModel, Learner
+from chemwidgets.nudging.learners.scores import score
+from chemwidgets.nudging.learners.validation import Validation, cross_validate
+from chemwidgets.nudging.trials.averages import Adjustment, AverageEffect, average_of
+from chemwidgets.nudging.trials.trials import Trial
 
 _ROWS_AT_ONCE = 50_000
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from chemwidgets import InputError, nudging
-from chemwidgets.nudging.stages import cubic
+from chemwidgets.nudging.simulator.stages import cubic
 
 
 def one(**parameters):

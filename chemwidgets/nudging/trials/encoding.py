@@ -10,7 +10,7 @@ from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import fold
 from chemwidgets.common.tables import typed
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
-from chemwidgets.nudging.coding import Coding
+from chemwidgets.nudging.io.coding import Coding
 
 MOST_COLUMNS = 300
 MOST_CELLS = 20_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
-from chemwidgets.nudging.intervals import UNKNOWN, Estimate, standardised
+from chemwidgets.nudging.learners.intervals import UNKNOWN, Estimate, standardised
 
 
 def group_means(values: Floats | Mask, groups: Integers) -> Floats:

@@ -10,9 +10,9 @@ import numpy as np
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.nudging.arrays import Floats, Mask
-from chemwidgets.nudging.parameters import checked_seed
-from chemwidgets.nudging.stack import fit_stack
-from chemwidgets.nudging.trials import Sample
+from chemwidgets.nudging.learners.stack import fit_stack
+from chemwidgets.nudging.simulator.parameters import checked_seed
+from chemwidgets.nudging.trials.trials import Sample
 
 EffectModel = Callable[[Floats], Floats]
 

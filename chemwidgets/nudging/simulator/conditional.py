@@ -13,7 +13,7 @@ import pandas as pd
 
 from chemwidgets.common.progress import Progress
 from chemwidgets.nudging.arrays import Floats, Integers
-from chemwidgets.nudging.stages import YOUNGEST, Draft, cubic, outcome_weights
+from chemwidgets.nudging.simulator.stages import YOUNGEST, Draft, cubic, outcome_weights
 
 _STRAIGHT = np.array([1.0, 0.0, 0.0])
 _REACH = 8.0  # standard deviations

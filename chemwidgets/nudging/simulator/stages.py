@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.nudging.arrays import Floats, Integers
-from chemwidgets.nudging.correlations import random_correlation
-from chemwidgets.nudging.parameters import Parameters
+from chemwidgets.nudging.simulator.correlations import random_correlation
+from chemwidgets.nudging.simulator.parameters import Parameters
 
 YOUNGEST, AGES = 18, 62
 _CUBIC_WEIGHTS = np.array([1, 0.5, 0.1])

@@ -11,7 +11,7 @@ import pandas as pd
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.reading import NOT_USED, Clue, Column, Reading, RowNames, Vocabulary, read_columns
 from chemwidgets.nudging.arrays import Floats, Mask
-from chemwidgets.nudging.assignment import Split
+from chemwidgets.nudging.io.assignment import Split
 
 OUTCOME, TREATMENT, CLUSTER, BLOCK = "outcome", "treatment", "cluster", "block"
 FEATURE, CATEGORY, IDENTIFIER, TAKE_UP = "feature", "category", "identifier", "take-up"

@@ -1,0 +1,1 @@
+"""From a table to a trial, and the people to be ranked."""

@@ -1,0 +1,1 @@
+"""Each person's effect, learnt from their features."""

@@ -1,0 +1,1 @@
+"""The average effect of a trial, and how it varies."""
