@@ -22,8 +22,8 @@ from benchmarks.measuring import Result
 from chemwidgets import molecules
 from chemwidgets.common.files import atomic_write
 from chemwidgets.common.parallel import parallel_map
-from chemwidgets.molecules.features import CHUNK_ROWS, FEATURES, parse_chunk, practical_generator
-from chemwidgets.molecules.simulation import random_smiles, simulated_gaps
+from chemwidgets.molecules.chemistry.features import CHUNK_ROWS, FEATURES, parse_chunk, practical_generator
+from chemwidgets.molecules.examples.simulation import random_smiles, simulated_gaps
 
 TRAINING_ROWS = int(os.environ.get("CHEMWIDGETS_MILLION_ROWS", 1_000_000))
 TEST_ROWS = round(TRAINING_ROWS * 0.82423)

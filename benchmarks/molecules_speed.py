@@ -6,8 +6,8 @@ from rdkit import Chem
 from benchmarks.browser_timing import quiet, slide_ms, type_ms
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import molecules, read_table
-from chemwidgets.molecules.graphs import graphs_of
-from chemwidgets.molecules.huckel import textbook_levels
+from chemwidgets.molecules.chemistry.graphs import graphs_of
+from chemwidgets.molecules.chemistry.huckel import textbook_levels
 from tests.browser import harness
 from tests.reference_data import reference_folder
 

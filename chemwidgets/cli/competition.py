@@ -10,8 +10,8 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import progress_bar
 
 if TYPE_CHECKING:
+    from chemwidgets.molecules.analysis.splits import SplitKind
     from chemwidgets.molecules.competition import Competition
-    from chemwidgets.molecules.splits import SplitKind
 
 app = typer.Typer(help="Run a class competition on hidden labels.", no_args_is_help=True)
 

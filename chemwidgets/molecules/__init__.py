@@ -1,9 +1,6 @@
 """Predict a property of molecules, such as the HOMO-LUMO gap, from their SMILES. See docs/molecules.md."""
 
-from chemwidgets.molecules.datasets import Dataset, load
-from chemwidgets.molecules.drawing import draw
-from chemwidgets.molecules.estimators import MODELS
-from chemwidgets.molecules.evaluation import (
+from chemwidgets.molecules.analysis.evaluation import (
     Evaluation,
     PenaltyPath,
     baselines,
@@ -13,16 +10,19 @@ from chemwidgets.molecules.evaluation import (
     penalty_path,
     rmse,
 )
-from chemwidgets.molecules.explaining import Explanation, explain
-from chemwidgets.molecules.features import FEATURES, featurise
-from chemwidgets.molecules.model_files import load_model
+from chemwidgets.molecules.analysis.explaining import Explanation, explain
+from chemwidgets.molecules.analysis.screening import chemical_space, rank
+from chemwidgets.molecules.analysis.splits import split
+from chemwidgets.molecules.chemistry.drawing import draw
+from chemwidgets.molecules.chemistry.features import FEATURES, featurise
+from chemwidgets.molecules.examples.simulation import example
+from chemwidgets.molecules.io.labelled import Dataset, load
+from chemwidgets.molecules.io.model_files import load_model
+from chemwidgets.molecules.io.submissions import Written, write_predictions
+from chemwidgets.molecules.learners.estimators import MODELS
+from chemwidgets.molecules.learners.recipes import BASELINES
 from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.recipes import BASELINES
 from chemwidgets.molecules.scoring import Score, score
-from chemwidgets.molecules.screening import chemical_space, rank
-from chemwidgets.molecules.simulation import example
-from chemwidgets.molecules.splits import split
-from chemwidgets.molecules.submissions import Written, write_predictions
 from chemwidgets.molecules.training import train
 
 __all__ = [

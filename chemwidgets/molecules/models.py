@@ -16,15 +16,15 @@ from chemwidgets.common.reading import Reading
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, label
 from chemwidgets.molecules.arrays import Floats
-from chemwidgets.molecules.columns import IDENTIFIER, MOLECULE, column_of, read_roles
-from chemwidgets.molecules.datasets import describe_left_out
-from chemwidgets.molecules.features import Molecules, map_chunks, parse_all, parse_chunk
-from chemwidgets.molecules.fragments import Similarity, fingerprints
-from chemwidgets.molecules.intervals import Calibration
-from chemwidgets.molecules.large_files import ChunkedTable
-from chemwidgets.molecules.reading import beside, with_plain_numbers, with_row_numbers
-from chemwidgets.molecules.recipes import Learner, Recipe
-from chemwidgets.molecules.smiles import parse
+from chemwidgets.molecules.chemistry.features import Molecules, map_chunks, parse_all, parse_chunk
+from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
+from chemwidgets.molecules.chemistry.smiles import parse
+from chemwidgets.molecules.io.columns import IDENTIFIER, MOLECULE, column_of, read_roles
+from chemwidgets.molecules.io.labelled import describe_left_out
+from chemwidgets.molecules.io.large_files import ChunkedTable
+from chemwidgets.molecules.io.reading import beside, with_plain_numbers, with_row_numbers
+from chemwidgets.molecules.learners.intervals import Calibration
+from chemwidgets.molecules.learners.recipes import Learner, Recipe
 
 MOST_REMEMBERED = 100_000
 _NUMBERS = ("prediction", "low", "high")
@@ -136,7 +136,7 @@ class Model(Report):
 
     def save(self, path: FilePath) -> None:
         """Write the model as plain arrays, for `load_model`."""
-        from chemwidgets.molecules.model_files import save_model
+        from chemwidgets.molecules.io.model_files import save_model
 
         save_model(self, path)
 

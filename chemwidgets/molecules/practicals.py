@@ -8,7 +8,7 @@ import pandas as pd
 
 from chemwidgets import molecules
 from chemwidgets.common.exercises import Exercise
-from chemwidgets.molecules.splits import SplitKind
+from chemwidgets.molecules.analysis.splits import SplitKind
 
 ROWS = 600
 WANTED, TOLERANCE = 1.4, 0.1  # eV

@@ -12,11 +12,11 @@ from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, as_typed, numbers, typed
 from chemwidgets.common.tables.origin import spell
-from chemwidgets.molecules.columns import MOLECULE, TARGET, column_of, identifiers_of, read_roles
-from chemwidgets.molecules.datasets import MAX_TRAINING_ROWS
-from chemwidgets.molecules.evaluation import rmse
-from chemwidgets.molecules.large_files import ChunkedTable
-from chemwidgets.molecules.reading import ROW
+from chemwidgets.molecules.analysis.evaluation import rmse
+from chemwidgets.molecules.io.columns import MOLECULE, TARGET, column_of, identifiers_of, read_roles
+from chemwidgets.molecules.io.labelled import MAX_TRAINING_ROWS
+from chemwidgets.molecules.io.large_files import ChunkedTable
+from chemwidgets.molecules.io.reading import ROW
 
 _WRITTEN_AS_FLOAT = re.compile(r"[1-9]\d*\.0+|\d\.\d+e\+\d+")
 

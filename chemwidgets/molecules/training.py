@@ -10,17 +10,17 @@ import pandas as pd
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
+from chemwidgets.molecules.analysis.splits import folds_of
 from chemwidgets.molecules.arrays import Floats, Integers
-from chemwidgets.molecules.datasets import Dataset, Labels, dataset_of, load, read_labels, require_enough
-from chemwidgets.molecules.features import Problems, parse_all
-from chemwidgets.molecules.forest import MOST_ROWS_FOR_FOREST, blend
-from chemwidgets.molecules.gaussian_process import fit_gaussian_process
-from chemwidgets.molecules.graphs import mix
-from chemwidgets.molecules.intervals import Calibration, Census, calibrate, fragments_present
-from chemwidgets.molecules.large_data import SAMPLE_ROWS, fit_large
+from chemwidgets.molecules.chemistry.features import Problems, parse_all
+from chemwidgets.molecules.chemistry.graphs import mix
+from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load, read_labels, require_enough
+from chemwidgets.molecules.learners.forest import MOST_ROWS_FOR_FOREST, blend
+from chemwidgets.molecules.learners.gaussian_process import fit_gaussian_process
+from chemwidgets.molecules.learners.huckel_network import SAMPLE_ROWS, fit_large
+from chemwidgets.molecules.learners.intervals import Calibration, Census, calibrate, fragments_present
+from chemwidgets.molecules.learners.recipes import DEFAULT, Learner, Recipe
 from chemwidgets.molecules.models import MOST_REMEMBERED, Model, Predictor
-from chemwidgets.molecules.recipes import DEFAULT, Learner, Recipe
-from chemwidgets.molecules.splits import folds_of
 
 MOST_ROWS_FOR_PROCESS = 12_000  # its covariance matrix then takes 1.2 GB
 _CALIBRATION_FOLDS, _ENOUGH_ERRORS = 5, 400

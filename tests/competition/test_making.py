@@ -15,7 +15,7 @@ from chemwidgets.cli.competition import app
 from chemwidgets.common.errors import InputError, InputWarning
 from chemwidgets.common.tables import to_csv
 from chemwidgets.molecules.competition import Competition, create, secret_example
-from chemwidgets.molecules.downloads import REAL_DATA
+from chemwidgets.molecules.examples.datasets import REAL_DATA
 from tests.competition.classroom import DEADLINE, answers
 
 

@@ -3,7 +3,8 @@ import pytest
 
 from chemwidgets import molecules
 from chemwidgets.common.tables import long_files
-from chemwidgets.molecules import features, large_files
+from chemwidgets.molecules.chemistry import features
+from chemwidgets.molecules.io import large_files
 
 
 @pytest.fixture(autouse=True)

@@ -11,17 +11,17 @@ from chemwidgets.common.errors import InputError, warn, whole_number
 from chemwidgets.common.files import FilePath, read_file
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource, notes_of
+from chemwidgets.molecules.analysis.evaluation import baselines
+from chemwidgets.molecules.analysis.splits import SplitKind, split
 from chemwidgets.molecules.arrays import Flags, Integers
 from chemwidgets.molecules.competition.contest import Competition
 from chemwidgets.molecules.competition.scoring import scores
 from chemwidgets.molecules.competition.secrecy import SECRET_NOTE, require_secret_labels
 from chemwidgets.molecules.competition.store import Rules, require_unused, write_new
 from chemwidgets.molecules.competition.times import in_words, read_deadline, utc_now
-from chemwidgets.molecules.datasets import Dataset, Labels, dataset_of, describe_left_out, read_labels
-from chemwidgets.molecules.evaluation import baselines
-from chemwidgets.molecules.recipes import BASELINES
-from chemwidgets.molecules.simulation import NOTE
-from chemwidgets.molecules.splits import SplitKind, split
+from chemwidgets.molecules.examples.simulation import NOTE
+from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, describe_left_out, read_labels
+from chemwidgets.molecules.learners.recipes import BASELINES
 
 MAX_ROWS = 100_000  # so that the lab can open both files
 _FEWEST_TRAINING, _FEWEST_SCORED = 40, 10

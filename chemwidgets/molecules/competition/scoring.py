@@ -7,8 +7,8 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.tables import TableSource, as_table, numbers, row_numbers, split_unit, typed
+from chemwidgets.molecules.analysis.evaluation import rmse
 from chemwidgets.molecules.arrays import Flags, Floats
-from chemwidgets.molecules.evaluation import rmse
 from chemwidgets.molecules.scoring import plain_id
 
 SCORE_DIGITS = 5  # a score given in full would let one crafted submission spell out labels

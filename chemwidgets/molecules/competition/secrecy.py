@@ -12,10 +12,10 @@ from chemwidgets.common.files import read_file
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource, annotate, notes_of, read_table
 from chemwidgets.molecules.arrays import Floats
-from chemwidgets.molecules.datasets import Dataset
-from chemwidgets.molecules.downloads import REAL_DATA
-from chemwidgets.molecules.features import parse_all
-from chemwidgets.molecules.simulation import NOTE, example, simulated_gaps
+from chemwidgets.molecules.chemistry.features import parse_all
+from chemwidgets.molecules.examples.datasets import REAL_DATA
+from chemwidgets.molecules.examples.simulation import NOTE, example, simulated_gaps
+from chemwidgets.molecules.io.labelled import Dataset
 
 SECRET_NOTE = "These molecules are generated, and their gaps are simulated with secret parameters."
 _LARGEST_DOWNLOAD = 16 * 2**20

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.molecules.recipes import BASELINES
+from chemwidgets.molecules.learners.recipes import BASELINES
 
 _LONGEST_NAME = 60
 _ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # nothing that reads like something else

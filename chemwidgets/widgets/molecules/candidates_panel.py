@@ -11,7 +11,7 @@ from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.tables import annotate, label
-from chemwidgets.molecules.columns import (
+from chemwidgets.molecules.io.columns import (
     MOLECULE,
     column_of,
     identifiers_of,
@@ -19,7 +19,7 @@ from chemwidgets.molecules.columns import (
     read_roles,
     read_what_is_clear,
 )
-from chemwidgets.molecules.reading import read_molecules
+from chemwidgets.molecules.io.reading import read_molecules
 from chemwidgets.widgets.kit import (
     Button,
     Controls,

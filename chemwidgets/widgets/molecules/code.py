@@ -3,8 +3,8 @@
 from typing import Any
 
 from chemwidgets.common.tables import source_name, table_code
-from chemwidgets.molecules.columns import IDENTIFIER
-from chemwidgets.molecules.smiles import parse
+from chemwidgets.molecules.chemistry.smiles import parse
+from chemwidgets.molecules.io.columns import IDENTIFIER
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _MOST_CANDIDATE_CELLS = 5_000

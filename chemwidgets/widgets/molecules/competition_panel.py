@@ -8,7 +8,7 @@ from ipywidgets import Widget
 from chemwidgets.common.tables import label
 from chemwidgets.molecules.competition.rankings import PRIVATE, PUBLIC
 from chemwidgets.molecules.competition.scoring import SCORE_DIGITS
-from chemwidgets.molecules.recipes import BASELINES
+from chemwidgets.molecules.learners.recipes import BASELINES
 from chemwidgets.widgets.kit import (
     Button,
     Controls,

@@ -3,8 +3,8 @@
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.molecules.columns import IDENTIFIER
-from chemwidgets.molecules.datasets import describe_left_out
+from chemwidgets.molecules.io.columns import IDENTIFIER
+from chemwidgets.molecules.io.labelled import describe_left_out
 from chemwidgets.widgets.kit import Axis, Chart, Finding, Plot, Table, TableView, columns, reading_card, stack
 from chemwidgets.widgets.molecules.state import MoleculeState
 

@@ -9,10 +9,10 @@ from chemwidgets.common.errors import NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import TableSource, notes_of
-from chemwidgets.molecules.columns import named_column
-from chemwidgets.molecules.downloads import REAL_DATA, described
-from chemwidgets.molecules.reading import read_molecules
-from chemwidgets.molecules.simulation import NOTE
+from chemwidgets.molecules.examples.datasets import REAL_DATA, described
+from chemwidgets.molecules.examples.simulation import NOTE
+from chemwidgets.molecules.io.columns import named_column
+from chemwidgets.molecules.io.reading import read_molecules
 from chemwidgets.widgets.kit import App, Panel, read_upload
 from chemwidgets.widgets.molecules import (
     candidates_panel,

@@ -3,7 +3,7 @@
 from ipywidgets import Widget
 
 from chemwidgets import molecules
-from chemwidgets.molecules.datasets import row_name
+from chemwidgets.molecules.io.labelled import row_name
 from chemwidgets.widgets.kit import Finding, Pictures, Table, TableView, sidebar
 from chemwidgets.widgets.molecules.parts import Picture, amount, capitalised, model_controls
 from chemwidgets.widgets.molecules.state import MoleculeState

@@ -6,7 +6,7 @@ from ipywidgets import Widget
 from chemwidgets import molecules
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import notes_of
-from chemwidgets.molecules.simulation import NOTE
+from chemwidgets.molecules.examples.simulation import NOTE
 from chemwidgets.widgets.kit import (
     Axis,
     Chart,

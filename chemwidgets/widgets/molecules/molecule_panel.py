@@ -3,7 +3,7 @@
 from ipywidgets import Widget
 
 from chemwidgets import molecules
-from chemwidgets.molecules.smiles import parse
+from chemwidgets.molecules.chemistry.smiles import parse
 from chemwidgets.widgets.kit import Controls, Finding, Pictures, Table, TableView, TextBox, sidebar, stack
 from chemwidgets.widgets.molecules.parts import Picture, amount, model_controls
 from chemwidgets.widgets.molecules.state import MoleculeState

@@ -4,7 +4,7 @@ from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.tables import label
-from chemwidgets.molecules.recipes import DEFAULT
+from chemwidgets.molecules.learners.recipes import DEFAULT
 from chemwidgets.widgets.kit import Checkbox, Chips, Controls, Field, Note, Select, Slider, stack
 from chemwidgets.widgets.molecules.state import MoleculeState
 

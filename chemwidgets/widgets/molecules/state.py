@@ -14,7 +14,8 @@ from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Reading, RowNames
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, as_typed, units_of
-from chemwidgets.molecules.columns import (
+from chemwidgets.molecules.analysis.splits import SplitKind
+from chemwidgets.molecules.io.columns import (
     MOLECULE,
     TARGET,
     column_of,
@@ -25,10 +26,9 @@ from chemwidgets.molecules.columns import (
     read_what_is_clear,
     without_practical_bits,
 )
-from chemwidgets.molecules.reading import beside
-from chemwidgets.molecules.recipes import DEFAULT, Recipe
-from chemwidgets.molecules.splits import SplitKind
-from chemwidgets.molecules.submissions import columns_to_return, predictions_csv
+from chemwidgets.molecules.io.reading import beside
+from chemwidgets.molecules.io.submissions import columns_to_return, predictions_csv
+from chemwidgets.molecules.learners.recipes import DEFAULT, Recipe
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MAX_ROWS = 100_000

@@ -6,7 +6,7 @@ import pytest
 
 from chemwidgets import NeedsChoice, molecules
 from chemwidgets.common.files import File
-from chemwidgets.molecules import downloads
+from chemwidgets.molecules.examples import datasets as downloads
 from chemwidgets.widgets import MoleculeLab
 from chemwidgets.widgets.molecules import state as lab_state
 from tests.widgets import driving

@@ -1,0 +1,1 @@
+"""Judging a model, explaining it, and screening with it."""

@@ -1,0 +1,108 @@
+"""Which parts of a molecule move its prediction: what the model says when each is cut out or made carbon.
+
+This needs only predictions, so it works for every model.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+from rdkit import Chem, rdBase
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.report import Report, Section
+from chemwidgets.common.tables import annotate
+from chemwidgets.molecules.chemistry.smiles import parse
+from chemwidgets.molecules.models import Model
+
+_MOST_EDITS = 12  # of each kind
+_RING_LINK = Chem.MolFromSmarts("[R]-!@*")
+
+
+@dataclass(frozen=True)
+class _Edit:
+    fragment: str
+    change: str
+    atoms: tuple[int, ...]
+    result: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Report):
+    """In `fragments`, `effect` is the prediction less that of the molecule `without` the fragment; largest first."""
+
+    smiles: str
+    prediction: float
+    low: float
+    high: float
+    unfamiliar: bool
+    nearest: pd.DataFrame
+    fragments: pd.DataFrame
+    fragment_atoms: list[tuple[int, ...]]
+
+    def _sections(self) -> list[Section]:
+        warning = " It is unlike the training set." if self.unfamiliar else ""
+        answer = f"{self.prediction:.3g} (95%: {self.low:.3g} to {self.high:.3g}).{warning}"
+        return [self.smiles, answer, self.fragments, self.nearest]
+
+
+def explain(model: Model, smiles: str, *, neighbours: int = 3) -> Explanation:
+    """One molecule's prediction and interval, its nearest training molecules, and the fragments that move it."""
+    molecule = parse(smiles)
+    if isinstance(molecule, str):
+        raise InputError(f"That SMILES cannot be read: {molecule}.")
+    with rdBase.BlockLogs():
+        edits = [*islice(_cuts(molecule), _MOST_EDITS), *islice(_swaps(molecule), _MOST_EDITS)]
+    found = model.predictor([smiles, *(edit.result for edit in edits)])
+    predictions = found["prediction"].to_numpy()
+    effects = predictions[0] - predictions[1:]
+    order = [row for row in np.argsort(-np.abs(effects), kind="stable") if np.isfinite(effects[row])]
+    columns = {
+        "fragment": [edits[row].fragment for row in order],
+        "compared with": [edits[row].change for row in order],
+        "effect": effects[order],
+        "unfamiliar": found["unfamiliar"].to_numpy()[1:][order],
+        "without": [edits[row].result for row in order],
+    }
+    fragments = annotate(pd.DataFrame(columns), units={"effect": model.unit} if model.unit else {})
+    prediction, low, high, unfamiliar, _ = found.iloc[0]
+    nearest, atoms = model.nearest(smiles, neighbours), [edits[row].atoms for row in order]
+    return Explanation(smiles, float(prediction), float(low), float(high), bool(unfamiliar), nearest, fragments, atoms)
+
+
+def _cuts(molecule: Chem.Mol) -> Iterator[_Edit]:
+    """Each ring system or side group that ends a chain is dropped; one within a chain has its neighbours joined."""
+    links = molecule.GetSubstructMatches(_RING_LINK)
+    pieces = Chem.RWMol(molecule)
+    for link in links:
+        pieces.RemoveBond(*link)
+    blocks = Chem.GetMolFrags(pieces)
+    for atoms in blocks if len(blocks) > 1 else ():
+        outside = [b if a in atoms else a for a, b in links if (a in atoms) != (b in atoms)]
+        if len(outside) > 2:
+            continue
+        edited = Chem.RWMol(molecule)
+        if len(outside) == 2:
+            edited.AddBond(outside[0], outside[1], Chem.BondType.SINGLE)
+        elif outside:
+            stump = edited.GetAtomWithIdx(outside[0])
+            stump.SetNumExplicitHs(stump.GetTotalNumHs() + 1)
+            stump.SetNoImplicit(True)
+        for atom in sorted(atoms, reverse=True):
+            edited.RemoveAtom(atom)
+        yield _Edit(Chem.MolFragmentToSmiles(molecule, atoms), "cut out", atoms, Chem.MolToSmiles(edited))
+
+
+def _swaps(molecule: Chem.Mol) -> Iterator[_Edit]:
+    """Each heteroatom in a ring becomes carbon, with the hydrogens that carbon needs."""
+    alternating, rings = Chem.RWMol(molecule), molecule.GetRingInfo().AtomRings()
+    Chem.Kekulize(alternating, clearAromaticFlags=True)
+    for index in range(molecule.GetNumAtoms()):
+        atom = molecule.GetAtomWithIdx(index)
+        if atom.GetAtomicNum() != 6 and atom.IsInRing():
+            edited = Chem.RWMol(alternating)
+            edited.ReplaceAtom(index, Chem.Atom(6))
+            ring = Chem.MolFragmentToSmiles(molecule, min((ring for ring in rings if index in ring), key=len))
+            yield _Edit(f"{atom.GetSymbol()} of {ring}", "carbon in its place", (index,), Chem.MolToSmiles(edited))

@@ -1,0 +1,49 @@
+"""Looking over many molecules: a map of their chemical space, and a ranking against a wanted value."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.tables import annotate, units_of
+from chemwidgets.molecules.io.labelled import Dataset
+from chemwidgets.molecules.io.reading import beside
+from chemwidgets.molecules.learners.estimators import Columns
+
+_SPARE_AXES, _POWER_STEPS = 8, 12
+_Z_95 = 1.959964
+
+
+def chemical_space(data: Dataset) -> pd.DataFrame:
+    """`x` and `y`: the first two principal components of the square roots of the Morgan counts.
+
+    The user's identifiers come first, and the index holds the rows' positions in the table.
+    """
+    molecules = data.with_features(["morgan"]).molecules
+    counts = sparse.csr_array(Columns.of(molecules, ["morgan"]).unscaled(molecules).sqrt())
+    mean = counts.mean(axis=0)
+    axes = np.random.default_rng(0).standard_normal((counts.shape[1], 2 + _SPARE_AXES))
+    for _ in range(_POWER_STEPS):  # subspace iteration, so that the counts stay sparse though centred
+        axes = np.linalg.qr(counts.T @ (counts @ axes - mean @ axes))[0]
+    left, lengths, _ = np.linalg.svd(counts @ axes - mean @ axes, full_matrices=False)
+    x, y = np.pad(left * lengths, ((0, 0), (0, 1)))[:, :2].T
+    return beside(data.names.table(), pd.DataFrame({"smiles": data.smiles, "x": x, "y": y})).set_axis(data.rows)
+
+
+def rank(predictions: pd.DataFrame, wanted: float, *, tolerance: float = 0.1) -> pd.DataFrame:
+    """Sort what `Model.predict` returned by the `chance` that the true value is within `tolerance` of `wanted`.
+
+    The chance takes each interval as normal, so a doubtful molecule ranks below a sure one at the same distance.
+    """
+    from scipy.special import ndtr
+
+    if not (np.isfinite(wanted) and tolerance > 0):
+        raise InputError("The wanted value must be a number, and the tolerance must be above zero.")
+    if predictions.attrs.get("is_ranked"):  # so its chance is ours, not the user's
+        predictions = predictions.drop(columns="chance", errors="ignore")
+    distance = (predictions["prediction"] - wanted).abs().to_numpy()
+    spread = np.maximum((predictions["high"] - predictions["low"]).to_numpy() / (2 * _Z_95), 1e-12)
+    chance = ndtr((tolerance - distance) / spread) - ndtr((-tolerance - distance) / spread)
+    ranked = beside(predictions, pd.DataFrame({"chance": chance.round(4)})).iloc[np.lexsort((distance, -chance))]
+    ranked.attrs["is_ranked"] = True
+    return annotate(ranked, units=units_of(predictions))

@@ -1,0 +1,57 @@
+"""Dividing molecules for testing. Identical structures, and stereoisomers, always fall on the same side."""
+
+from typing import Literal, get_args
+
+import numpy as np
+
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.molecules.arrays import Integers
+from chemwidgets.molecules.chemistry.graphs import Graphs, mix
+from chemwidgets.molecules.io.labelled import Dataset
+
+SplitKind = Literal["random", "scaffold"]
+
+
+def _shuffled_groups(graphs: Graphs, by: SplitKind, seed: int) -> tuple[Integers, Integers]:
+    """Each molecule's group and each group's size. The groups' order depends on the seed, not on that of the rows."""
+    require_choice(by, get_args(SplitKind), "split")
+    keys = graphs.identities if by == "random" else graphs.scaffolds()
+    _, groups, sizes = np.unique(mix(keys, seed % 2**63), return_inverse=True, return_counts=True)
+    return groups, sizes
+
+
+def _too_few(found: int, needed: int, by: SplitKind) -> InputError:
+    kind = "structures" if by == "random" else "scaffolds"
+    return InputError(f"This split needs at least {needed} different {kind}, and there are {found}. Add molecules.")
+
+
+def split(
+    data: Dataset, by: SplitKind = "random", *, test_share: float = 0.2, seed: int = 0
+) -> tuple[Dataset, Dataset]:
+    """The training and the test molecules. With "scaffold", no skeleton of rings and linkers is in both."""
+    if not 0 < test_share < 1:
+        raise InputError(f"The test share must lie between 0 and 1, not {test_share}.")
+    groups, sizes = _shuffled_groups(data.molecules.graphs, by, seed)
+    if len(sizes) < 2:
+        raise _too_few(len(sizes), 2, by)
+    room, is_test = min(round(test_share * len(data)), len(data) - 1), np.zeros(len(sizes), bool)
+    for group, size in enumerate(sizes.tolist()):
+        if size <= room:
+            is_test[group], room = True, room - size
+    if not is_test.any():
+        is_test[sizes.argmin()] = True
+    return data.take(np.flatnonzero(~is_test[groups])), data.take(np.flatnonzero(is_test[groups]))
+
+
+def folds_of(graphs: Graphs, count: int, by: SplitKind = "random", seed: int = 0) -> list[tuple[Integers, Integers]]:
+    """For each fold of cross-validation, the rows to fit and the rows to test."""
+    groups, sizes = _shuffled_groups(graphs, by, seed)
+    if count < 2:
+        raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
+    if len(sizes) < count:
+        raise _too_few(len(sizes), count, by)
+    fold_of, totals = np.zeros(len(sizes), int), [0] * count
+    for group in np.argsort(-sizes, kind="stable").tolist():
+        fold = fold_of[group] = totals.index(min(totals))
+        totals[fold] += sizes[group]
+    return [(np.flatnonzero(fold_of[groups] != k), np.flatnonzero(fold_of[groups] == k)) for k in range(count)]

@@ -1,0 +1,38 @@
+"""Structures as SVG."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.molecules.chemistry.smiles import parse
+
+_RAISES, _LOWERS = (1.0, 0.72, 0.45), (0.6, 0.8, 0.95)
+_STROKE = re.compile(r"<path (?:class='[^']*' )?d='([^']*)' style='(fill:none;[^']*)' />\n")
+
+
+@lru_cache(maxsize=256)
+def draw(
+    smiles: str, raising: Sequence[int] = (), lowering: Sequence[int] = (), size: tuple[int, int] = (320, 200)
+) -> str:
+    """A molecule's SVG text, with the atoms in the tuple `raising` orange and those in `lowering` blue."""
+    from rdkit.Chem.Draw import rdMolDraw2D  # needs X libraries on Linux, which batch jobs can do without
+
+    molecule = parse(smiles)
+    if isinstance(molecule, str):
+        raise InputError(f"That SMILES cannot be drawn: {molecule}.")
+    colours = dict.fromkeys(raising, _RAISES) | dict.fromkeys(lowering, _LOWERS)
+    canvas = rdMolDraw2D.MolDraw2DSVG(*size, -1, -1, True)  # letters as text, which is quicker than as outlines
+    canvas.drawOptions().updateAtomPalette({16: (0.65, 0.5, 0.0), 34: (0.75, 0.35, 0.0)})  # yellow is lost on white
+    canvas.DrawMolecule(molecule, list(colours), [], colours)
+    canvas.FinishDrawing()
+    return _with_bonds_joined(canvas.GetDrawingText())
+
+
+def _with_bonds_joined(svg: str) -> str:
+    """One path for all the strokes of a style. RDKit writes one for each, which a browser is slow to read."""
+    strokes: dict[str, str] = {}
+    for path, style in _STROKE.findall(svg):
+        strokes[style] = f"{strokes.get(style, '')}{path} "
+    joined = iter(["".join(f"<path d='{path}' style='{style}'/>\n" for style, path in strokes.items())])
+    return _STROKE.sub(lambda _: next(joined, ""), svg)

@@ -1,0 +1,1 @@
+"""Simulated molecules and real data sets."""

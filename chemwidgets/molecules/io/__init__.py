@@ -1,0 +1,1 @@
+"""Tables of molecules, predictions and saved models."""

@@ -1,0 +1,91 @@
+"""Ridge, lasso and elastic net at every penalty at once, so that a slider needs no refit."""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.molecules.analysis.splits import folds_of
+from chemwidgets.molecules.arrays import Floats
+from chemwidgets.molecules.chemistry.features import Molecules
+from chemwidgets.molecules.io.labelled import Dataset
+from chemwidgets.molecules.learners.estimators import Columns
+
+_FOLDS = 3
+_LASSO_DECADES, _LASSO_STEPS = 4, 33
+
+
+def _rounded(penalties: Floats) -> Floats:
+    return np.array([float(f"{penalty:.2g}") for penalty in penalties])
+
+
+_RIDGE_PENALTIES = _rounded(np.logspace(5, -3, 81))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPath:
+    """A column of `weights` for each of the `penalties`, which descend and are scikit-learn's `alpha`."""
+
+    columns: Columns
+    penalties: Floats
+    weights: Floats
+    intercepts: Floats
+
+    def predict(self, molecules: Molecules) -> Floats:
+        """A column for each penalty."""
+        per_unit = self.weights / self.columns.widths[:, None]
+        return np.asarray(
+            self.columns.unscaled(molecules) @ per_unit + self.intercepts - self.columns.centres @ per_unit
+        )
+
+
+def fit_path(data: Dataset, features: Collection[str], l1_share: float, penalties: Floats | None = None) -> LinearPath:
+    columns = Columns.of(data.molecules, features)
+    unscaled, centred = columns.unscaled(data.molecules), data.values - data.values.mean()
+    means = (unscaled.mean(axis=0) - columns.centres) / columns.widths
+    matrix = columns.scaled(unscaled)
+    matrix -= means
+    if l1_share == 0:
+        penalties, weights = _RIDGE_PENALTIES, _ridge_path(matrix, centred)
+    else:
+        penalties, weights = _lasso_path(matrix, centred, l1_share, penalties)
+    return LinearPath(columns, penalties, weights, data.values.mean() - means @ weights)
+
+
+def _ridge_path(matrix: Floats, values: Floats) -> Floats:
+    """One eigendecomposition, of the smaller Gram matrix, serves every penalty."""
+    is_tall = matrix.shape[0] > matrix.shape[1]
+    strengths, axes = np.linalg.eigh(matrix.T @ matrix if is_tall else matrix @ matrix.T)
+    along = axes.T @ (matrix.T @ values if is_tall else values)
+    solutions = axes @ (along[:, None] / (strengths[:, None] + _RIDGE_PENALTIES))
+    return np.asarray(solutions if is_tall else matrix.T @ solutions)
+
+
+def _lasso_path(matrix: Floats, values: Floats, l1_share: float, penalties: Floats | None) -> tuple[Floats, Floats]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import enet_path
+
+    if penalties is None:
+        zeroing_all = np.abs(matrix.T @ values).max() / len(values) / l1_share or 1.0
+        penalties = _rounded(zeroing_all * np.logspace(0, -_LASSO_DECADES, _LASSO_STEPS))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        path = enet_path(matrix, values, l1_ratio=l1_share, alphas=penalties, precompute=True, tol=1e-3, max_iter=200)
+    return penalties, path[1]
+
+
+def validated_path(
+    data: Dataset, features: Collection[str], l1_share: float, *, seed: int, progress: Progress = silent
+) -> tuple[LinearPath, Floats]:
+    """The path through all the rows, and the cross-validated RMSE at each of its penalties."""
+    progress(0.0, "Trying each penalty")
+    path = fit_path(data, features, l1_share)
+    squares = np.zeros(len(path.penalties))
+    for done, (fitted, tested) in enumerate(folds_of(data.molecules.graphs, _FOLDS, seed=seed), start=1):
+        progress(done / (_FOLDS + 1), "Cross-validating the penalty")
+        predictions = fit_path(data.take(fitted), features, l1_share, path.penalties).predict(
+            data.molecules.take(tested)
+        )
+        squares += ((predictions - data.values[tested, None]) ** 2).sum(axis=0)
+    return path, np.sqrt(squares / len(data))
