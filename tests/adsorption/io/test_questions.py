@@ -14,7 +14,7 @@ from chemwidgets.adsorption import Campaign
 from chemwidgets.common.errors import InputWarning
 from chemwidgets.common.tables import to_csv
 
-CASES = Path(__file__).parents[1] / "cases" / "adsorption"
+CASES = Path(__file__).parents[2] / "cases" / "adsorption"
 SAVED = Path(__file__).parent / "saved"
 BARS = np.geomspace(0.01, 10, 12)
 replay = Campaign.from_ground_truth

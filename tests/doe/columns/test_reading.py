@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from chemwidgets import InputError, NeedsChoice, doe, read_table
 from chemwidgets.common.tables import to_csv
 
-CASES = Path(__file__).parents[1] / "cases" / "doe"
+CASES = Path(__file__).parents[2] / "cases" / "doe"
 MISLEADING = ["feed purity", "internal std", "sample", "day", "error", "id", "run", "n", "notes", "order", "block"]
 FACTORS = {"alpha": (20, 80), "beta": (1, 3), "gamma": (5, 9)}
 

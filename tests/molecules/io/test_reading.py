@@ -17,7 +17,7 @@ from chemwidgets.common.errors import InputWarning
 from chemwidgets.common.files import File
 from chemwidgets.molecules.io.labelled import read_labels
 
-CASES = Path(__file__).parents[1] / "cases" / "molecules"
+CASES = Path(__file__).parents[2] / "cases" / "molecules"
 NAMES = ["benzene", "acetic acid", "thiophene", "benzoic acid"]
 SMILES = ["c1ccccc1", "CC(=O)O", "c1ccsc1", "O=C(O)c1ccccc1"]
 AS_TYPED = {

@@ -12,7 +12,7 @@ from statsmodels.formula.api import ols
 from chemwidgets import InputError, NeedsChoice, nudging, read_table
 from chemwidgets.nudging.io.columns import guess_columns
 
-CASES = Path(__file__).parents[1] / "cases" / "nudging"
+CASES = Path(__file__).parents[2] / "cases" / "nudging"
 
 
 def trial(rows=400, seed=0):

@@ -9,7 +9,7 @@ from scipy import stats
 
 from chemwidgets import InputError, NeedsChoice, nudging
 
-CASES = Path(__file__).parents[1] / "cases" / "nudging"
+CASES = Path(__file__).parents[2] / "cases" / "nudging"
 
 
 def blocked(seed, blocks=8, size=30, together=1):

@@ -13,7 +13,7 @@ from chemwidgets import InputError, NeedsChoice, read_table, tga
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import to_xlsx
 
-CASE = Path(__file__).parents[1] / "cases/tga/four_runs_sorted_by_time.csv"
+CASE = Path(__file__).parents[2] / "cases/tga/four_runs_sorted_by_time.csv"
 TIME, TEMPERATURE, MASS = "Time (s)", "Temperature (K)", "Mass (mg)"
 
 
