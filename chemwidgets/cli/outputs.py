@@ -1,12 +1,16 @@
 """The files that batch commands write."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from chemwidgets.common.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+ReportOption = Annotated[Path | None, typer.Option("--report", help="Also write a report, as .html or .docx.")]
 
 
 def check_output(output: Path | None, *inputs: Path) -> None:
@@ -25,3 +29,11 @@ def write_table(path: Path, table: "pd.DataFrame") -> None:
     from chemwidgets.common.tables import to_csv
 
     write_file(path, to_csv(table))
+
+
+def check_report(report: Path | None, *inputs: Path) -> None:
+    if report is not None:
+        from chemwidgets.common.reports import report_format
+
+        report_format(report)
+        check_output(report, *inputs)

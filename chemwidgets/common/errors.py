@@ -90,3 +90,13 @@ def whole_number(value: Any, name: str, low: int, high: int) -> int:
     if not low <= number <= high or number % 1:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return int(number)
+
+
+def checked_seed(seed: object) -> int:
+    return whole_number(seed, "The seed", 0, 2**128)
+
+
+def checked_confidence(confidence: Any) -> float:
+    if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
+        raise InputError(f"The confidence must lie between 0 and 1, such as 0.95, not {confidence!r}.")
+    return float(confidence)

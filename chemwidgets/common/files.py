@@ -5,7 +5,7 @@ import io
 import os
 import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -100,6 +100,15 @@ def atomic_write(path: FilePath) -> Iterator[IO[Any]]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def format_of(path: FilePath, formats: Collection[str], kind: str) -> str:
+    """The format that a path's ending asks for. `kind` is what will be written, such as 'figure'."""
+    ending = Path(path).suffix.lower().removeprefix(".")
+    if ending not in formats:
+        endings = " or ".join(f".{each}" for each in formats)
+        raise InputError(f"The name of a {kind} must end in {endings}, unlike {Path(path).name!r}.")
+    return ending
 
 
 def write_file(path: FilePath, content: bytes) -> None:

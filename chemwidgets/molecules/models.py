@@ -11,9 +11,9 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.files import FilePath
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, label
 from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.chemistry.features import Molecules, map_chunks, parse_all, parse_chunk
@@ -57,7 +57,7 @@ class Predictor:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Report):
+class Model(Printable):
     """`smiles` and `values` are its training molecules; a default model of more than 100,000 keeps a sample."""
 
     recipe: Recipe

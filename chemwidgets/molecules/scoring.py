@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, as_typed, numbers, typed
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.molecules.analysis.evaluation import rmse
@@ -22,7 +22,7 @@ _WRITTEN_AS_FLOAT = re.compile(r"[1-9]\d*\.0+|\d\.\d+e\+\d+")
 
 
 @dataclass(frozen=True, repr=False)
-class Score(Report):
+class Score(Printable):
     """`n_blank` rows have a true value but no prediction, and are not in the RMSE."""
 
     rmse: float

@@ -4,7 +4,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from chemwidgets.adsorption import Campaign
-from tests.adsorption.test_questions import CASES
+from tests.adsorption.io.test_questions import CASES
 from tests.browser import harness
 
 

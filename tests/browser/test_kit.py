@@ -96,7 +96,7 @@ def test_figures_download_whole(lab):
     assert {"Map", "z", "x", "y"} <= {node.text for node in svg.iter()}
     picture = Image.open(harness.download(lab, "Download Map as PNG")).convert("RGB")
     on_the_map = (np.asarray(picture) == colour_at(lab, "Map", 0.87, 0.43)).all(axis=2).mean()
-    assert picture.width > 900
+    assert picture.width == 1950
     assert 0.15 < on_the_map < 0.5
 
 

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 from chemwidgets import InputError, adsorption
 from chemwidgets.adsorption import Campaign
 from chemwidgets.cli.main import app
+from tests.adsorption.io.test_questions import CASES
 from tests.adsorption.raspa_samples import TEMPLATE, program, simulate
-from tests.adsorption.test_questions import CASES
 
 
 def invoke(*arguments):

@@ -28,7 +28,7 @@ def test_train_predict_and_score_on_the_practicals_layouts(reference_data, tmp_p
 
 def test_predict_returns_the_users_columns_and_asks_by_its_own_options(tmp_path):
     tests, output = Path(__file__).parents[1], tmp_path / "out.csv"
-    model = tests / "molecules" / "model-v1.npz"
+    model = tests / "molecules" / "learners" / "model-v1.npz"
     assert "Name mistyped: not valid" in run(
         "predict", model, tests / "cases/molecules/candidates.csv", output, "--identifier", "Name"
     )

@@ -1,9 +1,15 @@
 """Using an app as a person would, with no browser."""
 
+import tempfile
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
+
+import ipywidgets
 
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import silent
+from chemwidgets.common.scripts import writing_script
 from chemwidgets.widgets.kit import Chart, ChartGrid, Controls, TableView
 
 
@@ -40,7 +46,7 @@ def download(app, label):
 
 
 def plots(app):
-    charts = _shown(app, Chart) + [chart for grid in _shown(app, ChartGrid) for chart in grid.children]
+    charts = _shown(app, Chart) + [chart for grid in _shown(app, ChartGrid) for chart in grid.charts]
     return {chart.plot.title: chart.plot for chart in charts}
 
 
@@ -59,8 +65,38 @@ def open_every_panel(app):
         assert app.error is None, f"{title}: {app.error!r}"
 
 
+def write_script(app, folder):
+    """The app's code, with the files that it needs put in a folder."""
+    with writing_script() as script:
+        code = app.python()
+    for name, make in script.files.items():
+        (folder / name).write_bytes(make(silent).content)
+    return code
+
+
 def run_python(app):
     """The variables that the app's own code leaves."""
     variables = {}
-    exec(app.python(), variables)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        exec(write_script(app, Path(folder)), variables)
     return variables
+
+
+def sent_files(action):
+    """The files that an action sends to the browser, by name."""
+    sent = {}
+
+    def send(widget, message, buffers=None):
+        if message.get("type") == "download":
+            sent[message["name"]] = bytes(buffers[0])
+
+    with mock.patch.object(ipywidgets.Widget, "send", send):
+        action()
+    return sent
+
+
+def report(app, kind="Word document"):
+    """The name and the content of what the Report button gives."""
+    use(app, "Report")
+    [file] = sent_files(lambda: use(app, kind)).items()
+    return file

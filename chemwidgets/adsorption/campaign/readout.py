@@ -28,9 +28,9 @@ from chemwidgets.adsorption.points import (
 )
 from chemwidgets.common.errors import InputError, warn
 from chemwidgets.common.files import FilePath, write_file
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, annotate, to_csv, units_of
 from chemwidgets.common.threads import one_thread
 
@@ -38,7 +38,7 @@ TARGETS = (0.25, 100.0)  # %
 _GIVE_UP_AT = 500  # points
 
 
-class Learner(Report):
+class Learner(Printable):
     """The half of `Campaign` that only reads its record."""
 
     def __init__(

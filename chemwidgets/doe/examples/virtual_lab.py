@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource, annotate, row_numbers, units_of
 from chemwidgets.doe.examples.reactions import RESPONSES, Reaction
 from chemwidgets.doe.planning.designs import Design
@@ -27,7 +27,7 @@ _MOST_RUNS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reveal(Report):
+class Reveal(Printable):
     """A row for each approach: the settings that it ended on, their true yield, and the runs that it took."""
 
     table: pd.DataFrame

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing, require_choice
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.factors import Floats, Settings
 
@@ -50,7 +50,7 @@ def _quadratic(model: Model, fixed: Settings | None) -> _Quadratic:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StationaryPoint(Report):
+class StationaryPoint(Printable):
     """Where every slope is 0. `eigenvalues` are the curvatures in coded units, from the largest down."""
 
     kind: Literal["maximum", "minimum", "saddle", "ridge"]
@@ -102,7 +102,7 @@ def stationary_point(model: Model, fixed: Settings | None = None) -> StationaryP
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ascent(Report):
+class Ascent(Printable):
     """`direction` is the unit step from the centre in coded units; `path` has settings and predictions by distance."""
 
     direction: pd.Series

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing, require_choice
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import split_unit
 from chemwidgets.doe.optimum.goals import Aims, Goal, Goals, Models, as_goal, overall_desirability, pair_goals, recoded
 from chemwidgets.doe.optimum.local_search import Objective, best_point
@@ -20,7 +20,7 @@ from chemwidgets.doe.space.regions import Region, dialled
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Optimum(Report):
+class Optimum(Printable):
     """`settings` are in natural units. `predictions` has a row for each response, with 95% limits for a new run."""
 
     settings: pd.Series
@@ -157,7 +157,7 @@ def _doubts(model: Model, lone_goal: Goal | None, result: dict[str, float]) -> l
 
 
 @dataclass(frozen=True, repr=False)
-class Confirmation(Report):
+class Confirmation(Printable):
     """The mean of the verifying runs beside the 95% prediction interval for a mean of that many."""
 
     response: str

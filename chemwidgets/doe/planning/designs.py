@@ -12,7 +12,7 @@ from scipy.special import fdtri, ncfdtr
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import FilePath, write_file
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate, split_unit, to_csv, to_xlsx, units_of
 from chemwidgets.doe.planning.classical import resolution_of, two_level_signs
 from chemwidgets.doe.regression.effects import Plane, plane
@@ -28,7 +28,7 @@ _MOST_FACTORS_FOR_TRIPLES = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Design(Report):
+class Design(Printable):
     """Runs to make, in random order. For an augmentation, `earlier` is the table that they add to.
 
     `points` holds the coded runs: the earlier usable ones, then the `n_runs` new ones. Figures count them all.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression import anova, equations, verdicts
 from chemwidgets.doe.regression.coded_runs import Study
@@ -30,7 +30,7 @@ Interval = Literal["run", "mean"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Report):
+class Model(Printable):
     """A least-squares model, made by `doe.fit`. A figure that the runs cannot give is NaN, and `notes` says why.
 
     With a transform, the coefficients, residuals and scores are on its scale, and predictions are not.

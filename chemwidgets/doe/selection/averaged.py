@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression.least_squares import decompose, left_out_errors
 from chemwidgets.doe.regression.models import Model
@@ -18,7 +18,7 @@ Replicates = Literal["drop", "keep", "average"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AveragedModel(Report):
+class AveragedModel(Printable):
     """The mean of the models that each leave out one run.
 
     `coefficients` has each mean and its `spread` over those models. The spread is no standard error: the models

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from chemwidgets.common.errors import InputError, listing
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.terms import Basis, resolve_terms
@@ -18,7 +18,7 @@ _MOST_TERMS = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screening(Report):
+class Screening(Printable):
     """`effects` and their half-normal scores, from the largest down.
 
     All are scaled to the first one's standard error. In a plain two-level design they are changes from low to high.

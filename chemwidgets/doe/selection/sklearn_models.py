@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression.coded_runs import Study, StudyOptions, study
 from chemwidgets.doe.space.factors import Floats, Settings
@@ -20,7 +20,7 @@ from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EstimatorModel(Report):
+class EstimatorModel(Printable):
     """A regressor fitted to the coded terms."""
 
     study: Study

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import require_choice
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.selection.term_search import Search, search
@@ -20,7 +20,7 @@ _FOLDS_FOR_MORE_RUNS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tuning(Report):
+class Tuning(Printable):
     """The result of `autotune`."""
 
     start: Model

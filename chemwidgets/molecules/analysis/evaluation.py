@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.molecules.analysis.splits import SplitKind, folds_of
 from chemwidgets.molecules.arrays import Floats
@@ -33,7 +33,7 @@ def _with_unit(table: pd.DataFrame, unit: str, *columns: str) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Report):
+class Evaluation(Printable):
     """Predictions for the `test` molecules. Only the default gives a `coverage`: the share inside its intervals."""
 
     title: str
@@ -160,7 +160,7 @@ def learning_curve(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PenaltyPath(Report):
+class PenaltyPath(Printable):
     """A penalised model at each of a range of penalties."""
 
     recipe: Recipe

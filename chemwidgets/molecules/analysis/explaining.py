@@ -12,7 +12,7 @@ import pandas as pd
 from rdkit import Chem, rdBase
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.molecules.chemistry.smiles import parse
 from chemwidgets.molecules.models import Model
@@ -30,7 +30,7 @@ class _Edit:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation(Report):
+class Explanation(Printable):
     """In `fragments`, `effect` is the prediction less that of the molecule `without` the fragment; largest first."""
 
     smiles: str

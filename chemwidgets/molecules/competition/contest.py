@@ -13,7 +13,7 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, write_file
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource, annotate, to_csv, to_xlsx
 from chemwidgets.molecules.competition import teams
 from chemwidgets.molecules.competition.rankings import Scores
@@ -26,7 +26,7 @@ _LONGEST_DESCRIPTION = 120
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Standing(Report):
+class Standing(Printable):
     """All that one student may see at one moment. `team` is None for a student who is not signed in."""
 
     rules: Rules

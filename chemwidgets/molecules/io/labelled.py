@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, label, numbers
 from chemwidgets.molecules.arrays import Floats, Integers
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, Problems, feature_names, parse_all
@@ -75,7 +75,7 @@ def read_labels(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset(Report):
+class Dataset(Printable):
     """The usable rows of a table. `rows` are their positions in it, and `left_out` has the others."""
 
     molecules: Molecules

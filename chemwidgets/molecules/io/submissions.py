@@ -11,9 +11,9 @@ import pandas as pd
 
 from chemwidgets.common.files import FilePath, atomic_write
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading, RowNames
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, label, to_csv, units_of
 from chemwidgets.molecules.chemistry.features import chunks
 from chemwidgets.molecules.io.columns import MOLECULE, column_of, identifiers_of, is_practicals
@@ -26,7 +26,7 @@ _PROBLEMS_NAMED = 5
 
 
 @dataclass(frozen=True, repr=False)
-class Written(Report):
+class Written(Printable):
     """What went into a file of predictions. `problems` has the first few reasons, by name."""
 
     n_rows: int = 0

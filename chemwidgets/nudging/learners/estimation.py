@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.printing import Section
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.common.report import Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.io.missing import Missing

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, whole_number
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, stage
-from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.learners.intervals import Estimate, mean, standardised
 from chemwidgets.nudging.learners.learners import Learner, doubly_robust_scores
@@ -24,7 +24,7 @@ _PROBE_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Validation(Report):
+class Validation(Printable):
     """`priority` runs from 0, the first to nudge, to 1. `scores` are noisy but unbiased readings of each effect.
 
     A gain is in the outcome's units for each person in the trial, nudged or not, and is positive when it is wanted.

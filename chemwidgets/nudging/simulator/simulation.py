@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.learners.intervals import Estimate, arm_contrast
 from chemwidgets.nudging.simulator.conditional import conditional_effect
@@ -30,7 +30,7 @@ _STAGES_BEHIND_CATE = ("draw", "bend", "coarsen")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset(Report):
+class Dataset(Printable):
     """One simulated study. `table` is what a researcher would see, and `truth` what they would not."""
 
     draft: Draft

@@ -11,8 +11,8 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.learners.learners import Learner
 from chemwidgets.nudging.learners.scores import score
 from chemwidgets.nudging.simulator.parameters import PARAMETERS, Span, require_room, spans_for
@@ -32,7 +32,7 @@ MEASURES = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Report):
+class Sweep(Printable):
     """`runs` has a row for each simulated study: the parameter's value, the repeat, and `MEASURES`."""
 
     parameter: str

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.reading import Levels
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import TableSource, split_unit
 from chemwidgets.nudging.arrays import Floats, Mask
 from chemwidgets.nudging.io.reading import read_trial
@@ -28,7 +28,7 @@ _NOTABLE_IMBALANCE = 0.1  # standard deviations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AverageEffect(Report):
+class AverageEffect(Printable):
     """Treated minus control, with a 95% interval from `low` to `high`. `rows` is how many it rests on."""
 
     trial: Trial

@@ -13,8 +13,8 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.nudging.learners.intervals import LEVEL, arm_contrast
 from chemwidgets.nudging.simulator.parameters import Span, checked_seed, spans_for
 from chemwidgets.nudging.simulator.simulation import simulate
@@ -28,7 +28,7 @@ _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PowerPlan(Report):
+class PowerPlan(Printable):
     """`curve` has, for each size and each of `ANALYSES`, the share of simulated trials that detected the effect."""
 
     ate: float

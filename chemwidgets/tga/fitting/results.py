@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin
 from chemwidgets.tga.measured.runs import Run, as_runs, describe_reading, notes_on, reading_of
@@ -18,7 +18,7 @@ from chemwidgets.tga.physics.programmes import Programme
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Report):
+class Fit(Printable):
     """`selection` holds the errors of each count tried. `folds` are the refits without each of `groups` of runs."""
 
     material: Material

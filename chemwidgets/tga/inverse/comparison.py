@@ -7,8 +7,8 @@ from functools import partial
 
 import pandas as pd
 
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.common.report import Report, Section
 from chemwidgets.tga.inverse.databases import Database, combine, generate_database
 from chemwidgets.tga.inverse.evaluation import Evaluation, evaluate, nrmse
 from chemwidgets.tga.inverse.features import to_features
@@ -20,7 +20,7 @@ from chemwidgets.tga.physics.kinetics import Method
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Report):
+class Comparison(Printable):
     """`evaluations` and `seconds` (a material) are keyed by "physics" and "trees"."""
 
     trees: Trees

@@ -9,8 +9,8 @@ import pandas as pd
 
 from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
@@ -25,7 +25,7 @@ _LARGEST_LN_A = 700  # the labels hold A itself
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Database(Report):
+class Database(Printable):
     """`features` has a row a material, in 1/s. `labels` has the source's 18 columns, with T_p in °C."""
 
     features: Floats

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.report import Report, Section
 from chemwidgets.tga.inverse.databases import Database
 from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
 from chemwidgets.tga.inverse.parameters import PREDICTION_COLUMNS, columns, parameter_table
@@ -16,7 +16,7 @@ from chemwidgets.tga.physics.kinetics import METHODS, Floats, Method
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Report):
+class Evaluation(Printable):
     """`truth` and `predicted` have their components ordered by fraction. `nrmse` has a value a material."""
 
     truth: pd.DataFrame

@@ -14,8 +14,8 @@ from pydantic import BaseModel
 
 from chemwidgets.common.errors import InputError, listing, whole_number
 from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.common.report import Report, Section
 from chemwidgets.tga.inverse.databases import Database, combine
 from chemwidgets.tga.inverse.features import Grid
 from chemwidgets.tga.inverse.forests import Forest
@@ -35,7 +35,7 @@ class _Header(BaseModel):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trees(Report):
+class Trees(Printable):
     """Sub-model 1 is the `classifier`. Sub-model 3 is a regressor for each count of components."""
 
     classifier: Forest

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.reading import Entry, Reading
-from chemwidgets.common.report import Report, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.segments import Segment, find_segments
@@ -23,7 +23,7 @@ SMOOTHING = 11.0  # K
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(Report):
+class Run(Printable):
     """`time` in s, `temperature` in K, and `mass` in any unit; `.mass` is then the fraction of the first mass.
 
     `first_mass` is that first mass in `mass_unit`. `sample_mass` (mg) and `stated_rates` (K/min) are what the

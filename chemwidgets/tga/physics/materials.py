@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.common.report import Report, Section
+from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.runs import Run
@@ -79,7 +79,7 @@ class Simulation:
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Material(Report):
+class Material(Printable):
     """Components that react side by side. What their fractions leave of 1 is the residue.
 
     >>> from chemwidgets.tga import ramp

@@ -1,5 +1,6 @@
 """The toolkit that every app is built from, and that you can build your own from: see docs/kit.md."""
 
+from chemwidgets.common.plotting import Axis, Plot, PlotGrid
 from chemwidgets.widgets.kit.app import App, Panel, read_upload
 from chemwidgets.widgets.kit.charts import Chart, ChartGrid
 from chemwidgets.widgets.kit.controls import Controls
@@ -18,7 +19,6 @@ from chemwidgets.widgets.kit.fields import (
     Upload,
 )
 from chemwidgets.widgets.kit.layout import columns, sidebar, stack
-from chemwidgets.widgets.kit.plots import Axis, Plot
 from chemwidgets.widgets.kit.reactive import Pending
 from chemwidgets.widgets.kit.reading_card import reading_card
 from chemwidgets.widgets.kit.runner import call_later
@@ -48,6 +48,7 @@ __all__ = [
     "Pending",
     "Pictures",
     "Plot",
+    "PlotGrid",
     "Select",
     "Slider",
     "State",

@@ -1,35 +1,41 @@
 """The shell that every app shares: toolbar, tabs, banners, saved work, undo and the Python behind the screen."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from html import escape
 from typing import Any, ClassVar, Generic, TypeVar
 
-import anywidget
 import ipywidgets
 import pandas as pd
 
 from chemwidgets.common.downloads import RemoteFile
-from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
+from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice, require_choice
 from chemwidgets.common.files import File, FilePath, Source, atomic_write, read_file
+from chemwidgets.common.plotting import Figure, figure_code
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reports import Document
 from chemwidgets.common.saved_work import MAX_BYTES, looks_like_work, read_work, work_pieces
+from chemwidgets.common.scripts import writing_script
 from chemwidgets.common.tables import read_table, sheet_names
 from chemwidgets.widgets.kit import status
 from chemwidgets.widgets.kit.controls import Controls
 from chemwidgets.widgets.kit.fields import Button, Download, Field, Select, Upload
 from chemwidgets.widgets.kit.history import History
 from chemwidgets.widgets.kit.keeper import Keeper
-from chemwidgets.widgets.kit.layout import box, stack
-from chemwidgets.widgets.kit.reactive import Pending
+from chemwidgets.widgets.kit.layout import box
+from chemwidgets.widgets.kit.page import Page
+from chemwidgets.widgets.kit.python_tab import python_tab
+from chemwidgets.widgets.kit.reactive import Pending, tracked
 from chemwidgets.widgets.kit.state import State
-from chemwidgets.widgets.kit.text import Code, Text
-from chemwidgets.widgets.kit.views import View, static_text, views_in
+from chemwidgets.widgets.kit.views import View, views_in
 
 S = TypeVar("S", bound=State)
 
 _PYTHON_PANEL = "Python"
+_REPORT_KINDS = {"html": "Web page", "docx": "Word document"}
 _OWN_DATA_HINT = "Save work keeps your data and settings in one file. Drop another file here to open it."
 
 
@@ -48,13 +54,6 @@ def read_upload(file: File, **choices: Any) -> pd.DataFrame:
     return read_table(file, **choices)
 
 
-class _Page(anywidget.AnyWidget):
-    """The styles, and what the page does by itself: tooltips, figure downloads, dropping and pasting."""
-
-    _esm = static_text("dom.js", "export.js", "page.js")
-    _css = static_text("theme.css", "app.css")
-
-
 class App(ipywidgets.Box, Generic[S]):
     """Subclass it: set the class attributes, and write `python` and, to take files, `read`."""
 
@@ -70,8 +69,10 @@ class App(ipywidgets.Box, Generic[S]):
         self.state = state
         self.history = History(state)
         self.error: Exception | None = None  # what the banner shows
-        self._builders = {panel.title: panel.build for panel in self.panels} | {_PYTHON_PANEL: self._python_panel}
+        self._builders = {panel.title: panel.build for panel in self.panels}
+        self._builders[_PYTHON_PANEL] = lambda _: python_tab(self.python)
         self._panel = panel or self.panels[0].title
+        self._figures_panel = self._panel  # the last before the Python tab
         self._built: dict[str, ipywidgets.Widget] = {}
         self._dumped: dict[str, tuple[Any, bytes]] = {}
         self._seen = state.snapshot()
@@ -84,8 +85,9 @@ class App(ipywidgets.Box, Generic[S]):
         toolbar, tabs, *notices = self._strips.values()
         self._heading = ipywidgets.HTML(_dom_classes=("cw-heading",))
         top = box("cw-top", self._heading, toolbar)
+        self._page = Page(state.activity, self.views)
         self.children = (
-            _Page(_dom_classes=("cw-page",)),
+            self._page,
             top,
             self._keeper,
             tabs,
@@ -99,8 +101,28 @@ class App(ipywidgets.Box, Generic[S]):
         """The settings that a user's files give. It runs in the background; `choices` answer `NeedsChoice`."""
         raise NotImplementedError
 
+    def analysis_code(self) -> str:
+        """Code that gives the numbers on screen, and declares each result that is plotted as a `variable`."""
+        raise NotImplementedError
+
     def python(self) -> str:
-        """Code that reproduces what is on screen through the public names."""
+        """Code that reproduces what is on screen, and saves the figures of the panel that was last open."""
+        with writing_script():
+            lines = [self.analysis_code().rstrip(), ""]
+            for figure in self.figures():
+                lines += [figure_code(figure, figure.file_name("png"))] if figure.made_by else []
+        return "\n".join(lines).rstrip() + "\n"
+
+    def figures(self) -> list[Figure]:
+        """Those of the open panel, or from the Python tab of the one before. Any that cannot be drawn is left out."""
+        figures: list[Figure] = []
+        for view in views_in(self._panel_widget(tracked(lambda: self._figures_panel))):
+            with suppress(InputError, Cancelled):
+                figures += view.figures()
+        return figures
+
+    def report(self) -> Callable[[Progress], Document]:
+        """Write it to get a Report button: read the state, and return the work of describing the result on screen."""
         raise NotImplementedError
 
     @property
@@ -118,6 +140,8 @@ class App(ipywidgets.Box, Generic[S]):
         require_choice(title, self._builders, "panel")
         with self.state.batch():
             self._panel = title
+            if title != _PYTHON_PANEL:
+                self._figures_panel = title
 
     def views(self) -> list[View[Any]]:
         """The views of the open tab, then the shell's own controls."""
@@ -190,8 +214,23 @@ class App(ipywidgets.Box, Generic[S]):
         self.history.mark_saved()
         return file
 
-    def _python_panel(self, state: S) -> ipywidgets.Widget:
-        return stack(Text(lambda: "This code gives the numbers on screen, with no app."), Code(self.python))
+    def _panel_widget(self, title: str) -> ipywidgets.Widget:
+        if title not in self._built:
+            self._built[title] = self._builders[title](self.state)
+        return self._built[title]
+
+    def _ask_report(self) -> None:
+        answers = {words: partial(self._send_report, kind) for kind, words in _REPORT_KINDS.items()}
+        self.state.activity.ask("Which kind of report?", answers)
+
+    def _send_report(self, kind: str) -> None:
+        describe, python = self.report(), self.python()
+
+        def make(progress: Progress) -> File:
+            document = dataclasses.replace(describe(progress), python=python)
+            return File(document.caption.file_name("report", kind), document.to_bytes(kind))
+
+        self._page.download(make)
 
     def _toolbar(self) -> list[Field]:
         fields: list[Field] = []
@@ -204,6 +243,8 @@ class App(ipywidgets.Box, Generic[S]):
             ]
         if self.downloads:
             fields.append(Select("Real data", None, self._download, list(self.downloads)))
+        if type(self).report is not App.report:
+            fields.append(Button("Report", self._ask_report))
         return [
             *fields,
             Upload("Open work", self.open_files, max_bytes=MAX_BYTES),
@@ -215,18 +256,16 @@ class App(ipywidgets.Box, Generic[S]):
     def _refresh(self) -> None:
         state, activity = self.state, self.state.activity
         self.history.record()
-        if self._panel not in self._built:
-            self._built[self._panel] = self._builders[self._panel](state)
-        panel = self._built[self._panel]
+        panel = self._panel_widget(self._panel)
         views = list(views_in(panel))
         for view in views:  # all first, or the browser would paint each view apart, and slow the kernel meanwhile
             view.prepare()
-        errors = [activity.error, *[view.refresh(activity) for view in views]]
+        errors = [view.refresh(activity) for view in views]
         self._body.children = (panel,)
         hint = self.hint if self.shows_example else _OWN_DATA_HINT
         self._heading.value = f"<h1>{escape(self.title)}</h1><p>{escape(hint)}</p>"
 
-        error = next((error for error in errors if error and not isinstance(error, Pending)), None)
+        error = activity.error or next((error for error in errors if error and not isinstance(error, Pending)), None)
         if error is not self.error:
             status.log_fault(error)
         self.error = error

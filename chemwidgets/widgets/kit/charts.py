@@ -7,12 +7,13 @@ import bqplot
 import ipywidgets
 import numpy as np
 
-from chemwidgets.widgets.kit.maps import Map, scheme_colours
+from chemwidgets.common.plotting import Figure, Plot, PlotGrid
+from chemwidgets.common.plotting.layers import Axis
+from chemwidgets.common.plotting.maps import Map, scheme_colours
+from chemwidgets.common.plotting.scales import Limits, choose_ticks, ticks_within
 from chemwidgets.widgets.kit.marks import Marks, assign, css_colour
-from chemwidgets.widgets.kit.plots import Axis, Plot
-from chemwidgets.widgets.kit.scales import Limits, choose_ticks, ticks_within
 from chemwidgets.widgets.kit.scene import Scene
-from chemwidgets.widgets.kit.views import View
+from chemwidgets.widgets.kit.views import View, download_buttons
 
 _CHARACTER_WIDTH = 6.6  # px
 # The px for both axes' labels in a chart at its narrowest, alone or among several. Only the browser knows its width.
@@ -36,6 +37,7 @@ class Chart(View[Plot], ipywidgets.Box):
         self._marks = Marks(self._scales, lambda action: self.activity.attempt(action))
         self._framing: tuple[tuple[Axis, Axis], tuple[Limits, Limits]] | None = None
         self.least_width = _NARROW_CHART
+        self.is_whole_figure = True
         self.figure: bqplot.Figure | None = None
 
     def draw(self, description: Plot) -> None:
@@ -72,7 +74,10 @@ class Chart(View[Plot], ipywidgets.Box):
             height=f"{plot.height}px",
             max_width=f"{true_width:.0f}px" if plot.equal_scales else None,
         )
-        self._header.value = _header(plot, scene.maps)
+        self._header.value = _header(plot, scene.maps, download_buttons(self, plot) if self.is_whole_figure else "")
+
+    def figures(self) -> Sequence[Figure]:
+        return [plot] if (plot := self.current()) else []
 
     def _set_axis(self, name: str, axis: Axis, limits: Limits, ticks: dict[float, str]) -> list[str]:
         # Rounded so that Python and JavaScript spell each position, the key of its label, alike.
@@ -91,20 +96,31 @@ class Chart(View[Plot], ipywidgets.Box):
 
 
 class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
-    """Small multiples: shows each of the plots that a function returns."""
+    """Small multiples: shows the `PlotGrid` or the list of plots that a function returns."""
 
     def __init__(self, describe: Callable[[], Sequence[Plot] | None]) -> None:
         super().__init__(_dom_classes=("cw-columns", "cw-multiples"))
         self.watch(describe)
+        self._header = ipywidgets.HTML(_dom_classes=("cw-grid-header",))
         self._charts: list[Chart] = []
+        self.charts: list[Chart] = []  # those on show
 
     def draw(self, description: Sequence[Plot]) -> None:
         self._charts += [Chart(lambda: None) for _ in description[len(self._charts) :]]
-        for chart, plot in zip(self._charts, description, strict=False):
-            chart.activity = self.activity
+        self.charts = self._charts[: len(description)]
+        for chart, plot in zip(self.charts, description, strict=True):
+            chart.activity, chart.is_whole_figure = self.activity, False
             chart.least_width = _NARROW_MULTIPLE if len(description) > 2 else _NARROW_CHART
             chart.draw(plot)
-        self.children = self._charts[: len(description)]
+        self._header.value = _title(grid := _as_grid(description), download_buttons(self, grid))
+        self.children = (self._header, *self.charts) if self.charts else ()
+
+    def figures(self) -> Sequence[Figure]:
+        return [_as_grid(plots)] if (plots := self.current()) else []
+
+
+def _as_grid(plots: Sequence[Plot]) -> PlotGrid:
+    return plots if isinstance(plots, PlotGrid) else PlotGrid("", plots)
 
 
 def _as_javascript(number: float) -> str:
@@ -113,22 +129,19 @@ def _as_javascript(number: float) -> str:
     return np.format_float_scientific(number, trim="-", exp_digits=1)
 
 
-def _header(plot: Plot, maps: list[Map]) -> str:
+def _title(figure: Figure, buttons: str) -> str:
+    return f'<div class="cw-card-title"><h3>{escape(figure.title)}</h3>{buttons}</div>'
+
+
+def _header(plot: Plot, maps: list[Map], buttons: str) -> str:
     """The legend is HTML above the plot, where bqplot's own would cover the data."""
     keys = "".join(
         f'<span class="cw-key"><i class="cw-swatch cw-swatch-{shape}" style="color:{css_colour(colour)}"></i>'
         f"<span>{escape(name)}</span></span>"
         for name, colour, shape in dict.fromkeys(plot.keys)
     )
-    buttons = "".join(
-        f'<button class="cw-link" data-export="{kind}" aria-label="Download {escape(plot.title)} as {kind.upper()}">'
-        f"{kind.upper()}</button>"
-        for kind in ("png", "svg")
-    )
     legend = "".join(map(_colour_bar, maps)) + keys
-    return (
-        f'<div class="cw-card-title"><h3>{escape(plot.title)}</h3>{buttons}</div><div class="cw-legend">{legend}</div>'
-    )
+    return f'{_title(plot, buttons)}<div class="cw-legend">{legend}</div>'
 
 
 def _colour_bar(map_: Map) -> str:

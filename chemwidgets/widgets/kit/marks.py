@@ -1,5 +1,6 @@
 """bqplot marks, each made once and then only given new data."""
 
+import io
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
@@ -8,11 +9,12 @@ from typing import Any
 import bqplot
 import ipywidgets
 import numpy as np
+from PIL import Image
 
-from chemwidgets.widgets.kit.maps import Map, png
-from chemwidgets.widgets.kit.plots import Colour, Layer
+from chemwidgets.common.plotting.layers import Colour, Layer
+from chemwidgets.common.plotting.maps import Map
+from chemwidgets.common.plotting.scales import Limits, extent
 from chemwidgets.widgets.kit.reactive import same
-from chemwidgets.widgets.kit.scales import Limits, extent
 
 PALETTE_SIZE = 8
 _STACKING = ("map", "fill", "line", "catcher", "points", "text")
@@ -30,9 +32,14 @@ def assign(widget: ipywidgets.Widget, **values: Any) -> None:
                 setattr(widget, name, value)
 
 
+def _png(pixels: np.ndarray) -> bytes:
+    Image.fromarray(pixels).save(stream := io.BytesIO(), "png", compress_level=1)
+    return stream.getvalue()
+
+
 @cache
 def _clear_pixel() -> bytes:
-    return png(np.zeros((1, 1, 4), np.uint8))
+    return _png(np.zeros((1, 1, 4), np.uint8))
 
 
 class Marks:
@@ -67,7 +74,9 @@ class Marks:
                 mark = pool[position]
                 self._layers[mark] = layer
                 if layer.kind == "map":
-                    traits["image"] = self._image_for(mark, Map(layer).picture() if layer.style else _clear_pixel())
+                    traits["image"] = self._image_for(
+                        mark, _png(Map(layer).pixels()) if layer.style else _clear_pixel()
+                    )
                 if not (self._dragged and self._dragged[0] is mark):  # it would jump back under the pointer
                     assign(mark, visible=True, **traits)
             for mark in pool[len(wanted) :]:

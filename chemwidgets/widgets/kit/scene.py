@@ -6,10 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from chemwidgets.widgets.kit.maps import Map
-from chemwidgets.widgets.kit.plots import Floats, Layer, Plot
-from chemwidgets.widgets.kit.scales import Limits, choose_limits, from_screen, to_screen
-from chemwidgets.widgets.kit.thinning import cloud_dots, line_vertices, within
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plot
+from chemwidgets.common.plotting.framing import frame, placed_layers
+from chemwidgets.common.plotting.layers import Layer
+from chemwidgets.common.plotting.maps import Map
+from chemwidgets.common.plotting.scales import Limits, from_screen, to_screen
+from chemwidgets.common.plotting.thinning import cloud_dots, line_vertices, within
 
 _MOST_MARKERS = 300  # each is an SVG element, where a cloud is one path
 _CLICK_REACH = 0.04  # of the plot's size
@@ -21,13 +25,9 @@ class Scene:
 
     def __init__(self, plot: Plot, previous: tuple[Limits, Limits] | None, *, frozen: bool = False) -> None:
         self._plot = plot
-        placed = [
-            replace(layer, x=to_screen(layer.x, plot.x.log), y=to_screen(layer.y, plot.y.log))
-            for layer in plot.layers
-            if layer.x.size and layer.y.size
-        ]
+        placed = placed_layers(plot)
         self.maps = [Map(layer) for layer in placed if layer.kind == "map"]
-        self.limits = previous if previous and frozen else self._limits(placed, previous)
+        self.limits = previous if previous and frozen else frame(plot, placed, previous)
         self._clouds = [layer for layer in placed if _is_cloud(layer) and layer.on_click]
         self.layers = [layer for map_ in self.maps for layer in map_.contour_layers()] + self._rules()
         for layer in placed:
@@ -37,26 +37,6 @@ class Scene:
     @property
     def on_click(self) -> Callable[[float, float], None] | None:
         return self._clicked if self._plot.on_click or self._clouds else None
-
-    def _limits(self, layers: list[Layer], previous: tuple[Limits, Limits] | None) -> tuple[Limits, Limits]:
-        framing = [map_.layer for map_ in self.maps] or layers
-        x, y = (
-            choose_limits(
-                axis,
-                [getattr(layer, name) for layer in framing] + self._rule_positions(name, axis.log) * (not self.maps),
-                previous and previous[position],
-                padded=not self.maps,
-            )
-            for position, (name, axis) in enumerate((("x", self._plot.x), ("y", self._plot.y)))
-        )
-        if any(direction == "diagonal" for direction, _, _ in self._plot.rules):
-            x = y = (min(x[0], y[0]), max(x[1], y[1]))
-        return x, y
-
-    def _rule_positions(self, name: str, log: bool) -> list[Floats]:
-        return [
-            to_screen(np.array([at], dtype=float), log) for direction, at, _ in self._plot.rules if direction == name
-        ]
 
     def _rules(self) -> list[Layer]:
         """One line for all the rules of a colour."""
@@ -100,7 +80,7 @@ class Scene:
 
     def _tip(self, layer: Layer, index: int) -> str:
         x, y = self._natural(layer.x[index], layer.y[index])
-        return f"{layer.name}\n{self._plot.x.label}: {x:.4g}\n{self._plot.y.label}: {y:.4g}".strip()
+        return f"{layer.name}\n{self._plot.x.label}: {figures(x, 4)}\n{self._plot.y.label}: {figures(y, 4)}".strip()
 
     def _cloud(self, layer: Layer) -> list[Layer]:
         """Dots as a line with a gap after every vertex, whose round caps are the dots."""

@@ -8,6 +8,7 @@ from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice
 from chemwidgets.common.tables import label
 from chemwidgets.widgets.kit.activity import Activity, Question
 from chemwidgets.widgets.kit.fields import Button, Field, Note, Number, ProgressBar, Select
+from chemwidgets.widgets.kit.reactive import Pending
 from chemwidgets.widgets.kit.state import State
 
 _MOST_BUTTONS = 6
@@ -59,6 +60,8 @@ def progress_fields(activity: Activity) -> list[Field]:
 
 
 def explain(error: Exception) -> str:
+    if isinstance(error, Pending):
+        return "That is still being worked out. Try again when the progress bar has gone."
     if isinstance(error, InputError):
         return error.question if isinstance(error, NeedsChoice) else str(error)
     return f"Something went wrong inside the app ({type(error).__name__}: {error}). Your work is unchanged."
@@ -66,5 +69,5 @@ def explain(error: Exception) -> str:
 
 def log_fault(error: Exception | None) -> None:
     """Keep the traceback of an error that is not the user's."""
-    if error is not None and not isinstance(error, InputError | Cancelled):
+    if error is not None and not isinstance(error, InputError | Cancelled | Pending):
         logging.getLogger("chemwidgets").error("Unexpected error in an app", exc_info=error)

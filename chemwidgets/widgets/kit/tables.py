@@ -1,6 +1,5 @@
 """A table that pages, downloads, and can be typed or pasted into."""
 
-import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,6 +10,10 @@ import pandas as pd
 import traitlets
 from pydantic import BaseModel, NonNegativeInt
 
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.files import File
+from chemwidgets.common.formatting import cell_text
+from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import as_typed, edit_cells, label, row_numbers, units_of
 from chemwidgets.widgets.kit.transfer import send_file, table_file
@@ -25,6 +28,7 @@ class Table:
     """What a `TableView` shows. Rows are called by `rows`, a named or text index, or their spreadsheet numbers.
 
     `labels` are columns of identifiers or levels, which are shown and downloaded as they were typed.
+    The `caption` goes into a download's name, and above the table in a workbook.
     `on_edit` gets the whole edited table. `on_click` gets a row's position, as in `muted`.
     """
 
@@ -36,6 +40,7 @@ class Table:
     digits: int = 4
     rows: RowNames | None = None
     labels: Collection[str] = ()
+    caption: Caption = Caption()  # noqa: RUF009
 
     @cached_property
     def as_typed(self) -> pd.DataFrame:
@@ -47,6 +52,10 @@ class Table:
             return self.rows.index()
         named = any(self.frame.index.names) or self.frame.index.dtype.kind not in "iu"
         return self.frame.index if named else pd.Index(row_numbers(self.frame), name="Row")
+
+    def file(self, kind: str) -> Callable[[Progress], File]:
+        """The work of making its download, as 'csv' or 'xlsx'."""
+        return table_file(self.caption.file_name(self.title, kind), self.as_typed, self.title, self.caption)
 
 
 class _Message(BaseModel):
@@ -102,8 +111,7 @@ class TableView(View[Table], anywidget.AnyWidget):
             self._first_row = message.row
             self.draw(table)
         elif message.type in ("csv", "xlsx"):
-            name = re.sub(r"\W+", "-", table.title.lower()).strip("-")
-            self.activity.download(table_file(f"{name}.{message.type}", table.as_typed), partial(send_file, self))
+            self.activity.download((self.current() or table).file(message.type), partial(send_file, self))
         elif message.type == "click" and table.on_click and message.row < len(table.frame):
             table.on_click(message.row)
         elif message.type == "edit" and table.on_edit:
@@ -111,12 +119,4 @@ class TableView(View[Table], anywidget.AnyWidget):
 
 
 def _texts(cells: Sequence[Any] | pd.Index, digits: int) -> list[str]:
-    return [_text(cell, digits) for cell in cells]
-
-
-def _text(cell: Any, digits: int) -> str:
-    if pd.isna(cell) is True:
-        return ""
-    if isinstance(cell, float):
-        return f"{cell:.0f}" if 10**digits <= abs(cell) < 1e9 else f"{cell:.{digits}g}"
-    return ("yes" if cell else "no") if isinstance(cell, bool) else str(cell)
+    return [cell_text(cell, digits) for cell in cells]

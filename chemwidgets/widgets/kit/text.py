@@ -2,12 +2,14 @@
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from html import escape
 from typing import Generic, TypeVar
 
 import ipywidgets
 
-from chemwidgets.widgets.kit.views import View
+from chemwidgets.common.plotting import Figure
+from chemwidgets.widgets.kit.views import View, download_buttons
 
 T = TypeVar("T")
 
@@ -45,14 +47,30 @@ class Stats(_HtmlView[Mapping[str, str]]):
         self.value = f"<dl>{''.join(tiles)}</dl>"
 
 
-class Pictures(_HtmlView[Sequence[tuple[str, str]]]):
-    """SVG drawings, each a pair of a caption and the SVG's text."""
+@dataclass(repr=False)
+class _Svg(Figure):
+    title: str
+    svg: str
+    formats = ("svg",)
 
-    def draw(self, description: Sequence[tuple[str, str]]) -> None:
+    def to_bytes(self, kind: str, *, titled: bool = True, dpi: int = 300) -> bytes:
+        return self.svg.encode()
+
+
+class Pictures(_HtmlView[Sequence[Figure | tuple[str, str]]]):
+    """Drawings, each a `Figure` or a pair of a caption and SVG text."""
+
+    def draw(self, description: Sequence[Figure | tuple[str, str]]) -> None:
         self.value = "".join(
-            f'<figure><img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
-            f'{base64.b64encode(svg.encode()).decode()}"><figcaption>{escape(caption)} <span>'
-            '<button class="cw-link" data-export="png">PNG</button>'
-            '<button class="cw-link" data-export="svg">SVG</button></span></figcaption></figure>'
-            for caption, svg in description
+            f'<figure><img alt="{escape(figure.title)}" src="data:image/svg+xml;base64,'
+            f'{base64.b64encode(figure.to_bytes("svg", titled=False)).decode()}"><figcaption>{escape(figure.title)} '
+            f"<span>{download_buttons(self, figure, position)}</span></figcaption></figure>"
+            for position, figure in enumerate(map(_as_figure, description))
         )
+
+    def figures(self) -> Sequence[Figure]:
+        return list(map(_as_figure, self.current() or ()))
+
+
+def _as_figure(picture: Figure | tuple[str, str]) -> Figure:
+    return picture if isinstance(picture, Figure) else _Svg(*picture)

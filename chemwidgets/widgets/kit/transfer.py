@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets
 import pandas as pd
 
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
@@ -19,10 +20,13 @@ def send_file(widget: ipywidgets.Widget, file: File) -> None:
     widget.send({"type": "download", "name": file.name}, [file.content])
 
 
-def table_file(name: str, table: pd.DataFrame) -> Callable[[Progress], File]:
-    """The work of making a download of a table, as CSV or xlsx by the ending of its name."""
-    write = to_xlsx if name.endswith(".xlsx") else to_csv
-    return lambda progress: File(name, write(table, progress=progress))
+def table_file(
+    name: str, table: pd.DataFrame, title: str = "Table", caption: Caption | None = None
+) -> Callable[[Progress], File]:
+    """The work of making a download of a table: plain CSV, or by the ending of its name a captioned workbook."""
+    if name.endswith(".xlsx"):
+        return lambda progress: File(name, to_xlsx({title: table}, caption=caption, progress=progress))
+    return lambda progress: File(name, to_csv(table, progress=progress))
 
 
 def too_large(max_bytes: int) -> InputError:

@@ -1,13 +1,15 @@
 """A view is a widget that shows the answer of a function of the state, and redraws when that changes."""
 
 from collections.abc import Callable, Iterator, Sequence
+from html import escape
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import ipywidgets
 
+from chemwidgets.common.plotting import Figure
 from chemwidgets.widgets.kit.activity import Activity
-from chemwidgets.widgets.kit.reactive import Computed, Outcome
+from chemwidgets.widgets.kit.reactive import Computed, Outcome, tracked
 
 T = TypeVar("T")
 
@@ -17,6 +19,15 @@ _STATIC = Path(__file__).with_name("static")
 def static_text(*names: str) -> str:
     """Scripts or styles joined into one, since a widget's module cannot import its neighbours."""
     return "\n".join((_STATIC / name).read_text(encoding="utf-8") for name in names)
+
+
+def download_buttons(view: ipywidgets.Widget, figure: Figure, position: int = 0) -> str:
+    """HTML for a figure's downloads. The page tells the app which was pressed."""
+    return "".join(
+        f'<button class="cw-link" data-figure="{view.model_id} {position} {kind}" '
+        f'aria-label="Download {escape(figure.title)} as {kind.upper()}">{kind.upper()}</button>'
+        for kind in figure.formats
+    )
 
 
 class View(Generic[T]):
@@ -36,6 +47,14 @@ class View(Generic[T]):
 
     def draw(self, description: T) -> None:
         raise NotImplementedError
+
+    def current(self) -> T | None:
+        """What it should show now, which a dimmed view does not. It raises whatever keeps it from drawing."""
+        return tracked(self._description.outcome).unwrap()
+
+    def figures(self) -> Sequence[Figure]:
+        """Those that can be downloaded from it, up to date."""
+        return []
 
     def prepare(self) -> None:
         """Work out what to show, but send nothing yet."""

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from ipywidgets import Widget
 
+from chemwidgets.common.plotting import Colour
 from chemwidgets.molecules.arrays import Flags
 from chemwidgets.widgets.kit import Chart, Controls, Finding, Pictures, Plot, Select, sidebar
-from chemwidgets.widgets.kit.plots import Colour
 from chemwidgets.widgets.molecules.parts import amount, model_controls, picked_picture
 from chemwidgets.widgets.molecules.state import MoleculeState
 

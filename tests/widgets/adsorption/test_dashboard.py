@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from tests.adsorption.test_questions import CASES
 
 from chemwidgets import adsorption, read_table
 from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign
@@ -15,6 +14,7 @@ from chemwidgets.common.files import File
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets import ActiveLearningDashboard
 from chemwidgets.widgets.adsorption import CampaignState
+from tests.adsorption.io.test_questions import CASES
 from tests.adsorption.raspa_samples import TEMPLATE, simulate
 from tests.widgets.driving import download, open_every_panel, plots, run_python, tables, upload, use, words
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from chemwidgets import InputError, NeedsChoice
 from chemwidgets.common.files import File
+from chemwidgets.common.plotting.scales import choose_ticks
 from chemwidgets.common.reading import Vocabulary, read_columns
 from chemwidgets.common.tables import annotate, to_xlsx
 from chemwidgets.widgets import kit
 from chemwidgets.widgets.kit import Axis, Plot
-from chemwidgets.widgets.kit.scales import choose_ticks
 from chemwidgets.widgets.kit.scene import Scene
 from tests.widgets import driving
 from tests.widgets.driving import upload, use, words

@@ -1,4 +1,4 @@
-// What the page does without the kernel: tooltips, figure downloads, copying, dropping and pasting.
+// What the page does without the kernel: tooltips, copying, dropping and pasting.
 
 /** The words that Python attached to the mark under the pointer. */
 function tipAt({ clientX, clientY }) {
@@ -33,7 +33,7 @@ export default widget((model, el, signal) => {
 
   on("click", ({ target }) => {
     tip.hidden = true;
-    if (target.matches("[data-export]")) exportFigure(target);
+    if (target.matches("[data-figure]")) model.send({ figure: target.dataset.figure });
     if (target.matches("[data-copy]")) copyCode(target);
   });
 

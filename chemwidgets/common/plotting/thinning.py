@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chemwidgets.widgets.kit.plots import Floats
-from chemwidgets.widgets.kit.scales import Limits
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.plotting.scales import Limits
 
 _LINE_BUCKETS = 400
-_MOST_DOTS = 2500
 _FEWEST_TO_STRAIGHTEN = 100
 _STRETCHES = (2, 4, 8, 32)  # vertices; each divides the next, so that a longer stretch takes the place of whole ones
 _UNSEEN = 3e-4  # of the plot's size: a tenth of a pixel
@@ -59,12 +58,12 @@ def _shares(values: Floats, limits: Limits) -> Floats:
     return (values - limits[0]) / (limits[1] - limits[0])
 
 
-def cloud_dots(x: Floats, y: Floats, x_limits: Limits, y_limits: Limits) -> NDArray[np.intp]:
+def cloud_dots(x: Floats, y: Floats, x_limits: Limits, y_limits: Limits, most: int = 2500) -> NDArray[np.intp]:
     """One point from each occupied cell of a grid over the plot, so that every outlier stays."""
     across, up = _shares(x, x_limits), _shares(y, y_limits)
     chosen = within(x, y, x_limits, y_limits)
     for cells in (200, 120, 80, 50):
-        if len(chosen) > _MOST_DOTS:
+        if len(chosen) > most:
             cell = (across[chosen] * cells).astype(int) * (cells + 1) + (up[chosen] * cells).astype(int)
             chosen = chosen[np.unique(cell, return_index=True)[1]]
     return chosen

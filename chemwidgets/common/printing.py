@@ -5,11 +5,13 @@ from html import escape
 
 import pandas as pd
 
+from chemwidgets.common.formatting import cell_text
+
 Section = str | pd.DataFrame
 
 
-class Report:
-    """A base for results. Declare the dataclass with `repr=False`, and write `_sections`."""
+class Printable:
+    """A base for whatever prints well. Declare the dataclass with `repr=False`, and write `_sections`."""
 
     def _sections(self) -> Sequence[Section]:
         """A heading, then paragraphs and tables."""
@@ -17,17 +19,13 @@ class Report:
 
     def __repr__(self) -> str:
         return "\n".join(
-            part if isinstance(part, str) else part.to_string(float_format=_short, max_rows=70)
+            part if isinstance(part, str) else part.to_string(float_format=cell_text, max_rows=70)
             for part in self._sections()
         )
 
     def _repr_html_(self) -> str:
         heading, *body = (
-            f"<p>{escape(part)}</p>" if isinstance(part, str) else part.to_html(float_format=_short, max_rows=70)
+            f"<p>{escape(part)}</p>" if isinstance(part, str) else part.to_html(float_format=cell_text, max_rows=70)
             for part in self._sections()
         )
         return f"<div><strong>{heading}</strong>{''.join(body)}</div>"
-
-
-def _short(value: float) -> str:
-    return f"{value:.4g}"

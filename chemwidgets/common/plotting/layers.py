@@ -1,13 +1,15 @@
-"""Descriptions of plots: plain data in natural units, which a `Chart` draws."""
+"""What a plot shows: plain data in natural units."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.formatting import figures
+
 Colour = int | Literal["ink", "muted", "good", "bad", "contour"]
 """A position in the colour-blind-safe palette, or a role. Either follows the light or dark theme."""
 
@@ -41,6 +43,12 @@ class Layer:
     on_click: Callable[[int], object] | None = None
     on_drag: Callable[[int, float, float], object] | None = None
     as_cloud: bool = False
+    tag: str = ""  # by which an app finds it
+    items: Sequence[Any] | None = None  # what each point or bar stands for
+
+
+def _clicked(on_click: Callable[[Any], object], items: Sequence[Any] | None, index: int) -> None:
+    on_click(index if items is None else items[index])
 
 
 def _floats(values: Any) -> Floats:
@@ -51,11 +59,8 @@ def _colours(colour: Colour | Sequence[Colour]) -> list[Colour]:
     return [colour] if isinstance(colour, str | int | np.integer) else list(colour)
 
 
-class Plot:
-    """Add layers by chaining methods. A layer with a `name` enters the legend.
-
-    `on_click` gets the (x, y) of a click anywhere in the plot. `equal_scales` keeps shapes true, given the room.
-    """
+class Layers:
+    """Axes, and the layers, rules and legend entries on them."""
 
     def __init__(
         self,
@@ -80,6 +85,24 @@ class Plot:
     def key(self, name: str, colour: Colour, shape: str = "points") -> Self:
         """Add a legend entry by hand, for a layer that has several colours."""
         self.keys.append((name, colour, shape))
+        return self
+
+    def tagged(self, tag: str, items: Any = None) -> Self:
+        """Name the last layer for `clickable`. `items` are what its points or bars stand for; by default, positions."""
+        self.layers[-1] = replace(self.layers[-1], tag=tag, items=None if items is None else list(items))
+        return self
+
+    def clickable(self, tag: str, on_click: Callable[[Any], object], hint: str = "") -> Self:
+        """Have a click on any layer with this tag call `on_click` with its item. The `hint` joins the tooltips."""
+        for position, layer in enumerate(self.layers):
+            if layer.tag == tag:
+                tips = [f"{tip}\n{hint}" for tip in layer.tips] if hint else layer.tips
+                self.layers[position] = replace(layer, tips=tips, on_click=partial(_clicked, on_click, layer.items))
+        return self
+
+    def draggable(self, tag: str, on_drag: Callable[[int, float, float], object]) -> Self:
+        """Have a drag of a point with this tag call `on_drag` with its position in the layer, and its new x and y."""
+        self.layers = [replace(layer, on_drag=on_drag) if layer.tag == tag else layer for layer in self.layers]
         return self
 
     def _add(self, layer: Layer, shape: str = "") -> Self:
@@ -154,7 +177,7 @@ class Plot:
         along = _floats(positions)[:, None] + width * np.array([-0.5, -0.5, 0.5, 0.5])
         across = np.where([False, True, True, False], np.where(np.isnan(values), base, values)[:, None], base)
         x, y = (across, along) if horizontal else (along, across)
-        tips = tips or [f"{name} {value:.4g}".strip() for value in values]
+        tips = tips or [f"{name} {figures(value, 4)}".strip() for value in values]
         return self._add(Layer("fill", x, y, name, _colours(colour), tips, {"opacity": opacity}, on_click))
 
     def error_bars(

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from chemwidgets.widgets.kit.plots import Axis, Floats
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.plotting.layers import Axis
 
 _PADDING = 0.05
 _LEAST_FILL = 0.6

@@ -1,21 +1,20 @@
 """Maps as pictures coloured in Python: bqplot's `HeatMap` paints NaN a plausible colour and takes no clicks."""
 
-import io
 from dataclasses import dataclass
 
 import numpy as np
 from contourpy import contour_generator
-from PIL import Image
 
-from chemwidgets.widgets.kit.plots import Axis, Floats, Layer, Scheme
-from chemwidgets.widgets.kit.scales import Limits, choose_ticks, extent, to_screen
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.plotting.layers import Axis, Layer, Scheme
+from chemwidgets.common.plotting.scales import Limits, choose_ticks, extent, to_screen
 
 _SCHEMES = {
     "viridis": "440154 472d7b 3b528b 2c728e 21918c 28ae80 5ec962 addc30 fde725",
     "heat": "fff7e6 fee0a8 fdb863 f08a3c d55e00 9c3a06 5c1f04",
     "diverging": "0b4f8a 4393c3 b8d8ea f7f7f7 fbd0a8 e0823d 9c3a06",
 }
-_LEAST_PIXELS, _MOST_PIXELS = 120, 400
+_MOST_PIXELS = 400
 
 
 def scheme_colours(scheme: Scheme, fractions: Floats) -> np.ndarray:
@@ -23,12 +22,6 @@ def scheme_colours(scheme: Scheme, fractions: Floats) -> np.ndarray:
     stops = np.frombuffer(bytes.fromhex(_SCHEMES[scheme]), np.uint8).reshape(-1, 3)
     at = np.linspace(0, 1, len(stops))
     return np.stack([np.interp(fractions, at, channel) for channel in stops.T], axis=-1).round().astype(np.uint8)
-
-
-def png(pixels: np.ndarray) -> bytes:
-    stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, "png", compress_level=1)
-    return stream.getvalue()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +42,19 @@ class Map:
     def ticks(self, count: int) -> dict[float, str]:
         return choose_ticks(Axis(log=self.layer.style["log"]), self.limits, count)
 
-    def picture(self) -> bytes:
-        """A PNG over the extent of x and y. Smooth if the map has contours; else each cell shows its own value."""
+    def pixels(self, least: int = 120) -> np.ndarray:
+        """RGBA over the extent of x and y. Smooth if the map has contours; else each cell shows its own value."""
         low, high = self.limits
-        values = self._resampled(self._resampled(self.values, self.layer.x).T, self.layer.y).T[::-1]
+        values = self._resampled(self._resampled(self.values, self.layer.x, least).T, self.layer.y, least).T[::-1]
         shades = np.clip(np.nan_to_num((values - low) / (high - low), posinf=1, neginf=0), 0, 1)
         palette = scheme_colours(self.layer.style["scheme"], np.linspace(0, 1, 256))
         alpha = np.where(np.isnan(values), 0, 255).astype(np.uint8)
-        return png(np.dstack([palette[(shades * 255).round().astype(np.uint8)], alpha]))
+        return np.dstack([palette[(shades * 255).round().astype(np.uint8)], alpha])
 
-    def _resampled(self, values: Floats, centres: Floats) -> Floats:
+    def _resampled(self, values: Floats, centres: Floats, least: int) -> Floats:
         known = np.flatnonzero(np.isfinite(centres))
         low, high = extent([centres])
-        count = min(max(_LEAST_PIXELS, 2 * len(centres)), _MOST_PIXELS)
+        count = min(max(least, 2 * len(centres)), _MOST_PIXELS)
         index = np.interp(low + (high - low) * (np.arange(count) + 0.5) / count, centres[known], known)
         nearest: Floats = values[:, index.round().astype(int)]
         if not self.layer.style["contours"]:
