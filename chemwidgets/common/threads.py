@@ -6,7 +6,7 @@ the other runs several times slower with those pools than without, and its last 
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -23,16 +23,26 @@ def _pools() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _openmp_limit() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp").limit(limits=1)
+
+
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """A block or a decorator. The limit is the whole process's, so it is lifted when its last user leaves."""
+def one_thread(*, openmp: bool = False) -> Iterator[None]:
+    """A block or a decorator. The limit is the whole process's, so it is lifted when its last user leaves.
+
+    `openmp` also limits scikit-learn's compiled loops, whose limit is each thread's own.
+    """
     global _users
     with _lock:
         if not _users:
             _limit.enter_context(_pools().limit(limits=1))
         _users += 1
     try:
-        yield
+        with _openmp_limit() if openmp else nullcontext():
+            yield
     finally:
         with _lock:
             _users -= 1
