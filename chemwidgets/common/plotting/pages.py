@@ -4,7 +4,7 @@ import io
 import math
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -54,10 +54,43 @@ def _settings() -> dict[Any, Any]:
 
 def render(plots: Sequence[Layers], title: str, caption: str, kind: str, dpi: int) -> bytes:
     """Panels share one legend, and one colour bar if their scales agree."""
+    return _saved(lambda: _page(plots, title, caption), kind, dpi)
+
+
+def render_drawing(
+    draw: Callable[[Any], object], inches: tuple[float, float], title: str, caption: str, kind: str, dpi: int
+) -> bytes:
+    """A picture that is no plot, which `draw` puts on bare axes of this size."""
+
+    def page() -> Figure:
+        made, share = _headed_page(*inches, title, caption)
+        draw(made.add_axes((0, 0, 1, share)))
+        return made
+
+    return _saved(page, kind, dpi)
+
+
+def _saved(page: Callable[[], Figure], kind: str, dpi: int) -> bytes:
     with _lock, matplotlib.rc_context(_settings()), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps such text, and no remedy is ours to offer
-        _page(plots, title, caption).savefig(stream := io.BytesIO(), format=kind, dpi=dpi, **_SAVING[kind])
+        page().savefig(stream := io.BytesIO(), format=kind, dpi=dpi, **_SAVING[kind])
     return stream.getvalue()
+
+
+def _headed_page(width: float, body: float, title: str, caption: str) -> tuple[Figure, float]:
+    """A page with `body` inches free under its heading, and the share of its height that those are."""
+    heading, subheading = words(title, int(width * 10.5)), words(caption, int(width * 16))
+    title_height, caption_height = (
+        size * (text["text"].count("\n") + 1) * bool(text["text"])
+        for size, text in ((0.2, heading), (0.14, subheading))
+    )
+    top = title_height + caption_height + 0.08 * bool(title)
+    height = top + body
+    page = Figure((width, height))
+    FigureCanvasAgg(page)
+    page.text(0.012, 1 - 0.06 / height, "", va="top", size=11).set(**heading)
+    page.text(0.012, 1 - (0.06 + title_height) / height, "", va="top", size=7.5, color="#566172").set(**subheading)
+    return page, body / height
 
 
 def _page(plots: Sequence[Layers], title: str, caption: str) -> Figure:
@@ -68,19 +101,9 @@ def _page(plots: Sequence[Layers], title: str, caption: str) -> Figure:
     keys = list(dict.fromkeys(key for plot in plots for key in plot.keys))
     longest = min(max((len(name) for name, _, _ in keys), default=0), 60)
     legend_columns = max(1, min(len(keys), int(width * _CHARACTERS_IN_AN_INCH) // (longest + 7)))
-    heading, subheading = words(title, int(width * 10.5)), words(caption, int(width * 16))
-    title_height, caption_height = (
-        size * (text["text"].count("\n") + 1) * bool(text["text"])
-        for size, text in ((0.2, heading), (0.14, subheading))
-    )
-    top = title_height + caption_height + 0.08 * bool(title)
-    height = top + n_rows * panel_height + 0.18 * math.ceil(len(keys) / legend_columns)
-
-    layout = ConstrainedLayoutEngine(rect=(0, 0, 1, 1 - top / height))
-    page = Figure((width, height), layout=layout)
-    FigureCanvasAgg(page)
-    page.text(0.012, 1 - 0.06 / height, "", va="top", size=11).set(**heading)
-    page.text(0.012, 1 - (0.06 + title_height) / height, "", va="top", size=7.5, color="#566172").set(**subheading)
+    body = n_rows * panel_height + 0.18 * math.ceil(len(keys) / legend_columns)
+    page, share = _headed_page(width, body, title, caption)
+    page.set_layout_engine(layout := ConstrainedLayoutEngine(rect=(0, 0, 1, share)))
     axes = [page.add_subplot(n_rows, n_columns, position + 1) for position in range(len(plots))]
     maps = [(map_, ax) for plot, ax in zip(plots, axes, strict=True) for map_ in draw_layers(plot, ax)]
     if len({(map_.layer.name, map_.limits) for map_, _ in maps}) == 1:
