@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from chemwidgets.cli.molecules import asking_by_option
+from chemwidgets.cli.outputs import write_table
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import progress_bar
 
@@ -52,8 +53,6 @@ def create(
     ] = False,
 ) -> None:
     """Make a competition, and write its training and test files beside it."""
-    from chemwidgets.common.files import write_file
-    from chemwidgets.common.tables import to_csv
     from chemwidgets.molecules import competition
     from chemwidgets.molecules.competition.store import require_unused
 
@@ -81,7 +80,7 @@ def create(
         )
         progress(1.0, "Saved")
     for path, handout in zip(handouts, (made.training_table(), made.test_table()), strict=True):
-        write_file(path, to_csv(handout))
+        write_table(path, handout)
         typer.echo(f"Wrote {len(handout):,} molecules to {path}, for students.")
     typer.echo(f"The answers are in {file}: keep it to yourself. Next, add teams with add-teams.\n\n{made.standing()}")
 

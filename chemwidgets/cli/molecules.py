@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from chemwidgets.cli.outputs import check_output
+from chemwidgets.cli.outputs import ReportOption, check_output, check_report
 from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.progress import progress_bar, stage
 
@@ -44,11 +44,15 @@ def train(
     features: Annotated[str | None, typer.Option(help="With commas: bits, morgan, descriptors, huckel.")] = None,
     penalty: Annotated[float | None, typer.Option(help="By default it is cross-validated.")] = None,
     seed: int = 0,
+    report: ReportOption = None,
 ) -> None:
     """Train a model and save it."""
     from chemwidgets import molecules
 
     check_output(output, table)
+    check_report(report, table)
+    if report and report.resolve() == output.resolve():
+        raise InputError(f"The model and its report cannot both be {output.name}. Give them different names.")
     if output.suffix.casefold() in (".csv", ".gz", ".tsv", ".xlsx", ".sdf", ".smi"):
         raise InputError(f"{output.name} is named like a table. The second argument is the model, such as model.npz.")
     sets = None if features is None else features.replace(",", " ").split()
@@ -65,6 +69,8 @@ def train(
             progress=progress,
         )
         trained.save(output)
+        if report:
+            trained.report(report)
         progress(1.0, "Saved")
     typer.echo(trained)
 

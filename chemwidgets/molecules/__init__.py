@@ -1,7 +1,9 @@
 """Predict a property of molecules, such as the HOMO-LUMO gap, from their SMILES. See docs/molecules.md."""
 
+from chemwidgets.molecules import code, exhibits, plots
 from chemwidgets.molecules.analysis.evaluation import (
     Evaluation,
+    LearningCurve,
     PenaltyPath,
     baselines,
     cross_validate,
@@ -11,47 +13,88 @@ from chemwidgets.molecules.analysis.evaluation import (
     rmse,
 )
 from chemwidgets.molecules.analysis.explaining import Explanation, explain
+from chemwidgets.molecules.analysis.scoring import Score, score
 from chemwidgets.molecules.analysis.screening import chemical_space, rank
-from chemwidgets.molecules.analysis.splits import split
+from chemwidgets.molecules.analysis.splits import SplitKind, split
 from chemwidgets.molecules.chemistry.drawing import draw
 from chemwidgets.molecules.chemistry.features import FEATURES, featurise
-from chemwidgets.molecules.examples.simulation import example
-from chemwidgets.molecules.io.labelled import Dataset, load
-from chemwidgets.molecules.io.model_files import load_model
-from chemwidgets.molecules.io.submissions import Written, write_predictions
+from chemwidgets.molecules.chemistry.smiles import smiles_problem
+from chemwidgets.molecules.examples.datasets import REAL_DATA, described
+from chemwidgets.molecules.examples.simulation import example, is_example
+from chemwidgets.molecules.io.columns import (
+    IDENTIFIER,
+    MOLECULE,
+    TARGET,
+    identifiers_of,
+    is_practicals,
+    named_column,
+    read_roles,
+    read_what_is_clear,
+    without_practical_bits,
+)
+from chemwidgets.molecules.io.labelled import Dataset, load, table_name
+from chemwidgets.molecules.io.reading import beside, read_molecules
+from chemwidgets.molecules.io.submissions import Written, predictions_file, write_predictions
 from chemwidgets.molecules.learners.estimators import MODELS
-from chemwidgets.molecules.learners.recipes import BASELINES
-from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.scoring import Score, score
+from chemwidgets.molecules.learners.recipes import BASELINES, DEFAULT, Recipe
+from chemwidgets.molecules.models import Model, load_model
+from chemwidgets.molecules.report import describe
 from chemwidgets.molecules.training import train
+from chemwidgets.molecules.wording import amount
 
 __all__ = [
     "BASELINES",
+    "DEFAULT",
     "FEATURES",
+    "IDENTIFIER",
     "MODELS",
+    "MOLECULE",
+    "REAL_DATA",
+    "TARGET",
     "Dataset",
     "Evaluation",
     "Explanation",
+    "LearningCurve",
     "Model",
     "PenaltyPath",
+    "Recipe",
     "Score",
+    "SplitKind",
     "Written",
+    "amount",
     "baselines",
+    "beside",
     "chemical_space",
+    "code",
     "cross_validate",
+    "describe",
+    "described",
     "draw",
     "evaluate",
     "example",
+    "exhibits",
     "explain",
     "featurise",
+    "identifiers_of",
+    "is_example",
+    "is_practicals",
     "learning_curve",
     "load",
     "load_model",
+    "named_column",
     "penalty_path",
+    "plots",
+    "predictions_file",
     "rank",
+    "read_molecules",
+    "read_roles",
+    "read_what_is_clear",
     "rmse",
     "score",
+    "smiles_problem",
     "split",
+    "table_name",
     "train",
+    "without_practical_bits",
     "write_predictions",
 ]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
 from chemwidgets.molecules.analysis.splits import folds_of
-from chemwidgets.molecules.arrays import Floats, Integers
 from chemwidgets.molecules.chemistry.features import Problems, parse_all
 from chemwidgets.molecules.chemistry.graphs import mix
 from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load, read_labels, require_enough
@@ -20,7 +20,8 @@ from chemwidgets.molecules.learners.gaussian_process import fit_gaussian_process
 from chemwidgets.molecules.learners.huckel_network import SAMPLE_ROWS, fit_large
 from chemwidgets.molecules.learners.intervals import Calibration, Census, calibrate, fragments_present
 from chemwidgets.molecules.learners.recipes import DEFAULT, Learner, Recipe
-from chemwidgets.molecules.models import MOST_REMEMBERED, Model, Predictor
+from chemwidgets.molecules.learners.trained import HeldOut, Predictor
+from chemwidgets.molecules.models import MOST_REMEMBERED, Model
 
 MOST_ROWS_FOR_PROCESS = 12_000  # its covariance matrix then takes 1.2 GB
 _CALIBRATION_FOLDS, _ENOUGH_ERRORS = 5, 400
@@ -38,6 +39,7 @@ def train(
     penalty: float | None = None,
     large: bool | None = None,
     seed: int = 0,
+    name: str | None = None,
     progress: Progress = silent,
 ) -> Model:
     """Learn a column of numbers from a column of SMILES. Both are found by their content unless they are named.
@@ -46,18 +48,19 @@ def train(
     `reading` would otherwise guess. Where two columns could be the molecule or the target, `NeedsChoice` asks.
     `model` is "default", a name in `MODELS`, or your own estimator; all but the default take `features`, from
     `FEATURES`. The default is a Gaussian process up to 12,000 rows and a network beyond, unless `large` says which.
-    Rows that cannot be used are listed in the model's `left_out`.
+    Rows that cannot be used are listed in the model's `left_out`. `name` is what figures call the data, if not
+    by the file's name.
     """
     recipe = Recipe.checked(model, features, penalty, seed)
+    stated: dict[str, Any] = {"smiles": smiles, "roles": roles, "units": units, "name": name}
     if not recipe.is_default:
-        reading = stage(progress, 0, 0.3)
-        data = load(table, target, smiles=smiles, roles=roles, units=units, features=recipe.features, progress=reading)
+        data = load(table, target, **stated, features=recipe.features, progress=stage(progress, 0, 0.3))
         return _train_estimator(data, recipe, stage(progress, 0.3, 1))
     if isinstance(table, Dataset):
-        table.require_read_as(target, roles, units)
-        labels = Labels(table.smiles, table.values, table.names, table.columns)
+        table = load(table, target, **stated)
+        labels = Labels(table.smiles, table.values, table.names, table.columns, table.source)
     else:
-        labels = read_labels(table, target, smiles, roles=roles, units=units, progress=stage(progress, 0, 0.05))
+        labels = read_labels(table, target, **stated, progress=stage(progress, 0, 0.05))
     if large or (large is None and np.isfinite(labels.values).sum() > MOST_ROWS_FOR_PROCESS):
         network = _train_network(labels, recipe, stage(progress, 0.05, 1))
         return replace(network, left_out=table.left_out) if isinstance(table, Dataset) else network
@@ -69,17 +72,17 @@ def _centre_and_spread(values: Floats) -> tuple[float, float]:
     return float(values.mean()), float(values.std()) or 1e-9
 
 
-def _calibration(data: Dataset, rows: Integers, predictions: Floats) -> Calibration:
-    """From the predictions for some of the rows, made without them."""
+def _calibration(data: Dataset, held_out: HeldOut) -> Calibration:
     graphs = data.molecules.graphs
     distinct = graphs.take(np.unique(graphs.identities, return_index=True)[1])
     census = Census().add(fragments_present(distinct), distinct.sizes)
-    return calibrate(census, graphs.take(rows), predictions - data.values[rows], *_centre_and_spread(data.values))
+    errors = held_out.predictions - data.values[held_out.rows]
+    return calibrate(census, graphs.take(held_out.rows), errors, *_centre_and_spread(data.values))
 
 
-def _model(data: Dataset, recipe: Recipe, predictor: Predictor, method: str) -> Model:
+def _model(data: Dataset, recipe: Recipe, predictor: Predictor, method: str, held_out: HeldOut) -> Model:
     facts = data.target, data.unit, len(data), data.smiles, data.values, data.left_out, data.columns
-    return Model(recipe, predictor, method, *facts)
+    return Model(recipe, predictor, method, *facts, data.source, held_out, data.names.take(held_out.rows))
 
 
 def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
@@ -98,8 +101,8 @@ def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
         progress(1.0, "Growing a forest")
         learner, left_out = blend(process, means, left_out, recipe.seed)
         method += ", blended with a forest"
-    calibration = _calibration(data, np.arange(len(data)), centre + spread * left_out[groups])
-    return _model(data, recipe, Predictor(learner, (), centre, spread, calibration), method)
+    held_out = HeldOut(np.arange(len(data)), centre + spread * left_out[groups])
+    return _model(data, recipe, Predictor(learner, (), centre, spread, _calibration(data, held_out)), method, held_out)
 
 
 def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
@@ -124,7 +127,8 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         seed=recipe.seed,
         progress=stage(progress, 0.05, 1),
     )
-    errors = centre + spread * fit.held_out_predictions - sample_values[fit.held_out]
+    held_out = HeldOut(fit.held_out, centre + spread * fit.held_out_predictions)
+    errors = held_out.predictions - sample_values[fit.held_out]
     calibration = calibrate(fit.census, sample.graphs.take(fit.held_out), errors, centre, spread)
     used = np.flatnonzero(fit.problems == "")
     return Model(
@@ -138,6 +142,9 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         labels.values[rows[used[:MOST_REMEMBERED]]],
         left_out(fit.problems),
         labels.columns,
+        labels.source,
+        held_out,
+        labels.names.take(rows[used[fit.held_out]]),
     )
 
 
@@ -153,6 +160,8 @@ def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model
         recipe.fit(data.take(fitted), progress=stage(progress, *edges[k : k + 2])).predict(data.molecules.take(tested))
         for k, (fitted, tested) in enumerate(folds)
     ]
-    calibration = _calibration(data, np.concatenate([tested for _, tested in folds]), np.concatenate(predictions))
+    held_out = HeldOut(np.concatenate([tested for _, tested in folds]), np.concatenate(predictions))
+    calibration = _calibration(data, held_out)
     learner = recipe.fit(data, progress=stage(progress, *edges[-2:]))
-    return _model(data, recipe, Predictor(learner, recipe.features, 0.0, 1.0, calibration), recipe.title_for(len(data)))
+    predictor = Predictor(learner, recipe.features, 0.0, 1.0, calibration)
+    return _model(data, recipe, predictor, recipe.title_for(len(data)), held_out)

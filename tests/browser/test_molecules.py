@@ -16,7 +16,7 @@ def test_the_practical_from_its_own_files_to_a_submission(page, reference_data):
         expect(page.get_by_label("Model", exact=True)).to_have_value("Default (Hückel-based)")
         page.get_by_label("Model", exact=True).select_option("Ridge")
         expect(harness.stat(page, "Test RMSE")).to_have_text(re.compile(r"^0\.[01]\d+$"), timeout=harness.TIMEOUT_MS)
-        expect(harness.stat(page, "Linear baseline")).to_have_text(re.compile(r"^0\.[23]\d\d$"))
+        expect(harness.stat(page, "Linear baseline")).to_have_text(re.compile(r"^0\.[23]\d*$"))
 
         harness.card(page, "Predicted against true").locator(".dot").nth(5).dispatch_event("click")
         expect(page.locator(".cw-pictures figcaption")).to_have_text(re.compile(r"^Row \d+"))

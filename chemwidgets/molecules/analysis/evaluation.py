@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import annotate
 from chemwidgets.molecules.analysis.splits import SplitKind, folds_of
-from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.io.labelled import MIN_TRAINING_ROWS, Dataset, require_enough
 from chemwidgets.molecules.learners.penalties import LinearPath, validated_path
 from chemwidgets.molecules.learners.recipes import BASELINES, DEFAULT, Recipe
 from chemwidgets.molecules.training import train
+from chemwidgets.molecules.wording import amount
 
 Features = str | Collection[str] | None
 _CURVE_POINTS, _CURVE_SPAN = 5, 16
@@ -41,6 +45,12 @@ class Evaluation(Printable):
     predictions: Floats
     coverage: float | None = None
 
+    plot = Plots("chemwidgets.molecules.plots", "parity", "miss", residuals="evaluation_residuals")
+
+    @property
+    def caption(self) -> Caption:
+        return self.test.caption.adding(f"Model: {self.title}", f"{len(self.test):,} test molecules")
+
     @property
     def errors(self) -> Floats:
         return self.predictions - self.test.values
@@ -63,7 +73,7 @@ class Evaluation(Printable):
         return _with_unit(table.iloc[np.argsort(-np.abs(self.errors), kind="stable")], test.unit, *list(columns)[1:])
 
     def _sections(self) -> list[Section]:
-        score = f"RMSE {self.rmse:.3g} {self.test.unit}".strip()
+        score = f"RMSE {amount(self.rmse, self.test.unit)}"
         covered = [] if self.coverage is None else [f"The 95% intervals cover {self.coverage:.1%}."]
         return [self.title, f"{score} and R² {self.r2:.3f} on {len(self.test):,} test molecules.", *covered]
 
@@ -126,6 +136,14 @@ def cross_validate(
     return Evaluation(f"{recipe.title}, {folds}-fold cross-validation", data, predictions, sum(covered) or None)
 
 
+class LearningCurve(pd.DataFrame):
+    """A table that has a figure and a caption. Any table that is made from it is a plain one."""
+
+    _metadata = ["caption"]  # noqa: RUF012 (so that pandas keeps it as an attribute)
+    caption: Caption
+    plot = Plots("chemwidgets.molecules.plots", "learning_curve")  # type: ignore[assignment]
+
+
 def learning_curve(
     training: Dataset,
     test: Dataset,
@@ -136,7 +154,7 @@ def learning_curve(
     penalty: float | None = None,
     seed: int = 0,
     progress: Progress = silent,
-) -> pd.DataFrame:
+) -> LearningCurve:
     """Test `rmse`, by the number of training `molecules`. Each sample contains the smaller ones."""
     recipe = Recipe.checked(model, features, penalty, seed)
     require_enough(len(training), training.left_out)
@@ -156,7 +174,11 @@ def learning_curve(
         ).rmse
         for k, size in enumerate(sizes)
     ]
-    return _with_unit(pd.DataFrame({"rmse": errors}, pd.Index(sizes, name="molecules")), test.unit, "rmse")
+    table = _with_unit(pd.DataFrame({"rmse": errors}, pd.Index(sizes, name="molecules")), test.unit, "rmse")
+    curve = LearningCurve(table)
+    curve.attrs = table.attrs
+    curve.caption = test.caption.adding(f"Model: {recipe.title}", f"{len(test):,} test molecules")
+    return curve
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,6 +190,13 @@ class PenaltyPath(Printable):
     training: Dataset
     test: Dataset
     cross_validated: Floats
+
+    plot = Plots("chemwidgets.molecules.plots", errors="penalty_errors", weights="penalty_weights")
+
+    @property
+    def caption(self) -> Caption:
+        sizes = f"{len(self.training):,} training and {len(self.test):,} test molecules"
+        return self.test.caption.adding(f"Model: {self.recipe.title}", sizes)
 
     @property
     def penalties(self) -> Floats:
@@ -216,7 +245,7 @@ class PenaltyPath(Printable):
     def _sections(self) -> list[Section]:
         return [
             self.recipe.title,
-            f"Cross-validation chooses a penalty of {self.best_penalty:.3g}.",
+            f"Cross-validation chooses a penalty of {figures(self.best_penalty)}.",
             self.table.iloc[::4],
         ]
 

@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem, rdBase
 
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate
 from chemwidgets.molecules.chemistry.smiles import parse
@@ -41,10 +44,14 @@ class Explanation(Printable):
     nearest: pd.DataFrame
     fragments: pd.DataFrame
     fragment_atoms: list[tuple[int, ...]]
+    unit: str
+    caption: Caption
+
+    plot = Plots("chemwidgets.molecules.plots", "fragments", "neighbour")
 
     def _sections(self) -> list[Section]:
         warning = " It is unlike the training set." if self.unfamiliar else ""
-        answer = f"{self.prediction:.3g} (95%: {self.low:.3g} to {self.high:.3g}).{warning}"
+        answer = f"{figures(self.prediction)} (95%: {figures(self.low)} to {figures(self.high)}).{warning}"
         return [self.smiles, answer, self.fragments, self.nearest]
 
 
@@ -69,7 +76,9 @@ def explain(model: Model, smiles: str, *, neighbours: int = 3) -> Explanation:
     fragments = annotate(pd.DataFrame(columns), units={"effect": model.unit} if model.unit else {})
     prediction, low, high, unfamiliar, _ = found.iloc[0]
     nearest, atoms = model.nearest(smiles, neighbours), [edits[row].atoms for row in order]
-    return Explanation(smiles, float(prediction), float(low), float(high), bool(unfamiliar), nearest, fragments, atoms)
+    answer = float(prediction), float(low), float(high), bool(unfamiliar)
+    caption = model.caption.adding(f"Molecule: {smiles}")
+    return Explanation(smiles, *answer, nearest, fragments, atoms, model.unit, caption)
 
 
 def _cuts(molecule: Chem.Mol) -> Iterator[_Edit]:

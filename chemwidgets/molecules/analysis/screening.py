@@ -5,13 +5,14 @@ import pandas as pd
 from scipy import sparse
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.tables import annotate, units_of
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.io.reading import beside
 from chemwidgets.molecules.learners.estimators import Columns
+from chemwidgets.molecules.learners.intervals import LEVEL
 
 _SPARE_AXES, _POWER_STEPS = 8, 12
-_Z_95 = 1.959964
 
 
 def chemical_space(data: Dataset) -> pd.DataFrame:
@@ -35,15 +36,17 @@ def rank(predictions: pd.DataFrame, wanted: float, *, tolerance: float = 0.1) ->
 
     The chance takes each interval as normal, so a doubtful molecule ranks below a sure one at the same distance.
     """
-    from scipy.special import ndtr
+    from scipy.special import ndtr, ndtri
 
     if not (np.isfinite(wanted) and tolerance > 0):
         raise InputError("The wanted value must be a number, and the tolerance must be above zero.")
-    if predictions.attrs.get("is_ranked"):  # so its chance is ours, not the user's
+    if "goal" in predictions.attrs:  # so its chance is ours, not the user's
         predictions = predictions.drop(columns="chance", errors="ignore")
     distance = (predictions["prediction"] - wanted).abs().to_numpy()
-    spread = np.maximum((predictions["high"] - predictions["low"]).to_numpy() / (2 * _Z_95), 1e-12)
+    z = ndtri((1 + predictions.attrs.get("confidence", LEVEL)) / 2)
+    spread = np.maximum((predictions["high"] - predictions["low"]).to_numpy() / (2 * z), 1e-12)
     chance = ndtr((tolerance - distance) / spread) - ndtr((-tolerance - distance) / spread)
     ranked = beside(predictions, pd.DataFrame({"chance": chance.round(4)})).iloc[np.lexsort((distance, -chance))]
-    ranked.attrs["is_ranked"] = True
+    goal = f"within {figures(tolerance, 6)} of {figures(wanted, 6)} {units_of(predictions).get('prediction', '')}"
+    ranked.attrs["goal"] = goal.strip()
     return annotate(ranked, units=units_of(predictions))

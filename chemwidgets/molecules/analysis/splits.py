@@ -4,8 +4,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.molecules.arrays import Integers
+from chemwidgets.common.arrays import Integers
+from chemwidgets.common.errors import InputError, checked_seed, require_choice
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 from chemwidgets.molecules.io.labelled import Dataset
 
@@ -16,7 +16,7 @@ def _shuffled_groups(graphs: Graphs, by: SplitKind, seed: int) -> tuple[Integers
     """Each molecule's group and each group's size. The groups' order depends on the seed, not on that of the rows."""
     require_choice(by, get_args(SplitKind), "split")
     keys = graphs.identities if by == "random" else graphs.scaffolds()
-    _, groups, sizes = np.unique(mix(keys, seed % 2**63), return_inverse=True, return_counts=True)
+    _, groups, sizes = np.unique(mix(keys, checked_seed(seed) % 2**63), return_inverse=True, return_counts=True)
     return groups, sizes
 
 

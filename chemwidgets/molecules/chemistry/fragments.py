@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from chemwidgets.molecules.arrays import Floats, Hashes, Integers, Sparse
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.molecules.arrays import Hashes, Sparse
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 
 _FINGERPRINT_BITS = 2**20

@@ -10,7 +10,8 @@ import numpy as np
 from rdkit import Chem
 from rdkit.Chem import rdMolDescriptors
 
-from chemwidgets.molecules.arrays import Flags, Floats, Hashes, Integers
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.molecules.arrays import Hashes
 
 SINGLE, AROMATIC, DOUBLE = 2, 3, 4  # twice the bond order
 _ROUNDS_FOR_IDENTITY = 12
@@ -87,7 +88,7 @@ class Graphs:
         core = self.with_atoms(kept)
         return np.where(core.sizes > 0, core._whole(mix(core.atoms[:, 4]), mix(core.bonds[:, 3])), self.identities)
 
-    def neighbour_sum(self, values: Floats | Flags) -> Floats:
+    def neighbour_sum(self, values: Floats | Mask) -> Floats:
         start, end = self.arcs
         return np.bincount(start, values[end], len(self.atoms)).astype(float)
 
@@ -104,7 +105,7 @@ class Graphs:
         np.add.at(total, self.owner, labels)
         return total
 
-    def with_atoms(self, kept: Flags) -> "Graphs":
+    def with_atoms(self, kept: Mask) -> "Graphs":
         """The same molecules, with only these atoms and the bonds among them."""
         bonds = self.bonds[kept[self.bonds[:, :2]].all(axis=1)]
         bonds[:, :2] = (np.cumsum(kept) - 1)[bonds[:, :2]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.molecules.arrays import Flags, Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.molecules.chemistry.graphs import AROMATIC, DOUBLE, Graphs, starts
 
 LEVELS = ("HOMO-1", "HOMO", "LUMO", "LUMO+1")
@@ -66,7 +66,7 @@ class PiSystems:
         self.h, k = np.where(self.electrons == 2, parameters[2:], parameters[:2])
         self.k = k[first] * k[second]
 
-    def _touches(self, bonds: Flags) -> Flags:
+    def _touches(self, bonds: Mask) -> Mask:
         return np.bincount(self.graphs.bonds[bonds, :2].ravel(), minlength=len(self.graphs.atoms)) > 0
 
     def solve(self, h: Floats, k: Floats, *, energies_only: bool = False) -> Orbitals:

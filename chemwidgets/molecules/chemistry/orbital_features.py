@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.molecules.arrays import Floats, Hashes, Integers
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.molecules.arrays import Hashes
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 from chemwidgets.molecules.learners.huckel_fit import Solution
 

@@ -32,6 +32,11 @@ def parse(smiles: object) -> Chem.Mol | str:
         return molecule if molecule is not None and molecule.GetNumAtoms() else _fault(text)
 
 
+def smiles_problem(smiles: object) -> str:
+    """Why a SMILES cannot be read, or '' if it can."""
+    return found if isinstance(found := parse(smiles), str) else ""
+
+
 def _fault(text: str) -> str:
     if " " in text:
         return "has a space in it"

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Integers, Mask
 from chemwidgets.common.errors import InputError, warn, whole_number
 from chemwidgets.common.files import FilePath, read_file
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource, notes_of
 from chemwidgets.molecules.analysis.evaluation import baselines
 from chemwidgets.molecules.analysis.splits import SplitKind, split
-from chemwidgets.molecules.arrays import Flags, Integers
 from chemwidgets.molecules.competition.contest import Competition
 from chemwidgets.molecules.competition.scoring import scores
 from chemwidgets.molecules.competition.secrecy import SECRET_NOTE, require_secret_labels
@@ -94,7 +94,7 @@ def _secret_order(count: int) -> Integers:
 
 def _secret_split(
     data: Dataset, by: SplitKind, test_share: float, public_share: float
-) -> tuple[Dataset, Dataset, Flags]:
+) -> tuple[Dataset, Dataset, Mask]:
     """The training and test molecules, both shuffled, and which of the latter are public."""
     too_few = InputError(
         f"A competition needs at least {_FEWEST_TRAINING} training, {_FEWEST_SCORED} public and {_FEWEST_SCORED} "

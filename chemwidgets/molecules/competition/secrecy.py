@@ -7,11 +7,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import read_file
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource, annotate, notes_of, read_table
-from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.chemistry.features import parse_all
 from chemwidgets.molecules.examples.datasets import REAL_DATA
 from chemwidgets.molecules.examples.simulation import NOTE, example, simulated_gaps

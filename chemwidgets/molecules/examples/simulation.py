@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, checked_seed
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.tables import annotate
-from chemwidgets.molecules.arrays import Floats
+from chemwidgets.common.tables import annotate, notes_of
 from chemwidgets.molecules.chemistry.features import parse_all
 from chemwidgets.molecules.chemistry.graphs import Graphs
 from chemwidgets.molecules.chemistry.huckel import PiSystems
@@ -106,11 +106,16 @@ def simulated_gaps(graphs: Graphs) -> Floats:
     return np.asarray(0.25 + 2.5 * orbitals.gap + 3 * overlap)
 
 
+def is_example(table: pd.DataFrame) -> bool:
+    """Whether a table came from `example`, and so is simulated."""
+    return NOTE in notes_of(table)
+
+
 def example(count: int = 1_000, *, noise: float = 0.04, seed: int = 0, progress: Progress = silent) -> pd.DataFrame:
     """A table of generated molecules: `smiles`, and a simulated `gap` with Gaussian `noise`, both in eV."""
     if not 1 <= count <= MAX_MOLECULES:
         raise InputError(f"The example holds from 1 to {MAX_MOLECULES:,} molecules, not {count}.")
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(checked_seed(seed))
     smiles = random_smiles(count, rng)
     gaps = simulated_gaps(parse_all(smiles, progress=progress)[0].graphs) + noise * rng.standard_normal(count)
     return annotate(pd.DataFrame({"smiles": smiles, "gap": gaps.round(3)}), units={"gap": "eV"}, notes=[NOTE])

@@ -2,18 +2,22 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.tables import TableSource, label, numbers
-from chemwidgets.molecules.arrays import Floats, Integers
+from chemwidgets.common.tables import TableSource, label, numbers, source_name
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, Problems, feature_names, parse_all
+from chemwidgets.molecules.examples.simulation import is_example
 from chemwidgets.molecules.io.columns import MOLECULE, TARGET, column_of, identifiers_of, read_roles
 from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.reading import ROW
@@ -22,16 +26,18 @@ from chemwidgets.molecules.io.row_names import Names
 MAX_TRAINING_ROWS = 3_000_000
 MIN_TRAINING_ROWS = 20
 _LARGEST_VALUE = 1e100
+EXAMPLE, UNNAMED = "the simulated example", "a table made in Python"
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The columns that matter, for every row of a table. A missing value is NaN."""
+    """The columns that matter, for every row of a table. A missing value is NaN. `source` names the table."""
 
     smiles: Any
     values: Floats
     names: Names
     columns: Reading
+    source: str
 
     @property
     def target(self) -> str:
@@ -42,13 +48,18 @@ class Labels:
         return self.columns.unit(self.target)
 
     def take(self, rows: Integers) -> "Labels":
-        return Labels(self.smiles[rows], self.values[rows], self.names.take(rows), self.columns)
+        return Labels(self.smiles[rows], self.values[rows], self.names.take(rows), self.columns, self.source)
 
     def left_out(self, problems: Problems) -> pd.DataFrame:
         """The rows that cannot be learnt from, by name, given each row's problem with its SMILES."""
         rows = np.flatnonzero((problems != "") | np.isnan(self.values))
         reasons = np.where(problems[rows] == "", f"no value of {self.target}", problems[rows])
         return self.names.take(rows).heading({"smiles": self.smiles[rows], "problem": reasons})
+
+
+def table_name(table: pd.DataFrame) -> str:
+    """What captions call a table."""
+    return source_name(table) or (EXAMPLE if is_example(table) else UNNAMED)
 
 
 def read_labels(
@@ -58,6 +69,7 @@ def read_labels(
     *,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    name: str | None = None,
     progress: Progress = silent,
 ) -> Labels:
     source = ChunkedTable(table, progress=progress)
@@ -71,7 +83,8 @@ def read_labels(
         names.append(Names.of(block, identifiers))
     values = np.concatenate(measurements)
     values[~(np.abs(values) < _LARGEST_VALUE)] = np.nan
-    return Labels(np.concatenate(structures), values, Names.joined(names), reading.with_notes(*source.notes))
+    name = name or table_name(source.head)
+    return Labels(np.concatenate(structures), values, Names.joined(names), reading.with_notes(*source.notes), name)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +99,9 @@ class Dataset(Printable):
     left_out: pd.DataFrame
     names: Names
     columns: Reading
+    source: str
+
+    plot = Plots("chemwidgets.molecules.plots", "spread", "bits", "chemical_space", "molecule")
 
     def __len__(self) -> int:
         return len(self.values)
@@ -99,9 +115,23 @@ class Dataset(Printable):
         return label(self.target, self.unit)
 
     @property
+    def caption(self) -> Caption:
+        return Caption(self.source, self.label)
+
+    @property
+    def notes(self) -> list[str]:
+        """Which rows were left out, if any were."""
+        return list(filter(None, [describe_left_out(self.left_out)]))
+
+    @property
     def reading(self) -> pd.DataFrame:
         """A row for each column of the table: its role, its unit, whether that was stated or guessed, and why."""
         return self.columns.frame()
+
+    @cached_property
+    def row_names(self) -> list[str]:
+        """What each molecule is called in a sentence."""
+        return list(map(self.names.in_words().name, range(len(self))))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -133,8 +163,7 @@ class Dataset(Printable):
         return pd.Series(np.bincount(bits.indices, minlength=bits.shape[1]) / len(self), list(FEATURES["bits"].names))
 
     def _sections(self) -> list[Section]:
-        left_out = filter(None, [describe_left_out(self.left_out)])
-        return [f"{len(self):,} molecules with {self.label}", *self.columns.summary(), *left_out]
+        return [f"{len(self):,} molecules with {self.label}", *self.columns.summary(), *self.notes]
 
 
 def describe_left_out(left_out: pd.DataFrame) -> str:
@@ -164,7 +193,7 @@ def dataset_of(labels: Labels, features: Collection[str] = (), *, progress: Prog
     molecules, problems = parse_all(labels.smiles, features, progress=progress)
     readable = np.flatnonzero(problems == "")
     facts = labels.target, labels.unit, labels.left_out(problems), labels.names.take(readable), labels.columns
-    data = Dataset(molecules, labels.values[readable], readable, *facts)
+    data = Dataset(molecules, labels.values[readable], readable, *facts, labels.source)
     known = ~np.isnan(data.values)
     return data if known.all() else data.take(np.flatnonzero(known))
 
@@ -177,11 +206,12 @@ def load(
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     features: str | Collection[str] = (),
+    name: str | None = None,
     progress: Progress = silent,
 ) -> Dataset:
-    """Parse a table once, for several fits. The columns are found as `train` finds them."""
+    """Parse a table once, for several fits. The columns are found as `train` finds them, and `name` is as there."""
     if isinstance(table, Dataset):
         table.require_read_as(target, roles, units)
-        return table.with_features(feature_names(features), progress=progress)
-    labels = read_labels(table, target, smiles, roles=roles, units=units, progress=stage(progress, 0, 0.1))
+        return replace(table, source=name or table.source).with_features(feature_names(features), progress=progress)
+    labels = read_labels(table, target, smiles, roles=roles, units=units, name=name, progress=stage(progress, 0, 0.1))
     return dataset_of(labels, feature_names(features), progress=stage(progress, 0.1, 1))

@@ -3,9 +3,6 @@
 scikit-learn's models have no such form, so their recipe and training rows are saved, and fitted again on loading.
 """
 
-import io
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any, Literal, get_type_hints
@@ -14,9 +11,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from chemwidgets.common.array_files import open_arrays
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, Source, atomic_write, read_file
-from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Entry, Reading
 from chemwidgets.molecules.io.columns import MOLECULE, TARGET
 from chemwidgets.molecules.io.labelled import Labels, dataset_of
@@ -26,9 +24,9 @@ from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
 from chemwidgets.molecules.learners.huckel_network import HuckelNetwork
 from chemwidgets.molecules.learners.intervals import Calibration
 from chemwidgets.molecules.learners.recipes import Learner, Recipe
-from chemwidgets.molecules.models import Model, Predictor
+from chemwidgets.molecules.learners.trained import HeldOut, Predictor, Trained
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 500 * 2**20  # once unpacked
 _LEARNERS: dict[str, type[Any]] = {"process": GaussianProcess, "blend": Blend, "network": HuckelNetwork}
 
@@ -51,6 +49,7 @@ class _Header(_Envelope):
     unit: str
     n_molecules: int
     reading: dict[str, Entry] = {}  # 0.1.0 saved none
+    source: str = ""  # nor this
 
     def columns(self) -> Reading:
         why = "the model's file says so"
@@ -58,7 +57,7 @@ class _Header(_Envelope):
         return Reading(self.reading or kept, ())
 
 
-def save_model(model: Model, path: FilePath) -> None:
+def save_model(model: Trained, path: FilePath) -> None:
     recipe, predictor = model.recipe, model.predictor
     if not recipe.is_named:
         raise InputError(
@@ -72,57 +71,53 @@ def save_model(model: Model, path: FilePath) -> None:
         "smiles": _packed("\n".join(text.strip() for text in model.smiles)),
         "values": model.values,
         **dict(_flattened(predictor.calibration, "calibration")),
+        **dict(_flattened(model.held_out, "held_out")),
         **dict(_flattened(predictor.learner, "learner") if kind != "refit" else ()),
     }
     with atomic_write(path) as stream:
         np.savez_compressed(stream, **arrays)
 
 
-def load_model(source: Source, *, progress: Progress = silent) -> Model:
-    """A model that `Model.save` wrote. A file can hold only numbers and text, so opening one runs no code."""
+def read_model(source: Source, progress: Progress) -> Trained:
     file = read_file(source, max_bytes=MAX_BYTES)
-    try:
-        with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{file.name} holds more than the limit of {MAX_BYTES // 2**20} MB.")
-        with np.load(io.BytesIO(file.content), allow_pickle=False) as arrays:
-            if _Envelope.model_validate_json(arrays["header"].tobytes()).version > FORMAT_VERSION:
-                raise InputError(f"{file.name} was saved by a newer chemwidgets. Upgrade chemwidgets to open it.")
-            model = _model_from(arrays, progress)
-        model.predictor(model.smiles[:1])  # arrays that do not fit together fail here, not in the midst of a job
-    except InputError:
-        raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        ValueError,
-        LookupError,
-        TypeError,
-        RuntimeError,
-    ) as error:
-        raise InputError(f"{file.name} is damaged, or is not a saved molecule model. Train it again.") from error
+    with open_arrays(file, "a saved molecule model", MAX_BYTES) as arrays:
+        version = _Envelope.model_validate_json(arrays["header"].tobytes()).version
+        if version > FORMAT_VERSION:
+            raise InputError(f"{file.name} was saved by a newer chemwidgets. Upgrade chemwidgets to open it.")
+        model = _model_from(_from_version_1(arrays) if version == 1 else arrays, file.name, progress)
+        # Arrays that do not fit together fail here, not in the midst of a job.
+        model.predictor(model.smiles[:1])
+        np.stack([model.values[model.held_out.rows], model.held_out.predictions, model.predictor.calibration.scores])
     return model
 
 
-def _model_from(arrays: Mapping[str, Any], progress: Progress) -> Model:
+def _from_version_1(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """It kept no held-out predictions, and had other names for a forest's arrays."""
+    added = {"calibration.scores": np.empty(0), "held_out.rows": np.empty(0, int), "held_out.predictions": np.empty(0)}
+    if "learner.forest.roots" in arrays:
+        was = {"roots": "roots", "children": "children", "feature": "columns", "threshold": "thresholds"}
+        added |= {f"learner.forest.trees.{name}": arrays[f"learner.forest.{old}"] for name, old in was.items()}
+        added["learner.forest.trees.value"] = arrays["learner.forest.values"][:, None]
+    return {**arrays, **added}
+
+
+def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -> Trained:
     header = _Header.model_validate_json(arrays["header"].tobytes())
+    source = header.source or file_name
     recipe = Recipe.checked(header.model, header.features, header.penalty, header.seed)
     smiles, values = np.array(arrays["smiles"].tobytes().decode().split("\n"), object), arrays["values"]
     learner: Learner
     if header.learner == "refit":
-        labels = Labels(smiles, values, Names(np.arange(1, len(values) + 1), {}), header.columns())
+        labels = Labels(smiles, values, Names(np.arange(1, len(values) + 1), {}), header.columns(), source)
         data = dataset_of(labels, recipe.features, progress=stage(progress, 0, 0.5))
         learner = recipe.fit(data, progress=stage(progress, 0.5, 1))
     else:
         learner = _rebuilt(_LEARNERS[header.learner], arrays, "learner")
     calibration = _rebuilt(Calibration, arrays, "calibration")
     predictor = Predictor(learner, recipe.features, header.offset, header.scale, calibration)
-    facts = header.method, header.target, header.unit, header.n_molecules
-    return Model(
-        recipe, predictor, *facts, smiles, values, pd.DataFrame(columns=["smiles", "problem"]), header.columns()
-    )
+    facts = header.method, header.target, header.unit, header.n_molecules, smiles, values
+    left_out, held_out = pd.DataFrame(columns=["smiles", "problem"]), _rebuilt(HeldOut, arrays, "held_out")
+    return Trained(recipe, predictor, *facts, left_out, header.columns(), source, held_out, file_name=file_name)
 
 
 def _packed(text: str) -> Any:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Integers
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import row_numbers, typed
 from chemwidgets.common.tables.origin import with_origin
-from chemwidgets.molecules.arrays import Integers
 from chemwidgets.molecules.io.reading import ROW, beside
 
 

@@ -20,7 +20,8 @@ from chemwidgets.molecules.io.columns import MOLECULE, column_of, identifiers_of
 from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.reading import beside, with_row_numbers
 from chemwidgets.molecules.io.row_names import Names
-from chemwidgets.molecules.models import Model, Predictor
+from chemwidgets.molecules.learners.trained import Predictor
+from chemwidgets.molecules.models import Model
 
 _PROBLEMS_NAMED = 5
 
@@ -46,7 +47,7 @@ class Written(Printable):
         ]
 
 
-def columns_to_return(table: pd.DataFrame, reading: Reading, *, only_id: bool, rows_above: int = 0) -> pd.DataFrame:
+def _columns_to_return(table: pd.DataFrame, reading: Reading, *, only_id: bool, rows_above: int = 0) -> pd.DataFrame:
     """What stands before the predictions in a file: the user's columns, with units in their headings."""
     if only_id:
         return pd.DataFrame({"Id": table["Id"] if "Id" in table else rows_above + np.arange(1, len(table) + 1)})
@@ -57,10 +58,15 @@ def columns_to_return(table: pd.DataFrame, reading: Reading, *, only_id: bool, r
     return own
 
 
-def predictions_csv(own: pd.DataFrame, found: pd.DataFrame, *, details: bool = False) -> bytes:
+def _predictions_csv(own: pd.DataFrame, found: pd.DataFrame, *, details: bool = False) -> bytes:
     """The file for what a `Predictor` found. With `details`, its other columns follow `Prediction`."""
     shown = (found if details else found[["prediction"]]).rename(columns={"prediction": "Prediction"})
     return to_csv(beside(own, shown)).removeprefix(codecs.BOM_UTF8)
+
+
+def predictions_file(table: pd.DataFrame, reading: Reading, found: pd.DataFrame) -> bytes:
+    """What `write_predictions` gives for a table, if `Model.predict` has already `found` its SMILES."""
+    return _predictions_csv(_columns_to_return(table, reading, only_id=is_practicals(table)), found)
 
 
 def _predict_chunk(predictor: Predictor, details: bool, task: tuple[pd.DataFrame, Any, Names]) -> tuple[bytes, Written]:
@@ -69,7 +75,7 @@ def _predict_chunk(predictor: Predictor, details: bool, task: tuple[pd.DataFrame
     unreadable = np.flatnonzero(found["problem"] != "")
     problems = tuple(f"{names.in_words().name(at)}: {found['problem'].iloc[at]}" for at in unreadable[:_PROBLEMS_NAMED])
     written = Written(len(found), len(unreadable), int(found["unfamiliar"].sum()), problems)
-    return predictions_csv(own, found, details=details), written
+    return _predictions_csv(own, found, details=details), written
 
 
 def write_predictions(
@@ -101,7 +107,7 @@ def write_predictions(
     def tasks() -> Iterator[tuple[pd.DataFrame, Any, Names]]:
         done, wanted = 0, [column, *identifier, "Id"] if only_id else source.head.columns.tolist()
         for block in source.blocks(wanted, progress=note_progress):
-            own = columns_to_return(block, reading, only_id=only_id, rows_above=done)
+            own = _columns_to_return(block, reading, only_id=only_id, rows_above=done)
             structures, names = block[column].to_numpy(object), Names.of(block, identifier)
             for rows in filter(len, chunks(np.arange(len(block)))):
                 yield own.iloc[rows], structures[rows], names.take(rows)

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.parallel import run_in_process
 from chemwidgets.common.progress import Progress
-from chemwidgets.molecules.arrays import Floats, Integers, Sparse
+from chemwidgets.molecules.arrays import Sparse
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules
 
 MOST_COLUMNS = 2_048  # of each set of features
@@ -52,6 +53,7 @@ class ModelKind:
 
 
 def _linear(title: str, name: str, l1_share: float | None = None, **options: Any) -> ModelKind:
+    options["copy_X"] = False  # the matrix is made for this one fit, and is the largest thing in memory
     return ModelKind(title, lambda seed: _sklearn(f"linear_model.{name}", **options), l1_share, is_linear=True)
 
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.molecules.arrays import Floats, Hashes, Integers
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.forests import Forest
+from chemwidgets.molecules.arrays import Hashes
 from chemwidgets.molecules.chemistry import orbital_features as descriptions
 from chemwidgets.molecules.chemistry.features import Molecules
 from chemwidgets.molecules.chemistry.fragments import commonest, tally
-from chemwidgets.molecules.chemistry.graphs import Graphs, starts
-from chemwidgets.molecules.chemistry.huckel import textbook_levels
+from chemwidgets.molecules.chemistry.graphs import Graphs
+from chemwidgets.molecules.chemistry.huckel import LEVELS, textbook_levels
 from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
 
 MOST_ROWS_FOR_FOREST = 3_000
@@ -28,26 +30,20 @@ def _inputs(graphs: Graphs, vocabulary: Hashes) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
-    """scikit-learn's trees as plain arrays, which can be saved. A leaf is its own child."""
+class FragmentForest:
+    """Trees on the counts of the fragments in `vocabulary`, and on the Hückel gap and levels."""
 
     vocabulary: Hashes
-    roots: Integers
-    children: Integers
-    columns: Integers
-    thresholds: Floats
-    values: Floats
-    depth: float
+    trees: Forest
+
+    def __post_init__(self) -> None:
+        self.trees.checked(len(self.vocabulary) + 1 + len(LEVELS), 1)
 
     def predict(self, graphs: Graphs) -> Floats:
-        inputs, nodes = _inputs(graphs, self.vocabulary), np.tile(self.roots, (len(graphs), 1))
-        for _ in range(min(int(self.depth), MOST_ROWS_FOR_FOREST)):
-            goes_right = np.take_along_axis(inputs, self.columns[nodes], axis=1) > self.thresholds[nodes]
-            nodes = self.children[nodes, goes_right.astype(int)]
-        return np.asarray(self.values[nodes].mean(axis=1))
+        return self.trees.predict(_inputs(graphs, self.vocabulary))[:, 0]
 
 
-def fit_forest(graphs: Graphs, values: Floats, seed: int) -> tuple[Forest, Floats]:
+def fit_forest(graphs: Graphs, values: Floats, seed: int) -> tuple[FragmentForest, Floats]:
     """Also returns each molecule's prediction by the trees that did not see it."""
     from sklearn.ensemble import RandomForestRegressor
 
@@ -55,23 +51,13 @@ def fit_forest(graphs: Graphs, values: Floats, seed: int) -> tuple[Forest, Float
     vocabulary = commonest(keys, _MOST_FRAGMENTS)
     fitted = RandomForestRegressor(_TREES, max_features=1 / 3, oob_score=True, random_state=seed)
     trees = [each.tree_ for each in fitted.fit(_inputs(graphs, vocabulary), values).estimators_]
-    roots = starts(np.array([tree.node_count for tree in trees]))
-    children = []
-    for tree, root in zip(trees, roots, strict=True):
-        pairs = np.column_stack([tree.children_left, tree.children_right])
-        children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
-    columns, thresholds, means = (
-        np.concatenate([getattr(tree, name).ravel() for tree in trees]) for name in ("feature", "threshold", "value")
-    )
-    depth = max(tree.max_depth for tree in trees)
-    forest = Forest(vocabulary, roots, np.vstack(children), columns.clip(0), thresholds, means, depth)
-    return forest, fitted.oob_prediction_
+    return FragmentForest(vocabulary, Forest.of_trees(trees)), fitted.oob_prediction_
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
     process: GaussianProcess
-    forest: Forest
+    forest: FragmentForest
     forest_share: float
 
     def predict(self, molecules: Molecules) -> Floats:

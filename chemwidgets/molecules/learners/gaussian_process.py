@@ -11,9 +11,10 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import sparse
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.threads import one_thread
-from chemwidgets.molecules.arrays import Floats, Sparse
+from chemwidgets.molecules.arrays import Sparse
 from chemwidgets.molecules.chemistry import orbital_features as descriptions
 from chemwidgets.molecules.chemistry.features import Molecules
 from chemwidgets.molecules.chemistry.fragments import DotProducts, Similarity, fingerprints

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.molecules.arrays import Floats, Hashes, Integers, Sparse
+from chemwidgets.molecules.arrays import Hashes, Sparse
 from chemwidgets.molecules.chemistry.fragments import commonest, tally
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 from chemwidgets.molecules.chemistry.huckel import LEVELS, Orbitals, PiSystems

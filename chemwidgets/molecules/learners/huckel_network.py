@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.molecules.arrays import Flags, Floats, Hashes, Integers, Sparse
+from chemwidgets.molecules.arrays import Hashes, Sparse
 from chemwidgets.molecules.chemistry import orbital_features as descriptions
 from chemwidgets.molecules.chemistry.features import Molecules, Problems, chunks, parse_chunk
 from chemwidgets.molecules.chemistry.fragments import commonest, tally
@@ -82,7 +83,7 @@ class HuckelNetwork:
 class _Chunk:
     inputs: Sparse
     targets: Floats
-    held_out: Flags
+    held_out: Mask
 
 
 @dataclass(frozen=True, eq=False)

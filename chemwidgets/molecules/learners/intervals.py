@@ -1,14 +1,15 @@
-"""How far to trust a prediction: 95% intervals from held-out errors, and a flag for unfamiliar molecules."""
+"""How far to trust a prediction: intervals from held-out errors, and a flag for unfamiliar molecules."""
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
-from chemwidgets.molecules.arrays import Flags, Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 
-_LEVEL = 0.95
+LEVEL = 0.95
 _SLOTS = 2**20
 _FAMILIAR_SHARE = 0.99
 _SIZE_MARGIN = 1.25
@@ -47,7 +48,7 @@ def _novelty(graphs: Graphs, counts: Integers) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """An interval reaches `base + slope * novelty` to each side, and further for an unfamiliar molecule."""
+    """A 95% interval reaches `base + slope * novelty` to each side, and further for an unfamiliar molecule."""
 
     counts: Integers
     smallest: float
@@ -58,8 +59,15 @@ class Calibration:
     centre: float  # the mean of the training values
     spread: float  # and their standard deviation
     rmse: float  # of the held-out errors
+    scores: Floats  # the nonconformity of each, in ascending order; a model file of 0.1.0 has none
 
-    def judge(self, graphs: Graphs, predictions: Floats) -> tuple[Floats, Flags]:
+    def widening(self, confidence: float) -> float:
+        """An interval's width at this confidence, as a multiple of the 95% one. Without scores, errors are normal."""
+        if len(self.scores) and (usual := _conformal_quantile(self.scores, LEVEL)) > 0:
+            return _conformal_quantile(self.scores, confidence) / usual
+        return _normal_quantile(confidence) / _normal_quantile(LEVEL)
+
+    def judge(self, graphs: Graphs, predictions: Floats) -> tuple[Floats, Mask]:
         """Each interval's half-width, and whether the molecule is unlike the training set."""
         counts = self.counts[_slots(graphs)]
         novelty = _novelty(graphs, counts)
@@ -72,6 +80,18 @@ class Calibration:
         return np.hypot(self.base + self.slope * novelty, doubt), strangeness > 0
 
 
+def _normal_quantile(confidence: float) -> float:
+    return -NormalDist().inv_cdf((1 - confidence) / 2)
+
+
+def _conformal_quantile(scores: Floats, confidence: float) -> float:
+    """Past the confidence that so many scores can vouch for, the largest is extended by a normal tail."""
+    count = len(scores)
+    if (rank := math.ceil(confidence * (count + 1))) <= count:
+        return float(scores[rank - 1])
+    return float(scores[-1]) * _normal_quantile(confidence) / _normal_quantile(count / (count + 1))
+
+
 def calibrate(census: Census, graphs: Graphs, errors: Floats, centre: float, spread: float) -> Calibration:
     """Conformal intervals, from the errors on counted molecules of a model that had not seen them."""
     novelty = _novelty(graphs, census.counts[_slots(graphs)] - 1)  # less the molecule itself
@@ -80,7 +100,7 @@ def calibrate(census: Census, graphs: Graphs, errors: Floats, centre: float, spr
     slope = np.clip(centred @ sizes / (centred @ centred + 1e-12), 0, 0.8 * typical / novelty.mean())
     base = typical - slope * novelty.mean()
     scores = np.sort(sizes / (base + slope * novelty))
-    stretch = scores[min(math.ceil(_LEVEL * (len(scores) + 1)), len(scores)) - 1]
+    stretch = _conformal_quantile(scores, LEVEL)
     return Calibration(
         np.minimum(census.counts, 2**16 - 1).astype(np.uint16),
         census.smallest,
@@ -91,4 +111,5 @@ def calibrate(census: Census, graphs: Graphs, errors: Floats, centre: float, spr
         centre,
         spread,
         float(np.sqrt(np.mean(errors**2))),
+        scores,
     )

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from chemwidgets.molecules.arrays import Floats, Sparse
+from chemwidgets.common.arrays import Floats
+from chemwidgets.molecules.arrays import Sparse
 
 _HIDDEN = (192, 96)
 _MOMENTUM, _MEMORY, _TINY = 0.9, 0.995, 1e-6

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.molecules.analysis.splits import folds_of
-from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.chemistry.features import Molecules
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.learners.estimators import Columns

@@ -6,9 +6,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, require_choice, whole_number
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.molecules.arrays import Floats
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, feature_names
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.learners.estimators import MODELS, ModelKind, fit_estimator, own_model
@@ -37,8 +38,7 @@ class Recipe:
             require_choice(model, [DEFAULT, *MODELS], "model")
         elif isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
             raise InputError("A model is a name such as 'ridge', or an object with fit and predict, such as Ridge().")
-        if not 0 <= seed < 2**32:
-            raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed}.")
+        seed = whole_number(seed, "The seed", 0, 2**32 - 1)  # the most that scikit-learn takes
         recipe = cls(model, feature_names(USUAL_FEATURES if features is None else features), penalty, seed)
         if penalty is not None and (recipe.l1_share is None or not 0 < penalty < np.inf):
             raise InputError("A penalty is a positive number, and only ridge, lasso and elastic net take one.")
@@ -57,6 +57,12 @@ class Recipe:
         return self.is_named and self.model == DEFAULT
 
     @property
+    def keywords(self) -> dict[str, Any]:
+        """Those of `train` and `evaluate` that give this recipe."""
+        chosen = {} if self.is_default else {"model": self.model, "features": list(self.features)}
+        return chosen | ({"penalty": self.penalty} if self.penalty else {}) | {"seed": self.seed}
+
+    @property
     def kind(self) -> ModelKind:
         """The entry in `MODELS`, or one made for the user's estimator. The default has none."""
         return MODELS[self.model] if self.is_named else own_model(self.model)
@@ -70,7 +76,7 @@ class Recipe:
         if self.is_default:
             return "The default model"
         features = " + ".join(FEATURES[name].title for name in self.features).replace("The", "the")
-        return f"{self.kind.title} on {features}" + (f", penalty {self.penalty:.3g}" if self.penalty else "")
+        return f"{self.kind.title} on {features}" + (f", penalty {figures(self.penalty)}" if self.penalty else "")
 
     def title_for(self, n_rows: int) -> str:
         """The title, and the sample that is taken of too many rows."""

@@ -7,19 +7,20 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import molecules
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.files import File
+from chemwidgets.common.plotting import Figure
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.tables import annotate, label
-from chemwidgets.molecules.io.columns import (
+from chemwidgets.molecules import (
     MOLECULE,
-    column_of,
     identifiers_of,
     is_practicals,
+    read_molecules,
     read_roles,
     read_what_is_clear,
 )
-from chemwidgets.molecules.io.reading import read_molecules
 from chemwidgets.widgets.kit import (
     Button,
     Controls,
@@ -36,7 +37,7 @@ from chemwidgets.widgets.kit import (
     sidebar,
     stack,
 )
-from chemwidgets.widgets.molecules.parts import Picture, amount, capitalised, model_controls
+from chemwidgets.widgets.molecules.parts import model_controls, table_of
 from chemwidgets.widgets.molecules.state import MoleculeState, lab_table
 
 _DRAWN = 3
@@ -96,25 +97,25 @@ def _goal_fields(state: MoleculeState) -> list[Field] | None:
     data, (wanted, tolerance) = state.data, state.goal
     _ = state.candidate_predictions  # no download is offered until there is one
     words = "Download Id,Prediction" if is_practicals(state.candidates) else "Download predictions"
+    name = Caption(state.candidate_source, data.label).file_name("predictions", "csv")
     return [
         Number(label(f"Wanted {data.target}", data.unit), wanted, state.setter("wanted")),
         Number(label("Give or take", data.unit), tolerance, state.setter("tolerance")),
-        Download(words, lambda: File("predictions.csv", state.submission()), primary=True),
+        Download(words, lambda: File(name, state.submission()), primary=True),
     ]
 
 
 def _finding(state: MoleculeState) -> list[str]:
     if state.candidates is None:
         return ["Open an SDF, or any table with a column of SMILES, such as the practical's test file, to rank it."]
-    ranking, unit, (wanted, tolerance) = state.ranking, state.data.unit, state.goal
+    ranking = state.ranking
     counts = {
         "could not be read; they come last, with the reason.": (ranking["problem"] != "").sum(),
         "are unlike the training set, and are marked unfamiliar.": ranking["unfamiliar"].sum(),
     }
     return [
-        f"{(ranking['chance'] > 0.5).sum():,} of {len(ranking):,} candidates are more likely than not to lie within "
-        f"{tolerance:g} of {wanted:g} {unit}".strip()
-        + ".",
+        f"{(ranking['chance'] > 0.5).sum():,} of {len(ranking):,} candidates are more likely than not to lie "
+        f"{ranking.attrs['goal']}.",
         *(f"{count:,} {words}" for words, count in counts.items() if count),
     ]
 
@@ -127,18 +128,16 @@ def _ranked(state: MoleculeState) -> Table | None:
     own = ranking.columns[: state.typed_candidates.shape[1]].drop([names.identifier], errors="ignore")
     called = [name for name in identifiers_of(state.candidate_reading) if name in own]
     table = ranking[[*called, *ours, *own.drop(called)]]
-    return Table("Ranked candidates", table.set_axis(names.index(ranking.index.to_numpy())))
+    table = table.set_axis(names.index(ranking.index.to_numpy()))
+    return table_of(molecules.exhibits.ranked(state.model, table, state.candidate_source))
 
 
-def _best(state: MoleculeState) -> list[Picture] | None:
+def _best(state: MoleculeState) -> list[Figure] | None:
     if state.candidates is None:
         return None
-    best = state.ranking.head(_DRAWN).dropna(subset="prediction")[["prediction", "chance"]]
-    smiles, unit = state.typed_candidates[column_of(state.candidate_reading, MOLECULE)], state.data.unit
+    ranking, draw = state.ranking, state.model.plot.candidate
+    best = ranking["prediction"].head(_DRAWN).dropna().index
     return [
-        (
-            f"{capitalised(state.candidate_names.name(at))}: {amount(prediction, unit)}, {chance:.0%} chance",
-            molecules.draw(smiles.iloc[at]),
-        )
-        for at, prediction, chance in best.itertuples(name=None)
+        draw(ranking, place, smiles=state.candidate_column, name=state.candidate_names.name(at))
+        for place, at in enumerate(best, start=1)
     ]

@@ -1,43 +1,51 @@
 """The Python behind the lab."""
 
-from typing import Any
+import inspect
+from collections.abc import Sequence
 
-from chemwidgets.common.tables import source_name, table_code
-from chemwidgets.molecules.chemistry.smiles import parse
-from chemwidgets.molecules.io.columns import IDENTIFIER
+from chemwidgets import molecules
+from chemwidgets.common.plotting import Figure
+from chemwidgets.common.scripts import call, variable
+from chemwidgets.common.tables import table_code
 from chemwidgets.widgets.molecules.state import MoleculeState
 
-_MOST_CANDIDATE_CELLS = 5_000
+_RESULTS = {"data", "test", "path", "evaluation", "curve", "space", "model", "explanation", "ranking"}
 
 
-def _keywords(options: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in options.items())
+def _declare_results(figures: Sequence[Figure]) -> None:
+    """The code names each result as the figures' functions do. Asking the state for them all would fit them all."""
+    for function, arguments, keywords in filter(None, (figure.made_by for figure in figures)):
+        given = inspect.signature(function).bind(*arguments, **keywords).arguments
+        for name in _RESULTS & given.keys():
+            if given[name] is not None:
+                variable(name, given[name])
 
 
 def _candidates(state: MoleculeState) -> list[str]:
     table, (wanted, tolerance) = state.typed_candidates, state.goal
-    opened = f"candidates = {source_name(table) or 'candidates.csv'!r}  # the file that you opened"
-    stated = {"smiles": state.candidate_smiles, "roles": dict(state.candidate_roles)}
-    arguments = ", ".join(["candidates", *(f"{name}={value!r}" for name, value in stated.items() if value)])
-    return [
-        "\n" + (opened if table.size > _MOST_CANDIDATE_CELLS else table_code(table, "candidates")),
-        f"ranking = molecules.rank(model.predict({arguments}), {wanted!r}, tolerance={tolerance!r})",
-    ]
+    opened = table_code(table, "candidates")
+    predict = call("model.predict", table, smiles=state.candidate_smiles, roles=dict(state.candidate_roles))
+    return [f"\n{opened}", f"ranking = molecules.rank({predict}, {wanted!r}, tolerance={tolerance!r})"]
 
 
-def lab_code(state: MoleculeState) -> str:
-    options = state.options
-    features = sorted({"bits", *options.get("features", ())})
+def lab_code(state: MoleculeState, figures: Sequence[Figure]) -> str:
+    _declare_results(figures)
+    options, data = state.options, state.data
+    stated = state.stated | {
+        "units": ({data.target: data.unit} if data.unit else {}) | dict(state.units),
+        "features": sorted({"bits", *options.get("features", ())}),
+        "name": data.source,
+    }
     lines = [
-        "import pandas as pd\n\nfrom chemwidgets import molecules\n",
-        table_code(state.table, labels=state.reading.columns(IDENTIFIER)),
-        f"\ndata = molecules.load(table, {_keywords(state.stated | {'features': features})})",
+        molecules.code.IMPORTS,
+        table_code(state.table, labels=state.reading.columns(molecules.IDENTIFIER)),
+        f"\n{molecules.code.loading_code(state.table, stated)}",
         f"training, test = molecules.split(data, {state.split!r}, test_share={state.test_share!r}, seed={state.seed})",
         f"baselines = molecules.baselines(training, test, seed={state.seed})",
-        f"\noptions = dict({_keywords(options)})",
+        f"\n{molecules.code.options_code(options)}",
     ]
     if state.is_penalised:
-        others = _keywords({name: value for name, value in options.items() if name != "penalty"})
+        others = ", ".join(f"{name}={value!r}" for name, value in state.recipe.keywords.items())
         lines += [
             f"path = molecules.penalty_path(training, test, {others})",
             'evaluation = path.at(options["penalty"])',
@@ -49,9 +57,9 @@ def lab_code(state: MoleculeState) -> str:
         "curve = molecules.learning_curve(training, test, **options)",
         f"cross_validation = molecules.cross_validate(training, by={state.split!r}, **options)",
         "space = molecules.chemical_space(data)",
-        "\nmodel = molecules.train(data, **options)",
+        f"\n{molecules.code.TRAINING}",
     ]
-    if not isinstance(parse(state.shown_smiles), str):
+    if not state.smiles_problem:
         lines.append(f"explanation = molecules.explain(model, {state.shown_smiles!r})")
     if state.candidates is not None:
         lines += _candidates(state)

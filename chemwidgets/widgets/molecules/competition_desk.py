@@ -5,9 +5,12 @@ from typing import Any
 
 import pandas as pd
 
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import label
+from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.molecules.competition import Competition, Standing, Team
 from chemwidgets.widgets.kit import read_upload
 from chemwidgets.widgets.kit.reactive import tracked
@@ -19,15 +22,18 @@ class Desk:
 
     def __init__(self, competition: Competition) -> None:
         self.competition = competition
-        self.training, self.test = competition.training_table(), competition.test_table()
         self._typed = ("", "")
         self._receipt = ""
         self._revision, self._standing = competition.revision(), competition.standing()
+        rules = self._standing.rules
+        self.caption = Caption(rules.title + ", simulated" * rules.simulated, label(rules.target, rules.unit))
+        self.training = with_origin(competition.training_table(), self.caption.data, None, {})
+        self.test = with_origin(competition.test_table(), f"{self.caption.data}, test molecules", None, {})
         self.state = MoleculeState(
-            offers_default=self._standing.rules.offers_default,
+            offers_default=rules.offers_default,
             table=self.training,
             smiles_column="smiles",
-            target=self._standing.rules.target,
+            target=rules.target,
             candidates=self.test,
             method="ridge",  # quick, since a whole class starts it at once
             features=("morgan",),

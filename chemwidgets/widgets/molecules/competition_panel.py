@@ -6,9 +6,8 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets.common.tables import label
-from chemwidgets.molecules.competition.rankings import PRIVATE, PUBLIC
-from chemwidgets.molecules.competition.scoring import SCORE_DIGITS
-from chemwidgets.molecules.learners.recipes import BASELINES
+from chemwidgets.molecules import BASELINES
+from chemwidgets.molecules.competition import PRIVATE, PUBLIC, SCORE_DIGITS
 from chemwidgets.widgets.kit import (
     Button,
     Controls,
@@ -39,8 +38,8 @@ def build(desk: Desk) -> Widget:
         stack(*(Controls(partial(fields, desk)) for fields in forms)),
         Finding(lambda: _finding(desk)),
         Stats(lambda: _figures(desk)),
-        TableView(lambda: _ranking("Final ranking", desk.standing.final_ranking)),
-        TableView(lambda: _ranking("Public leaderboard", desk.standing.leaderboard)),
+        TableView(lambda: _ranking(desk, "Final ranking", desk.standing.final_ranking)),
+        TableView(lambda: _ranking(desk, "Public leaderboard", desk.standing.leaderboard)),
         TableView(lambda: _submissions(desk)),
     )
 
@@ -84,10 +83,11 @@ def _submission_fields(desk: Desk) -> list[Field] | None:
 
 
 def _data_fields(desk: Desk) -> list[Field]:
+    name = desk.caption.file_name
     return [
         Heading("To work elsewhere"),
-        Download("Download training file", lambda: table_file("train.csv", desk.training)),
-        Download("Download test file", lambda: table_file("test.csv", desk.test)),
+        Download("Download training file", lambda: table_file(name("train", "csv"), desk.training)),
+        Download("Download test file", lambda: table_file(name("test", "csv"), desk.test)),
         Note("A submission is a table with the columns Id and Prediction, and a row for each Id of the test file."),
     ]
 
@@ -119,13 +119,15 @@ def _figures(desk: Desk) -> dict[str, str] | None:
     return figures or None
 
 
-def _ranking(title: str, table: pd.DataFrame | None) -> Table | None:
+def _ranking(desk: Desk, title: str, table: pd.DataFrame | None) -> Table | None:
     if table is None:
         return None
     baselines = [row for row, name in enumerate(table["Team"]) if name in BASELINES.values()]
-    return Table(title, table, muted=baselines, digits=SCORE_DIGITS)
+    return Table(title, table, muted=baselines, digits=SCORE_DIGITS, caption=desk.caption)
 
 
 def _submissions(desk: Desk) -> Table | None:
     table = desk.standing.submissions
-    return None if table is None or table.empty else Table("Your submissions", table, digits=SCORE_DIGITS)
+    if table is None or table.empty:
+        return None
+    return Table("Your submissions", table, digits=SCORE_DIGITS, caption=desk.caption)

@@ -1,23 +1,20 @@
 """What more data would buy, and what the penalty does to the weights."""
 
-import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.common.tables import label
-from chemwidgets.widgets.kit import Axis, Chart, Finding, Plot, Table, TableView, Text, columns, sidebar
-from chemwidgets.widgets.molecules.parts import amount, model_controls, rmse_label
+from chemwidgets.molecules import amount, exhibits
+from chemwidgets.widgets.kit import Chart, Finding, Plot, TableView, Text, columns, sidebar
+from chemwidgets.widgets.molecules.parts import model_controls, table_of
 from chemwidgets.widgets.molecules.state import MoleculeState
-
-_WEIGHTS_DRAWN = 6
 
 
 def build(state: MoleculeState) -> Widget:
     return sidebar(
         model_controls(state),
         Finding(lambda: _finding(state)),
-        columns(Chart(lambda: _learning(state)), Chart(lambda: _weights(state))),
+        columns(Chart(lambda: state.curve.plot()), Chart(lambda: _weights(state))),
         Text(lambda: _cross_validation(state)),
-        TableView(lambda: Table("Error at each penalty", state.path.table) if state.is_penalised else None),
+        TableView(lambda: table_of(exhibits.penalties(state.path)) if state.is_penalised else None),
     )
 
 
@@ -41,22 +38,5 @@ def _cross_validation(state: MoleculeState) -> str:
     )
 
 
-def _learning(state: MoleculeState) -> Plot:
-    errors = state.curve["rmse"]
-    plot = Plot(
-        "Learning curve", Axis("Training molecules", include=(0,)), Axis(f"Test {rmse_label(state)}", include=(0,))
-    )
-    return plot.line(errors.index, errors).points(errors.index, errors)
-
-
 def _weights(state: MoleculeState) -> Plot | None:
-    if not state.is_penalised:
-        return None
-    path = state.path
-    weights, penalty = path.weights, path.nearest(state.penalty)
-    largest = np.argsort(-weights.loc[path.best_penalty].abs().to_numpy(), kind="stable")[:_WEIGHTS_DRAWN]
-    title = f"Regularisation path: {path.table['nonzero'][penalty]:,} of {weights.shape[1]:,} weights in use"
-    plot = Plot(title, Axis("Penalty", log=True), label("Weight", state.data.unit))
-    for colour, column in enumerate(largest):
-        plot.line(path.penalties, weights.iloc[:, column], weights.columns[column], colour=colour)
-    return plot.rule(x=penalty, colour="ink")
+    return state.path.plot.weights(penalty=state.penalty) if state.is_penalised else None

@@ -1,6 +1,7 @@
 """The lab: its panels, and how it takes data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from chemwidgets import molecules
@@ -8,12 +9,10 @@ from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import TableSource, notes_of
-from chemwidgets.molecules.examples.datasets import REAL_DATA, described
-from chemwidgets.molecules.examples.simulation import NOTE
-from chemwidgets.molecules.io.columns import named_column
-from chemwidgets.molecules.io.reading import read_molecules
-from chemwidgets.widgets.kit import App, Panel, read_upload
+from chemwidgets.common.reports import Document
+from chemwidgets.common.tables import TableSource
+from chemwidgets.molecules import REAL_DATA, described, named_column, read_molecules
+from chemwidgets.widgets.kit import App, Panel, Pending, read_upload
 from chemwidgets.widgets.molecules import (
     candidates_panel,
     curves_panel,
@@ -48,8 +47,21 @@ class Lab(App[MoleculeState]):
         smiles, target, file = choices.pop("smiles", None), choices.pop("target", None), files[0]
         return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, smiles, target)
 
-    def python(self) -> str:
-        return lab_code(self.state)
+    def analysis_code(self) -> str:
+        return lab_code(self.state, self.figures())
+
+    def report(self) -> Callable[[Progress], Document]:
+        state, fitted = self.state, None
+        data, options, evaluation, split = state.data, state.options, state.evaluation, state.split
+        with suppress(Pending):
+            fitted = state.model
+        baselines = model_panel.ready_baselines(state)
+
+        def describe(progress: Progress) -> Document:
+            model = fitted or molecules.train(data, **options, progress=progress)
+            return molecules.describe(model, evaluation, baselines, split)
+
+        return describe
 
 
 class MoleculeLab(Lab):
@@ -80,4 +92,4 @@ class MoleculeLab(Lab):
 
     @property
     def shows_example(self) -> bool:
-        return NOTE in notes_of(self.state.table)
+        return molecules.is_example(self.state.table)

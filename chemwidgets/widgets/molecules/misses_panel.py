@@ -3,9 +3,9 @@
 from ipywidgets import Widget
 
 from chemwidgets import molecules
-from chemwidgets.molecules.io.labelled import row_name
-from chemwidgets.widgets.kit import Finding, Pictures, Table, TableView, sidebar
-from chemwidgets.widgets.molecules.parts import Picture, amount, capitalised, model_controls
+from chemwidgets.common.plotting import Figure
+from chemwidgets.widgets.kit import Finding, Pictures, TableView, sidebar
+from chemwidgets.widgets.molecules.parts import model_controls, table_of
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _DRAWN = 6
@@ -16,7 +16,7 @@ def build(state: MoleculeState) -> Widget:
         model_controls(state),
         Finding(lambda: _finding(state)),
         Pictures(lambda: _worst(state)),
-        TableView(lambda: Table("Test predictions, worst first", state.evaluation.table)),
+        TableView(lambda: table_of(molecules.exhibits.misses(state.evaluation))),
     )
 
 
@@ -30,12 +30,6 @@ def _finding(state: MoleculeState) -> str:
     )
 
 
-def _worst(state: MoleculeState) -> list[Picture]:
-    unit, worst = state.data.unit, state.evaluation.table.head(_DRAWN)
-    return [
-        (
-            f"{capitalised(row_name(worst, at))}: true {amount(true, unit)}, predicted {amount(predicted, unit)}",
-            molecules.draw(smiles),
-        )
-        for at, (smiles, true, predicted) in enumerate(worst[["smiles", "true", "predicted"]].itertuples(index=False))
-    ]
+def _worst(state: MoleculeState) -> list[Figure]:
+    evaluation = state.evaluation
+    return [evaluation.plot.miss(place + 1) for place in range(min(_DRAWN, len(evaluation.test)))]

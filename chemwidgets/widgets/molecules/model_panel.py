@@ -1,14 +1,11 @@
 """A model's test error beside the practical's baselines."""
 
-import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.tables import notes_of
-from chemwidgets.molecules.examples.simulation import NOTE
+from chemwidgets.molecules import amount
 from chemwidgets.widgets.kit import (
-    Axis,
     Chart,
     Controls,
     Field,
@@ -23,11 +20,10 @@ from chemwidgets.widgets.kit import (
     columns,
     sidebar,
 )
-from chemwidgets.widgets.molecules.parts import amount, model_controls, picked_picture, rmse_label
+from chemwidgets.widgets.molecules.parts import model_controls, picked_picture
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 _SPLITS = {"random": "Random", "scaffold": "By scaffold"}
-_MOST_TIPS = 1_000  # more points than this are a cloud, which has none
 
 
 def build(state: MoleculeState) -> Widget:
@@ -48,12 +44,16 @@ def _split_fields(state: MoleculeState) -> list[Field]:
     ]
 
 
-def _baselines(state: MoleculeState) -> dict[str, float]:
+def ready_baselines(state: MoleculeState) -> dict[str, molecules.Evaluation]:
     """Empty until they are ready, or if the bits do not vary: the model's own score waits for neither."""
     try:
-        return {molecules.BASELINES[name]: result.rmse for name, result in state.baselines.items()}
+        return state.baselines
     except (Pending, InputError):
         return {}
+
+
+def _baselines(state: MoleculeState) -> dict[str, float]:
+    return {molecules.BASELINES[name]: result.rmse for name, result in ready_baselines(state).items()}
 
 
 def _scores(state: MoleculeState) -> dict[str, str]:
@@ -74,32 +74,17 @@ def _finding(state: MoleculeState) -> str:
             if gain >= 0.005
             else "It does not beat both baselines."
         )
-    return " ".join(words + ["The data are simulated."] * (NOTE in notes_of(state.table)))
+    return " ".join(words + ["The data are simulated."] * molecules.is_example(state.table))
 
 
 def _parity(state: MoleculeState) -> Plot:
-    result = state.evaluation
-    test = result.test
-    plot = Plot("Predicted against true", f"True {test.label}", f"Predicted {test.label}").rule()
-    named = zip(state.test_names, test.values, result.predictions, strict=True) if len(test) <= _MOST_TIPS else ()
-    tips = [f"{name}: true {true:.3g}, predicted {predicted:.3g}" for name, true, predicted in named]
-    plot.points(
-        test.values, result.predictions, size=6, tips=tips, on_click=lambda at: state.set(picked=int(test.rows[at]))
-    )
-    picked = np.flatnonzero(test.rows == state.picked)
-    return plot.points(test.values[picked], result.predictions[picked], colour=1, size=12, marker="diamond")
+    plot = molecules.plots.parity(state.evaluation, marked=state.picked)
+    return plot.clickable("molecules", state.setter("picked"), "Click to see it.")
 
 
 def _penalties(state: MoleculeState) -> Plot | None:
     if not state.is_penalised:
         return None
-    path = state.path
-    plot = Plot(
-        "Error against penalty",
-        Axis("Penalty", log=True),
-        Axis(rmse_label(state), include=(0,)),
-        on_click=lambda penalty, _: state.set(penalty=penalty),
-    )
-    for colour, name in enumerate(["test", "cross-validated", "training"]):
-        plot.line(path.penalties, path.table[name], name.capitalize(), colour=colour, dashed=name == "training")
-    return plot.rule(x=path.nearest(state.penalty), colour="ink")
+    plot = molecules.plots.penalty_errors(state.path, penalty=state.penalty)
+    plot.on_click = lambda penalty, _: state.set(penalty=penalty)
+    return plot

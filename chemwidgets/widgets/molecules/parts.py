@@ -3,25 +3,15 @@
 from ipywidgets import Widget
 
 from chemwidgets import molecules
-from chemwidgets.common.tables import label
-from chemwidgets.molecules.learners.recipes import DEFAULT
-from chemwidgets.widgets.kit import Checkbox, Chips, Controls, Field, Note, Select, Slider, stack
+from chemwidgets.common.plotting import Figure
+from chemwidgets.common.reports import Exhibit
+from chemwidgets.molecules import DEFAULT
+from chemwidgets.widgets.kit import Checkbox, Chips, Controls, Field, Note, Select, Slider, Table, stack
 from chemwidgets.widgets.molecules.state import MoleculeState
 
-Picture = tuple[str, str]
 
-
-def amount(value: float, unit: str) -> str:
-    return f"{value:#.3g} {unit}".strip() if abs(value) < 100 else f"{value:,.0f} {unit}".strip()
-
-
-def capitalised(name: str) -> str:
-    """A row's name for the start of a caption. A heading of the user's keeps its case."""
-    return f"R{name[1:]}" if name.startswith("row ") else name
-
-
-def rmse_label(state: MoleculeState) -> str:
-    return label("RMSE", state.data.unit)
+def table_of(exhibit: Exhibit) -> Table:
+    return Table(exhibit.title, exhibit.frame, digits=exhibit.digits, caption=exhibit.caption)
 
 
 def model_controls(state: MoleculeState, *more: Widget) -> Widget:
@@ -54,14 +44,7 @@ def _penalty_fields(state: MoleculeState) -> list[Field] | None:
     ]
 
 
-def picked_picture(state: MoleculeState) -> list[Picture]:
+def picked_picture(state: MoleculeState) -> list[Figure]:
     """The molecule that was clicked, or else the worst miss."""
-    data, misses = state.data, state.evaluation
-    clicked = state.picked is not None and state.picked in data.rows
-    row = state.picked if clicked else misses.test.rows[abs(misses.errors).argmax()]
-    position = data.rows.tolist().index(row)
-    facts = f"{capitalised(state.names.name(position))}: {data.target} {amount(data.values[position], data.unit)}"
-    for predicted in misses.predictions[misses.test.rows == row]:
-        facts += f", predicted {amount(predicted, data.unit)}"
-    opening = "" if clicked else "The worst miss; click a point for another. "
-    return [(f"{opening}{facts}. {data.smiles[position]}", molecules.draw(data.smiles[position], size=(260, 190)))]
+    clicked = [state.picked] if state.picked is not None and state.picked in state.data.rows else []
+    return [state.data.plot.molecule(*clicked, evaluation=state.evaluation)]

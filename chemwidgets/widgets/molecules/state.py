@@ -1,6 +1,7 @@
 """The lab's inputs, and the models that follow from them."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -13,22 +14,20 @@ from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Reading, RowNames
 from chemwidgets.common.saved_work import SavedTable
-from chemwidgets.common.tables import annotate, as_typed, units_of
-from chemwidgets.molecules.analysis.splits import SplitKind
-from chemwidgets.molecules.io.columns import (
+from chemwidgets.common.tables import annotate, as_typed, source_name, units_of
+from chemwidgets.molecules import (
+    DEFAULT,
     MOLECULE,
     TARGET,
-    column_of,
+    Recipe,
+    SplitKind,
+    beside,
     identifiers_of,
-    is_practicals,
     named_column,
     read_roles,
     read_what_is_clear,
     without_practical_bits,
 )
-from chemwidgets.molecules.io.reading import beside
-from chemwidgets.molecules.io.submissions import columns_to_return, predictions_csv
-from chemwidgets.molecules.learners.recipes import DEFAULT, Recipe
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MAX_ROWS = 100_000
@@ -133,31 +132,19 @@ class MoleculeState(State):
     @derived
     def options(self) -> dict[str, Any]:
         """The keywords of `molecules.train` for the model on screen."""
-        recipe = self.recipe
-        if recipe.is_default:
-            return {"seed": recipe.seed}
-        penalty = {"penalty": self.path.nearest(self.penalty)} if self.is_penalised else {}
-        return {"model": recipe.model, "features": list(recipe.features), **penalty, "seed": recipe.seed}
+        penalty = self.path.nearest(self.penalty) if self.is_penalised else None
+        return replace(self.recipe, penalty=penalty).keywords
 
     @background
     def data(self) -> Callable[[Progress], molecules.Dataset]:
         load = partial(molecules.load, self.table, **self.stated)
         return lambda progress: load(features=molecules.FEATURES, progress=progress)
 
-    @derived
-    def names(self) -> RowNames:
-        """What the molecules of `data` are called."""
-        return self.data.names.in_words()
-
     @background
     def sides(self) -> Callable[[Progress], tuple[molecules.Dataset, molecules.Dataset]]:
         """The training molecules, and the test molecules."""
         split = partial(molecules.split, self.data, self.split, test_share=self.test_share, seed=self.seed)
         return lambda progress: split()
-
-    @derived
-    def test_names(self) -> list[str]:
-        return list(map(self.names.name, np.searchsorted(self.data.rows, self.sides[1].rows).tolist()))
 
     @background
     def baselines(self) -> Callable[[Progress], dict[str, molecules.Evaluation]]:
@@ -181,7 +168,7 @@ class MoleculeState(State):
         return self.path.at(self.penalty) if self.is_penalised else self._fitted_evaluation
 
     @background
-    def curve(self) -> Callable[[Progress], pd.DataFrame]:
+    def curve(self) -> Callable[[Progress], molecules.LearningCurve]:
         sides, options = self.sides, self.options
         return lambda progress: molecules.learning_curve(*sides, **options, progress=progress)
 
@@ -212,6 +199,10 @@ class MoleculeState(State):
         return str(self.sides[1].smiles[0]) if self.typed is None else self.typed
 
     @derived
+    def smiles_problem(self) -> str:
+        return molecules.smiles_problem(self.shown_smiles)
+
+    @derived
     def explanation(self) -> molecules.Explanation:
         return molecules.explain(self.model, self.shown_smiles)
 
@@ -238,21 +229,29 @@ class MoleculeState(State):
             raise NeedsChoice(doubt.question, "candidate_smiles", doubt.choices) from doubt
 
     @derived
+    def candidate_column(self) -> str:
+        return self.candidate_reading.columns(MOLECULE)[0]
+
+    @derived
+    def candidate_source(self) -> str:
+        return source_name(self.typed_candidates) or "candidates"
+
+    @derived
     def candidate_names(self) -> RowNames:
         return RowNames.of(self.typed_candidates, next(iter(identifiers_of(self.candidate_reading)), None))
 
     @background
     def candidate_predictions(self) -> Callable[[Progress], pd.DataFrame]:
         """For each candidate in order, the five columns of `Model.predict`."""
-        smiles, model = self.typed_candidates[column_of(self.candidate_reading, MOLECULE)].tolist(), self.model
+        smiles, model = self.typed_candidates[self.candidate_column].tolist(), self.model
         return lambda progress: model.predict(smiles, progress=progress)
 
     @derived
     def goal(self) -> tuple[float, float]:
         """The wanted value and its tolerance: those chosen, or else the lower quartile and a quarter of the spread."""
         values = self.data.values
-        wanted = float(f"{np.quantile(values, 0.25):.2g}") if self.wanted is None else self.wanted
-        return wanted, self.tolerance or float(f"{values.std() / 4:.1g}") or 1.0
+        wanted = float(f"{np.quantile(values, 0.25):.1e}") if self.wanted is None else self.wanted
+        return wanted, self.tolerance or float(f"{values.std() / 4:.0e}") or 1.0
 
     @derived
     def ranking(self) -> pd.DataFrame:
@@ -264,9 +263,7 @@ class MoleculeState(State):
 
     def submission(self) -> bytes:
         """What `write_predictions` gives for `candidates`. It raises `Pending` until that is ready."""
-        table = self.typed_candidates
-        own = columns_to_return(table, self.candidate_reading, only_id=is_practicals(table))
-        return predictions_csv(own, self.candidate_predictions)
+        return molecules.predictions_file(self.typed_candidates, self.candidate_reading, self.candidate_predictions)
 
     def choose_method(self, method: str) -> None:
         self.set(method=method, penalty=None)

@@ -99,7 +99,7 @@ def test_faulty_model_files_are_refused(default, tmp_path):
     for content in (b"", whole[:5000], pickle.dumps({}), changed(values=np.array([{}])), changed(header=np.zeros(3))):
         with pytest.raises(InputError, match="damaged"):
             molecules.load_model(content)
-    newer = json.dumps({"format": "chemwidgets molecule model", "version": 2}).encode()
+    newer = json.dumps({"format": "chemwidgets molecule model", "version": 3}).encode()
     with pytest.raises(InputError, match="newer"):
         molecules.load_model(changed(header=np.frombuffer(newer, np.uint8)))
 
@@ -138,7 +138,7 @@ def test_leave_one_out_predictions_equal_those_of_refitting(data, monkeypatch):
 def test_the_plain_forest_predicts_as_scikit_learns(data):
     known, new = (data.molecules.graphs.take(rows) for rows in (np.arange(40), np.arange(40, 60)))
     ours, _ = forest.fit_forest(known, data.values[:40], seed=1)
-    theirs = RandomForestRegressor(len(ours.roots), max_features=1 / 3, random_state=1)
+    theirs = RandomForestRegressor(len(ours.trees.roots), max_features=1 / 3, random_state=1)
     theirs.fit(forest._inputs(known, ours.vocabulary), data.values[:40])
     assert ours.predict(new) == pytest.approx(theirs.predict(forest._inputs(new, ours.vocabulary)))
 

@@ -33,7 +33,7 @@ def test_the_slider_moves_the_score_without_refitting(lab):
     driving.use(lab, "Penalty", 1e5)
     assert lab.state.path is path
     assert lab.state.evaluation.rmse > 2 * before
-    assert f"{lab.state.evaluation.rmse:.3f} eV" in driving.words(lab)
+    assert f"{lab.state.evaluation.rmse:.3g} eV" in driving.words(lab)
     assert all(name in driving.words(lab) for name in ("Linear baseline", "Forest baseline"))
     driving.use(lab, "Choose it by cross-validation", True)
     assert lab.state.evaluation.rmse == before
@@ -54,7 +54,7 @@ def test_a_click_draws_that_molecule(lab):
     lab.panel = "Map"
     for colouring in ("Target", "Misses", "Split"):
         driving.use(lab, "Colour by", colouring)
-    driving.plots(lab)["Chemical space"].layers[0].on_click(0)
+    driving.plots(lab)["Chemical space, by split"].layers[0].on_click(0)
     assert lab.state.sides[0].smiles[0] in driving.words(lab)
 
 
@@ -64,7 +64,7 @@ def test_a_typed_smiles_is_answered_and_stays_text(lab):
     assert "Not a molecule yet" in driving.words(lab)
     assert "<b>" not in driving.words(lab)
     driving.use(lab, "SMILES", "c1ccc(s1)-c1ccccn1")
-    assert f"{lab.state.model.predict(['c1ccc(s1)-c1ccccn1'])['prediction'][0]:.2f} eV" in driving.words(lab)
+    assert f"{lab.state.model.predict(['c1ccc(s1)-c1ccccn1'])['prediction'][0]:.3g} eV" in driving.words(lab)
     driving.use(lab, "SMILES", "[Na+].[Cl-]")
     assert "unlike the training set" in driving.words(lab)
 
@@ -131,7 +131,7 @@ def test_candidates_come_back_as_typed_on_screen_in_files_and_in_python(lab, nam
         molecules.rank(lab.state.model.predict(CASES / name), *lab.state.goal[:1], tolerance=lab.state.goal[1]),
     ):
         assert sorted(ranking[expected.columns].to_numpy().tolist()) == sorted(expected.to_numpy().tolist())
-        assert ranking["chance"].dropna().is_monotonic_decreasing
+        assert ranking.filter(like="chance").iloc[:, -1].dropna().is_monotonic_decreasing
 
 
 def test_two_columns_of_smiles_are_asked_about_and_the_card_changes_the_rest(table, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource, as_typed, numbers, typed
@@ -31,7 +32,7 @@ class Score(Printable):
 
     def _sections(self) -> list[Section]:
         blank = [f"{self.n_blank:,} more have no prediction, and are not counted."] if self.n_blank else []
-        return [f"RMSE {self.rmse:.5g} on {self.n_scored:,} molecules.", *blank]
+        return [f"RMSE {figures(self.rmse, 5)} on {self.n_scored:,} molecules.", *blank]
 
 
 def score(
@@ -45,6 +46,19 @@ def score(
     our_key, their_key = _keys(ours, theirs)
     predicted = ours.values_by(our_key, stage(progress, 0, 0.5))
     true = theirs.values_by(their_key, stage(progress, 0.5, 1))
+    if not (predicted.index.equals(true.index) and true.index.is_monotonic_increasing and true.index.is_unique):
+        predicted, true = _matched(ours, our_key, predicted, theirs, their_key, true)
+    has_truth = true.notna().to_numpy()
+    if not (known := has_truth & predicted.notna().to_numpy()).any():
+        raise InputError("No row has both a prediction and a true value. Check the two files.")
+    error = rmse(predicted.to_numpy()[known], true.to_numpy()[known])
+    return Score(error, int(known.sum()), int(has_truth.sum() - known.sum()))
+
+
+def _matched(
+    ours: "_Side", our_key: str | None, predicted: pd.Series, theirs: "_Side", their_key: str | None, true: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """The two, row for row. This takes hash tables of the keys, which files in the same order can do without."""
     is_structure = our_key is not None and our_key == ours.smiles
     if is_structure:
         predicted = predicted[~predicted.index.duplicated()]
@@ -61,10 +75,7 @@ def score(
     if len(missing := true.index[~true.index.isin(predicted.index)]):
         lacking = f"{our_key or 'row'} {listing(missing[:1000], 5)}"
         raise InputError(f"The predictions lack the {lacking}. Give a row for every molecule.")
-    matched = predicted.reindex(true.index).to_numpy()
-    if not (known := ~np.isnan(matched)).any():
-        raise InputError("No row has both a prediction and a true value. Check the two files.")
-    return Score(rmse(matched[known], true.to_numpy()[known]), int(known.sum()), int((~known).sum()))
+    return predicted.reindex(true.index), true
 
 
 def plain_id(text: str) -> str:
@@ -98,7 +109,8 @@ class _Side:
         values, keys, columns = [], [], {self.column, key or self.column}
         for block in self.source.blocks(columns, most_rows=MAX_TRAINING_ROWS, progress=progress):
             values.append(numbers(block, self.column))
-            keys += [as_typed(block, [key])[key].to_numpy()] if key else []
+            if key:  # the reader keeps the likes of 007 as text, so whole numbers need no second reading
+                keys.append((block if block[key].dtype.kind == "i" else as_typed(block, [key]))[key].to_numpy())
         whole = np.concatenate(values)
         if not all(part.dtype.kind == "i" for part in keys):  # whole numbers take far less memory than their text
             keys = [np.array(["" if pd.isna(cell) else spell(cell) for cell in part.tolist()], object) for part in keys]

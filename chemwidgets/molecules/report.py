@@ -1,0 +1,95 @@
+"""A model's report."""
+
+from collections.abc import Mapping
+
+from chemwidgets.common.errors import listing
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Figure, figure_code
+from chemwidgets.common.reports import Document, Exhibit
+from chemwidgets.common.scripts import variable, writing_script
+from chemwidgets.molecules import exhibits, plots
+from chemwidgets.molecules.analysis.evaluation import Evaluation
+from chemwidgets.molecules.code import model_code
+from chemwidgets.molecules.learners.forest import Blend
+from chemwidgets.molecules.learners.huckel_network import HuckelNetwork
+from chemwidgets.molecules.models import Model
+from chemwidgets.molecules.wording import amount
+
+_MORGAN = "Rogers and Hahn, J. Chem. Inf. Model. 2010, 50, 742"
+_FEATURES = {
+    "bits": f"256 Morgan bits of radius 1 with feature invariants ({_MORGAN})",
+    "morgan": f"counts of up to 2,048 of the commonest Morgan fragments of radius 2 ({_MORGAN})",
+    "descriptors": "standardised descriptors of size and composition",
+    "huckel": "the standardised gap and frontier levels of a Hückel model with Streitwieser's parameters",
+}
+_SPLITS = {"random": "at random", "scaffold": "by generic scaffold (Bemis and Murcko, J. Med. Chem. 1996, 39, 2887)"}
+
+
+def describe(
+    model: Model, evaluation: Evaluation | None = None, baselines: Mapping[str, Evaluation] = {}, split: str = "random"
+) -> Document:
+    """The contents of a model's report. An `evaluation` of its recipe, on a `split` of that kind, is added to them."""
+    has_errors = bool(len(model.held_out.rows))
+    shown: list[Figure] = [
+        plots.held_out(model),
+        *([plots.residuals(model)] if has_errors else ()),
+        plots.spread(model),
+    ]
+    tables = [exhibits.scores(model, evaluation, baselines), *([exhibits.held_out_misses(model)] if has_errors else ())]
+    if len(model.left_out):
+        tables.append(Exhibit("Rows left out", model.left_out, model.caption))
+    with writing_script():
+        lines = [model_code(model), f"print({variable('model', model)}.verdict)"]
+        lines += [figure_code(figure, figure.file_name("png")) for figure in shown]
+    finding, method = model.verdict, _method(model)
+    if evaluation:
+        count, error = len(evaluation.test), amount(evaluation.rmse, model.unit)
+        finding += f" Refitted without a test set of {count:,} molecules, it predicts those with an RMSE of {error}."
+        method += f" The test set was drawn {_SPLITS[split]}, with identical structures kept on one side."
+        shown.insert(1, plots.parity(evaluation))
+    title, code = f"A model of {model.target} from molecular structure", "\n".join(lines) + "\n"
+    return Document(title, model.caption, finding, model.reading, method, shown, tables, model.notes, code)
+
+
+def _method(model: Model) -> str:
+    return (
+        f"The SMILES of {model.n_molecules:,} molecules were parsed with RDKit, and stereochemistry was ignored. "
+        f"{_default(model) if model.recipe.is_default else _estimator(model)} "
+        "Prediction intervals are normalised conformal intervals from those held-out errors (Papadopoulos et al., "
+        "J. Artif. Intell. Res. 2011, 40, 815), which widen with the rarity of a molecule's fragments. "
+        f"The random seed was {model.recipe.seed}."
+    )
+
+
+def _default(model: Model) -> str:
+    opening = f"The target, {model.label}, was modelled by {model.method}."
+    if "textbook" not in model.method:
+        opening += " The Hückel parameters were fitted by Levenberg-Marquardt, under Gaussian priors."
+    if isinstance(model.predictor.learner, HuckelNetwork):
+        return (
+            f"{opening} The network learnt the remaining error from orbital-weighted fragment counts, with Adam "
+            "(Kingma and Ba, ICLR 2015). Errors were measured on a random set of molecules that it was not fitted to."
+        )
+    is_blend = isinstance(model.predictor.learner, Blend)
+    forest = ", blended with the out-of-bag predictions of a random forest (Breiman, Mach. Learn. 2001, 45, 5)"
+    return (
+        f"{opening} Its kernels compare the linearised Hückel model, frontier levels, composition and fragment "
+        "counts, with weights that maximise the marginal likelihood (Rasmussen and Williams, Gaussian Processes for "
+        "Machine Learning, 2006). Repeats of a structure were averaged. Errors are those of leave-one-out "
+        f"predictions{forest * is_blend}; the weights were not chosen anew for each."
+    )
+
+
+def _estimator(model: Model) -> str:
+    recipe = model.recipe
+    library = " in scikit-learn (Pedregosa et al., J. Mach. Learn. Res. 2011, 12, 2825)" * recipe.is_named
+    penalty = f" with a penalty (alpha) of {figures(recipe.penalty)}, the same in every fold," if recipe.penalty else ""
+    most = recipe.kind.most_rows
+    sample = f" Each fit used a random {most:,} molecules." if most and model.n_molecules > most else ""
+    is_partial = 0 < len(model.held_out.rows) < model.n_molecules
+    folds = f", in as many of the folds as held {len(model.held_out.rows):,} molecules" * is_partial
+    return (
+        f"The target, {model.label}, was modelled{library} by the estimator '{recipe.kind.title}'{penalty} on "
+        f"{listing(_FEATURES[name] for name in recipe.features)}.{sample} Errors were measured by five-fold "
+        f"cross-validation{folds}, with identical structures kept in one fold."
+    )
