@@ -67,11 +67,13 @@ class State(traitlets.HasTraits):
 
     def __init_subclass__(cls) -> None:
         cls.declared = dict(cls.declared)
-        for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
-            if cast(object, get_origin(annotation)) is not ClassVar:
-                setting = cls.declared[name] = _Setting(annotation, vars(cls).get(name, traitlets.Undefined))
-                setattr(cls, name, setting)
-                setting.class_init(cls, name)
+        plain_bases = [base for base in cls.__bases__ if not issubclass(base, State)]  # such as a science's fields
+        for owner in (*plain_bases, cls):
+            for name, annotation in inspect.get_annotations(owner, eval_str=True).items():
+                if cast(object, get_origin(annotation)) is not ClassVar:
+                    setting = cls.declared[name] = _Setting(annotation, vars(owner).get(name, traitlets.Undefined))
+                    setattr(cls, name, setting)
+                    setting.class_init(cls, name)
 
     def __init__(self, **values: Any) -> None:
         self._lock = threading.RLock()  # JupyterLab handles widget messages and cells on different threads
