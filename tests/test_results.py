@@ -14,9 +14,7 @@ from chemwidgets.tools import TOOLS
 
 
 def replayed(table):
-    campaign = adsorption.Campaign(table)
-    campaign.run()
-    return campaign
+    return adsorption.Campaign.from_ground_truth(table).run()
 
 
 # For each tool: from its example to its main result, and from its example to something to predict.
