@@ -12,20 +12,21 @@ import psutil
 
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import tga
+from chemwidgets.common.units import GAS_CONSTANT
 
 MATERIALS = 100
 R2_TARGETS = {1: 0.98, 2: 0.98, 3: 0.85}
 
 
 def euler_loop(labels, exp):
-    """One row of features by the source's step, in plain Python."""
+    """One row of features by Lauer et al.'s step, in plain Python."""
     row = []
     for seconds in (24, 12, 4, 3):
         left = labels[6:9]
         for step in range(266):
             temperature, total = 293.15 + 2 * step, 0.0
             for at in range(3):
-                rate = labels[9 + at] * left[at] * exp(-labels[12 + at] / (8.3145 * temperature))
+                rate = labels[9 + at] * left[at] * exp(-labels[12 + at] / (GAS_CONSTANT * temperature))
                 left[at] = max(left[at] - rate * seconds, 0)
                 total += rate
             row.append(total)

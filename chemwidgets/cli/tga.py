@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from chemwidgets.cli.outputs import check_output
+from chemwidgets.cli.outputs import ReportOption, check_output, check_report
 from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.progress import progress_bar, stage
 
@@ -33,7 +33,7 @@ Files = Annotated[list[Path], typer.Argument(help="Instrument files, or a folder
 Stored = Annotated[Path, typer.Argument(help="A database's folder, or a header-less CSV file of features.")]
 Window = Annotated[tuple[float, float] | None, typer.Option(help="From and to, in K. By default, after drying.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. By default every core, for large jobs.")]
-Predictions = Annotated[Path, typer.Option("--output", "-o", help="In the source's layout.")]
+Predictions = Annotated[Path, typer.Option("--output", "-o", help="In Lauer et al.'s layout.")]
 Stepping = Annotated[Method | None, typer.Option(help="How curves were made. By default, as the database records.")]
 
 
@@ -52,7 +52,6 @@ def _read(
 ) -> list["Run"]:
     from chemwidgets import tga
     from chemwidgets.common.tables import read_quantity
-    from chemwidgets.tga.io.extraction import NeedsSampleMass
 
     masses = {run: read_quantity(mass, "mg") for run, mass in _pairs(sample_mass).items()}
     options: dict[str, Any] = {"time_unit": time_unit, "temperature_unit": temperature_unit, "mass_unit": mass_unit}
@@ -61,7 +60,7 @@ def _read(
         raise InputError("Give --sample-mass either once for all runs, or as RUN=MASS for each.")
     try:
         return tga.read(files, roles=_pairs(role), units=_pairs(unit), **options)
-    except NeedsSampleMass as doubt:
+    except tga.NeedsSampleMass as doubt:
         raise InputError(
             f"{doubt.question}\n  Give it in mg: --sample-mass {shlex.quote(f'{doubt.run}=8.2')}"
         ) from doubt
@@ -99,6 +98,7 @@ def fit(
     order: Annotated[float | None, typer.Option(help="Fix every reaction order.")] = None,
     window: Window = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv, .json or .fds file.")] = None,
+    report: ReportOption = None,
     fuel: Annotated[str | None, typer.Option(help="For FDS: the gas species released.")] = None,
     density: Annotated[float | None, typer.Option(help="For FDS, in kg/m3.")] = None,
     conductivity: Annotated[float | None, typer.Option(help="For FDS, in W/(m K).")] = None,
@@ -109,14 +109,19 @@ def fit(
 ) -> None:
     """Fit parallel reactions to runs of one material."""
     from chemwidgets import tga
+    from chemwidgets.common.formatting import cell_text
 
     check_output(output, *files)
+    check_report(report, *files)
     suffix = output.suffix.lower() if output else ".csv"
     require_choice(suffix, (".csv", ".json", ".fds"), "kind of output")
     runs = _read(files, **reading)
     with progress_bar() as progress:
         result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress)
-    typer.echo(f"{result}\n{result.errors.to_string(float_format='{:.4g}'.format)}")
+    typer.echo(f"{result}\n{result.errors.to_string(float_format=cell_text)}")
+    if report:
+        result.report(report)
+        typer.echo(f"Wrote {report}.")
     if output and suffix == ".fds":
         thermal = {"conductivity": conductivity, "specific_heat": specific_heat, "heat_of_reaction": heat_of_reaction}
         _write(
@@ -169,8 +174,8 @@ def generate(
     components: int = 3,
     seed: int = 0,
     noise: Annotated[float, typer.Option(help="Its standard deviation, as a share of each curve's peak.")] = 0.0,
-    method: Annotated[Method, typer.Option(help="euler reproduces the source's curves.")] = Method.exact,
-    layout: Annotated[Layout, typer.Option(help="csv is the source's; npy is smaller and faster.")] = Layout.npy,
+    method: Annotated[Method, typer.Option(help="euler reproduces Lauer et al.'s curves.")] = Method.exact,
+    layout: Annotated[Layout, typer.Option(help="csv is Lauer et al.'s; npy is smaller and faster.")] = Layout.npy,
     peak_rate: Annotated[tuple[float, float], typer.Option(help="Limits, in 1/s.")] = (0.001, 0.01),
     peak_celsius: Annotated[tuple[float, float], typer.Option(help="Limits of the peak temperature.")] = (100, 500),
     celsius: Annotated[tuple[float, float], typer.Option(help="Start and end of each experiment.")] = (20, 550),
@@ -244,7 +249,7 @@ def predict(
 def invert(
     database: Stored, output: Predictions = Path("prediction.csv"), method: Stepping = None, jobs: Jobs = None
 ) -> None:
-    """Find parameters by fitting the physics. The source's own databases need --method euler."""
+    """Find parameters by fitting the physics. Lauer et al.'s own databases need --method euler."""
     from chemwidgets import tga
 
     stored = tga.StoredDatabase(database)

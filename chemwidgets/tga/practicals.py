@@ -43,7 +43,7 @@ kinetics = SimpleNamespace(
     ),
     kissinger=Exercise(
         lambda answer: near(answer, tga.isoconversional(tga.example(), "kissinger")["E"].iloc[0] / 1000, 0.03),
-        "np.polyfit(1 / peaks, np.log(rates / peaks**2), 1)[0] is −E/R, with R = 8.3145. Give kJ/mol.",
+        "np.polyfit(1 / peaks, np.log(rates / peaks**2), 1)[0] is −E/R, with R = 8.314. Give kJ/mol.",
         "That is the E of the tallest peak alone. It says nothing of the shoulder or the tail.",
     ),
     count=Exercise(

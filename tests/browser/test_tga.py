@@ -30,7 +30,7 @@ def test_drag_a_peak_then_fit_real_files(page, reference_data):
         assert harness.layout_faults(page) == []
         harness.open_panel(page, "Export")
         components = json.loads(harness.download(page, "Download JSON").read_text())["components"]
-        assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(223e3, rel=0.1)
+        assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(223, rel=0.1)
 
 
 def test_answer_a_question_then_correct_the_reading(page, tmp_path):

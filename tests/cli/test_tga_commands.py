@@ -74,3 +74,10 @@ def test_no_command_overwrites_its_input(tmp_path, line):
     with pytest.raises(InputError, match="would be overwritten"):
         command(line)
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.csv")} == before
+
+
+def test_fit_writes_a_report_that_reads_the_file_by_name(tmp_path):
+    with pytest.raises(InputError, match="report"):
+        command("fit runs.csv --report report.txt")
+    command("fit runs.csv --components 1 --report report.html")
+    assert "tga.read(&#x27;runs.csv&#x27;)" in (tmp_path / "report.html").read_text("utf-8")

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from chemwidgets.common.downloads import RemoteFile
-from chemwidgets.tga.measured.runs import Run
+from chemwidgets.common.errors import checked_seed
+from chemwidgets.tga.measured.runs import Run, set_origin
 from chemwidgets.tga.physics.kinetics import ln_A_for_peak
 from chemwidgets.tga.physics.materials import Component, Material
 from chemwidgets.tga.physics.programmes import ramp
@@ -15,18 +16,19 @@ EXAMPLE_MATERIAL = Material(
     Component(E, ln_A_for_peak(E, peak), fraction, order)
     for E, peak, fraction, order in [(115e3, 555, 0.24, 1.4), (205e3, 615, 0.44, 1), (150e3, 680, 0.13, 2)]
 )
+_RATES = (5, 10, 30, 40)
 _MOISTURE = Component(55e3, ln_A_for_peak(55e3, 335), 0.05)
 
 _MACFP = "https://raw.githubusercontent.com/MaCFP/matl-db/14b73ea959d3e6a74966a044ba5965aef0a38952"
 
 
-def example(heating_rates: Iterable[float] = (5, 10, 30, 40), *, seed: int = 0) -> list[Run]:
+def example(heating_rates: Iterable[float] = _RATES, *, seed: int = 0) -> list[Run]:
     """Simulated runs of a damp, wood-like material, with a balance's noise and drift and a thermocouple's offset."""
     damp = EXAMPLE_MATERIAL.components
     material = Material(
         [_MOISTURE, *(replace(each, fraction=each.fraction * (1 - _MOISTURE.fraction)) for each in damp)]
     )
-    random, runs = np.random.default_rng(seed), []
+    heating_rates, random, runs = tuple(heating_rates), np.random.default_rng(checked_seed(seed)), []
     for rate in heating_rates:
         curves = material.simulate(ramp(rate, 300, 900), step=1)
         drift = random.normal(0, 0.002) * np.linspace(0, 1, len(curves.time))
@@ -35,6 +37,7 @@ def example(heating_rates: Iterable[float] = (5, 10, 30, 40), *, seed: int = 0) 
         runs.append(
             Run(curves.time, temperature, mass, f"simulated {rate:g} K/min", mass_unit="mg", instrument="simulated")
         )
+    set_origin(runs, None, {"heating_rates": None if heating_rates == _RATES else heating_rates, "seed": seed or None})
     return runs
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import listing
+from chemwidgets.common.formatting import figures
 from chemwidgets.tga.fitting.mass_curves import MassCurves
 from chemwidgets.tga.fitting.peak_search import FRACTION, LN_E, ORDER, PEAK, components_of
 from chemwidgets.tga.measured.runs import Run
 from chemwidgets.tga.measured.windows import Stretch
-from chemwidgets.tga.physics.kinetics import Floats
 from chemwidgets.tga.physics.materials import Material
 
 
@@ -30,8 +31,8 @@ def design_notes(runs: Sequence[Run], groups: list[list[int]]) -> Iterator[str]:
         yield "With two heating rates nothing is left to check E against, so the intervals are wide. Add a third."
     for group in groups:
         if len(group) > 1:
-            rate = np.mean([runs[position].heating_rate for position in group])
-            yield f"{listing(runs[position].name for position in group)} are replicates, at {rate:.3g} K/min."
+            rate = figures(float(np.mean([runs[position].heating_rate for position in group])))
+            yield f"{listing(runs[position].name for position in group)} are replicates, at {rate} K/min."
 
 
 def bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:

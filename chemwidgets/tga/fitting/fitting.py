@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import whole_number
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.tga import checks
@@ -18,7 +19,6 @@ from chemwidgets.tga.fitting.results import Fit
 from chemwidgets.tga.fitting.uncertainty import independent_points, jackknife_margin, linear_margin
 from chemwidgets.tga.measured.runs import Run, as_runs
 from chemwidgets.tga.measured.windows import WindowChoice, basis_notes, choose_window, rate_groups, stretches_of
-from chemwidgets.tga.physics.kinetics import Floats
 
 MAX_COMPONENTS = 8
 _MOST_CHOSEN = 6
@@ -76,6 +76,11 @@ def fit(
         tuple(notes),
         tuple(map(material_of, best.folds)),
         tuple(map(tuple, groups)),
+        {
+            "n_components": count,
+            "order": order,
+            "window": None if window is None or all(end is None for end in window) else tuple(window),
+        },
     )
 
 

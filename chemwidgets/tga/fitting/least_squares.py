@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chemwidgets.tga.physics.kinetics import Floats
+from chemwidgets.common.arrays import Floats
 
 
 class Solution(NamedTuple):

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga.fitting.peak_search import (
     FRACTION,
     LN_E,
@@ -19,7 +21,7 @@ from chemwidgets.tga.fitting.peak_search import (
 )
 from chemwidgets.tga.measured.windows import Stretch
 from chemwidgets.tga.physics import kinetics
-from chemwidgets.tga.physics.kinetics import Floats, History, R
+from chemwidgets.tga.physics.kinetics import History
 from chemwidgets.tga.physics.materials import Component, Material
 
 E_RANGE = (2e4, 2e6)  # J/mol

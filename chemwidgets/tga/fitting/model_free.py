@@ -1,14 +1,18 @@
 """Isoconversional methods: E from how the curves shift with heating rate, with no reaction model."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, require_choice
-from chemwidgets.common.tables import annotate
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, checked_confidence, require_choice
+from chemwidgets.common.plotting import Plots
+from chemwidgets.common.tables import annotate, notes_of
+from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga import checks
+from chemwidgets.tga.captions import CaptionedTable, caption_of, celsius_range
 from chemwidgets.tga.fitting.uncertainty import t_quantile
 from chemwidgets.tga.measured.runs import SMOOTHING, Run, as_runs
 from chemwidgets.tga.measured.windows import (
@@ -21,7 +25,7 @@ from chemwidgets.tga.measured.windows import (
     rate_groups,
     stretches_of,
 )
-from chemwidgets.tga.physics.kinetics import Floats, History, R
+from chemwidgets.tga.physics.kinetics import History
 
 METHODS = {"friedman": "Friedman", "kas": "KAS", "ofw": "OFW", "vyazovkin": "Vyazovkin", "kissinger": "Kissinger"}
 CONVERSIONS = tuple(step / 20 for step in range(1, 20))
@@ -31,6 +35,24 @@ _STILL_REACTING = 0.05  # of the peak rate
 _OFF_RAMP = 0.1  # the share of the loss that may fall outside the main ramp
 
 
+class Energies(CaptionedTable):
+    """The table that `isoconversional` gives."""
+
+    _metadata: ClassVar[list[str]] = [*CaptionedTable._metadata, "method"]
+    method: str
+
+    plot = Plots("chemwidgets.tga.plots", "energies")  # type: ignore[assignment]
+
+    @property
+    def verdict(self) -> str:
+        """What it says about the mechanism, in words."""
+        return f"{METHODS[self.method]}: {_describe_trend(self)}"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return notes_of(self)
+
+
 def isoconversional(
     runs: Iterable[Run],
     method: str = "friedman",
@@ -38,8 +60,9 @@ def isoconversional(
     window: WindowChoice = None,
     smoothing: float = SMOOTHING,
     conversions: Sequence[float] = CONVERSIONS,
-) -> pd.DataFrame:
-    """E in J/mol against conversion, with its 95% interval `low` to `high` and the `r2` of its Arrhenius line.
+    confidence: float = 0.95,
+) -> Energies:
+    """E in J/mol against conversion, with its confidence interval `low` to `high` and the `r2` of its Arrhenius line.
 
     Conversion runs from 0 to 1 across the `window` (K). By default that ends soon after the loss does, since drift
     on a long tail would shift conversion from run to run. Rates are smoothed over `smoothing` K.
@@ -47,7 +70,7 @@ def isoconversional(
     """
     method = str(method).lower()
     require_choice(method, METHODS, "method")
-    runs = as_runs(runs)
+    runs, confidence = as_runs(runs), checked_confidence(confidence)
     levels = np.array([checks.number(level, "A conversion", 0.001, 0.999) for level in conversions])
     chosen = choose_window(runs, window)
     stretches = stretches_of(runs, chosen)
@@ -72,11 +95,17 @@ def isoconversional(
         else:
             points = [_arrhenius_points(each, levels, method, smoothing) for each in progresses]
         (inverse, ordinate), E = averaged(points).transpose(1, 0, 2), None
-    table = _lines(inverse, ordinate, E).set_axis(pd.Index(levels, name="conversion"))
+    table = _lines(inverse, ordinate, E, confidence).set_axis(pd.Index(levels, name="conversion"))
     notes = [f"Conversion runs from {describe(chosen[0])} to {describe(chosen[1])}.", *basis_notes(stretches, chosen)]
     if unfinished:
         notes.append(f"Not every run finishes, so a conversion of 1 is the loss that all reach: {losses[0]:.1%}.")
-    return annotate(table, units=dict.fromkeys(("E", "low", "high"), "J/mol"), notes=notes)
+    table = annotate(table, units=dict.fromkeys(("E", "low", "high"), "J/mol"), notes=notes)
+    caption = caption_of(runs, f"E by {METHODS[method]}").adding(f"Conversion runs from {celsius_range(chosen)}")
+    if method in ("friedman", "kissinger"):
+        caption = caption.adding(f"Rates smoothed over {smoothing:g} K")
+    energies = Energies.of(table, caption, confidence)
+    energies.method = method
+    return energies
 
 
 class _Progress(NamedTuple):
@@ -159,19 +188,18 @@ def _vyazovkin(
     return inverse, ordinate, E
 
 
-def _lines(inverse: Floats, ordinate: Floats, E: Floats | None) -> pd.DataFrame:
+def _lines(inverse: Floats, ordinate: Floats, E: Floats | None, confidence: float) -> pd.DataFrame:
     """A straight line for each column, with a row a heating rate. Its slope is fitted unless `E` is given."""
     x, y = (inverse.mean(axis=0) - inverse) / R, ordinate - ordinate.mean(axis=0)
     spread = np.where(x.any(axis=0), (x**2).sum(axis=0), np.nan)
     slope = (x * y).sum(axis=0) / spread if E is None else E
     misfit, freedom = ((y - slope * x) ** 2).sum(axis=0), len(x) - 2
-    margin = t_quantile(freedom) * np.sqrt(misfit / max(freedom, 1) / spread)
+    margin = t_quantile(freedom, confidence) * np.sqrt(misfit / max(freedom, 1) / spread)
     r2 = 1 - misfit / np.maximum((y**2).sum(axis=0), 1e-300)
     return pd.DataFrame({"E": slope, "low": slope - margin, "high": slope + margin, "r2": r2})
 
 
-def describe_trend(table: pd.DataFrame) -> str:
-    """What a table from `isoconversional` says about the mechanism, in words."""
+def _describe_trend(table: pd.DataFrame) -> str:
     E = table["E"][(table.index > 0.099) & (table.index < 0.901)].dropna() / 1000
     if len(E) < 2:
         return f"E is {table['E'].mean() / 1000:.0f} kJ/mol. A single value cannot show how many steps there are."

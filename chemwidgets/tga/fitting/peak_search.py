@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga.fitting.least_squares import Solution, minimise
-from chemwidgets.tga.physics.kinetics import Floats, R, ln_A_for_peak
+from chemwidgets.tga.physics.kinetics import ln_A_for_peak
 
 LN_E, PEAK, ORDER, FRACTION = range(4)
 _LONGEST_STEP = (0.5, 40.0, 1.0, 0.5)

@@ -1,25 +1,40 @@
 """A fitted material: how well it matches its runs, and what it predicts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.printing import Printable, Section
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import checked_confidence
+from chemwidgets.common.plotting import Plots
+from chemwidgets.common.printing import Section
+from chemwidgets.common.results import Result
 from chemwidgets.common.tables import annotate
+from chemwidgets.tga.captions import CaptionedTable, caption_of, celsius_range, describe_programme
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin
 from chemwidgets.tga.measured.runs import Run, as_runs, describe_reading, notes_on, reading_of
 from chemwidgets.tga.measured.windows import Stretch, Window, basis_notes, describe, locate
-from chemwidgets.tga.physics.kinetics import Floats
 from chemwidgets.tga.physics.materials import UNITS, Material, Simulation
 from chemwidgets.tga.physics.programmes import Programme
 
 
+class Forecast(CaptionedTable):
+    """The table that `Fit.forecast` gives."""
+
+    plot = Plots("chemwidgets.tga.plots", mass="forecast_mass", temperature="forecast_temperature")  # type: ignore[assignment]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Printable):
-    """`selection` holds the errors of each count tried. `folds` are the refits without each of `groups` of runs."""
+class Fit(Result):
+    """`selection` holds the errors of each count tried. `folds` are the refits without each of `groups` of runs.
+
+    `options` are the keywords that `fit` was given.
+    """
 
     material: Material
     stretches: tuple[Stretch, ...]  # the part of each run that was fitted
@@ -29,6 +44,19 @@ class Fit(Printable):
     notes: tuple[str, ...]
     folds: tuple[Material, ...]
     groups: tuple[tuple[int, ...], ...]
+    options: Mapping[str, Any]
+    is_adjusted: bool = False
+
+    plot = Plots("chemwidgets.tga.plots", "masses", "components", "residuals", "selection")
+    _describe = "chemwidgets.tga.report:describe"
+
+    @cached_property
+    def caption(self) -> Caption:
+        """The files, the basis, the window and whatever was fixed."""
+        fixed = {"components": self.options["n_components"], "order": self.options["order"]}
+        held = [f"{name} = {value:g}" for name, value in fixed.items() if value is not None]
+        caption = caption_of(self.runs, "Mass (% of dry)").adding(f"Fitted from {celsius_range(self.window)}")
+        return caption.holding(*(["parameters set by hand"] if self.is_adjusted else held))
 
     @property
     def components(self) -> pd.DataFrame:
@@ -80,36 +108,56 @@ class Fit(Printable):
         table = pd.DataFrame(columns, index=pd.Index([run.name for run in self.runs], name="run"))
         return annotate(table, units={"heating_rate": "K/min"})
 
-    def predict(self, run: Run | Programme) -> Floats:
+    @overload
+    def predict(self, run: Run | Programme, confidence: None = None) -> Floats: ...
+    @overload
+    def predict(self, run: Run | Programme, confidence: float) -> pd.DataFrame: ...
+    def predict(self, run: Run | Programme, confidence: float | None = None) -> Floats | pd.DataFrame:
         """The mass at each of a run's samples, on the same basis as `run.mass`, or along a programme.
 
         Drying is not modelled, so the curve is scaled to meet the run where the window begins.
+        With a `confidence`, it gives the table of `prediction`.
         """
-        if isinstance(run, Programme):
-            return self.material.simulate(run).mass
-        stretch = locate(as_runs(run)[0], self.window)
-        return stretch.dry_mass * _on_dry_basis(self.material, stretch).mass
+        return self._masses(run, [self.material])[0] if confidence is None else self.prediction(run, confidence)
+
+    def prediction(self, new: Run | Programme, confidence: float = 0.95) -> pd.DataFrame:
+        """`predict` with confidence limits of the curve, by the jackknife. They are NaN after one heating rate."""
+        mass, *refits = self._masses(new, [self.material, *self.folds])
+        low, high = _limits(mass, refits, confidence)
+        return pd.DataFrame({"prediction": mass, "low": low, "high": high})
+
+    def _masses(self, heating: Run | Programme, materials: Sequence[Material]) -> list[Floats]:
+        if isinstance(heating, Programme):
+            return [material.simulate(heating).mass for material in materials]
+        stretch = locate(as_runs(heating)[0], self.window)
+        return [stretch.dry_mass * _dry_basis_mass(material, stretch) for material in materials]
 
     def curves(self, run: Run) -> Simulation:
         """Mass and each component's loss rate along a run, as fractions of its dry mass."""
-        return _on_dry_basis(self.material, locate(run, self.window))
+        curves = self.material.simulate(run)
+        dry = _mass_at_start(curves.mass, locate(run, self.window))
+        return replace(curves, mass=curves.mass / dry, rates=curves.rates / dry)
 
-    def forecast(self, programme: Programme) -> pd.DataFrame:
-        """Mass (with its 95% band, low to high) and loss rate of the dry material along any programme."""
+    def forecast(self, programme: Programme | Run, confidence: float = 0.95) -> Forecast:
+        """Mass (with its confidence band, low to high) and loss rate of the dry material along any programme."""
         curves = self.material.simulate(programme)
-        margin = jackknife_margin([fold.simulate(programme).mass for fold in self.folds]) if self.folds else np.nan
-        low, high = (np.clip(curves.mass + sign * margin, 0, 1) for sign in (-1, 1))
+        low, high = _limits(curves.mass, [fold.simulate(programme).mass for fold in self.folds], confidence)
         columns = {"time": curves.time, "temperature": curves.temperature, "mass": curves.mass}
         table = pd.DataFrame(columns | {"low": low, "high": high, "rate": curves.rate})
-        return annotate(table, units={"time": "s", "temperature": "K", "rate": "1/s"})
+        heating = (
+            f"the temperatures of {programme.name}" if isinstance(programme, Run) else describe_programme(programme)
+        )
+        table = annotate(table, units={"time": "s", "temperature": "K", "rate": "1/s"})
+        return Forecast.of(table, self.caption.holding(heating), confidence)
 
-    def time_to_loss(self, loss: float, temperature: float) -> pd.Series:
+    def time_to_loss(self, loss: float, temperature: float, confidence: float = 0.95) -> pd.Series:
         """The `time` in s, with `low` and `high`, to lose a fraction of the dry mass at a fixed temperature (K)."""
+        confidence = checked_confidence(confidence)
         time = self.material.time_to_loss(loss, temperature)
         others = [fold.time_to_loss(loss, temperature) for fold in self.folds]
         factor = float("nan")
         if others and np.isfinite([time, *others]).all():
-            factor = float(np.exp(min(float(jackknife_margin(np.log(others))), 100)))
+            factor = float(np.exp(min(float(jackknife_margin(np.log(others), confidence)), 100)))
         return pd.Series({"time": time, "low": time / factor, "high": time * factor})
 
     def with_material(self, material: Material) -> "Fit":
@@ -118,7 +166,9 @@ class Fit(Printable):
             "The parameters were set by hand, so they have no intervals.",
             *basis_notes(self.stretches, self.window),
         )
-        return replace(self, material=material, intervals=self.intervals * np.nan, notes=notes, folds=())
+        return replace(
+            self, material=material, intervals=self.intervals * np.nan, notes=notes, folds=(), is_adjusted=True
+        )
 
     @property
     def verdict(self) -> str:
@@ -144,16 +194,24 @@ class Fit(Printable):
         return [*findings, *self.notes, *notes_on(self.runs), *describe_reading(self.runs)]
 
 
-def _on_dry_basis(material: Material, stretch: Stretch) -> Simulation:
-    """The curves along a whole run, as fractions of the mass at the start of its stretch."""
-    curves = material.simulate(stretch.run)
-    dry = max(float(curves.mass[stretch.first]), 1e-9)
-    return replace(curves, mass=curves.mass / dry, rates=curves.rates / dry)
+def _limits(mass: Floats, refits: Sequence[Floats], confidence: float) -> tuple[Floats, Floats]:
+    confidence = checked_confidence(confidence)
+    margin = jackknife_margin(refits, confidence) if refits else np.nan
+    return np.maximum(mass - margin, 0), np.minimum(mass + margin, np.maximum(mass, 1))
+
+
+def _mass_at_start(mass: Floats, stretch: Stretch) -> float:
+    return max(float(mass[stretch.first]), 1e-9)
+
+
+def _dry_basis_mass(material: Material, stretch: Stretch) -> Floats:
+    """Along a whole run, as a fraction of the mass at the start of its stretch."""
+    mass = material.mass_along(stretch.run)
+    return mass / _mass_at_start(mass, stretch)
 
 
 def _residual(material: Material, stretch: Stretch) -> Floats:
-    mass = material.mass_along(stretch.run)
-    return stretch.mass - mass[stretch.samples] / max(float(mass[stretch.first]), 1e-9)
+    return stretch.mass - _dry_basis_mass(material, stretch)[stretch.samples]
 
 
 def _root_mean_square(residuals: Sequence[Floats]) -> float:

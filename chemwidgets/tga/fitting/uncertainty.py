@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.tga.fitting.least_squares import Solution
-from chemwidgets.tga.physics.kinetics import Floats
 
 
-def t_quantile(degrees_of_freedom: int) -> float:
-    """For a two-sided 95% interval."""
+def t_quantile(degrees_of_freedom: int, confidence: float = 0.95) -> float:
+    """For a two-sided interval."""
     from scipy.special import stdtrit
 
-    return float(stdtrit(degrees_of_freedom, 0.975)) if degrees_of_freedom > 0 else float("nan")
+    return float(stdtrit(degrees_of_freedom, (1 + confidence) / 2)) if degrees_of_freedom > 0 else float("nan")
 
 
-def jackknife_margin(estimates: Any) -> Floats:
-    """Half the 95% interval of a figure, from its estimates (along the first axis) with each group left out."""
+def jackknife_margin(estimates: Any, confidence: float = 0.95) -> Floats:
+    """Half the interval of a figure, from its estimates (along the first axis) with each group left out."""
     count = len(estimates)
-    margin: Floats = t_quantile(count - 1) * np.sqrt(count - 1) * np.std(estimates, axis=0)
+    margin: Floats = t_quantile(count - 1, confidence) * np.sqrt(count - 1) * np.std(estimates, axis=0)
     return margin
 
 

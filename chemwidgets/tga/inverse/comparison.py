@@ -7,6 +7,9 @@ from functools import partial
 
 import pandas as pd
 
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.tga.inverse.databases import Database, combine, generate_database
@@ -26,6 +29,9 @@ class Comparison(Printable):
     trees: Trees
     evaluations: dict[str, Evaluation]
     seconds: dict[str, float]
+    caption: Caption
+
+    plot = Plots("chemwidgets.tga.plots", "parity", "errors")
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -33,7 +39,7 @@ class Comparison(Printable):
         return pd.concat(tables, names=["inverse"]).reset_index()
 
     def on_runs(self, runs: Iterable[Run], *, window: WindowChoice = None) -> pd.DataFrame:
-        """What each inverse makes of measured runs at the source's four heating rates, and its NRMSE on them."""
+        """What each inverse makes of measured runs at Lauer et al.'s four heating rates, and its NRMSE on them."""
         features = to_features(runs, window=window)
         table = pd.concat([invert(features), self.trees.predict(features)])
         table.insert(1, "nrmse", nrmse(table, features))
@@ -72,4 +78,5 @@ def compare(
         predicted = inverse(measured.features)
         seconds[name] = (time.perf_counter() - start) / len(measured)
         evaluations[name] = evaluate(predicted, clean, method=method)
-    return Comparison(trees, evaluations, seconds)
+    held = f"noise = {percent(noise)}", f"{3 * training} for training", f"{method} curves", f"seed = {seed}"
+    return Comparison(trees, evaluations, seconds, Caption(f"{len(clean):,} simulated materials", held=held))

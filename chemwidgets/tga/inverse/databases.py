@@ -1,4 +1,4 @@
-"""Databases of random materials and their curves, sampled as the source samples them."""
+"""Databases of random materials and their curves, sampled as Lauer et al. sample them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, require_choice, whole_number
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, checked_seed, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
-from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
+from chemwidgets.tga.inverse.features import DEFAULT_GRID, Grid
 from chemwidgets.tga.inverse.parameters import MAX_COMPONENTS, columns, parameter_table
 from chemwidgets.tga.physics import kinetics
-from chemwidgets.tga.physics.kinetics import METHODS, Floats, Method
+from chemwidgets.tga.physics.kinetics import METHODS, Method
 
 LABEL_COLUMNS = [column for name in ("r_p", "T_p", "Y", "A", "E", "Y_again") for column in columns(name)]
 MAX_VALUES_IN_MEMORY = 500_000_000
@@ -26,11 +27,11 @@ _LARGEST_LN_A = 700  # the labels hold A itself
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Database(Printable):
-    """`features` has a row a material, in 1/s. `labels` has the source's 18 columns, with T_p in °C."""
+    """`features` has a row a material, in 1/s. `labels` has Lauer et al.'s 18 columns, with T_p in °C."""
 
     features: Floats
     labels: pd.DataFrame
-    grid: Grid = SOURCE_GRID
+    grid: Grid = DEFAULT_GRID
 
     def __len__(self) -> int:
         return len(self.features)
@@ -70,13 +71,13 @@ class Recipe:
     peak_celsius: tuple[float, float] = (100.0, 500.0)
     noise: float = 0.0
     method: Method = "exact"
-    grid: Grid = SOURCE_GRID
+    grid: Grid = DEFAULT_GRID
 
     def __post_init__(self) -> None:
         require_choice(self.method, METHODS, "method")
         checked = {
             "n_components": whole_number(self.n_components, "n_components", 1, MAX_COMPONENTS),
-            "seed": whole_number(self.seed, "seed", 0, 2**53),
+            "seed": checked_seed(self.seed),
             "peak_rate": checks.interval(self.peak_rate, "peak_rate", 1e-5, 1, "1/s"),
             "peak_celsius": checks.interval(self.peak_celsius, "peak_celsius", -100, 3000, "°C"),
             "noise": checks.number(self.noise, "noise", 0, 1),

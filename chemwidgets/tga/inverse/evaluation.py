@@ -6,13 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.tga.inverse.databases import Database
-from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
+from chemwidgets.tga.inverse.features import DEFAULT_GRID, Grid
 from chemwidgets.tga.inverse.parameters import PREDICTION_COLUMNS, columns, parameter_table
-from chemwidgets.tga.physics.kinetics import METHODS, Floats, Method
+from chemwidgets.tga.inverse.storage import StoredDatabase
+from chemwidgets.tga.physics.kinetics import METHODS, Method
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,6 +26,9 @@ class Evaluation(Printable):
     truth: pd.DataFrame
     predicted: pd.DataFrame
     nrmse: Floats
+    caption: Caption
+
+    plot = Plots("chemwidgets.tga.plots", "parity", "errors")
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -80,17 +87,21 @@ def evaluate(
             progress(done / len(ordered), "Rebuilding the curves")
     if done != len(ordered) or not done:
         raise InputError(f"There are {len(ordered):,} predictions for {done:,} materials.")
-    return Evaluation(pd.concat(truths, ignore_index=True), ordered, np.concatenate(errors))
+    materials = f"{done:,} simulated materials"
+    caption = (
+        Caption(database.name, details=(materials,)) if isinstance(database, StoredDatabase) else Caption(materials)
+    )
+    return Evaluation(pd.concat(truths, ignore_index=True), ordered, np.concatenate(errors), caption)
 
 
-def nrmse(predicted: pd.DataFrame, features: Floats, *, method: Method = "exact", grid: Grid = SOURCE_GRID) -> Floats:
+def nrmse(predicted: pd.DataFrame, features: Floats, *, method: Method = "exact", grid: Grid = DEFAULT_GRID) -> Floats:
     """For each material, the RMSE of its rebuilt curves over the range of its row of features."""
     errors = rebuild(predicted, method=method, grid=grid) - features
     shares: Floats = np.sqrt(np.mean(errors**2, axis=1)) / np.ptp(features, axis=1)
     return shares
 
 
-def rebuild(predicted: pd.DataFrame, *, method: Method = "exact", grid: Grid = SOURCE_GRID) -> Floats:
+def rebuild(predicted: pd.DataFrame, *, method: Method = "exact", grid: Grid = DEFAULT_GRID) -> Floats:
     """The features that predicted parameters give."""
     ln_A, E, Y = _parameters(predicted)
     return grid.curves(np.where(Y > 0, E, 1e5), ln_A, Y, method)

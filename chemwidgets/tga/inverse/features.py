@@ -1,4 +1,4 @@
-"""The source's features: mass loss rates on a fixed grid of temperatures, one heating rate after another."""
+"""Lauer et al.'s features: mass loss rates on a fixed grid of temperatures, one heating rate after another."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing, whole_number
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.runs import Run, as_runs
 from chemwidgets.tga.measured.windows import WindowChoice, choose_window, stretches_of
 from chemwidgets.tga.physics import kinetics
-from chemwidgets.tga.physics.kinetics import Floats, Method, R
+from chemwidgets.tga.physics.kinetics import Method
 
 MAX_FEATURES = 10_000
 _RATE_TOLERANCE = 0.1
@@ -22,7 +25,7 @@ _VALUES_IN_BLOCK = 64_000  # so that a block stays in the processor's cache
 
 @dataclass(frozen=True)
 class Grid:
-    """Temperatures in °C, `step` in K and heating rates in K/min. The default is the source's: 4 × 266 features."""
+    """Temperatures in °C, `step` in K and heating rates in K/min. The default is Lauer et al.'s: 4 × 266 features."""
 
     start_celsius: float = 20.0
     stop_celsius: float = 550.0
@@ -107,15 +110,15 @@ class Grid:
         return matrix
 
 
-SOURCE_GRID = Grid()
+DEFAULT_GRID = Grid()
 
 
 def to_features(
-    runs: Iterable[Run], *, window: WindowChoice = None, smoothing: float = 4.0, grid: Grid = SOURCE_GRID
+    runs: Iterable[Run], *, window: WindowChoice = None, smoothing: float = 4.0, grid: Grid = DEFAULT_GRID
 ) -> Floats:
     """Measured runs as one row of features. Each of the grid's heating rates needs a run within 10% of it.
 
-    The source's materials leave no residue, so rates are shares of the mass lost in the window. Outside it they are 0.
+    A database's materials leave no residue, so rates are shares of the mass lost in the window. Outside it they are 0.
     """
     runs = as_runs(runs)
     matches = [
@@ -123,8 +126,8 @@ def to_features(
     ]
     if missing := [f"{rate:g}" for rate, found in zip(grid.heating_rates, matches, strict=True) if not found]:
         raise InputError(
-            f"The source's features need runs at its own heating rates, and none heats at {listing(missing)} K/min. "
-            f"The measured rates are {listing(f'{run.heating_rate:.3g}' for run in runs)}. tga.fit takes any rates."
+            f"The trees' features need runs at fixed heating rates, and none heats at {listing(missing)} K/min. "
+            f"The measured rates are {listing(figures(run.heating_rate) for run in runs)}. A fit takes any rates."
         )
     low, high = choose_window(runs, window)
     curves = []

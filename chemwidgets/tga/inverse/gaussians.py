@@ -1,11 +1,11 @@
-"""The source's sub-model 2: fractions from the areas of Gaussians fitted at the peaks."""
+"""Lauer et al.'s sub-model 2: fractions from the areas of Gaussians fitted at the peaks."""
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.tga.fitting.least_squares import minimise
 from chemwidgets.tga.inverse.features import Grid
 from chemwidgets.tga.inverse.parameters import MAX_COMPONENTS
-from chemwidgets.tga.physics.kinetics import Floats
 
 
 def gaussian_fractions(row: Floats, count: int, grid: Grid) -> Floats:

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import require_choice
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga.fitting.least_squares import Solution
 from chemwidgets.tga.fitting.peak_search import FRACTION, PEAK, Problem, arrhenius_of, components_of, ln_k_slopes
-from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
+from chemwidgets.tga.inverse.features import DEFAULT_GRID, Grid
 from chemwidgets.tga.inverse.parameters import MAX_COMPONENTS, map_rows, parameter_table
 from chemwidgets.tga.physics import kinetics
-from chemwidgets.tga.physics.kinetics import METHODS, Floats, Method, R
+from chemwidgets.tga.physics.kinetics import METHODS, Method
 
 _E_RANGE = (1e4, 5e6)  # J/mol
 _PRECISION = 2e-6  # of the peak; features are kept in single precision
@@ -23,13 +25,13 @@ def invert(
     features: Any,
     *,
     method: Method = "exact",
-    grid: Grid = SOURCE_GRID,
+    grid: Grid = DEFAULT_GRID,
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """A row a material: n_components, ln_A1..3, E1..3 (J/mol) and Y1..3, largest Y first, 0 for absent components.
 
-    Give `method="euler"` for curves that were stepped that way, as the source's databases were.
+    Give `method="euler"` for curves that were stepped that way, as Lauer et al.'s databases were.
     The count is chosen by BIC, which suits the independent noise of a database. For measured runs, use `fit`.
     """
     require_choice(method, METHODS, "method")

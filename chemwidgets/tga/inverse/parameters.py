@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress
-from chemwidgets.tga.physics.kinetics import Floats
 
 MAX_COMPONENTS = 3
 _ROWS_IN_TASK = 20

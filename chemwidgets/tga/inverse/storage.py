@@ -1,4 +1,4 @@
-"""Databases and predictions on disk: in chunks of plain arrays, or in the source's header-less CSV layouts."""
+"""Databases and predictions on disk: in chunks of plain arrays, or in Lauer et al.'s header-less CSV layouts."""
 
 import io
 import zipfile
@@ -12,15 +12,16 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.files import FilePath, atomic_write, write_file
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.saved_work import first_fault
 from chemwidgets.tga.inverse.databases import LABEL_COLUMNS, MAX_VALUES_IN_MEMORY, Database, Recipe, combine
-from chemwidgets.tga.inverse.features import SOURCE_GRID, Grid
+from chemwidgets.tga.inverse.features import DEFAULT_GRID, Grid
 from chemwidgets.tga.inverse.parameters import PREDICTION_COLUMNS, parameter_table
-from chemwidgets.tga.physics.kinetics import Floats, Method
+from chemwidgets.tga.physics.kinetics import Method
 
 Layout = Literal["npy", "csv"]
 
@@ -107,13 +108,14 @@ def _encode(recipe: Recipe, layout: Layout, chunk: tuple[int, int]) -> list[byte
 
 
 class StoredDatabase:
-    """A folder from `write_database`, a folder of the source's features*.csv and labels*.csv, or one features file.
+    """A folder from `write_database`, a folder of Lauer et al.'s features*.csv and labels*.csv, or one features file.
 
     Its labels are found by name, unless given. `grid` describes files that were not written here.
     """
 
-    def __init__(self, path: FilePath, labels: FilePath | None = None, *, grid: Grid = SOURCE_GRID) -> None:
+    def __init__(self, path: FilePath, labels: FilePath | None = None, *, grid: Grid = DEFAULT_GRID) -> None:
         path = Path(path)
+        self.name = path.resolve().name
         manifest = _read_manifest(path if path.is_dir() else path.parent)
         self.method: Method = manifest.recipe.method if manifest else "exact"
         self.grid = manifest.recipe.grid if manifest else grid
@@ -203,7 +205,7 @@ def read_database(
     labels: FilePath | None = None,
     *,
     rows: int | None = None,
-    grid: Grid = SOURCE_GRID,
+    grid: Grid = DEFAULT_GRID,
     progress: Progress = silent,
 ) -> Database:
     """A stored database, or its first `rows`, in memory. See `StoredDatabase` for what it reads."""
@@ -223,7 +225,7 @@ def read_database(
 
 
 def write_predictions(tables: pd.DataFrame | Iterable[pd.DataFrame], path: FilePath) -> None:
-    """The source's prediction.csv: ln A, E and Y of three components, with no header."""
+    """Lauer et al.'s prediction.csv: ln A, E and Y of three components, with no header."""
     with atomic_write(path) as stream:
         for table in [tables] if isinstance(tables, pd.DataFrame) else tables:
             np.savetxt(stream, table[PREDICTION_COLUMNS].to_numpy(), fmt="%.10g", delimiter=",")

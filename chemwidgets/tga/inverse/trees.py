@@ -1,27 +1,26 @@
-"""The source's inverse: trees for the count, Gaussians for the fractions, and trees again for ln A and E."""
+"""Lauer et al.'s inverse: trees for the count, Gaussians for the fractions, and trees again for ln A and E."""
 
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from chemwidgets.common.errors import InputError, listing, whole_number
+from chemwidgets.common.array_files import open_arrays
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, checked_seed, listing, whole_number
 from chemwidgets.common.files import FilePath, atomic_write
+from chemwidgets.common.forests import Forest
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.tga.inverse.databases import Database, combine
+from chemwidgets.tga.inverse.extra_trees import grow_forest
 from chemwidgets.tga.inverse.features import Grid
-from chemwidgets.tga.inverse.forests import Forest
 from chemwidgets.tga.inverse.gaussians import gaussian_fractions
 from chemwidgets.tga.inverse.parameters import MAX_COMPONENTS, columns, map_rows, parameter_table
-from chemwidgets.tga.physics.kinetics import Floats
 
 MAX_MODEL_BYTES = 8 * 2**30
 _ARRAYS = [field.name for field in fields(Forest)]
@@ -87,7 +86,7 @@ def train_trees(
     if counts.min() < 1:
         raise InputError(f"Row {counts.argmin() + 1} of the labels has no component with a fraction above 0.")
     present = [int(count) for count in np.unique(counts)]
-    seed = whole_number(seed, "seed", 0, 2**53)
+    seed = checked_seed(seed)
     sizes = [
         {"trees": whole_number(trees, "The number of trees", 1, 5000), "depth": whole_number(depth, "Depth", 1, 1000)}
         for trees, depth in ((classifier_trees, classifier_depth), (regressor_trees, regressor_depth))
@@ -95,7 +94,7 @@ def train_trees(
 
     def grow(step: int, features: Floats, targets: Any, size: dict[str, int], message: str) -> Forest:
         shown = stage(progress, step / (len(present) + 1), (step + 1) / (len(present) + 1))
-        return Forest.grow(features, targets, seed=[seed, step], n_jobs=n_jobs, progress=shown, message=message, **size)
+        return grow_forest(features, targets, seed=[seed, step], n_jobs=n_jobs, progress=shown, message=message, **size)
 
     classifier, regressors = grow(0, database.features, counts, sizes[0], "Training the classifier"), {}
     for step, count in enumerate(present, start=1):
@@ -107,25 +106,16 @@ def train_trees(
 
 
 def load_trees(path: FilePath) -> Trees:
-    """Open a model that `Trees.save` wrote. Nothing is unpickled, so the source's .pickle files are refused."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_MODEL_BYTES // 2**30} GB")
-        with np.load(path, allow_pickle=False) as saved:
-            header = _Header.model_validate_json(str(saved["header"]))
+    """Open a model that `Trees.save` wrote. Nothing is unpickled, so .pickle files are refused."""
+    with open_arrays(path, "trees that chemwidgets saved", MAX_MODEL_BYTES) as saved:
+        header = _Header.model_validate_json(str(saved["header"]))
 
-            def forest(count: int, inputs: int, outputs: int) -> Forest:
-                return Forest.of_arrays({name: saved[f"{name}{count}"] for name in _ARRAYS}, inputs, outputs)
+        def forest(count: int, inputs: int, outputs: int) -> Forest:
+            return Forest(**{name: saved[f"{name}{count}"] for name in _ARRAYS}).checked(inputs, outputs)
 
-            size = header.grid.size
-            regressors = {int(count): forest(count, size + MAX_COMPONENTS, 2 * count) for count in header.counts}
-            return Trees(forest(0, size, len(regressors)), regressors, header.grid)
-    except (OSError, ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"Cannot open {Path(path).name} as trees that chemwidgets saved ({str(error).splitlines()[0]}). "
-            "Pickles are never loaded, since they can run code: train the model here instead."
-        ) from error
+        size = header.grid.size
+        regressors = {int(count): forest(count, size + MAX_COMPONENTS, 2 * count) for count in header.counts}
+        return Trees(forest(0, size, len(regressors)), regressors, header.grid)
 
 
 def _fractions(grid: Grid, count_and_row: Floats) -> Floats:

@@ -116,7 +116,7 @@ def _could_hold(name: str, quantity: Quantity) -> bool:
 
 
 def _which(question: str, role: str, names: list[str], options: Options) -> NeedsChoice:
-    return NeedsChoice(question, "roles", {name: {**options.roles, name: role} for name in names})
+    return options.ask(question, {name: {name: role} for name in names})
 
 
 def _distinct(block: Block, name: str) -> int:

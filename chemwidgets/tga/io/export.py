@@ -11,6 +11,7 @@ from chemwidgets.common import tables
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.tga import checks
 from chemwidgets.tga.fitting.results import Fit
+from chemwidgets.tga.lab_units import celsius, in_lab_units
 from chemwidgets.tga.physics.materials import Component, Material
 
 FDS_PROPERTIES = {
@@ -28,21 +29,34 @@ _LONGEST_ID = 40
 
 def to_csv(source: Fit | Material) -> str:
     """A row a component."""
-    return tables.to_csv(_table(source)).decode("utf-8-sig")
+    return tables.to_csv(parameters_of(source)).decode("utf-8-sig")
 
 
-def to_json(source: Fit | Material) -> str:
-    """The components and the residue and, for a fit, its basis, errors and notes."""
+def to_json(source: Fit | Material, *, lab_units: bool = False) -> str:
+    """The components and the residue and, for a fit, its basis, errors and notes.
+
+    With `lab_units` it is in kJ/mol, °C and %, as the app is. It states its units either way.
+    """
+    units = {"E": "J/mol", "A": "1/s", "temperature": "K", "peak_rate": "1/s", "heating_rate": "K/min"}
+    if lab_units:
+        units |= {"E": "kJ/mol", "temperature": "°C"} | dict.fromkeys(("fraction", "residue", "dry_mass", "rmse"), "%")
+    whole = 100 if lab_units else 1
+
+    def records(table: pd.DataFrame) -> Any:
+        flat = (in_lab_units(table) if lab_units else table).reset_index()
+        return flat.astype(object).where(flat.notna(), None).to_dict("records")
+
     content: dict[str, Any] = {
         "model": "parallel reactions, d(alpha)/dt = A exp(-E/RT) (1 - alpha)^order",
-        "units": {"E": "J/mol", "A": "1/s", "temperature": "K", "peak_rate": "1/s", "heating_rate": "K/min"},
-        "components": _records(_table(source)),
-        "residue": _material(source).residue,
+        "units": units,
+        "components": records(parameters_of(source)),
+        "residue": whole * _material(source).residue,
     }
     if isinstance(source, Fit):
-        held_out = source.held_out_rmse if source.folds else None
-        content |= {"window": source.window, "rmse": source.rmse, "held_out_rmse": held_out}
-        content |= {"runs": _records(source.errors), "notes": source.notes}
+        held_out = whole * source.held_out_rmse if source.folds else None
+        window = [celsius(end) if lab_units else end for end in source.window]
+        content |= {"window": window, "rmse": whole * source.rmse, "held_out_rmse": held_out}
+        content |= {"runs": records(source.errors), "notes": source.notes}
     return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
@@ -110,12 +124,8 @@ def _material(source: Fit | Material) -> Material:
     return source.material if isinstance(source, Fit) else source
 
 
-def _table(source: Fit | Material) -> pd.DataFrame:
+def parameters_of(source: Fit | Material) -> pd.DataFrame:
+    """A row a component, with A beside ln A."""
     table = source.components if isinstance(source, Fit) else _material(source).table
     table.insert(2, "A", np.exp(table["ln_A"].where(table["ln_A"] < 700)))
     return tables.annotate(table, units={"A": "1/s"})
-
-
-def _records(table: pd.DataFrame) -> Any:
-    flat = table.reset_index()
-    return flat.astype(object).where(flat.notna(), None).to_dict("records")

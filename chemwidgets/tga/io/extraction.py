@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.reading import NOT_USED, Entry, Reading
 from chemwidgets.common.tables.cells import proven_marks, read_column, read_number
 from chemwidgets.common.units import convert
@@ -19,7 +21,6 @@ from chemwidgets.tga.io.instrument_text import Block, Export
 from chemwidgets.tga.io.labels import Labeller
 from chemwidgets.tga.io.options import ROLES, Options, checked_unit
 from chemwidgets.tga.measured.runs import MAX_RUNS, Run
-from chemwidgets.tga.physics.kinetics import Floats
 
 _OFFERED_UNITS: dict[Quantity, dict[str, str]] = {
     "time": {"Seconds": "s", "Minutes": "min", "Hours": "h"},
@@ -194,7 +195,7 @@ class Extractor:
             _OFFERED_UNITS[quantity],
         )
 
-    def _complete_rows(self, block: Block, values: Floats, *, is_shared: bool) -> splitting.Positions:
+    def _complete_rows(self, block: Block, values: Floats, *, is_shared: bool) -> Integers:
         complete = np.asarray((np.abs(values) < 1e12).all(axis=1))
         blank = np.isnan(values[:, 2]) if is_shared else np.isnan(values).all(axis=1)  # beside a longer run
         self._leave_out("a missing value", block.row_numbers[~complete & ~blank])
@@ -208,7 +209,7 @@ class Extractor:
             raise InputError(f"{self.name} has no complete rows of time, temperature and mass. Check its columns.")
         return np.flatnonzero(complete)
 
-    def _leave_out(self, reason: str, rows: splitting.Positions) -> None:
+    def _leave_out(self, reason: str, rows: Integers) -> None:
         if len(rows):
             self.notes.append(
                 f"Left out for {reason}: row{'s' * (len(rows) > 1)} {listing(map(self.export.place, rows))}."
@@ -243,7 +244,11 @@ class Extractor:
         if sample_mass and (self.sample_mass or loss < _MOST_LOST * sample_mass):
             return convert(float(sample_mass), "mg", unit)
         subject = run if run.startswith(self.name) else f"Run {run} of {self.name}"
-        fault = f"loses {loss:.4g} mg, more than {sample_mass:g} mg" if sample_mass else "holds only the change in mass"
+        fault = (
+            f"loses {figures(loss, 4)} mg, more than {sample_mass:g} mg"
+            if sample_mass
+            else "holds only the change in mass"
+        )
         question = NeedsSampleMass(f"{subject} {fault}. What did the sample weigh?", "sample_mass", unit="mg")
         question.run = run
         raise question

@@ -12,8 +12,8 @@ from itertools import accumulate, chain
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import as_typed, label, row_numbers, source_name, units_of
@@ -43,10 +43,10 @@ class Block:
     table: pd.DataFrame
     headings: dict[str, str]
     positions: dict[str, int]  # among the file's columns, empty ones counted
-    row_numbers: NDArray[np.intp]
+    row_numbers: Integers
 
     @classmethod
-    def of(cls, cells: pd.DataFrame, headings: Sequence[str], numbers: Sequence[int] | NDArray[np.intp]) -> "Block":
+    def of(cls, cells: pd.DataFrame, headings: Sequence[str], numbers: Sequence[int] | Integers) -> "Block":
         cells = cells.set_axis(range(cells.shape[1]), axis=1)
         named = [headings[at] if at < len(headings) else "" for at in range(cells.shape[1])]
         names = distinct_names(named, [])

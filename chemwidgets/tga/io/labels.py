@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import NeedsChoice, listing
 from chemwidgets.common.reading import NOT_USED, Levels, Reading
 from chemwidgets.common.tables.annotations import words_of
@@ -14,9 +15,8 @@ from chemwidgets.common.tables.cells import clean_text
 from chemwidgets.tga.io import splitting
 from chemwidgets.tga.io.instrument_text import Block
 from chemwidgets.tga.io.options import Options
-from chemwidgets.tga.io.splitting import Piece, Positions
+from chemwidgets.tga.io.splitting import Piece
 from chemwidgets.tga.measured.runs import MAX_RUNS
-from chemwidgets.tga.physics.kinetics import Floats
 
 _NAMES_A_RUN = re.compile(r"\b(?:run|sample|specimen|experiment|test|replicate|file|name|id)\b")
 _CHANGES_WITH_RUN = "a new run begins wherever it changes"
@@ -28,7 +28,7 @@ class Labeller:
     """Parts a curve, which holds the `complete` rows of a block, into runs."""
 
     def __init__(
-        self, file: str, block: Block, reading: Reading, curve: Floats, complete: Positions, options: Options
+        self, file: str, block: Block, reading: Reading, curve: Floats, complete: Integers, options: Options
     ) -> None:
         self.file, self.block, self.reading, self.options = file, block, reading, options
         self.curve, self.complete = curve, complete
@@ -64,7 +64,7 @@ class Labeller:
         return sorted(few, key=lambda name: not _is_named(name))[:_MOST_CANDIDATES]
 
     @cached_property
-    def _candidates(self) -> dict[str, Positions]:
+    def _candidates(self) -> dict[str, Integers]:
         return {name: self._codes(name) for name in self._names if 1 < len(self._levels_of(name).names) <= MAX_RUNS}
 
     def _levels_of(self, name: str) -> Levels:
@@ -77,14 +77,14 @@ class Labeller:
             self._levels[name] = replace(levels, codes=levels.codes[: len(typed) + 1][codes])
         return self._levels[name]
 
-    def _codes(self, name: str) -> Positions:
+    def _codes(self, name: str) -> Integers:
         codes = self._levels_of(name).codes
         filled = np.flatnonzero(codes >= 0)
         if 0 < len(filled) <= min(MAX_RUNS, len(codes) / 4):  # typed once at the top of each run, or in merged cells
             codes = np.append(-1, codes[filled])[np.searchsorted(filled, np.arange(len(codes)), "right")]
         return codes[self.complete]
 
-    def _parts(self, names: list[str]) -> list[Positions]:
+    def _parts(self, names: list[str]) -> list[Integers]:
         return splitting.groups(map(self._codes, names))
 
     def _untangling(self) -> list[str]:
@@ -100,7 +100,7 @@ class Labeller:
             return ways[0]
         answers = {listing(names): dict.fromkeys(names, "run") for names in ways}
         answers["None of these"] = {name: NOT_USED for names in ways for name in names}
-        raise self._ask(f"{self.file} seems to hold several runs, mixed. Which column names them?", answers)
+        raise self.options.ask(f"{self.file} seems to hold several runs, mixed. Which column names them?", answers)
 
     def _hidden(self, pieces: list[Piece]) -> list[str]:
         """A label of runs that the clock and the furnace do not tell apart."""
@@ -113,15 +113,10 @@ class Labeller:
         for name in filter(_is_named, self._names):
             if len(parts := self._parts([name])) > len(pieces) and splitting.start_together(self.curve, parts):
                 answers = {"Separate runs": {name: "run"}, "Parts of one run": {name: NOT_USED}}
-                raise self._ask(
+                raise self.options.ask(
                     f"The curve in {self.file} carries on where {name!r} changes. What does it name?", answers
                 )
         return []
-
-    def _ask(self, question: str, answers: dict[str, dict[str, str]]) -> NeedsChoice:
-        return NeedsChoice(
-            question, "roles", {words: {**self.options.roles, **roles} for words, roles in answers.items()}
-        )
 
     def _split_by(self, names: list[str]) -> list[Piece]:
         pieces = [piece for part in self._parts(names) for piece in splitting.split(self.curve, part)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED
 from chemwidgets.tga import checks
 from chemwidgets.tga.io.headings import QUANTITIES, UNITS, Quantity, find_unit, quantity_of
@@ -40,6 +40,10 @@ class Options:
                 checks.number(mass, "The sample's mass", 1e-6, 1e9, "mg")
         if self.decimal is not None:
             require_choice(self.decimal, (".", ","), "decimal mark")
+
+    def ask(self, question: str, answers: Mapping[str, Mapping[str, str]]) -> NeedsChoice:
+        """A question whose answers add to `roles`, which may name the columns of other files too."""
+        return NeedsChoice(question, "roles", {words: {**self.roles, **roles} for words, roles in answers.items()})
 
     def unit_of(self, quantity: Quantity) -> str | None:
         """For a column that states none."""

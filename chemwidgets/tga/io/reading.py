@@ -14,7 +14,7 @@ from chemwidgets.common.tables import TableSource
 from chemwidgets.tga.io.extraction import Extractor
 from chemwidgets.tga.io.instrument_text import parse, parse_table
 from chemwidgets.tga.io.options import Options
-from chemwidgets.tga.measured.runs import MAX_RUNS, Run, as_runs, notes_on
+from chemwidgets.tga.measured.runs import MAX_RUNS, Run, as_runs, notes_on, set_origin
 
 _SUFFIXES = (".csv", ".txt", ".tsv", ".dat", ".asc", ".xlsx", ".xls", ".ods", ".gz")
 
@@ -41,30 +41,41 @@ def read(
     for rows so noisy that they look like several runs mixed.
     """
     roles, units = dict(roles or {}), dict(units or {})
-    options = Options(roles, units, time_unit, temperature_unit, mass_unit, columns, sample_mass, decimal, one_run)
+    given: dict[str, Any] = {"time_unit": time_unit, "temperature_unit": temperature_unit, "mass_unit": mass_unit}
+    given |= {"columns": columns, "sample_mass": sample_mass, "decimal": decimal, "one_run": one_run or None}
+    given = {name: value for name, value in given.items() if value is not None}
     flat, runs = list_sources(sources), []
     for done, source in enumerate(flat):
         content = source if isinstance(source, pd.DataFrame) else read_file(source)
         progress(done / len(flat), f"Reading {content.name if isinstance(content, File) else 'a table'}")
-        runs += read_source(content, options)
+        runs += (found := read_source(content, roles=roles, units=units, **given))
+        if isinstance(content, File) and isinstance(source, str | PathLike | File):
+            has = found[0].reading.index
+            own = {"roles": _among(roles, has), "units": _among(units, has)}
+            set_origin(found, content, own | given)
     known = dict.fromkeys(name for run in runs if run.understood for name in run.understood.entries)
     for name in (*roles, *units):
         require_choice(name, known, "column")
     return list(as_runs(runs))
 
 
-def read_source(source: File | pd.DataFrame, options: Options) -> list[Run]:
-    """The runs in one source. What `options` say of columns that it lacks is passed over."""
+def read_source(source: File | pd.DataFrame, **keywords: Any) -> list[Run]:
+    """`read` for one file or table. What the keywords say of columns that it lacks is passed over."""
+    options = Options(**keywords)
     runs = Extractor(parse(source) if isinstance(source, File) else parse_table(source), options).runs()
     remark(*notes_on(runs))
     return runs
 
 
 def list_sources(sources: Iterable[Any]) -> list[Any]:
-    """With lists and folders opened out."""
+    """The files and tables that `read` would take, with lists and folders opened out."""
     flat = list(_flatten(sources))
     whole_number(len(flat), "The number of files", 1, MAX_RUNS)
     return flat
+
+
+def _among(said: Mapping[str, str], columns: pd.Index) -> dict[str, str]:
+    return {name: value for name, value in said.items() if name in columns}
 
 
 def _flatten(sources: Iterable[Any]) -> Iterator[Any]:

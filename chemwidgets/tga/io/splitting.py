@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.tga.measured.runs import MAX_RUNS
-from chemwidgets.tga.physics.kinetics import Floats
-
-Positions = NDArray[np.intp]
 
 _SAME_TEMPERATURE = 15.0  # K
 _SAME_MASS = 0.02  # of the largest mass
@@ -25,10 +22,10 @@ class Piece(NamedTuple):
     """`rows` are where the curve stood in the table."""
 
     curve: Floats
-    rows: Positions
+    rows: Integers
 
 
-def split(curve: Floats, rows: Positions) -> list[Piece]:
+def split(curve: Floats, rows: Integers) -> list[Piece]:
     """These rows in order of time, cut where a new sample begins."""
     time = curve[rows, 0] - curve[rows, 0].min()
     backwards = np.flatnonzero(np.diff(time) < 0) + 1
@@ -49,7 +46,7 @@ def split(curve: Floats, rows: Positions) -> list[Piece]:
     return runs
 
 
-def _new_sample(curve: Floats) -> NDArray[np.bool_]:
+def _new_sample(curve: Floats) -> Mask:
     """The steps over which a furnace has cooled and been reloaded, though the clock ran on."""
     _, warming, gain = np.diff(curve, axis=0).T
     reloaded = np.abs(gain) > _NEW_SAMPLE * np.abs(curve[:, 2]).max()
@@ -110,7 +107,7 @@ def _alternates(values: Floats, noise: float) -> bool:
     return (together := roughness(1)) > noise and together > 2 * min(map(roughness, strides))
 
 
-def groups(codes: Iterable[Positions]) -> list[Positions]:
+def groups(codes: Iterable[Integers]) -> list[Integers]:
     """The rows of each combination of levels, in order of first appearance.
 
     A row is in none if it has a blank (-1), or a label of its own, as a slip of the finger gives.
@@ -123,7 +120,7 @@ def groups(codes: Iterable[Positions]) -> list[Positions]:
     return [filled[order[first:stop]] for first, stop in ends if stop - first > 1]
 
 
-def untangling_labels(curve: Floats, candidates: Mapping[str, Positions]) -> list[tuple[str, ...]]:
+def untangling_labels(curve: Floats, candidates: Mapping[str, Integers]) -> list[tuple[str, ...]]:
     """The columns, alone or else in pairs, that part mixed rows into the fewest runs; one for each way."""
     for size in (1, 2):
         ways: dict[tuple[int, ...], tuple[str, ...]] = {}
@@ -139,12 +136,12 @@ def untangling_labels(curve: Floats, candidates: Mapping[str, Positions]) -> lis
     return []
 
 
-def _are_enough(curve: Floats, parts: list[Positions]) -> bool:
+def _are_enough(curve: Floats, parts: list[Integers]) -> bool:
     sizes = list(map(len, parts))
     return 1 < len(parts) <= MAX_RUNS and min(sizes) >= _FEWEST_ROWS and sum(sizes) >= 0.9 * len(curve)
 
 
-def start_together(curve: Floats, parts: list[Positions]) -> bool:
+def start_together(curve: Floats, parts: list[Integers]) -> bool:
     """Whether each part begins near the start of the clock, as the steps of one run do not."""
     time = curve[:, 0] - curve[:, 0].min()
     return _are_enough(curve, parts) and all(time[part].min() < 0.25 * time[part].max() for part in parts)
@@ -155,7 +152,7 @@ def has_jump(curve: Floats) -> bool:
     return bool((np.abs(np.diff(curve[:, 2])) > _NEW_SAMPLE * np.abs(curve[:, 2]).max()).any())
 
 
-def are_smoother(curve: Floats, parts: list[Positions], pieces: list[Piece]) -> bool:
+def are_smoother(curve: Floats, parts: list[Integers], pieces: list[Piece]) -> bool:
     """Whether the parts are runs that the pieces go to and fro between, if only for a few rows."""
 
     def travel(runs: Iterable[Piece]) -> float:
@@ -166,7 +163,7 @@ def are_smoother(curve: Floats, parts: list[Positions], pieces: list[Piece]) -> 
     )
 
 
-def jump_between(curve: Floats, parts: list[Positions]) -> bool:
+def jump_between(curve: Floats, parts: list[Integers]) -> bool:
     """Whether the parts follow one another, and the mass jumps from each to the next."""
     if not _are_enough(curve, parts):
         return False
@@ -179,7 +176,7 @@ def jump_between(curve: Floats, parts: list[Positions]) -> bool:
     )
 
 
-def naming_labels(pieces: list[Piece], candidates: Mapping[str, Positions]) -> Iterator[str]:
+def naming_labels(pieces: list[Piece], candidates: Mapping[str, Integers]) -> Iterator[str]:
     """The columns that hold one value along each run, as far as they are needed to tell the runs apart."""
     values = {}
     for name, codes in candidates.items():

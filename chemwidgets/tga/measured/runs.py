@@ -1,21 +1,25 @@
 """One thermogravimetric run, and what can be measured on it with no model."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import File
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.reading import Entry, Reading
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga import checks
+from chemwidgets.tga.measured.origins import Origin
 from chemwidgets.tga.measured.segments import Segment, find_segments
-from chemwidgets.tga.physics.kinetics import Floats, History
+from chemwidgets.tga.physics.kinetics import History
 
 MAX_SAMPLES = 1_000_000
 MAX_RUNS = 60
@@ -43,6 +47,11 @@ class Run(Printable):
     notes: tuple[str, ...] = ()
     source: str = ""
     understood: Reading | None = None
+    origin: Origin | None = field(default=None, init=False)  # so that a changed copy has none
+
+    plot = Plots(
+        "chemwidgets.tga.plots", masses="measured_masses", rates="measured_rates", temperatures="measured_temperatures"
+    )
 
     def __post_init__(self) -> None:
         time, temperature, mass = (self._series(name) for name in ("time", "temperature", "mass"))
@@ -92,7 +101,7 @@ class Run(Printable):
         return find_segments(self.time, self.temperature)
 
     @cached_property
-    def history(self) -> tuple[History, NDArray[np.intp]]:
+    def history(self) -> tuple[History, Integers]:
         """The temperature as the kinetics integrates it."""
         return History.refined(self.time, self.temperature)
 
@@ -124,6 +133,12 @@ class Run(Printable):
     def loss_rate(self, smoothing: float = SMOOTHING) -> Floats:
         """−d(mass)/dt in 1/s at each sample: the least-squares slope over the time that `smoothing` K of ramp take."""
         smoothing = checks.number(smoothing, "smoothing", 0, 200, "K")
+        last = self.__dict__.get("_last_rate")  # every redraw asks for it again
+        if last is None or last[0] != smoothing:
+            last = self.__dict__["_last_rate"] = smoothing, self._smoothed_rate(smoothing)
+        return np.array(last[1])
+
+    def _smoothed_rate(self, smoothing: float) -> Floats:
         duration = self.time[-1] - self.time[0]
         reach = 30 * smoothing / self.heating_rate if self.heating_rate > 0 else duration * smoothing / 1000
         at = np.arange(len(self.time))
@@ -182,6 +197,13 @@ def as_runs(runs: Run | Iterable[Run]) -> tuple[Run, ...]:
     return given
 
 
+def set_origin(runs: Sequence[Run], file: File | None, keywords: Mapping[str, Any]) -> None:
+    """Note the call that has just made these runs."""
+    origin = Origin(file, keywords, tuple(run.name for run in runs))
+    for run in runs:
+        object.__setattr__(run, "origin", origin)
+
+
 def reading_of(runs: Iterable[Run]) -> pd.DataFrame:
     """The readings of the runs' files, indexed by file and column."""
     files = {(run.source or run.name, id(run.understood)): run for run in runs}  # two files may share a name
@@ -195,7 +217,7 @@ def describe_reading(runs: Iterable[Run]) -> list[str]:
 
 
 def notes_on(runs: Iterable[Run]) -> list[str]:
-    """What the reader left out or changed, by file."""
+    """What the reader left out of these runs, or changed, by file."""
     return list(dict.fromkeys(f"{run.source or run.name}: {note}" for run in runs for note in run.notes))
 
 
@@ -212,7 +234,7 @@ def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
             "steps": len(run.segments),
             "from": run.temperature[0],
             "up to": run.temperature.max(),
-            "first mass": f"{run.first_mass:.5g}\N{NO-BREAK SPACE}{run.mass_unit}".strip(),
+            "first mass": f"{figures(run.first_mass or 0, 5)}\N{NO-BREAK SPACE}{run.mass_unit}".strip(),
             "residue": 100 * run.mass[-1],
         }
         for run in as_runs(runs)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from chemwidgets.tga.physics.kinetics import Floats
+from chemwidgets.common.arrays import Floats
 
 Kind = Literal["heating", "hold", "cooling"]
 

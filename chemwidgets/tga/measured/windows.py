@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.runs import Run, as_runs
-from chemwidgets.tga.physics.kinetics import Floats
 
 Window = tuple[float, float]
 WindowChoice = tuple[float | None, float | None] | None
@@ -150,7 +150,7 @@ def stretches_of(runs: Sequence[Run], window: Window) -> tuple[Stretch, ...]:
 
 
 def rate_groups(stretches: Sequence[Stretch]) -> list[list[int]]:
-    """Positions of the runs, grouped into replicates by measured rate, or by temperature if they react in a hold."""
+    """Integers of the runs, grouped into replicates by measured rate, or by temperature if they react in a hold."""
     holds = [stretch.hold_temperature for stretch in stretches]
     rates = [stretch.run.heating_rate for stretch in stretches]
 
@@ -188,6 +188,12 @@ def basis_notes(stretches: Sequence[Stretch], window: Window) -> list[str]:
             f"The mass rises by over 1% in {listing(gaining)}. Subtract a blank run, or start the window later."
         )
     return notes
+
+
+def describe_basis(runs: Sequence[Run], window: WindowChoice = None) -> list[str]:
+    """What an analysis of these runs would take as the dry mass, and leave out, in words."""
+    chosen = choose_window(runs, window)
+    return basis_notes(stretches_of(runs, chosen), chosen)
 
 
 def describe(kelvin: float) -> str:

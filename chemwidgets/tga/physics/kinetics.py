@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.units import GAS_CONSTANT as R
+
 Method = Literal["exact", "euler"]
 
 METHODS = ("exact", "euler")
-R = 8.3145  # J/(mol·K)
 REFERENCE_RATE = 5.0  # K/min, at which peak parameters are stated
 QUADRATURE_STEP = 0.5  # K
 _MOST_ADDED_SAMPLES = 200_000
@@ -27,7 +27,7 @@ def peak_to_arrhenius(peak_rate: Any, peak_temperature: Any, heating_rate: float
 
     >>> E, ln_A = peak_to_arrhenius(0.005, 573.15)
     >>> print(f"{E:.0f} {ln_A:.4f}")
-    445470 89.1807
+    445468 89.1807
     """
     E = np.e * peak_rate * R * peak_temperature**2 / (heating_rate / 60)
     return E, ln_A_for_peak(E, peak_temperature, heating_rate)
@@ -105,7 +105,7 @@ class History:
         return cls(np.diff(time), (1 + (rise / middle) ** 2 / 12) / middle, np.diff(1 / temperature) ** 2 / 12)
 
     @classmethod
-    def refined(cls, time: Floats, temperature: Floats) -> tuple[Self, NDArray[np.intp]]:
+    def refined(cls, time: Floats, temperature: Floats) -> tuple[Self, Integers]:
         """The same with long intervals divided, and how many intervals come before each sample."""
         rises = np.abs(np.diff(temperature))
         step = max(QUADRATURE_STEP, float(rises.sum()) / _MOST_ADDED_SAMPLES)

@@ -7,19 +7,23 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.runs import Run
 from chemwidgets.tga.physics import kinetics
-from chemwidgets.tga.physics.kinetics import METHODS, QUADRATURE_STEP, REFERENCE_RATE, Floats, History, Method
-from chemwidgets.tga.physics.programmes import Programme
+from chemwidgets.tga.physics.kinetics import METHODS, QUADRATURE_STEP, REFERENCE_RATE, History, Method
+from chemwidgets.tga.physics.programmes import Programme, ramp
 
 UNITS = {"E": "J/mol", "peak_temperature": "K", "peak_rate": "1/s"}
 _EULER_STEP = 2.0  # K
+_SHARP_PEAK = 0.004  # 1/s, above which a curve needs a finer step to be drawn
 
 
 @dataclass(frozen=True)
@@ -90,12 +94,14 @@ class Material(Printable):
 
     components: tuple[Component, ...]
 
+    plot = Plots("chemwidgets.tga.plots", rates="simulated_rates", masses="simulated_masses")
+
     def __init__(self, components: Iterable[Component]) -> None:
         object.__setattr__(self, "components", tuple(components))
         if not self.components or not all(isinstance(each, Component) for each in self.components):
             raise InputError("A material needs a list of one or more Component.")
         if (total := sum(each.fraction for each in self.components)) > 1 + 1e-9:
-            raise InputError(f"The fractions add up to {total:.6g}. Together they may be at most 1.")
+            raise InputError(f"The fractions add up to {figures(total, 6)}. Together they may be at most 1.")
 
     @property
     def residue(self) -> float:
@@ -120,7 +126,7 @@ class Material(Printable):
     def simulate(self, heating: Programme | Run, *, method: Method = "exact", step: float | None = None) -> Simulation:
         """Follow a programme, sampled every `step` K, or a run's measured temperature, at each of its samples.
 
-        `method="euler"` steps explicitly from sample to sample, on a programme every 2 K, as the source does.
+        `method="euler"` steps explicitly from sample to sample, on a programme every 2 K, as Lauer et al. do.
         """
         require_choice(method, METHODS, "method")
         if isinstance(heating, Programme):
@@ -134,9 +140,20 @@ class Material(Printable):
         if method == "euler":
             left = kinetics.euler_remaining(k * np.diff(time, append=time[-1]), order)
         else:
-            left = kinetics.remaining(self._exposure(*History.refined(time, temperature)), order)
+            history = heating.history if isinstance(heating, Run) else History.refined(time, temperature)
+            left = kinetics.remaining(self._exposure(*history), order)
         rates = fraction * k * left**order * (left > 0)
         return Simulation(time, temperature, self.residue + (fraction * left).sum(axis=0), rates)
+
+    def on_ramps(self, heating_rates: Iterable[float], *, method: Method = "exact") -> list[Simulation]:
+        """At each rate in K/min, from 20 to 550 °C, or further in steps of 100 K if a peak needs it."""
+        rates = [checks.number(rate, "A heating rate", 1e-4, 1e6, "K/min") for rate in heating_rates]
+        if not rates:
+            raise InputError("Give at least one heating rate.")
+        hottest = max(each.peak(max(rates))[1] for each in self.components) - ZERO_CELSIUS
+        stop = min(max(550, 100 * (hottest // 100) + 150), 3000) + ZERO_CELSIUS
+        is_sharp = method == "exact" and any(each.peak()[0] > _SHARP_PEAK for each in self.components)
+        return [self.simulate(ramp(rate, stop=stop), method=method, step=1 if is_sharp else 2) for rate in rates]
 
     def mass_along(self, run: Run) -> Floats:
         """`simulate(run).mass`, without the work of the rates."""
@@ -163,7 +180,7 @@ class Material(Printable):
         """E, ln A, fraction and order, each as a column with a row a component."""
         return np.array([(each.E, each.ln_A, each.fraction, each.order) for each in self.components]).T[..., None]
 
-    def _exposure(self, history: History, samples: NDArray[np.intp]) -> Floats:
+    def _exposure(self, history: History, samples: Integers) -> Floats:
         gained = history.exposures(*self._columns[:2])
         return np.cumsum(np.hstack([np.zeros((len(gained), 1)), gained]), axis=1)[:, samples]
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.tga import checks
-from chemwidgets.tga.physics.kinetics import Floats
 
 MAX_STEPS = 200
 _SAMPLES_IN_HOLD = 200

@@ -1,37 +1,37 @@
 """The Python behind the explorer."""
 
-from itertools import groupby
-
-import numpy as np
+from contextlib import suppress
 
 from chemwidgets import tga
-from chemwidgets.common.tables import table_code
+from chemwidgets.common.errors import Cancelled, InputError
+from chemwidgets.common.scripts import call, variable
 from chemwidgets.common.units import ZERO_CELSIUS
-from chemwidgets.tga.io.export import FDS_PROPERTIES
-from chemwidgets.tga.io.splitting import is_mixed
+from chemwidgets.widgets.kit import Pending
 from chemwidgets.widgets.tga.state import TGAState
+
+_NOT_ON_SCREEN = (Pending, InputError, Cancelled)
 
 
 def explorer_code(state: TGAState) -> str:
-    ramp = f"tga.ramp(rate, {state.simulated_range[0]!r}, {state.simulated_range[1]!r})"
-    window = f", window={state.window_choice!r}" if state.window_choice != (None, None) else ""
-    options = "".join(
-        f", {name}={value!r}" for name in ("n_components", "order") if (value := getattr(state, name)) is not None
-    )
+    runs, origins = state.used_runs, _origins(state)
     lines = [
         "from chemwidgets import tga\n",
-        f"material = {_material(state.components)}",
-        "simulations = [",
-        f"    material.simulate({ramp}, method={state.method!r}, step={state.simulation_step!r})",
-        f"    for rate in {state.heating_rates!r}",
-        "]\n",
-        *_runs(state),
-        f"\nresult = tga.fit(runs{options}{window})",
-        *([f"result = result.with_material({_material(state.adjusted)})"] if state.adjusted else []),
-        "print(result)",
+        f"{variable('material', state.material)} = {tga.code.material_code(state.material)}",
+        f"simulations = {call('material.on_ramps', state.heating_rates, method=state.method)}\n",
+        *tga.code.runs_code(runs, [origins.get(run.source, run.origin) for run in runs]),
+        "",
+        *tga.code.fit_code(state.fit_options, tga.Material(state.adjusted) if state.adjusted else None),
     ]
-    if not isinstance(state.isoconversional(method := state.isoconversional_method), str):
-        lines.append(f"energies = tga.isoconversional(runs, {method!r}, smoothing={state.smoothing!r}{window})")
+    variable("runs", runs)
+    with suppress(*_NOT_ON_SCREEN):
+        for method, found in state.model_free.items():
+            if not isinstance(found, str):
+                name = variable("energies" if method == state.isoconversional_method else method, found)
+                options = {"smoothing": state.smoothing, "window": state.fit_options["window"]}
+                lines.append(f"{name} = {call('tga.isoconversional', runs, method, **options)}")
+    with suppress(*_NOT_ON_SCREEN):
+        variable("result", state.fit)
+        variable("forecast", state.forecast)
     steps = "".join(
         f".ramp({_kelvin(to)}, {rate!r})" + (f".hold({minutes!r})" if minutes else "")
         for to, rate, minutes in state.steps
@@ -40,41 +40,29 @@ def explorer_code(state: TGAState) -> str:
         f"\nforecast = result.forecast(tga.Programme({_kelvin(state.start)}){steps})",
         f"lifetime = result.time_to_loss({state.loss / 100!r}, {_kelvin(state.storage_temperature)})",
     ]
-    properties = {key: state.properties.get(key) for key in FDS_PROPERTIES}
+    properties = {key: state.properties.get(key) for key in tga.FDS_PROPERTIES}
     if state.fuel and None not in properties.values():
         given = "".join(f", {key}={value!r}" for key, value in properties.items())
         lines.append(f"fds = tga.to_fds(result, name={state.material_name!r}, fuel={state.fuel!r}{given})")
     if state.comparing:
-        given = ", ".join(f"{key}={value!r}" for key, value in state.comparison_options.items())
-        lines.append(f"\ncomparison = tga.compare({given})")
+        lines.append(f"\ncomparison = {call('tga.compare', **state.comparison_options)}")
+        with suppress(*_NOT_ON_SCREEN):
+            variable("comparison", state.comparison)
     return "\n".join(lines) + "\n"
 
 
 def _kelvin(celsius: float) -> str:
-    return f"{celsius + ZERO_CELSIUS:.12g}"
+    return repr(round(celsius + ZERO_CELSIUS, 9))
 
 
-def _material(components: tuple[tga.Component, ...]) -> str:
-    return "tga.Material([\n" + "".join(f"    tga.{each!r},\n" for each in components) + "])"
-
-
-def _runs(state: TGAState) -> list[str]:
+def _origins(state: TGAState) -> dict[str, tga.Origin | None]:
+    """By the runs' `source`. A table has none, and nor has the second file of one name."""
     if state.origin == "example":
-        lines = ["runs = tga.example()"]
-    elif state.origin == "files":
-        lines = ["# Run this in the folder that holds the files."]
-        said = {each.name: each.said.keywords for each in state.sources}
-        said = said or {name: dict(state.read_options) for name in state.files}
-        for at, (keywords, names) in enumerate(groupby(said, said.__getitem__)):
-            arguments = [*map(repr, names), *(f"{name}={value!r}" for name, value in keywords.items())]
-            lines.append(
-                f"runs {'+=' if at else '='} tga.read(\n" + "".join(f"    {each},\n" for each in arguments) + ")"
-            )
-        lines.append("runs.sort(key=lambda run: run.heating_rate)")
-    else:
-        table = tga.tabulate(state.runs)
-        noisy = ", one_run=True" * any(
-            is_mixed(np.column_stack([run.time, run.temperature, run.mass])) for run in state.runs
-        )
-        lines = ["import pandas as pd", table_code(table), f"runs = tga.read(table, roles={{'run': 'run'}}{noisy})"]
-    return lines + ([f"runs = [runs[position] for position in {state.positions!r}]"] if state.left_out else [])
+        return {"": tga.Origin(None, {}, tuple(run.name for run in state.runs))}
+    origins: dict[str, tga.Origin | None] = {}
+    for source in state.sources:
+        names = tuple(run.name for run in state.runs if run.source == source.name)
+        # The app sorts the runs, so their order in a file of several is not known.
+        origin = tga.Origin(source.file, source.said.keywords, names if len(names) == 1 else ())
+        origins[source.name] = origin if source.file and source.file.name == source.name else None
+    return origins

@@ -1,7 +1,8 @@
 """The explorer: its panels, and how it takes data."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import PurePath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -10,11 +11,9 @@ from chemwidgets import tga
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File, read_file
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.reports import Document
 from chemwidgets.common.tables import TableSource
-from chemwidgets.tga.examples.datasets import REAL_DATA
-from chemwidgets.tga.io.reading import list_sources
-from chemwidgets.tga.measured.runs import as_runs
-from chemwidgets.widgets.kit import App, Panel
+from chemwidgets.widgets.kit import App, Panel, Pending
 from chemwidgets.widgets.tga import (
     data_panel,
     export_panel,
@@ -47,18 +46,20 @@ class TGAExplorer(App[TGAState]):
         Panel("Trees", trees_panel.build),
     )
     takes_several_files = True
-    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = REAL_DATA
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = tga.REAL_DATA
 
     def __init__(self, *data: Data | Iterable[Data]) -> None:
         given: list[Any] = [each for item in data for each in (item if isinstance(item, list | tuple) else [item])]
         runs = [each for each in given if isinstance(each, tga.Run)]
         sources: tuple[Source, ...] = ()
         if others := [each for each in given if each is not None and not isinstance(each, tga.Run)]:
-            contents = [each if isinstance(each, pd.DataFrame) else read_file(each) for each in list_sources(others)]
+            contents = [
+                each if isinstance(each, pd.DataFrame) else read_file(each) for each in tga.list_sources(others)
+            ]
             sources, read = read_sources(sources_of(contents, (run.source for run in runs)), silent)
             runs += read
         state = (
-            TGAState(runs=as_runs(runs), sources=sources)
+            TGAState(runs=tga.as_runs(runs), sources=sources)
             if runs
             else TGAState(runs=tuple(tga.example()), origin="example")
         )
@@ -71,14 +72,23 @@ class TGAExplorer(App[TGAState]):
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         sources, runs = read_sources(sources_of(files), progress, **choices)
-        # A paste has no file for the Python to name, and nor has the second file of one name.
-        named = all(
-            PurePath(file.name).suffix and file.name == each.name for file, each in zip(files, sources, strict=True)
-        )
-        return {"runs": by_heating_rate(as_runs(runs)), "sources": sources, "origin": "files" if named else "table"}
+        return {"runs": by_heating_rate(tga.as_runs(runs)), "sources": sources, "origin": "files"}
 
-    def python(self) -> str:
+    def analysis_code(self) -> str:
         return explorer_code(self.state)
+
+    def report(self) -> Callable[[Progress], Document]:
+        state = self.state
+        with suppress(Pending):
+            fit = state.fit
+            return lambda progress: fit.document()
+        work, adjusted = partial(tga.fit, state.used_runs, **state.fit_options), state.adjusted
+
+        def describe(progress: Progress) -> Document:
+            best = work(progress=progress)
+            return (best.with_material(tga.Material(adjusted)) if adjusted else best).document()
+
+        return describe
 
     def _show_new_runs(self, change: object) -> None:
         if self.panel == "Simulate":  # the one panel that would not show them

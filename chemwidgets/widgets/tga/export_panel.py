@@ -6,7 +6,6 @@ from chemwidgets import tga
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import label
-from chemwidgets.tga.io.export import FDS_PROPERTIES
 from chemwidgets.widgets.kit import (
     Code,
     Controls,
@@ -15,11 +14,11 @@ from chemwidgets.widgets.kit import (
     Finding,
     Heading,
     Number,
-    Table,
     TableView,
     TextBox,
     sidebar,
 )
+from chemwidgets.widgets.tga.parts import csv_file, table_of
 from chemwidgets.widgets.tga.state import TGAState
 
 
@@ -28,7 +27,7 @@ def build(state: TGAState) -> Widget:
         Controls(lambda: _property_fields(state)),
         Finding(lambda: _fds(state)[1]),
         Controls(lambda: _downloads(state), inline=True),
-        TableView(lambda: Table("Parameters", state.fit.material.table, digits=6)),
+        TableView(lambda: table_of(tga.tables.parameters(state.fit))),
         Code(lambda: _fds(state)[0]),
     )
 
@@ -42,7 +41,7 @@ def _property_fields(state: TGAState) -> list[Field]:
             Number(
                 label(words, unit), state.properties.get(key), state.setter("properties", key), low, high, optional=True
             )
-            for key, (words, unit, low, high) in FDS_PROPERTIES.items()
+            for key, (words, unit, low, high) in tga.FDS_PROPERTIES.items()
         ),
     ]
 
@@ -54,13 +53,17 @@ def _fds(state: TGAState) -> tuple[str | None, str]:
         text = tga.to_fds(fit, name=state.material_name, fuel=state.fuel, **state.properties)
     except InputError as error:  # expected until the form is filled in, so no banner
         return None, f"CSV and JSON are ready. {error}"
-    return text, "Each component is a material of its own. The comment at the top says how to put them on a surface."
+    return text, "Each component is a material, with E in J/mol as FDS needs. The comment says how to use them."
 
 
 def _downloads(state: TGAState) -> list[Field]:
     fit, fds = state.fit, _fds(state)[0]
+
+    def file(ending: str, text: str) -> File:
+        return File(fit.caption.file_name("Parameters", ending), text.encode())
+
     return [
-        Download("Download CSV", lambda: File("kinetics.csv", tga.to_csv(fit).encode())),
-        Download("Download JSON", lambda: File("kinetics.json", tga.to_json(fit).encode())),
-        Download("Download FDS input", lambda: File("kinetics.fds", str(fds).encode()), disabled=fds is None),
+        Download("Download CSV", lambda: csv_file(tga.tables.parameters(fit))),
+        Download("Download JSON", lambda: file("json", tga.to_json(fit, lab_units=True))),
+        Download("Download FDS input", lambda: file("fds", str(fds)), disabled=fds is None),
     ]

@@ -1,12 +1,9 @@
 """E against conversion, by methods that assume no reaction model."""
 
-import pandas as pd
 from ipywidgets import Widget
 
-from chemwidgets.common.tables import notes_of
-from chemwidgets.tga.fitting.model_free import METHODS, describe_trend
+from chemwidgets import tga
 from chemwidgets.widgets.kit import (
-    Axis,
     Chart,
     Controls,
     Field,
@@ -22,7 +19,7 @@ from chemwidgets.widgets.kit import (
 from chemwidgets.widgets.tga import parts
 from chemwidgets.widgets.tga.state import TGAState
 
-_CURVES = {method: name for method, name in METHODS.items() if method != "kissinger"}
+_CURVES = {method: name for method, name in tga.ISOCONVERSIONAL_METHODS.items() if method != "kissinger"}
 
 
 def build(state: TGAState) -> Widget:
@@ -46,44 +43,29 @@ def _fields(state: TGAState) -> list[Field]:
     ]
 
 
-def _chosen(state: TGAState) -> pd.DataFrame | None:
+def _chosen(state: TGAState) -> tga.Energies | None:
     result = state.model_free[state.isoconversional_method]
     return None if isinstance(result, str) else result
 
 
 def _finding(state: TGAState) -> str:
     result = state.model_free[state.isoconversional_method]
-    return result if isinstance(result, str) else f"{METHODS[state.isoconversional_method]}: {describe_trend(result)}"
+    return result if isinstance(result, str) else result.verdict
 
 
 def _notes(state: TGAState) -> list[str] | None:
     if (table := _chosen(state)) is None:
         return None
-    return [*notes_of(table), *(result for result in state.model_free.values() if isinstance(result, str))]
+    return [*table.notes, *(result for result in state.model_free.values() if isinstance(result, str))]
 
 
 def _plot(state: TGAState) -> Plot | None:
     if (chosen := _chosen(state)) is None:
         return None
-    # An interval at either end of the conversion can be many times E, so the estimates set the axis.
-    top = 1.5 * chosen["E"].quantile(0.9) / 1000
-    y = Axis("E (kJ/mol)", limits=(0, top) if top > 0 else None)
-    plot = Plot("Activation energy against conversion", Axis("Conversion", limits=(0, 1)), y, height=380)
-    for colour, (method, table) in enumerate(state.model_free.items()):
-        if isinstance(table, str):
-            continue
-        E, low, high = (table[name] / 1000 for name in ("E", "low", "high"))
-        if method == "kissinger":
-            plot.error_bars(table.index, low, high, colour="ink")
-            plot.points(table.index, E, METHODS[method], colour="ink", marker="diamond", size=10)
-            continue
-        if table is chosen:
-            plot.band(table.index, low, high, "95% interval", colour=colour)
-        plot.line(table.index, E, METHODS[method], colour=colour, width=3 if table is chosen else 1.2)
-    return plot
+    others = [each for each in state.model_free.values() if not isinstance(each, str) and each is not chosen]
+    return tga.plots.energies(chosen, others)
 
 
 def _table(state: TGAState) -> Table | None:
-    if (table := _chosen(state)) is None:
-        return None
-    return Table(f"E by {METHODS[state.isoconversional_method]}", parts.in_screen_units(table))
+    chosen = _chosen(state)
+    return None if chosen is None else parts.table_of(tga.tables.energies(chosen))

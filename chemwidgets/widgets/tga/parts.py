@@ -1,62 +1,27 @@
-"""What several panels share: units on screen, names of runs, and the controls of a component."""
+"""What several panels share: tables, and the controls of the window and of a component."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from chemwidgets import tga
-from chemwidgets.common.tables import annotate, units_of
+from chemwidgets.common.files import File
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.reports import Exhibit
 from chemwidgets.common.units import ZERO_CELSIUS
-from chemwidgets.tga.physics.kinetics import Floats
-from chemwidgets.widgets.kit import Field, Note, Number, Select, Slider
+from chemwidgets.widgets.kit import Field, Note, Number, Select, Slider, Table
 from chemwidgets.widgets.tga.state import TGAState
 
-TEMPERATURE = "Temperature (°C)"
 METHODS = {"exact": "Exact", "euler": "Euler, 2 K"}
-_ON_SCREEN = {"K": ("°C", 1.0, -ZERO_CELSIUS), "J/mol": ("kJ/mol", 0.001, 0.0)}
-_LONGEST_LABEL = 22
 
 
-def celsius(kelvin: Any) -> Any:
-    return kelvin - ZERO_CELSIUS
+def table_of(exhibit: Exhibit, **options: Any) -> Table:
+    return Table(exhibit.title, exhibit.frame, digits=exhibit.digits, caption=exhibit.caption, **options)
 
 
-def in_screen_units(table: pd.DataFrame) -> pd.DataFrame:
-    """A result's table with kelvin as °C and joules as kilojoules, and with plain words for names."""
-    shown, units = table.copy(), units_of(table)
-    for name, unit in units_of(table).items():
-        if unit in _ON_SCREEN:
-            units[name], scale, offset = _ON_SCREEN[unit]
-            shown[name] = table[name] * scale + offset
-    shown = shown.rename(columns=lambda name: name.replace("_", " "))
-    return annotate(shown, units={name.replace("_", " "): unit for name, unit in units.items()})
-
-
-def joined(curves: Sequence[Floats]) -> Floats:
-    """Curves end to end with gaps between, to be drawn as one line."""
-    return np.concatenate([np.append(curve, np.nan) for curve in curves])
-
-
-def run_labels(runs: Sequence[tga.Run]) -> list[str]:
-    """Each run by its number and measured rate, since a file's name may be long, or wrong; or by its own label."""
-
-    def label(run: tga.Run) -> str:
-        is_labelled = bool(run.source) and not run.name.startswith(run.source.partition(" (")[0])
-        return run.name[:_LONGEST_LABEL] if is_labelled or not run.heating_rate else f"{run.heating_rate:.3g} K/min"
-
-    return [f"{number}: {label(run)}" for number, run in enumerate(runs, start=1)]
-
-
-def abscissa(state: TGAState, run: tga.Run) -> Floats:
-    values: Floats = celsius(run.temperature) if state.against == "temperature" else (run.time - run.time[0]) / 60
-    return values
-
-
-def abscissa_label(state: TGAState) -> str:
-    return TEMPERATURE if state.against == "temperature" else "Time (min)"
+def csv_file(exhibit: Exhibit) -> Callable[[Progress], File]:
+    return table_of(exhibit).file("csv")
 
 
 def against_field(state: TGAState) -> Field:
@@ -99,7 +64,7 @@ def component_fields(
         change(reshaped(material, position, **{name: value * scale + offset}))
 
     numbers = {at: str(at + 1) for at in range(len(material.components))}
-    peak, rate = round(celsius(temperature), 1), float(f"{rate:.4g}")
+    peak, rate = round(temperature - ZERO_CELSIUS, 1), float(figures(rate, 4))
     return [
         Select("Component", position, choose, numbers, buttons=True),
         Slider(

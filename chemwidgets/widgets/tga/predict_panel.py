@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from ipywidgets import Widget
 
+from chemwidgets import tga
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Chart,
     Controls,
@@ -18,14 +20,13 @@ from chemwidgets.widgets.kit import (
     Heading,
     Note,
     Number,
-    Plot,
     Slider,
     Table,
     TableView,
     columns,
     sidebar,
 )
-from chemwidgets.widgets.tga.parts import TEMPERATURE, celsius
+from chemwidgets.widgets.tga.parts import table_of
 from chemwidgets.widgets.tga.state import TGAState
 
 _STEP_COLUMNS = ["Ramp to (°C)", "At (K/min)", "Then hold (min)"]
@@ -34,14 +35,16 @@ _SPANS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1}
 
 def build(state: TGAState) -> Widget:
     def steps() -> Table:
-        return Table("Programme", pd.DataFrame(state.steps, columns=_STEP_COLUMNS), on_edit=partial(_edit, state))
+        caption = Caption("Typed in", held=(f"start = {state.start:g} °C",))
+        frame = pd.DataFrame(state.steps, columns=_STEP_COLUMNS)
+        return Table("Programme", frame, on_edit=partial(_edit, state), caption=caption)
 
     return sidebar(
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state)),
-        columns(Chart(lambda: _mass(state)), Chart(lambda: _temperature(state))),
+        columns(Chart(lambda: state.forecast.plot.mass()), Chart(lambda: state.forecast.plot.temperature())),
         TableView(steps),
-        TableView(lambda: Table("Predicted curve", state.forecast)),
+        TableView(lambda: table_of(tga.tables.forecast(state.forecast))),
     )
 
 
@@ -69,7 +72,7 @@ def _edit(state: TGAState, table: pd.DataFrame) -> None:
 
 def _span(seconds: float) -> str:
     unit = next((unit for unit, size in _SPANS.items() if seconds >= 2 * size), "s")
-    return f"{seconds / _SPANS[unit]:.3g} {unit}"
+    return f"{figures(seconds / _SPANS[unit])} {unit}"
 
 
 def _finding(state: TGAState) -> list[str]:
@@ -88,16 +91,3 @@ def _finding(state: TGAState) -> list[str]:
     if len(fit.groups) == 1:
         words.append("One heating rate cannot fix E, so do not rely on these. Add runs at other rates.")
     return words
-
-
-def _mass(state: TGAState) -> Plot:
-    curve = state.forecast
-    plot = Plot("Predicted mass", "Time (min)", Axis("Mass (% of dry)", include=(100,)))
-    if curve["low"].notna().any():
-        plot.band(curve["time"] / 60, 100 * curve["low"], 100 * curve["high"], "95% interval")
-    return plot.line(curve["time"] / 60, 100 * curve["mass"], "Prediction")
-
-
-def _temperature(state: TGAState) -> Plot:
-    time, temperature = np.array([(0, state.programme.start), *state.programme.corners]).T
-    return Plot("Temperature", "Time (min)", TEMPERATURE).line(time / 60, celsius(temperature), "Programme", colour=1)

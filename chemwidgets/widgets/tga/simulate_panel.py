@@ -7,9 +7,7 @@ from ipywidgets import Widget
 
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError
-from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Chart,
     Chips,
@@ -19,20 +17,11 @@ from chemwidgets.widgets.kit import (
     Heading,
     Plot,
     Select,
-    Table,
     TableView,
     columns,
     sidebar,
 )
-from chemwidgets.widgets.tga.parts import (
-    METHODS,
-    TEMPERATURE,
-    celsius,
-    component_fields,
-    in_screen_units,
-    joined,
-    reshaped,
-)
+from chemwidgets.widgets.tga.parts import METHODS, component_fields, reshaped, table_of
 from chemwidgets.widgets.tga.state import TGAState
 
 _RATES = (1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 40.0, 100.0)
@@ -43,7 +32,7 @@ def build(state: TGAState) -> Widget:
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state)),
         columns(Chart(lambda: _rates(state)), Chart(lambda: _masses(state))),
-        TableView(lambda: Table("Components", in_screen_units(state.material.table))),
+        TableView(lambda: table_of(tga.tables.components(state.material))),
     )
 
 
@@ -55,7 +44,7 @@ def _fields(state: TGAState) -> list[Field]:
     rates = {rate: f"{rate:g}" for rate in sorted({*_RATES, *state.heating_rates})}
     return [
         *component_fields(state.material, state.component, state.setter("component"), state.setter("components")),
-        Button("Add a component", partial(_add, state), disabled=len(state.components) >= MAX_COMPONENTS),
+        Button("Add a component", partial(_add, state), disabled=len(state.components) >= tga.MAX_COMPONENTS),
         Button("Remove this one", partial(_remove, state), disabled=len(state.components) == 1),
         Heading("Experiment"),
         Chips("Heating rates (K/min)", state.heating_rates, partial(_toggle_rate, state), rates),
@@ -81,14 +70,6 @@ def _toggle_rate(state: TGAState, rate: float) -> None:
     state.heating_rates = tuple(sorted(set(state.heating_rates) ^ {rate}))
 
 
-def _summits(state: TGAState, at_rate: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Where each component peaks, in K, and how high, in %/K."""
-    curves = state.simulations[at_rate]
-    return curves.temperature[curves.rates.argmax(axis=1)], 6000 * curves.rates.max(axis=1) / state.heating_rates[
-        at_rate
-    ]
-
-
 def _finding(state: TGAState) -> str:
     position, rates = _chosen(state), state.heating_rates
     component = state.components[position]
@@ -99,42 +80,22 @@ def _finding(state: TGAState) -> str:
     return f"{words} The residue is {state.material.residue:.0%}."
 
 
-def _temperature_axis(state: TGAState) -> Axis:
-    low, high = state.simulated_range
-    return Axis(TEMPERATURE, limits=(celsius(low), celsius(high)))
-
-
 def _rates(state: TGAState) -> Plot:
-    temperatures, heights = _summits(state)
-    totals = [6000 * each.rate / rate for each, rate in zip(state.simulations, state.heating_rates, strict=True)]
-    # The axis grows in steps, so that it stays still under a drag.
-    top = 1.5 ** np.ceil(np.log(max(1.05 * np.max(totals), 0.1)) / np.log(1.5))
-    y = Axis("Mass loss rate (%/K)", limits=(0, top))
-    plot, slowest = Plot("Mass loss rate", _temperature_axis(state), y, height=360), state.simulations[0]
-    x = celsius(slowest.temperature)
-    parts = 6000 * slowest.rates / state.heating_rates[0]
-    plot.line(joined([x] * len(parts)), joined(list(parts)), "Components", colour="ink", width=1, dashed=True)
-    for colour, (total, rate) in enumerate(zip(totals, state.heating_rates, strict=True)):
-        plot.line(x, total, f"{rate:g} K/min", colour=colour)
-    tips = [f"Component {number}" for number in range(1, len(heights) + 1)]
-    drag = partial(_drag, state)
-    return plot.points(celsius(temperatures), heights, "Drag a peak", colour="ink", size=13, tips=tips, on_drag=drag)
+    plot = tga.plots.simulated_rates(state.material, state.heating_rates, method=state.method)
+    return plot.draggable("peaks", partial(_drag, state))
 
 
 def _drag(state: TGAState, position: int, x: float, y: float) -> None:
-    temperatures, heights = _summits(state)
+    peaks = next(layer for layer in _rates(state).layers if layer.tag == "peaks")
     rate, temperature = state.components[position].peak()
     moved = reshaped(
         state.material,
         position,
-        temperature=float(np.clip(temperature + x - celsius(temperatures[position]), 320, 1500)),
-        rate=float(np.clip(rate * y / max(heights[position], 1e-9), 2e-4, 0.02)),
+        temperature=float(np.clip(temperature + x - peaks.x[position], 320, 1500)),
+        rate=float(np.clip(rate * y / max(peaks.y[position], 1e-9), 2e-4, 0.02)),
     )
     state.set(components=moved, component=position)
 
 
 def _masses(state: TGAState) -> Plot:
-    plot = Plot("Mass", _temperature_axis(state), Axis("Mass (%)", limits=(0, 103)), height=360)
-    for colour, (curves, rate) in enumerate(zip(state.simulations, state.heating_rates, strict=True)):
-        plot.line(celsius(curves.temperature), 100 * curves.mass, f"{rate:g} K/min", colour=colour)
-    return plot
+    return tga.plots.simulated_masses(state.material, state.heating_rates, method=state.method)

@@ -2,44 +2,40 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-import pandas as pd
 from pydantic import Field
 from traitlets import Undefined, observe
 
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reports import Exhibit
 from chemwidgets.common.units import ZERO_CELSIUS
-from chemwidgets.tga.examples.datasets import EXAMPLE_MATERIAL
-from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS
-from chemwidgets.tga.fitting.model_free import METHODS
-from chemwidgets.tga.measured.runs import MAX_RUNS, SMOOTHING, as_runs
-from chemwidgets.tga.measured.windows import Window
-from chemwidgets.tga.physics.kinetics import Floats, Method
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 from chemwidgets.widgets.tga.saved_runs import SavedRun
 from chemwidgets.widgets.tga.uploads import Batch, Source
 
 MOST_TRAINING, MOST_TESTED = 3000, 300
 
+Result = TypeVar("Result")
+Method = Literal["exact", "euler"]
 Celsius = Annotated[float, Field(ge=-200, le=3000)]
-Components = Annotated[tuple[tga.Component, ...], Field(min_length=1, max_length=MAX_COMPONENTS)]
+Components = Annotated[tuple[tga.Component, ...], Field(min_length=1, max_length=tga.MAX_COMPONENTS)]
 HeatingRate = Annotated[float, Field(ge=0.01, le=1e4)]
 Step = tuple[Celsius, HeatingRate, Annotated[float, Field(ge=0, le=1e7)]]  # ramp to, at, then hold for minutes
 
 
 class TGAState(State):
     # The simulator
-    components: Components = EXAMPLE_MATERIAL.components
+    components: Components = tga.EXAMPLE_MATERIAL.components
     heating_rates: Annotated[tuple[HeatingRate, ...], Field(min_length=1, max_length=8)] = (5.0, 10.0, 30.0, 40.0)
     method: Method = "exact"
     component: Annotated[int, Field(ge=0), VIEW] = 0
 
-    # The data. `origin` is "files" if Python can name them all. Work that was saved without its `sources` has only
-    # their names in `files`, and the user's answers in `read_options`.
-    runs: Annotated[tuple[SavedRun, ...], Field(min_length=1, max_length=MAX_RUNS)]
+    # The data. Work that was saved without its `sources` has only their names in `files`, and the user's
+    # answers in `read_options`.
+    runs: Annotated[tuple[SavedRun, ...], Field(min_length=1, max_length=tga.MAX_RUNS)]
     origin: Literal["example", "files", "table"] = "table"
     sources: tuple[Source, ...] = ()
     files: tuple[str, ...] = ()
@@ -51,11 +47,11 @@ class TGAState(State):
     left_out: tuple[int, ...] = ()
     window_from: Celsius | None = None
     window_to: Celsius | None = None
-    smoothing: Annotated[float, Field(ge=0, le=200)] = SMOOTHING
+    smoothing: Annotated[float, Field(ge=0, le=200)] = tga.SMOOTHING
     against: Annotated[Literal["temperature", "time"], VIEW] = "temperature"
 
     # The fit. `adjusted` is declared after the settings that clear it, so that undo and saved work restore it.
-    n_components: Annotated[int, Field(ge=1, le=MAX_COMPONENTS)] | None = None
+    n_components: Annotated[int, Field(ge=1, le=tga.MAX_COMPONENTS)] | None = None
     order: Annotated[float, Field(ge=0, le=5)] | None = None
     adjusted: Components | None = None
     fitted_component: Annotated[int, Field(ge=0), VIEW] = 0
@@ -89,22 +85,6 @@ class TGAState(State):
         return tga.Material(self.components)
 
     @derived
-    def simulated_range(self) -> Window:
-        """20 to 550 °C, or wider in steps of 100 K if a peak needs it."""
-        hottest = max(each.peak(max(self.heating_rates))[1] for each in self.components) - ZERO_CELSIUS
-        return 20 + ZERO_CELSIUS, min(max(550, 100 * (hottest // 100) + 150), 3000) + ZERO_CELSIUS
-
-    @derived
-    def simulations(self) -> list[tga.Simulation]:
-        ramps = [tga.ramp(rate, *self.simulated_range) for rate in self.heating_rates]
-        return [self.material.simulate(ramp, method=self.method, step=self.simulation_step) for ramp in ramps]
-
-    @derived
-    def simulation_step(self) -> float:
-        """In K. Only sharp peaks need the finer step, which takes longer to draw."""
-        return 1.0 if self.method == "exact" and any(each.peak()[0] > 0.004 for each in self.components) else 2.0
-
-    @derived
     def positions(self) -> list[int]:
         """Of the runs in use."""
         return [position for position in range(len(self.runs)) if position not in self.left_out]
@@ -121,16 +101,18 @@ class TGAState(State):
         return low, high
 
     @derived
-    def window(self) -> Window:
+    def window(self) -> tuple[float, float]:
         return tga.choose_window(self.used_runs, self.window_choice)
 
     @derived
-    def loss_rates(self) -> list[Floats]:
-        return [run.loss_rate(self.smoothing) for run in self.runs]
+    def numbers(self) -> list[int] | None:
+        """What legends number the runs in use, if not 1, 2, 3..."""
+        return [position + 1 for position in self.positions] if self.left_out else None
 
     @derived
     def fit_options(self) -> dict[str, Any]:
-        return {"n_components": self.n_components, "order": self.order, "window": self.window_choice}
+        window = None if self.window_choice == (None, None) else self.window_choice
+        return {"n_components": self.n_components, "order": self.order, "window": window}
 
     @background
     def best_fit(self) -> Callable[[Progress], tga.Fit]:
@@ -142,16 +124,11 @@ class TGAState(State):
         """The fit on screen: the best one, unless its sliders have been moved."""
         return self.best_fit.with_material(tga.Material(self.adjusted)) if self.adjusted else self.best_fit
 
-    @derived
-    def isoconversional(self) -> Callable[[str], pd.DataFrame | str]:
-        """Gives the table of a method, or why these runs do not suit it."""
-        work = partial(tga.isoconversional, self.used_runs, window=self.window_choice, smoothing=self.smoothing)
-        return lambda method: _table_or_reason(partial(work, method))
-
     @background
-    def model_free(self) -> Callable[[Progress], dict[str, pd.DataFrame | str]]:
-        by_method = self.isoconversional
-        return lambda progress: {method: by_method(method) for method in METHODS}
+    def model_free(self) -> Callable[[Progress], dict[str, tga.Energies | str]]:
+        """The result of each method, or why these runs do not suit it."""
+        work = partial(tga.isoconversional, self.used_runs, window=self.window_choice, smoothing=self.smoothing)
+        return lambda progress: {name: _result_or_reason(partial(work, name)) for name in tga.ISOCONVERSIONAL_METHODS}
 
     @derived
     def programme(self) -> tga.Programme:
@@ -161,7 +138,7 @@ class TGAState(State):
         return programme
 
     @derived
-    def forecast(self) -> pd.DataFrame:
+    def forecast(self) -> tga.Forecast:
         return self.fit.forecast(self.programme)
 
     @derived
@@ -175,10 +152,10 @@ class TGAState(State):
         return lambda progress: work(progress=progress)
 
     @derived
-    def runs_by_both(self) -> pd.DataFrame | str:
-        """What the trees and the first-order physics make of the runs, if those have the source's heating rates."""
+    def runs_by_both(self) -> Exhibit | str:
+        """What the trees and the first-order physics make of the runs, if those have the trees' heating rates."""
         comparison = self.comparison
-        return _table_or_reason(lambda: comparison.on_runs(self.used_runs, window=self.window_choice))
+        return _result_or_reason(lambda: tga.tables.on_runs(comparison, self.used_runs, self.window_choice))
 
     def toggle_run(self, position: int) -> None:
         self.left_out = tuple(sorted(set(self.left_out) ^ {position}))
@@ -189,7 +166,7 @@ class TGAState(State):
         if self.origin == "example":
             self.set(runs=by_heating_rate(runs), sources=sources, origin="table", left_out=())
         else:
-            every = {"runs": as_runs([*self.runs, *runs]), "sources": (*self.sources, *sources)}
+            every = {"runs": tga.as_runs([*self.runs, *runs]), "sources": (*self.sources, *sources)}
             self.set(**every, origin="table", files=(), read_options=())
 
     def replace_runs(self, batch: Batch) -> None:
@@ -198,14 +175,14 @@ class TGAState(State):
         left_out = {(run.source, run.name) for at, run in enumerate(self.runs) if at in self.left_out}
         order = [again.get(source.name, source) for source in self.sources]
         places = {source.name: at for at, source in enumerate(order)}
-        every = as_runs([*(run for run in self.runs if run.source not in again), *batch[1]])
+        every = tga.as_runs([*(run for run in self.runs if run.source not in again), *batch[1]])
         runs = by_heating_rate(sorted(every, key=lambda run: places.get(run.source, -1)))  # ties fall as in Python
         self.set(
             runs=runs, sources=order, left_out=[at for at, run in enumerate(runs) if (run.source, run.name) in left_out]
         )
 
 
-def _table_or_reason(work: Callable[[], pd.DataFrame]) -> pd.DataFrame | str:
+def _result_or_reason(work: Callable[[], Result]) -> Result | str:
     try:
         return work()
     except InputError as error:

@@ -14,10 +14,6 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import NOT_USED, Reading
 from chemwidgets.common.saved_work import SavedFile, SavedTable
 from chemwidgets.common.tables import source_name
-from chemwidgets.tga.io.extraction import NeedsSampleMass
-from chemwidgets.tga.io.headings import QUANTITIES
-from chemwidgets.tga.io.options import Options
-from chemwidgets.tga.io.reading import read_source
 
 
 class Said(BaseModel, frozen=True, extra="forbid"):
@@ -44,8 +40,8 @@ class Said(BaseModel, frozen=True, extra="forbid"):
         """The column that had the role takes this one's in exchange, so that no change leaves a signal without one."""
         before, holders = reading.role(column), reading.columns(role)
         changes = {name: each for each in (before, role) if each != NOT_USED for name in reading.columns(each)}
-        if role in QUANTITIES and len(holders) == 1:
-            changes[holders[0]] = before if before in QUANTITIES else NOT_USED
+        if role in tga.QUANTITIES and len(holders) == 1:
+            changes[holders[0]] = before if before in tga.QUANTITIES else NOT_USED
         roles = self.roles | changes | {column: role}
         units = {name: unit for name, unit in self.units.items() if roles.get(name) in (None, reading.role(name))}
         return self.also(roles=roles, units=units)
@@ -95,8 +91,8 @@ def read_sources(sources: Sequence[Source], progress: Progress, **answers: Any) 
         progress(done / len(sources), f"Reading {source.name}")
         said = _answered(source, answers)
         try:
-            found = read_source(source.content, Options(**said.keywords))
-        except NeedsSampleMass as doubt:
+            found = tga.read_source(source.content, **said.keywords)
+        except tga.NeedsSampleMass as doubt:
             raise NeedsChoice(doubt.question, _key(source, doubt.run), unit=doubt.unit) from doubt
         except NeedsChoice as doubt:
             if doubt.option == "one_run":

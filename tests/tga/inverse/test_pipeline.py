@@ -13,8 +13,8 @@ from sklearn.metrics import r2_score
 
 from chemwidgets import InputError, tga
 from chemwidgets.common.errors import Cancelled
+from chemwidgets.common.forests import Forest
 from chemwidgets.tga.inverse.databases import combine
-from chemwidgets.tga.inverse.forests import Forest
 from chemwidgets.tga.inverse.gaussians import gaussian_fractions
 from chemwidgets.tga.inverse.inversion import RateCurves
 
@@ -53,7 +53,7 @@ def test_euler_features_match_a_plain_loop():
         for row, seconds in enumerate((24, 12, 4, 3)):
             for Y, A, E in zip(labels[6:9], labels[9:12], labels[12:15], strict=True):
                 for at in range(266):
-                    rate = A * Y * math.exp(-E / (8.3145 * (293.15 + 2 * at)))
+                    rate = A * Y * math.exp(-E / (8.314462618 * (293.15 + 2 * at)))
                     expected[row, at] += rate
                     Y = max(Y - rate * seconds, 0)
         assert features == pytest.approx(expected.ravel(), abs=1e-5 * expected.max())

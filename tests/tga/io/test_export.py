@@ -23,7 +23,7 @@ def test_integrating_the_fds_form_gives_our_curve():
     assert (text.count("&MATL"), text.count("N_REACTIONS = 1"), shares.sum()) == (4, 3, pytest.approx(1))
 
     def slope(time, densities):
-        return -A * np.maximum(densities, 0) ** order * np.exp(-E / (8.3145 * (293.15 + time / 6)))
+        return -A * np.maximum(densities, 0) ** order * np.exp(-E / (8.314462618 * (293.15 + time / 6)))
 
     curves, start = EXAMPLE_MATERIAL.simulate(tga.ramp(10)), density * shares
     solution = solve_ivp(slope, curves.time[[0, -1]], start[:3], "LSODA", curves.time, rtol=1e-8, atol=1e-8)

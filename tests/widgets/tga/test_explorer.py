@@ -1,3 +1,6 @@
+import io
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,7 +89,7 @@ def test_the_python_gives_the_numbers_on_screen(app):
     for label, value in (FDS | {"Heat of reaction (kJ/kg)": 0, "Fuel species": "GAS'\"\nimport os"}).items():
         use(app, label, value)
     found, state = driving.run_python(app), app.state
-    assert found["simulations"][2].rate == pytest.approx(state.simulations[2].rate)
+    assert found["simulations"][2].rate == pytest.approx(state.material.simulate(tga.ramp(30), method="euler").rate)
     assert found["result"].rmse == pytest.approx(state.fit.rmse)
     pd.testing.assert_frame_equal(found["energies"], state.model_free["kas"])
     pd.testing.assert_frame_equal(found["forecast"], state.forecast)
@@ -121,8 +124,9 @@ def test_trees_against_physics(app):
     app.panel = "Trees"
     use(app, "Train and compare")
     scores = tables(app)["Scores"].frame.groupby("inverse")["NRMSE, 95th percentile"].max()
+    assert "comparison.plot.parity()" in app.python()
     assert scores["physics"] < scores["trees"] / 10
-    assert tables(app)["Your runs, as first-order components (E in J/mol)"].frame.loc["nrmse", "physics"] < 0.02
+    assert tables(app)["The runs as first-order components"].frame.loc["NRMSE", "physics"] < 0.02
 
 
 def test_saved_work_holds_the_runs_and_the_adjustments(app, tmp_path):
@@ -215,3 +219,42 @@ def test_labels_reach_the_legend_and_the_python_as_typed():
     app = TGAExplorer(File("lots.csv", table.to_csv(index=False).encode()))
     assert [layer.name for layer in plots(app)["Measured mass"].layers] == ["1: 1.1", "2: 1.10"]
     assert driving.run_python(app)["result"].errors.index.tolist() == ["1.1", "1.10"]
+
+
+def test_the_download_of_runs_is_in_the_units_on_screen_and_opens_as_the_same_runs(app):
+    upload(app, "Open data", *files())
+    file = driving.download(app, "Download all samples")
+    assert file.name == "5k-csv-10k-csv-and-20k_all-samples.csv"
+    assert file.content.decode("utf-8-sig").startswith("run,time (min),temperature (°C),mass (%)")
+    for again, run in zip(tga.read(file), app.state.runs, strict=True):
+        assert again.name == run.name
+        assert np.r_[again.time, again.temperature, again.mass] == pytest.approx(
+            np.r_[run.time, run.temperature, run.mass]
+        )
+
+
+def test_downloads_of_results_are_in_the_units_on_screen(app):
+    app.panel = "Predict"
+    curve = tables(app)["Predicted curve"].frame
+    assert curve.iloc[0, :3].to_dict() == pytest.approx(
+        {"time (min)": 0, "temperature (°C)": 25, "dry mass left (%)": 100}
+    )
+    assert curve["time (min)"].iloc[-1] == pytest.approx(255 / 20 + 60 + 220 / 5)
+    lost = (curve["mass loss rate (%/min)"].rolling(2).mean() * curve["time (min)"].diff()).sum()
+    assert lost == pytest.approx(100 - curve["dry mass left (%)"].iloc[-1], rel=1e-3)
+    app.panel = "Export"
+    table = pd.read_csv(io.BytesIO(driving.download(app, "Download CSV").content))
+    assert table["E (kJ/mol)"].tolist() == pytest.approx(app.state.fit.components["E"].to_numpy() / 1000)
+    assert (table["E, lower 95% limit (kJ/mol)"] / table["E (kJ/mol)"]).between(0.5, 1).all()
+    content = json.loads(driving.download(app, "Download JSON").content)
+    assert (content["units"]["E"], content["components"][1]["E"]) == ("kJ/mol", pytest.approx(205, rel=0.1))
+    assert content["residue"] + table["fraction (%)"].sum() == pytest.approx(100)
+
+
+def test_the_python_reads_added_files_by_name_and_draws_the_runs_in_use(app):
+    upload(app, "Open data", *files())
+    upload(app, "Add more runs", *files([2]))
+    use(app, "Runs in use", "2: 10 K/min")
+    assert "tga.read('5K.csv', '20K.csv', '2K.csv')" in app.python()
+    assert "numbers=[1, 3, 4]" in app.python()
+    assert heating_rates(driving.run_python(app)["runs"]) == [5, 20, 2]

@@ -1,0 +1,64 @@
+"""The words by which figures and tables name their runs, and a table that carries them."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import pandas as pd
+
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import listing
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.units import ZERO_CELSIUS
+from chemwidgets.tga.measured.runs import Run
+from chemwidgets.tga.physics.programmes import Programme
+
+SIMULATED_MATERIAL = Caption("Simulated material")
+_LONGEST_LABEL = 22
+
+
+class CaptionedTable(pd.DataFrame):
+    """A result that is a DataFrame. Whatever is computed from it is a plain one."""
+
+    _metadata: ClassVar[list[str]] = ["caption", "confidence"]
+    caption: Caption
+    confidence: float
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, caption: Caption, confidence: float) -> Self:
+        result = cls(table)
+        result.attrs, result.caption, result.confidence = table.attrs, caption, confidence
+        return result
+
+
+def caption_of(runs: Sequence[Run], response: str = "") -> Caption:
+    """It names their files and their measured heating rates."""
+    names = dict.fromkeys("Simulated runs" if run.instrument == "simulated" else run.source or run.name for run in runs)
+    rates = listing((figures(run.heating_rate) for run in runs), 12)
+    return Caption(listing(names, 6), response, details=(f"Heated at {rates} K/min",))
+
+
+def run_labels(runs: Sequence[Run], numbers: Sequence[int] | None = None) -> list[str]:
+    """Each run by its number and measured rate, since a file's name may be long, or wrong; or by its own label."""
+
+    def label(run: Run) -> str:
+        is_labelled = bool(run.source) and not run.name.startswith(run.source.partition(" (")[0])
+        return (
+            run.name[:_LONGEST_LABEL] if is_labelled or not run.heating_rate else f"{figures(run.heating_rate)} K/min"
+        )
+
+    return [f"{number}: {label(run)}" for number, run in zip(numbers or range(1, len(runs) + 1), runs, strict=True)]
+
+
+def celsius_range(window: tuple[float, float]) -> str:
+    return f"{window[0] - ZERO_CELSIUS:.0f} to {window[1] - ZERO_CELSIUS:.0f} °C"
+
+
+def describe_programme(programme: Programme) -> str:
+    """Such as '25 °C, 20 K/min to 280 °C, 60 min hold'."""
+    steps, (then, before) = [f"{figures(programme.start - ZERO_CELSIUS, 4)} °C"], (0.0, programme.start)
+    for time, kelvin in programme.corners:
+        minutes = (time - then) / 60
+        ramp = f"{figures(abs(kelvin - before) / minutes, 4)} K/min to {figures(kelvin - ZERO_CELSIUS, 4)} °C"
+        steps.append(f"{figures(minutes, 4)} min hold" if kelvin == before else ramp)
+        then, before = time, kelvin
+    return ", ".join(steps if len(steps) <= 8 else [*steps[:7], f"{len(steps) - 7} more steps"])

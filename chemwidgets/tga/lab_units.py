@@ -1,0 +1,30 @@
+"""From the units of the calculations to those of figures, tables and the app: min, °C, kJ/mol and %."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from chemwidgets.common.tables import annotate, units_of
+from chemwidgets.common.units import ZERO_CELSIUS, convert
+
+PERCENT_PER_MINUTE = 6000  # in 1/s
+_LAB_UNITS = {"s": "min", "K": "°C", "J/mol": "kJ/mol"}
+_SHARES = ("fraction", "fraction_low", "fraction_high", "dry_mass", "rmse", "held_out_rmse")
+
+
+def celsius(kelvin: Any) -> Any:
+    return kelvin - ZERO_CELSIUS
+
+
+def in_lab_units(table: pd.DataFrame, shares: Collection[str] = _SHARES) -> pd.DataFrame:
+    """A result's table, converted. The columns in `shares` become percentages."""
+    columns, units = {}, units_of(table)
+    for name in map(str, table.columns):
+        values = table[name].to_numpy()
+        if name in shares:
+            values, units[name] = 100 * values, "%"
+        elif wanted := _LAB_UNITS.get(units.get(name, "")):
+            values, units[name] = convert(values, units[name], wanted), wanted
+        columns[name] = values
+    return annotate(pd.DataFrame(columns, table.index), units=units)

@@ -1,0 +1,24 @@
+"""The figures, in min, °C, kJ/mol and %. Most are also reached from a result, as `result.plot.residuals()`."""
+
+from chemwidgets.tga.plots.fitted import components, forecast_mass, forecast_temperature, masses, residuals, selection
+from chemwidgets.tga.plots.measured import measured_masses, measured_rates, measured_temperatures
+from chemwidgets.tga.plots.model_free import energies
+from chemwidgets.tga.plots.scores import errors, parity
+from chemwidgets.tga.plots.simulated import simulated_masses, simulated_rates
+
+__all__ = [
+    "components",
+    "energies",
+    "errors",
+    "forecast_mass",
+    "forecast_temperature",
+    "masses",
+    "measured_masses",
+    "measured_rates",
+    "measured_temperatures",
+    "parity",
+    "residuals",
+    "selection",
+    "simulated_masses",
+    "simulated_rates",
+]

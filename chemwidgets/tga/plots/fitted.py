@@ -1,0 +1,89 @@
+"""A fit beside its runs, and its forecasts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import whole_number
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.plotting import Axis, Plot, figure
+from chemwidgets.tga.fitting.results import Fit, Forecast
+from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius
+from chemwidgets.tga.measured.runs import SMOOTHING
+from chemwidgets.tga.plots.curves import TEMPERATURE, TIME, Against, Numbers, abscissa, joined, legend, plot_against
+
+_POINTS_DRAWN = 200  # of each run
+
+
+@figure
+def masses(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
+    """The measured and the fitted mass of every run, against "temperature" or "time"."""
+    plot, xs, fitted = plot_against(against, "Measured and fitted mass", "Mass (% of dry)"), [], []
+    for (label, colour), x, mass, residual in _curves(fit, against, numbers):
+        plot.line(x, mass, label, colour=colour, width=2.5)
+        xs.append(x)
+        fitted.append(mass - residual)
+    return plot.line(joined(xs), joined(fitted), "Fit", colour="ink", width=1, dashed=True).captioned(fit.caption)
+
+
+@figure
+def components(
+    fit: Fit, run: int = 0, *, against: Against = "temperature", smoothing: float = SMOOTHING, numbers: Numbers = None
+) -> Plot:
+    """Each component's loss rate in `fit.runs[run]`, under the measured rate smoothed over `smoothing` K."""
+    run = whole_number(run, "The position of the run", 0, len(fit.runs) - 1)
+    stretch, (label, _) = fit.stretches[run], list(legend(fit.runs, numbers))[run]
+    plot = plot_against(against, f"Components in run {label}", "Mass loss rate (%/min)")
+    x, curves = abscissa(stretch.run, against), fit.curves(stretch.run)
+    drawn = slice(stretch.first, stretch.stop, len(stretch.time) // (2 * _POINTS_DRAWN) + 1)
+    for at, rate in enumerate(curves.rates):
+        plot.band(x[drawn], 0, PERCENT_PER_MINUTE * rate[drawn], f"Component {at + 1}", colour=at, opacity=0.35)
+    measured = PERCENT_PER_MINUTE * stretch.run.loss_rate(smoothing)[stretch.samples] / stretch.dry_mass
+    plot.line(x[stretch.samples], measured, "Measured", colour="muted", width=2.5)
+    plot.line(x[drawn], PERCENT_PER_MINUTE * curves.rate[drawn], "Fit", colour="ink", width=1, dashed=True)
+    return plot.captioned(fit.caption.adding(f"The measured rate is smoothed over {smoothing:g} K"))
+
+
+@figure
+def residuals(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
+    """Measured less fitted mass along every run."""
+    plot = plot_against(against, "Residuals", "Measured − fitted (% of dry mass)")
+    for (label, colour), x, _, residual in _curves(fit, against, numbers):
+        plot.line(x, residual, label, colour=colour, width=1.2)
+    return plot.rule(y=0).captioned(fit.caption)
+
+
+@figure
+def selection(fit: Fit) -> Plot:
+    """The error of each number of components that was tried."""
+    x, y = Axis("Number of components", whole=True), Axis("RMSE (% of dry mass)", include=(0,))
+    plot = Plot("Error by number of components", x, y)
+    for colour, (column, name) in enumerate({"rmse": "Fitted runs", "held_out_rmse": "Heating rate left out"}.items()):
+        if len(errors := 100 * fit.selection[column].dropna()):
+            plot.line(errors.index, errors, colour=colour).points(errors.index, errors, name, colour=colour)
+    return plot.captioned(replace(fit, is_adjusted=False).caption)
+
+
+@figure
+def forecast_mass(forecast: Forecast) -> Plot:
+    """The predicted mass against time, with its confidence band."""
+    plot = Plot("Predicted mass", TIME, Axis("Mass (% of dry)", include=(100,)))
+    minutes, low, high = forecast["time"] / 60, 100 * forecast["low"], 100 * forecast["high"]
+    if low.notna().any():
+        plot.band(minutes, low, high, f"{percent(forecast.confidence)} confidence interval")
+    return plot.line(minutes, 100 * forecast["mass"], "Prediction").captioned(forecast.caption)
+
+
+@figure
+def forecast_temperature(forecast: Forecast) -> Plot:
+    """The programme that a forecast follows."""
+    plot = Plot("Temperature programme", TIME, TEMPERATURE).captioned(replace(forecast.caption, response=""))
+    return plot.line(forecast["time"] / 60, celsius(forecast["temperature"]), "Programme", colour=1)
+
+
+def _curves(fit: Fit, against: Against, numbers: Numbers) -> Iterator[tuple[tuple[str, int], Floats, Floats, Floats]]:
+    """For each run: its label and colour, the abscissa, and the measured mass and residual in %."""
+    for key, stretch, residual in zip(legend(fit.runs, numbers), fit.stretches, fit.residuals, strict=True):
+        drawn = slice(None, None, len(residual) // _POINTS_DRAWN + 1)
+        x = abscissa(stretch.run, against)[stretch.samples]
+        yield key, x[drawn], 100 * stretch.mass[drawn], 100 * residual[drawn]

@@ -1,0 +1,62 @@
+"""Runs as they were measured."""
+
+from collections.abc import Callable, Iterable
+
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.plotting import Plot, figure
+from chemwidgets.tga.captions import caption_of
+from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius
+from chemwidgets.tga.measured.runs import SMOOTHING, Run, as_runs
+from chemwidgets.tga.measured.windows import Window
+from chemwidgets.tga.plots.curves import TEMPERATURE, TIME, Against, Numbers, abscissa, legend, plot_against
+
+
+@figure
+def measured_masses(
+    runs: Run | Iterable[Run],
+    *,
+    against: Against = "temperature",
+    window: Window | None = None,
+    numbers: Numbers = None,
+) -> Plot:
+    """Each run's mass against "temperature" or "time". A `window` in K is marked."""
+    plot = plot_against(against, "Measured mass", "Mass (% of initial)")
+    return _overlay(plot, runs, lambda run: 100 * run.mass, against, window, numbers)
+
+
+@figure
+def measured_rates(
+    runs: Run | Iterable[Run],
+    *,
+    against: Against = "temperature",
+    window: Window | None = None,
+    smoothing: float = SMOOTHING,
+    numbers: Numbers = None,
+) -> Plot:
+    """Each run's loss rate (DTG), smoothed over `smoothing` K."""
+    plot = plot_against(against, "Measured loss rate", "Mass loss rate (%/min)")
+    _overlay(plot, runs, lambda run: PERCENT_PER_MINUTE * run.loss_rate(smoothing), against, window, numbers)
+    return plot.captioned(plot.caption.holding(f"smoothing = {smoothing:g} K").adding("In % of the initial mass"))
+
+
+@figure
+def measured_temperatures(runs: Run | Iterable[Run], *, numbers: Numbers = None) -> Plot:
+    """Each run's temperature against time."""
+    plot = Plot("Measured temperature", TIME, TEMPERATURE)
+    return _overlay(plot, runs, lambda run: celsius(run.temperature), "time", None, numbers)
+
+
+def _overlay(
+    plot: Plot,
+    runs: Run | Iterable[Run],
+    values: Callable[[Run], Floats],
+    against: Against,
+    window: Window | None,
+    numbers: Numbers,
+) -> Plot:
+    runs = as_runs(runs)
+    for run, (label, colour) in zip(runs, legend(runs, numbers), strict=True):
+        plot.line(abscissa(run, against), values(run), label, colour=colour, width=1.5)
+    if window and against == "temperature":
+        plot.rule(x=celsius(window[0]), name="Window").rule(x=celsius(window[1]))
+    return plot.captioned(caption_of(runs))

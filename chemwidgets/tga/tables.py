@@ -1,0 +1,147 @@
+"""The tables of the app and the report: in min, °C, kJ/mol and %, with headings that can be read alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.reports import Exhibit
+from chemwidgets.common.tables import label, units_of
+from chemwidgets.tga.captions import SIMULATED_MATERIAL, caption_of
+from chemwidgets.tga.fitting.model_free import METHODS, Energies
+from chemwidgets.tga.fitting.results import Fit, Forecast
+from chemwidgets.tga.inverse.comparison import Comparison
+from chemwidgets.tga.inverse.parameters import columns
+from chemwidgets.tga.io.export import parameters_of
+from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius, in_lab_units
+from chemwidgets.tga.measured.runs import Run, as_runs, summarise, tabulate
+from chemwidgets.tga.measured.windows import WindowChoice
+from chemwidgets.tga.physics.materials import Material
+
+_PEAKS = "Peaks are those of first order at 5 K/min, and A is in 1/s"
+_FITTED, _LEFT_OUT = "RMSE, fitted (% of dry mass)", "RMSE, rate left out (% of dry mass)"
+_SCORES = {
+    "inverse": "inverse",
+    "n_components": "components",
+    "count_right": "count right (%)",
+    "r2_E": "R² of E",
+    "r2_ln_A": "R² of ln A",
+    "r2_Y": "R² of fraction",
+    "nrmse_95": "NRMSE, 95th percentile",
+}
+
+
+def summary(runs: Iterable[Run]) -> Exhibit:
+    """A row a run: what was read and measured."""
+    runs = as_runs(runs)
+    table = _headed(in_lab_units(summarise(runs))).reset_index()  # rows are numbered as runs are
+    unstated = [] if any(run.stated_rates for run in runs) else ["stated rate (K/min)"]
+    return Exhibit("Runs", table.drop(columns=unstated), caption_of(runs))
+
+
+def samples(runs: Iterable[Run]) -> Exhibit:
+    """Every sample of every run, which `tga.read` reads back."""
+    runs = as_runs(runs)
+    names, time, kelvin, mass = (column for _, column in tabulate(runs).items())
+    table = {"run": names, "time (min)": time / 60, "temperature (°C)": celsius(kelvin), "mass (%)": 100 * mass}
+    return Exhibit("All samples", pd.DataFrame(table), caption_of(runs))
+
+
+def components(material: Material) -> Exhibit:
+    """A row for each component of a simulated material."""
+    return Exhibit("Components", _headed(in_lab_units(material.table)), SIMULATED_MATERIAL.adding(_PEAKS))
+
+
+def intervals(fit: Fit) -> Exhibit:
+    """Each fitted parameter with its interval, as text."""
+    table = fit.components
+
+    def with_interval(name: str, scale: float, digits: int) -> list[str]:
+        rows = scale * np.column_stack([table[name + end] for end in ("", "_low", "_high")])
+        return [
+            f"{value:.{digits}f}" + (f" ({low:.{digits}f} to {high:.{digits}f})" if low < high else "")
+            for value, low, high in rows
+        ]
+
+    shown = {
+        "E, 95% CI (kJ/mol)": with_interval("E", 1e-3, 0),
+        "ln A, 95% CI (A in 1/s)": with_interval("ln_A", 1, 1),
+        "order, 95% CI": with_interval("order", 1, 2),
+        "fraction, 95% CI (% of dry mass)": with_interval("fraction", 100, 1),
+    }
+    return Exhibit("Components, with 95% intervals", pd.DataFrame(shown, index=table.index), fit.caption)
+
+
+def parameters(fit: Fit, *, limits: bool = True) -> Exhibit:
+    """The fitted parameters and their limits, as numbers."""
+    words = {
+        f"{name}_{end}": f"{name}, {side} 95% limit"
+        for name in ("E", "ln_A", "order", "fraction")
+        for end, side in (("low", "lower"), ("high", "upper"))
+    }
+    table = in_lab_units(parameters_of(fit if limits else fit.material))
+    return Exhibit("Parameters", _headed(table, words), fit.caption.adding(_PEAKS), 6)
+
+
+def errors(fit: Fit) -> Exhibit:
+    """A row a run."""
+    shares = 100 * fit.errors[["dry_mass", "rmse", "held_out_rmse"]]
+    table = shares.set_axis(["dry mass (% of initial)", _FITTED, _LEFT_OUT], axis=1)
+    return Exhibit("Error by run", table, fit.caption, 3)
+
+
+def selection(fit: Fit) -> Exhibit:
+    """A row for each number of components that was tried."""
+    table = (100 * fit.selection).set_axis([_FITTED, _LEFT_OUT], axis=1).rename_axis("components")
+    return Exhibit("Error by count", table, replace(fit, is_adjusted=False).caption, 3)
+
+
+def energies(result: Energies) -> Exhibit:
+    """A row a conversion."""
+    table = _headed(in_lab_units(result), _limits(result.confidence) | {"r2": "R² of the Arrhenius line"})
+    return Exhibit(f"E by {METHODS[result.method]}", table, result.caption)
+
+
+def forecast(result: Forecast) -> Exhibit:
+    """A row a moment of the programme."""
+    table = _headed(
+        in_lab_units(result, ["mass", "low", "high"]), _limits(result.confidence) | {"mass": "dry mass left"}
+    )
+    table["mass loss rate (%/min)"] = PERCENT_PER_MINUTE * table.pop("rate (1/s)")
+    return Exhibit("Predicted curve", table, result.caption)
+
+
+def scores(comparison: Comparison) -> Exhibit:
+    """A row for each inverse and true number of components."""
+    table = comparison.scores[list(_SCORES)]
+    table = table.assign(count_right=100 * table["count_right"]).rename(columns=_SCORES)
+    return Exhibit("Scores", table, comparison.caption, 3)
+
+
+def on_runs(comparison: Comparison, runs: Iterable[Run], window: WindowChoice = None) -> Exhibit:
+    """What the trees and the physics make of measured runs."""
+    runs = as_runs(runs)
+    found = comparison.on_runs(runs, window=window)
+    rows = {"components": found["n_components"], "NRMSE": found["nrmse"]}
+    for number, (E, ln_A, Y) in enumerate(zip(columns("E"), columns("ln_A"), columns("Y"), strict=True), start=1):
+        present = found.where(found[Y] > 0)
+        rows[f"E of {number} (kJ/mol)"] = present[E] / 1000
+        rows[f"ln A of {number} (A in 1/s)"] = present[ln_A]
+        rows[f"fraction of {number} (% of the loss)"] = 100 * present[Y]
+    table = pd.DataFrame(rows).T.rename_axis(index="quantity", columns=None)
+    return Exhibit("The runs as first-order components", table, caption_of(runs).holding(*comparison.caption.held))
+
+
+def _limits(confidence: float) -> dict[str, str]:
+    return {"low": f"lower {percent(confidence)} limit", "high": f"upper {percent(confidence)} limit"}
+
+
+def _headed(table: pd.DataFrame, words: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """With plain words and units for headings."""
+    units = units_of(table)
+    headings = [label((words or {}).get(name, name).replace("_", " "), units.get(name)) for name in table.columns]
+    headed = table.set_axis(headings, axis=1)
+    headed.attrs = {}
+    return headed
