@@ -1,20 +1,20 @@
 """State points and what was measured at them, as plain arrays."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from chemwidgets.common import units
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.errors import checked_confidence
+from chemwidgets.common.units import GAS_CONSTANT
 
 PRESSURE, COMPOSITION, TEMPERATURE = range(3)
 """The columns of an array of points: Pa, mole fraction of the first gas, and K (NaN where none is stated)."""
 
-GAS_CONSTANT = units.GAS_CONSTANT / 1000  # kJ/(mol K), as heats of adsorption are in kJ/mol
+BAR = 1e5  # Pa. Figures, and the tables beside them, are in bar.
+GAS_CONSTANT_KJ = GAS_CONSTANT / 1000  # kJ/(mol K), as heats of adsorption are in kJ/mol
 
 
 class Point(NamedTuple):
@@ -52,7 +52,7 @@ class Measurements:
         return Measurements(*(np.vstack(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property
-    def succeeded(self) -> NDArray[np.bool_]:
+    def succeeded(self) -> Mask:
         """The rows that have an uptake. The others are failed runs."""
         return np.asarray(np.isfinite(self.uptakes).any(axis=1))
 
@@ -65,7 +65,7 @@ class Measurements:
 
 
 @dataclass(frozen=True, eq=False)
-class Belief:
+class Posterior:
     """What a model expects, a row a point and a column a species. Spreads are standard deviations of ln uptake."""
 
     uptake: Floats
@@ -73,8 +73,8 @@ class Belief:
     scatter: Floats  # of one simulation about the true value
     relevance: Floats  # falls from 1 to 0 where an uptake is too small for its relative error to matter
 
-    def __getitem__(self, rows: Indices) -> "Belief":
-        return Belief(*(values[rows] for values in vars(self).values()))
+    def __getitem__(self, rows: Integers) -> "Posterior":
+        return Posterior(*(values[rows] for values in vars(self).values()))
 
     @property
     def total_spread(self) -> Floats:
@@ -93,14 +93,20 @@ class Belief:
     def _mean_error(self, spread: Floats) -> Floats:
         return np.asarray(100 * np.sqrt(2 / np.pi) * (self.relevance * spread).mean(axis=0))
 
-    def interval(self) -> tuple[Floats, Floats]:
-        """Where 95% of new simulations should fall."""
-        factor = np.exp(np.minimum(1.96 * self.total_spread, 50))
+    def interval(self, confidence: float = 0.95) -> tuple[Floats, Floats]:
+        """Where this share of new simulations should fall."""
+        factor = _interval_factor(self.total_spread, confidence)
         return self.uptake / factor, self.uptake * factor
 
-    def ratio_interval_factor(self) -> Floats:
-        """The same for the ratio of two uptakes, as a factor. It is cautious: the model's two doubts are added."""
-        return np.asarray(np.exp(np.minimum(1.96 * np.hypot(self.spread.sum(axis=1), np.hypot(*self.scatter.T)), 50)))
+    def ratio_interval_factor(self, confidence: float = 0.95) -> Floats:
+        """The same for the ratio of two uptakes, as a factor. It is cautious: the model's two spreads are added."""
+        return _interval_factor(np.hypot(self.spread.sum(axis=1), np.hypot(*self.scatter.T)), confidence)
+
+
+def _interval_factor(spread: Floats, confidence: float) -> Floats:
+    # The customary 1.96 keeps a saved campaign's limits the same to the last digit.
+    quantile = 1.96 if checked_confidence(confidence) == 0.95 else NormalDist().inv_cdf((1 + confidence) / 2)
+    return np.asarray(np.exp(np.minimum(quantile * spread, 50)))
 
 
 def mesh(pressures: Any, compositions: Any, temperatures: Any) -> Floats:

@@ -40,7 +40,7 @@ def _closes_the_gap(results: pd.DataFrame) -> bool:
 
 
 def gapped_campaign() -> Campaign:
-    """A finished campaign on a grid like the source study's: 0.1 Pa, and then nothing below 10 bar."""
+    """A finished campaign on a grid like that of Mukherjee et al. (2023): 0.1 Pa, and then nothing below 10 bar."""
     candidates = adsorption.grid([0.1, *np.linspace(1e6, 1e7, 10)], (0.05, 0.95, 10), 300)
     return Campaign(candidates, ["CO2", "CH4"], adsorption.EXAMPLE_MIXTURE).run(14)
 

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shlex import quote
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from chemwidgets.cli.outputs import write_table
+from chemwidgets.cli.outputs import ReportOption, check_report, write_table
 from chemwidgets.common.errors import InputError, NeedsChoice
+
+if TYPE_CHECKING:
+    from chemwidgets.adsorption import Campaign
 
 app = typer.Typer(help="Active learning of gas adsorption.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -53,6 +56,12 @@ def _refuse_to_replace(*paths: Path) -> None:
     for path in paths:
         if path.exists():
             raise InputError(f"{path} exists, and may hold results. Choose another name, or delete it.")
+
+
+def _show(campaign: "Campaign", report: Path | None) -> None:
+    typer.echo(campaign)
+    if report is not None:
+        campaign.report(report)
 
 
 @app.command()
@@ -105,6 +114,7 @@ def tell(
     units: Units = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    report: ReportOption = None,
 ) -> None:
     """Add results. Those that the campaign already holds are skipped."""
     from chemwidgets import adsorption
@@ -112,6 +122,7 @@ def tell(
     from chemwidgets.common.files import read_file
     from chemwidgets.common.tables import notes_of
 
+    check_report(report, campaign, *results)
     loaded = adsorption.Campaign.load(campaign)
     outputs = [path for path in results if path.is_dir() or is_output(read_file(path))]
     with _choices(roles, units, only, pressure_unit) as choices:
@@ -123,7 +134,7 @@ def tell(
         loaded.tell(table, skip_known=True)
         typer.echo("".join(f"{note}\n" for note in notes_of(table)), nl=False)
     loaded.save(campaign)
-    typer.echo(loaded)
+    _show(loaded, report)
 
 
 @app.command()
@@ -136,18 +147,20 @@ def run(
     time_limit: Annotated[float, typer.Option(help="Seconds for one simulation.")] = 86_400,
     program: Annotated[str, typer.Option(help="RASPA's executable.")] = "simulate",
     outputs: Annotated[Path | None, typer.Option(help="A folder in which to keep RASPA's outputs.")] = None,
+    report: ReportOption = None,
 ) -> None:
     """Run RASPA until the campaign stops. The file is saved after every point; run again to resume."""
     from chemwidgets import adsorption
     from chemwidgets.common.progress import progress_bar
 
+    check_report(report, campaign, template)
     loaded = adsorption.Campaign.load(campaign)
     loaded.oracle = adsorption.RaspaOracle(template, loaded.species, time_limit=time_limit, program=program)
     with progress_bar() as progress:
         loaded.run(
             max_points, batch_size=batch_size, checkpoint=campaign, outputs=outputs, n_jobs=jobs, progress=progress
         )
-    typer.echo(loaded)
+    _show(loaded, report)
 
 
 @app.command()
@@ -159,13 +172,19 @@ def predict(
     units: Units = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    confidence: Annotated[float, typer.Option(help="The share of new simulations within the limits.")] = 0.95,
+    report: ReportOption = None,
 ) -> None:
-    """Write the uptakes and their 95% intervals at every candidate."""
+    """Write the uptakes and their intervals at every candidate."""
     from chemwidgets.adsorption import Campaign
 
     _refuse_to_replace(output)
+    check_report(report, campaign, *filter(None, [conditions]))
+    loaded = Campaign.load(campaign)
     with _choices(roles, units, only, pressure_unit) as choices:
-        write_table(output, Campaign.load(campaign).prediction_table(conditions, **choices))
+        write_table(output, loaded.prediction_table(conditions, confidence=confidence, **choices))
+    if report is not None:
+        loaded.report(report)
 
 
 @app.command()
@@ -182,11 +201,13 @@ def replay(
     units: Units = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    report: ReportOption = None,
 ) -> None:
     """Learn a table whose every value is known, and report the errors."""
     from chemwidgets.adsorption import Campaign
     from chemwidgets.common.progress import progress_bar
 
+    check_report(report, table, *filter(None, [initial]))
     if export is not None:
         _refuse_to_replace(export / "training.csv", export / "mean.csv")
     with _choices(roles, units, only, pressure_unit) as choices:
@@ -197,7 +218,7 @@ def replay(
         campaign.run(max_points, progress=progress)
     if export is not None:
         campaign.export(export)
-    typer.echo(campaign)
+    _show(campaign, report)
 
 
 @app.command()

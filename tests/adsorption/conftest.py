@@ -5,7 +5,7 @@ from chemwidgets import adsorption
 
 @pytest.fixture(scope="session")
 def truth():
-    """A small ground truth, in the source's layout."""
+    """A small ground truth, laid out as by Mukherjee et al."""
     table = adsorption.example()
     return table[table["Pressure(Pa)"].isin(table["Pressure(Pa)"].unique()[::3])].iloc[::2].reset_index(drop=True)
 

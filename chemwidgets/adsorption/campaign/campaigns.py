@@ -1,6 +1,5 @@
 """A campaign: candidates, the results so far, and the loop that adds to them."""
 
-import copy
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ import pandas as pd
 
 from chemwidgets.adsorption.campaign.oracles import Answer, Oracle, consult
 from chemwidgets.adsorption.campaign.protocols import ProtocolName
-from chemwidgets.adsorption.campaign.readout import Learner
+from chemwidgets.adsorption.campaign.readout import Readout
 from chemwidgets.adsorption.campaign.record import MAX_RESULTS
 from chemwidgets.adsorption.campaign.saving import Settings, read_settings, saved_choices, write_settings
 from chemwidgets.adsorption.io.columns import Choices
@@ -23,6 +22,7 @@ from chemwidgets.adsorption.points import PRESSURE, Point
 from chemwidgets.common.errors import InputError, InputWarning, whole_number
 from chemwidgets.common.files import FilePath, Source, write_file
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource, annotate
 
@@ -30,7 +30,7 @@ MAX_BATCH = 200
 _MOST_FAILURES_IN_A_ROW = 5
 
 
-class Campaign(Learner):
+class Campaign(Readout):
     """Learn the uptakes of one or two `species` over a table of `candidates`, from as few simulations as will do.
 
     Results come from an `oracle` through `run`, or from anywhere through `ask` and `tell`. `initial` holds results
@@ -41,6 +41,9 @@ class Campaign(Learner):
     `roles` and `units` say what a column holds, by its name, where `reading` shows a wrong guess or a question is
     asked. `only` picks one material or branch, as in `{"MOF": "A"}`; None takes a column's levels for repeats.
     """
+
+    plot = Plots("chemwidgets.adsorption.plots", "uptake", "maps", "isotherms", "selectivity", "convergence")
+    _describe = "chemwidgets.adsorption.report:describe"
 
     def __init__(
         self,
@@ -92,14 +95,14 @@ class Campaign(Learner):
     def ask(self, n: int = 1) -> pd.DataFrame:
         """The next `n` candidates to simulate, spread out. They are pending, and never asked again, until told."""
         rows = self.next_rows(_checked_batch(n))
-        self._ledger = self._ledger.asking(rows)
+        self._record = self._record.asking(rows)
         return self._candidates_at(rows)
 
     def ask_near(self, point: Conditions) -> pd.DataFrame:
         """Choose for yourself: make pending the free candidate nearest to a point."""
         free = self._taken()[1]
         rows = [self.candidates.nearest(self._labelled_points(point)[1][0], free)] if len(free) else []
-        self._ledger = self._ledger.asking(rows)
+        self._record = self._record.asking(rows)
         return self._candidates_at(rows)
 
     def _candidates_at(self, rows: list[int]) -> pd.DataFrame:
@@ -109,7 +112,7 @@ class Campaign(Learner):
     @property
     def pending(self) -> pd.DataFrame:
         """The candidates that were asked for and have not come back."""
-        return self._candidates_at(sorted(self._ledger.pending))
+        return self._candidates_at(self.pending_rows)
 
     @property
     def worksheet(self) -> pd.DataFrame:
@@ -119,11 +122,11 @@ class Campaign(Learner):
 
     def release(self) -> None:
         """Give up on the pending points, so that they may be asked again."""
-        self._ledger = replace(self._ledger, pending={})
+        self._record = replace(self._record, pending={})
 
     def retry_failed(self) -> None:
         """Forget the failed runs, so that their points may be asked again."""
-        self._ledger = self._ledger.keeping(np.flatnonzero(self._ledger.runs.succeeded))
+        self._record = self._record.keeping(np.flatnonzero(self._record.runs.succeeded))
 
     def tell(
         self,
@@ -139,19 +142,19 @@ class Campaign(Learner):
 
         They need not have been asked for or lie on the grid, and a repeated point is a replicate. A row with no
         uptake is a failed run. If any row is refused, none is added. `skip_known` leaves out rows that the campaign
-        already holds to the last digit, as when a folder of outputs is read a second time. What was said of the
+        already holds to seven figures, as when a folder of outputs is read a second time. What was said of the
         candidates by `roles`, `units` and `only` holds for columns of the same name.
         """
         pressure_unit = pressure_unit or self._pressure_unit
         sheet = self._open(results, pressure_unit=pressure_unit, roles=roles, units=units, only=only)
         sheet.one_series(self._unit)
-        self._record(sheet, self._ledger.last_round + 1, skip_known=skip_known)
+        self._add_results(sheet, self._record.last_round + 1, skip_known=skip_known)
 
     def _own_sheet(self, table: pd.DataFrame) -> Sheet:
         """A table in the campaign's own layout, which owes nothing to how the candidates were headed."""
         return Sheet(open_table(table), self.species, self.molar_masses, Choices())
 
-    def _record(self, sheet: Sheet, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
+    def _add_results(self, sheet: Sheet, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
         if sheet.missing:
             gas = sheet.missing[0]
             raise InputError(f"The results have no uptake of {gas}. Name a column '{gas}_uptake'; it may be empty.")
@@ -160,15 +163,15 @@ class Campaign(Learner):
         runs = replace(sheet.measurements(unit), points=self.candidates.complete(sheet.points))
         kept = runs.points[:, PRESSURE] > 0  # nothing adsorbs from a vacuum, and the model knows it
         if skip_known:
-            kept &= ~self._ledger.holds(runs)
+            kept &= ~self._record.holds(runs)
         runs = runs[kept]
         rounds = np.broadcast_to(rounds, len(kept))[kept].tolist()
-        self._ledger = self._ledger.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, failure)
-        self._unit = unit
+        record = self._record.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, failure)
+        vars(self).update(_record=record, _unit=unit)  # as one, for a copy that another thread takes
 
     def step(self, n: int = 1) -> Self:
         """Acquire the pending points, or if there are none `n` more; the first step makes the whole start."""
-        return self.run(max_points=self.n_points + (len(self._ledger.pending) or self._round_size(n)), batch_size=n)
+        return self.run(max_points=self.n_points + (len(self._record.pending) or self._round_size(n)), batch_size=n)
 
     def _round_size(self, batch_size: int) -> int:
         return max(self._protocol.n_starting - self.n_points, batch_size)
@@ -196,13 +199,13 @@ class Campaign(Learner):
         workers = n_jobs or (1 if batch_size == 1 else None)
         failures = 0
         while (room := (max_points or MAX_RESULTS) - self.n_points) > 0:
-            report = partial(self._report, progress, max_points)
+            report = partial(self._show_progress, progress, max_points)
             report()
-            if not self._ledger.pending:
+            if not self._record.pending:
                 if max_points is None and self.reason_to_stop:
                     break
-                self._ledger = self._ledger.asking(self.next_rows(min(self._round_size(batch_size), room)))
-            rows = sorted(self._ledger.pending)[:room]
+                self._record = self._record.asking(self.next_rows(min(self._round_size(batch_size), room)))
+            rows = sorted(self._record.pending)[:room]
             if not rows:
                 break
             before = self.n_points
@@ -213,21 +216,21 @@ class Campaign(Learner):
             self._save_to(checkpoint)
             failures = 0 if self.n_points > before else failures + len(rows)
             if failures >= _MOST_FAILURES_IN_A_ROW and not self.is_replay:
-                raise InputError(f"The last {failures} simulations all failed. {self._ledger.failures[-1]}")
+                raise InputError(f"The last {failures} simulations all failed. {self._record.failures[-1]}")
             if self.has_model:
                 self._scores_at(self.n_points)  # now, while the fit is at hand
         return self
 
-    def _report(self, progress: Progress, max_points: int | None, *_: object) -> None:
+    def _show_progress(self, progress: Progress, max_points: int | None, *_: object) -> None:
         # With no end in sight, the bar closes half of what is left for each doubling of the points.
         progress(self.n_points / (max_points or self.n_points + 15), f"{self.n_points} points acquired")
 
     def _round_of(self, row: int) -> int:
-        return max(self._ledger.pending[row], self._ledger.last_round)
+        return max(self._record.pending[row], self._record.last_round)
 
     def _look_up(self, rows: list[int]) -> None:
         rounds = [max(map(self._round_of, rows))] * len(rows)
-        self._ledger = self._ledger.adding(self.candidates.truth[rows], rows, rounds, "The table has no uptake here.")
+        self._record = self._record.adding(self.candidates.truth[rows], rows, rounds, "The table has no uptake here.")
 
     def _simulate(
         self,
@@ -255,38 +258,34 @@ class Campaign(Learner):
 
     def _take(self, answer: Answer, this_round: int) -> None:
         conditions = conditions_table(self.candidates.points[[answer.row]]).dropna(axis=1)
-        self._record(self._own_sheet(conditions.assign(**answer.values)), this_round, answer.failure)
-        self._ledger = self._ledger.with_last_round_sorted()
+        self._add_results(self._own_sheet(conditions.assign(**answer.values)), this_round, answer.failure)
+        self._record = self._record.with_last_round_sorted()
 
     def _save_to(self, checkpoint: FilePath | None) -> None:
         if checkpoint is not None:
             self.save(checkpoint)
 
-    def copy(self) -> Self:
-        """A campaign that goes its own way from here."""
-        return copy.copy(self)
-
     def rewound(self, n_points: int) -> Self:
         """A copy as it was when it had this many results."""
-        earlier, succeeded = self.copy(), self._ledger.runs.succeeded
-        earlier._ledger = self._ledger.keeping(np.flatnonzero(np.cumsum(succeeded) <= n_points))
+        earlier, succeeded = self.copy(), self._record.runs.succeeded
+        earlier._record = self._record.keeping(np.flatnonzero(np.cumsum(succeeded) <= n_points))
         earlier.release()
         return earlier
 
     def restored(self, results: pd.DataFrame | None, pending: Sequence[tuple[int, int]] = ()) -> Self:
         """A copy with another record: a table like `results`, with its rounds, and (row, round) for each pending."""
         other = self.copy()
-        other._ledger = replace(self._ledger.keeping([]), pending={})
+        other._record = replace(self._record.keeping([]), pending={})
         if results is not None and len(results):
             rounds = pd.to_numeric(results.get("round", pd.Series([1])), errors="coerce").to_numpy(dtype=float)
             if not ((rounds >= 1) & (rounds <= 1e9)).all() or (np.diff(rounds) < 0).any():
                 raise InputError("The rounds of the results must count up from 1.")
-            other._record(self._own_sheet(results), rounds)
-            if "failure" in results and len(results) == len(other._ledger.runs):
-                other._ledger = replace(other._ledger, failures=tuple(map(str, results["failure"].fillna(""))))
+            other._add_results(self._own_sheet(results), rounds)
+            if "failure" in results and len(results) == len(other._record.runs):
+                other._record = replace(other._record, failures=tuple(map(str, results["failure"].fillna(""))))
         if not all(0 <= row < len(self.candidates.points) for row, _ in pending):
             raise InputError("A pending point is not among the candidates.")
-        other._ledger = replace(other._ledger, pending=dict(pending))
+        other._record = replace(other._record, pending=dict(pending))
         return other
 
     @property
@@ -303,8 +302,8 @@ class Campaign(Learner):
             target=self.target,
             unit=self._unit,
             molar_masses=self.molar_masses,
-            results=self.results if self._ledger.rows else None,
-            pending=tuple(self._ledger.pending.items()),
+            results=self.results if self._record.rows else None,
+            pending=tuple(self._record.pending.items()),
         )
 
     def save(self, path: FilePath) -> None:

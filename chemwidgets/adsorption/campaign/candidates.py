@@ -1,14 +1,16 @@
 """The points that a campaign may choose from."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from chemwidgets.adsorption.io.grids import conditions_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.io.sheets import Sheet
-from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, Floats, Indices, Measurements
+from chemwidgets.adsorption.points import BAR, COMPOSITION, PRESSURE, TEMPERATURE, Measurements
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError
 
 _SAME_WITHIN = 1e-3  # a spreadsheet, or RASPA's output, rounds the conditions that it was given
@@ -20,6 +22,14 @@ def _coordinates(points: Floats) -> Floats:
     return np.column_stack(
         [np.log(np.maximum(pressure, 1e-300)), composition, np.log(np.nan_to_num(temperature, nan=1))]
     )
+
+
+class Levels(NamedTuple):
+    """The distinct values of each condition, ascending: Pa, the first gas's mole fraction, and K."""
+
+    pressure: Floats
+    composition: Floats
+    temperature: Floats
 
 
 class Candidates:
@@ -54,9 +64,33 @@ class Candidates:
         return len(self.points)
 
     @cached_property
-    def levels(self) -> list[Floats]:
-        """The distinct pressures, compositions and temperatures."""
-        return [np.unique(column) for column in self.points.T]
+    def levels(self) -> Levels:
+        return Levels(*(np.unique(column) for column in self.points.T))
+
+    def level_near(self, condition: str, value: float | None) -> float:
+        """The grid's nearest value of a condition, or by default its middle one."""
+        levels = getattr(self.levels, condition)
+        return float(levels[len(levels) // 2 if value is None else np.argmin(np.abs(levels - value))])
+
+    @property
+    def maps_temperature(self) -> bool:
+        """Whether a map shows temperature against pressure, since composition does not vary."""
+        return len(self.levels.composition) == 1 < len(self.levels.temperature)
+
+    @property
+    def map_axis(self) -> int:
+        return TEMPERATURE if self.maps_temperature else COMPOSITION
+
+    @property
+    def can_map(self) -> bool:
+        return len(self.levels.pressure) > 1 and len(self.levels[self.map_axis]) > 1
+
+    def on_map(self, bar: float, other: float, temperature: float) -> pd.DataFrame:
+        """The conditions at a place on the map for a temperature, kept within the grid."""
+        point = np.array([bar * BAR, self.levels.composition[0], temperature])
+        point[self.map_axis] = other
+        inside = np.clip(point, *np.array([levels[[0, -1]] for levels in self.levels]).T)
+        return conditions_table(inside[None]).dropna(axis=1)
 
     @cached_property
     def _tree(self) -> Any:
@@ -64,12 +98,12 @@ class Candidates:
 
         return KDTree(_coordinates(self.points))
 
-    def locate(self, points: Floats) -> Indices:
+    def locate(self, points: Floats) -> Integers:
         """For each point, the candidate that is the same but for rounding, or -1."""
         distances, rows = self._tree.query(_coordinates(points), p=np.inf, distance_upper_bound=_SAME_WITHIN)
         return np.where(np.isfinite(distances), rows, -1)
 
-    def nearest(self, point: Floats, among: Indices) -> int:
+    def nearest(self, point: Floats, among: Integers) -> int:
         """The nearest of some candidates, counting in steps of the grid."""
         steps = np.zeros(len(among))
         for wanted, values, levels in zip(point, self.points[among].T, self.levels, strict=True):

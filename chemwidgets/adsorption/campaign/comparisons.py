@@ -11,8 +11,10 @@ from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, PROTOCOLS
 from chemwidgets.adsorption.io.columns import Choices
 from chemwidgets.adsorption.io.sheets import open_table
 from chemwidgets.adsorption.models.published import MOST_TERMS, kernel_sums
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
 
@@ -29,6 +31,25 @@ def points_to_reach(history: pd.DataFrame, mre: float | tuple[float, ...]) -> fl
     return float(history["n_points"].to_numpy()[kept][0]) if kept.any() else np.nan
 
 
+class Comparison(pd.DataFrame):
+    """A table of replays that draws itself. Any table that is made from it is a plain DataFrame."""
+
+    _metadata = ["caption"]  # noqa: RUF012
+    caption = Caption()
+
+
+class Race(Comparison):
+    """What `race` gives."""
+
+    plot = Plots("chemwidgets.adsorption.plots", "race")  # type: ignore[assignment]
+
+
+class KernelRanking(Comparison):
+    """What `compare_kernels` gives."""
+
+    plot = Plots("chemwidgets.adsorption.plots", "kernels")  # type: ignore[assignment]
+
+
 def race(
     table: TableSource,
     max_points: int = 80,
@@ -38,7 +59,7 @@ def race(
     initial: TableSource | None = None,
     progress: Progress = silent,
     **choices: Any,
-) -> pd.DataFrame:
+) -> Race:
     """The histories of the three protocols on one table, with the columns `protocol` and `worst_mre` added.
 
     `kernel` and `initial` are for the published protocol. `choices` say how to read the table: `roles`, `units`,
@@ -52,12 +73,14 @@ def race(
         campaign = Campaign.from_ground_truth(truth, protocol=protocol, seed=seed, **options)
         history = campaign.run(max_points, progress=stage(progress, place / 3, (place + 1) / 3)).history
         histories.append(history.assign(protocol=protocol, worst_mre=_figure(history, "mre").max(axis=1)))
-    return pd.concat(histories, ignore_index=True)
+    raced = Race(pd.concat(histories, ignore_index=True))
+    raced.caption = campaign.data_caption.holding(f"{max_points} points", f"seed {seed}", f"published kernel {kernel}")
+    return raced
 
 
 def _try_kernel(
     truth: pd.DataFrame, initial: pd.DataFrame | None, choices: dict[str, Any], steps: int, kernel: str
-) -> pd.Series:
+) -> tuple[pd.Series, Caption]:
     campaign = Campaign.from_ground_truth(truth, protocol="published", kernel=kernel, initial=initial, **choices)
     if initial is None:
         campaign.step()
@@ -69,7 +92,9 @@ def _try_kernel(
         "n_points": campaign.n_points,
         "stops_at": stopped.min(),
     }
-    return pd.Series([*overall.values(), *figures], [*overall, *figures.index], dtype=float, name=kernel)
+    return pd.Series(
+        [*overall.values(), *figures], [*overall, *figures.index], dtype=float, name=kernel
+    ), campaign.data_caption
 
 
 def compare_kernels(
@@ -81,7 +106,7 @@ def compare_kernels(
     n_jobs: int | None = None,
     progress: Progress = silent,
     **choices: Any,
-) -> pd.DataFrame:
+) -> KernelRanking:
     """Replay the published protocol with every sum of up to `most_terms` kernels, in parallel, best first.
 
     Each acquires `steps` points after its start, and is ranked by its mean MRE then. `stops_at` is where its PACs
@@ -91,7 +116,10 @@ def compare_kernels(
         raise InputError(f"The number of steps must be a whole number, 0 or more, not {steps!r}.")
     task = partial(_try_kernel, open_table(table), None if initial is None else open_table(initial), choices, steps)
     slowest_first = kernel_sums(most_terms)[::-1]  # so that no worker is left alone with a long sum at the end
-    rows = parallel_map(task, slowest_first, n_jobs=n_jobs, progress=progress, message="Comparing kernels")
+    trials = parallel_map(task, slowest_first, n_jobs=n_jobs, progress=progress, message="Comparing kernels")
+    rows, captions = zip(*trials, strict=True)
     ranking = pd.DataFrame(list(rows)[::-1]).rename_axis("kernel").sort_values("mean_mre", kind="stable")
     ranking.insert(0, "rank", range(1, len(ranking) + 1))
-    return ranking.astype({"n_points": int})
+    ranked = KernelRanking(ranking.astype({"n_points": int}))
+    ranked.caption = captions[0].holding(f"{steps} points after the start", f"up to {most_terms} terms")
+    return ranked

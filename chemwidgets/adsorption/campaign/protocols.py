@@ -13,7 +13,8 @@ import numpy as np
 from chemwidgets.adsorption.models import acquisition, published
 from chemwidgets.adsorption.models.published import PublishedModel
 from chemwidgets.adsorption.models.surrogate import Surrogate, Tuning, tune
-from chemwidgets.adsorption.points import Belief, Floats, Indices, Measurements
+from chemwidgets.adsorption.points import Measurements, Posterior
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.threads import one_thread
 
@@ -22,10 +23,10 @@ PROTOCOLS: tuple[ProtocolName, ...] = ("default", "published", "random")
 PAC_GOAL = 90.0
 
 _CANDIDATES_REMEMBERED = 300_000  # over all cached fits
-# Points after the start before the model's estimate of its error is believed, by the number of conditions that vary.
+# Points after the start before the model's estimate of its error is trusted, by the number of conditions that vary.
 _POINTS_TO_EXPLORE = (3, 3, 12, 27)
 _FITS_THAT_MUST_AGREE = 3
-_NEAR_THE_SCATTER = 1.12  # the model's own doubt is then half of the simulations' scatter
+_NEAR_THE_SCATTER = 1.12  # the model's own spread is then half of the simulations' scatter
 _PLAIN_SCATTER = 2.5  # times the target
 _POINTS_TO_TELL_SCATTER = 150
 _MOST_POINTS_TUNED_ON = 300
@@ -34,7 +35,7 @@ T = TypeVar("T")
 Model = TypeVar("Model", Surrogate, PublishedModel)
 
 
-class Memory(Generic[T]):
+class Cache(Generic[T]):
     """The latest few values of a pure function. Unlike `lru_cache`, it can be pickled and asked what it holds."""
 
     def __init__(self, size: int) -> None:
@@ -54,7 +55,7 @@ class Memory(Generic[T]):
 @dataclass(frozen=True, eq=False)
 class Fit(Generic[Model]):
     model: Model
-    belief: Belief  # at the candidates
+    posterior: Posterior  # at the candidates
 
 
 class Protocol(Generic[Model]):
@@ -62,27 +63,29 @@ class Protocol(Generic[Model]):
 
     def __init__(self, grid: Floats, seed: int) -> None:
         self.grid, self.seed = grid, seed
-        self._fits: Memory[Fit[Model]] = Memory(max(_CANDIDATES_REMEMBERED // len(grid), 1) + _FITS_THAT_MUST_AGREE)
+        self._fits: Cache[Fit[Model]] = Cache(max(_CANDIDATES_REMEMBERED // len(grid), 1) + _FITS_THAT_MUST_AGREE)
 
     def fit(self, results: Measurements) -> Fit[Model]:
         @one_thread()
         def compute() -> Fit[Model]:
             model = self._model(results)
-            return Fit(model, model.believe(self.grid))
+            return Fit(model, model.posterior(self.grid))
 
         return self._fits.get(results.to_bytes(), compute)
 
-    def remembers(self, results: Measurements) -> bool:
+    def has_cached(self, results: Measurements) -> bool:
         return results.to_bytes() in self._fits
 
     @one_thread()
-    def choose(self, results: Measurements, free: Indices, taken: Indices, pending: Indices, count: int) -> list[int]:
+    def choose(
+        self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int
+    ) -> list[int]:
         """`count` of the `free` rows. `taken` are those done, failed or pending."""
         if len(results) >= self.n_starting and results.covers_every_species:
             return self._acquire(results, free, pending, count)
         return self._start(free, taken, count)
 
-    def _start(self, free: Indices, taken: Indices, count: int) -> list[int]:
+    def _start(self, free: Integers, taken: Integers, count: int) -> list[int]:
         return acquisition.spread_out(self._positions, free, taken, count, self.seed)
 
     @cached_property
@@ -92,7 +95,7 @@ class Protocol(Generic[Model]):
     def _model(self, results: Measurements) -> Model:
         raise NotImplementedError
 
-    def _acquire(self, results: Measurements, free: Indices, pending: Indices, count: int) -> list[int]:
+    def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
         raise NotImplementedError
 
     def reason_to_stop(self, results: Measurements, target: float) -> str | None:
@@ -104,32 +107,34 @@ class DefaultProtocol(Protocol[Surrogate]):
 
     def __init__(self, grid: Floats, seed: int) -> None:
         super().__init__(grid, seed)
-        self._tunings: Memory[Tuning] = Memory(64)
+        self._tunings: Cache[Tuning] = Cache(64)
 
     def _model(self, results: Measurements) -> Surrogate:
         basis = _tuning_basis(results)
         return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis)))
 
-    def _acquire(self, results: Measurements, free: Indices, pending: Indices, count: int) -> list[int]:
+    def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
         fit, rng = self.fit(results), np.random.default_rng([self.seed, len(results)])
-        return acquisition.most_informative(fit.model, self.grid, fit.belief, free, pending, count, rng)
+        return acquisition.most_informative(fit.model, self.grid, fit.posterior, free, pending, count, rng)
 
     def reason_to_stop(self, results: Measurements, target: float) -> str | None:
         n_variables = int(self._positions.any(axis=0).sum())
         if len(results) < self.n_starting + _POINTS_TO_EXPLORE[n_variables]:
             return None
         for left_out in range(_FITS_THAT_MUST_AGREE):
-            belief = self.fit(results[: len(results) - left_out]).belief
+            posterior = self.fit(results[: len(results) - left_out]).posterior
             # A surface that is not yet resolved looks like scatter, so scatter is an excuse only when it is plain.
-            is_plain = (belief.least_error > _PLAIN_SCATTER * target) | (len(results) >= _POINTS_TO_TELL_SCATTER)
-            if (belief.expected_error > np.maximum(target, is_plain * _NEAR_THE_SCATTER * belief.least_error)).any():
+            is_plain = (posterior.least_error > _PLAIN_SCATTER * target) | (len(results) >= _POINTS_TO_TELL_SCATTER)
+            if (
+                posterior.expected_error > np.maximum(target, is_plain * _NEAR_THE_SCATTER * posterior.least_error)
+            ).any():
                 return None
-        belief = self.fit(results).belief
-        if (belief.expected_error <= target).all():
+        posterior = self.fit(results).posterior
+        if (posterior.expected_error <= target).all():
             return f"The estimated error is within the target of {target:g}%."
         return (
             f"The target of {target:g}% is out of reach: the simulations themselves scatter by about "
-            f"{belief.least_error.max():.1f}%. Run them for longer."
+            f"{posterior.least_error.max():.1f}%. Run them for longer."
         )
 
 
@@ -147,7 +152,9 @@ def _tuning_basis(results: Measurements) -> Measurements:
 class RandomProtocol(DefaultProtocol):
     """The default model with points drawn at random: it shows what choosing them is worth."""
 
-    def choose(self, results: Measurements, free: Indices, taken: Indices, pending: Indices, count: int) -> list[int]:
+    def choose(
+        self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int
+    ) -> list[int]:
         order = np.random.default_rng(self.seed).permutation(len(self.grid))
         return [int(row) for row in order[np.isin(order, free)][:count]]
 
@@ -159,7 +166,7 @@ class PublishedProtocol(Protocol[PublishedModel]):
         self._starting_rows = np.array(published.starting_rows(grid))
         self.n_starting = len(self._starting_rows)
 
-    def _start(self, free: Indices, taken: Indices, count: int) -> list[int]:
+    def _start(self, free: Integers, taken: Integers, count: int) -> list[int]:
         rows = self._starting_rows[np.isin(self._starting_rows, free)][:count]
         if len(rows) == count:
             return [int(row) for row in rows]
@@ -168,14 +175,14 @@ class PublishedProtocol(Protocol[PublishedModel]):
     def _model(self, results: Measurements) -> PublishedModel:
         return PublishedModel(results, self.grid, self._terms)
 
-    def _acquire(self, results: Measurements, free: Indices, pending: Indices, count: int) -> list[int]:
+    def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
         fit = self.fit(results)
-        return fit.model.most_doubtful(self.grid, fit.belief, free, pending, count)
+        return fit.model.most_uncertain(self.grid, fit.posterior, free, pending, count)
 
     def reason_to_stop(self, results: Measurements, target: float) -> str | None:
         if len(results) < self.n_starting:
             return None
-        accuracy = published.perceived_accuracy(self.fit(results).belief, published.betas(self.grid)[1])
+        accuracy = published.perceived_accuracy(self.fit(results).posterior, published.betas(self.grid)[1])
         return f"Every PAC has reached {PAC_GOAL:g}%." if (accuracy >= PAC_GOAL).all() else None
 
 

@@ -1,44 +1,40 @@
 """What a campaign knows at one moment: its model, its predictions, its scores and its next points."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.campaign import scoring
 from chemwidgets.adsorption.campaign.candidates import Candidates
-from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, Memory, ProtocolName, make_protocol
-from chemwidgets.adsorption.campaign.record import Ledger
+from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, Cache, ProtocolName, make_protocol
+from chemwidgets.adsorption.campaign.record import Record
 from chemwidgets.adsorption.io.columns import Choices
 from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, uptake_factor
 from chemwidgets.adsorption.io.sheets import Conditions, Sheet, open_table
 from chemwidgets.adsorption.models.extrapolation import gap_variance, outside, widened
-from chemwidgets.adsorption.points import (
-    COMPOSITION,
-    PRESSURE,
-    TEMPERATURE,
-    Belief,
-    Floats,
-    Indices,
-    Measurements,
-    mole_fractions,
-)
-from chemwidgets.common.errors import InputError, warn
+from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements, Posterior, mole_fractions
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, checked_seed, warn
 from chemwidgets.common.files import FilePath, write_file
-from chemwidgets.common.printing import Printable, Section
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.printing import Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.tables import TableSource, annotate, to_csv, units_of
+from chemwidgets.common.results import Result
+from chemwidgets.common.tables import TableSource, annotate, source_name, to_csv, units_of
 from chemwidgets.common.threads import one_thread
 
 TARGETS = (0.25, 100.0)  # %
 _GIVE_UP_AT = 500  # points
 
 
-class Learner(Printable):
+class Readout(Result):
     """The half of `Campaign` that only reads its record."""
 
     def __init__(
@@ -51,17 +47,33 @@ class Learner(Printable):
         unit: str | None,
         replay: bool,
     ) -> None:
-        if not (isinstance(seed, int | np.integer) and seed >= 0):
-            raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r}.")
-        self.species, self.protocol, self.kernel, self.seed = sheet.species, protocol, kernel, int(seed)
+        self.species, self.protocol, self.kernel, self.seed = sheet.species, protocol, kernel, checked_seed(seed)
         self.target, self.is_replay = target, replay
         self.molar_masses = sheet.molar_masses
         self.candidates = Candidates(sheet, unit, replay=replay)
         self._unit = self.candidates.unit
         self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel)
-        self._ledger = Ledger(Measurements.unknown(np.empty((0, 3)), len(self.species)))
-        self._scores: Memory[dict[str, Floats]] = Memory(2000)
-        self._choices: Memory[list[int]] = Memory(200)
+        self._record = Record(Measurements.unknown(np.empty((0, 3)), len(self.species)))
+        self._scores: Cache[dict[str, Floats]] = Cache(2000)
+        self._choices: Cache[list[int]] = Cache(200)
+        self.slices: Cache[Any] = Cache(4)  # those last drawn
+        self.data_name = source_name(sheet.source) or ("Table of uptakes" if replay else "Grid of candidates")
+
+    def copy(self) -> Self:
+        """A campaign that goes its own way from here. It is cheap, since no record is changed in place."""
+        return copy.copy(self)
+
+    @property
+    def data_caption(self) -> Caption:
+        """The data, with any material or branch that was picked from it, and the response."""
+        picked = (f"{column} {level}" for column, level in self.candidates.sheet.choices.only.items() if level)
+        return Caption(self.data_name, f"{' and '.join(self.species)} uptake ({self.unit})", tuple(picked))
+
+    @property
+    def caption(self) -> Caption:
+        """What each figure and table says of the campaign. Set `data_name` to name the data yourself."""
+        protocol = " ".join(filter(None, [self.protocol, self.kernel]))
+        return self.data_caption.holding(f"{self.n_points} points ({protocol} protocol)")
 
     @property
     def target(self) -> float:
@@ -69,10 +81,10 @@ class Learner(Printable):
         return self._target
 
     @target.setter
-    def target(self, percent: float) -> None:
-        if not (isinstance(percent, int | float) and TARGETS[0] <= percent <= TARGETS[1]):
+    def target(self, error: float) -> None:
+        if not (isinstance(error, int | float) and TARGETS[0] <= error <= TARGETS[1]):
             raise InputError(f"The target is in %, from {TARGETS[0]} to {TARGETS[1]:g}: write 5 for 5%.")
-        self._target = float(percent)
+        self._target = float(error)
 
     @property
     def unit(self) -> str:
@@ -90,7 +102,7 @@ class Learner(Printable):
     @property
     def n_points(self) -> int:
         """The results so far. Failed runs do not count."""
-        return len(self._ledger.results)
+        return len(self._record.results)
 
     @property
     def data_requirement(self) -> float:
@@ -99,15 +111,15 @@ class Learner(Printable):
 
     @property
     def measurements(self) -> Measurements:
-        return self._ledger.results
+        return self._record.results
 
     @property
     def results(self) -> pd.DataFrame:
         """Every run, in order, with its round and, if it failed, the reason."""
-        table = results_table(self._ledger.runs, self.species, self.unit)
-        table["round"] = np.array(self._ledger.rounds, dtype=np.int64)
-        if any(self._ledger.failures):
-            table["failure"] = self._ledger.failures
+        table = results_table(self._record.runs, self.species, self.unit)
+        table["round"] = np.array(self._record.rounds, dtype=np.int64)
+        if any(self._record.failures):
+            table["failure"] = self._record.failures
         return table
 
     def results_in_table(self) -> pd.DataFrame:
@@ -117,38 +129,43 @@ class Learner(Printable):
 
     def results_beyond_table(self) -> pd.DataFrame:
         """The `results` that the table of candidates does not hold itself."""
-        own = Ledger(self.candidates.sheet.measurements(self.unit))
-        return self.results[~own.holds(self._ledger.runs)]
+        own = Record(self.candidates.sheet.measurements(self.unit))
+        return self.results[~own.holds(self._record.runs)]
 
     @property
     def has_model(self) -> bool:
-        return self._ledger.results.covers_every_species
+        return self._record.results.covers_every_species
 
     @property
     def is_fitted(self) -> bool:
         """Whether the model is at hand, so that a prediction takes no fitting."""
-        return self._protocol.remembers(self._ledger.results)
+        return self._protocol.has_cached(self._record.results)
 
     @property
     def is_scored(self) -> bool:
         """Whether `history` is at hand."""
-        return all(self._ledger.results[:size].to_bytes() in self._scores for size in self.fit_sizes)
+        return all(self._record.results[:size].to_bytes() in self._scores for size in self.fit_sizes)
 
     @property
     def fit_sizes(self) -> list[int]:
         """The number of results at each fit."""
-        return [size for size in self._ledger.sizes if self._ledger.results[:size].covers_every_species]
+        return [size for size in self._record.sizes if self._record.results[:size].covers_every_species]
 
-    def _taken(self) -> tuple[Indices, Indices]:
+    @property
+    def pending_rows(self) -> list[int]:
+        """The positions among the candidates of the points that are still out."""
+        return sorted(self._record.pending)
+
+    def _taken(self) -> tuple[Integers, Integers]:
         """The candidates that are done, failed or pending, and the others."""
         taken = np.zeros(len(self.candidates) + 1, dtype=bool)
-        taken[[*self._ledger.rows, *self._ledger.pending]] = True  # a result off the grid marks the spare last place
+        taken[[*self._record.rows, *self._record.pending]] = True  # a result off the grid marks the spare last place
         return np.flatnonzero(taken[:-1]), np.flatnonzero(~taken[:-1])
 
     def next_rows(self, count: int = 1) -> list[int]:
         """The positions among the candidates of the next points; fewer than `count` if they run out."""
-        (taken, free), results = self._taken(), self._ledger.results
-        pending = np.array(sorted(self._ledger.pending), dtype=np.intp)
+        (taken, free), results = self._taken(), self._record.results
+        pending = np.array(self.pending_rows, dtype=np.intp)
         if not len(free):
             return []
         key = (results.to_bytes(), taken.tobytes(), pending.tobytes(), count)
@@ -159,9 +176,9 @@ class Learner(Printable):
     @property
     def reason_to_stop(self) -> str | None:
         """Why no more points are needed, or None while they are."""
-        if self.has_model and (reason := self._protocol.reason_to_stop(self._ledger.results, self.target)):
+        if self.has_model and (reason := self._protocol.reason_to_stop(self._record.results, self.target)):
             return reason
-        if not len(self._taken()[1]) and not self._ledger.pending:
+        if not len(self._taken()[1]) and not self._record.pending:
             return "Every candidate has been tried."
         return f"The stopping rule was not met in {_GIVE_UP_AT} points." if self.n_points >= _GIVE_UP_AT else None
 
@@ -190,46 +207,65 @@ class Learner(Printable):
         return sheet.table[sheet.labels], self.candidates.complete(sheet.points)
 
     @one_thread()
-    def believe(self, points: Floats) -> tuple[Belief, np.ndarray]:
+    def posterior(self, points: Floats) -> tuple[Posterior, np.ndarray]:
         """The model at an array of points, and whether each is in a gap or beyond the ranges that it has seen."""
         if not self.has_model:
             raise InputError("There is no model yet: each species needs a result first.")
-        covered = np.vstack([self.candidates.points, self._ledger.results.points])
+        covered = np.vstack([self.candidates.points, self._record.results.points])
         vacuum = points[:, PRESSURE] == 0
         points = np.where(vacuum[:, None], covered[0], points)
-        fit, rows = self._protocol.fit(self._ledger.results), self.candidates.locate(points)
+        fit, rows = self._protocol.fit(self._record.results), self.candidates.locate(points)
         are_candidates = np.array_equal(self.candidates.points[rows], points, equal_nan=True)
-        belief = fit.belief[rows] if are_candidates else fit.model.believe(points)
-        belief.uptake[vacuum] = 0
+        posterior = fit.posterior[rows] if are_candidates else fit.model.posterior(points)
+        posterior.uptake[vacuum] = 0
         variance = gap_variance(points[:, PRESSURE], covered[:, PRESSURE])
         in_gap = variance > 0
         for column, margin in ((COMPOSITION, 0.025), (TEMPERATURE, 1.0)):
             in_gap |= outside(points[:, column], covered[:, column], margin)
-        return (belief if self.protocol == "published" else widened(belief, variance)), in_gap
+        return (posterior if self.protocol == "published" else widened(posterior, variance)), in_gap
 
-    def predict(self, conditions: Conditions | None = None, **choices: Any) -> pd.DataFrame:
-        """For each row, or each candidate: `<species>`, and `_low` and `_high` for 95% of new simulations.
+    def predict(
+        self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
+    ) -> pd.DataFrame:
+        """For each row, or each candidate: `<species>`, and `_low` and `_high` for that share of new simulations.
 
         `in_gap` marks conditions far from every candidate and result, where the model rests on its assumptions.
         The table's identifiers come first, as typed. `choices` say how to read it, as for `tell`.
         """
-        return self._predicted(*self._labelled_points(conditions, **choices))
+        return self._predicted(*self._labelled_points(conditions, **choices), confidence)
 
-    def _predicted(self, labels: pd.DataFrame, points: Floats) -> pd.DataFrame:
-        belief, in_gap = self.believe(points)
+    def prediction(self, new: Conditions | None = None, confidence: float = 0.95, **choices: Any) -> pd.DataFrame:
+        """`predict` as `prediction`, `low` and `high`, indexed by gas and then by row."""
+        labels, points = self._labelled_points(new, **choices)
+        posterior, in_gap = self.posterior(points)
+        values = dict(
+            zip(("prediction", "low", "high"), (posterior.uptake, *posterior.interval(confidence)), strict=True)
+        )
+        by_gas = {
+            name: _beside(labels, {column: each[:, gas] for column, each in values.items()} | {"in_gap": in_gap})
+            for gas, name in enumerate(self.species)
+        }
+        return annotate(pd.concat(by_gas, names=["gas"]), units=dict.fromkeys(values, self.unit))
+
+    def _predicted(self, labels: pd.DataFrame, points: Floats, confidence: float) -> pd.DataFrame:
+        posterior, in_gap = self.posterior(points)
         columns = {
             f"{name}{suffix}": values[:, position]
             for position, name in enumerate(self.species)
-            for suffix, values in zip(("", "_low", "_high"), (belief.uptake, *belief.interval()), strict=True)
+            for suffix, values in zip(
+                ("", "_low", "_high"), (posterior.uptake, *posterior.interval(confidence)), strict=True
+            )
         }
         return annotate(_beside(labels, columns | {"in_gap": in_gap}), units=dict.fromkeys(columns, self.unit))
 
-    def prediction_table(self, conditions: Conditions | None = None, **choices: Any) -> pd.DataFrame:
+    def prediction_table(
+        self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
+    ) -> pd.DataFrame:
         """`predict`, with the conditions of each row or each candidate."""
         if conditions is None:
-            return self._predicted(self.candidates.table, self.candidates.points)
+            return self._predicted(self.candidates.table, self.candidates.points, confidence)
         sheet = self._open(conditions, **choices)
-        return self._predicted(sheet.table, self.candidates.complete(sheet.points))
+        return self._predicted(sheet.table, self.candidates.complete(sheet.points), confidence)
 
     def selectivity_of(self, points: Floats, uptakes: Floats) -> Floats:
         """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent."""
@@ -239,12 +275,14 @@ class Learner(Printable):
         first, second = (moles * mole_fractions(points)[:, ::-1]).T
         return np.asarray(first / np.where((first > 0) & (second > 0), second, np.nan))
 
-    def selectivity(self, conditions: Conditions | None = None, **choices: Any) -> pd.DataFrame:
-        """The first gas's selectivity over the second, in moles, with a 95% interval."""
+    def selectivity(
+        self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
+    ) -> pd.DataFrame:
+        """The first gas's selectivity over the second, in moles, with its interval."""
         labels, points = self._labelled_points(conditions, **choices)
-        belief, in_gap = self.believe(points)
-        value = self.selectivity_of(points, belief.uptake)
-        factor = belief.ratio_interval_factor()
+        posterior, in_gap = self.posterior(points)
+        value = self.selectivity_of(points, posterior.uptake)
+        factor = posterior.ratio_interval_factor(confidence)
         columns = {"selectivity": value, "low": value / factor, "high": value * factor, "in_gap": in_gap}
         return _beside(labels, columns)
 
@@ -252,13 +290,13 @@ class Learner(Printable):
         """MRE, R² and the coverage of the intervals against results, which the model does not learn from."""
         sheet = self._open(results, **choices)
         points, true = self.candidates.complete(sheet.points), sheet.one_series(self.unit).uptakes
-        return pd.DataFrame(scoring.accuracy(self.believe(points)[0], true), list(self.species))
+        return pd.DataFrame(scoring.accuracy(self.posterior(points)[0], true), list(self.species))
 
     def _scores_at(self, size: int) -> dict[str, Floats]:
-        results, candidates = self._ledger.results[:size], self.candidates
+        results, candidates = self._record.results[:size], self.candidates
         return self._scores.get(
             results.to_bytes(),
-            lambda: scoring.score(self._protocol.fit(results).belief, candidates.points, candidates.truth.uptakes),
+            lambda: scoring.score(self._protocol.fit(results).posterior, candidates.points, candidates.truth.uptakes),
         )
 
     @property
@@ -270,22 +308,22 @@ class Learner(Printable):
         shown = scoring.FIGURES if self.is_replay else scoring.FIGURES_WITHOUT_TRUTH
         return pd.DataFrame({figure: latest[figure] for figure in shown}, list(self.species))
 
-    def _log(self, figures: Sequence[str], progress: Progress) -> pd.DataFrame:
+    def _log(self, names: Sequence[str], progress: Progress, most_fits: int | None = None) -> pd.DataFrame:
         sizes, rows = np.array(self.fit_sizes, dtype=np.int64), []
+        if most_fits is not None and len(sizes) > most_fits:  # closer early on, where the error falls fast
+            sizes = sizes[np.unique(np.geomspace(len(sizes), 1, most_fits).round().astype(int)) - 1]
         for done, size in enumerate(sizes):
             progress(done / len(sizes), f"Scoring the fit at {size} points")
             found = self._scores_at(size)
-            rows.append(np.concatenate([found[figure] for figure in figures]))
-        log = pd.DataFrame(
-            rows, columns=[f"{figure}_{name}" for figure in figures for name in self.species], dtype=float
-        )
+            rows.append(np.concatenate([found[figure] for figure in names]))
+        log = pd.DataFrame(rows, columns=[f"{figure}_{name}" for figure in names for name in self.species], dtype=float)
         log.insert(0, "n_points", sizes)
         log["data_requirement"] = 100 * sizes / len(self.candidates)
         return log
 
-    def compute_history(self, *, progress: Progress = silent) -> pd.DataFrame:
-        """`history` with progress: after `load`, or without `run`, it has every fit to make."""
-        return self._log(scoring.FIGURES, progress)
+    def compute_history(self, *, most_fits: int | None = None, progress: Progress = silent) -> pd.DataFrame:
+        """`history` with progress: after `load`, or without `run`, it has every fit to make, or `most_fits`."""
+        return self._log(scoring.FIGURES, progress, most_fits)
 
     @property
     def history(self) -> pd.DataFrame:
@@ -293,11 +331,11 @@ class Learner(Printable):
         return self.compute_history()
 
     def training_table(self) -> pd.DataFrame:
-        """The results in the layout of the source's training.csv."""
-        return scoring.training_layout(self._ledger.results, self.species, self.unit)
+        """The results in the layout of the training.csv of Mukherjee et al. (2023)."""
+        return scoring.training_layout(self._record.results, self.species, self.unit)
 
     def mean_table(self, *, progress: Progress = silent) -> pd.DataFrame:
-        """The history in the layout of the source's mean.csv."""
+        """The history in the layout of their mean.csv."""
         log = self._log([*scoring.FIGURES, *scoring.LOG_ONLY], progress)
         return scoring.mean_layout(log, self.species, self.candidates.points)
 
@@ -309,9 +347,9 @@ class Learner(Printable):
             write_file(Path(folder, name), to_csv(table))
 
     @property
-    def summary(self) -> str:
+    def verdict(self) -> str:
         """Where the campaign stands, in words."""
-        share = f"{self.n_points} of {len(self.candidates):,} points ({self.data_requirement:.2g}%)."
+        share = f"{self.n_points} of {len(self.candidates):,} points ({percent(self.data_requirement / 100, 2)})."
         if not self.has_model:
             return f"{share} There is no model until the first results are in."
         latest = self._scores_at(self.n_points)
@@ -326,12 +364,26 @@ class Learner(Printable):
         reason = self.reason_to_stop
         return f"{share} {f'Done. {reason}' if reason else going}"
 
+    @property
+    def notes(self) -> list[str]:
+        """What to bear in mind: how the table was read, and the runs that failed or are still out."""
+        counts = {
+            "Failed runs, which the model leaves out": len(self._record.runs) - self.n_points,
+            "Points still pending": len(self._record.pending),
+        }
+        return [*self.explain().notes, *(f"{what}: {count}." for what, count in counts.items() if count)]
+
     def _sections(self) -> list[Section]:
         heading = (
             f"{'Replay' if self.is_replay else 'Campaign'} of {' and '.join(self.species)}, {self.protocol} protocol"
         )
-        reading = self.explain()
-        return [heading, self.summary, *reading.summary(), *reading.notes, *([self.scores] if self.has_model else [])]
+        return [
+            heading,
+            self.verdict,
+            *self.explain().summary(),
+            *self.notes,
+            *([self.scores] if self.has_model else []),
+        ]
 
 
 def _beside(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ MAX_RESULTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
+class Record:
     """Never changed in place, so that an interruption leaves either the old record or the new one."""
 
     runs: Measurements  # failed ones too
@@ -37,21 +37,22 @@ class Ledger:
         return [int(size) for size in np.unique(rounds, return_counts=True)[1].cumsum()]
 
     def holds(self, runs: Measurements) -> np.ndarray:
-        """Which of these runs are in the record already, value for value."""
+        """Which of these runs are in the record already. Single precision forgives a conversion of units."""
         ours, theirs = (
-            np.nan_to_num(np.hstack([each.points, each.uptakes]), nan=-1).tolist() for each in (self.runs, runs)
+            np.nan_to_num(np.hstack([each.points, each.uptakes]), nan=-1).astype(np.float32).tolist()
+            for each in (self.runs, runs)
         )
         known = set(map(tuple, ours))
         return np.array([tuple(row) in known for row in theirs], dtype=bool)
 
-    def asking(self, rows: Sequence[int]) -> "Ledger":
+    def asking(self, rows: Sequence[int]) -> "Record":
         return replace(self, pending=dict.fromkeys(rows, self.last_round + 1) | dict(self.pending))
 
-    def adding(self, runs: Measurements, rows: Sequence[int], rounds: Sequence[int], reason: str = "") -> "Ledger":
+    def adding(self, runs: Measurements, rows: Sequence[int], rounds: Sequence[int], reason: str = "") -> "Record":
         if len(self.results) + runs.succeeded.sum() > MAX_RESULTS:
             raise InputError(f"A campaign holds at most {MAX_RESULTS:,} results. Keep a part of them.")
         done = set(rows)
-        return Ledger(
+        return Record(
             self.runs + runs,
             (*self.rows, *map(int, rows)),
             (*self.rounds, *map(int, rounds)),
@@ -59,9 +60,9 @@ class Ledger:
             {row: asked for row, asked in self.pending.items() if row not in done},
         )
 
-    def keeping(self, positions: Sequence[int] | np.ndarray) -> "Ledger":
+    def keeping(self, positions: Sequence[int] | np.ndarray) -> "Record":
         """Only these runs, in this order."""
-        return Ledger(
+        return Record(
             self.runs[np.array(positions, dtype=int)],
             tuple(self.rows[position] for position in positions),
             tuple(self.rounds[position] for position in positions),
@@ -69,7 +70,7 @@ class Ledger:
             self.pending,
         )
 
-    def with_last_round_sorted(self) -> "Ledger":
+    def with_last_round_sorted(self) -> "Record":
         """So that the record does not depend on which worker finished first."""
         in_last = np.array(self.rounds) == self.last_round
         return self.keeping(np.argsort(np.where(in_last, self.rows, -2), kind="stable"))

@@ -18,7 +18,9 @@ from chemwidgets.common.tables import units_of
 TOOL = "adsorption"
 
 
-class Settings(BaseModel):
+class SavedFields:
+    """What a saved campaign holds. The dashboard's state has these fields too."""
+
     table: SavedTable
     species: tuple[str, ...]
     roles: Mapping[str, str] | None = None  # None in a file that 0.1.0 wrote
@@ -33,6 +35,10 @@ class Settings(BaseModel):
     molar_masses: Mapping[str, float] = {}
     results: SavedTable | None = None
     pending: tuple[tuple[int, int], ...] = ()
+
+
+class Settings(SavedFields, BaseModel):
+    """The fields, checked."""
 
 
 def saved_choices(

@@ -1,4 +1,4 @@
-"""How good a fit is, by the source's definitions, and the source's file layouts."""
+"""How good a fit is, by the definitions of Mukherjee et al. (2023), and their file layouts."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
-from chemwidgets.adsorption.models.published import betas, doubt_ratios, perceived_accuracy
-from chemwidgets.adsorption.points import Belief, Floats, Measurements
+from chemwidgets.adsorption.models.published import betas, perceived_accuracy, relative_uncertainties
+from chemwidgets.adsorption.points import Measurements, Posterior
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.tables import annotate
 
 _EPSILON = 1e-3  # keeps the error of a zero uptake finite
@@ -17,18 +18,18 @@ LOG_ONLY = ("mean_ratio", "max_ratio", "strict_pac")
 
 
 def relative_errors(predicted: Floats, true: Floats) -> Floats:
-    """In %, as the source defines them."""
+    """In %, as Mukherjee et al. define them."""
     return np.asarray(100 * np.abs(predicted - true) / (true + _EPSILON))
 
 
-def accuracy(belief: Belief, true: Floats) -> dict[str, Floats]:
+def accuracy(posterior: Posterior, true: Floats) -> dict[str, Floats]:
     """For each species: MRE, R², and the percentage of non-zero values inside the 95% intervals."""
-    low, high = belief.interval()
+    low, high = posterior.interval()
     known = np.isfinite(true)
     variance = _mean((true - _mean(true, known)) ** 2, known)
     return {
-        "mre": _mean(relative_errors(belief.uptake, true), known),
-        "r2": 1 - _mean((belief.uptake - true) ** 2, known) / np.where(variance > 1e-100, variance, np.nan),
+        "mre": _mean(relative_errors(posterior.uptake, true), known),
+        "r2": 1 - _mean((posterior.uptake - true) ** 2, known) / np.where(variance > 1e-100, variance, np.nan),
         "coverage": 100 * _mean((low <= true) & (true <= high), true > 0),
     }
 
@@ -38,15 +39,15 @@ def _mean(values: np.ndarray, among: np.ndarray) -> Floats:
     return np.asarray(np.where(among, values, 0).sum(axis=0) / np.where(counts, counts, np.nan))
 
 
-def score(belief: Belief, grid: Floats, true: Floats) -> dict[str, Floats]:
+def score(posterior: Posterior, grid: Floats, true: Floats) -> dict[str, Floats]:
     """Every figure of one fit, each with a value for each species. Those that need the truth are NaN without it."""
-    ratios, (strict, usual) = 100 * np.minimum(doubt_ratios(belief), 1e12), betas(grid)
-    return accuracy(belief, true) | {
-        "pac": perceived_accuracy(belief, usual),
-        "estimate": belief.expected_error,
+    ratios, (strict, usual) = 100 * np.minimum(relative_uncertainties(posterior), 1e12), betas(grid)
+    return accuracy(posterior, true) | {
+        "pac": perceived_accuracy(posterior, usual),
+        "estimate": posterior.expected_error,
         "mean_ratio": ratios.mean(axis=0),
         "max_ratio": ratios.max(axis=0),
-        "strict_pac": perceived_accuracy(belief, strict),
+        "strict_pac": perceived_accuracy(posterior, strict),
     }
 
 
@@ -76,4 +77,4 @@ def mean_layout(log: pd.DataFrame, species: Sequence[str], grid: Floats) -> pd.D
             spelt = name.lower() if heading.startswith("Accuracy") else name
             values = log[f"{figure}_{name}"]
             columns[f"{heading}_{spelt}"] = values if figure.endswith("ratio") else values.round(3)
-    return pd.DataFrame(columns).rename(columns={"true_rel_error_CH4": "true_rel_error_Ch4"})  # so in the source
+    return pd.DataFrame(columns).rename(columns={"true_rel_error_CH4": "true_rel_error_Ch4"})  # as they spell it

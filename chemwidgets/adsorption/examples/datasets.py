@@ -1,4 +1,4 @@
-"""The six systems of the source study, offered as downloads: each a ground truth, then its starting points."""
+"""The six systems of Mukherjee et al. (2023), offered as downloads: each a ground truth, then its starting points."""
 
 from chemwidgets.common.downloads import RemoteFile
 

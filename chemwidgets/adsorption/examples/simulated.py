@@ -9,19 +9,21 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.campaign.scoring import training_layout
+from chemwidgets.adsorption.io.columns import EXAMPLE_NAMES
 from chemwidgets.adsorption.io.grids import CONDITIONS, results_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.points import (
-    GAS_CONSTANT,
+    GAS_CONSTANT_KJ,
     PRESSURE,
     TEMPERATURE,
-    Floats,
     Measurements,
     Point,
     mesh,
     mole_fractions,
 )
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import require_choice
+from chemwidgets.common.tables.origin import with_origin
 
 _ROOM_TEMPERATURE = 300.0
 _BLOCKS = 5
@@ -40,7 +42,7 @@ class Gas:
 
 def ideal_adsorbed_solution(gases: tuple[Gas, Gas], partial: Floats, temperature: Floats) -> Floats:
     """Loadings in mol/kg, a column a gas, at partial pressures in Pa."""
-    cold = (1 / temperature[:, None] - 1 / _ROOM_TEMPERATURE) / GAS_CONSTANT
+    cold = (1 / temperature[:, None] - 1 / _ROOM_TEMPERATURE) / GAS_CONSTANT_KJ
     sites = [(np.array(gas.capacities), gas.affinities * np.exp(gas.heats * cold)) for gas in gases]
     partial = np.maximum(partial, 1e-30)
 
@@ -105,17 +107,16 @@ EXAMPLE_MIXTURE = SimulatedMixture(
 )
 """An invented porous solid with a few strong pockets and a large open pore."""
 
-EXAMPLES = ("P-X", "P-X-T")
-
 
 def example(space: Literal["P-X", "P-X-T"] = "P-X") -> pd.DataFrame:
-    """A simulated ground truth for CO2 and CH4, from 100 Pa to 100 bar, in the layout of the source's complete.csv.
+    """A simulated ground truth for CO2 and CH4, from 100 Pa to 100 bar, laid out as by Mukherjee et al. (2023).
 
     "P-X" is 51 pressures by 49 compositions at 300 K; "P-X-T" is 21 by 11 by 11 temperatures from 250 to 400 K.
     """
-    require_choice(space, EXAMPLES, "example")
+    require_choice(space, EXAMPLE_NAMES, "example")
     n_pressures, n_compositions, temperatures = (51, 49, [300]) if space == "P-X" else (21, 11, range(250, 401, 15))
     points = mesh(
         np.geomspace(1e2, 1e7, n_pressures).round(1), np.linspace(0.02, 0.98, n_compositions).round(6), temperatures
     )
-    return training_layout(EXAMPLE_MIXTURE.measure(points), list(EXAMPLE_MIXTURE.gases), USUAL_UNIT)
+    table = training_layout(EXAMPLE_MIXTURE.measure(points), list(EXAMPLE_MIXTURE.gases), USUAL_UNIT)
+    return with_origin(table, EXAMPLE_NAMES[space], None, {})

@@ -10,6 +10,7 @@ import pandas as pd
 
 from chemwidgets.adsorption.io.grids import LIMITS, UNITS
 from chemwidgets.adsorption.io.headers import (
+    CONDITION_ROLES,
     ERROR,
     FRACTION,
     HEADED,
@@ -26,13 +27,14 @@ from chemwidgets.adsorption.io.headers import (
     read_heading,
 )
 from chemwidgets.adsorption.io.molar_masses import molar_mass
-from chemwidgets.adsorption.points import Floats
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Column, Reading, fold, read_columns
 from chemwidgets.common.tables import numbers, source_name, units_of
 from chemwidgets.common.tables.origin import spreadsheet_rows
 from chemwidgets.common.units import ZERO_CELSIUS, convert, kind_of
 
+EXAMPLE_NAMES = {space: f"Simulated example {space}" for space in ("P-X", "P-X-T")}
 _PRESSURE_UNITS = ("Pa", "kPa", "MPa", "mbar", "bar", "mmHg")
 _WARMEST_USUAL_CELSIUS = 200
 _NEAR = 15.0  # K
@@ -64,6 +66,20 @@ class Choices:
     def _about(self, wanted: Callable[[str], bool]) -> "Choices":
         return Choices(*({name: said[name] for name in filter(wanted, said)} for said in vars(self).values()))
 
+    def with_role(self, reading: Reading, column: str, role: str) -> dict[str, Any]:
+        """The keywords of a `Campaign` that change if a column is given this role."""
+        roles = {name: held for name, held in self.roles.items() if held != role or role not in VOCABULARY.single}
+        touched = {role, reading.role(column)}
+        renames_gases = UPTAKE in touched or (FRACTION in touched and bool(reading.columns(UPTAKE)))
+        only = {name: level for name, level in self.only.items() if name != column}
+        return {"roles": roles | {column: role}, "only": only} | ({"species": None} if renames_gases else {})
+
+    def with_unit(self, reading: Reading, column: str, unit: str) -> dict[str, Any]:
+        """The same for a unit. The column keeps its role, so that a unit of the wrong kind is refused."""
+        role, units = reading.role(column), {**self.units, column: unit}
+        roles = {**self.roles, column: role} if role in CONDITION_ROLES else self.roles
+        return {"roles": roles, "units": {name: said for name, said in units.items() if said}}
+
     @contextmanager
     def kept_in_answers(self) -> Iterator[None]:
         """So that the answer to a question about one table does not undo what was said of the other."""
@@ -77,7 +93,7 @@ class Choices:
 
 
 def made_in_python(table: pd.DataFrame) -> bool:
-    return not source_name(table) and spreadsheet_rows(table) is None
+    return source_name(table) in ("", *EXAMPLE_NAMES.values()) and spreadsheet_rows(table) is None
 
 
 def read_roles(table: pd.DataFrame, choices: Choices, species: Sequence[str] | None) -> Reading:
@@ -222,11 +238,10 @@ def with_temperature_unit(
         values = numbers(table, column)
         values = np.unique(values[np.isfinite(values)])
         usual = campaign[1] if campaign else "K"
-        if campaign and _is_near(convert(values, usual, "K"), campaign[0]):
-            return reading.with_unit(column, usual, "that matches the candidates")
+        for unit in (usual, "K"):
+            if campaign and _is_near(convert(values, unit, "K"), campaign[0]):
+                return reading.with_unit(column, unit, "that matches the candidates")
         documented = column == TEMPERATURE and made_in_python(table)
-        if campaign and _is_near(values, campaign[0]):
-            return reading.with_unit(column, "K", "that matches the candidates")
         if not len(values) or (convert(0.0, usual, "K") == 0 and _looks_like_kelvin(values, documented)):
             return reading.with_unit(column, "K", "its values are usual in K, and not in °C")
         span = " to ".join(dict.fromkeys(f"{value:g}" for value in values[[0, -1]]))

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.points import Floats, Measurements, mesh
+from chemwidgets.adsorption.points import Measurements, mesh
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import annotate, read_quantity
 

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.io.grids import results_table
-from chemwidgets.adsorption.points import Floats, Measurements, Point
+from chemwidgets.adsorption.points import Measurements, Point
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import MAX_BYTES, File, FilePath, Source, decode, read_file
 from chemwidgets.common.tables import annotate

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Floats, Indices, Measurements
+from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.reading import Column, Levels
 
 BLANK = "(blank)"
@@ -27,7 +28,7 @@ def levels_of(table: pd.DataFrame, column: str) -> Levels:
     return Levels([*levels.names, BLANK], np.where(blank, len(levels.names), codes), levels.merged)
 
 
-def splits(column: Column, codes: Indices, found: Measurements) -> bool:
+def splits(column: Column, codes: Integers, found: Measurements) -> bool:
     """Whether a column's levels, given as `codes`, mark isotherms that must not be taken for one."""
     conditions, is_named = pd.DataFrame(found.points), bool(_NAMED.search(column.words))
     repeated = conditions.duplicated().sum() > conditions.assign(level=codes).duplicated().sum()
@@ -38,7 +39,7 @@ def splits(column: Column, codes: Indices, found: Measurements) -> bool:
     return bool(repeated and not found.succeeded.any()) or is_named or "sample" in column.words.split()
 
 
-def _gaps(codes: Indices, found: Measurements) -> Iterator[Floats]:
+def _gaps(codes: Integers, found: Measurements) -> Iterator[Floats]:
     """Along each isotherm that two levels share, how far the one's ln uptake is from the other's."""
     points, usable = found.points, np.flatnonzero(found.succeeded & (found.points[:, PRESSURE] > 0))
     isotherms = {  # measured conditions wobble

@@ -35,9 +35,10 @@ from chemwidgets.adsorption.io.headers import (
     read_heading,
 )
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, checked_masses, needed_mass, uptake_factor
-from chemwidgets.adsorption.points import Floats, Indices, Measurements
+from chemwidgets.adsorption.points import Measurements
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
-from chemwidgets.common.reading import NOT_USED, Column, Reading, RowNames
+from chemwidgets.common.reading import NOT_USED, Column, Levels, Reading, RowNames
 from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed, numbers, typed, units_of
 from chemwidgets.common.units import convert, kind_of, parse_unit
 
@@ -90,7 +91,7 @@ class Sheet:
             (column,) = reading.columns(PRESSURE)
             if column not in units_of(self.source) and not read_heading(column).unit:
                 self.choices = replace(choices, units={column: pressure_unit, **choices.units})
-        self.rows: Indices = np.arange(len(self.source))
+        self.rows: Integers = np.arange(len(self.source))
         self.left_out: list[str] = []
         for column, level in choices.only.items():
             self._keep(column, level)
@@ -120,11 +121,15 @@ class Sheet:
             return np.unique(self.points[:, CONDITIONS.index(TEMPERATURE)]), self.reading.unit(column)
         return None
 
+    def levels(self, column: str) -> Levels:
+        """Those of a column that marks materials or branches."""
+        return series.levels_of(self.source, column)
+
     def _keep(self, column: str, level: str | None) -> None:
         if level is None:
             self.reading = self.reading.assign(column, NOT_USED, "you said that it marks repeats", stated=True)
             return
-        levels = series.levels_of(self.source, column)
+        levels = self.levels(column)
         code = levels.find(level, f"{column} called")
         kept = levels.codes[self.rows] == code
         if not kept.any():
@@ -266,7 +271,7 @@ class Sheet:
         """`measurements`, unless some column splits them into materials or branches: then it asks which to use."""
         found = self.measurements(unit)
         for column in sorted(self._may_split(), key=lambda each: each.is_numeric):
-            levels = series.levels_of(self.source, column.name)
+            levels = self.levels(column.name)
             codes = levels.codes[self.rows]
             names = [levels.names[code] for code in pd.unique(codes)]
             if len(names) > 1 and (self.reading.role(column.name) == SERIES or series.splits(column, codes, found)):

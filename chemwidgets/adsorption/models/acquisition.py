@@ -4,12 +4,13 @@ import numpy as np
 
 from chemwidgets.adsorption.models.gaussian_process import squared_distances
 from chemwidgets.adsorption.models.surrogate import Surrogate
-from chemwidgets.adsorption.points import Belief, Floats, Indices
+from chemwidgets.adsorption.points import Posterior
+from chemwidgets.common.arrays import Floats, Integers
 
 STARTING_POINTS = 6
 _DESIGNS_TRIED = 30
-_WITNESSES = 220
-_MOST_DOUBTFUL = 40
+_REFERENCE_POINTS = 220
+_MOST_UNCERTAIN = 40
 
 
 def ranks(points: Floats) -> Floats:
@@ -18,7 +19,7 @@ def ranks(points: Floats) -> Floats:
     return np.column_stack([place / max(place.max(), 1) for place in places])
 
 
-def spread_out(positions: Floats, free: Indices, taken: Indices, count: int, seed: int) -> list[int]:
+def spread_out(positions: Floats, free: Integers, taken: Integers, count: int, seed: int) -> list[int]:
     """A Latin hypercube that reaches both ends of each range, and after it whatever is furthest from the rest."""
     rng, varies = np.random.default_rng(seed), positions.any(axis=0)
     steps = np.tile(np.linspace(0, 1, STARTING_POINTS)[:, None], (_DESIGNS_TRIED, 1, positions.shape[1]))
@@ -40,29 +41,29 @@ def spread_out(positions: Floats, free: Indices, taken: Indices, count: int, see
 def most_informative(
     model: Surrogate,
     grid: Floats,
-    belief: Belief,
-    free: Indices,
-    pending: Indices,
+    posterior: Posterior,
+    free: Integers,
+    pending: Integers,
     count: int,
     rng: np.random.Generator,
 ) -> list[int]:
     """One at a time, the free point whose result would most cut the expected relative error of the grid.
 
     A result's effect on the variance does not depend on its value, so each pending or chosen point is allowed for
-    before the next is chosen, and a batch spreads out. The grid is stood for by witnesses, drawn in proportion to
-    their doubt, which keeps the cost the same on any grid.
+    before the next is chosen, and a batch spreads out. Reference points stand for the grid, drawn in proportion to
+    their uncertainty, which keeps the cost the same on any grid.
     """
-    doubt = (belief.relevance * belief.spread).sum(axis=1) + 1e-12
-    witnesses, weights = _draw(doubt, _WITNESSES, rng)
-    most_doubtful = free[np.argsort(-doubt[free], kind="stable")[:_MOST_DOUBTFUL]]
+    uncertainty = (posterior.relevance * posterior.spread).sum(axis=1) + 1e-12
+    references, weights = _draw(uncertainty, _REFERENCE_POINTS, rng)
+    most_uncertain = free[np.argsort(-uncertainty[free], kind="stable")[:_MOST_UNCERTAIN]]
     anywhere = rng.choice(free, min(2 * count, len(free)), replace=False)
-    pool = np.unique(np.concatenate([witnesses, most_doubtful, anywhere, pending]))
+    pool = np.unique(np.concatenate([references, most_uncertain, anywhere, pending]))
     weight = np.zeros(len(pool))
-    weight[np.searchsorted(pool, witnesses)] = weights
+    weight[np.searchsorted(pool, references)] = weights
 
     covariance = model.covariance(grid[pool])  # of every species at every point of the pool
-    noise = np.expm1(np.minimum(belief.scatter[pool].T.ravel() ** 2, 50))
-    stake = (weight * belief.relevance[pool].T).ravel()
+    noise = np.expm1(np.minimum(posterior.scatter[pool].T.ravel() ** 2, 50))
+    stake = (weight * posterior.relevance[pool].T).ravel()
     available = np.isin(pool, free)
 
     def allow_for(place: int) -> None:
@@ -84,7 +85,7 @@ def most_informative(
     return chosen
 
 
-def _draw(importance: Floats, count: int, rng: np.random.Generator) -> tuple[Indices, Floats]:
+def _draw(importance: Floats, count: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
     """A systematic sample in proportion to importance, with the weights that make its sums unbiased."""
     if len(importance) <= count:
         return np.arange(len(importance)), np.ones(len(importance))

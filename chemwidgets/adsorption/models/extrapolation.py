@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from chemwidgets.adsorption.points import Belief, Floats
+from chemwidgets.adsorption.points import Posterior
+from chemwidgets.common.arrays import Floats
 
 _NARROWEST_GAP = np.log(30)
 _MARGIN = np.log(1.5)  # from a covered pressure
@@ -29,5 +30,5 @@ def outside(values: Floats, covered: Floats, margin: float) -> NDArray[np.bool_]
     return np.asarray((values < covered.min() - margin) | (values > covered.max() + margin))
 
 
-def widened(belief: Belief, variance: Floats) -> Belief:
-    return replace(belief, spread=np.sqrt(belief.spread**2 + variance[:, None]))
+def widened(posterior: Posterior, variance: Floats) -> Posterior:
+    return replace(posterior, spread=np.sqrt(posterior.spread**2 + variance[:, None]))

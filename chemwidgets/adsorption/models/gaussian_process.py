@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from chemwidgets.adsorption.points import Floats
+from chemwidgets.common.arrays import Floats
 
 _CELLS_AT_ONCE = 20_000  # a block of the kernel that stays in the processor's cache
 
@@ -36,15 +36,15 @@ def _cholesky(covariance: Floats) -> Floats:
     return factor
 
 
-def surprise(covariance: Floats, values: Floats) -> float:
-    """The negative log marginal likelihood, less its constant."""
+def negative_log_marginal_likelihood(covariance: Floats, values: Floats) -> float:
+    """Less its constant."""
     factor = _cholesky(covariance)
     whitened = blas.dtrsv(factor, values, lower=True)
     return float(whitened @ whitened / 2 + np.log(factor.diagonal()).sum())
 
 
-def surprise_and_slope(covariance: Floats, values: Floats) -> tuple[float, Floats]:
-    """`surprise`, and its derivative by each element of the covariance."""
+def negative_log_marginal_likelihood_with_gradient(covariance: Floats, values: Floats) -> tuple[float, Floats]:
+    """The gradient is by each element of the covariance."""
     factor = _cholesky(covariance)
     lower = lapack.dpotri(factor, lower=True)[0]
     inverse = lower + lower.T

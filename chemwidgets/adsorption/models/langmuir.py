@@ -9,7 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from chemwidgets.adsorption.points import GAS_CONSTANT, PRESSURE, TEMPERATURE, Floats, mole_fractions
+from chemwidgets.adsorption.points import GAS_CONSTANT_KJ, PRESSURE, TEMPERATURE, mole_fractions
+from chemwidgets.common.arrays import Floats
 
 _ROOM_TEMPERATURE = 300.0
 _LEAST_PRESSURE = 1e-30  # Pa; stands for a gas that is absent
@@ -40,10 +41,10 @@ def _prior() -> tuple[Floats, Floats]:
     return np.repeat(_PRIOR[:, :2].cumsum(axis=1).ravel(), 2), np.linalg.cholesky(block_diag(*blocks))
 
 
-def coldness(points: Floats) -> Floats:
+def inverse_temperature(points: Floats) -> Floats:
     """1/RT less its value at room temperature, in mol/kJ."""
     temperature = np.nan_to_num(points[:, TEMPERATURE], nan=_ROOM_TEMPERATURE)
-    return np.asarray((1 / temperature - 1 / _ROOM_TEMPERATURE) / GAS_CONSTANT)
+    return np.asarray((1 / temperature - 1 / _ROOM_TEMPERATURE) / GAS_CONSTANT_KJ)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,7 @@ class Trend:
     def __call__(self, points: Floats) -> Shape:
         mean, root = _prior()
         log_capacity, log_affinity, heat = (mean + root @ self.parameters).reshape(3, 2, 2, 1)
-        cold = coldness(points)
+        cold = inverse_temperature(points)
         partial = np.maximum(mole_fractions(points).T * points[:, PRESSURE], _LEAST_PRESSURE)
         affinity = np.exp(np.clip(log_affinity + heat * cold, -100, 100))
         load = affinity * partial

@@ -9,9 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.adsorption.models.gaussian_process import minimise, squared_distances, surprise_and_slope
-from chemwidgets.adsorption.models.langmuir import Shape, coldness
-from chemwidgets.adsorption.points import PRESSURE, Floats, mole_fractions
+from chemwidgets.adsorption.models.gaussian_process import (
+    minimise,
+    negative_log_marginal_likelihood_with_gradient,
+    squared_distances,
+)
+from chemwidgets.adsorption.models.langmuir import Shape, inverse_temperature
+from chemwidgets.adsorption.points import PRESSURE, mole_fractions
+from chemwidgets.common.arrays import Floats
 
 _HENRY_ENDS = 0.1  # the load on the sites below which uptake is proportional to partial pressure
 _REAL_GAS_BEGINS = 2e6  # Pa
@@ -19,7 +24,7 @@ _TRACE = 0.005  # keeps the logit of a pure gas's mole fraction finite
 _N_INPUTS = 4
 _FURTHEST = 3.5  # in spreads; among other things it keeps a floor of noise under the Cholesky factor
 
-# The median and the spread of each setting's log-normal prior. Lengths are for load, composition, coldness and
+# The median and the spread of each setting's log-normal prior. Lengths are for load, composition, 1/T and
 # density. The tilt is the factor by which selectivity's amplitude grows for each unit of an input.
 _PRIOR = np.array(
     [
@@ -44,7 +49,7 @@ def features(points: Floats, shape: Shape, n_species: int) -> Floats:
     crowding = load / (1 + load)
     first, second = np.log(mole_fractions(points).T + _TRACE)
     density = np.log1p(points[:, PRESSURE] / _REAL_GAS_BEGINS)
-    columns = [np.log1p(load), (first - second) * crowding, coldness(points), density]
+    columns = [np.log1p(load), (first - second) * crowding, inverse_temperature(points), density]
     adsorbed = shape.load[0] / shape.load[0].sum(axis=0)
     responses = np.array([adsorbed[1], -adsorbed[0]]) * crowding * (0.5 + shape.weakness)
     for response, slopes in zip(responses[:n_species], shape.slopes, strict=False):
@@ -86,7 +91,7 @@ def _rough_fall(squared: Floats, value: Floats) -> Floats:
     return np.asarray(3 * value / (1 + np.sqrt(3 * squared)))
 
 
-def fullness(features: Floats) -> Floats:
+def pore_filling(features: Floats) -> Floats:
     """The first input: 0 in empty pores, and the logarithm of the load in full ones."""
     return features[:, 0]
 
@@ -161,7 +166,7 @@ def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> MixtureKernel:
         covariance = swing_pairs * rough.reshape(square)[:, None] + size * smooth.reshape(square)[:, None]
         covariance = covariance.reshape(linear.shape) + linear
         covariance.flat[:: len(linear) + 1] += kernel.noise(stated) + np.ravel(misfit.allowances)
-        value, slope = surprise_and_slope(covariance, misfit.residuals.ravel())
+        value, slope = negative_log_marginal_likelihood_with_gradient(covariance, misfit.residuals.ravel())
         by_smooth = size * slope.reshape(blocks).sum(axis=(0, 2)).ravel()
         by_rough = (slope.reshape(blocks) * swing_pairs).sum(axis=(0, 2)).ravel()
         by_swing = 2 * (by_rough * rough).reshape(square).sum(axis=1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.adsorption.points import Floats
+from chemwidgets.common.arrays import Floats
 
 SCATTER_PER_ERROR = 0.4  # a first guess, which is fitted: error bars are mostly 95% intervals of five blocks
 _USUAL_DETECTION = 1e-7  # of the largest uptake, where no error bar says otherwise
@@ -32,29 +32,29 @@ def _detection(uptakes: Floats, errors: Floats) -> float:
 class NoiseLaw:
     """The relative variance of a result that is still to come.
 
-    It is `plateau + quantum / uptake`, and grows with fullness, since molecules are hard to insert into full pores.
+    It is `plateau + quantum / uptake`, and grows with pore_filling, since molecules are hard to insert into full pores.
     """
 
     plateau: float
     quantum: float
     growth: float = 0.0
 
-    def __call__(self, uptake: Floats, fullness: Floats | float) -> Floats:
-        crowding = np.exp(np.clip(self.growth * fullness, -30, 30))
+    def __call__(self, uptake: Floats, pore_filling: Floats | float) -> Floats:
+        crowding = np.exp(np.clip(self.growth * pore_filling, -30, 30))
         return np.asarray((self.plateau + self.quantum / np.maximum(uptake, 1e-100)) * crowding)
 
 
-def fit_noise_law(uptakes: Floats, errors: Floats, fullness: Floats) -> NoiseLaw:
+def fit_noise_law(uptakes: Floats, errors: Floats, pore_filling: Floats) -> NoiseLaw:
     """The law that one species' error bars follow. Uptakes and errors are fractions of the largest uptake."""
     variances = _variances(uptakes, errors)
     stated = np.isfinite(variances)
     if not stated.any():
         return NoiseLaw(0.0, _detection(uptakes, errors))
-    # For each knee, a ridge regression on fullness of what the knee leaves.
-    logs, fullness = np.log(variances[stated] / (1 + _KNEES / uptakes[stated])), fullness[stated]
-    centred = fullness - fullness.mean()
+    # For each knee, a ridge regression on pore_filling of what the knee leaves.
+    logs, pore_filling = np.log(variances[stated] / (1 + _KNEES / uptakes[stated])), pore_filling[stated]
+    centred = pore_filling - pore_filling.mean()
     growths = logs @ centred / (centred @ centred + _GROWTH_RIDGE)
-    levels = logs - np.outer(growths, fullness)
+    levels = logs - np.outer(growths, pore_filling)
     best = np.argmin(levels.var(axis=1) + 1e-3 * np.log(_KNEES[:, 0] / 0.01) ** 2)
     plateau = _MEAN_OVER_GEOMETRIC * float(np.exp(levels[best].mean()))
     return NoiseLaw(plateau, plateau * float(_KNEES[best, 0]), float(growths[best]))

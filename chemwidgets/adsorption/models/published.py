@@ -8,11 +8,12 @@ import numpy as np
 from chemwidgets.adsorption.models.gaussian_process import (
     GaussianProcess,
     minimise,
+    negative_log_marginal_likelihood,
+    negative_log_marginal_likelihood_with_gradient,
     squared_distances,
-    surprise,
-    surprise_and_slope,
 )
-from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Belief, Floats, Indices, Measurements
+from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements, Posterior
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, require_choice
 
 KERNELS = ("rbf", "rq", "matern")
@@ -85,39 +86,44 @@ def _decay(exponent: Floats) -> Floats:
 
 
 def _likeliest_kernel(terms: tuple[str, ...], inputs: Floats, targets: Floats) -> _Sum:
-    """Stands in for the source's 1,000 restarts: many starts are scored, and only the best are optimised."""
+    """Stands in for Mukherjee et al.'s 1,000 restarts: many starts are scored, and only the best are optimised."""
     squared, noise = squared_distances(inputs, inputs), _NOISE * np.eye(len(inputs))
     n_settings = len(terms) + terms.count("rq")
 
     def objective(log_settings: Floats) -> tuple[float, Floats]:
         slopes: list[Floats] = []
-        value, slope = surprise_and_slope(_Sum(terms, log_settings).of_distances(squared, slopes) + noise, targets)
+        value, slope = negative_log_marginal_likelihood_with_gradient(
+            _Sum(terms, log_settings).of_distances(squared, slopes) + noise, targets
+        )
         return value, np.array([np.vdot(slope, each) for each in slopes])
 
     steps = np.linspace(*_STARTS_BETWEEN, _STARTS_SCREENED * n_settings)
     starts = np.random.default_rng(0).permuted(np.tile(steps[:, None], n_settings), axis=0)
-    best = sorted(starts, key=lambda start: surprise(_Sum(terms, start).of_distances(squared) + noise, targets))
+    best = sorted(
+        starts,
+        key=lambda start: negative_log_marginal_likelihood(_Sum(terms, start).of_distances(squared) + noise, targets),
+    )
     found = [minimise(objective, start, [_BOUNDS] * n_settings, 1e-9) for start in best[: n_settings + 1]]
     return _Sum(terms, min(found, key=lambda pair: pair[0])[1])
 
 
-def doubt_ratios(belief: Belief) -> Floats:
-    """|σ / mean| of log10 uptake: the source's measure of doubt."""
-    return np.asarray(belief.spread / np.maximum(np.abs(np.log(np.maximum(belief.uptake, 1e-300))), 1e-300))
+def relative_uncertainties(posterior: Posterior) -> Floats:
+    """|σ / mean| of log10 uptake: Mukherjee et al.'s measure of doubt."""
+    return np.asarray(posterior.spread / np.maximum(np.abs(np.log(np.maximum(posterior.uptake, 1e-300))), 1e-300))
 
 
-def perceived_accuracy(belief: Belief, beta: float) -> Floats:
+def perceived_accuracy(posterior: Posterior, beta: float) -> Floats:
     """PAC: the percentage of points whose doubt ratio is at most `beta`, for each species."""
-    return np.asarray(100 * (doubt_ratios(belief) <= beta).mean(axis=0))
+    return np.asarray(100 * (relative_uncertainties(posterior) <= beta).mean(axis=0))
 
 
 def betas(grid: Floats) -> tuple[float, float]:
-    """The strict threshold that the source only logs, and the one by which it stops."""
+    """The strict threshold that Mukherjee et al. only log, and the one by which they stop."""
     return (0.02, 0.05) if len(np.unique(grid[:, TEMPERATURE])) > 1 else (0.01, 0.02)
 
 
 def starting_rows(grid: Floats) -> list[int]:
-    """The candidates nearest to the source's start: 9 x 6 points, or 5 x 6 x 3 with temperature."""
+    """The candidates nearest to Mukherjee et al.'s start: 9 x 6 points, or 5 x 6 x 3 with temperature."""
     from scipy.spatial import KDTree
 
     scaled = np.nan_to_num(np.column_stack([np.log(grid[:, PRESSURE]), grid[:, COMPOSITION:]]))
@@ -146,22 +152,24 @@ class PublishedModel:
         scaled = [(log - scaling[0]) / scaling[1] for log, scaling in zip(logs, self._scalings, strict=True) if scaling]
         return np.column_stack([*scaled, (points[:, COMPOSITION] - 0.5) * 25 / 12])
 
-    def believe(self, points: Floats) -> Belief:
+    def posterior(self, points: Floats) -> Posterior:
         inputs = self._inputs(points)
         mean, variance = np.concatenate([process.predict(inputs) for process in self._processes], axis=1)
         uptake = 10 ** np.clip(mean.T * self._deviations + self._means, -100, 100)
         spread = np.sqrt(variance.T) * self._deviations * np.log(10)
-        return Belief(uptake, spread, np.zeros_like(spread), np.ones_like(spread))
+        return Posterior(uptake, spread, np.zeros_like(spread), np.ones_like(spread))
 
-    def most_doubtful(self, grid: Floats, belief: Belief, free: Indices, pending: Indices, count: int) -> list[int]:
+    def most_uncertain(
+        self, grid: Floats, posterior: Posterior, free: Integers, pending: Integers, count: int
+    ) -> list[int]:
         """The point of largest σ of the species with the larger doubt ratio. In a batch, σ allows for earlier ones."""
-        process = self._processes[np.argmax(doubt_ratios(belief).max(axis=0))]
+        process = self._processes[np.argmax(relative_uncertainties(posterior).max(axis=0))]
         inputs, chosen = self._inputs(grid), list[int]()
         for _ in range(count):
             seen = np.vstack([process.features, inputs[pending], inputs[chosen]])
             variance = GaussianProcess(process.kernel, seen, np.zeros(len(seen)), _NOISE).predict(inputs[free])[1][0]
             tied = free[variance >= variance.max() * (1 - _TIED_WITHIN)]
-            # Mirror-image compositions tie, and rounding decided in the source. This rule makes the same choices.
-            chosen.append(int(tied[np.argmax(belief.uptake[tied].sum(axis=1))]))
+            # Mirror-image compositions tie, and rounding decided for Mukherjee et al. This rule chooses alike.
+            chosen.append(int(tied[np.argmax(posterior.uptake[tied].sum(axis=1))]))
             free = free[free != chosen[-1]]
         return chosen

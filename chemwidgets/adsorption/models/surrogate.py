@@ -9,9 +9,10 @@ import numpy as np
 
 from chemwidgets.adsorption.models.gaussian_process import GaussianProcess
 from chemwidgets.adsorption.models.langmuir import Trend, fit_trend
-from chemwidgets.adsorption.models.mixture_kernel import Misfit, MixtureKernel, features, fit_kernel, fullness
+from chemwidgets.adsorption.models.mixture_kernel import Misfit, MixtureKernel, features, fit_kernel, pore_filling
 from chemwidgets.adsorption.models.noise import as_gaussian, count_quanta, fit_noise_law
-from chemwidgets.adsorption.points import Belief, Floats, Measurements, mole_fractions
+from chemwidgets.adsorption.points import Measurements, Posterior, mole_fractions
+from chemwidgets.common.arrays import Floats
 
 NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fades out of the score
 _UNKNOWN = 1e8  # the variance of a missing uptake
@@ -29,7 +30,7 @@ class Tuning:
     kernel: MixtureKernel
 
 
-class _Evidence:
+class _ScaledResults:
     """Results as fractions of each species' scale, so that nothing depends on the unit of uptake."""
 
     def __init__(self, results: Measurements, scales: Floats) -> None:
@@ -53,7 +54,7 @@ class _Evidence:
 
 def tune(results: Measurements) -> Tuning:
     scales = np.nan_to_num(results.uptakes).max(axis=0)
-    evidence = _Evidence(results, scales)
+    evidence = _ScaledResults(results, scales)
     trend = fit_trend(results.points, evidence.uptakes, evidence.quanta)
     misfit, stated = evidence.about(trend), bool((evidence.errors > 0).any(axis=1).all())
     kernel = fit_kernel(misfit, errors_stated=stated)
@@ -80,10 +81,10 @@ def _allowances(process: GaussianProcess) -> Floats:
 class Surrogate:
     def __init__(self, results: Measurements, tuning: Tuning) -> None:
         self._scales, self._trend, self._kernel = tuning.scales, tuning.trend, tuning.kernel
-        evidence = _Evidence(results, self._scales)
+        evidence = _ScaledResults(results, self._scales)
         misfit = evidence.about(self._trend)
         self._laws = [
-            fit_noise_law(*pair, fullness(misfit.features))
+            fit_noise_law(*pair, pore_filling(misfit.features))
             for pair in zip(evidence.uptakes, evidence.errors, strict=True)
         ]
         self._process = _process(self._kernel, misfit)
@@ -97,18 +98,18 @@ class Surrogate:
         squares = (informative * errors**2 / variances).sum(axis=1, keepdims=True)
         self._calibration = np.sqrt((_TRUST + squares) / (_TRUST + informative.sum(axis=1, keepdims=True)))
 
-    def believe(self, points: Floats) -> Belief:
+    def posterior(self, points: Floats) -> Posterior:
         shape = self._trend(points)
         described = features(points, shape, len(self._scales))
         residual, variance = self._process.predict(described)
         uptake = np.exp(np.minimum(shape.log_uptake[: len(residual)] + residual, 30))
         spread = self._caution * self._calibration * np.sqrt(variance)
-        stated = np.array([law(each, fullness(described)) for law, each in zip(self._laws, uptake, strict=True)])
+        stated = np.array([law(each, pore_filling(described)) for law, each in zip(self._laws, uptake, strict=True)])
         scatter = np.sqrt(np.log1p(self._calibration**2 * self._kernel.noise(stated)))
         plausible = uptake * np.exp(np.minimum(spread, 10))
         present = mole_fractions(points)[:, : len(uptake)] > 0
         relevance = (plausible / (plausible + NEGLIGIBLE)).T * present
-        return Belief(uptake.T * self._scales * present, spread.T, scatter.T, relevance)
+        return Posterior(uptake.T * self._scales * present, spread.T, scatter.T, relevance)
 
     def covariance(self, points: Floats) -> Floats:
         return self._process.covariance(features(points, self._trend(points), len(self._scales)))

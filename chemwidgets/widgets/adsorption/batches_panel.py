@@ -7,9 +7,6 @@ from ipywidgets import Widget
 
 from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
-from chemwidgets.adsorption.campaign.campaigns import MAX_BATCH
-from chemwidgets.adsorption.io.raspa_files import Template, is_output
-from chemwidgets.adsorption.points import Point
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
@@ -31,7 +28,6 @@ from chemwidgets.widgets.kit import (
     Text,
     Upload,
     sidebar,
-    table_file,
 )
 
 
@@ -40,9 +36,13 @@ def build(state: CampaignState) -> Widget:
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state)),
         Text(lambda: state.upload_note or None),
-        TableView(lambda: Table("Pending points", state.campaign.worksheet, digits=6) if state.pending else None),
-        TableView(lambda: None if state.results is None else Table("Results", state.results)),
+        TableView(lambda: _pending(state) if state.pending else None),
+        TableView(lambda: None if state.results is None else parts.table_of(adsorption.tables.results(state.campaign))),
     )
+
+
+def _pending(state: CampaignState) -> Table:
+    return parts.table_of(adsorption.tables.pending(state.campaign))
 
 
 def _finding(state: CampaignState) -> list[str]:
@@ -61,10 +61,10 @@ def _fields(state: CampaignState) -> list[Field]:
     template = listing(file.name for file in state.template)
     return [
         Heading("1. Ask"),
-        Number("Points in a batch", size, state.setter("batch_size"), 1, MAX_BATCH, whole=True),
+        Number("Points in a batch", size, state.setter("batch_size"), 1, adsorption.MAX_BATCH, whole=True),
         Button("Ask for a batch", lambda: state.act(lambda campaign, _: campaign.ask(size)), primary=idle),
         Heading("2. Simulate"),
-        Download("Download as a table", lambda: table_file("batch.csv", state.campaign.worksheet), disabled=idle),
+        Download("Download as a table", lambda: _pending(state).file("csv"), disabled=idle),
         Upload("Give a RASPA template", partial(_set_template, state), multiple=True),
         Note(f"Template: {template}." if template else "A simulation.input that works, with any .def and .cif files."),
         Download("Download RASPA folders", lambda: _raspa_folders(state), disabled=idle or not template),
@@ -79,17 +79,19 @@ def _fields(state: CampaignState) -> list[Field]:
 
 
 def _set_template(state: CampaignState, files: list[File]) -> None:
-    Template.of(files).files(Point.of(state.campaign.candidates.points[0]), state.species)
+    adsorption.RaspaTemplate.of(files).files(adsorption.Point.of(state.campaign.candidates.points[0]), state.species)
     state.template = tuple(files)
 
 
 def _raspa_folders(state: CampaignState) -> File:
-    points = state.campaign.candidates.points[sorted(row for row, _ in state.pending)]
-    return File("raspa-batch.zip", Template.of(state.template).batch(points, state.species))
+    campaign = state.campaign
+    points = campaign.candidates.points[campaign.pending_rows]
+    name = campaign.caption.file_name(f"{len(points)} RASPA folders", "zip")
+    return File(name, adsorption.RaspaTemplate.of(state.template).batch(points, state.species))
 
 
 def _upload_results(state: CampaignState, files: list[File]) -> None:
-    before, outputs = state.campaign, [file for file in files if is_output(file)]
+    before, outputs = state.campaign, [file for file in files if adsorption.is_raspa_output(file)]
     n_rows, notes = 0, tuple[str, ...]()
 
     def tell(campaign: Campaign, progress: Progress, **answers: Any) -> None:

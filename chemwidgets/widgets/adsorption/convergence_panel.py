@@ -1,29 +1,27 @@
 """Error and perceived accuracy against the number of points."""
 
-import pandas as pd
+from collections.abc import Callable
+
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.campaign.protocols import PAC_GOAL
+from chemwidgets import adsorption
 from chemwidgets.common.files import File
+from chemwidgets.common.plotting import PlotGrid
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets.adsorption import parts
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (
-    Axis,
     ChartGrid,
     Download,
     Field,
     Finding,
     Heading,
-    Plot,
     Table,
     TableView,
     sidebar,
     table_file,
 )
-
-_POINTS = Axis("Points acquired", whole=True)
 
 
 def build(state: CampaignState) -> Widget:
@@ -36,38 +34,25 @@ def build(state: CampaignState) -> Widget:
 
 
 def _fields(state: CampaignState) -> list[Field]:
-    campaign, empty = state.campaign, not state.campaign.has_model
+    campaign, empty = state.campaign.copy(), not state.campaign.has_model
+
+    def training() -> Callable[[Progress], File]:
+        return table_file(campaign.caption.file_name("training", "csv"), campaign.training_table())
 
     def means(progress: Progress) -> File:
-        return File("mean.csv", to_csv(campaign.mean_table(progress=progress)))
+        return File(campaign.caption.file_name("mean", "csv"), to_csv(campaign.mean_table(progress=progress)))
 
     return [
-        Heading("In the published layout"),
-        Download("training.csv", lambda: table_file("training.csv", campaign.training_table()), disabled=empty),
+        Heading("In the published layout, with Pa"),
+        Download("training.csv", training, disabled=empty),
         Download("mean.csv", lambda: means, disabled=empty),
     ]
 
 
-def _plots(state: CampaignState) -> list[Plot]:
-    history, shown = state.history, state.shown
-    errors = Plot("Mean relative error", _POINTS, Axis("Error (%)", log=True, include=(state.target,)))
-    accuracy = Plot("Perceived accuracy", _POINTS, Axis("PAC (%)", include=(0, 100)))
-    for gas, name in enumerate(state.species):
-        if state.replay:
-            _trace(errors, history, f"mre_{name}", f"{name}, true", gas)
-        _trace(errors, history, f"estimate_{name}", f"{name}, estimated", gas, dashed=True)
-        _trace(accuracy, history, f"pac_{name}", name, gas)
-    if shown is not state.campaign:
-        for plot in (errors, accuracy):
-            plot.rule(x=shown.n_points, name="Shown", colour="ink")
-    return [errors.rule(y=state.target, name="Target"), accuracy.rule(y=PAC_GOAL, name="Published goal")]
-
-
-def _trace(plot: Plot, history: pd.DataFrame, column: str, name: str, colour: int, *, dashed: bool = False) -> None:
-    plot.line(history["n_points"], history[column], name, colour=colour, dashed=dashed)
-    if len(history) == 1:  # which a line does not show
-        plot.points(history["n_points"], history[column], colour=colour, marker="cross" if dashed else "circle")
+def _plots(state: CampaignState) -> PlotGrid:
+    mark = None if state.rewound is state.scored else state.rewound.n_points
+    return adsorption.plots.convergence(state.scored, mark=mark)
 
 
 def _table(state: CampaignState) -> Table:
-    return Table("History", state.history.dropna(axis=1, how="all").set_index("n_points"))
+    return parts.table_of(adsorption.tables.history(state.scored))

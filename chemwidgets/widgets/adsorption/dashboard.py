@@ -1,17 +1,15 @@
 """The dashboard: its panels, and how it takes data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
+from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
-from chemwidgets.adsorption.campaign.saving import TOOL
-from chemwidgets.adsorption.examples.datasets import REAL_DATA
-from chemwidgets.adsorption.io.raspa_files import is_output
-from chemwidgets.adsorption.io.sheets import open_table
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reports import Document
 from chemwidgets.common.tables import TableSource
 from chemwidgets.widgets.adsorption import (
     batches_panel,
@@ -36,7 +34,7 @@ class ActiveLearningDashboard(App[CampaignState]):
     `choices` say how to read a table, as for a `Campaign`. `.state.campaign` is the campaign on screen.
     """
 
-    tool = TOOL
+    tool = adsorption.TOOL
     title = "Active learning of adsorption"
     hint = "Press Step or Play and watch the error fall, or click a map to choose a point. The example is simulated."
     panels = (
@@ -50,14 +48,16 @@ class ActiveLearningDashboard(App[CampaignState]):
         Panel("Kernels", kernels_panel.build),
     )
     takes_several_files = True
-    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = REAL_DATA
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = adsorption.REAL_DATA
 
     def __init__(self, source: TableSource | Campaign | None = None, **choices: Any) -> None:
         if isinstance(source, Campaign):
             settings = settings_of(source)
         else:
             settings = (
-                example_settings("P-X") if source is None else started(campaign_on(open_table(source), **choices))
+                example_settings("P-X")
+                if source is None
+                else started(campaign_on(adsorption.open_table(source), **choices))
             )
         super().__init__(CampaignState(**settings), panel="Maps")
 
@@ -66,11 +66,15 @@ class ActiveLearningDashboard(App[CampaignState]):
         return self.state.example is not None
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
-        if any(map(is_output, files)):
+        if any(map(adsorption.is_raspa_output, files)):
             raise InputError("RASPA's outputs are results. Add them to a campaign with Upload results, under Batches.")
         if len(files) > 2:
             raise InputError("Give one table, or two: the whole grid and the points to start from.")
         return upload_settings(files, choices)
 
-    def python(self) -> str:
+    def analysis_code(self) -> str:
         return dashboard_code(self.state)
+
+    def report(self) -> Callable[[Progress], Document]:
+        campaign, gas, section = self.state.rewound.copy(), self.state.shown_gas, self.state.section
+        return lambda progress: adsorption.describe(campaign, gas=gas, **section)

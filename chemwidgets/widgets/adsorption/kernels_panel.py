@@ -1,13 +1,12 @@
 """The published protocol with every sum of kernels."""
 
-import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.models.published import MOST_TERMS
+from chemwidgets import adsorption
+from chemwidgets.widgets.adsorption.parts import table_of
 from chemwidgets.widgets.adsorption.race_panel import NEEDS_TRUTH
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Chart,
     Controls,
@@ -17,7 +16,6 @@ from chemwidgets.widgets.kit import (
     Number,
     Plot,
     Select,
-    Table,
     TableView,
     sidebar,
 )
@@ -34,7 +32,7 @@ def build(state: CampaignState) -> Widget:
         Controls(lambda: _fields(state)),
         Finding(lambda: _finding(state) if compared() else invitation if state.replay else NEEDS_TRUTH),
         Chart(lambda: _plot(state) if compared() else None),
-        TableView(lambda: Table("Kernel ranking", state.kernel_ranking) if compared() else None),
+        TableView(lambda: table_of(adsorption.tables.kernels(state.kernel_ranking)) if compared() else None),
     )
 
 
@@ -52,7 +50,7 @@ def _fields(state: CampaignState) -> list[Field]:
             "Most terms in a sum",
             terms,
             lambda value: state.set(kernel_trial=(steps, value)),
-            range(1, MOST_TERMS + 1),
+            range(1, adsorption.MOST_TERMS + 1),
             True,
         ),
         Note("Click a bar to replay the published protocol with that kernel."),
@@ -60,21 +58,9 @@ def _fields(state: CampaignState) -> list[Field]:
 
 
 def _finding(state: CampaignState) -> str:
-    ranking = state.kernel_ranking
-    best, worst = ranking.iloc[0], ranking.iloc[-1]
-    return (
-        f"With {best['n_points']:.0f} points, {best.name} is the best of {len(ranking)} kernels, with a mean MRE of "
-        f"{best['mean_mre']:.1f}%. The worst is {worst.name}, with {worst['mean_mre']:.1f}%."
-    )
+    return adsorption.findings.kernels(state.kernel_ranking)
 
 
 def _plot(state: CampaignState) -> Plot:
-    errors = state.kernel_ranking["mean_mre"].iloc[::-1]
-    names = errors.index.tolist()
-    plot = Plot("Kernels by error", "MRE, mean of the gases (%)", Axis(categories=names), height=90 + 24 * len(names))
-    return plot.bars(
-        np.arange(len(names)),
-        errors,
-        horizontal=True,
-        on_click=lambda place: state.relearn(protocol="published", kernel=names[place]),
-    )
+    plot = adsorption.plots.kernels(state.kernel_ranking)
+    return plot.clickable("kernels", lambda kernel: state.relearn(protocol="published", kernel=kernel))

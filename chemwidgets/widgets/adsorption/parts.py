@@ -1,4 +1,4 @@
-"""Controls and plot parts that several panels use."""
+"""Controls and other parts that several panels use."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -6,14 +6,13 @@ from typing import TypeVar
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.plotting import PlotGrid
+from chemwidgets.common.reports import Exhibit
 from chemwidgets.widgets.adsorption.state import CampaignState
-from chemwidgets.widgets.kit import Button, Controls, Field, Note, Slider, stack
+from chemwidgets.widgets.kit import Button, Controls, Field, Note, Slider, Table, stack
 
 T = TypeVar("T")
-
-BAR = 1e5  # Pa
-PROTOCOL_NAMES = {"default": "Default", "published": "Published", "random": "Random"}
 
 
 def controls(state: CampaignState, own: Callable[[], list[Field]]) -> Widget:
@@ -48,16 +47,20 @@ def _timeline(state: CampaignState) -> list[Field]:
     return [slider, *([Note("Looking back. A new point is added at the end.")] if shown < sizes[-1] else [])]
 
 
-def level_slider(state: CampaignState, column: int) -> list[Field]:
-    """A slider over the grid's temperatures or compositions, if it has several."""
-    levels = state.levels[column]
+def composition_slider(state: CampaignState) -> list[Field]:
+    label, levels = f"{state.species[0]} mole fraction", state.campaign.candidates.levels.composition
+    return _level_slider(label, state.shown_composition, state.setter("composition"), levels)
+
+
+def temperature_slider(state: CampaignState) -> list[Field]:
+    levels = state.campaign.candidates.levels.temperature
+    return _level_slider("Temperature (K)", state.shown_temperature, state.setter("temperature"), levels)
+
+
+def _level_slider(label: str, value: float, on_change: Callable[[float], None], levels: Floats) -> list[Field]:
     if len(levels) == 1:
         return []
-    name, value = (
-        ("temperature", state.shown_temperature) if column == TEMPERATURE else ("composition", state.shown_composition)
-    )
-    step = float(np.ptp(levels)) / (len(levels) - 1)
-    return [Slider(axis_label(state, column), value, state.setter(name), levels[0], levels[-1], step=step)]
+    return [Slider(label, value, on_change, levels[0], levels[-1], step=float(np.ptp(levels)) / (len(levels) - 1))]
 
 
 def with_model(state: CampaignState, describe: Callable[[CampaignState], T]) -> Callable[[], T | None]:
@@ -68,16 +71,20 @@ def with_model(state: CampaignState, describe: Callable[[CampaignState], T]) -> 
 def standing(state: CampaignState) -> list[str]:
     campaign = state.shown
     advice = [] if state.replay or campaign.has_model else ["Open Batches to get the first points to simulate."]
-    return [campaign.summary, *advice]
+    return [campaign.verdict, *advice]
 
 
-def axis_label(state: CampaignState, column: int) -> str:
-    return {
-        PRESSURE: "Pressure (bar)",
-        COMPOSITION: f"{state.species[0]} mole fraction",
-        TEMPERATURE: "Temperature (K)",
-    }[column]
+def choosing_on_maps(state: CampaignState, grid: PlotGrid) -> PlotGrid:
+    """A click on any of its maps chooses a point."""
+
+    def choose(bar: float, other: float) -> None:
+        state.choose(state.campaign.candidates.on_map(bar, other, state.shown_temperature))
+
+    for plot in grid:
+        if plot.layers[0].kind == "map":
+            plot.on_click = choose
+    return grid
 
 
-def at_temperature(state: CampaignState) -> str:
-    return "" if np.isnan(state.shown_temperature) else f" at {state.shown_temperature:.4g} K"
+def table_of(exhibit: Exhibit) -> Table:
+    return Table(exhibit.title, exhibit.frame, digits=exhibit.digits, caption=exhibit.caption)

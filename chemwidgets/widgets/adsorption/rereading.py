@@ -7,32 +7,20 @@ from typing import Any
 import pandas as pd
 
 from chemwidgets.adsorption import Campaign
-from chemwidgets.adsorption.io import series
-from chemwidgets.adsorption.io.headers import CONDITION_ROLES, FRACTION, UPTAKE, VOCABULARY
 from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.adsorption.opening import campaign_on, settings_of, started
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import Field, Select
 
 
-def _without(said: Mapping[str, Any], column: str) -> dict[str, Any]:
-    return {name: value for name, value in said.items() if name != column}
-
-
 def set_role(state: CampaignState, column: str, role: str) -> None:
-    said, reading = state.choices, state.campaign.explain()
-    roles = {name: held for name, held in said["roles"].items() if held != role or role not in VOCABULARY.single}
-    touched = {role, reading.role(column)}
-    renames_gases = UPTAKE in touched or (FRACTION in touched and bool(reading.columns(UPTAKE)))
-    changes = {"roles": roles | {column: role}, "only": _without(said["only"], column)}
-    _reread(state, changes | ({"species": None} if renames_gases else {}))
+    campaign = state.campaign
+    _reread(state, campaign.candidates.sheet.choices.with_role(campaign.explain(), column, role))
 
 
 def set_unit(state: CampaignState, column: str, unit: str) -> None:
-    """The column keeps its role, so that a unit of the wrong kind is refused."""
-    said, role = state.choices, state.campaign.explain().role(column)
-    roles = {**said["roles"], column: role} if role in CONDITION_ROLES else said["roles"]
-    _reread(state, {"roles": roles, "units": _without(said["units"], column) | ({column: unit} if unit else {})})
+    campaign = state.campaign
+    _reread(state, campaign.candidates.sheet.choices.with_unit(campaign.explain(), column, unit))
 
 
 def series_fields(state: CampaignState) -> list[Field] | None:
@@ -45,7 +33,7 @@ def series_fields(state: CampaignState) -> list[Field] | None:
     fields: list[Field] = []
     for column, level in only.items():
         if level is not None:
-            levels = series.levels_of(state.table, column)
+            levels = state.campaign.candidates.sheet.levels(column)
             fields.append(
                 Select(f"{column} in use", levels.names[levels.find(level)], partial(pick, column), levels.names)
             )
@@ -62,7 +50,7 @@ def _reread(state: CampaignState, changes: Mapping[str, Any]) -> None:
     before = state.campaign
     table, options = state.table, {"species": state.species, **state.choices, **changes}
     options |= {name: getattr(state, name) for name in ("protocol", "kernel", "seed", "target", "molar_masses")}
-    options["unit"] = None if before.candidates.sheet.reading.columns(UPTAKE) else state.unit
+    options["unit"] = None if before.candidates.sheet.reading.columns("uptake") else state.unit
 
     def work(progress: Progress, **answers: Any) -> tuple[Campaign, dict[str, Any]]:
         after = campaign_on(table, **options | answers)

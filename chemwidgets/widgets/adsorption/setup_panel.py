@@ -8,14 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.adsorption.campaign.readout import TARGETS
-from chemwidgets.adsorption.io.molar_masses import molar_mass
-from chemwidgets.adsorption.models.published import kernel_sums
+from chemwidgets import adsorption
 from chemwidgets.common.errors import listing
 from chemwidgets.common.tables import annotate
 from chemwidgets.widgets.adsorption import rereading
 from chemwidgets.widgets.adsorption.opening import EXAMPLE_POINTS, example_settings, settings_of
-from chemwidgets.widgets.adsorption.parts import BAR, PROTOCOL_NAMES
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (
     Button,
@@ -33,6 +30,7 @@ from chemwidgets.widgets.kit import (
     sidebar,
 )
 
+_PROTOCOL_NAMES = {name: name.capitalize() for name in adsorption.PROTOCOLS}
 _RANGES = {
     "pressure": ("pressure", " (bar)"),
     "composition": ("first gas's fraction", ""),
@@ -42,7 +40,7 @@ _RANGES = {
 
 def build(state: CampaignState) -> Widget:
     return sidebar(
-        Controls(lambda: _learner_fields(state)),
+        Controls(lambda: _protocol_fields(state)),
         Finding(lambda: _understood(state)),
         Controls(lambda: rereading.series_fields(state), inline=True),
         reading_card(
@@ -58,43 +56,47 @@ def _table(state: CampaignState) -> Table:
     unused = np.setdiff1d(np.arange(len(state.table)), sheet.rows, assume_unique=True)
     table = annotate(state.table, units=sheet.choices.units)
     return Table(
-        "Ground truth" if state.replay else "Candidates", table, muted=set(unused.tolist()), labels=sheet.labels
+        "Ground truth" if state.replay else "Candidates",
+        table,
+        muted=set(unused.tolist()),
+        labels=sheet.labels,
+        caption=state.campaign.data_caption,
     )
 
 
 def _understood(state: CampaignState) -> str:
-    campaign, (pressures, fractions, temperatures) = state.campaign, state.levels
-
-    def span(values: np.ndarray, noun: str, unit: str) -> str:
-        ends = " to ".join(dict.fromkeys(f"{value:.4g}" for value in values[[0, -1]]))
-        return f"{len(values)} {noun}{'s' * (len(values) > 1)} ({ends}{unit})"
-
-    spans = [span(pressures / BAR, "pressure", " bar"), span(fractions, f"{state.species[0]} fraction", "")]
-    spans += [] if np.isnan(temperatures[0]) else [span(temperatures, "temperature", " K")]
+    campaign = state.campaign
     kind = "A replay of our simulated" if state.example else "A replay of" if state.replay else "A real campaign on"
     return (
-        f"{kind} {listing(state.species)}: {len(campaign.candidates):,} candidates at {listing(spans)}. "
+        f"{kind} {listing(state.species)}: {adsorption.findings.extent(campaign)}. "
         f"Uptakes are taken to be in {campaign.unit}."
     )
 
 
-def _learner_fields(state: CampaignState) -> list[Field]:
+def _protocol_fields(state: CampaignState) -> list[Field]:
     def set_mass(name: str, mass: float | None) -> None:
         masses = {**state.molar_masses, name: mass}
         state.molar_masses = {gas: value for gas, value in masses.items() if value is not None}
 
-    rule: Field = Number("Target error (%)", state.target, state.setter("target"), *TARGETS)
+    rule: Field = Number("Target error (%)", state.target, state.setter("target"), *adsorption.TARGETS)
     if state.protocol == "published":
-        rule = Select("Kernel", state.kernel or "rbf", lambda name: state.relearn(kernel=name), kernel_sums())
+        rule = Select(
+            "Kernel", state.kernel or "rbf", lambda name: state.relearn(kernel=name), adsorption.kernel_sums()
+        )
     return [
-        Select("Protocol", state.protocol, lambda name: state.relearn(protocol=name), PROTOCOL_NAMES),
+        Select("Protocol", state.protocol, lambda name: state.relearn(protocol=name), _PROTOCOL_NAMES),
         rule,
         Number("Seed", state.seed, lambda seed: state.relearn(seed=seed), 0, 2**31, whole=True),
         Note("A new protocol, kernel or seed starts the replay again." if state.replay else "Every result is kept."),
         Heading("Molar masses, for selectivity"),
         *(
             Number(
-                f"{name} (g/mol)", molar_mass(name, state.molar_masses), partial(set_mass, name), 1, 1e4, optional=True
+                f"{name} (g/mol)",
+                adsorption.molar_mass(name, state.molar_masses),
+                partial(set_mass, name),
+                1,
+                1e4,
+                optional=True,
             )
             for name in state.species
         ),
@@ -134,7 +136,7 @@ def _form(state: CampaignState) -> list[Field]:
 
     fields: list[Field] = [Heading("A new campaign")]
     for place, ordinal in enumerate(("First", "Second")):
-        mass = plan.molar_masses[place] or molar_mass(plan.gases[place].strip(), {})
+        mass = plan.molar_masses[place] or adsorption.molar_mass(plan.gases[place].strip(), {})
         fields += [
             TextBox(f"{ordinal} gas", plan.gases[place], setter("gases", place), "None: a pure gas" * place),
             Number(f"{ordinal} molar mass (g/mol)", mass or None, setter("molar_masses", place), 1, 1e4, optional=True),

@@ -2,27 +2,23 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any
 
-import numpy as np
 import pandas as pd
 
 from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
-from chemwidgets.adsorption.campaign import slices
-from chemwidgets.adsorption.campaign.protocols import ProtocolName
-from chemwidgets.adsorption.campaign.saving import saved_choices
-from chemwidgets.adsorption.io.grids import spaced
-from chemwidgets.adsorption.io.sheets import Conditions
-from chemwidgets.adsorption.points import COMPOSITION, TEMPERATURE, Floats
-from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.progress import Progress
 from chemwidgets.common.saved_work import SavedFile, SavedTable
+from chemwidgets.common.tables import source_name
+from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.widgets.kit import VIEW, State, background, call_later, derived
-from chemwidgets.widgets.kit.runner import running_loop
+from chemwidgets.widgets.kit.runner import Runner, running_loop
 
 _SECONDS_A_FRAME = 0.45
 _SECONDS_TO_PAINT = 0.15
@@ -45,38 +41,24 @@ class Plan:
         gases = [name.strip() for name in self.gases]
         low, high, count = self.pressure
         candidates = adsorption.grid(
-            spaced("pressure", 1e5 * low, 1e5 * high, count),
-            spaced("composition", *self.composition) if all(gases) else None,
-            spaced("temperature", *self.temperature),
+            adsorption.spaced("pressure", adsorption.BAR * low, adsorption.BAR * high, count),
+            adsorption.spaced("composition", *self.composition) if all(gases) else None,
+            adsorption.spaced("temperature", *self.temperature),
         )
         masses = {name: mass for name, mass in zip(gases, self.molar_masses, strict=True) if name and mass}
         return Campaign(candidates, [name for name in gases if name], unit=self.unit, molar_masses=masses)
 
 
-def warmed(campaign: Campaign) -> Campaign:
+def prefitted(campaign: Campaign) -> Campaign:
     """The campaign with its fit and next point worked out, so that views can draw it at once."""
     campaign.next_rows()
     if campaign.has_model:
-        _ = campaign.summary
+        _ = campaign.verdict
     return campaign
 
 
-class CampaignState(State):
-    # What `Campaign.save` holds too.
-    table: SavedTable
-    species: tuple[str, ...]
-    roles: Mapping[str, str] | None = None
-    units: Mapping[str, str] = {}
-    only: Mapping[str, str | None] = {}
-    replay: bool = False
-    protocol: ProtocolName = "default"
-    kernel: str | None = None
-    seed: int = 0
-    target: float = 5.0
-    unit: str | None = None
-    molar_masses: Mapping[str, float] = {}
-    results: SavedTable | None = None
-    pending: tuple[tuple[int, int], ...] = ()
+class CampaignState(State, adsorption.SavedFields):
+    """What `Campaign.save` holds, and these."""
 
     example: str | None = None  # which built-in example the table is
     initial: SavedTable | None = None  # the published protocol's start
@@ -96,13 +78,19 @@ class CampaignState(State):
     @derived
     def choices(self) -> dict[str, Any]:
         """The keywords that say how the table is read."""
-        return saved_choices(self.table, self.species, self.unit, self.roles, self.units, self.only)
+        return adsorption.saved_choices(self.table, self.species, self.unit, self.roles, self.units, self.only)
+
+    @derived
+    def _named_table(self) -> pd.DataFrame:
+        """Saved work may hold an example without its name."""
+        name = adsorption.EXAMPLE_NAMES.get(self.example or "")
+        return with_origin(self.table.copy(), name, None, {}) if name and not source_name(self.table) else self.table
 
     @derived
     def _blank(self) -> Campaign:
         """Kept apart from the record, so that every state of the campaign shares its remembered fits."""
         return Campaign(
-            self.table,
+            self._named_table,
             self.species,
             protocol=self.protocol,
             kernel=self.kernel,
@@ -121,57 +109,60 @@ class CampaignState(State):
         return campaign
 
     @derived
-    def _rewound(self) -> Campaign:
+    def rewound(self) -> Campaign:
         campaign, size = self.campaign, self.rewound_to
         return campaign if size is None or size >= campaign.n_points else campaign.rewound(size)
 
     @background
     def _fitted(self) -> Callable[[Progress], Campaign]:
-        campaign = self._rewound
-        return lambda progress: warmed(campaign)
+        campaign = self.rewound
+        return lambda progress: prefitted(campaign)
 
     @derived
     def shown(self) -> Campaign:
         """The campaign at the position of the slider."""
-        campaign = self._rewound
+        campaign = self.rewound
         return campaign if campaign.is_fitted or not campaign.has_model else self._fitted
 
     @derived
-    def shown_gas(self) -> int:
-        return self.species.index(self.gas) if self.gas in self.species else 0
+    def shown_gas(self) -> str:
+        return self.gas if self.gas is not None and self.gas in self.species else self.species[0]
 
     @derived
-    def levels(self) -> list[Floats]:
+    def levels(self) -> tuple[Floats, Floats, Floats]:
         return self._blank.candidates.levels
-
-    def _level_near(self, column: int, value: float | None) -> float:
-        levels = self.levels[column]
-        return float(levels[len(levels) // 2 if value is None else np.argmin(np.abs(levels - value))])
 
     @derived
     def shown_temperature(self) -> float:
-        return self._level_near(TEMPERATURE, self.temperature)
+        return self._blank.candidates.level_near("temperature", self.temperature)
 
     @derived
     def shown_composition(self) -> float:
-        return self._level_near(COMPOSITION, self.composition)
+        return self._blank.candidates.level_near("composition", self.composition)
 
     @derived
-    def plane(self) -> tuple[Floats, Floats, slices.Slice]:
-        return slices.plane(self.shown, self.shown_temperature)
-
-    @derived
-    def isotherm(self) -> slices.Slice:
-        return slices.isotherm(self.shown, self.shown_composition, self.shown_temperature)
+    def section(self) -> dict[str, Any]:
+        """The keywords for the conditions on show, among those that vary."""
+        _, compositions, temperatures = self.levels
+        return {
+            "composition": self.shown_composition if len(compositions) > 1 else None,
+            "temperature": self.shown_temperature if len(temperatures) > 1 else None,
+        }
 
     @background
-    def _scored(self) -> Callable[[Progress], pd.DataFrame]:
+    def _scoring(self) -> Callable[[Progress], Campaign]:
         campaign = self.campaign
-        return lambda progress: campaign.compute_history(progress=progress)
+
+        def score(progress: Progress) -> Campaign:
+            campaign.compute_history(progress=progress)
+            return campaign
+
+        return score
 
     @derived
-    def history(self) -> pd.DataFrame:
-        return self.campaign.history if self.campaign.is_scored else self._scored
+    def scored(self) -> Campaign:
+        """The whole campaign, once its history is at hand."""
+        return self.campaign if self.campaign.is_scored else self._scoring
 
     @derived
     def replay_options(self) -> dict[str, Any]:
@@ -180,16 +171,16 @@ class CampaignState(State):
         return {name: value for name, value in options.items() if value}
 
     @background
-    def race(self) -> Callable[[Progress], pd.DataFrame]:
-        table, points, seed, kernel, initial = self.table, self.race_points, self.seed, self.kernel, self.initial
+    def race(self) -> Callable[[Progress], adsorption.Race]:
+        table, points, seed, kernel, initial = self._named_table, self.race_points, self.seed, self.kernel, self.initial
         choices = self.replay_options
         return lambda progress: adsorption.race(
             table, points or 1, seed=seed, kernel=kernel or "rbf", initial=initial, progress=progress, **choices
         )
 
     @background
-    def kernel_ranking(self) -> Callable[[Progress], pd.DataFrame]:
-        table, initial, (steps, terms) = self.table, self.initial, self.kernel_trial or (0, 1)
+    def kernel_ranking(self) -> Callable[[Progress], adsorption.KernelRanking]:
+        table, initial, (steps, terms) = self._named_table, self.initial, self.kernel_trial or (0, 1)
         choices = self.replay_options
         return lambda progress: adsorption.compare_kernels(
             table, steps, most_terms=terms, initial=initial, progress=progress, **choices
@@ -204,7 +195,7 @@ class CampaignState(State):
 
         def work(progress: Progress, **answers: Any) -> Campaign:
             change(campaign := before.copy(), progress, **answers)
-            return warmed(campaign)
+            return prefitted(campaign)
 
         def adopt(campaign: Campaign) -> None:
             if self.campaign is before:  # else an undo or a new setting came first, and stands
@@ -222,14 +213,19 @@ class CampaignState(State):
         def in_turn(campaign: Campaign, progress: Progress) -> None:
             with self._stepping:  # a quick second click waits for that fit, and finds it remembered
                 step(campaign, progress)
-                warmed(campaign)
+                prefitted(campaign)
 
         def look_ahead(campaign: Campaign) -> None:
             if running_loop() and len(campaign.candidates) <= _MOST_CANDIDATES_TO_LOOK_AHEAD:
-                spare = threading.Thread(target=in_turn, args=(campaign.copy(), silent), daemon=True)
-                call_later(_SECONDS_TO_PAINT, spare.start)
+                work = partial(in_turn, campaign.copy())
+                call_later(_SECONDS_TO_PAINT, lambda: self._unseen_runner.submit(work, lambda outcome: None))
 
         self.act(in_turn, look_ahead)
+
+    @cached_property
+    def _unseen_runner(self) -> Runner:
+        """For work that nobody has asked for yet, so it shows no progress."""
+        return Runner(lambda: None)
 
     @cached_property
     def _stepping(self) -> AbstractContextManager[object]:
@@ -254,12 +250,12 @@ class CampaignState(State):
             step(campaign, progress)
             while not animated and goes_on(campaign):
                 step(campaign, progress)
-            warmed(campaign)
+            prefitted(campaign)
             time.sleep(max(due - time.monotonic(), 0) * animated)
 
         self.act(frame, lambda campaign: self.play(until) if goes_on(campaign) else None)
 
-    def choose(self, point: Conditions) -> None:
+    def choose(self, point: pd.DataFrame) -> None:
         """Take the free candidate nearest to a point: acquire it in a replay, or else add it to the batch."""
 
         def change(campaign: Campaign, progress: Progress) -> None:

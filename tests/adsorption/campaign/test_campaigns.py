@@ -206,7 +206,7 @@ def test_degenerate_results_give_finite_predictions(kind, protocol):
         results.iloc[:, 3:] = float(kind == "constant")
     campaign = Campaign(candidates, GASES, protocol=protocol, initial=results)
     assert np.isfinite(campaign.predict().to_numpy(dtype=float)).all()
-    assert campaign.summary
+    assert campaign.verdict
     assert len(campaign.ask(2)) == (2 if kind == "duplicates" else 0)
 
 

@@ -124,4 +124,4 @@ def test_any_damage_to_a_saved_campaign_opens_or_is_an_input_error(key, value, t
     work = json.loads(path.read_text())
     work["settings"][key] = value
     with suppress(InputError):
-        assert Campaign.load(json.dumps(work).encode()).summary
+        assert Campaign.load(json.dumps(work).encode()).verdict

@@ -9,11 +9,10 @@ import pytest
 
 from chemwidgets import adsorption, read_table
 from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign
-from chemwidgets.adsorption.campaign.saving import Settings
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import silent
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets import ActiveLearningDashboard
-from chemwidgets.widgets.adsorption import CampaignState
 from tests.adsorption.io.test_questions import CASES
 from tests.adsorption.raspa_samples import TEMPLATE, simulate
 from tests.widgets.driving import download, open_every_panel, plots, run_python, tables, upload, use, words
@@ -46,7 +45,7 @@ def test_step_play_undo_and_look_back(app):
 
     use(app, "Play")
     script = Campaign.from_ground_truth(adsorption.example()).run()
-    pd.testing.assert_frame_equal(app.state.history, script.history)
+    pd.testing.assert_frame_equal(app.state.scored.history, script.history)
     assert "Done." in words(app)
 
     use(app, "Points shown", 8)
@@ -71,7 +70,7 @@ def test_a_real_campaign_through_tables(app, tmp_path):
     use(app, "Ask for a batch")
     assert len(run_python(app)["campaign"].pending) == 8
     sheet = read_table(download(app, "Download as a table"))
-    measured = EXAMPLE_MIXTURE.measure(sheet.iloc[:, :3].to_numpy(dtype=float))
+    measured = EXAMPLE_MIXTURE.measure(sheet.iloc[:, :3].to_numpy(dtype=float) * [1e5, 1, 1])
     sheet[sheet.columns[3:]] = np.hstack([measured.uptakes, measured.errors])
     sheet.iloc[0, 3:] = np.nan
     upload(app, "Upload results", File("done.csv", to_csv(sheet)))
@@ -141,16 +140,9 @@ def test_race_and_kernels():
     app.panel = "Kernels"
     variables, ranking = run_python(app), tables(app)["Kernel ranking"].frame
     pd.testing.assert_frame_equal(variables["race"], app.state.race)
-    pd.testing.assert_frame_equal(variables["ranking"], ranking)
+    pd.testing.assert_frame_equal(variables["ranking"], app.state.kernel_ranking)
     plots(app)["Kernels by error"].layers[0].on_click(2)
     assert (app.state.protocol, app.state.kernel) == ("published", ranking.index[0])
-
-
-def test_the_dashboard_declares_each_setting_of_a_saved_campaign_alike():
-    for name, field in Settings.model_fields.items():
-        declared = CampaignState.declared[name]
-        assert declared.annotation == Settings.__annotations__[name]
-        assert field.is_required() or declared.default_value == field.default
 
 
 def test_quick_and_slow_steps_acquire_what_a_script_does():
@@ -226,9 +218,57 @@ def test_units_typed_into_the_form_are_converted_or_refused(app):
 
 
 def test_work_that_0_1_0_saved_opens_with_no_question(app):
-    app.open_work(CASES.parents[1] / "adsorption" / "saved" / "temperature_no_unit-v1.json")
+    app.open_work(CASES.parents[1] / "adsorption" / "io" / "saved" / "temperature_no_unit-v1.json")
     open_every_panel(app)
     assert_python_agrees(app)
     app.panel = "Setup"
     use(app, "Unit of Temperature", "°C")
     assert app.state.levels[2].tolist() == [298.15, 323.15]
+
+
+@pytest.mark.parametrize(
+    ("headings", "units"),
+    [
+        ("P (kPa),Temperature (°C),x_CO2 (%)", {}),
+        (
+            "pressure (bar),temperature (K),CO2_mole_frac",
+            {"pressure (bar)": "kPa", "temperature (K)": "°C", "CO2_mole_frac": "%"},
+        ),
+    ],
+)
+def test_downloads_are_in_the_units_of_the_figures_and_read_back(headings, units):
+    rows = "".join(
+        f"0{place},{kpa},25,{share}\n" for place, (kpa, share) in enumerate([(3.3, 10), (70, 50), (110, 90)])
+    )
+    table = read_table(File("plan.csv", f"ID,{headings}\n{rows}".encode()))
+    app = ActiveLearningDashboard(table, species=["CO2", "N2"], units=units, unit="mol/kg")
+    app.panel = "Batches"
+    use(app, "Ask for a batch")
+    file = download(app, "Download as a table")
+    sheet = pd.read_csv(io.BytesIO(file.content), dtype={"ID": str})
+    assert file.name.startswith("plan_co2-and-n2-uptake-mol-kg_3-pending-points")
+    assert sheet["ID"].tolist() == ["00", "01", "02"]
+    assert sheet.filter(like="(bar)").squeeze().tolist() == pytest.approx([0.033, 0.7, 1.1])
+    assert sheet.filter(like="(K)").squeeze().tolist() == [298.15] * 3
+
+    sheet[["CO2_uptake (mol/kg)", "N2_uptake (mol/kg)"]] = [[0.1, 0.05], [1.0, 0.04], [2.0, 0.01]]
+    upload(app, "Upload results", File("done.csv", to_csv(sheet)))
+    expected = [[3300, 0.1, 298.15], [70_000, 0.5, 298.15], [110_000, 0.9, 298.15]]
+    np.testing.assert_allclose(app.state.campaign.measurements.points, expected)
+    assert not app.state.pending
+
+    again = app.state.campaign.copy()
+    again.tell(read_table(tables(app)["Results"].file("xlsx")(silent)), skip_known=True)
+    assert again.n_points == 3
+    app.panel = "Isotherms"
+    predicted = again.predict(read_table(download(app, "Download all predictions")))
+    np.testing.assert_allclose(predicted["CO2"], again.predict()["CO2"])
+
+
+def test_the_python_tab_offers_the_large_table_that_its_code_reads():
+    table = read_table(File("big.csv", to_csv(adsorption.example())))
+    app = ActiveLearningDashboard(table)
+    app.panel = "Python"
+    assert "read_table('table.csv')" in app.python()
+    assert download(app, "Download table.csv").name == "table.csv"
+    assert run_python(app)["campaign"].caption == app.state.campaign.caption

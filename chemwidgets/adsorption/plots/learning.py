@@ -1,0 +1,62 @@
+"""How the error falls as points are acquired: in one campaign, by protocol, and by kernel."""
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.campaign.campaigns import Campaign
+from chemwidgets.adsorption.campaign.comparisons import KernelRanking, Race
+from chemwidgets.adsorption.campaign.protocols import PAC_GOAL
+from chemwidgets.common.plotting import Axis, Plot, PlotGrid, figure
+
+_POINTS = Axis("Points acquired", whole=True)
+
+
+@figure
+def convergence(campaign: Campaign, *, mark: int | None = None, most_fits: int | None = None) -> PlotGrid:
+    """Error and perceived accuracy against the number of points, with a line at `mark` points.
+
+    A campaign that was just loaded has every fit to make again, unless `most_fits` limits them.
+    """
+    campaign = campaign.copy()  # the original may gain results meanwhile
+    history = campaign.compute_history(most_fits=most_fits)
+    errors = Plot("Mean relative error", _POINTS, Axis("Error (%)", log=True, include=(campaign.target,)))
+    accuracy = Plot("Perceived accuracy", _POINTS, Axis("PAC (%)", include=(0, 100)))
+    for gas, name in enumerate(campaign.species):
+        if campaign.is_replay:
+            _trace(errors, history, f"mre_{name}", name, gas)
+        _trace(errors, history, f"estimate_{name}", f"{name}, estimated", gas, dashed=True)
+        _trace(accuracy, history, f"pac_{name}", name, gas)
+    if mark is not None:
+        for plot in (errors, accuracy):
+            plot.rule(x=mark, name=f"{mark} points", colour="ink")
+    errors.rule(y=campaign.target, name="Target error")
+    accuracy.rule(y=PAC_GOAL, name="Published goal for PAC", colour="good")
+    truth = ["Solid lines of error are against the true values"] if campaign.is_replay else []
+    return PlotGrid("Convergence", [errors, accuracy], campaign.caption.adding(*truth))
+
+
+def _trace(plot: Plot, history: pd.DataFrame, column: str, name: str, colour: int, *, dashed: bool = False) -> None:
+    plot.line(history["n_points"], history[column], name, colour=colour, dashed=dashed)
+    if len(history) == 1:  # which a line does not show
+        plot.points(history["n_points"], history[column], colour=colour, marker="cross" if dashed else "circle")
+
+
+@figure
+def race(histories: Race, target: float = 5.0) -> Plot:
+    """The true error of each protocol against the number of points, with a line at `target` (%)."""
+    error = Axis("Mean relative error of the worse gas (%)", log=True, include=(target,))
+    plot = Plot("Race of the protocols", _POINTS, error, height=380)
+    for colour, (protocol, history) in enumerate(histories.groupby("protocol", sort=False)):
+        plot.line(history["n_points"], history["worst_mre"], str(protocol).capitalize(), colour=colour)
+        plot.points(history["n_points"].tail(1), history["worst_mre"].tail(1), colour=colour)
+    return plot.rule(y=target, name="Target").captioned(histories.caption)
+
+
+@figure
+def kernels(ranking: KernelRanking) -> Plot:
+    """A bar for each kernel, with the best on top. The bars are tagged 'kernels'."""
+    errors = ranking["mean_mre"].iloc[::-1]
+    names, label = errors.index.tolist(), "Mean relative error, averaged over the gases (%)"
+    plot = Plot("Kernels by error", label, Axis(categories=names), height=90 + 24 * len(names))
+    plot.bars(np.arange(len(names)), errors, horizontal=True).tagged("kernels", names)
+    return plot.captioned(ranking.caption)

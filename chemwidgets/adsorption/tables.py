@@ -1,0 +1,117 @@
+"""Tables that can be read alone: captioned, and in the figures' bar and K. `Campaign.tell` reads them back."""
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.campaign.campaigns import Campaign
+from chemwidgets.adsorption.campaign.comparisons import KernelRanking, Race
+from chemwidgets.adsorption.io.grids import CONDITIONS
+from chemwidgets.adsorption.io.headers import bare_name
+from chemwidgets.adsorption.points import BAR
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.reports import Exhibit
+from chemwidgets.common.tables import annotate
+
+_SCORES = {
+    "mre": "true mean relative error (%)",
+    "r2": "R²",
+    "pac": "perceived accuracy (%)",
+    "estimate": "estimated mean relative error (%)",
+    "coverage": "true values in the 95% intervals (%)",
+}
+_HEADINGS = {
+    "n_points": "points acquired",
+    "data_requirement": "share of the candidates (%)",
+    "worst_mre": "mean relative error of the worse gas (%)",
+    "mean_mre": "mean relative error over the gases (%)",
+    "stops_at": "points when every PAC reached 90%",
+}
+
+
+def results(campaign: Campaign) -> Exhibit:
+    """Every run, in order."""
+    campaign = campaign.copy()
+    runs = campaign.results
+    points = runs.reindex(columns=list(CONDITIONS)).to_numpy(dtype=float)
+    measured = runs.drop(columns=list(CONDITIONS), errors="ignore")
+    return Exhibit("Results", _with_conditions(campaign, points, measured), campaign.caption)
+
+
+def pending(campaign: Campaign) -> Exhibit:
+    """The pending points, with their identifiers and with empty columns for their results."""
+    campaign = campaign.copy()
+    rows, candidates = campaign.pending_rows, campaign.candidates
+    blanks = campaign.worksheet.iloc[:, candidates.table.shape[1] :]
+    labels = candidates.table[candidates.sheet.labels].take(rows)
+    table = _with_conditions(campaign, candidates.points[rows], blanks, labels)
+    return Exhibit(f"{len(rows)} pending points", table, campaign.caption, digits=6)
+
+
+def predictions(campaign: Campaign, confidence: float = 0.95) -> Exhibit:
+    """The model at every candidate, with limits for new simulations."""
+    campaign = campaign.copy()
+    candidates, level = campaign.candidates, percent(confidence)
+    posterior, in_gap = campaign.posterior(candidates.points)
+    values = posterior.uptake, *posterior.interval(confidence)
+    columns = {
+        f"{name}_{kind}": each[:, gas]
+        for gas, name in enumerate(campaign.species)
+        for kind, each in zip(("uptake", f"{level}_low", f"{level}_high"), values, strict=True)
+    }
+    predicted = pd.DataFrame(columns | {"in_gap": in_gap})
+    table = _with_conditions(campaign, candidates.points, predicted, candidates.table[candidates.sheet.labels])
+    caption = campaign.caption.adding(f"The limits hold {level} of new simulations")
+    return Exhibit("Predictions", table, caption)
+
+
+def scores(campaign: Campaign) -> Exhibit:
+    """The latest fit's errors, a column a gas."""
+    campaign = campaign.copy()
+    return Exhibit("Accuracy", campaign.scores.rename(columns=_SCORES).T.rename_axis("measure"), campaign.caption)
+
+
+def history(campaign: Campaign) -> Exhibit:
+    """The errors after each fit."""
+    campaign = campaign.copy()
+    return Exhibit("History", _spelt_out(campaign.history.dropna(axis=1, how="all"), "n_points"), campaign.caption)
+
+
+def race(histories: Race) -> Exhibit:
+    return Exhibit("Race", _spelt_out(histories, "protocol"), histories.caption)
+
+
+def kernels(ranking: KernelRanking) -> Exhibit:
+    return Exhibit("Kernel ranking", _spelt_out(ranking.reset_index(), "kernel"), ranking.caption)
+
+
+def _spelt_out(table: pd.DataFrame, index: str) -> pd.DataFrame:
+    def heading(name: str) -> str:
+        score, _, gas = name.partition("_")
+        return f"{gas} {_SCORES[score]}" if score in _SCORES else _HEADINGS.get(name, name)
+
+    return table.rename(columns=heading).set_index(heading(index))
+
+
+def _with_conditions(
+    campaign: Campaign, points: Floats, values: pd.DataFrame, labels: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The user's labels, the conditions, and then values whose uptakes get the campaign's unit."""
+    sheet, gas = campaign.candidates.sheet, campaign.species[0]
+    # What the user said of a column holds for its namesakes in later tables, so ours must not be one.
+    taken = set(map(bare_name, [*sheet.labels, *sheet.choices.units, *sheet.choices.roles]))
+
+    def heading(*names: str) -> str:
+        return next((name for name in names if name not in taken), names[-1])
+
+    pressure, composition, temperature = points.T
+    ours = {f"{heading('pressure', 'total pressure', 'external pressure')} (bar)": pressure / BAR}
+    if len(campaign.species) > 1 or (composition != 1).any():
+        ours[heading(f"{gas}_mole_frac", f"{gas} mole fraction", f"y_{gas}")] = composition
+    if not np.isnan(campaign.candidates.levels.temperature[0]):
+        ours[f"{heading('temperature', 'Temperature', 'external temperature')} (K)"] = temperature
+    theirs = {} if labels is None else {str(name): cells.array for name, cells in labels.items()}
+    columns = {str(name): cells.array for name, cells in values.items()}
+    table = pd.DataFrame({**theirs, **ours, **columns}, None if labels is None else labels.index)
+    uptakes = [name for name in columns if name not in ("round", "failure", "in_gap")]
+    return annotate(table, units=dict.fromkeys(uptakes, campaign.unit))
