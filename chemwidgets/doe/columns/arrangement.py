@@ -9,9 +9,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import fdtrc
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.reading import Column, Levels
 from chemwidgets.common.tables.cells import is_number
-from chemwidgets.doe.space.factors import Floats
 from chemwidgets.doe.space.levels import read_levels
 
 MOST_LEVELS = 200

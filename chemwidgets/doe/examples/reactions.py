@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import exprel
 
-from chemwidgets.common.tables import annotate
-from chemwidgets.doe.space.factors import Factor, Floats
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import checked_seed
+from chemwidgets.common.tables import annotate, notes_of
+from chemwidgets.common.tables.origin import with_origin
+from chemwidgets.common.units import GAS_CONSTANT
+from chemwidgets.doe.space.factors import Factor
 
-_GAS_CONSTANT = 8.3145  # J/(mol·K)
 _REFERENCE_KELVIN = 343.15
 
 NOTE = "These runs are simulated."
-FACTORS = (
+EXAMPLE_FACTORS = (
     Factor("time", 20, 60, "min", step=1),
     Factor("temp", 55, 75, "°C", step=1),
     Factor("catalyst", 2, 4, "mol %", step=0.1),
@@ -34,7 +37,7 @@ class Reaction:
     orders: tuple[float, float, float] = (0.45, 0.0, 0.3)
 
     def rate_constants(self, temp: Floats, catalyst: Floats) -> list[Floats]:
-        coldness = (1 / (temp + 273.15) - 1 / _REFERENCE_KELVIN) / _GAS_CONSTANT
+        coldness = (1 / (temp + 273.15) - 1 / _REFERENCE_KELVIN) / GAS_CONSTANT
         return [
             rate * np.exp(-1000 * energy * coldness) * (catalyst / 3) ** order
             for rate, energy, order in zip(self.rates, self.energies, self.orders, strict=True)
@@ -48,12 +51,18 @@ class Reaction:
         return {"yield": 100 * formed, "impurity": 100 * (1 - np.exp(-(main + side) * time) - formed)}
 
 
+def is_example(table: pd.DataFrame) -> bool:
+    """Whether a table came from `example`."""
+    return NOTE in notes_of(table)
+
+
 def example(seed: int = 4) -> pd.DataFrame:
     """Eighteen simulated runs of a reaction: a face-centred design in time, temperature and catalyst."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(checked_seed(seed))
     coded = np.vstack([list(product((-1, 1), repeat=3)), np.eye(3), -np.eye(3), np.zeros((4, 3))])
     settings = {
-        f.name: (f.low + f.high + column * (f.high - f.low)) / 2 for f, column in zip(FACTORS, coded.T, strict=True)
+        f.name: (f.low + f.high + column * (f.high - f.low)) / 2
+        for f, column in zip(EXAMPLE_FACTORS, coded.T, strict=True)
     }
     truth = Reaction().outcome(**settings)
     measured = {
@@ -61,5 +70,5 @@ def example(seed: int = 4) -> pd.DataFrame:
         "impurity": truth["impurity"] * rng.lognormal(0, 0.05, len(coded)),
     }
     table = pd.DataFrame({"run order": rng.permutation(len(coded)) + 1} | settings | measured).round(1)
-    units = {factor.name: factor.unit for factor in FACTORS} | RESPONSES
-    return annotate(table, units=units, notes=[NOTE])
+    units = {factor.name: factor.unit for factor in EXAMPLE_FACTORS} | RESPONSES
+    return with_origin(annotate(table, units=units, notes=[NOTE]), "Simulated reaction", None, {})

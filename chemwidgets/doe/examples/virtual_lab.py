@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, checked_seed
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource, annotate, row_numbers, units_of
+from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.doe.examples.reactions import RESPONSES, Reaction
 from chemwidgets.doe.planning.designs import Design
-from chemwidgets.doe.space.factors import Factor, Floats, Settings, Space
-from chemwidgets.doe.space.settings import settings_table
+from chemwidgets.doe.regression.settings import settings_table
+from chemwidgets.doe.space.factors import Factor, Settings, Space
 
 _SPACE = Space(
     (
@@ -57,16 +60,21 @@ class VirtualLab:
     """
 
     factors = _SPACE.factors
+    responses = RESPONSES  # each with its unit
 
     def __init__(self, seed: int = 0, budget: int = 30, *, drift: bool = False, used: int = 0) -> None:
-        if budget not in range(6, _MOST_RUNS + 1) or seed < 0 or not 0 <= used <= budget:
-            raise InputError(f"A lab needs a seed of 0 or more and a budget of 6 to {_MOST_RUNS} runs.")
-        self.seed, self.budget, self.drift, self.used = seed, budget, drift, used
-        self._reaction = _hidden_reaction(np.random.default_rng([seed, 0]))
+        if budget not in range(6, _MOST_RUNS + 1) or not 0 <= used <= budget:
+            raise InputError(f"A lab needs a budget of 6 to {_MOST_RUNS} runs.")
+        self.seed, self.budget, self.drift, self.used = checked_seed(seed), budget, drift, used
+        self._reaction = _hidden_reaction(np.random.default_rng([self.seed, 0]))
 
     @property
     def remaining(self) -> int:
         return self.budget - self.used
+
+    @property
+    def caption(self) -> Caption:
+        return Caption(f"Simulated lab {self.seed}", "yield (%)")
 
     def run(self, settings: Design | TableSource | Settings | pd.Series) -> pd.DataFrame:
         """Make runs in the order given, and return their settings with the measured yield and impurity."""
@@ -80,7 +88,7 @@ class VirtualLab:
         measured = self._measure(self._natural(table), self.used, stream=1)
         self.used += len(table)
         units = {factor.name: factor.unit for factor in self.factors} | units_of(table) | RESPONSES
-        return annotate(table.assign(**measured), units=units)
+        return with_origin(annotate(table.assign(**measured), units=units), self.caption.data, None, {})
 
     def _natural(self, table: pd.DataFrame) -> Floats:
         points = _SPACE.encode(table)

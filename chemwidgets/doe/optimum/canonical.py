@@ -7,10 +7,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.space.factors import Floats, Settings
+from chemwidgets.doe.space.factors import Settings
 
 _RIDGE_RATIO = 0.05  # of the weakest curvature to the strongest
 
@@ -63,13 +65,13 @@ class StationaryPoint(Printable):
 
     @property
     def summary(self) -> str:
-        place = listing((f"{name} {self.settings[str(name)]:.4g}" for name in self.coded.index), 30)
+        place = listing((f"{name} {figures(self.settings[str(name)], 4)}" for name in self.coded.index), 30)
         shape = "a ridge, nearly flat in one direction" if self.kind == "ridge" else f"a {self.kind}"
         side = "outside" if self.outside else "inside"
         return f"The surface is {shape}. It is level at {place}, {side} the studied region."
 
     def _sections(self) -> list[Section]:
-        return [self.summary, f"Eigenvalues: {', '.join(f'{value:.4g}' for value in self.eigenvalues)}"]
+        return [self.summary, f"Eigenvalues: {', '.join(figures(value, 4) for value in self.eigenvalues)}"]
 
 
 def stationary_point(model: Model, fixed: Settings | None = None) -> StationaryPoint:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.doe.optimum.goals import Goal, Goals, Models, overall_desirability, pair_goals, recoded
 from chemwidgets.doe.optimum.optimising import search_region
 from chemwidgets.doe.regression.effects import Plane, plane
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.space.factors import Floats, Settings
+from chemwidgets.doe.space.factors import Settings
 
 
 @dataclass(frozen=True, eq=False)

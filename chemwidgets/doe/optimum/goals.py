@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.formatting import figures
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.space.factors import Floats
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,16 @@ class Goal:
             raise InputError(f"The weight and importance of {model.response!r} must be above 0.")
         return replace(self, low=low, high=high)
 
+    def describe(self, model: Model) -> str:
+        """In words, such as 'yield (%) at least 70, ideally 85'."""
+        low, high = (figures(limit, 4) for limit in self.limits(model.study.observed))
+        wanted = {
+            "max": f"at least {low}, ideally {high}",
+            "min": f"at most {high}, ideally {low}",
+            "target": f"{low} to {high}, ideally {figures(self.target or 0, 4)}",
+        }
+        return f"{model.study.label} {wanted[self.goal]}"
+
     @property
     def specification(self) -> tuple[float, float]:
         assert self.low is not None
@@ -76,10 +87,13 @@ def as_goal(goal: Goal | str | float) -> Goal:
     return Goal(goal) if isinstance(goal, str) else Goal("target", target=float(goal))  # type: ignore[arg-type]
 
 
+def listed(models: Models) -> list[Model]:
+    return [models] if isinstance(models, Model) else list(models.values() if isinstance(models, Mapping) else models)
+
+
 def pair_goals(models: Models, goals: Goals) -> Aims:
     """Each goal, completed, with its response's model."""
-    listed = [models] if isinstance(models, Model) else list(models.values() if isinstance(models, Mapping) else models)
-    by_response = {model.response: model for model in listed}
+    by_response = {model.response: model for model in listed(models)}
     if not goals:
         raise InputError("Give at least one response a goal.")
     for response in goals:

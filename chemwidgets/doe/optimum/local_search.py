@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
 from chemwidgets.doe.optimum.goals import Aims, recoded
-from chemwidgets.doe.space.factors import Floats
 from chemwidgets.doe.space.regions import Region
 
 _SAMPLES = 1500

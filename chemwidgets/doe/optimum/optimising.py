@@ -7,7 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, checked_seed, listing, require_choice
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import split_unit
 from chemwidgets.doe.optimum.goals import Aims, Goal, Goals, Models, as_goal, overall_desirability, pair_goals, recoded
@@ -15,7 +19,7 @@ from chemwidgets.doe.optimum.local_search import Objective, best_point
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.verdicts import USABLE_SCORE
 from chemwidgets.doe.space.constraints import parse_constraints
-from chemwidgets.doe.space.factors import AVERAGED, Floats, Settings
+from chemwidgets.doe.space.factors import AVERAGED, Settings
 from chemwidgets.doe.space.regions import Region, dialled
 
 
@@ -29,6 +33,20 @@ class Optimum(Printable):
     desirability: float
     at_edge: tuple[str, ...]  # the factors that ended at an end of their studied range
     notes: tuple[str, ...]
+    aims: Aims  # each model, with its goal
+    constraints: tuple[str, ...]
+
+    plot = Plots("chemwidgets.doe.plots", profiles="optimum_profiles", map="optimum_map")
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for model, _ in self.aims]
+
+    @property
+    def caption(self) -> Caption:
+        responses = listing(model.caption.response for model in self.models)
+        limits = [f"Constraints: {'; '.join(self.constraints)}"] if self.constraints else []
+        return replace(self.models[0].caption, response=responses).adding(*limits)
 
     @property
     def prediction(self) -> float:
@@ -38,7 +56,7 @@ class Optimum(Printable):
     @property
     def summary(self) -> str:
         settings = (
-            f"{name} {value if isinstance(value, str) else f'{value:.4g}'}" for name, value in self.settings.items()
+            f"{name} {value if isinstance(value, str) else figures(value, 4)}" for name, value in self.settings.items()
         )
         return f"Best settings: {listing(settings, 30)}."
 
@@ -82,9 +100,10 @@ def optimize(
         goal = {models.response: as_goal(goal) if target is None else Goal("target", target=target)}
     aims = pair_goals(models, goal)
     first = aims[0][0]
+    constraints = (constraints,) if isinstance(constraints, str) else tuple(constraints)
     allowed = search_region(aims, fixed, constraints)
     objective = Objective(aims, lone=lone, cautious=region == "studied")
-    point = best_point(objective, allowed, first.study.points, np.random.default_rng(seed))
+    point = best_point(objective, allowed, first.study.points, np.random.default_rng(checked_seed(seed)))
 
     used = {index for model, _ in aims for term in model.basis.terms for index in term}
     idle = [index for index in allowed.free if index not in used]
@@ -109,7 +128,7 @@ def optimize(
     if idle:
         notes.append(f"Not in the model, so free to choose: {listing(first.space.names[index] for index in idle)}.")
     exact, rounded = first.space.settings(point), first.space.settings(_rounded(point, allowed))
-    return Optimum(pd.Series(exact), rounded, predictions, desirability, at_edge, tuple(notes))
+    return Optimum(pd.Series(exact), rounded, predictions, desirability, at_edge, tuple(notes), aims, constraints)
 
 
 def _rounded(point: Floats, region: Region) -> Floats:
@@ -171,10 +190,12 @@ class Confirmation(Printable):
         return self.low <= self.observed <= self.high
 
     def _sections(self) -> list[Section]:
-        interval = f"the prediction interval, {self.low:.4g} to {self.high:.4g}"
+        interval = f"the prediction interval, {figures(self.low, 4)} to {figures(self.high, 4)}"
         if self.confirmed:
-            return [f"Confirmed: {self.response} {self.observed:.4g} is within {interval}."]
-        return [f"Not confirmed: {self.response} {self.observed:.4g} is outside {interval}. Add this run and refit."]
+            return [f"Confirmed: {self.response} {figures(self.observed, 4)} is within {interval}."]
+        return [
+            f"Not confirmed: {self.response} {figures(self.observed, 4)} is outside {interval}. Add this run and refit."
+        ]
 
 
 def confirm(model: Model, settings: Settings | pd.Series, observed: float | Sequence[float]) -> Confirmation:
@@ -187,5 +208,5 @@ def confirm(model: Model, settings: Settings | pd.Series, observed: float | Sequ
         raise InputError("This model has no estimate of the noise, so nothing can be confirmed. Use fewer terms.")
     mean, variance = model.mean_and_variance(model.space.encode(pd.DataFrame([dict(settings)])))
     margin = model.t_value() * model.residual_sd * np.sqrt(variance[0] + 1 / len(values))
-    figures = model.transform.inverse(np.array([scaled.mean(), mean[0], mean[0] - margin, mean[0] + margin]))
-    return Confirmation(model.response, *figures.tolist())
+    natural = model.transform.inverse(np.array([scaled.mean(), mean[0], mean[0] - margin, mean[0] + margin]))
+    return Confirmation(model.response, *natural.tolist())

@@ -5,21 +5,22 @@ from typing import Literal
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, checked_seed, listing, require_choice
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import as_typed
 from chemwidgets.doe.planning import classical
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.optimal import optimal_points
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.space.factors import Factor, Floats, Space
+from chemwidgets.doe.space.factors import Factor, Space
 from chemwidgets.doe.space.regions import dialled, planned_region
 from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.doe.space.run_sheets import Plan
 from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
 
-How = Literal["fold-over", "axial", "best next"]
-REASONS: dict[How, str] = {
+Augmentation = Literal["fold-over", "axial", "best next"]
+REASONS: dict[Augmentation, str] = {
     "fold-over": "Every run is mirrored, which frees the main effects from two-factor interactions.",
     "axial": "A pair of runs along each factor lets the model curve.",
     "best next": "These runs add the most to what is known of the model's coefficients.",
@@ -29,7 +30,7 @@ _NEW_CENTRE_POINTS = 2
 
 def augment(
     model: Model,
-    how: How = "best next",
+    how: Augmentation = "best next",
     *,
     n_runs: int = 4,
     terms: TermSpec | None = None,
@@ -47,7 +48,7 @@ def augment(
     require_choice(how, REASONS, "way to add runs called")
     if n_runs not in range(1, classical.MAX_RUNS + 1) or not 0 < distance <= 10:
         raise InputError(f"Add 1 to {classical.MAX_RUNS} runs, at an axial distance above 0 and at most 10.")
-    study, rng = model.study, np.random.default_rng(seed)
+    study, rng = model.study, np.random.default_rng(checked_seed(seed))
     space, made, earlier = study.space, study.points, study.table.reset_index(drop=True)
     earlier = as_typed(earlier, study.roles.reading.columns("label", "block", "qualitative factor"))
     if how != "best next" and space.components:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from chemwidgets.doe.space.factors import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.doe.space.terms import Basis, resolve_terms
 
 _STARTS = 30
@@ -13,7 +12,7 @@ _SIGN_TRIALS = 200
 _WEIGHTS = {1: 100.0, 2: 1.0}  # a main effect matters far more than an interaction
 
 
-def assign_blocks(basis: Basis, points: Floats, n_blocks: int, rng: np.random.Generator) -> NDArray[np.intp]:
+def assign_blocks(basis: Basis, points: Floats, n_blocks: int, rng: np.random.Generator) -> Integers:
     """A block for each run, in equal shares, by swapping pairs of runs from several random starts."""
     space = basis.space
     guarded = Basis(space, tuple(dict.fromkeys([*basis.terms, *resolve_terms("interaction", space, ())])))
@@ -43,7 +42,7 @@ def assign_blocks(basis: Basis, points: Floats, n_blocks: int, rng: np.random.Ge
     return best
 
 
-def _by_signs(points: Floats, n_blocks: int, rng: np.random.Generator) -> Iterator[NDArray[np.intp]]:
+def _by_signs(points: Floats, n_blocks: int, rng: np.random.Generator) -> Iterator[Integers]:
     """The textbook way for two levels, which swaps seldom find: split by the signs of some interactions."""
     n_words = n_blocks.bit_length() - 1
     for _ in range(_SIGN_TRIALS if 2**n_words == n_blocks else 0):

@@ -6,8 +6,9 @@ from math import prod
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing
-from chemwidgets.doe.space.factors import Floats, Space
+from chemwidgets.doe.space.factors import Space
 from chemwidgets.doe.space.regions import planned_box
 
 MAX_RUNS = 1000

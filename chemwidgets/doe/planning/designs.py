@@ -10,18 +10,22 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri, ncfdtr
 
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import FilePath, write_file
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import annotate, split_unit, to_csv, to_xlsx, units_of
 from chemwidgets.doe.planning.classical import resolution_of, two_level_signs
 from chemwidgets.doe.regression.effects import Plane, plane
 from chemwidgets.doe.regression.least_squares import Decomposition, decompose
-from chemwidgets.doe.space.factors import Floats, Settings, Space
+from chemwidgets.doe.space.factors import Settings, Space
 from chemwidgets.doe.space.regions import Region
 from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.doe.space.run_sheets import PLAN_COLUMN, Plan
-from chemwidgets.doe.space.terms import Basis, Term, resolve_terms
+from chemwidgets.doe.space.terms import Basis, Term, resolve_terms, term_names
 
 ROMAN = dict(enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"], start=1))
 _MOST_FACTORS_FOR_TRIPLES = 8
@@ -43,6 +47,12 @@ class Design(Printable):
     plan: Plan
     earlier: pd.DataFrame | None = None
 
+    plot = Plots("chemwidgets.doe.plots", "power", "variance")
+
+    @property
+    def caption(self) -> Caption:
+        return Caption(f"Planned {self.kind} of {self.n_runs} {'runs' if self.earlier is None else 'more runs'}")
+
     @property
     def space(self) -> Space:
         return self.basis.space
@@ -54,7 +64,7 @@ class Design(Printable):
     @property
     def terms(self) -> list[str]:
         """The model that the design is judged for."""
-        return [self.basis.name(term) for term in self.basis.terms if term[0] in self.space.settable]
+        return term_names(self.basis.terms, self.space)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -192,7 +202,9 @@ class Design(Printable):
         for index in self.space.of_kind("numeric"):
             if np.abs(new[:, index]).max() > 1 + 1e-9:
                 low, high = self.space.natural(index, np.array([new[:, index].min(), new[:, index].max()]))
-                notes.append(f"{self.space.names[index]} goes beyond its range, from {low:.4g} to {high:.4g}.")
+                notes.append(
+                    f"{self.space.names[index]} goes beyond its range, from {figures(low, 4)} to {figures(high, 4)}."
+                )
         return notes
 
     def _sections(self) -> list[Section]:

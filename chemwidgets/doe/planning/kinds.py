@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError, checked_seed
 from chemwidgets.common.progress import Progress
 from chemwidgets.doe.planning import classical
 from chemwidgets.doe.planning.blocking import assign_blocks
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.optimal import optimal_points
 from chemwidgets.doe.regression.least_squares import decompose
-from chemwidgets.doe.space.factors import Factor, Floats, Space
+from chemwidgets.doe.space.factors import Factor, Space
 from chemwidgets.doe.space.regions import Region, dialled, planned_region
 from chemwidgets.doe.space.run_sheets import Plan
 from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
@@ -79,7 +80,7 @@ def too_few_runs(needed: int) -> InputError:
 
 
 def build(request: Request, kind: str) -> Design:
-    space, rng = request.space, np.random.default_rng(request.seed)
+    space, rng = request.space, np.random.default_rng(checked_seed(request.seed))
     if not kind.endswith("optimal"):
         if len(request.region.limits):
             raise InputError(f"A {kind} design cannot keep to constraints. Use a D-optimal or I-optimal one.")

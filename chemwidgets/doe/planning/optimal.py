@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent, stage
-from chemwidgets.doe.space.factors import Floats
 from chemwidgets.doe.space.regions import Region, dialled
 from chemwidgets.doe.space.terms import Basis
 

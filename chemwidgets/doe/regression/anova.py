@@ -1,50 +1,19 @@
 """The analysis of variance of a model."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
-from chemwidgets.doe.regression.least_squares import ratio
-from chemwidgets.doe.space.factors import Floats
-from chemwidgets.doe.space.terms import Term
-
-if TYPE_CHECKING:
-    from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.linear_model import LinearModel
 
 
-def partial_ss(estimates: Floats, covariance: Floats, span: range) -> float:
-    """How much the residual sum of squares would grow without these columns."""
-    if len(span) == 1:
-        return float(estimates[span.start] ** 2 / covariance[span.start, span.start])
-    part = slice(span.start, span.stop)
-    return float(estimates[part] @ np.linalg.solve(covariance[part, part], estimates[part]))
-
-
-def _p_value(squares: float, df: int, model: "Model") -> float:
-    return float(fdtrc(df, model.df_residual, ratio(ratio(squares, df), model.residual_sd**2)))
-
-
-def term_tests(model: "Model") -> dict[Term, tuple[float, int, float]]:
-    tests = {}
-    for term, span in model.basis.spans.items():
-        squares = partial_ss(model.estimates, model.decomposition.covariance, span)
-        tests[term] = squares, len(span), _p_value(squares, len(span), model)
-    return tests
-
-
-def anova_table(model: "Model") -> pd.DataFrame:
+def anova_table(model: LinearModel) -> pd.DataFrame:
     explained = model.total_ss - model.rss, len(model.estimates) - 1
     tested = [("Model", *explained)] + [
         (model.basis.name(term), squares, df)
         for term, (squares, df, _) in model.term_tests.items()
         if not (len(term) == 1 and term[0] in model.space.components)  # a pure component is not tested against 0
     ]
-    rows = [
-        (name, squares, df, ratio(ratio(squares, df), model.residual_sd**2), _p_value(squares, df, model))
-        for name, squares, df in tested
-    ]
+    rows = [(name, squares, df, *model.f_test(squares, df)) for name, squares, df in tested]
     rows.append(("Residual", model.rss, model.df_residual, np.nan, np.nan))
     pure_ss, pure_df = model.pure_error
     if pure_df:

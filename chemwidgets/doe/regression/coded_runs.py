@@ -1,27 +1,48 @@
 """From a table to coded runs: which columns are factors, how they code, and which rows can be used."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.reading import Levels, RowNames
-from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed, label, split_unit, units_of
+from chemwidgets.common.tables import (
+    TableSource,
+    annotate,
+    as_table,
+    as_typed,
+    label,
+    source_name,
+    split_unit,
+    units_of,
+)
 from chemwidgets.common.units import same_unit
 from chemwidgets.doe.columns.arrangement import MOST_LEVELS, RunColumn
 from chemwidgets.doe.columns.clues import FACTOR_ROLES
 from chemwidgets.doe.columns.roles import Roles
-from chemwidgets.doe.space.factors import Factor, Floats, Kind, Space, level_name, number_column
+from chemwidgets.doe.space.factors import Factor, Kind, Space, level_name, number_column
 from chemwidgets.doe.space.levels import find_level, read_levels
 from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.doe.space.run_sheets import Plan, sheet_plan
-from chemwidgets.doe.space.terms import PRESETS, TermSpec, parse_term, resolve_terms, term_name
+from chemwidgets.doe.space.terms import (
+    PRESETS,
+    Term,
+    TermSpec,
+    in_order,
+    parents,
+    parse_term,
+    pretty,
+    resolve_terms,
+    term_names,
+)
 
+_MOST_CANDIDATES = 120
 _MIXTURE_TOLERANCE = 0.015
 
 
@@ -47,11 +68,17 @@ class Study(Layout):
     response: str
     unit: str
     observed: Floats
-    rows: NDArray[np.intp]
+    rows: Integers
     left_out: Mapping[int, str]  # the reason for each other row
     plan: Plan | None
     roles: Roles
     merged: tuple[str, ...]  # a sentence for each level that was spelt in several ways
+    options: Mapping[str, Any]  # the keywords that it was made with
+
+    @property
+    def caption(self) -> Caption:
+        left_out = (f"{self.row_listing(self.excluded)} excluded",) if self.excluded else ()
+        return Caption(data_name(self.table), self.label, details=left_out)
 
     @property
     def row_names(self) -> RowNames:
@@ -62,7 +89,7 @@ class Study(Layout):
         text = self.row_names.listing(rows)
         return text[0].upper() + text[1:]
 
-    def beside_runs(self, rows: Sequence[int] | NDArray[np.intp], figures: Mapping[str, Any]) -> pd.DataFrame:
+    def beside_runs(self, rows: Sequence[int] | Integers, figures: Mapping[str, Any]) -> pd.DataFrame:
         """Figures for some rows of the table, after the columns that name those runs and their levels."""
         names = self.roles.reading.columns("label", "run order", "block", "qualitative factor")
         return beside(as_typed(self.table, names)[names].iloc[list(rows)], figures)
@@ -90,8 +117,57 @@ class Study(Layout):
 
     def term_names(self, terms: TermSpec, *, hierarchy: bool = True) -> list[str]:
         """The names of the terms that a preset or a list stands for, without blocks."""
-        resolved = resolve_terms(terms, self.space, self.curved, hierarchy=hierarchy)
-        return [term_name(term, self.space.names) for term in resolved if term[0] in self.space.settable]
+        return term_names(resolve_terms(terms, self.space, self.curved, hierarchy=hierarchy), self.space)
+
+    def readable_terms(self, terms: TermSpec) -> TermSpec:
+        """Those that still make sense after the factors have changed."""
+
+        def is_readable(text: str) -> bool:
+            try:
+                resolve_terms([text], self.space, (), hierarchy=False)
+            except InputError:
+                return False
+            return True
+
+        return terms if isinstance(terms, str) else [text for text in terms if is_readable(text)]
+
+    def candidate_terms(self, chosen: Iterable[Term] = ()) -> tuple[Term, ...]:
+        """Those chosen, and all up to second order unless that is very many."""
+        offered = resolve_terms("saturated", self.space, self.curved)
+        if len(offered) > _MOST_CANDIDATES:
+            offered = resolve_terms("squared", self.space, self.curved)
+        return tuple(in_order(term for term in {*offered, *chosen} if term[0] in self.space.settable))
+
+    def offered_terms(self, chosen: Iterable[str] = ()) -> list[str]:
+        """`candidate_terms`, by name."""
+        return term_names(self.candidate_terms(parse_term(text, self.space.names) for text in chosen), self.space)
+
+    def toggled(self, chosen: Sequence[str], name: str, *, hierarchy: bool = True) -> tuple[str, ...]:
+        """The terms with one added, or dropped. With hierarchy, those that are built on it go too."""
+        term = parse_term(name, self.space.names)
+        terms = {text: parse_term(text, self.space.names) for text in chosen}
+        if term not in terms.values():
+            return (*chosen, name)
+        return tuple(t for t, other in terms.items() if other != term and not (hierarchy and term in parents(other)))
+
+    def pretty(self, term: str) -> str:
+        """A term's name for people, such as 'time × temp²'."""
+        return pretty(term, self.space)
+
+    @property
+    def run_order(self) -> tuple[str, Floats] | None:
+        """The column that gives it, if one does, and its value in every row of the table."""
+        return next(((name, number_column(self.table, name)) for name in self.roles.reading.columns("run order")), None)
+
+    def by_run(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A table of runs, indexed by what the user calls them in place of their positions."""
+        names = self.row_names.index(frame.index.to_numpy())
+        return frame.drop(columns=[names.name], errors="ignore").set_axis(names)
+
+
+def data_name(table: pd.DataFrame) -> str:
+    """What a caption calls a table of runs."""
+    return source_name(table) or "Unnamed table"
 
 
 def beside(own: pd.DataFrame, figures: Mapping[str, Any]) -> pd.DataFrame:
@@ -122,6 +198,14 @@ def study(
 
     A run sheet's own blocks are allowed for, unless `blocks` is "".
     """
+    options = {
+        "ranges": ranges,
+        "levels": levels,
+        "blocks": blocks,
+        "mixture": mixture,
+        "roles": roles,
+        "match_case": match_case,
+    }
     factors = [factors] if isinstance(factors, str) else None if factors is None else list(factors)
     table = as_table(table, None if factors is None else [*factors, response, blocks or ""])
     ranges, levels, given, match_case = (
@@ -213,7 +297,7 @@ def study(
     points = space.code(np.column_stack(list(cells.values())))
     merged = tuple(note for name, found in typed.items() for note in found.notes(name))
     unit = unit_of.get(response, "")
-    return Study(space, points, table, response, unit, observed[rows], rows, left_out, plan, read, merged)
+    return Study(space, points, table, response, unit, observed[rows], rows, left_out, plan, read, merged, options)
 
 
 def _factors_in(terms: TermSpec, columns: list[str], blocks: str | None) -> list[str] | None:
@@ -236,7 +320,7 @@ def _check_names(table: pd.DataFrame, response: str, factors: list[str], mention
         require_choice(name, factors, "factor")
 
 
-def _usable_rows(columns: dict[str, Floats], exclude: Collection[int]) -> tuple[NDArray[np.intp], dict[int, str]]:
+def _usable_rows(columns: dict[str, Floats], exclude: Collection[int]) -> tuple[Integers, dict[int, str]]:
     gaps = np.array([np.isnan(values) for values in columns.values()])
     usable = np.asarray(~gaps.any(axis=0))
     left_out = {

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri, ndtri, stdtr
 
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.formatting import figures, p_value
 from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.transforms import POWER_LIMIT, best_power, log_likelihoods, require_positive
 from chemwidgets.doe.regression.verdicts import SIGNIFICANCE
-from chemwidgets.doe.space.factors import Floats
 
 
 def normal_scores(values: Floats) -> Floats:
@@ -22,16 +23,15 @@ def normal_scores(values: Floats) -> Floats:
 
 def replicate_finding(study: Study) -> str:
     """How the scatter of repeated runs compares with the spread of all."""
-    groups, values = study.groups, study.observed
-    df = len(values) - groups.max() - 1
+    squares, df = study.pure_error(study.observed)
     if df == 0:
         return "No run is repeated, so the noise cannot be seen directly. Repeat a centre point three times."
-    noise = np.sqrt(((values - study.replicate_means(values)[groups]) ** 2).sum() / df)
-    spread = values.std(ddof=1)
+    noise, spread = np.sqrt(squares / df), study.observed.std(ddof=1)
     meaning = (
         "the factors' effects stand clear of the noise" if 2 * noise**2 < spread**2 else "noise may hide the effects"
     )
-    return f"Replicates scatter by {noise:.2g}, and all runs by {spread:.2g} (standard deviations): {meaning}."
+    scatter = f"Replicates scatter by {figures(noise, 2)}, and all runs by {figures(spread, 2)}"
+    return f"{scatter} (standard deviations): {meaning}."
 
 
 def drift_p_value(model: Model, order: Floats) -> float:
@@ -44,6 +44,18 @@ def drift_p_value(model: Model, order: Floats) -> float:
     explained = (trend @ model.residuals) ** 2 / (trend @ trend)
     noise = max(model.rss - float(explained), 1e-15 * model.rss) / (model.df_residual - 1)
     return float(2 * stdtr(model.df_residual - 1, -np.sqrt(explained / noise)))
+
+
+def drift_finding(model: Model) -> str | None:
+    """Whether the response drifts with the run order, if a column gives that."""
+    if model.study.run_order is None:
+        return None
+    p = drift_p_value(model, model.study.run_order[1][model.study.rows])
+    if np.isnan(p):
+        return "These runs and terms leave nothing to test a drift with."
+    if p < SIGNIFICANCE:
+        return f"The response drifts with the run order ({p_value(p)}). Make the order a factor, to allow for it."
+    return f"Beyond what the model explains, there is no sign of drift with the run order ({p_value(p)})."
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
-from chemwidgets.doe.regression.coded_runs import Study
+from chemwidgets.common.formatting import figures
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.space.factors import Floats, Settings, Space
+from chemwidgets.doe.space.factors import Settings, Space
 from chemwidgets.doe.space.run_points import Layout
-from chemwidgets.doe.space.terms import Basis, Term, resolve_terms
+from chemwidgets.doe.space.terms import Basis
 
-_MOST_CANDIDATES = 120
 TRIANGLE_HEIGHT = 3**0.5 / 2
 
 
@@ -48,7 +48,7 @@ def effect_finding(model: Model) -> str:
     """Which factor moves the response most."""
     swings = {name: float(np.ptp(main_effect(model, name)["prediction"].to_numpy())) for name in model.factors}
     largest = max(swings, key=swings.__getitem__)
-    return f"{largest} moves {model.study.name} most: by {swings[largest]:.3g} {model.study.unit}".strip() + "."
+    return f"{largest} moves {model.study.name} most: by {figures(swings[largest])} {model.study.unit}".strip() + "."
 
 
 def interaction(model: Model, factor: str, by: str) -> dict[float | str, pd.DataFrame]:
@@ -116,8 +116,8 @@ class Surface:
 
     plane: Plane
     prediction: Floats
-    outside: NDArray[np.bool_]
-    impossible: NDArray[np.bool_]
+    outside: Mask
+    impossible: Mask
 
 
 def surface(model: Model, x: str, y: str, settings: Settings | None = None, *, n_points: int = 41) -> Surface:
@@ -128,23 +128,13 @@ def surface(model: Model, x: str, y: str, settings: Settings | None = None, *, n
     return Surface(grid, *map(grid.shape, (columns["prediction"], columns["outside"], impossible)))
 
 
-def candidate_terms(study: Study, chosen: tuple[Term, ...] = ()) -> tuple[Term, ...]:
-    """The terms to offer: those chosen, and all up to second order unless that is very many."""
-    second_order = resolve_terms("saturated", study.space, study.curved)
-    offered = (
-        second_order if len(second_order) <= _MOST_CANDIDATES else resolve_terms("squared", study.space, study.curved)
-    )
-    terms = {*offered, *chosen}
-    return tuple(sorted((t for t in terms if t[0] in study.space.settable), key=lambda t: (len(t), -len(set(t)), t)))
-
-
 def term_effects(model: Model) -> pd.DataFrame:
     """Coefficients for plotting, with the `term` that each belongs to.
 
     A qualitative factor has a row for every level. A second-order term that is not `in_model` has the estimate
     that it would get if it alone were added.
     """
-    offered = Basis(model.space, candidate_terms(model.study, model.basis.terms))
+    offered = Basis(model.space, model.study.candidate_terms(model.basis.terms))
     unexplained = model.decomposition.residuals(offered.matrix(model.study.points))
     unit_rows = np.eye(len(model.estimates))
     names, owners, estimates, variances = [], [], [], []

@@ -5,7 +5,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from chemwidgets.doe.space.factors import Floats, Space
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.formatting import figures
+from chemwidgets.doe.space.factors import Space
 from chemwidgets.doe.space.terms import Basis, Term
 
 
@@ -26,7 +28,7 @@ def natural_mapping(basis: Basis) -> tuple[list[str], Floats]:
 
 def equation(left_side: str, coefficients: pd.DataFrame, space: Space) -> str:
     parts = [
-        f"{'−' if value < 0 else '+'} {abs(value):.8g}" + ("" if name == "Intercept" else f"·{name}")
+        f"{'−' if value < 0 else '+'} {figures(abs(value), 8)}" + ("" if name == "Intercept" else f"·{name}")
         for name, value in coefficients["estimate"].items()
     ]
     keys = []

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chemwidgets.doe.space.factors import Floats
+from chemwidgets.common.arrays import Floats
 from chemwidgets.doe.space.terms import Basis, Term
 
 _RANK_TOLERANCE = 1e-9
@@ -88,6 +88,14 @@ def _estimable(basis: Basis, matrix: Floats) -> tuple[tuple[Term, ...], dict[str
             partners = np.flatnonzero(shares > 1e-6 * max(shares.max(initial=0), 1e-3))
             aliases[basis.name(term)] = tuple(dict.fromkeys(owners[index] for index in partners))
     return tuple(kept), aliases
+
+
+def partial_ss(estimates: Floats, covariance: Floats, span: range) -> float:
+    """How much the residual sum of squares would grow without these columns."""
+    if len(span) == 1:
+        return float(estimates[span.start] ** 2 / covariance[span.start, span.start])
+    part = slice(span.start, span.stop)
+    return float(estimates[part] @ np.linalg.solve(covariance[part, part], estimates[part]))
 
 
 def left_out_errors(residuals: Floats, leverage: Floats) -> Floats:

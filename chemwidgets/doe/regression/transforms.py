@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import boxcox, expit, inv_boxcox, logit
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.formatting import figures
 from chemwidgets.doe.regression.coded_runs import Study
-from chemwidgets.doe.space.factors import Floats
 
 TransformSpec = Literal["log", "box-cox", "logit"] | float | None
 Bounds = tuple[float | None, float | None]
@@ -43,14 +44,20 @@ class Transform:
         with np.errstate(over="ignore"):
             return np.exp(values) if self.kind == "log" else values
 
+    def scale_of(self, response: str) -> str:
+        """In words, such as 'natural log of yield'."""
+        scale = {"log": "natural log", "logit": "logit", "box-cox": f"Box-Cox power {figures(self.power)}"}
+        return response if self.kind == "none" else f"{scale[self.kind]} of {response}"
+
     def describe(self, response: str) -> str:
+        divisor = self.power * self.geometric_mean ** (self.power - 1)
         return {
             "none": response,
             "log": f"ln({response})",
             "logit": f"ln(({response} − {self.low:g}) / ({self.high:g} − {response}))",
-            "box-cox": f"({response}^{self.power:.4g} − 1) / {self.power * self.geometric_mean ** (self.power - 1):.7g}"
+            "box-cox": f"({response}^{figures(self.power, 4)} − 1) / {figures(divisor, 7)}"
             if self.power
-            else f"{self.geometric_mean:.7g}·ln({response})",
+            else f"{figures(self.geometric_mean, 7)}·ln({response})",
         }[self.kind]
 
 

@@ -1,15 +1,12 @@
 """What a model's figures mean, in words."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from chemwidgets.common.errors import listing
+from chemwidgets.common.formatting import figures, p_value
+from chemwidgets.doe.regression.linear_model import LinearModel
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.terms import parents, pretty
-
-if TYPE_CHECKING:
-    from chemwidgets.doe.regression.models import Model
 
 USABLE_SCORE = 0.5
 LARGEST_GAP = 0.2
@@ -17,7 +14,7 @@ SIGNIFICANCE = 0.05
 _HIGH_VIF = 10
 
 
-def verdict(model: "Model") -> str:
+def verdict(model: LinearModel) -> str:
     """A model is usable if R² and Q² are above 0.5 and less than 0.2 apart."""
     r2, q2 = model.r2, model.q2
     if np.isnan(q2):
@@ -32,28 +29,32 @@ def verdict(model: "Model") -> str:
         finding = f"Q² {q2:.2f}: predicts well."
     needed = {parent for term in model.basis.terms for parent in parents(term)} if model.hierarchy else set()
     weak = [
-        (p_value, model.basis.name(term))
-        for term, (_, _, p_value) in model.term_tests.items()
-        if p_value > SIGNIFICANCE and term not in needed and not model.basis.is_fixed(term)
+        (p, model.basis.name(term))
+        for term, (_, _, p) in model.term_tests.items()
+        if p > SIGNIFICANCE and term not in needed and not model.basis.is_fixed(term)
     ]
     return f"{finding} {pretty(max(weak)[1], model.space)} can go." if weak else finding
 
 
-def residual_finding(model: "Model") -> str:
+def residual_finding(model: LinearModel) -> str:
+    """Whether any run is an outlier, in words."""
     if model.outliers:
         return (
             f"{model.study.row_listing(model.outliers)}: further from the model than chance explains. Check the record."
         )
     if np.isnan(model.studentised_residuals).all():
         return "The model leaves too little over for its residuals to be judged."
-    return f"No run is further from the model than chance explains. The residual scatter is {model.residual_sd:.3g}."
+    return (
+        f"No run is further from the model than chance explains. The residual scatter is {figures(model.residual_sd)}."
+    )
 
 
-def prediction_finding(model: "Model", settings: Settings) -> list[str]:
+def prediction_finding(model: LinearModel, settings: Settings) -> list[str]:
+    """The prediction at some settings, with its limits and any doubts, in words."""
     result = {name: values[0] for name, values in model.predict_points(model.study.point(settings)[None]).items()}
     finding = [
-        f"Predicted {model.study.name}: {result['prediction']:.4g} {model.study.unit}".strip() + ".",
-        f"A new run should give {result['low']:.4g} to {result['high']:.4g} (95%).",
+        f"Predicted {model.study.name}: {figures(result['prediction'], 4)} {model.study.unit}".strip() + ".",
+        f"A new run should give {figures(result['low'], 4)} to {figures(result['high'], 4)} (95%).",
     ]
     if result["outside"]:
         finding.append("These settings are outside the studied region, so do not rely on this.")
@@ -62,7 +63,8 @@ def prediction_finding(model: "Model", settings: Settings) -> list[str]:
     return finding[:1] + finding[2:] if np.isnan(result["low"]) else finding
 
 
-def alias_notes(model: "Model") -> list[str]:
+def alias_notes(model: LinearModel) -> list[str]:
+    """A sentence for each term that the runs cannot tell from others."""
     return [
         f"{name} is confounded with {listing(partners)}: these runs cannot tell them apart, so it was left out and "
         "its effect is counted in theirs."
@@ -72,11 +74,11 @@ def alias_notes(model: "Model") -> list[str]:
     ]
 
 
-def notes(model: "Model") -> list[str]:
+def notes(model: LinearModel) -> list[str]:
     return [*model.study.notes, *alias_notes(model), *_doubts(model), *_lack_of_fit(model)]
 
 
-def _doubts(model: "Model") -> list[str]:
+def _doubts(model: LinearModel) -> list[str]:
     if model.df_residual == 0:
         return ["There are as many coefficients as runs, so the fit is exact and has no errors. Use fewer terms."]
     doubts = []
@@ -94,7 +96,7 @@ def _doubts(model: "Model") -> list[str]:
     return doubts
 
 
-def _lack_of_fit(model: "Model") -> list[str]:
+def _lack_of_fit(model: LinearModel) -> list[str]:
     squares, df = model.pure_error
     if df == 0:
         return ["No run is repeated, so lack of fit and reproducibility cannot be judged."]
@@ -103,5 +105,5 @@ def _lack_of_fit(model: "Model") -> list[str]:
     if df == model.df_residual:
         return ["The model has a coefficient for every distinct setting, so lack of fit cannot be tested."]
     if model.lack_of_fit_p < SIGNIFICANCE:
-        return [f"Lack of fit (p = {model.lack_of_fit_p:.2g}): the model misses by more than the replicates differ."]
+        return [f"Lack of fit ({p_value(model.lack_of_fit_p)}): the model misses by more than the replicates differ."]
     return []

@@ -11,8 +11,8 @@ from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression.least_squares import decompose, left_out_errors
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.settings import predictions_for, settings_table
 from chemwidgets.doe.space.factors import Settings
-from chemwidgets.doe.space.settings import predictions_for, settings_table
 
 Replicates = Literal["drop", "keep", "average"]
 
@@ -26,6 +26,7 @@ class AveragedModel(Printable):
     """
 
     model: Model
+    replicates: Replicates
     r2: float
     q2: float
     press: float
@@ -76,6 +77,7 @@ def averaged_model(model: Model, *, replicates: Replicates = "drop") -> Averaged
     press, total_ss = float(errors @ errors), float(((targets - values.mean()) ** 2).sum())
     return AveragedModel(
         model,
+        replicates,
         r2=1 - float(misses @ misses) / model.total_ss,
         q2=1 - press / total_ss if total_ss else np.nan,
         press=press,

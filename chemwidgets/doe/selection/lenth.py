@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
@@ -37,7 +38,7 @@ class Screening(Printable):
 
     @property
     def summary(self) -> str:
-        return f"Beyond Lenth's margin of {self.margin:.3g}: {listing(self.active, 12) or 'no effect'}."
+        return f"Beyond Lenth's margin of {figures(self.margin)}: {listing(self.active, 12) or 'no effect'}."
 
     def _sections(self) -> list[Section]:
         return [self.summary, self.effects]

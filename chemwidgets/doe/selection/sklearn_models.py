@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression.coded_runs import Study, StudyOptions, study
-from chemwidgets.doe.space.factors import Floats, Settings
-from chemwidgets.doe.space.settings import predictions_for, settings_table
+from chemwidgets.doe.regression.settings import predictions_for, settings_table
+from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
 
 

@@ -9,10 +9,9 @@ from itertools import islice
 import numpy as np
 from scipy.special import fdtrc
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.doe.regression.anova import partial_ss
-from chemwidgets.doe.regression.least_squares import Decomposition, left_out_errors
-from chemwidgets.doe.space.factors import Floats
+from chemwidgets.doe.regression.least_squares import Decomposition, left_out_errors, partial_ss
 from chemwidgets.doe.space.terms import Term, parents
 
 MOST_MODELS = 5000

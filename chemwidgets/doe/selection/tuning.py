@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import require_choice
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe.regression.least_squares import decompose
@@ -26,6 +27,8 @@ class Tuning(Printable):
     start: Model
     pinned: frozenset[Term]
     search: Search
+
+    plot = Plots("chemwidgets.doe.plots", path="tuning_path")
 
     @cached_property
     def best(self) -> Model:

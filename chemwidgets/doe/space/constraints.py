@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.tables import split_unit
-from chemwidgets.doe.space.factors import Floats, Space
+from chemwidgets.doe.space.factors import Space
 
 _LONGEST = 300
 

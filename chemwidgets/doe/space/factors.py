@@ -7,15 +7,15 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.reading import Levels
-from chemwidgets.common.tables import annotate, label, numbers, row_numbers, units_of
+from chemwidgets.common.tables import annotate, label, numbers, row_numbers, split_unit, units_of
 from chemwidgets.common.units import convert
 from chemwidgets.doe.space.levels import find_level
 
-Floats = NDArray[np.float64]
 Kind = Literal["numeric", "qualitative", "block", "component"]
 Settings = Mapping[str, float | str]
 
@@ -55,6 +55,20 @@ class Factor:
     def label(self) -> str:
         return label(self.name, self.unit)
 
+    @property
+    def short_name(self) -> str:
+        """Without the unit."""
+        name, unit = split_unit(self.name)
+        return name if name and unit == self.unit else self.name
+
+    def quantity(self, value: float | str) -> str:
+        """Such as '65 °C', or a level's name."""
+        return value if isinstance(value, str) else f"{figures(value, 4)} {self.unit}".strip()
+
+    def at(self, value: float | str) -> str:
+        """Such as 'temp = 65 °C'."""
+        return f"{self.short_name} = {self.quantity(value)}"
+
     @cached_property
     def contrasts(self) -> Floats:
         """A row for each level, then one for their average. Blocks are 0/1; other levels sum to zero."""
@@ -78,10 +92,10 @@ class Factor:
                 )
         return np.array([*indices, np.nan], dtype=float)[typed.codes]
 
-    def values_in(self, table: pd.DataFrame) -> Floats:
-        """This numeric factor's column, in its own unit."""
-        values, unit = number_column(table, self.name), units_of(table).get(self.name)
-        return convert(values, unit, self.unit) if unit and self.unit else values
+    def values_in(self, table: pd.DataFrame, unit: str | None) -> Floats:
+        """This numeric factor's column, converted from `unit` to its own."""
+        values = number_column(table, self.name)
+        return convert(values, unit, self.unit) if unit and self.unit and unit != self.unit else values
 
 
 def level_name(value: object) -> str:
@@ -127,6 +141,23 @@ class Space:
         require_choice(name, self.names, "factor")
         return self.names.index(name)
 
+    @property
+    def coding(self) -> str:
+        """How the factors are coded, in words."""
+        numeric = (self.factors[index] for index in self.of_kind("numeric"))
+        ranges = listing((f"{f.short_name} {figures(f.low, 4)} to {f.quantity(f.high)}" for f in numeric), 12)
+        parts = {
+            "numeric": f"−1 to +1 is {ranges}",
+            "qualitative": "levels sum to zero, with the first at −1",
+            "component": "components are shares of the total",
+            "block": "blocks are against the first",
+        }
+        kinds = {factor.kind for factor in self.factors}
+        return f"Coding: {'; '.join(words for kind, words in parts.items() if kind in kinds)}"
+
+    def factor(self, name: str) -> Factor:
+        return self.factors[self.index(name)]
+
     @cached_property
     def centres(self) -> Floats:
         return np.array([(f.low + f.high) / 2 if f.kind == "numeric" else 0.0 for f in self.factors])
@@ -140,13 +171,18 @@ class Space:
     def encode(self, table: pd.DataFrame) -> Floats:
         """The points of a table. Without a block column, they lie at the average of the blocks."""
         natural = np.full((len(table), len(self.factors)), float(AVERAGED))
+        units = units_of(table)
         for index, factor in enumerate(self.factors):
             if factor.kind == "block" and factor.name not in table.columns:
                 continue
             if factor.name not in table.columns:
                 raise InputError(f"The table has no column {factor.name!r}. It needs one for every factor.")
             synonyms = self.synonyms.get(factor.name, {})
-            natural[:, index] = factor.level_indices(table, synonyms) if factor.levels else factor.values_in(table)
+            natural[:, index] = (
+                factor.level_indices(table, synonyms)
+                if factor.levels
+                else factor.values_in(table, units.get(factor.name))
+            )
         if self.components:
             sums = natural[:, self.components].sum(axis=1)
             if (wrong := np.abs(sums / self.total - 1) > 0.02).any():

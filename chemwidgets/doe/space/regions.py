@@ -7,11 +7,11 @@ from itertools import combinations
 from math import comb
 
 import numpy as np
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
 from chemwidgets.doe.space.constraints import parse_constraints
-from chemwidgets.doe.space.factors import AVERAGED, Floats, Space
+from chemwidgets.doe.space.factors import AVERAGED, Space
 
 TOLERANCE = 1e-7
 _WALK_STEPS = 40
@@ -37,10 +37,10 @@ class Region:
     def is_box(self) -> bool:
         return not (len(self.limits) or self.space.components)
 
-    def meets_constraints(self, points: Floats) -> NDArray[np.bool_]:
+    def meets_constraints(self, points: Floats) -> Mask:
         return np.asarray((points @ self.rows.T <= self.limits + TOLERANCE).all(axis=1))
 
-    def contains(self, points: Floats) -> NDArray[np.bool_]:
+    def contains(self, points: Floats) -> Mask:
         inside = ((points >= self.low - TOLERANCE) & (points <= self.high + TOLERANCE)).all(axis=1)
         inside &= self.meets_constraints(points)
         if self.space.components:

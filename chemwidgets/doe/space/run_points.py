@@ -4,13 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from chemwidgets.doe.space.factors import AVERAGED, Floats, Settings, Space
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.doe.space.factors import AVERAGED, Settings, Space
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """Coded runs, a row each, in the space of their factors."""
+
     space: Space
     points: Floats
 
@@ -25,7 +28,7 @@ class Layout:
         return np.flatnonzero((np.diff(np.sort(self.points, axis=0), axis=0) > 0).sum(axis=0) >= 2).tolist()
 
     @cached_property
-    def groups(self) -> NDArray[np.intp]:
+    def groups(self) -> Integers:
         """A number for each run, shared by replicates within a block and counted by first appearance."""
         numbers: dict[bytes, int] = {}
         return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in self.points.round(10) + 0.0])
@@ -34,12 +37,17 @@ class Layout:
         """The mean of one value a run within each of the `groups`."""
         return np.asarray(np.bincount(self.groups, values) / np.bincount(self.groups))
 
+    def pure_error(self, values: Floats) -> tuple[float, int]:
+        """The sum of squares of one value a run among replicates, and its degrees of freedom."""
+        deviations = values - self.replicate_means(values)[self.groups]
+        return float(deviations @ deviations), int(len(values) - self.groups.max() - 1)
+
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
         """The lowest and highest coded value of each factor."""
         return self.points.min(axis=0), self.points.max(axis=0)
 
-    def beyond_box(self, points: Floats) -> NDArray[np.bool_]:
+    def beyond_box(self, points: Floats) -> Mask:
         low, high = self.box
         beyond = (points < low - 1e-9) | (points > high + 1e-9)
         return np.asarray(beyond[:, self.space.of_kind("numeric", "component")].any(axis=1))
@@ -60,6 +68,26 @@ class Layout:
         if space.components and point[space.components].sum() > 0:
             point[space.components] /= point[space.components].sum()
         return point
+
+    @property
+    def axis_factors(self) -> list[str]:
+        """Those that can lie along the axis of a map."""
+        return [self.space.names[index] for index in self.space.of_kind("component") + self.space.of_kind("numeric")]
+
+    @property
+    def panel_factors(self) -> list[str]:
+        """Those that can change from one map to the next."""
+        return [self.space.names[index] for index in self.space.of_kind("numeric", "qualitative")]
+
+    def map_axes(self, x: str | None = None, y: str | None = None) -> tuple[str, str]:
+        """The factors across and up a map: as given, or else the first that are free."""
+        if len(self.axis_factors) < 2:
+            raise InputError("A map needs two numeric factors. See the main effects and the profiles instead.")
+        free = (name for name in self.axis_factors if name not in (x, y))
+        axes = x or next(free), y or next(free)
+        for name in axes:
+            require_choice(name, self.axis_factors, "numeric factor")
+        return axes
 
     def moved(self, settings: Settings, factor: str, value: float | str) -> dict[str, float | str]:
         """The settings with one factor changed. The rest of a mixture makes room."""

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
-from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.tables import split_unit
-from chemwidgets.doe.space.factors import Floats, Space
+from chemwidgets.doe.space.factors import Space
 
 Term = tuple[int, ...]
 """A product of factors by their positions, in order: (0, 0, 2) is the first squared, times the third."""
@@ -63,6 +63,16 @@ def term_name(term: Term, names: Sequence[str]) -> str:
     return spell("`") if could_clash and parse_term(plain, names) != term else plain
 
 
+def term_names(terms: Iterable[Term], space: Space) -> list[str]:
+    """The names of all but the blocks."""
+    return [term_name(term, space.names) for term in terms if term[0] in space.settable]
+
+
+def in_order(terms: Iterable[Term]) -> list[Term]:
+    """By order, with products before powers."""
+    return sorted(terms, key=lambda term: (len(term), -len(set(term)), term))
+
+
 def pretty(name: str, space: Space) -> str:
     """A term's name for people: 'time × temp²', without the factors' units unless those tell them apart."""
     short = {full: split_unit(full)[0] or full for full in space.names}
@@ -106,20 +116,7 @@ def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierar
         terms |= {parent for term in terms for parent in parents(term)}
     blocks = [(index,) for index in space.of_kind("block")]
     terms = (terms | {(index,) for index in space.components}) - set(blocks)
-    return (*blocks, *sorted(terms, key=lambda term: (len(term), -len(set(term)), term)))
-
-
-def readable_terms(spec: TermSpec, space: Space) -> TermSpec:
-    """The terms that still make sense after the factors have changed."""
-
-    def is_readable(text: str) -> bool:
-        try:
-            resolve_terms([text], space, (), hierarchy=False)
-        except InputError:
-            return False
-        return True
-
-    return spec if isinstance(spec, str) else [text for text in spec if is_readable(text)]
+    return (*blocks, *in_order(terms))
 
 
 @dataclass(frozen=True)
@@ -186,7 +183,7 @@ class Basis:
         return len(term) == 1 and self.space.factors[term[0]].kind in ("block", "component")
 
     @cached_property
-    def _part_table(self) -> NDArray[np.intp]:
+    def _part_table(self) -> Integers:
         order = max([1, *map(len, self.columns)])
         return np.array([column + (-1,) * (order - len(column)) for column in self.columns]).T  # -1: the ones
 

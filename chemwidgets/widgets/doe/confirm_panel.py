@@ -2,16 +2,26 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.tables import append_rows, as_typed
-from chemwidgets.doe.optimum.optimising import Confirmation
-from chemwidgets.widgets.doe.parts import setting_field
+from chemwidgets.widgets.doe.parts import (
+    setting_field,
+)
 from chemwidgets.widgets.doe.state import DoEState
-from chemwidgets.widgets.kit import Axis, Button, ChartGrid, Controls, Field, Finding, Heading, Number, Plot, sidebar
+from chemwidgets.widgets.kit import (
+    Button,
+    ChartGrid,
+    Controls,
+    Field,
+    Finding,
+    Heading,
+    Number,
+    PlotGrid,
+    sidebar,
+)
 
 
 def build(state: DoEState) -> Widget:
@@ -25,7 +35,7 @@ def run_settings(state: DoEState) -> dict[str, float | str]:
     return state.optimum.dialled
 
 
-def confirmations(state: DoEState) -> dict[str, Confirmation]:
+def confirmations(state: DoEState) -> dict[str, doe.Confirmation]:
     results = {name: value for name in state.models if (value := state.confirmation.get(name)) is not None}
     return {name: doe.confirm(state.models[name], run_settings(state), value) for name, value in results.items()}
 
@@ -64,22 +74,5 @@ def _finding(state: DoEState) -> list[str]:
     return found or ["Make one run at these settings, and enter what you measured."]
 
 
-def _plots(state: DoEState) -> list[Plot]:
-    plots, results = [], confirmations(state)
-    for name, model in state.models.items():
-        predicted, observed = model.predict(run_settings(state)).iloc[0], model.study.observed
-        plot = Plot(name, Axis(categories=["Earlier runs", "This run"]), model.study.label, height=340)
-        plot.points(np.linspace(-0.15, 0.15, len(observed)), observed, colour="muted", size=6)
-        plot.band([0.75, 1.25], predicted["low"], predicted["high"], "95% prediction interval", opacity=0.3)
-        plot.line([0.75, 1.25], [predicted["prediction"]] * 2, "Predicted")
-        if result := results.get(name):
-            plot.points(
-                [1],
-                [result.observed],
-                "Measured",
-                colour="good" if result.confirmed else "bad",
-                size=13,
-                marker="diamond",
-            )
-        plots.append(plot)
-    return plots
+def _plots(state: DoEState) -> PlotGrid:
+    return doe.plots.confirmation(state.models, run_settings(state), state.confirmation)

@@ -5,12 +5,12 @@ from typing import cast
 
 from ipywidgets import Widget
 
+from chemwidgets import doe
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.reading import Levels
 from chemwidgets.common.tables import label, notes_of, units_of
-from chemwidgets.doe.columns.clues import Role
-from chemwidgets.doe.space.levels import read_levels
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Button,
@@ -39,7 +39,9 @@ def build(state: DoEState) -> Widget:
     return stack(
         Finding(lambda: _understood(state)),
         Text(lambda: _left_out(state)),
-        reading_card(lambda: state.reading, lambda name, role: state.set_role(name, cast(Role, role)), state.set_unit),
+        reading_card(
+            lambda: state.reading, lambda name, role: state.set_role(name, cast(doe.Role, role)), state.set_unit
+        ),
         Controls(lambda: [more, *_case_fields(state)], inline=True),
         second,
         TableView(lambda: _runs(state)),
@@ -47,7 +49,10 @@ def build(state: DoEState) -> Widget:
 
 
 def _runs(state: DoEState) -> Table:
-    return Table("Runs", state.table, on_edit=state.set_table, muted=state.excluded, labels=state.text_columns)
+    caption = Caption(doe.data_name(state.table))
+    return Table(
+        "Runs", state.table, caption=caption, on_edit=state.set_table, muted=state.excluded, labels=state.text_columns
+    )
 
 
 def _understood(state: DoEState) -> str:
@@ -71,7 +76,7 @@ def _case_fields(state: DoEState) -> list[Field]:
     for name in state.columns_with("qualitative factor", "block"):
         merged, apart = (Levels.of(state.table, name, keep_case=keep) for keep in (False, True))
         if len(merged.names) < len(apart.names):
-            counted = len(read_levels(state.table, name, dict(state.match_case))[0].names) == len(apart.names)
+            counted = len(doe.read_levels(state.table, name, dict(state.match_case))[0].names) == len(apart.names)
             fields.append(Checkbox(f"Capitals tell levels of {name} apart", counted, state.setter("match_case", name)))
     return fields
 

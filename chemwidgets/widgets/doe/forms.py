@@ -11,8 +11,6 @@ from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import read_quantity, split_unit, typed
 from chemwidgets.common.tables.cells import read_number
-from chemwidgets.doe.planning.augmenting import How
-from chemwidgets.doe.planning.choose_kind import Aim
 
 _FACTOR_COLUMNS = ["factor", "low", "high", "unit", "step", "levels"]
 
@@ -33,7 +31,7 @@ class PlanForm:
 
     kind: str | None = None
     n_runs: int | None = 20
-    aim: Aim | None = None
+    aim: doe.Aim | None = None
     terms: str | None = None
     centre_points: int | None = None
     replicates: int = 1
@@ -45,7 +43,7 @@ class PlanForm:
     seed: int = 0
 
     augmenting: bool = False
-    how: How = "best next"
+    how: doe.Augmentation = "best next"
     n_more: int = 4
     distance: float = 1.0
 

@@ -4,18 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from ipywidgets import Widget
 
+from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import append_rows
-from chemwidgets.doe.examples.reactions import RESPONSES
 from chemwidgets.widgets.doe.confirm_panel import run_settings
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, factor_table
 from chemwidgets.widgets.doe.state import DoEState, settings_for
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Chart,
     ChartGrid,
@@ -27,6 +25,7 @@ from chemwidgets.widgets.kit import (
     Note,
     Number,
     Plot,
+    PlotGrid,
     Table,
     TableView,
     sidebar,
@@ -86,10 +85,10 @@ def _start(state: DoEState) -> None:
     lab = state.next_lab.open()
     plan = PlanForm(
         n_runs=min(_FIRST_BUDGET, lab.budget),
-        responses="\n".join(f"{name} ({unit})" for name, unit in RESPONSES.items()),
+        responses="\n".join(f"{name} ({unit})" for name, unit in lab.responses.items()),
     )
-    empty = pd.DataFrame(columns=[*(factor.name for factor in lab.factors), *RESPONSES], dtype=float)
-    roles = {name: "response" if name in RESPONSES else "factor" for name in empty.columns}
+    empty = pd.DataFrame(columns=[*(factor.name for factor in lab.factors), *lab.responses], dtype=float)
+    roles = {name: "response" if name in lab.responses else "factor" for name in empty.columns}
     state.replace(
         {
             "table": empty,
@@ -125,7 +124,7 @@ def _run_design(state: DoEState, form: LabForm) -> None:
 def _verify(state: DoEState, form: LabForm) -> None:
     lab, settings = form.open(), run_settings(state)
     result = lab.run(settings)
-    measured = {name: result[name].item() for name in RESPONSES}
+    measured = {name: result[name].item() for name in lab.responses}
     state.set(lab=replace(form, used=lab.used), confirmed_at=settings, confirmation=measured)
 
 
@@ -146,32 +145,17 @@ def _finding(state: DoEState) -> list[str]:
 def _progress(state: DoEState) -> Plot | None:
     if state.lab is None or not state.lab.used or "yield" not in state.table.columns:
         return None
-    plot = Plot("Measured yields", Axis("Run", whole=True, include=(1, state.lab.budget)), "yield (%)", height=340)
-    plot.points(np.arange(len(state.table)) + 1, state.table["yield"], "Your runs")
-    if state.lab.final:
-        theirs = state.lab.open().reveal(state.lab.final).one_at_a_time["yield"]
-        plot.points(np.arange(len(theirs)) + 1, theirs, "One variable at a time", colour=1, marker="square", size=7)
-    return plot
+    return doe.plots.lab_progress(state.open_lab, state.table, state.lab.final or None)
 
 
-def _true_surfaces(state: DoEState) -> list[Plot] | None:
-    """The truth at the catalyst loading that each approach ended on."""
+def _true_surfaces(state: DoEState) -> PlotGrid | None:
     if state.lab is None or not state.lab.final:
         return None
-    lab = state.lab.open()
-    ends = lab.reveal(state.lab.final).table
-    time, temp = (np.linspace(factor.low, factor.high, 41) for factor in lab.factors[:2])
-    yields = [lab.true_yield(time, temp[:, None], catalyst) for catalyst in ends["catalyst"]]
-    plots = []
-    for (name, end), values in zip(ends.iterrows(), yields, strict=True):
-        title = f"True yield at {end['catalyst']:.2g} {lab.factors[2].unit} catalyst"
-        plot = Plot(title, lab.factors[0].label, lab.factors[1].label)
-        plot.map(time, temp, values, "yield (%)", limits=(np.min(yields), np.max(yields)), contours=True)
-        plots.append(plot.points([end["time"]], [end["temp"]], str(name), colour=5, size=13))
-    return plots
+    return doe.plots.true_surfaces(state.open_lab, state.lab.final)
 
 
 def _comparison(state: DoEState) -> Table | None:
     if state.lab is None or not state.lab.final:
         return None
-    return Table("Where each approach ended", state.lab.open().reveal(state.lab.final).table)
+    lab = state.open_lab
+    return Table("Where each approach ended", lab.reveal(state.lab.final).table, caption=lab.caption)

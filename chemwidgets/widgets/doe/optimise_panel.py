@@ -5,14 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.widgets.doe.forms import lines_of
-from chemwidgets.widgets.doe.maps import axis_factors, axis_fields, chosen_axes, map_plot
-from chemwidgets.widgets.doe.parts import setting_field
+from chemwidgets.widgets.doe.maps import axis_fields, chosen_axes
+from chemwidgets.widgets.doe.parts import (
+    setting_field,
+    shown_table,
+)
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Chart,
@@ -33,14 +34,13 @@ from chemwidgets.widgets.kit import (
 
 _GOALS = {None: "None", "max": "Max", "min": "Min", "target": "Target"}
 _LIMIT_WORDS = {"max": ("At least", "Ideal from"), "min": ("Ideal up to", "At most"), "target": ("At least", "At most")}
-_MAPS = ("Desirability", "Sweet spot", "Design space")
 
 
 def build(state: DoEState) -> Widget:
     return sidebar(
         stack(Controls(lambda: _goal_fields(state)), Controls(lambda: _region_fields(state))),
         Finding(lambda: _finding(state)),
-        TableView(lambda: Table("Predictions at the optimum", state.optimum.predictions)),
+        TableView(lambda: shown_table(doe.exhibits.optimum_predictions(state.optimum))),
         Controls(lambda: _map_fields(state), inline=True),
         Chart(lambda: _map(state)),
         TableView(lambda: _ascent(state)),
@@ -101,7 +101,7 @@ def _region_fields(state: DoEState) -> list[Field]:
         others = {other: value for other, value in state.fixed.items() if other != name}
         state.fixed = others if name in state.fixed else others | {name: state.point[name]}
 
-    fixed, example = state.optimum_options["fixed"], f"{' + '.join(axis_factors(state.study)[:2])} <= 120"
+    fixed, example = state.optimum_options["fixed"], f"{' + '.join(state.study.axis_factors[:2])} <= 120"
     return [
         Heading("Where to search"),
         Chips("Hold fixed", fixed, hold, list(state.point)),
@@ -112,35 +112,18 @@ def _region_fields(state: DoEState) -> list[Field]:
 
 def _map_fields(state: DoEState) -> list[Field] | None:
     axes = axis_fields(state, state.study)
-    return [Select("Map", state.map_kind, state.setter("map_kind"), _MAPS), *axes] if axes else None
+    return [Select("Map", state.map_kind, state.setter("map_kind"), doe.plots.MAP_KINDS), *axes] if axes else None
 
 
 def _map(state: DoEState) -> Plot | None:
-    if len(axis_factors(state.study)) < 2:
+    if len(state.study.axis_factors) < 2:
         return None
-    axes, best, goals = chosen_axes(state, state.study), dict(state.optimum.settings), state.active_goals
-    maps = doe.design_space(state.models, goals, axes["x"], axes["y"], best, constraints=lines_of(state.constraints))
-    values, name, top = {
-        "Desirability": (maps.desirability, "Desirability", 1),
-        "Sweet spot": (maps.specifications_met, f"Specifications met, of {len(goals)}", len(goals)),
-        "Design space": (100 * maps.probability, "Chance of meeting all (%)", 100),
-    }[state.map_kind]
-    runs = next(iter(state.studies.values()))
-    title = f"{state.map_kind}, through the optimum"
-    plot = map_plot(
-        title, runs.space, maps.plane, values, name, limits=(0, top), contours=state.map_kind != "Sweet spot"
-    )
-    place = maps.plane.locate(runs.space, runs.point(best)[None])
-    return plot.points(*place, "Optimum", colour=5, marker="diamond", size=14, tips=[state.optimum.summary])
+    axes = chosen_axes(state, state.study)
+    return doe.plots.optimum_map(state.optimum, axes["x"], axes["y"], kind=state.map_kind, goals=state.active_goals)
 
 
 def _ascent(state: DoEState) -> Table | None:
     """Where to run next, if the optimum is at an edge."""
-    path = ascent_path(state)
-    return None if path is None else Table(f"Path of steepest ascent for {next(iter(state.models))}", path)
-
-
-def ascent_path(state: DoEState) -> pd.DataFrame | None:
     if not state.optimum.at_edge:
         return None
     name, goal = next(iter(state.active_goals.items()))
@@ -148,6 +131,7 @@ def ascent_path(state: DoEState) -> pd.DataFrame | None:
         return None
     levels = {str(factor): value for factor, value in state.optimum.settings.items() if isinstance(value, str)}
     try:
-        return doe.steepest_ascent(state.models[name], goal.goal, fixed=levels | state.optimum_options["fixed"]).path
+        path = doe.steepest_ascent(state.models[name], goal.goal, fixed=levels | state.optimum_options["fixed"]).path
     except InputError:  # a mixture, or a model of higher order
         return None
+    return shown_table(doe.exhibits.ascent(state.models[name], path, descending=goal.goal == "min"))

@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.doe.planning.augmenting import REASONS
-from chemwidgets.doe.space.terms import PRESETS, pretty
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.doe.forms import factor_cells, read_factor_cells
-from chemwidgets.widgets.doe.maps import axis_factors, axis_fields, chosen_axes, map_plot
+from chemwidgets.widgets.doe.maps import axis_fields, chosen_axes
+from chemwidgets.widgets.doe.parts import (
+    shown_table,
+)
 from chemwidgets.widgets.doe.state import DoEState, settings_for
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Chart,
     Chips,
@@ -38,7 +40,6 @@ from chemwidgets.widgets.kit import (
     table_file,
 )
 
-_ENOUGH_POWER = 0.8
 _AIMS = {None: "As the budget allows", "screen": "Screen the factors", "optimise": "Optimise"}
 
 
@@ -48,10 +49,10 @@ def build(state: DoEState) -> Widget:
         TableView(lambda: _factors(state)),
         Finding(lambda: [state.design.summary, state.design.reason, *state.design.notes]),
         Controls(lambda: _sheet_fields(state), inline=True),
-        columns(Chart(lambda: _power(state)), Chart(lambda: _variance(state))),
+        columns(Chart(lambda: doe.plots.power(state.design, state.effect_size)), Chart(lambda: _variance(state))),
         columns(
-            TableView(lambda: Table("Planned runs", state.design.table, digits=6)),
-            TableView(lambda: Table("Alias structure", state.design.aliases, digits=2)),
+            TableView(lambda: Table("Planned runs", state.design.table, digits=6, caption=state.design.caption)),
+            TableView(lambda: shown_table(doe.exhibits.aliases(state.design))),
         ),
     )
 
@@ -61,7 +62,10 @@ def _factors(state: DoEState) -> Table | None:
     if state.plan.augmenting:
         return None
     return Table(
-        title, factor_cells(state.plan_factors), on_edit=lambda cells: state.set(plan_factors=read_factor_cells(cells))
+        title,
+        factor_cells(state.plan_factors),
+        on_edit=lambda cells: state.set(plan_factors=read_factor_cells(cells)),
+        caption=Caption("Plan"),
     )
 
 
@@ -72,7 +76,7 @@ def _setter(state: DoEState, name: str) -> Callable[[Any], None]:
 def _fields(state: DoEState) -> list[Field]:
     plan, sets = state.plan, partial(_setter, state)
     modes = {False: "A new design", True: "More runs"}
-    models = {None: "What the design suits"} | {name: name for name in PRESETS}
+    models = {None: "What the design suits"} | {name: name for name in doe.PRESETS}
     return [
         Select("What to plan", plan.augmenting, sets("augmenting"), modes, buttons=True),
         *(_augment_fields if plan.augmenting else _design_fields)(state),
@@ -117,7 +121,7 @@ def _design_fields(state: DoEState) -> list[Field]:
 
 def _augment_fields(state: DoEState) -> list[Field]:
     plan, sets = state.plan, partial(_setter, state)
-    fields: list[Field] = [Select("Add", plan.how, sets("how"), list(REASONS), buttons=True)]
+    fields: list[Field] = [Select("Add", plan.how, sets("how"), get_args(doe.Augmentation), buttons=True)]
     if plan.how == "best next":
         fields.append(Number("Number of runs", plan.n_more, sets("n_more"), whole=True))
     if plan.how == "axial":
@@ -132,10 +136,15 @@ def _check_fields(state: DoEState) -> list[Field]:
 
 def _sheet_fields(state: DoEState) -> list[Field]:
     return [
-        Download("Run sheet (xlsx)", lambda: table_file("run-sheet.xlsx", state.design.run_sheet()), primary=True),
-        Download("Run sheet (CSV)", lambda: table_file("run-sheet.csv", state.design.run_sheet())),
+        Download("Run sheet (xlsx)", lambda: _sheet(state.design, "xlsx"), primary=True),
+        Download("Run sheet (CSV)", lambda: _sheet(state.design, "csv")),
         Button("Type the results under Data", lambda: _adopt(state)),
     ]
+
+
+def _sheet(design: doe.Design, kind: str) -> Callable[[Progress], File]:
+    """With no title rows, since it is to be filled in and read again."""
+    return table_file(design.caption.file_name("run sheet", kind), design.run_sheet(), "Run sheet")
 
 
 def _adopt(state: DoEState) -> None:
@@ -149,23 +158,9 @@ def _adopt(state: DoEState) -> None:
         state.activity.ask("Replace the runs under Data with this empty run sheet?", {"Replace": fresh})
 
 
-def _power(state: DoEState) -> Plot:
-    power = state.design.power(state.effect_size)[::-1]
-    names = [pretty(name, state.design.space) for name in power.index]
-    title = f"Power: {(power >= _ENOUGH_POWER).sum()} of {len(power)} terms reach {_ENOUGH_POWER:.0%}"
-    x = Axis("Chance of detecting the effect (%)", limits=(0, 100))
-    plot = Plot(title, x, Axis(categories=names), height=max(340, 16 * len(names) + 60))
-    tips = [f"{name}: {value:.0%}" for name, value in zip(names, power, strict=True)]
-    plot.bars(np.arange(len(names)), 100 * power, horizontal=True, tips=tips)
-    return plot.rule(x=100 * _ENOUGH_POWER, name="Usually enough", colour="ink")
-
-
 def _variance(state: DoEState) -> Plot | None:
     design = state.design
-    if len(axis_factors(design.layout)) < 2:
+    if len(design.layout.axis_factors) < 2:
         return None
     axes = chosen_axes(state, design.layout)
-    grid, variance = design.variance_map(axes["x"], axes["y"])
-    title = "Prediction variance, other factors mid-range"
-    plot = map_plot(title, design.space, grid, variance, "× noise variance", scheme="heat", contours=True)
-    return plot.points(*grid.locate(design.space, design.points[-design.n_runs :]), "Planned runs", size=11)
+    return doe.plots.variance(design, axes["x"], axes["y"])

@@ -14,13 +14,6 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
-from chemwidgets.doe.columns.clues import DESIGN_ROLES, FACTOR_ROLES, SINGLE_ROLES, Role
-from chemwidgets.doe.columns.roles import Roles, guess_bounds, is_unwanted, likely_response
-from chemwidgets.doe.examples.reactions import FACTORS
-from chemwidgets.doe.regression.coded_runs import Study, study
-from chemwidgets.doe.regression.fitting import fit_study, fullest_model
-from chemwidgets.doe.selection.averaged import Replicates
-from chemwidgets.doe.space.terms import parents, parse_term, readable_terms
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
@@ -32,8 +25,8 @@ def settings_for(table: pd.DataFrame) -> dict[str, Any]:
 
 class DoEState(State):
     table: SavedTable
-    roles: Mapping[str, Role] = {}  # as the user stated them
-    guesses: Mapping[str, tuple[Role, str]] = {}  # each role with its reason, kept from before the table changed
+    roles: Mapping[str, doe.Role] = {}  # as the user stated them
+    guesses: Mapping[str, tuple[doe.Role, str]] = {}  # each role with its reason, kept from before the table changed
     match_case: Mapping[str, bool] = {}
     recipes: Mapping[str, Recipe] = {}  # by response
     excluded: tuple[int, ...] = ()  # row positions
@@ -48,22 +41,22 @@ class DoEState(State):
     confirmation: Mapping[str, float | None] = {}  # its results
 
     plan: PlanForm = PlanForm()
-    plan_factors: SavedTable = factor_table(FACTORS)
+    plan_factors: SavedTable = factor_table(doe.EXAMPLE_FACTORS)
     lab: LabForm | None = None
 
     response: Annotated[str | None, VIEW] = None
     settings: Annotated[Mapping[str, float | str], VIEW] = {}  # where the profiler and the maps are sliced
     axes: Annotated[Mapping[str, str], VIEW] = {}  # the factor for "x", "y" and "panels"
-    replicates: Annotated[Replicates, VIEW] = "drop"
+    replicates: Annotated[doe.Replicates, VIEW] = "drop"
     map_kind: Annotated[Literal["Desirability", "Sweet spot", "Design space"], VIEW] = "Desirability"
     next_lab: Annotated[LabForm, VIEW] = LabForm()
     effect_size: Annotated[float, VIEW] = 2.0  # for the power, in standard deviations of the noise
 
     @derived
-    def _roles(self) -> Roles:
+    def _roles(self) -> doe.Roles:
         given = {name: role for name, role in self.roles.items() if name in self.table.columns}
         kept = {name: guess for name, guess in self.guesses.items() if name in self.table.columns and name not in given}
-        return Roles(self.table, given, kept)
+        return doe.Roles(self.table, given, kept)
 
     @derived
     def reading(self) -> Reading:
@@ -74,10 +67,10 @@ class DoEState(State):
         return reading
 
     @derived
-    def column_roles(self) -> dict[str, Role]:
+    def column_roles(self) -> dict[str, doe.Role]:
         return self._roles.by_column
 
-    def columns_with(self, *roles: Role) -> list[str]:
+    def columns_with(self, *roles: doe.Role) -> list[str]:
         return [name for name, role in self.column_roles.items() if role in roles]
 
     @property
@@ -88,14 +81,16 @@ class DoEState(State):
     @derived
     def shown_response(self) -> str:
         self._roles.settled()
-        chosen = self.response if self.response in self.columns_with("response") else likely_response(self.column_roles)
+        chosen = (
+            self.response if self.response in self.columns_with("response") else doe.likely_response(self.column_roles)
+        )
         if chosen is None:
             raise InputError("No column is a response. In Data, give one that role, or add a file of results.")
         return chosen
 
     def recipe_for(self, response: str) -> Recipe:
         return self.recipes.get(response) or Recipe(
-            bounds=guess_bounds(self.table, response, self.columns_with("response"))
+            bounds=doe.guess_bounds(self.table, response, self.columns_with("response"))
         )
 
     @derived
@@ -107,20 +102,20 @@ class DoEState(State):
         """The keywords of `doe.fit` that all responses share."""
         self._roles.settled()
         return {
-            "factors": self.columns_with(*FACTOR_ROLES),
+            "factors": self.columns_with(*doe.FACTOR_ROLES),
             "roles": self.column_roles,
             "match_case": {name: apart for name, apart in self.match_case.items() if name in self.table.columns},
             "exclude": [row for row in self.excluded if row < len(self.table)],
         }
 
     @derived
-    def study(self) -> Study:
-        return study(self.table, self.shown_response, **self.study_options)
+    def study(self) -> doe.Study:
+        return doe.study(self.table, self.shown_response, **self.study_options)
 
-    def fit(self, runs: Study) -> doe.Model:
+    def fit(self, runs: doe.Study) -> doe.Model:
         recipe = self.recipe_for(runs.response)
-        terms = readable_terms(recipe.terms, runs.space)
-        return fit_study(runs, terms, hierarchy=self.hierarchy, transform=recipe.transform, bounds=recipe.bounds)
+        terms = runs.readable_terms(recipe.terms)
+        return doe.fit_study(runs, terms, hierarchy=self.hierarchy, transform=recipe.transform, bounds=recipe.bounds)
 
     @derived
     def model(self) -> doe.Model:
@@ -149,8 +144,8 @@ class DoEState(State):
     @derived
     def tuning_start(self) -> doe.Model:
         pinned, transform, bounds = self._tuning_options
-        pinned = readable_terms(pinned, self.study.space)
-        return fullest_model(self.study, pinned, hierarchy=self.hierarchy, transform=transform, bounds=bounds)
+        pinned = self.study.readable_terms(pinned)
+        return doe.fullest_model(self.study, pinned, hierarchy=self.hierarchy, transform=transform, bounds=bounds)
 
     @derived
     def pinned(self) -> list[str]:
@@ -167,9 +162,9 @@ class DoEState(State):
         return lambda progress: tuning.cross_validate(progress=progress)
 
     @derived
-    def studies(self) -> dict[str, Study]:
+    def studies(self) -> dict[str, doe.Study]:
         """The runs of each response that has a goal."""
-        return {name: study(self.table, name, **self.study_options) for name in self._aimed_at}
+        return {name: doe.study(self.table, name, **self.study_options) for name in self._aimed_at}
 
     @derived
     def models(self) -> dict[str, doe.Model]:
@@ -178,11 +173,11 @@ class DoEState(State):
     @derived
     def active_goals(self) -> dict[str, doe.Goal]:
         """The goals chosen. Unasked, the likeliest response is maximised and anything like an impurity minimised."""
-        responses, first = self.columns_with("response"), likely_response(self.column_roles)
+        responses, first = self.columns_with("response"), doe.likely_response(self.column_roles)
         usual = {
-            name: doe.Goal("min" if is_unwanted(name) else "max")
+            name: doe.Goal("min" if doe.is_unwanted(name) else "max")
             for name in responses
-            if name == first or is_unwanted(name)
+            if name == first or doe.is_unwanted(name)
         }
         return {name: goal for name in responses if (goal := self.goals.get(name, usual.get(name)))}
 
@@ -217,6 +212,11 @@ class DoEState(State):
         options = self.design_options
         return lambda progress: make(**options, progress=progress)
 
+    @derived
+    def open_lab(self) -> doe.VirtualLab:
+        """The lab to look at. Runs are made on one of their own, since they spend its budget."""
+        return (self.lab or self.next_lab).open()
+
     def revise(self, **changes: Any) -> None:
         """Change the shown response's recipe, such as `revise(terms="saturated", transform="log")`."""
         self.recipes = {**self.recipes, self.shown_response: replace(self.recipe, **changes)}
@@ -225,20 +225,13 @@ class DoEState(State):
     def chosen_terms(self) -> list[str]:
         """The terms asked for, whether or not they can all be fitted."""
         runs = self.study
-        return runs.term_names(readable_terms(self.recipe.terms, runs.space), hierarchy=self.hierarchy)
+        return runs.term_names(runs.readable_terms(self.recipe.terms), hierarchy=self.hierarchy)
 
     def toggle_term(self, name: str) -> None:
         """Add a term, or drop it. With hierarchy, the terms that are built on it go too."""
-        names = self.study.space.names
-        term = parse_term(name, names)
-        chosen = {text: parse_term(text, names) for text in self.chosen_terms}
-        if term not in chosen.values():
-            self.revise(terms=(*chosen, name))
-            return
-        kept = [
-            text for text, other in chosen.items() if other != term and not (self.hierarchy and term in parents(other))
-        ]
-        self.revise(terms=tuple(kept), pinned=tuple(text for text in self.recipe.pinned if text in kept))
+        terms = self.study.toggled(self.chosen_terms, name, hierarchy=self.hierarchy)
+        dropped = set(self.chosen_terms) - set(terms)
+        self.revise(terms=terms, pinned=tuple(text for text in self.recipe.pinned if text not in dropped))
 
     def toggle_run(self, row: int) -> None:
         """Exclude the run at a position in the table, or restore it."""
@@ -248,7 +241,7 @@ class DoEState(State):
         """Set one factor for the profiler and the maps. The rest of a mixture makes room."""
         self.settings = self.study.moved(self.point, factor, value)
 
-    def _guesses_to_keep(self) -> Mapping[str, tuple[Role, str]]:
+    def _guesses_to_keep(self) -> Mapping[str, tuple[doe.Role, str]]:
         """A guess that the user has worked with stands, so that an edit changes no other column's role."""
         if self._roles.doubt:
             return self.guesses
@@ -262,8 +255,10 @@ class DoEState(State):
         """Take the same table, edited or extended."""
         self.set(table=table, guesses=self._guesses_to_keep())
 
-    def set_role(self, column: str, role: Role) -> None:
-        rivals: dict[str, Role] = dict.fromkeys(self.columns_with(role) if role in SINGLE_ROLES else [], "not used")
+    def set_role(self, column: str, role: doe.Role) -> None:
+        rivals: dict[str, doe.Role] = dict.fromkeys(
+            self.columns_with(role) if role in doe.SINGLE_ROLES else [], "not used"
+        )
         self.set(roles={**self.roles, **rivals, column: role}, guesses=self._guesses_to_keep())
 
     def set_unit(self, column: str, unit: str) -> None:
@@ -283,7 +278,7 @@ class DoEState(State):
         """Add a table's runs. A factor that either table lacks is set aside, so that it costs no run."""
         table = append_rows(self.table, second, match)
         roles = doe.guess_roles(second) | self.column_roles
-        aside = [name for name in table.attrs["partial_columns"] if roles.get(name) in DESIGN_ROLES]
+        aside = [name for name in table.attrs["partial_columns"] if roles.get(name) in doe.DESIGN_ROLES]
         notes = [
             f"{name!r} is in only one of the two tables, so it is not used and every run counts." for name in aside
         ]

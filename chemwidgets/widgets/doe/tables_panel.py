@@ -4,7 +4,10 @@ from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.widgets.doe.parts import by_run, response_fields
+from chemwidgets.widgets.doe.parts import (
+    response_fields,
+    shown_table,
+)
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Code,
@@ -16,7 +19,6 @@ from chemwidgets.widgets.kit import (
     Table,
     TableView,
     Text,
-    columns,
     stack,
 )
 
@@ -28,18 +30,12 @@ def build(state: DoEState) -> Widget:
         Controls(lambda: response_fields(state), inline=True),
         Finding(lambda: [state.model.verdict, *state.model.notes]),
         Code(lambda: state.model.equation),
-        columns(
-            TableView(lambda: Table("Coded coefficients", state.model.coefficients.join(state.model.vif))),
-            TableView(lambda: Table("Analysis of variance", state.model.anova)),
-        ),
-        columns(
-            TableView(lambda: Table("Coefficients in natural units", state.model.natural_coefficients, digits=5)),
-            stack(
-                Controls(lambda: _averaged_fields(state), inline=True),
-                Text(lambda: _averaged_scores(state)),
-                TableView(lambda: _left_out_runs(state)),
-            ),
-        ),
+        TableView(lambda: shown_table(doe.exhibits.coefficients(state.model))),
+        TableView(lambda: shown_table(doe.exhibits.anova(state.model))),
+        TableView(lambda: shown_table(doe.exhibits.natural_coefficients(state.model))),
+        Controls(lambda: _averaged_fields(state), inline=True),
+        Text(lambda: _averaged_scores(state)),
+        TableView(lambda: _left_out_runs(state)),
     )
 
 
@@ -70,4 +66,4 @@ def _left_out_runs(state: DoEState) -> Table | None:
     averaged = _averaged(state)
     if isinstance(averaged, InputError):
         return None
-    return Table("Left-out runs", by_run(state, averaged.left_out))
+    return shown_table(doe.exhibits.left_out_runs(averaged))

@@ -1,15 +1,15 @@
 """The workbench: its panels, and how it takes data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from chemwidgets import doe
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.tables import TableSource, as_table, notes_of
-from chemwidgets.doe.examples.datasets import REAL_DATA
-from chemwidgets.doe.examples.reactions import NOTE
+from chemwidgets.common.reports import Document
+from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.widgets.doe import (
     autotune_panel,
     confirm_panel,
@@ -52,7 +52,7 @@ class DoEWorkbench(App[DoEState]):
         Panel("Confirm", confirm_panel.build),
         Panel("Virtual lab", lab_panel.build),
     )
-    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in doe.REAL_DATA.items()}
 
     def __init__(self, table: TableSource | None = None) -> None:
         settings = settings_for(doe.example() if table is None else as_table(table))
@@ -65,10 +65,21 @@ class DoEWorkbench(App[DoEState]):
 
     @property
     def shows_example(self) -> bool:
-        return NOTE in notes_of(self.state.table)
+        return doe.is_example(self.state.table)
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         return settings_for(read_upload(files[0], **choices))
 
-    def python(self) -> str:
+    def analysis_code(self) -> str:
         return workbench_code(self.state)
+
+    def report(self) -> Callable[[Progress], Document]:
+        """Of the model on screen, with the open panel's figures as they are shown."""
+        model, shown = self.state.model, self.figures()
+
+        def describe(progress: Progress) -> Document:
+            document = model.document()
+            by_title = {figure.title: figure for figure in (*document.figures, *shown)}
+            return replace(document, figures=list(by_title.values()))
+
+        return describe

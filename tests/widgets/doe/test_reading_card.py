@@ -54,7 +54,7 @@ def test_runs_go_by_their_own_names(answered):
     answered.panel = "Residuals"
     runs = driving.tables(answered)["Residuals by run"].frame
     assert runs.index[3:7].tolist() == ["004", "5.10", "5.1", "008"]
-    assert runs["observed"].iloc[4] == 45.3
+    assert runs.filter(like="observed").iloc[4].item() == 45.3
     answered.panel = "Data"
     assert "Vial no 007 left out" in driving.words(answered)
 

@@ -1,0 +1,87 @@
+"""Figures of a fit as a whole, and of the search for one."""
+
+import numpy as np
+
+from chemwidgets.common.formatting import figures, p_value
+from chemwidgets.common.plotting import Axis, Colour, Plot, figure
+from chemwidgets.doe.plots.parts import add_excluded, add_runs
+from chemwidgets.doe.regression.effects import term_effects
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.verdicts import SIGNIFICANCE
+from chemwidgets.doe.selection.tuning import Tuning
+
+_LOWEST_Q2_SHOWN = -0.5
+
+
+@figure
+def coefficients(model: Model, *, unused: bool = False) -> Plot:
+    """The coded coefficients. With `unused`, also what each other second-order term would get if it were added."""
+    effects = term_effects(model)[::-1]
+    effects = effects if unused else effects[effects["in_model"]]
+    names, terms = [model.study.pretty(name) for name in effects.index], effects["term"].tolist()
+    estimates, p_values, low, high = (effects[name].to_numpy() for name in ("estimate", "p_value", "low", "high"))
+    colours: list[Colour] = [
+        "muted" if not used else 0 if p < SIGNIFICANCE else 1
+        for used, p in zip(effects["in_model"], p_values, strict=True)
+    ]
+    tips = [
+        f"{name}: {figures(estimate, 4)}" + (" if added" if colour == "muted" else f"\n{p_value(p)}")
+        for name, estimate, p, colour in zip(names, estimates, p_values, colours, strict=True)
+    ]
+    rows, height = np.arange(len(names)), max(320, 20 * len(names) + 60)
+    x_label = f"Coded effect on {model.modelled}"
+    plot = Plot("Coefficients, with 95% intervals", x_label, Axis(categories=names), height=height)
+    plot.key("Significant", 0, "fill").key("Not significant", 1, "fill")
+    if unused:
+        plot.key("Not in the model", "muted", "fill")
+    plot.bars(rows, estimates, colour=colours, horizontal=True, tips=tips).tagged("terms", terms)
+    plot.error_bars(rows, low, high, horizontal=True)
+    # A bar near zero is too thin to see, so each ends in a dot.
+    plot.points(estimates, rows, colour=colours, size=7, tips=tips).tagged("terms", terms)
+    return plot.captioned(model.caption.adding(model.space.coding))
+
+
+@figure
+def observed(model: Model) -> Plot:
+    """Each run's response against its prediction, in the response's own units."""
+    runs, excluded = model.study, model.excluded_runs
+    plot = Plot("Observed against predicted", f"Predicted {runs.label}", f"Observed {runs.label}", height=320)
+    add_runs(plot.rule(name="Perfect fit"), runs, model.fitted, runs.observed)
+    return add_excluded(plot, runs, excluded["predicted"], excluded["observed"]).captioned(model.caption)
+
+
+@figure
+def summary(model: Model) -> Plot:
+    """R², Q², model validity and reproducibility, beside the least that is acceptable."""
+    names = ["Reproducibility", "Model validity", "Q²", "R²"]
+    values = np.array([model.reproducibility, model.validity, model.q2, model.r2])
+    texts = ["n/a" if np.isnan(value) else f"{value:.2f}" for value in values]
+    plot = Plot("Summary of fit", Axis("Score (1 is best)", limits=(-0.25, 1.3)), Axis(categories=names), height=320)
+    tips = [f"{name}: {figures(value)}" for name, value in zip(names, values, strict=True)]
+    plot.bars(np.arange(4), np.maximum(values, -0.25), colour=[3, 1, 4, 2], horizontal=True, tips=tips)
+    x, y = [0.5, 0.5, np.nan, 0.25, 0.25, np.nan, 0.5, 0.5], [-0.5, 0.5, 0, 0.5, 1.5, 0, 1.5, 3.5]
+    plot.line(x, y, "Least acceptable", colour="ink", width=1, dashed=True)
+    clear_of_line = np.fmax(values, [0.5, 0.25, 0.5, 0.5])
+    return plot.text(clear_of_line + 0.13, np.arange(4), texts).captioned(model.caption)
+
+
+@figure
+def tuning_path(tuning: Tuning, in_use: Model | None = None) -> Plot:
+    """R² and Q² as terms are dropped, with the best model marked, and another if it is `in_use`."""
+    path, best = tuning.path, tuning.best
+    tips = [
+        (f"Without {best.study.pretty(str(step.dropped))}" if step.dropped else "Every term")
+        + f"\nR² {step.r2:.3f}, Q² {step.q2:.3f}"
+        for step in path.itertuples()
+    ]
+    y_label = f"Score (drawn no lower than {_LOWEST_Q2_SHOWN})" if path["q2"].min() < _LOWEST_Q2_SHOWN else "Score"
+    plot = Plot("Autotune path", Axis("Terms in the model", whole=True), y_label, height=320)
+    if in_use:
+        q2 = max(in_use.q2, _LOWEST_Q2_SHOWN)
+        plot.points([len(in_use.terms)], [q2], "In use", colour="ink", size=15, marker="square")
+    tip = f"Best: Q² {best.q2:.3f}"
+    plot.points([len(best.terms)], [best.q2], "Best", colour=2, size=13, marker="diamond", tips=[tip]).tagged("best")
+    for colour, name, values in ((1, "R²", path["r2"]), (0, "Q²", np.maximum(path["q2"], _LOWEST_Q2_SHOWN))):
+        plot.line(path["n_terms"], values, name, colour=colour)
+        plot.points(path["n_terms"], values, colour=colour, tips=tips).tagged("steps")
+    return plot.captioned(best.caption)

@@ -1,0 +1,122 @@
+"""Maps over two factors, which are ternary for a mixture."""
+
+from typing import Any
+
+import numpy as np
+
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import listing, require_choice
+from chemwidgets.common.plotting import Axis, Plot, PlotGrid, figure
+from chemwidgets.doe.optimum.design_space import design_space
+from chemwidgets.doe.optimum.goals import Goals, pair_goals
+from chemwidgets.doe.optimum.optimising import Optimum
+from chemwidgets.doe.planning.designs import Design
+from chemwidgets.doe.plots.parts import held
+from chemwidgets.doe.regression.effects import TRIANGLE_HEIGHT, Plane, coded_steps, surface
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.space.factors import Settings, Space
+
+MAP_KINDS = ("Desirability", "Sweet spot", "Design space")
+_MOST_PANELS = 6
+_SPARSE = np.s_[2::4, 2::4]
+
+
+def _map(title: str, space: Space, grid: Plane, values: Floats, name: str, **style: Any) -> Plot:
+    if not grid.corners:
+        x, y = (space.factors[index].label for index in grid.axes)
+        return Plot(title, x, y, height=340).map(grid.x, grid.y, values, name, **style)
+    top = TRIANGLE_HEIGHT
+    across, up = Axis(limits=(-0.2, 1.2), visible=False), Axis(limits=(-0.09, top + 0.09), visible=False)
+    plot = Plot(title, across, up, height=460, equal_scales=True)
+    plot.map(grid.x, grid.y, values, name, **style).line([0, 1, 0.5, 0], [0, 0, top, 0], colour="ink", width=2.5)
+    return plot.text([0, 1, 0.5], [-0.05, -0.05, top + 0.05], grid.corners)
+
+
+def _over(space: Space, *factors: str) -> str:
+    return f"over {listing(space.factor(name).short_name for name in factors)}"
+
+
+@figure
+def contour(
+    model: Model,
+    x: str | None = None,
+    y: str | None = None,
+    settings: Settings | None = None,
+    *,
+    panels: str | None = None,
+) -> PlotGrid:
+    """The prediction over two factors, with a panel for each level, or the ends and middle, of a third.
+
+    `panels` is by default the first factor that is neither on an axis nor in `settings`; "" gives one map.
+    Other factors are at `settings`, or else mid-range or at their first level.
+    """
+    runs, space, settings = model.study, model.space, dict({} if settings is None else settings)
+    x, y = runs.map_axes(x, y)
+    others = [name for name in runs.panel_factors if name not in (x, y)]
+    if panels is None:
+        panels = next((name for name in others if name not in settings), "")
+    caption = held(model.caption, runs, settings, (x, y, panels))
+    slices = {f"Predicted {runs.name}": settings}
+    if panels:
+        require_choice(panels, others, "factor for the panels called")
+        index = space.index(panels)
+        values = space.natural(index, coded_steps(runs, index, 3))
+        slices = {space.factors[index].at(value): settings | {panels: value} for value in values[:_MOST_PANELS]}
+        if len(values) > _MOST_PANELS:
+            caption = caption.adding(f"The first {_MOST_PANELS} of {len(values)} levels are shown")
+    surfaces = {title: surface(model, x, y, at) for title, at in slices.items()}
+    shown = {title: np.where(each.outside, np.nan, each.prediction) for title, each in surfaces.items()}
+    known = np.concatenate([values[np.isfinite(values)] for values in shown.values()])
+    limits = (known.min(), known.max()) if known.size else None
+    plots = []
+    for title, each in surfaces.items():
+        plots.append(_map(title, space, each.plane, shown[title], runs.label, limits=limits, contours=True))
+        if (impossible := (each.impossible & ~each.outside)[_SPARSE]).any():
+            places = (grid[_SPARSE][impossible] for grid in np.meshgrid(each.plane.x, each.plane.y))
+            plots[-1].points(next(places), next(places), "Impossible value", colour="bad", marker="cross", size=7)
+    if model.transform.kind != "none":
+        caption = caption.adding("Predictions are transformed back")
+    if any(each.outside.any() for each in surfaces.values()):
+        caption = caption.adding("Blank areas are outside the studied region")
+    by = f", by {space.factor(panels).short_name}" if panels else ""
+    return PlotGrid(f"Contours {_over(space, x, y)}{by}", plots, caption)
+
+
+@figure
+def optimum_map(
+    optimum: Optimum,
+    x: str | None = None,
+    y: str | None = None,
+    *,
+    kind: str = "Desirability",
+    goals: Goals | None = None,
+) -> Plot:
+    """A slice through the optimum: its "Desirability", "Sweet spot" or "Design space". `goals` replace its own."""
+    require_choice(kind, MAP_KINDS, "kind of map")
+    aims = pair_goals(optimum.models, goals) if goals else optimum.aims
+    runs, best = aims[0][0].study, {str(name): value for name, value in optimum.settings.items()}
+    x, y = runs.map_axes(x, y)
+    goals = {model.response: goal for model, goal in aims}
+    maps = design_space(optimum.models, goals, x, y, best, constraints=optimum.constraints)
+    values, name, top = {
+        "Desirability": (maps.desirability, "Desirability", 1),
+        "Sweet spot": (maps.specifications_met, f"Specifications met, of {len(aims)}", len(aims)),
+        "Design space": (100 * maps.probability, "Chance of meeting all (%)", 100),
+    }[kind]
+    title = f"{kind} {_over(runs.space, x, y)}"
+    plot = _map(title, runs.space, maps.plane, values, name, limits=(0, top), contours=kind != "Sweet spot")
+    across, up = maps.plane.locate(runs.space, runs.point(best)[None])
+    plot.points(across, up, "Optimum", colour=5, marker="diamond", size=14, tips=[optimum.summary])
+    wanted = "; ".join(goal.describe(model) for model, goal in aims)
+    return plot.captioned(held(optimum.caption, runs, best, (x, y)).adding(f"Goals: {wanted}"))
+
+
+@figure
+def variance(design: Design, x: str | None = None, y: str | None = None, settings: Settings | None = None) -> Plot:
+    """The variance of the fitted mean that a design will give, with its runs."""
+    x, y = design.layout.map_axes(x, y)
+    grid, values = design.variance_map(x, y, settings)
+    title = f"Prediction variance {_over(design.space, x, y)}"
+    plot = _map(title, design.space, grid, values, "× noise variance", scheme="heat", contours=True)
+    plot.points(*grid.locate(design.space, design.points[-design.n_runs :]), "Planned runs", size=11)
+    return plot.captioned(held(design.caption, design.layout, settings, (x, y)))

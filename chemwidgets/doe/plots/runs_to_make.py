@@ -1,0 +1,84 @@
+"""Figures for the bench: a design's power, the verifying run, and the virtual lab."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import listing
+from chemwidgets.common.formatting import figures, percent
+from chemwidgets.common.plotting import Axis, Colour, Plot, PlotGrid, figure
+from chemwidgets.doe.examples.virtual_lab import VirtualLab
+from chemwidgets.doe.optimum.goals import Models, listed
+from chemwidgets.doe.optimum.optimising import confirm
+from chemwidgets.doe.planning.designs import Design
+from chemwidgets.doe.plots.parts import held
+from chemwidgets.doe.space.factors import Settings
+from chemwidgets.doe.space.terms import pretty
+
+_ENOUGH_POWER = 0.8
+
+
+@figure
+def power(design: Design, effect: float = 2.0, noise: float = 1.0) -> Plot:
+    """Each term's chance of being found, as `design.power` gives it."""
+    chances = design.power(effect, noise)[::-1]
+    names = [pretty(name, design.space) for name in chances.index]
+    title = f"Power: {(chances >= _ENOUGH_POWER).sum()} of {len(chances)} terms reach {percent(_ENOUGH_POWER)}"
+    x = Axis("Chance of detecting the effect (%)", limits=(0, 100))
+    plot = Plot(title, x, Axis(categories=names), height=max(340, 16 * len(names) + 60))
+    tips = [f"{name}: {percent(value, 2)}" for name, value in zip(names, chances, strict=True)]
+    plot.bars(np.arange(len(names)), 100 * chances, horizontal=True, tips=tips)
+    plot.rule(x=100 * _ENOUGH_POWER, name="Usually enough", colour="ink")
+    caption = design.caption.holding(f"effect = {figures(effect / noise)} × noise SD")
+    return plot.captioned(caption.adding("Tests are at the 5% level"))
+
+
+@figure
+def confirmation(
+    models: Models, settings: Settings | None = None, measured: Mapping[str, float | None] | None = None
+) -> PlotGrid:
+    """The prediction for a run at `settings`, beside the earlier runs and what was `measured`, by response."""
+    fitted, plots = listed(models), []
+    first = fitted[0]
+    settings = first.space.settings(first.study.point(settings))
+    for model in fitted:
+        predicted, observed = model.predict(settings).iloc[0], model.study.observed
+        plot = Plot(model.study.name, Axis(categories=["Earlier runs", "This run"]), model.study.label, height=340)
+        plot.points(np.linspace(-0.15, 0.15, len(observed)), observed, colour="muted", size=6)
+        plot.band([0.75, 1.25], predicted["low"], predicted["high"], "95% prediction interval", opacity=0.3)
+        plot.line([0.75, 1.25], [predicted["prediction"]] * 2, "Predicted")
+        if (value := (measured or {}).get(model.response)) is not None:
+            confirmed = confirm(model, settings, value).confirmed
+            colour: Colour = "good" if confirmed else "bad"
+            name = f"Measured, {'within' if confirmed else 'outside'} it"
+            plot.points([1], [value], name, colour=colour, size=13, marker="diamond")
+        plots.append(plot)
+    caption = replace(first.caption, response=listing(model.caption.response for model in fitted))
+    return PlotGrid("Verifying run", plots, held(caption, first.study, settings))
+
+
+@figure
+def lab_progress(lab: VirtualLab, runs: pd.DataFrame, final: Settings | None = None) -> Plot:
+    """The yields of `runs`; given your `final` settings, beside those of one variable at a time."""
+    plot = Plot("Measured yields", Axis("Run", whole=True, include=(1, lab.budget)), "yield (%)", height=340)
+    plot.points(np.arange(len(runs)) + 1, runs["yield"], "Your runs")
+    if final is not None:
+        theirs = lab.reveal(final).one_at_a_time["yield"]
+        plot.points(np.arange(len(theirs)) + 1, theirs, "One variable at a time", colour=1, marker="square", size=7)
+    return plot.captioned(lab.caption)
+
+
+@figure
+def true_surfaces(lab: VirtualLab, final: Settings) -> PlotGrid:
+    """The truth at the catalyst loading that each approach ended on."""
+    ends = lab.reveal(final).table
+    time, temp = (np.linspace(factor.low, factor.high, 41) for factor in lab.factors[:2])
+    yields = [lab.true_yield(time, temp[:, None], catalyst) for catalyst in ends["catalyst"]]
+    plots = []
+    for (name, end), values in zip(ends.iterrows(), yields, strict=True):
+        plot = Plot(f"{name}: {lab.factors[2].at(end['catalyst'])}", lab.factors[0].label, lab.factors[1].label)
+        plot.map(time, temp, values, "yield (%)", limits=(np.min(yields), np.max(yields)), contours=True)
+        plots.append(plot.points([end["time"]], [end["temp"]], "Final settings", colour=5, size=13))
+    return PlotGrid("True yield", plots, lab.caption)

@@ -1,0 +1,55 @@
+"""The Python that reproduces a model."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.scripts import call, variable
+from chemwidgets.common.tables import split_unit, table_code, units_of
+from chemwidgets.doe.regression.coded_runs import Study
+from chemwidgets.doe.regression.models import Model
+
+
+def opening_code(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
+    """The imports, and the runs as `table`. The columns in `labels` are written as they were typed."""
+    return f"import pandas as pd\n\nfrom chemwidgets import doe\n\n{table_code(table, labels=labels)}"
+
+
+def fit_code(source: Model | Study, name: str = "model") -> str:
+    """The statement that makes a model, or its coded runs, again from `table`."""
+    runs = source.study if isinstance(source, Model) else source
+    function, keywords = "doe.study", _study_keywords(runs)
+    if isinstance(source, Model):
+        function, keywords = "doe.fit", keywords | _model_keywords(source)
+    variable("table", runs.table)
+    return f"{variable(name, source)} = {call(function, runs.table, runs.response, **keywords)}"
+
+
+def _study_keywords(runs: Study) -> dict[str, Any]:
+    """Those that were given, and what was guessed, so that nothing need be guessed again."""
+    table, given = runs.table, runs.options
+    factors = [runs.space.factors[index] for index in runs.space.settable]
+    blocks = [runs.space.names[index] for index in runs.space.of_kind("block")]
+    ordered = {f.name: f.levels for f in factors if f.levels and isinstance(table[f.name].dtype, pd.CategoricalDtype)}
+    return {
+        "factors": [factor.name for factor in factors],
+        **given,
+        "levels": {name: list(levels) for name, levels in (ordered | dict(given["levels"] or {})).items()},
+        "qualitative": [f.name for f in factors if f.levels and table[f.name].dtype.kind in "iuf"] or None,
+        "blocks": blocks[0] if blocks else given["blocks"],
+        "exclude": runs.excluded or None,
+        "units": {name: unit for name, unit in units_of(table).items() if unit != split_unit(name)[1]},
+    }
+
+
+def _model_keywords(model: Model) -> dict[str, Any]:
+    scale = model.transform
+    bounds = tuple(None if np.isinf(end) else end for end in (scale.low, scale.high))
+    return {
+        "terms": model.terms,
+        "hierarchy": None if model.hierarchy else False,
+        "transform": {"none": None, "box-cox": scale.power}.get(scale.kind, scale.kind),
+        "bounds": None if bounds == (None, None) else bounds,
+    }

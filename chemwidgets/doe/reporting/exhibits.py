@@ -1,0 +1,115 @@
+"""Results as tables that can be read alone: each heading says what it holds."""
+
+import pandas as pd
+
+from chemwidgets.common.reports import Exhibit
+from chemwidgets.common.tables import label
+from chemwidgets.doe.optimum.optimising import Optimum
+from chemwidgets.doe.planning.designs import Design
+from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.selection.averaged import AveragedModel
+from chemwidgets.doe.selection.tuning import Tuning
+from chemwidgets.doe.space.factors import Factor
+
+_SCORES = {"p_value": "p-value", "n_terms": "terms", "r2": "R²", "q2": "Q²"}
+_INFERENCE = {
+    "std_error": "standard error",
+    "low": "95% lower limit",
+    "high": "95% upper limit",
+    "vif": "VIF",
+    **_SCORES,
+}
+_NEW_RUN = {"low": "95% lower limit for a new run", "high": "95% upper limit for a new run"}
+
+
+def _coding(factor: Factor, column: int) -> str:
+    """What one of a factor's columns in the model matrix stands for."""
+    if factor.kind == "component":
+        return "share of the total"
+    if not factor.levels:
+        return f"−1 is {factor.quantity(factor.low)}, +1 is {factor.quantity(factor.high)}"
+    first = f"{0 if factor.kind == 'block' else '−1'} is {factor.levels[0]}"
+    return f"{first}, +1 is {factor.levels[column + 1]}"
+
+
+def _codings(factors: list[Factor]) -> pd.Series:
+    by_column = {name: _coding(factor, at) for factor in factors for at, name in enumerate(factor.column_names)}
+    return pd.Series(by_column, name="coding", dtype=object)
+
+
+def coefficients(model: Model) -> Exhibit:
+    """In coded units, with each factor's coding."""
+    frame = model.coefficients.join([model.vif, _codings(list(model.space.factors))]).rename_axis("term")
+    headings = {"estimate": f"coded effect on {model.modelled}", **_INFERENCE}
+    return Exhibit("Coded coefficients", frame.rename(columns=headings), model.caption.adding(model.space.coding))
+
+
+def natural_coefficients(model: Model) -> Exhibit:
+    """With the factors in their own units."""
+    factors = model.space.factors
+    units = pd.Series({f.name: f"in {f.unit}" for f in factors if f.unit and not f.levels}, dtype=object)
+    codings = pd.concat([units, _codings([factor for factor in factors if factor.levels])])
+    frame = model.natural_coefficients.assign(**{"unit or coding": codings})
+    headings = {"estimate": f"effect per unit on {model.modelled}", **_INFERENCE}
+    return Exhibit("Coefficients in natural units", frame.rename(columns=headings), model.caption, digits=5)
+
+
+def anova(model: Model) -> Exhibit:
+    """With partial sums of squares."""
+    unit, squared = model.study.unit, model.modelled
+    if model.transform.kind == "none" and unit:
+        squared = label(model.study.name, f"{unit}²" if unit.isalpha() or unit == "%" else f"({unit})²")
+    headings = {"sum_of_squares": f"partial sum of squares of {squared}", "mean_square": "mean square", **_SCORES}
+    return Exhibit("Analysis of variance", model.anova.rename(columns=headings), model.caption)
+
+
+def residuals(model: Model) -> Exhibit:
+    """A row for each run, used or excluded, in the table's order."""
+    runs = model.study
+    frame = pd.concat([model.runs, model.excluded_runs]).loc[sorted([*runs.rows, *runs.excluded])]
+    if runs.excluded:
+        frame["excluded"] = frame.index.isin(runs.excluded)
+    headings = {
+        "observed": f"observed {runs.label}",
+        "predicted": f"predicted {runs.label}",
+        "residual": f"residual of {model.modelled}",
+        "studentised": "studentised residual",
+        "left_out_error": f"leave-one-out error in {model.modelled}",
+    }
+    return Exhibit("Residuals by run", runs.by_run(frame).rename(columns=headings), model.caption)
+
+
+def left_out_runs(averaged: AveragedModel) -> Exhibit:
+    """A row for each of the models that were averaged."""
+    model = averaged.model
+    headings = {"r2": "R² without this run", "error": f"error in {model.modelled}"}
+    frame = model.study.by_run(averaged.left_out).rename(columns=headings)
+    treated = {"drop": "first kept", "average": "averaged", "keep": "all kept"}[averaged.replicates]
+    return Exhibit("Left-out runs", frame, model.caption.holding(f"replicates {treated}"))
+
+
+def tuning_steps(tuning: Tuning) -> Exhibit:
+    """A row for each step of the elimination."""
+    headings = _SCORES | {"dropped": "term dropped", "q2": f"Q² for {tuning.start.modelled}"}
+    return Exhibit("Autotune steps", tuning.path.rename(columns=headings), tuning.start.caption)
+
+
+def optimum_predictions(optimum: Optimum) -> Exhibit:
+    """A row for each response, with the settings beside it."""
+    space = optimum.models[0].space
+    frame = optimum.predictions.set_axis(pd.Index([model.study.label for model in optimum.models], name="response"))
+    settings = {f"at {space.factor(str(name)).label}": value for name, value in optimum.settings.items()}
+    return Exhibit("Predictions at the optimum", frame.rename(columns=_NEW_RUN).assign(**settings), optimum.caption)
+
+
+def ascent(model: Model, path: pd.DataFrame, *, descending: bool = False) -> Exhibit:
+    """The `path` of `steepest_ascent`."""
+    headings = {"prediction": f"predicted {model.study.label}", **_NEW_RUN, "outside": "outside the studied region"}
+    frame = path.rename(columns=headings).rename_axis("coded distance")
+    return Exhibit(f"Path of steepest {'descent' if descending else 'ascent'}", frame, model.caption)
+
+
+def aliases(design: Design) -> Exhibit:
+    """What each term of a design is confounded or correlated with."""
+    frame = design.aliases.rename(columns=lambda name: name.replace("_", " "))
+    return Exhibit("Alias structure", frame, design.caption, digits=2)
