@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
@@ -14,6 +15,7 @@ from chemwidgets.tga.physics.programmes import Programme
 
 SIMULATED_MATERIAL = Caption("Simulated material")
 _LONGEST_LABEL = 22
+_LONGEST_LIST = 50
 
 
 class CaptionedTable(pd.DataFrame):
@@ -29,12 +31,20 @@ class CaptionedTable(pd.DataFrame):
         result.attrs, result.caption, result.confidence = table.attrs, caption, confidence
         return result
 
+    def arrays(self, *names: str) -> list[Floats]:
+        """Columns, without the copy of `attrs` that pandas makes for each Series."""
+        values = self.to_numpy()
+        return [values[:, self.columns.get_loc(name)].astype(float) for name in names]
+
 
 def caption_of(runs: Sequence[Run], response: str = "") -> Caption:
     """It names their files and their measured heating rates."""
     names = dict.fromkeys("Simulated runs" if run.instrument == "simulated" else run.source or run.name for run in runs)
     rates = listing((figures(run.heating_rate) for run in runs), 12)
-    return Caption(listing(names, 6), response, details=(f"Heated at {rates} K/min",))
+    data = listing(names)
+    if len(data) > _LONGEST_LIST and len(names) > 1:
+        data = f"{next(iter(names))} and {len(names) - 1} more"
+    return Caption(data, response, details=(f"Measured at {rates} K/min",))
 
 
 def run_labels(runs: Sequence[Run], numbers: Sequence[int] | None = None) -> list[str]:

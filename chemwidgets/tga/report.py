@@ -2,6 +2,8 @@
 
 from importlib.metadata import version
 
+import pandas as pd
+
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import figure_code
@@ -41,13 +43,19 @@ def describe(fit: Fit) -> Document:
         "Pyrolysis kinetics from thermogravimetry",
         fit.caption,
         f"{fit.verdict} The residue is {fit.residue:.1%}.",
-        fit.reading,
+        _reading(fit),
         " ".join([_model(fit), *(_BY_HAND if fit.is_adjusted else (_search(fit), _count(fit), _intervals(fit)))]),
         drawn,
         exhibits,
         [*fit.notes, *notes_on(fit.runs)],
         "\n".join(lines) + "\n",
     )
+
+
+def _reading(fit: Fit) -> pd.DataFrame:
+    """Said once, if every file was read alike."""
+    first, *others = (run.reading for run in fit.runs)
+    return first if all(map(first.equals, others)) else fit.reading
 
 
 def _model(fit: Fit) -> str:

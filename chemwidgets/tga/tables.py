@@ -106,11 +106,12 @@ def energies(result: Energies) -> Exhibit:
 
 def forecast(result: Forecast) -> Exhibit:
     """A row a moment of the programme."""
-    table = _headed(
-        in_lab_units(result, ["mass", "low", "high"]), _limits(result.confidence) | {"mass": "dry mass left"}
-    )
-    table["mass loss rate (%/min)"] = PERCENT_PER_MINUTE * table.pop("rate (1/s)")
-    return Exhibit("Predicted curve", table, result.caption)
+    time, kelvin, mass, low, high, rate = result.arrays("time", "temperature", "mass", "low", "high", "rate")
+    limits = _limits(result.confidence)
+    table = {"time (min)": time / 60, "temperature (°C)": celsius(kelvin), "dry mass left (%)": 100 * mass}
+    table |= {f"{limits['low']} (%)": 100 * low, f"{limits['high']} (%)": 100 * high}
+    table["mass loss rate (%/min)"] = PERCENT_PER_MINUTE * rate
+    return Exhibit("Predicted curve", pd.DataFrame(table), result.caption)
 
 
 def scores(comparison: Comparison) -> Exhibit:

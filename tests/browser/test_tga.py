@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import docx
 import pytest
 from playwright.sync_api import expect
 
@@ -28,6 +29,11 @@ def test_drag_a_peak_then_fit_real_files(page, reference_data):
         harness.open_panel(page, "Fit")
         expect(finding).to_contain_text("components match 4 runs to 0.5")
         assert harness.layout_faults(page) == []
+        assert harness.download(page, "Download Residuals as PNG").read_bytes().startswith(b"\x89PNG")
+        table = harness.download(page, "Download Components, with 95% intervals as CSV")
+        assert "E, 95% CI (kJ/mol)" in table.read_text("utf-8-sig")
+        harness.press(page, "Report")
+        assert "'FSRI_TGA_N2_3K_1.csv'" in docx.Document(harness.download(page, "Word document")).paragraphs[-1].text
         harness.open_panel(page, "Export")
         components = json.loads(harness.download(page, "Download JSON").read_text())["components"]
         assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(223, rel=0.1)

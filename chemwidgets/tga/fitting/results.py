@@ -148,7 +148,7 @@ class Fit(Result):
             f"the temperatures of {programme.name}" if isinstance(programme, Run) else describe_programme(programme)
         )
         table = annotate(table, units={"time": "s", "temperature": "K", "rate": "1/s"})
-        return Forecast.of(table, self.caption.holding(heating), confidence)
+        return Forecast.of(table, self.caption.holding(f"programme = {heating}"), confidence)
 
     def time_to_loss(self, loss: float, temperature: float, confidence: float = 0.95) -> pd.Series:
         """The `time` in s, with `low` and `high`, to lose a fraction of the dry mass at a fixed temperature (K)."""

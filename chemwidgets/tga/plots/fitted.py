@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import whole_number
 from chemwidgets.common.formatting import percent
@@ -68,17 +70,19 @@ def selection(fit: Fit) -> Plot:
 def forecast_mass(forecast: Forecast) -> Plot:
     """The predicted mass against time, with its confidence band."""
     plot = Plot("Predicted mass", TIME, Axis("Mass (% of dry)", include=(100,)))
-    minutes, low, high = forecast["time"] / 60, 100 * forecast["low"], 100 * forecast["high"]
-    if low.notna().any():
-        plot.band(minutes, low, high, f"{percent(forecast.confidence)} confidence interval")
-    return plot.line(minutes, 100 * forecast["mass"], "Prediction").captioned(forecast.caption)
+    time, mass, low, high = forecast.arrays("time", "mass", "low", "high")
+    if np.isfinite(low).any():
+        plot.band(time / 60, 100 * low, 100 * high, f"{percent(forecast.confidence)} confidence interval")
+    return plot.line(time / 60, 100 * mass, "Prediction").captioned(forecast.caption)
 
 
 @figure
 def forecast_temperature(forecast: Forecast) -> Plot:
     """The programme that a forecast follows."""
     plot = Plot("Temperature programme", TIME, TEMPERATURE).captioned(replace(forecast.caption, response=""))
-    return plot.line(forecast["time"] / 60, celsius(forecast["temperature"]), "Programme", colour=1)
+    time, kelvin = forecast.arrays("time", "temperature")
+    corners = np.r_[True, ~np.isclose(np.diff(time, 2), 0) | ~np.isclose(np.diff(kelvin, 2), 0), True]
+    return plot.line(time[corners] / 60, celsius(kelvin[corners]), "Programme", colour=1)
 
 
 def _curves(fit: Fit, against: Against, numbers: Numbers) -> Iterator[tuple[tuple[str, int], Floats, Floats, Floats]]:

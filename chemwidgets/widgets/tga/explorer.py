@@ -12,6 +12,7 @@ from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.files import File, read_file
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reports import Document
+from chemwidgets.common.scripts import writing_script
 from chemwidgets.common.tables import TableSource
 from chemwidgets.widgets.kit import App, Panel, Pending
 from chemwidgets.widgets.tga import (
@@ -75,7 +76,8 @@ class TGAExplorer(App[TGAState]):
         return {"runs": by_heating_rate(tga.as_runs(runs)), "sources": sources, "origin": "files"}
 
     def analysis_code(self) -> str:
-        return explorer_code(self.state)
+        with writing_script():
+            return explorer_code(self.state)
 
     def report(self) -> Callable[[Progress], Document]:
         state = self.state
