@@ -15,7 +15,7 @@ from chemwidgets.common.formatting import printable
 from chemwidgets.common.plotting.framing import frame, placed_layers
 from chemwidgets.common.plotting.layers import Axis, Colour, Layer, Layers
 from chemwidgets.common.plotting.maps import Map, scheme_colours
-from chemwidgets.common.plotting.scales import Limits, choose_ticks, extent, from_screen
+from chemwidgets.common.plotting.scales import Limits, choose_ticks, extent, from_screen, ticks_within
 from chemwidgets.common.plotting.thinning import cloud_dots
 
 # The light theme's, as in the kit's theme.css.
@@ -25,6 +25,7 @@ _MARKERS = {"circle": "o", "points": "o", "cross": "P", "diamond": "D", "square"
 _POINTS_IN_A_PIXEL = 0.65
 _MOST_MARKERS, _MOST_VECTOR_DOTS, _MOST_DOTS = 300, 2_000, 20_000
 _MAP_PIXELS = 300
+_TICK_CHARACTERS_IN_AN_INCH = 14
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -118,7 +119,8 @@ def _set_axis(ax: Any, name: str, axis: Axis, limits: Limits) -> None:
         side.get_major_locator().set_params(nbins=6, steps=[1, 2, 5, 10])
         side.get_major_formatter().set_useOffset(False)
         return
-    ticks = choose_ticks(axis, limits)
+    room = ax.bbox.width / ax.figure.dpi * _TICK_CHARACTERS_IN_AN_INCH
+    ticks = ticks_within(axis, limits, room) if name == "x" else choose_ticks(axis, limits)
     is_crowded = name == "x" and axis.categories is not None and sum(len(text) + 2 for text in ticks.values()) > 60
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     side.set_ticks([from_screen(at, axis.log) for at in ticks], list(map(printable, ticks.values())), **slant, **_PLAIN)
