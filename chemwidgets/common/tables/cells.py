@@ -36,8 +36,9 @@ _MEASUREMENT = re.compile(r"-?\d+[.,](?:\d{3,}|[03-9]\d)|-?0[.,]\d+")  # no iden
 _OTHER_MARK = {".": ",", ",": "."}
 _LONGEST_NUMBER = 80
 _EXACT_INTEGERS = 2**53
+_FORMULA_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
 # "Na" and "None" can be levels of a factor, so a text column has fewer ways to spell a gap.
-TEXT_GAPS = frozenset({"", "n/a", "N/A", "#N/A", "NA", "NaN", "nan", "NULL"})
+TEXT_GAPS = frozenset({"", "n/a", "N/A", "NA", "NaN", "nan", "NULL", *_FORMULA_ERRORS})
 _NUMBER_GAPS = frozenset({"", "n/a", "#n/a", "na", "n.a.", "nan", "null", "-", "--", "–", "—", "?", "."})
 _ESCAPED_FORMULAS = ("'=", "'+", "'-", "'@")
 

@@ -12,7 +12,7 @@ from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables.annotations import label, units_of
-from chemwidgets.common.tables.origin import as_typed
+from chemwidgets.common.tables.origin import as_typed, source_name
 
 _FORMULA = re.compile(r"(?s)(?![+-]\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?\Z)\s*[=+\-@].")  # -0.50 is only a number
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\\x00-\x1f]")
@@ -96,6 +96,7 @@ def table_code(table: pd.DataFrame, variable: str = "table", labels: Collection[
     The columns in `labels` hold identifiers or levels, and are written as they were typed.
     """
     codes = f'\n{variable}.attrs["codes"] = {table.attrs["codes"]!r}' if table.attrs.get("codes") else ""
+    origin = f'\n{variable}.attrs["origin"] = {source_name(table)!r}  # for captions' if source_name(table) else ""
     scripts.variable(variable, table)
     if table.size > _MOST_CELLS_IN_CODE:
         file = scripts.needed_file(
@@ -111,7 +112,7 @@ def table_code(table: pd.DataFrame, variable: str = "table", labels: Collection[
         values = [None if pd.isna(cell) else cell if isinstance(cell, int | float) else str(cell) for cell in column]
         cells, categorical = scripts.literal(values), isinstance(column.dtype, pd.CategoricalDtype)
         lines.append(f"    {name!r}: pd.Categorical({cells})," if categorical else f"    {name!r}: {cells},")
-    return "\n".join([*lines, "})"]) + codes
+    return "\n".join([*lines, "})"]) + codes + origin
 
 
 def _renaming(table: pd.DataFrame) -> str:
