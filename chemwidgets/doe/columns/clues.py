@@ -147,7 +147,9 @@ class Guesser:
         yield Clue("qualitative factor", TWO_SPELLINGS, holds=self._may_be_names)
         yield Clue(NOT_USED, "it is the same in every run", holds=lambda c: c.distinct < 2)
         yield Clue("run order", "it is named so, and numbers the runs", _ORDER, self._orders_runs)
-        yield Clue("factor", "nothing else varies", holds=lambda c: not runs.candidates and self._steps(c))
+        yield Clue(
+            "factor", "nothing else varies", holds=lambda c: not runs.candidates and c.numbers_rows and not _is_odd(c)
+        )
         yield Clue("label", _ODD_VALUES, _DIALLED, _counts_runs)
         yield Clue("label", "it numbers the runs", holds=_counts_runs)
         yield Clue("response", "it has gaps, as a result may", holds=is_sparse_result)
@@ -159,9 +161,6 @@ class Guesser:
 
     def _orders_runs(self, column: RunColumn) -> bool:
         return column.is_whole and column.distinct == column.count and not self.runs.acts_as_setting(column)
-
-    def _steps(self, column: RunColumn) -> bool:
-        return column.numbers_rows and not _is_odd(column)
 
     def _groups(self) -> Iterator[Clue]:
         runs = self.runs

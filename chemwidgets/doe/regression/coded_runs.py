@@ -172,9 +172,12 @@ def data_name(table: pd.DataFrame) -> str:
 
 def beside(own: pd.DataFrame, figures: Mapping[str, Any]) -> pd.DataFrame:
     """The user's columns, then ours. One of theirs that has the name of one of ours is marked as given."""
-    names = {name: f"{name} given" if name in figures else name for name in own.columns}
-    table = pd.concat([own.rename(columns=names), pd.DataFrame(figures, index=own.index)], axis=1)
-    table.attrs = {"units": {names[name]: unit for name, unit in units_of(own).items()}}
+    names = {name: f"{name} given" if name in figures else name for name in own.columns.tolist()}
+    units, theirs = units_of(own), pd.DataFrame(own)  # without its attrs, which pandas would copy at each step
+    if not figures.keys().isdisjoint(names):
+        theirs.columns = pd.Index(list(names.values()))
+    table = pd.concat([theirs, pd.DataFrame(figures, index=own.index)], axis=1)
+    table.attrs = {"units": {names[name]: unit for name, unit in units.items()}}
     return table
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed
+from chemwidgets.common.tables import TableSource, as_table, as_typed
 from chemwidgets.doe.regression.coded_runs import Study, beside
 from chemwidgets.doe.space.factors import Settings, Space
 from chemwidgets.doe.space.run_sheets import PLAN_COLUMN
@@ -29,6 +29,8 @@ def predictions_for(
         table = pd.DataFrame(figures, index=settings.index)
     else:
         measured = {runs.response, *(factor.name for factor in runs.space.factors if not factor.levels)}
-        own = as_typed(settings, [name for name in settings.columns if name not in measured])
-        table = beside(own.drop(columns=PLAN_COLUMN, errors="ignore"), figures)
-    return annotate(table, units={name: runs.unit for name in ("prediction", "low", "high") if name in figures})
+        own = as_typed(settings, [name for name in settings.columns.tolist() if name not in measured])
+        table = beside(own.drop(columns=PLAN_COLUMN) if PLAN_COLUMN in own.columns else own, figures)
+    units = {name: runs.unit for name in ("prediction", "low", "high") if name in figures}
+    table.attrs = {"units": table.attrs.get("units", {}) | units}
+    return table

@@ -32,11 +32,14 @@ def _study_keywords(runs: Study) -> dict[str, Any]:
     table, given = runs.table, runs.options
     factors = [runs.space.factors[index] for index in runs.space.settable]
     blocks = [runs.space.names[index] for index in runs.space.of_kind("block")]
-    ordered = {f.name: f.levels for f in factors if f.levels and isinstance(table[f.name].dtype, pd.CategoricalDtype)}
+    ordered = {*(given["levels"] or ()), *table.select_dtypes("category")}
     return {
         "factors": [factor.name for factor in factors],
-        **given,
-        "levels": {name: list(levels) for name, levels in (ordered | dict(given["levels"] or {})).items()},
+        "roles": given["roles"],
+        "match_case": given["match_case"],
+        "ranges": {f.name: (f.low, f.high) for f in factors if f.name in dict(given["ranges"] or {})},
+        "mixture": None if given["mixture"] is None else [f.name for f in factors if f.kind == "component"],
+        "levels": {f.name: list(f.levels) for f in runs.space.factors if f.kind == "qualitative" and f.name in ordered},
         "qualitative": [f.name for f in factors if f.levels and table[f.name].dtype.kind in "iuf"] or None,
         "blocks": blocks[0] if blocks else given["blocks"],
         "exclude": runs.excluded or None,

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.scripts import call, literal, variable
+from chemwidgets.common.scripts import call, literal, variable, writing_script
 from chemwidgets.widgets.doe.confirm_panel import confirmations, run_settings
 from chemwidgets.widgets.doe.maps import chosen_axes
 from chemwidgets.widgets.doe.state import DoEState
@@ -16,10 +16,11 @@ def workbench_code(state: DoEState) -> str:
     """Each part goes as far as the work allows: a plan needs no runs, and a map needs two numeric factors."""
     parts: list[Callable[[DoEState], Iterator[str]]] = [_model, _averaged, _optimum, _plan, _lab]
     lines = [doe.opening_code(state.table, state.text_columns)]
-    for part in parts:
-        with suppress(InputError, Pending):
-            for line in part(state):
-                lines.append(line)
+    with writing_script():
+        for part in parts:
+            with suppress(InputError, Pending):
+                for line in part(state):
+                    lines.append(line)
     return "\n".join(lines) + "\n"
 
 

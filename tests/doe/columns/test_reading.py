@@ -260,3 +260,14 @@ def test_a_screen_with_few_repeats_is_asked_about():
     solvents = ["THF", "THF", "DMF", "DMF", "MeCN", "EtOH", "water"]
     table = pd.DataFrame({"temp": [20, 40] * 3 + [30], "solvent": solvents, "yield": [5, 8, 9, 12.5, 13, 14, 3]})
     assert answered(table, "A qualitative factor").factors == ["temp", "solvent"]
+
+
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
+def test_a_formula_error_in_a_text_factor_is_a_gap(error, tmp_path):
+    table = doe.example().assign(solvent=[error, *["THF", "DMF"] * 8, "THF"])
+    table.to_csv(tmp_path / "runs.csv", index=False)
+    table.to_excel(tmp_path / "runs.xlsx", index=False)
+    for source in (table, tmp_path / "runs.csv", tmp_path / "runs.xlsx"):
+        model = doe.fit(source, "yield", ["time", "solvent"])
+        assert (model.space.factor("solvent").levels, model.n_runs) == (("DMF", "THF"), 17)
+        assert "no value for solvent" in model.notes[0]
