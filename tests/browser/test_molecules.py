@@ -21,6 +21,13 @@ def test_the_practical_from_its_own_files_to_a_submission(page, reference_data):
         harness.card(page, "Predicted against true").locator(".dot").nth(5).dispatch_event("click")
         expect(page.locator(".cw-pictures figcaption")).to_have_text(re.compile(r"^Row \d+"))
 
+        with page.expect_download() as drawing:
+            page.locator(".cw-pictures figcaption").get_by_text("PDF").click()
+        assert drawing.value.suggested_filename.startswith("cs181-train-1000_gap_row-")
+        assert Path(drawing.value.path()).read_bytes().startswith(b"%PDF")
+        harness.press(page, "Report")
+        assert "Forest baseline" in harness.download(page, "Web page").read_text("utf-8")
+
         harness.open_panel(page, "Molecule")
         page.get_by_label("SMILES").fill("CCO")
         expect(page.locator(".cw-finding")).to_contain_text("unlike the training set")

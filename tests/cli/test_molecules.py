@@ -6,13 +6,22 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from chemwidgets import InputError
+from chemwidgets import InputError, molecules
 from chemwidgets.cli.main import app
 
 
 def run(*arguments):
     with joblib.parallel_config(n_jobs=1):
         return CliRunner().invoke(app, ["molecules", *map(str, arguments)], catch_exceptions=False).stdout
+
+
+def test_train_writes_a_report_and_refuses_a_bad_name_before_the_work(tmp_path):
+    molecules.example(40).to_csv(tmp_path / "dyes.csv", index=False)
+    arguments = ["molecules", "train", str(tmp_path / "dyes.csv"), str(tmp_path / "model.npz"), "--model", "ridge"]
+    assert CliRunner().invoke(app, [*arguments, "--report", str(tmp_path / "report.txt")]).exit_code
+    assert not (tmp_path / "model.npz").exists()
+    assert not CliRunner().invoke(app, [*arguments, "--report", str(tmp_path / "report.html")]).exit_code
+    assert "Data: dyes.csv" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_train_predict_and_score_on_the_practicals_layouts(reference_data, tmp_path):

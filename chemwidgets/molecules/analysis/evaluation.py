@@ -49,7 +49,7 @@ class Evaluation(Printable):
 
     @property
     def caption(self) -> Caption:
-        return self.test.caption.adding(f"Model: {self.title}", f"{len(self.test):,} test molecules")
+        return self.test.caption.adding(f"Model: {self.title}", f"Tested on {len(self.test):,} molecules")
 
     @property
     def errors(self) -> Floats:
@@ -177,7 +177,7 @@ def learning_curve(
     table = _with_unit(pd.DataFrame({"rmse": errors}, pd.Index(sizes, name="molecules")), test.unit, "rmse")
     curve = LearningCurve(table)
     curve.attrs = table.attrs
-    curve.caption = test.caption.adding(f"Model: {recipe.title}", f"{len(test):,} test molecules")
+    curve.caption = test.caption.adding(f"Model: {recipe.title}", f"Tested on {len(test):,} molecules")
     return curve
 
 
@@ -195,7 +195,7 @@ class PenaltyPath(Printable):
 
     @property
     def caption(self) -> Caption:
-        sizes = f"{len(self.training):,} training and {len(self.test):,} test molecules"
+        sizes = f"Fitted to {len(self.training):,} molecules, and tested on {len(self.test):,}"
         return self.test.caption.adding(f"Model: {self.recipe.title}", sizes)
 
     @property

@@ -77,7 +77,7 @@ def explain(model: Model, smiles: str, *, neighbours: int = 3) -> Explanation:
     prediction, low, high, unfamiliar, _ = found.iloc[0]
     nearest, atoms = model.nearest(smiles, neighbours), [edits[row].atoms for row in order]
     answer = float(prediction), float(low), float(high), bool(unfamiliar)
-    caption = model.caption.adding(f"Molecule: {smiles}")
+    caption = model.caption.adding(f"Prediction for: {smiles}")
     return Explanation(smiles, *answer, nearest, fragments, atoms, model.unit, caption)
 
 

@@ -26,7 +26,7 @@ from chemwidgets.molecules.io.row_names import Names
 MAX_TRAINING_ROWS = 3_000_000
 MIN_TRAINING_ROWS = 20
 _LARGEST_VALUE = 1e100
-EXAMPLE, UNNAMED = "the simulated example", "a table made in Python"
+EXAMPLE, UNNAMED = "simulated example", "a table made in Python"
 
 
 @dataclass(frozen=True, eq=False)

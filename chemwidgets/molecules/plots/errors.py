@@ -26,7 +26,8 @@ def _scores(result: Model | Evaluation, unit: str) -> str:
 @figure
 def held_out(model: Model) -> Plot:
     """Each held-out prediction against its true value. A file of 0.1.0 has only the size of their errors."""
-    rows, plot = model.held_out.rows, _parity_axes("Held-out predictions", model.label)
+    rows = model.held_out.rows
+    plot = _parity_axes("Held-out predictions" if len(rows) else "Size of the held-out errors", model.label)
     if len(rows):
         plot.points(model.values[rows], model.held_out.predictions, f"{len(rows):,} held-out molecules", size=6)
         return plot.captioned(model.caption.adding(_scores(model, model.unit)))

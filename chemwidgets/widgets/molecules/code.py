@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from chemwidgets import molecules
 from chemwidgets.common.plotting import Figure
-from chemwidgets.common.scripts import call, variable
+from chemwidgets.common.scripts import call, variable, writing_script
 from chemwidgets.common.tables import table_code
 from chemwidgets.widgets.molecules.state import MoleculeState
 
@@ -28,6 +28,7 @@ def _candidates(state: MoleculeState) -> list[str]:
     return [f"\n{opened}", f"ranking = molecules.rank({predict}, {wanted!r}, tolerance={tolerance!r})"]
 
 
+@writing_script()
 def lab_code(state: MoleculeState, figures: Sequence[Figure]) -> str:
     _declare_results(figures)
     options, data = state.options, state.data

@@ -101,6 +101,21 @@ def test_the_python_gives_the_numbers_on_screen(table, method, monkeypatch):
         assert found["cross_validation"].rmse == state.cross_validation.rmse
 
 
+def test_the_python_tab_offers_many_candidates_as_the_file_that_it_reads(lab, tmp_path):
+    names = pd.DataFrame({f"note {at}": "x" for at in range(130)}, range(40)).assign(
+        code=[f"{n:04}" for n in range(40)]
+    )
+    lab.panel = "Candidates"
+    driving.upload(lab, "Open candidates", csv(names.assign(smiles=molecules.example(40, seed=2)["smiles"]), "new.csv"))
+    assert driving.download(lab, "Download predictions").name == "new_gap-ev_predictions.csv"
+    drawn = {figure.file_name("png") for figure in lab.figures()}
+    lab.panel = "Python"
+    assert driving.download(lab, "Download candidates.csv").name == "candidates.csv"
+    assert len(drawn) == 3
+    assert all(name in lab.python() for name in drawn)
+    assert driving.run_python(lab)["ranking"]["code"].tolist() == lab.state.ranking["code"].tolist()
+
+
 def test_a_hidden_default_cannot_be_brought_back(lab):
     driving.use(lab, "Model", "Default (Hückel-based)", fails=True)
     lab.state.method = "default"
