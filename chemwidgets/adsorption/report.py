@@ -10,6 +10,7 @@ from chemwidgets.adsorption.campaign.protocols import PAC_GOAL
 from chemwidgets.adsorption.code import CampaignCode
 from chemwidgets.adsorption.models.acquisition import STARTING_POINTS
 from chemwidgets.adsorption.models.published import betas
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.plotting import Figure, figure_code
@@ -39,9 +40,10 @@ def describe(
     with writing_script():
         code = [CampaignCode(campaign).text, "print(campaign)\n"]
         code += [figure_code(each, each.file_name("png")) for each in drawn]
+    data = campaign.data_caption
     return Document(
         title=f"Active learning of {' and '.join(campaign.species)} adsorption",
-        caption=campaign.caption,
+        caption=Caption(data.data, ", ".join([data.response, *data.held])),
         finding=" ".join(finding),
         reading=campaign.reading,
         method=" ".join([_sampling(campaign), _model(campaign), _scoring(campaign)]),

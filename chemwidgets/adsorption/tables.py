@@ -34,7 +34,9 @@ def results(campaign: Campaign) -> Exhibit:
     campaign = campaign.copy()
     runs = campaign.results
     points = runs.reindex(columns=list(CONDITIONS)).to_numpy(dtype=float)
-    measured = runs.drop(columns=list(CONDITIONS), errors="ignore")
+    measured = runs.drop(columns=list(CONDITIONS), errors="ignore").rename(
+        columns=lambda name: " ".join(name.rsplit("_", 1))
+    )
     return Exhibit("Results", _with_conditions(campaign, points, measured), campaign.caption)
 
 

@@ -37,6 +37,10 @@ def test_upload_step_click_play_pause_undo_and_export(page, reference_data):
         harness.press(page, "Undo")
         expect(points).to_have_text(str(paused_at - 1))
 
+        assert harness.download(page, "Download Maps as PNG").read_bytes().startswith(b"\x89PNG")
+        harness.press(page, "Report")
+        assert "Data: complete.csv" in harness.download(page, "Web page").read_text("utf-8")
+
         harness.open_panel(page, "Convergence")
         clicked = pd.read_csv(harness.download(page, "training.csv")).iloc[7]
     assert abs(clicked["Pressure(Pa)"] - 15e6) < 1.3e6

@@ -46,7 +46,8 @@ def test_a_campaign_by_hand_and_by_raspa(tmp_path, monkeypatch):
 
 def test_replay_and_kernels(tmp_path):
     adsorption.example().iloc[::8].to_csv(table := tmp_path / "truth.csv", index=False)
-    succeed("replay", table, "--max-points", 8, "--export", tmp_path)
+    succeed("replay", table, "--max-points", 8, "--export", tmp_path, "--report", tmp_path / "report.html")
+    assert "8 of 313 points" in (tmp_path / "report.html").read_text("utf-8")
     assert len(pd.read_csv(tmp_path / "training.csv")) == 8
     assert "matern" in succeed("kernels", table, "--steps", 0, "--most-terms", 1, "--jobs", 1)
 

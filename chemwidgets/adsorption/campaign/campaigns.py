@@ -291,7 +291,7 @@ class Campaign(Readout):
     @property
     def settings(self) -> Settings:
         """All that a saved campaign holds."""
-        return Settings(
+        fields: dict[str, Any] = dict(
             table=self.candidates.sheet.source,
             **vars(self.candidates.sheet.choices),
             species=self.species,
@@ -305,6 +305,7 @@ class Campaign(Readout):
             results=self.results if self._record.rows else None,
             pending=tuple(self._record.pending.items()),
         )
+        return Settings(**fields)
 
     def save(self, path: FilePath) -> None:
         """Write the campaign, but not its oracle, to one JSON file, which the dashboard opens too."""

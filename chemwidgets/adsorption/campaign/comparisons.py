@@ -121,5 +121,5 @@ def compare_kernels(
     ranking = pd.DataFrame(list(rows)[::-1]).rename_axis("kernel").sort_values("mean_mre", kind="stable")
     ranking.insert(0, "rank", range(1, len(ranking) + 1))
     ranked = KernelRanking(ranking.astype({"n_points": int}))
-    ranked.caption = captions[0].holding(f"{steps} points after the start", f"up to {most_terms} terms")
+    ranked.caption = captions[0].holding(f"{steps} points after the start", f"most terms in a sum {most_terms}")
     return ranked

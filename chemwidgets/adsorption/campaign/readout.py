@@ -56,6 +56,7 @@ class Readout(Result):
         self._record = Record(Measurements.unknown(np.empty((0, 3)), len(self.species)))
         self._scores: Cache[dict[str, Floats]] = Cache(2000)
         self._choices: Cache[list[int]] = Cache(200)
+        self._histories: Cache[pd.DataFrame] = Cache(2)
         self.slices: Cache[Any] = Cache(4)  # those last drawn
         self.data_name = source_name(sheet.source) or ("Table of uptakes" if replay else "Grid of candidates")
 
@@ -323,7 +324,8 @@ class Readout(Result):
 
     def compute_history(self, *, most_fits: int | None = None, progress: Progress = silent) -> pd.DataFrame:
         """`history` with progress: after `load`, or without `run`, it has every fit to make, or `most_fits`."""
-        return self._log(scoring.FIGURES, progress, most_fits)
+        key = self._record.results.to_bytes(), tuple(self._record.sizes), most_fits
+        return self._histories.get(key, lambda: self._log(scoring.FIGURES, progress, most_fits)).copy()
 
     @property
     def history(self) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Cuts through a campaign's model for plotting: maps and isotherms, beside the results and any truth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,16 +34,6 @@ class Slice:
         return relative_errors(self.posterior.uptake, self.truth)
 
 
-def _cut(campaign: Readout, points: Floats) -> Slice:
-    def compute() -> Slice:
-        rows = campaign.candidates.locate(points)
-        truth = np.where(rows[:, None] >= 0, campaign.candidates.truth.uptakes[rows], np.nan)
-        return Slice(points, *campaign.posterior(points), truth)
-
-    found: Slice = campaign.slices.get((campaign.measurements.to_bytes(), points.tobytes()), compute)
-    return found
-
-
 def _thinned(levels: Floats) -> Floats:
     return np.unique(levels[np.linspace(0, len(levels) - 1, _MOST_LEVELS).round().astype(int)])
 
@@ -68,14 +59,31 @@ class Section:
     @cached_property
     def plane(self) -> Slice:
         """The model over the map, with pressure changing slowest."""
-        return _cut(self.campaign, mesh(*self._map_levels))
+        return self._slice("plane", lambda: mesh(*self._map_levels))
 
     @cached_property
     def isotherm(self) -> Slice:
         """At the grid's pressures, and finely enough between them to show any gap."""
-        levels = _thinned(self.campaign.candidates.levels.pressure)
-        pressures = np.union1d(levels, np.geomspace(levels[0], levels[-1], 100))
-        return _cut(self.campaign, mesh(pressures, self.composition, self.temperature))
+
+        def points() -> Floats:
+            levels = _thinned(self.campaign.candidates.levels.pressure)
+            pressures = np.union1d(levels, np.geomspace(levels[0], levels[-1], 100))
+            return mesh(pressures, self.composition, self.temperature)
+
+        return self._slice(f"isotherm at {self.composition}", points)
+
+    def _slice(self, name: str, make_points: Callable[[], Floats]) -> Slice:
+        """Cached, since a finding and its figures read the same one."""
+        campaign = self.campaign
+
+        def compute() -> Slice:
+            points = make_points()
+            rows = campaign.candidates.locate(points)
+            truth = np.where(rows[:, None] >= 0, campaign.candidates.truth.uptakes[rows], np.nan)
+            return Slice(points, *campaign.posterior(points), truth)
+
+        found: Slice = campaign.slices.get((campaign.measurements.to_bytes(), name, str(self.temperature)), compute)
+        return found
 
     def in_plane(self, points: Floats) -> Mask:
         """Which points belong on this temperature's map and on no other."""

@@ -95,7 +95,7 @@ def _is_our_own(column: Column) -> bool:
     """Whether it is a part of a campaign's `results` or of its predictions."""
     names = [bare_name(name) for name in column.table.columns.tolist()]
     if column.name in ("round", "failure"):
-        return all(any(name.endswith(end) for name in names) for end in ("pressure", ("composition", "_error")))
+        return all(any(name.endswith(end) for name in names) for end in ("pressure", ("composition", "error")))
     is_prediction = "in_gap" in names and any(name.endswith("_low") for name in names)
     return is_prediction and bool(re.fullmatch(r"in_gap|.+_(?:low|high)", bare_name(column.name)))
 

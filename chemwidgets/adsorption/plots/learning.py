@@ -36,7 +36,7 @@ def convergence(campaign: Campaign, *, mark: int | None = None, most_fits: int |
 
 
 def _trace(plot: Plot, history: pd.DataFrame, column: str, name: str, colour: int, *, dashed: bool = False) -> None:
-    plot.line(history["n_points"], history[column], name, colour=colour, dashed=dashed)
+    plot.line(history["n_points"].to_numpy(), history[column].to_numpy(), name, colour=colour, dashed=dashed)
     if len(history) == 1:  # which a line does not show
         plot.points(history["n_points"], history[column], colour=colour, marker="cross" if dashed else "circle")
 

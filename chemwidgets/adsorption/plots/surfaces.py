@@ -77,10 +77,12 @@ def selectivity(
     value, factor = of(cut.points, cut.posterior.uptake), cut.posterior.ratio_interval_factor(confidence)
     name, band = f"{'/'.join(campaign.species)} selectivity", (value / factor, value * factor)
     plots = [_curve(section, name, Axis(label, log=log), 2, value, band, of(cut.points, cut.truth), confidence)]
+    caption = _curve_caption(section, f"{name} (mol/mol)", confidence)
     if campaign.candidates.can_map:
+        caption = caption.adding("The map spans the grid, and the curve is a cut through it")
         values = of(section.plane.points, section.plane.posterior.uptake)
         plots.append(_map(section, "Selectivity map", values, "mol/mol", log=True))
-    return PlotGrid("Selectivity", plots, _curve_caption(section, f"{name} (mol/mol)", confidence))
+    return PlotGrid("Selectivity", plots, caption)
 
 
 def _position(campaign: Campaign, gas: str | None) -> int:
@@ -131,7 +133,7 @@ def _map(
     in_plane = section.in_plane(sampled)
     if other_temperatures and not in_plane.all():
         plot.cloud(*places(sampled[~in_plane]), "At other T")
-    plot.points(*places(sampled[in_plane]), "Sampled", colour="ink", size=8)
+    plot.points(*places(sampled[in_plane]), "Sampled" if in_plane.any() else "", colour="ink", size=8)
     if pending := campaign.pending_rows:
         plot.points(*places(candidates.points[pending]), "Pending", colour=2, marker="square", size=9)
     upcoming = "Next" if candidates.maps_temperature or len(candidates.levels.temperature) == 1 else "Next, at any T"
