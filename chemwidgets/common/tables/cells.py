@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.tables.identifiers import LONGEST_EXACT_DIGITS, are_identifiers, names_identifier
 from chemwidgets.common.units import convert, is_unit, kind_of, parse_unit, same_unit
@@ -161,7 +162,7 @@ def read_column(
     point_is_usual: bool,
     unit: str = "",
     is_measured: bool = False,
-    rows: NDArray[np.intp] | None = None,
+    rows: Integers | None = None,
 ) -> Column:
     """Read a column. `decimal` is the table's mark, if known; the column's own cells overrule it.
 
