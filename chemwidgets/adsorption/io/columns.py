@@ -119,10 +119,13 @@ def read_roles(table: pd.DataFrame, choices: Choices, species: Sequence[str] | N
     return reading
 
 
+def _unassigned(reading: Reading) -> list[str]:
+    return [name for name in reading.columns(NOT_USED) if not reading.entries[name].stated]
+
+
 def _spare(table: pd.DataFrame, reading: Reading) -> list[Column]:
     """The columns of numbers that have no use yet."""
-    free = [name for name in reading.columns(NOT_USED) if not reading.entries[name].stated]
-    return [column for name in free if (column := Column(table, name, reading.unit(name))).is_numeric]
+    return [column for name in _unassigned(reading) if (column := Column(table, name, reading.unit(name))).is_numeric]
 
 
 def _no_pressure(table: pd.DataFrame, reading: Reading) -> InputError:
@@ -140,8 +143,7 @@ def _no_pressure(table: pd.DataFrame, reading: Reading) -> InputError:
 
 def _with_bare_gases(reading: Reading, species: Sequence[str] | None) -> Reading:
     """Give a role to the columns that are headed only by a gas or by a unit of uptake."""
-    free = [name for name in reading.columns(NOT_USED) if not reading.entries[name].stated]
-    free = [name for name in free if reading.entries[name].why != OUR_OWN]
+    free = [name for name in _unassigned(reading) if reading.entries[name].why != OUR_OWN]
     kinds = {name: kind_of(reading.unit(name), True) for name in free}
     if not any(read_heading(name).role == UPTAKE for name in reading.columns(UPTAKE)):
         by_unit = [name for name in free if kinds[name] in UPTAKE_KINDS]
