@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from chemwidgets.common.scripts import call, literal
+from chemwidgets.common.scripts import call
 from chemwidgets.common.tables import annotate, table_code
 from chemwidgets.molecules.io.columns import MOLECULE, column_of
-from chemwidgets.molecules.io.labelled import EXAMPLE, UNNAMED
+from chemwidgets.molecules.io.labelled import UNNAMED
 from chemwidgets.molecules.learners.huckel_network import HuckelNetwork
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.training import MOST_ROWS_FOR_PROCESS
@@ -31,10 +31,10 @@ def options_code(options: Mapping[str, Any]) -> str:
 
 def model_code(model: Model) -> str:
     """A script that makes the model again."""
-    if model.file_name:
-        return f"from chemwidgets import molecules\n\nmodel = molecules.load_model({model.file_name!r})"
+    if model.model_file:
+        return f"from chemwidgets import molecules\n\nmodel = molecules.load_model({model.model_file!r})"
     smiles, units = column_of(model.columns, MOLECULE), {model.target: model.unit} if model.unit else {}
-    stated = {"target": model.target, "smiles": smiles, "units": units}
+    stated: dict[str, Any] = {"target": model.target, "smiles": smiles, "units": units}
     options, own = model.recipe.keywords, []
     if not model.recipe.is_named:
         options["model"], own = None, [f'options["model"] = {model.recipe.model!r}  # your own: import it first']
@@ -42,9 +42,9 @@ def model_code(model: Model) -> str:
     if model.recipe.is_default and is_network != (model.n_molecules > MOST_ROWS_FOR_PROCESS):
         options["large"] = is_network
     training = [options_code(options), *own]
-    if is_network or model.n_molecules > _MOST_ROWS_WRITTEN:
-        is_file = model.source not in (EXAMPLE, UNNAMED)
-        table = literal(model.source) if is_file else "...  # too large to write out: give your training table"
+    if model.table_file or is_network or model.n_molecules > _MOST_ROWS_WRITTEN:
+        table = repr(model.table_file) if model.table_file else "...  # too large to write out: give your own table"
+        stated["name"] = None if model.source in (model.table_file, UNNAMED) else model.source
         columns = f"columns = {call('dict', **stated)}"
         last = "model = molecules.train(table, **columns, **options)"  # `load` would hold every graph
         return "\n".join([IMPORTS, f"table = {table}", columns, *training, last])

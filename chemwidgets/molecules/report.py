@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import pandas as pd
+
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Figure, figure_code
@@ -15,6 +17,7 @@ from chemwidgets.molecules.learners.huckel_network import HuckelNetwork
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.wording import amount
 
+_MOST_ALIKE = 5
 _MORGAN = "Rogers and Hahn, J. Chem. Inf. Model. 2010, 50, 742"
 _FEATURES = {
     "bits": f"256 Morgan bits of radius 1 with feature invariants ({_MORGAN})",
@@ -48,7 +51,17 @@ def describe(
         method += f" The test set was drawn {_SPLITS[split]}, with identical structures kept on one side."
         shown.insert(1, plots.parity(evaluation))
     title, code = f"A model of {model.target} from molecular structure", "\n".join(lines) + "\n"
-    return Document(title, model.caption, finding, model.reading, method, shown, tables, model.notes, code)
+    return Document(title, model.caption, finding, _reading(model), method, shown, tables, model.notes, code)
+
+
+def _reading(model: Model) -> pd.DataFrame:
+    """Many columns that were read alike, such as the practical's 256 bits, share a row."""
+    reading = model.reading
+    groups = (rows for _, rows in reading.groupby(reading.columns.tolist(), sort=False))
+    return pd.concat(
+        rows if len(rows) <= _MOST_ALIKE else rows.head(1).rename({rows.index[0]: listing(rows.index, 3)})
+        for rows in groups
+    )
 
 
 def _method(model: Model) -> str:
@@ -87,9 +100,9 @@ def _estimator(model: Model) -> str:
     most = recipe.kind.most_rows
     sample = f" Each fit used a random {most:,} molecules." if most and model.n_molecules > most else ""
     is_partial = 0 < len(model.held_out.rows) < model.n_molecules
-    folds = f", in as many of the folds as held {len(model.held_out.rows):,} molecules" * is_partial
+    folds = f"on the {len(model.held_out.rows):,} molecules in the first folds of a" if is_partial else "by"
     return (
         f"The target, {model.label}, was modelled{library} by the estimator '{recipe.kind.title}'{penalty} on "
-        f"{listing(_FEATURES[name] for name in recipe.features)}.{sample} Errors were measured by five-fold "
-        f"cross-validation{folds}, with identical structures kept in one fold."
+        f"{listing(_FEATURES[name] for name in recipe.features)}.{sample} Errors were measured {folds} five-fold "
+        "cross-validation, with identical structures kept in one fold."
     )

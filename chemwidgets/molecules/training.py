@@ -1,7 +1,9 @@
 """Training a model, with intervals calibrated on molecules that it had not seen."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -53,6 +55,18 @@ def train(
     """
     recipe = Recipe.checked(model, features, penalty, seed)
     stated: dict[str, Any] = {"smiles": smiles, "roles": roles, "units": units, "name": name}
+    trained = _train(table, target, stated, recipe, large, progress)
+    return replace(trained, table_file=Path(table).name) if isinstance(table, str | os.PathLike) else trained
+
+
+def _train(
+    table: TableSource | Dataset,
+    target: str | None,
+    stated: Mapping[str, Any],
+    recipe: Recipe,
+    large: bool | None,
+    progress: Progress,
+) -> Model:
     if not recipe.is_default:
         data = load(table, target, **stated, features=recipe.features, progress=stage(progress, 0, 0.3))
         return _train_estimator(data, recipe, stage(progress, 0.3, 1))

@@ -81,6 +81,18 @@ def test_the_code_of_a_report_takes_any_heading_and_an_own_estimator(table, tmp_
     assert (found["model"].verdict, found["model"].caption) == (model.verdict, model.caption)
 
 
+def test_the_report_of_a_wide_file_shows_the_target_and_reads_the_file(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bits = pd.DataFrame({f"feat_{bit:03}": 0 for bit in range(1, 257)}, range(40))
+    bits.join(table[:40]).to_csv("wide.csv", index=False)
+    model = molecules.train("wide.csv", model="ridge", features="huckel")
+    document = model.document()
+    assert document.reading.index.tolist() == ["feat_001, feat_002 and 254 more", "smiles", "gap"]
+    assert table["smiles"][0] not in document.python
+    exec(document.python, found := {})
+    assert found["model"].verdict == model.verdict
+
+
 def test_evaluations_and_curves_plot_their_own_numbers(sides):
     evaluation = molecules.evaluate(*sides, model="ridge", penalty=1.0)
     curve = molecules.learning_curve(*sides, model="ridge", penalty=1.0, sizes=[30, 60])

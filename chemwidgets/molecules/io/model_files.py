@@ -117,7 +117,7 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     predictor = Predictor(learner, recipe.features, header.offset, header.scale, calibration)
     facts = header.method, header.target, header.unit, header.n_molecules, smiles, values
     left_out, held_out = pd.DataFrame(columns=["smiles", "problem"]), _rebuilt(HeldOut, arrays, "held_out")
-    return Trained(recipe, predictor, *facts, left_out, header.columns(), source, held_out, file_name=file_name)
+    return Trained(recipe, predictor, *facts, left_out, header.columns(), source, held_out, model_file=file_name)
 
 
 def _packed(text: str) -> Any:

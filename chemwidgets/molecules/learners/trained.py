@@ -67,4 +67,5 @@ class Trained:
     source: str
     held_out: HeldOut
     names: Names | None = None
-    file_name: str = ""  # if it was loaded
+    model_file: str = ""  # its name, if the model was loaded
+    table_file: str = ""  # and this, if it was trained on the whole of a file

@@ -2,7 +2,8 @@
 
 from ipywidgets import Widget
 
-from chemwidgets.molecules import amount, exhibits
+from chemwidgets import molecules
+from chemwidgets.molecules import amount
 from chemwidgets.widgets.kit import Chart, Finding, Plot, TableView, Text, columns, sidebar
 from chemwidgets.widgets.molecules.parts import model_controls, table_of
 from chemwidgets.widgets.molecules.state import MoleculeState
@@ -14,7 +15,7 @@ def build(state: MoleculeState) -> Widget:
         Finding(lambda: _finding(state)),
         columns(Chart(lambda: state.curve.plot()), Chart(lambda: _weights(state))),
         Text(lambda: _cross_validation(state)),
-        TableView(lambda: table_of(exhibits.penalties(state.path)) if state.is_penalised else None),
+        TableView(lambda: table_of(molecules.exhibits.penalties(state.path)) if state.is_penalised else None),
     )
 
 

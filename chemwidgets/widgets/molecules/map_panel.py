@@ -2,7 +2,7 @@
 
 from ipywidgets import Widget
 
-from chemwidgets.molecules import plots
+from chemwidgets import molecules
 from chemwidgets.widgets.kit import Chart, Controls, Finding, Pictures, Plot, Select, sidebar
 from chemwidgets.widgets.molecules.parts import model_controls, picked_picture
 from chemwidgets.widgets.molecules.state import MoleculeState
@@ -22,5 +22,7 @@ def build(state: MoleculeState) -> Widget:
 def _map(state: MoleculeState) -> Plot:
     test = state.sides[1] if state.colouring == "side" else None
     evaluation = state.evaluation if state.colouring == "error" else None
-    plot = plots.chemical_space(state.data, test=test, evaluation=evaluation, marked=state.picked, space=state.space)
+    plot = molecules.plots.chemical_space(
+        state.data, test=test, evaluation=evaluation, marked=state.picked, space=state.space
+    )
     return plot.clickable("molecules", state.setter("picked"))
