@@ -56,7 +56,7 @@ def test_upload_toggle_download_save_reload_restore_append(workbench, reference_
     harness.open_panel(page, "Tables")
     coefficients = read_table(harness.download(page, "Download Coded coefficients as CSV"))
     reduced = expected["solar1_reduced"]["computed with statsmodels"]
-    assert coefficients.filter(like="coded effect on").squeeze().tolist() == pytest.approx(
+    assert coefficients.filter(like="coded coefficient for").squeeze().tolist() == pytest.approx(
         list(reduced["coef"].values())
     )
     saved = harness.download(page, "Save work")

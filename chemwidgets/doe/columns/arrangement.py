@@ -105,8 +105,8 @@ def _p_value(target: RunColumn, given: Sequence[Floats], added: Sequence[Floats]
     values, fits = target.regressors[rows, 0], []
     for parts in (given, [*given, *added]):
         matrix = np.hstack([np.ones((len(rows), 1)), *parts])[rows]
-        estimates, _, rank, _ = np.linalg.lstsq(matrix, values)
-        fits.append((float(np.sum((values - matrix @ estimates) ** 2)) + 1e-20, int(rank)))
+        estimates, _, found, _ = np.linalg.lstsq(matrix, values)
+        fits.append((float(np.sum((values - matrix @ estimates) ** 2)) + 1e-20, int(found)))
     (before, fewer), (after, rank) = fits
     if rank in (fewer, len(values)):
         return np.nan

@@ -42,7 +42,7 @@ class Objective:
     def _worth(self, heights: Floats) -> Floats:
         if self._lone:
             return heights
-        return np.log(np.maximum(heights, _FLOOR)) + np.minimum(heights - _FLOOR, 0) / _FLOOR
+        return np.asarray(np.log(np.maximum(heights, _FLOOR)) + np.minimum(heights - _FLOOR, 0) / _FLOOR)
 
     def score(self, points: Floats) -> Floats:
         ramps, doubts = self._evaluate(points)

@@ -23,7 +23,8 @@ def assign_blocks(basis: Basis, points: Floats, n_blocks: int, rng: np.random.Ge
     overlap = columns * weights / np.maximum((columns**2).sum(axis=0), 1e-12) @ columns.T
     distance = overlap.diagonal()[:, None] + overlap.diagonal() - 2 * overlap
 
-    best, least = np.arange(len(points)) % n_blocks, np.inf
+    best: Integers = np.arange(len(points)) % n_blocks
+    least = np.inf
     starts = [rng.permutation(len(points)) % n_blocks for _ in range(_STARTS if len(points) <= 200 else 2)]
     by_signs = sorted(_by_signs(points, n_blocks, rng), key=lambda blocks: overlap[blocks[:, None] == blocks].sum())
     for blocks in by_signs[:1] + starts:

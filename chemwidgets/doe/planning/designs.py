@@ -1,6 +1,6 @@
 """A planned design: its runs, what they will be able to tell, and the sheet to take to the bench."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -94,7 +94,7 @@ class Design(Printable):
 
     def save(self, path: FilePath) -> None:
         """Write the run sheet as .xlsx or .csv."""
-        writers = {".xlsx": to_xlsx, ".csv": to_csv}
+        writers: dict[str, Callable[[pd.DataFrame], bytes]] = {".xlsx": to_xlsx, ".csv": to_csv}
         require_choice(suffix := Path(path).suffix.lower(), writers, "kind of run sheet ending in")
         write_file(path, writers[suffix](self.run_sheet()))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, checked_seed
 from chemwidgets.common.progress import Progress
 from chemwidgets.doe.planning import classical
@@ -118,7 +118,7 @@ def _classical(request: Request, kind: str, rng: np.random.Generator) -> tuple[F
         if request.blocks > len(points) // 2:
             raise InputError(f"{len(points)} runs cannot fill {request.blocks} blocks. Use fewer blocks.")
         if request.replicates % request.blocks == 0:
-            blocks = np.arange(len(points)) // len(core) % request.blocks
+            blocks: Integers = np.arange(len(points)) // len(core) % request.blocks
         elif kind.endswith("composite") and request.blocks == 2:
             blocks = ((np.abs(points[:, space.of_kind("numeric")]) > 0.25).sum(axis=1) == 1).astype(int)
         else:

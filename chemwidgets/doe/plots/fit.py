@@ -29,10 +29,10 @@ def coefficients(model: Model, *, unused: bool = False) -> Plot:
         for name, estimate, p, colour in zip(names, estimates, p_values, colours, strict=True)
     ]
     rows, height = np.arange(len(names)), max(320, 20 * len(names) + 60)
-    x_label = f"Coded effect on {model.modelled}"
+    x_label = f"Coded coefficient for {model.modelled}"
     plot = Plot("Coefficients, with 95% intervals", x_label, Axis(categories=names), height=height)
     plot.key("Significant", 0, "fill").key("Not significant", 1, "fill")
-    if unused:
+    if "muted" in colours:
         plot.key("Not in the model", "muted", "fill")
     plot.bars(rows, estimates, colour=colours, horizontal=True, tips=tips).tagged("terms", terms)
     plot.error_bars(rows, low, high, horizontal=True)

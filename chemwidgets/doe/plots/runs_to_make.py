@@ -76,9 +76,9 @@ def true_surfaces(lab: VirtualLab, final: Settings) -> PlotGrid:
     ends = lab.reveal(final).table
     time, temp = (np.linspace(factor.low, factor.high, 41) for factor in lab.factors[:2])
     yields = [lab.true_yield(time, temp[:, None], catalyst) for catalyst in ends["catalyst"]]
-    plots = []
+    plots, limits = [], (float(np.min(yields)), float(np.max(yields)))
     for (name, end), values in zip(ends.iterrows(), yields, strict=True):
         plot = Plot(f"{name}: {lab.factors[2].at(end['catalyst'])}", lab.factors[0].label, lab.factors[1].label)
-        plot.map(time, temp, values, "yield (%)", limits=(np.min(yields), np.max(yields)), contours=True)
+        plot.map(time, temp, values, "yield (%)", limits=limits, contours=True)
         plots.append(plot.points([end["time"]], [end["temp"]], "Final settings", colour=5, size=13))
     return PlotGrid("True yield", plots, lab.caption)

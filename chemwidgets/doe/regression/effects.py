@@ -95,7 +95,7 @@ def plane(study: Layout, x: str, y: str, settings: Settings | None = None, *, n_
     if ternary:  # finer, since the triangle's sides cut across the grid
         on_page = np.linspace(0, 1, 2 * n_points - 1), np.linspace(0, TRIANGLE_HEIGHT, 2 * n_points - 1)
         right, top = np.meshgrid(on_page[0], on_page[1] / TRIANGLE_HEIGHT)
-        grids = [1 - right - top / 2, right - top / 2]
+        grids: list[Floats] = [1 - right - top / 2, right - top / 2]
     else:
         steps = coded_steps(study, across, n_points), coded_steps(study, up, n_points)
         on_page, grids = (space.natural(across, steps[0]), space.natural(up, steps[1])), list(np.meshgrid(*steps))

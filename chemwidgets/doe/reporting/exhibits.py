@@ -1,5 +1,8 @@
 """Results as tables that can be read alone: each heading says what it holds."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import pandas as pd
 
 from chemwidgets.common.reports import Exhibit
@@ -16,7 +19,6 @@ _INFERENCE = {
     "std_error": "standard error",
     "low": "95% lower limit",
     "high": "95% upper limit",
-    "vif": "VIF",
     **_SCORES,
 }
 _NEW_RUN = {"low": "95% lower limit for a new run", "high": "95% upper limit for a new run"}
@@ -32,26 +34,36 @@ def _coding(factor: Factor, column: int) -> str:
     return f"{first}, +1 is {factor.levels[column + 1]}"
 
 
-def _codings(factors: list[Factor]) -> pd.Series:
-    by_column = {name: _coding(factor, at) for factor in factors for at, name in enumerate(factor.column_names)}
-    return pd.Series(by_column, name="coding", dtype=object)
+def _codings(factors: Iterable[Factor]) -> dict[str, str]:
+    return {name: _coding(factor, at) for factor in factors for at, name in enumerate(factor.column_names)}
+
+
+def _headed(frame: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
+    """Several times quicker than `rename`, for a table that repaints."""
+    return frame.set_axis([headings.get(name, name) for name in frame.columns.tolist()], axis=1)
+
+
+def _estimates(table: pd.DataFrame, heading: str, beside: Mapping[str, Mapping[Any, Any]]) -> pd.DataFrame:
+    """A table of coefficients, with further columns that are given by term."""
+    headings, terms = [heading, *(_INFERENCE[name] for name in table.columns.tolist()[1:])], table.index.tolist()
+    further = {name: [cells.get(term) for term in terms] for name, cells in beside.items()}
+    return pd.DataFrame(dict(zip(headings, table.to_numpy().T, strict=True)) | further, table.index)
 
 
 def coefficients(model: Model) -> Exhibit:
     """In coded units, with each factor's coding."""
-    frame = model.coefficients.join([model.vif, _codings(list(model.space.factors))]).rename_axis("term")
-    headings = {"estimate": f"coded effect on {model.modelled}", **_INFERENCE}
-    return Exhibit("Coded coefficients", frame.rename(columns=headings), model.caption.adding(model.space.coding))
+    beside = {"VIF": model.vif.to_dict(), "coding": _codings(model.space.factors)}
+    frame = _estimates(model.coefficients, f"coded coefficient for {model.modelled}", beside)
+    return Exhibit("Coded coefficients", frame, model.caption.adding(model.space.coding))
 
 
 def natural_coefficients(model: Model) -> Exhibit:
     """With the factors in their own units."""
     factors = model.space.factors
-    units = pd.Series({f.name: f"in {f.unit}" for f in factors if f.unit and not f.levels}, dtype=object)
-    codings = pd.concat([units, _codings([factor for factor in factors if factor.levels])])
-    frame = model.natural_coefficients.assign(**{"unit or coding": codings})
-    headings = {"estimate": f"effect per unit on {model.modelled}", **_INFERENCE}
-    return Exhibit("Coefficients in natural units", frame.rename(columns=headings), model.caption, digits=5)
+    units = {f.name: f"in {f.unit}" for f in factors if f.unit} | _codings(f for f in factors if f.levels)
+    heading = f"uncoded coefficient for {model.modelled}"
+    frame = _estimates(model.natural_coefficients, heading, {"unit or coding": units})
+    return Exhibit("Coefficients in natural units", frame, model.caption, digits=5)
 
 
 def anova(model: Model) -> Exhibit:
@@ -60,7 +72,7 @@ def anova(model: Model) -> Exhibit:
     if model.transform.kind == "none" and unit:
         squared = label(model.study.name, f"{unit}²" if unit.isalpha() or unit == "%" else f"({unit})²")
     headings = {"sum_of_squares": f"partial sum of squares of {squared}", "mean_square": "mean square", **_SCORES}
-    return Exhibit("Analysis of variance", model.anova.rename(columns=headings), model.caption)
+    return Exhibit("Analysis of variance", _headed(model.anova, headings), model.caption)
 
 
 def residuals(model: Model) -> Exhibit:
@@ -76,14 +88,14 @@ def residuals(model: Model) -> Exhibit:
         "studentised": "studentised residual",
         "left_out_error": f"leave-one-out error in {model.modelled}",
     }
-    return Exhibit("Residuals by run", runs.by_run(frame).rename(columns=headings), model.caption)
+    return Exhibit("Residuals by run", _headed(runs.by_run(frame), headings), model.caption)
 
 
 def left_out_runs(averaged: AveragedModel) -> Exhibit:
     """A row for each of the models that were averaged."""
     model = averaged.model
     headings = {"r2": "R² without this run", "error": f"error in {model.modelled}"}
-    frame = model.study.by_run(averaged.left_out).rename(columns=headings)
+    frame = _headed(model.study.by_run(averaged.left_out), headings)
     treated = {"drop": "first kept", "average": "averaged", "keep": "all kept"}[averaged.replicates]
     return Exhibit("Left-out runs", frame, model.caption.holding(f"replicates {treated}"))
 
@@ -91,7 +103,7 @@ def left_out_runs(averaged: AveragedModel) -> Exhibit:
 def tuning_steps(tuning: Tuning) -> Exhibit:
     """A row for each step of the elimination."""
     headings = _SCORES | {"dropped": "term dropped", "q2": f"Q² for {tuning.start.modelled}"}
-    return Exhibit("Autotune steps", tuning.path.rename(columns=headings), tuning.start.caption)
+    return Exhibit("Autotune steps", _headed(tuning.path, headings), tuning.start.caption)
 
 
 def optimum_predictions(optimum: Optimum) -> Exhibit:
@@ -99,13 +111,13 @@ def optimum_predictions(optimum: Optimum) -> Exhibit:
     space = optimum.models[0].space
     frame = optimum.predictions.set_axis(pd.Index([model.study.label for model in optimum.models], name="response"))
     settings = {f"at {space.factor(str(name)).label}": value for name, value in optimum.settings.items()}
-    return Exhibit("Predictions at the optimum", frame.rename(columns=_NEW_RUN).assign(**settings), optimum.caption)
+    return Exhibit("Predictions at the optimum", _headed(frame, _NEW_RUN).assign(**settings), optimum.caption)
 
 
 def ascent(model: Model, path: pd.DataFrame, *, descending: bool = False) -> Exhibit:
     """The `path` of `steepest_ascent`."""
     headings = {"prediction": f"predicted {model.study.label}", **_NEW_RUN, "outside": "outside the studied region"}
-    frame = path.rename(columns=headings).rename_axis("coded distance")
+    frame = _headed(path, headings).rename_axis("coded distance")
     return Exhibit(f"Path of steepest {'descent' if descending else 'ascent'}", frame, model.caption)
 
 

@@ -41,7 +41,7 @@ def _parse(text: str, space: Space) -> list[Floats]:
         signs = [{ast.LtE: 1, ast.Lt: 1, ast.GtE: -1, ast.Gt: -1}[type(operator)] for operator in comparison.ops]
         rows = [sign * (left - right) for sign, (left, right) in zip(signs, pairwise(sides), strict=True)]
         if all(row[:-1].any() and np.isfinite(row).all() for row in rows):
-            return rows
+            return list(rows)
         raise ValueError
     except (SyntaxError, ValueError, LookupError, ArithmeticError, RecursionError) as error:
         raise InputError(

@@ -49,12 +49,12 @@ def test_coefficients_name_their_response_scale_coding_and_confidence(app, runs)
     plain = download(app, "Coded coefficients", "csv")
     assert logged.name == "coupling_natural-log-of-impurity-ppm_coded-coefficients.csv"
     assert plain.name == "coupling_yield_coded-coefficients.csv"
-    assert "coded effect on yield (%)" in pd.read_csv(io.BytesIO(plain.content))
+    assert "coded coefficient for yield (%)" in pd.read_csv(io.BytesIO(plain.content))
 
     table = pd.read_csv(io.BytesIO(logged.content), index_col="term")
     formula = "np.log(impurity) ~ I((time - 40) / 20) + I((temp - 65) / 10) + I(catalyst - 3) + toluene"
     expected = smf.ols(formula, runs.assign(toluene=np.where(runs["solvent"] == "THF", -1, 1))).fit()
-    np.testing.assert_allclose(table["coded effect on ln(impurity)"], expected.params)
+    np.testing.assert_allclose(table["coded coefficient for ln(impurity)"], expected.params)
     np.testing.assert_allclose(table[["95% lower limit", "95% upper limit"]], expected.conf_int())
     assert table.loc["temp (°C)", "coding"] == "−1 is 55 °C, +1 is 75 °C"
     assert table.loc["solvent", "coding"] == "−1 is THF, +1 is toluene"
