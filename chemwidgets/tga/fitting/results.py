@@ -55,7 +55,10 @@ class Fit(Result):
         """The files, the basis, the window and whatever was fixed."""
         fixed = {"components": self.options["n_components"], "order": self.options["order"]}
         held = [f"{name} = {value:g}" for name, value in fixed.items() if value is not None]
-        caption = caption_of(self.runs, "Mass (% of dry)").adding(f"Fitted from {celsius_range(self.window)}")
+        caption, span = caption_of(self.runs, "Mass (% of dry)"), celsius_range(self.window)
+        caption = (
+            caption.holding(f"window = {span}") if self.options["window"] else caption.adding(f"Fitted from {span}")
+        )
         return caption.holding(*(["parameters set by hand"] if self.is_adjusted else held))
 
     @property
