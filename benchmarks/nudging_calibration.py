@@ -18,6 +18,13 @@ def misses(seed):
     return [not each.low <= study.ate <= each.high for each in found]
 
 
+def covered(seed):
+    """The share of people whose true conditional effect lies within their 95% limits."""
+    study = nudging.generate_datasets(1, n_samples=1000, linear=seed % 2 == 0, seed=seed)[0]
+    limits = nudging.estimate(study.table, cluster=False, blocks=False, missing=()).prediction(study.table)
+    return 100 * study.truth["cate"].between(limits["low"], limits["high"]).mean()
+
+
 def false_alarm(seed):
     """Both arms share one outcome, so the effect is constant. A cubic leaves it so only if it is 0."""
     shape = {"linear": True} if seed % 2 else {"linear": False, "nudge_avg": 0}
@@ -61,3 +68,6 @@ def run():
     errors = list(parallel_map(sampling_error, range(SEED, SEED + 20)))
     for kind, part in (("linear", errors[::2]), ("not linear", errors[1::2])):
         yield Result(f"Median error of the true conditional effect, {kind}", np.median(part), unit="%")
+    shares = list(parallel_map(covered, range(SEED, SEED + 60)))
+    for kind, part in (("linear", shares[::2]), ("not linear", shares[1::2])):
+        yield Result(f"People's 95% limits miss their conditional effect, {kind}", 100 - np.mean(part), unit="%")

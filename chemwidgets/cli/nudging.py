@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from chemwidgets.cli.outputs import check_output, write_table
+from chemwidgets.cli.outputs import ReportOption, check_output, check_report, write_table
 from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.progress import progress_bar
 
@@ -88,12 +88,13 @@ def estimate(
     learner: str = "stack",
     seed: int = 0,
     output: Annotated[Path | None, typer.Option(help="A CSV file for the rows used, each with its effect.")] = None,
+    report: ReportOption = None,
 ) -> None:
     """Print a trial's average effect, and write the effect for each person."""
     from chemwidgets import nudging, read_table
-    from chemwidgets.nudging.io.people import People
 
     check_output(output, table)
+    check_report(report, table)
     rows = read_table(table)
     try:
         effect = nudging.estimate(
@@ -118,8 +119,10 @@ def estimate(
         raise InputError("\n  ".join([doubt.question, *ways])) from doubt
     typer.echo(effect)
     if output:
-        people = People.of(effect.trial.table, effect.trial)
-        write_table(output, people.by_name(people.beside(effect.effects_on(people).to_frame())))
+        people = nudging.People.of(effect.trial.table, effect.trial)
+        write_table(output, people.by_name(people.beside(effect.fitted.to_frame())))
+    if report:
+        effect.report(report)
 
 
 def _flags(option: str, value: Any) -> str:

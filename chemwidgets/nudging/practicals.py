@@ -9,21 +9,7 @@ import pandas as pd
 
 from chemwidgets import nudging
 from chemwidgets.common.exercises import Exercise, near
-
-STUDY: dict[str, Any] = {
-    "n_features_uncorrelated": 3,
-    "n_features_correlated": 3,
-    "avg_correlation": 0.2,
-    "n_samples": 2000,
-    "nudge_avg": 0.25,
-    "control_unique": 0.7,
-    "control_precision": 0.7,
-    "linear": True,
-    "balance": 0.5,
-    "noise_frac": 0.4,
-    "n_rescale": 1,
-    "n_layers": 3,
-}
+from chemwidgets.nudging.examples.datasets import STUDY
 
 
 def school_trial() -> pd.DataFrame:

@@ -42,3 +42,13 @@ def test_questions_name_the_options_that_answer_them_and_people_keep_their_names
     assert "who 00003" in run("estimate", trial, "--missing=-99", "--output", tmp_path / "effects.csv")
     assert read_table(tmp_path / "effects.csv")["who"].tolist() == names[:3] + names[4:]
     assert "Not used: who" in run("estimate", trial, "--missing=none", "--role", "who=not used")
+
+
+def test_a_report_is_written_and_its_name_is_checked_first(tmp_path):
+    nudging.example()[:100].to_csv(trial := tmp_path / "trial.csv", index=False)
+    with pytest.raises(InputError, match="docx"):
+        run("estimate", trial, "--report", tmp_path / "report.txt")
+    printed = run("estimate", trial, "--learner", "ridge", "--report", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert printed.splitlines()[0] in page
+    assert "Data: trial.csv" in page

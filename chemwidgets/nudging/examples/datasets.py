@@ -1,6 +1,26 @@
-"""Real trials, offered as downloads."""
+"""The simulated example, and real trials that are offered as downloads."""
+
+from typing import Any
+
+import pandas as pd
 
 from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.nudging.simulator.simulation import generate_datasets
+
+STUDY: dict[str, Any] = {
+    "n_features_uncorrelated": 3,
+    "n_features_correlated": 3,
+    "avg_correlation": 0.2,
+    "n_samples": 2000,
+    "nudge_avg": 0.25,
+    "control_unique": 0.7,
+    "control_precision": 0.7,
+    "linear": True,
+    "balance": 0.5,
+    "noise_frac": 0.4,
+    "n_rescale": 1,
+    "n_layers": 3,
+}
 
 _CAUSALDATA = (
     "https://raw.githubusercontent.com/NickCH-K/causaldata/94e0c05b394597b65fd7b3722b3fbd62f7a6c113/Python/causaldata"
@@ -21,3 +41,8 @@ REAL_DATA = {
         f"Broockman, American Journal of Political Science 2013, 57(3), 521, {_PACKAGE}",
     ),
 }
+
+
+def example() -> pd.DataFrame:
+    """A simulated trial of 2,000 people, the one that the app opens on: six features, `outcome` and `nudge`."""
+    return generate_datasets(1, **STUDY)[0].table

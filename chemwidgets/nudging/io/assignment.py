@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
+from chemwidgets.common.arrays import Floats, Integers, Mask
 
 _CHANCE = 1e-4
 _TAKE_UP_CHANCE = 5e-3  # laxer, since losing a rare feature costs little and adjusting for take-up costs the finding

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.reading import Levels, RowNames
 from chemwidgets.common.tables import numbers, units_of
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.common.units import convert
-from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.io.columns import MOST_ARMS, row_names
 from chemwidgets.nudging.io.missing import spelt_codes
 

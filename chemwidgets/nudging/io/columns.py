@@ -8,15 +8,15 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.reading import NOT_USED, Clue, Column, Reading, RowNames, Vocabulary, read_columns
-from chemwidgets.nudging.arrays import Floats, Mask
 from chemwidgets.nudging.io.assignment import Split
 
 OUTCOME, TREATMENT, CLUSTER, BLOCK = "outcome", "treatment", "cluster", "block"
 FEATURE, CATEGORY, IDENTIFIER, TAKE_UP = "feature", "category", "identifier", "take-up"
 ROLES = (OUTCOME, TREATMENT, FEATURE, CATEGORY, CLUSTER, BLOCK, IDENTIFIER, TAKE_UP)
-KEYWORDS = {OUTCOME: "outcome", TREATMENT: "treatment", CLUSTER: "cluster", BLOCK: "blocks"}
+ROLE_KEYWORDS = {OUTCOME: "outcome", TREATMENT: "treatment", CLUSTER: "cluster", BLOCK: "blocks"}
 
 MOST_ARMS = 30
 MOST_DEFAULT_LEVELS = 30
@@ -123,7 +123,9 @@ def survey_columns(
         Clue(CATEGORY, "its few numbers are named as codes", holds=_is_few_codes),
         Clue(FEATURE, "it holds numbers that vary"),
     )
-    return read_columns(table, Vocabulary(ROLES, clues, KEYWORDS), roles, units, known=known, columns=columns), splits
+    return read_columns(
+        table, Vocabulary(ROLES, clues, ROLE_KEYWORDS), roles, units, known=known, columns=columns
+    ), splits
 
 
 def _is_few_codes(column: Column) -> bool:
@@ -196,7 +198,7 @@ def guess_columns(table: pd.DataFrame, outcome: str | None = None, treatment: st
     known = {name: (role, "you said so") for role, name in ((OUTCOME, outcome), (TREATMENT, treatment)) if name}
     rows = np.random.default_rng(0).permutation(len(table))[:_ROWS_TO_GUESS_FROM]  # a file may be sorted by arm
     sample = table if len(rows) == len(table) else table.iloc[rows]
-    reading = read_columns(sample, Vocabulary(ROLES, clues, KEYWORDS), known=known)
+    reading = read_columns(sample, Vocabulary(ROLES, clues, ROLE_KEYWORDS), known=known)
     if not reading.columns(TREATMENT):
         raise InputError(f"No column could be the treatment, which has 2 to {MOST_ARMS} values, one for each arm.")
     if not reading.columns(OUTCOME):

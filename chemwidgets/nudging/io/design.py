@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import NeedsChoice, listing
 from chemwidgets.common.reading import Column
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.io.assignment import Split
 from chemwidgets.nudging.io.columns import is_label
 from chemwidgets.nudging.learners.intervals import arm_contrast

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.tables.origin import spell
-from chemwidgets.nudging.arrays import Floats
 
 Missing = float | Sequence[float] | Mapping[str, Sequence[float]]
 

@@ -10,7 +10,6 @@ from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import TableSource, as_table, as_typed, source_name
 from chemwidgets.nudging.io.missing import Missing, codes_by_column, may_hold_codes, require_no_codes
-from chemwidgets.nudging.learners.scores import require_budget
 from chemwidgets.nudging.trials.encoding import Encoder
 from chemwidgets.nudging.trials.trials import Trial
 
@@ -73,11 +72,3 @@ class People:
         """What `beside` gave, indexed by the people's identifiers, or else by their rows in the spreadsheet."""
         repeated = [name for name in self.table.columns if name == self.rows.identifier and name not in _RESULTS]
         return results.drop(columns=repeated).set_axis(self.rows.index())
-
-
-def choose(effects: pd.Series, budget: float, *, higher_is_better: bool = True) -> pd.DataFrame:
-    """Each `effect`, its `rank` from the best, and whether the budget reaches it and it is `chosen`."""
-    benefit = effects if higher_is_better else -effects
-    rank = benefit.rank(method="first", ascending=False).astype(int)
-    chosen = (rank <= require_budget(budget) * len(rank) + 1e-9) & (benefit > 0)
-    return pd.DataFrame({"effect": effects, "rank": rank, "chosen": chosen})

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Integers, Mask
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.reading import NOT_USED, Column, Levels, Reading
 from chemwidgets.common.tables import TableSource, annotate, as_table, units_of
 from chemwidgets.common.tables.origin import spellings, spreadsheet_rows, with_origin
-from chemwidgets.nudging.arrays import Integers, Mask
 from chemwidgets.nudging.io.assignment import Split
 from chemwidgets.nudging.io.coding import Coding, choose_arms, outcome_values
 from chemwidgets.nudging.io.columns import (
@@ -53,6 +53,8 @@ def read_trial(
     """Check a table and pick out two arms. `estimate` describes the options."""
     if not all(isinstance(stated or {}, Mapping) for stated in (roles, units)):
         raise InputError("Give roles and units by column, as roles={'postcode': 'category'}.")
+    options: dict[str, Any] = {"cluster": cluster, "blocks": blocks, "treated": treated, "control": control}
+    options |= {"success": success, "missing": missing, "roles": roles, "units": units}
     source, roles = annotate(as_table(table), units=units) if units else as_table(table), dict(roles or {})
     holder = {role: name for name, role in reversed(roles.items())}
     outcome = holder.get(OUTCOME, outcome) if outcome == "outcome" else outcome
@@ -122,6 +124,7 @@ def read_trial(
         treated=is_treated,
         clusters=clusters,
         blocks=block_codes,
+        options=options | ({} if features is None else {"features": named}),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.nudging.arrays import Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers
 
 _WAVES = 4
 _MOST_CURVES = 160

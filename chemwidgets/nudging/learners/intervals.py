@@ -4,9 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.errors import checked_confidence
 
 LEVEL = 0.95
+
+
+def t_multiplier(df: float, confidence: float) -> float:
+    """How many standard errors a two-sided interval reaches to each side."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(df, (1 + checked_confidence(confidence)) / 2))
 
 
 @dataclass(frozen=True)
@@ -19,9 +27,7 @@ class Estimate:
 
     @property
     def margin(self) -> float:
-        from scipy.special import stdtrit
-
-        return float(stdtrit(self.df, (1 + LEVEL) / 2)) * self.std_error
+        return t_multiplier(self.df, LEVEL) * self.std_error
 
     @property
     def low(self) -> float:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.arrays import Floats, Mask
+from chemwidgets.common.errors import InputError, checked_seed, require_choice
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.nudging.arrays import Floats, Mask
 from chemwidgets.nudging.learners.stack import fit_stack
-from chemwidgets.nudging.simulator.parameters import checked_seed
 from chemwidgets.nudging.trials.trials import Sample
 
 EffectModel = Callable[[Floats], Floats]
@@ -48,6 +47,15 @@ class Learner:
             require_choice(self.regressor, REGRESSORS, "regressor")
         elif isinstance(self.regressor, type) or not hasattr(self.regressor, "predict"):
             raise InputError(f"regressor must be a scikit-learn regressor, such as Ridge(), not {self.regressor!r}.")
+
+    @property
+    def label(self) -> str:
+        """Such as 'X learner, on gradient boosting'."""
+        if self.name not in META_LEARNERS:
+            return LEARNERS[self.name]
+        named = self.regressor is None or isinstance(self.regressor, str)
+        inside = REGRESSORS[self.regressor or "boosting"].lower() if named else type(self.regressor).__name__
+        return f"{LEARNERS[self.name]}, on {inside}"
 
     def fit(self, sample: Sample, progress: Progress = silent) -> EffectModel:
         if self.name in META_LEARNERS and sample.x.shape[1]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
+from chemwidgets.common.arrays import Floats, Integers, Mask
 
 # How much of each part reaches control and treated. In the last two, one arm is a weaker copy of the other.
 _PARTS = np.array([[1, 1], [1, 0], [0, 1], [0.4, 1], [1, 0.4]])

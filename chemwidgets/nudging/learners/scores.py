@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
-from chemwidgets.nudging.arrays import Floats
 
 _QUARTER = 0.25
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
-from chemwidgets.nudging.arrays import Floats, Mask
 from chemwidgets.nudging.learners.basis import Basis
 from chemwidgets.nudging.learners.ridge import Moments, Ridge, fit_ridge
 from chemwidgets.nudging.trials.trials import Sample

@@ -8,15 +8,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, whole_number
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, stage
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.learners.intervals import Estimate, mean, standardised
 from chemwidgets.nudging.learners.learners import Learner, doubly_robust_scores
 from chemwidgets.nudging.learners.scores import require_budget
 from chemwidgets.nudging.learners.stack import fit_stack
-from chemwidgets.nudging.trials.trials import Sample
+from chemwidgets.nudging.trials.trials import Trial
 
 _FOLDS = 5
 _CURVE_POINTS = 21
@@ -36,6 +39,9 @@ class Validation(Printable):
     units: Integers
     sign: int
     instability: float  # the share of the ranking that is noise
+    caption: Caption
+
+    plot = Plots("chemwidgets.nudging.plots", "uplift", "quantiles")
 
     def gain(self, budget: float) -> Estimate:
         """From nudging that share of people, best first, against nudging nobody."""
@@ -46,6 +52,14 @@ class Validation(Printable):
         """What that gain has over nudging as many people at random."""
         contrast = self._contrast(self.priority < require_budget(budget))
         return self._widened(contrast, contrast.std_error)
+
+    def verdict(self, budget: float = 0.25) -> str:
+        """Whether choosing by the model beats choosing at random, in words."""
+        if budget == 1:
+            return "A budget for everyone leaves nothing to choose."
+        if self.advantage(budget).low > 0:
+            return f"Choosing the best {percent(budget)} beats choosing at random, on people the model never saw."
+        return f"Choosing the best {percent(budget)} is not clearly better than choosing at random."
 
     def _contrast(self, chosen: Mask) -> Estimate:
         return mean(self.sign * (self.scores - self.scores.mean()) * (chosen - chosen.mean()), self.units)
@@ -75,7 +89,8 @@ class Validation(Printable):
         return ["Effects by predicted benefit, out of fold (group 1 is the first to nudge)", self.quantiles()]
 
 
-def cross_validate(sample: Sample, learner: Learner, sign: int, progress: Progress) -> Validation:
+def cross_validate(trial: Trial, learner: Learner, sign: int, progress: Progress) -> Validation:
+    sample = trial.sample
     if sample.units_in_smaller_arm < _FOLDS:
         raise InputError(f"Checking a model needs at least {_FOLDS} people, or clusters, in each arm.")
     folds, rows = sample.folds(_FOLDS, learner.seed), len(sample.y)
@@ -94,7 +109,8 @@ def cross_validate(sample: Sample, learner: Learner, sign: int, progress: Progre
         order = np.lexsort([tie_breaks[held], -sign * predicted[held]])
         priority[held] = (np.argsort(order) + 0.5) / len(order)
     scores = doubly_robust_scores(sample.y, sample.treated, outcomes, sample.chance)
-    return Validation(predicted, priority, scores, sample.units, sign, _instability(np.column_stack(opinions)))
+    caption = trial.caption.adding(f"Learner: {learner.label}", f"{'Higher' if sign > 0 else 'Lower'} is better")
+    return Validation(predicted, priority, scores, sample.units, sign, _instability(np.column_stack(opinions)), caption)
 
 
 def _instability(opinions: Floats) -> float:

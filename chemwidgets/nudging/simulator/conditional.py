@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.progress import Progress
-from chemwidgets.nudging.arrays import Floats, Integers
 from chemwidgets.nudging.simulator.stages import YOUNGEST, Draft, cubic, outcome_weights
 
 _STRAIGHT = np.array([1.0, 0.0, 0.0])

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
-from chemwidgets.nudging.arrays import Floats
+from chemwidgets.common.formatting import figures
 
 _REACHABLE = 0.9999  # of the bound, at which the matrix is singular
 _OVERSHOOT = 1.02  # so that the last step, toward the identity, keeps every eigenvalue clear of 0
@@ -25,8 +26,8 @@ def require_reachable(target: float, n_uncorrelated: int, n_correlated: int) -> 
     if target > _REACHABLE * bound:
         raise InputError(
             f"avg_correlation {target:g} is out of reach: with {n_uncorrelated} uncorrelated and {n_correlated} "
-            f"correlated features it must stay below {bound:.4g} ({bound:.0%}). Lower it, or have fewer uncorrelated "
-            "features or more correlated ones."
+            f"correlated features it must stay below {figures(bound, 4)} ({bound:.0%}). "
+            "Lower it, or have fewer uncorrelated features or more correlated ones."
         )
 
 

@@ -7,7 +7,8 @@ from typing import Any, TypedDict, cast
 
 import numpy as np
 
-from chemwidgets.common.errors import InputError, require_choice, whole_number
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.formatting import figures
 from chemwidgets.nudging.simulator.correlations import require_reachable
 
 MOST_CELLS = 100_000_000
@@ -72,10 +73,6 @@ PARAMETERS = {
 }
 
 
-def checked_seed(seed: object) -> int:
-    return whole_number(seed, "seed", 0, 2**128)
-
-
 def spans_for(settings: Mapping[str, Any]) -> dict[str, Span]:
     """A span for each parameter. Refuses settings of which any draw would be impossible, whatever the seed."""
     for name in settings:
@@ -89,6 +86,17 @@ def spans_for(settings: Mapping[str, Any]) -> dict[str, Span]:
             raise InputError(f"balance {balance:g} leaves an arm of {rows[0]:g} people empty. Move it toward 0.5.")
     require_reachable(spans["avg_correlation"][1], int(independent[1]), int(correlated[0]))
     return spans
+
+
+def settings_text(settings: Mapping[str, Any]) -> str:
+    """The simulator's settings for a caption, such as 'Simulated with people 500, linear yes'."""
+
+    def spelt(name: str, value: Any) -> str:
+        words = (("no", "yes")[int(each)] if name == "linear" else figures(each) for each in np.ravel(value))
+        return (" to " if isinstance(value, tuple) else "/").join(dict.fromkeys(words)) or "none"
+
+    parts = (f"{PARAMETERS[name].label.lower()} {spelt(name, value)}" for name, value in settings.items())
+    return f"Simulated with {', '.join(parts)}"
 
 
 def require_room(n: int, spans: Mapping[str, Span]) -> None:

@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, checked_seed, listing, require_choice, whole_number
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.nudging.arrays import Floats
 from chemwidgets.nudging.learners.intervals import Estimate, arm_contrast
 from chemwidgets.nudging.simulator.conditional import conditional_effect
 from chemwidgets.nudging.simulator.parameters import (
     Parameters,
     Span,
-    checked_seed,
     draw_parameters,
     require_room,
+    settings_text,
     spans_for,
 )
 from chemwidgets.nudging.simulator.stages import STAGES, Draft, Stage, stream
@@ -37,6 +40,19 @@ class Dataset(Printable):
     stages: Mapping[str, Stage]
     _cates: dict[int, Floats] = field(default_factory=dict)
 
+    plot = Plots(
+        "chemwidgets.nudging.plots",
+        outcomes="study_outcomes",
+        true_effect="true_effect",
+        correlations="correlations",
+        stage="stage",
+    )
+
+    @cached_property
+    def caption(self) -> Caption:
+        seed, position = self.draft.seed
+        return Caption(f"simulated study {position + 1} of seed {seed}", details=(settings_text(self.parameters),))
+
     @property
     def parameters(self) -> Parameters:
         return self.draft.parameters
@@ -48,7 +64,9 @@ class Dataset(Printable):
     @cached_property
     def table(self) -> pd.DataFrame:
         """The features, `outcome` and `nudge`."""
-        return pd.DataFrame({**self.draft.features, "outcome": self.draft.outcome, "nudge": self.draft.nudge})
+        table = pd.DataFrame({**self.draft.features, "outcome": self.draft.outcome, "nudge": self.draft.nudge})
+        table.attrs["origin"] = self.caption.data
+        return table
 
     @cached_property
     def correlation(self) -> pd.DataFrame:
@@ -101,7 +119,7 @@ class Dataset(Printable):
 
     def _sections(self) -> Sequence[Section]:
         return [
-            f"A simulated study of {len(self.draft.outcome):,} people, with an average effect of {self.ate:.3g}",
+            f"A simulated study of {len(self.draft.outcome):,} people, with an average effect of {figures(self.ate)}",
             pd.DataFrame({"value": pd.Series(self.parameters, dtype=object)}),
         ]
 

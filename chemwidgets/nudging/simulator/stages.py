@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from chemwidgets.nudging.arrays import Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.nudging.simulator.correlations import random_correlation
 from chemwidgets.nudging.simulator.parameters import Parameters
 

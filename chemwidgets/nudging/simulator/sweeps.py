@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.learners import Learner
 from chemwidgets.nudging.learners.scores import score
-from chemwidgets.nudging.simulator.parameters import PARAMETERS, Span, require_room, spans_for
+from chemwidgets.nudging.simulator.parameters import PARAMETERS, Span, require_room, settings_text, spans_for
 from chemwidgets.nudging.simulator.simulation import simulate
 from chemwidgets.nudging.trials.averages import average_effect
 
@@ -37,6 +40,9 @@ class Sweep(Printable):
 
     parameter: str
     runs: pd.DataFrame
+    caption: Caption = Caption("simulated studies")  # noqa: RUF009
+
+    plot = Plots("chemwidgets.nudging.plots", bands="sweep_bands")
 
     def bands(self, measure: str = "root_pehe") -> pd.DataFrame:
         """At each value, the `median` over the repeats, and `low` and `high` around the middle 80% of them."""
@@ -79,13 +85,14 @@ def sweep(
     studies = [(spans, repeat) for spans in settings.values() for repeat in range(repeats)]
     rows = list(parallel_map(partial(_analyse, chosen), studies, progress=progress, message="Analysing studies"))
     index = pd.MultiIndex.from_product([list(settings), range(repeats)], names=[parameter, "repeat"])
-    return Sweep(parameter, pd.DataFrame(rows, index).reset_index())
+    others = {name: span for name, span in studies[0][0].items() if name != parameter}
+    details = f"{repeats:,} at each value", f"Learner: {chosen.label}", settings_text(others)
+    caption = Caption(f"simulated studies of seed {seed}", details=details)
+    return Sweep(parameter, pd.DataFrame(rows, index).reset_index(), caption)
 
 
 def _analyse(learner: Learner, study: tuple[Mapping[str, Span], int]) -> dict[str, float]:
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):  # sums then run in one order, whatever the worker
+    with one_thread(openmp=True):  # sums then run in one order, whatever the worker
         dataset = simulate(study[0], learner.seed, study[1])
         average = average_effect(dataset.table, features=dataset.features, cluster=False, blocks=False, missing=())
         sample = average.trial.sample

@@ -8,13 +8,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Mask
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
-from chemwidgets.common.printing import Printable, Section
+from chemwidgets.common.formatting import figures, p_value
+from chemwidgets.common.plotting import Plots
+from chemwidgets.common.printing import Section
 from chemwidgets.common.reading import Levels
-from chemwidgets.common.tables import TableSource, split_unit
-from chemwidgets.nudging.arrays import Floats, Mask
+from chemwidgets.common.results import Result
+from chemwidgets.common.tables import TableSource, as_table, split_unit
 from chemwidgets.nudging.io.reading import read_trial
-from chemwidgets.nudging.learners.intervals import Estimate, cluster_totals
+from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, cluster_totals, t_multiplier
 from chemwidgets.nudging.trials.blocks import block_weights
 from chemwidgets.nudging.trials.encoding import Encoder
 from chemwidgets.nudging.trials.power import people_needed
@@ -22,13 +26,14 @@ from chemwidgets.nudging.trials.trials import Trial
 from chemwidgets.nudging.trials.variation import variation_p_value
 
 Adjustment = bool | Literal["impute"]
+AVERAGE_PLOTS = ("outcomes", "average", "balance", "subgroups", "people_needed")
 MOST_SUBGROUPS = 100
 _MOST_UNBINNED_VALUES = 8
 _NOTABLE_IMBALANCE = 0.1  # standard deviations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AverageEffect(Printable):
+class AverageEffect(Result):
     """Treated minus control, with a 95% interval from `low` to `high`. `rows` is how many it rests on."""
 
     trial: Trial
@@ -39,7 +44,28 @@ class AverageEffect(Printable):
     high: float
     p_value: float
     rows: int
-    adjusted: bool
+    adjust: Adjustment
+
+    plot = Plots("chemwidgets.nudging.plots", *AVERAGE_PLOTS)
+    _describe = "chemwidgets.nudging.report:describe"
+
+    @property
+    def adjusted(self) -> bool:
+        return bool(self.adjust)
+
+    @property
+    def caption(self) -> Caption:
+        return self.trial.caption
+
+    def interval(self, confidence: float = LEVEL) -> tuple[float, float]:
+        """The limits of the average effect."""
+        margin = t_multiplier(self.df, confidence) * self.std_error
+        return self.ate - margin, self.ate + margin
+
+    def prediction(self, new: TableSource, confidence: float = LEVEL) -> pd.DataFrame:
+        """With no model of who responds, every row gets the average effect and the limits of that average."""
+        low, high = self.interval(confidence)
+        return pd.DataFrame({"prediction": self.ate, "low": low, "high": high}, as_table(new).index)
 
     @property
     def features(self) -> list[str]:
@@ -93,7 +119,17 @@ class AverageEffect(Printable):
         """
         trial = self.trial
         require_choice(column, [name for name in trial.table if name not in (trial.outcome, trial.treatment)], "column")
-        groups, rows = _subgroups(trial, column, bins), []
+        key = column, whole_number(bins, "bins", 2, MOST_SUBGROUPS)
+        if key not in self._subgroup_tables:
+            self._subgroup_tables[key] = self._compare(column, _subgroups(trial, *key))
+        return self._subgroup_tables[key].copy()
+
+    @cached_property
+    def _subgroup_tables(self) -> dict[tuple[str, int], pd.DataFrame]:
+        return {}
+
+    def _compare(self, column: str, groups: Levels) -> pd.DataFrame:
+        trial, rows = self.trial, []
         for code in range(len(groups.names)):
             inside, errors = groups.codes == code, np.zeros(len(trial.y))
             effect, errors[inside] = trial.contrast(trial.y, inside)
@@ -118,33 +154,30 @@ class AverageEffect(Printable):
     def verdict(self) -> str:
         """The average effect in words."""
         scale, unit = (100, " percentage points") if self.trial.is_yes_no else (1, _unit(self.trial))
-        interval = f"95% interval {_plain(scale * self.low, 3)} to {_plain(scale * self.high, 3)}"
+        interval = f"95% interval {figures(scale * self.low)} to {figures(scale * self.high)}"
         if self.low <= 0 <= self.high:
-            signed = "+" * (self.ate >= 0) + _plain(scale * self.ate, 3)
+            signed = "+" * (self.ate >= 0) + figures(scale * self.ate)
             return f"No clear effect on {self.trial.outcome}: {signed}{unit} ({interval})."
         change = "raises" if self.ate > 0 else "lowers"
-        return f"The nudge {change} {self.trial.outcome} by {_plain(scale * abs(self.ate), 3)}{unit} ({interval})."
+        return f"The nudge {change} {self.trial.outcome} by {figures(scale * abs(self.ate))}{unit} ({interval})."
 
     @property
     def variation_verdict(self) -> str:
         p = self.variation_p
         if np.isnan(p):
             return "Whether the effect varies cannot be tested: that needs features, and five rows for each."
-        figure = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
         if p < 0.05:
-            return f"The effect differs between people ({figure})."
-        return f"There is no clear sign that the effect differs between people ({figure})."
+            return f"The effect differs between people ({p_value(p)})."
+        return f"There is no clear sign that the effect differs between people ({p_value(p)})."
 
     @property
     def notes(self) -> list[str]:
         """What was compared, and what was left out."""
         trial = self.trial
         method = "Adjusted for the features" if self.adjusted else "Difference in means"
-        design = f", within blocks of {trial.block}" if trial.block else ""
-        design += f", clustered by {trial.cluster}" if trial.cluster else ""
         notes = [
             f"{method}: {trial.treatment} = {trial.arms[0]} ({trial.treated.sum():,} people) against {trial.arms[1]} "
-            f"({(~trial.treated).sum():,}){design}.",
+            f"({(~trial.treated).sum():,}){trial.design}.",
             *trial.notes,
         ]
         if self.rows < len(trial.y):
@@ -155,14 +188,14 @@ class AverageEffect(Printable):
         return notes
 
     def _sections(self) -> Sequence[Section]:
-        figures = {name: getattr(self, name) for name in ("ate", "std_error", "low", "high", "p_value")}
+        numbers = {name: getattr(self, name) for name in ("ate", "std_error", "low", "high", "p_value")}
         reading = self.trial.reading
         read = [*reading.notes, f"Features: {listing(self.features, 30) or 'none'}.", *reading.summary()]
         try:
             warnings = list(filter(None, [self.balance_warning]))
         except InputError as too_many_features:  # the average itself does not need them
             warnings = [str(too_many_features)]
-        return [self.verdict, pd.DataFrame(figures, [self.trial.outcome]), *self.notes, *read, *warnings]
+        return [self.verdict, pd.DataFrame(numbers, [self.trial.outcome]), *self.notes, *read, *warnings]
 
 
 def average_effect(
@@ -178,6 +211,7 @@ def average_effect(
 
 
 def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
+    """`average_effect` of a trial that `read_trial` has read."""
     require_choice(adjust, (False, True, "impute"), "value of adjust")
     rows, covariates = np.ones(len(trial.y), bool), None
     if adjust:
@@ -201,7 +235,7 @@ def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
         found.high,
         found.p_value,
         int(rows.sum()),
-        bool(adjust),
+        adjust,
     )
 
 
@@ -230,12 +264,12 @@ def _unit(trial: Trial) -> str:
 
 
 def _subgroups(trial: Trial, name: str, bins: int) -> Levels:
-    table, coding, bins = trial.table, trial.coding, whole_number(bins, "bins", 2, MOST_SUBGROUPS)
+    table, coding = trial.table, trial.coding
     if coding.is_numeric(table, name) and table[name].nunique() > max(_MOST_UNBINNED_VALUES, bins):
         values = pd.Series(coding.numbers(table, name))
         quantile = np.ceil(values.rank(pct=True) * bins)
         ends = values.groupby(quantile).agg(["min", "max"]).to_numpy()
-        names = [_plain(low, 4) if low == high else f"{_plain(low, 4)} to {_plain(high, 4)}" for low, high in ends]
+        names = [figures(low, 4) if low == high else f"{figures(low, 4)} to {figures(high, 4)}" for low, high in ends]
         groups = Levels(names, pd.factorize(quantile, sort=True)[0], {})
     else:
         groups = coding.levels(table, name)
@@ -244,8 +278,3 @@ def _subgroups(trial: Trial, name: str, bins: int) -> Levels:
     if groups.codes.min() < 0:
         return Levels([*groups.names, "(missing)"], np.where(groups.codes < 0, len(groups.names), groups.codes), {})
     return groups
-
-
-def _plain(value: float, digits: int) -> str:
-    """So many digits, but with every digit before the point, as money and dates need."""
-    return f"{value:.0f}" if 10**digits - 1 <= abs(value) < 1e12 else f"{value:.{digits}g}"

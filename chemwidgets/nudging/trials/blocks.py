@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.learners.intervals import UNKNOWN, Estimate, standardised
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import fold
 from chemwidgets.common.tables import typed
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.io.coding import Coding
 
 MOST_COLUMNS = 300

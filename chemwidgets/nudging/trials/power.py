@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.errors import InputError, whole_number
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, checked_seed, whole_number
+from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.nudging.learners.intervals import LEVEL, arm_contrast
-from chemwidgets.nudging.simulator.parameters import Span, checked_seed, spans_for
+from chemwidgets.nudging.simulator.parameters import Span, settings_text, spans_for
 from chemwidgets.nudging.simulator.simulation import simulate
 from chemwidgets.nudging.simulator.stages import Draft, noise_sd, stream
 
 MOST_SIMULATED_PEOPLE = 20_000
-ANALYSES = ("plain", "adjusted")
+ANALYSES = {"plain": "Difference in means", "adjusted": "Adjusted for the features"}
 _POPULATION = 100_000
 _MULTIPLES = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 3 / 2, 2)
 _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
@@ -36,16 +39,23 @@ class PowerPlan(Printable):
     needed: int
     needed_adjusted: int
     curve: pd.DataFrame
+    caption: Caption = Caption("simulated trials")  # noqa: RUF009
+
+    plot = Plots("chemwidgets.nudging.plots", curves="power_curves")
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"The curves stop at {self.curve.index[-1]:,} people."] if self.needed > self.curve.index[-1] else []
 
     @property
     def verdict(self) -> str:
         return (
-            f"To detect an average effect of {self.ate:.3g} in {self.power:.0%} of trials you need about "
+            f"To detect an average effect of {figures(self.ate)} in {percent(self.power)} of trials you need about "
             f"{self.needed:,} people, or {self.needed_adjusted:,} if you adjust for the features."
         )
 
     def _sections(self) -> Sequence[Section]:
-        return [self.verdict, self.curve]
+        return [self.verdict, *self.notes, self.curve]
 
 
 def people_needed(effect: float, variance: float, power: float) -> int:
@@ -94,7 +104,10 @@ def plan_power(
         margin = _Z * np.sqrt(share * (1 - share) / repeats + _Z**2 / (4 * repeats**2))
         curve[name] = share
         curve[f"{name}_low"], curve[f"{name}_high"] = (centre - margin) / shrink, (centre + margin) / shrink
-    return PowerPlan(population.ate, power, needed, max(adjusted, fewest), curve)
+    settings = settings_text({name: value for name, value in given.items() if name != "n_samples"})
+    details = f"{repeats:,} of each size, tested two-sided at 5%", settings
+    caption = Caption(f"simulated trials of seed {seed}", details=details)
+    return PowerPlan(population.ate, power, needed, max(adjusted, fewest), curve, caption)
 
 
 def _features(draft: Draft) -> np.ndarray:

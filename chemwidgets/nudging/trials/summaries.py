@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from chemwidgets.nudging.arrays import Mask
+from chemwidgets.common.arrays import Mask
 from chemwidgets.nudging.trials.trials import Trial
 
 _BINS = 40

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import listing
 from chemwidgets.common.reading import Levels, Reading
+from chemwidgets.common.tables import label, source_name
 from chemwidgets.common.tables.origin import spell
-from chemwidgets.nudging.arrays import Floats, Integers, Mask
 from chemwidgets.nudging.io.coding import Coding
 from chemwidgets.nudging.learners.intervals import Estimate, arm_contrast
 from chemwidgets.nudging.trials.blocks import blocked_contrast, group_means
@@ -65,10 +68,31 @@ class Trial:
     treated: Mask
     clusters: Integers | None
     blocks: Integers | None
+    options: Mapping[str, Any]  # the keywords with which `source` reads as this trial
 
     @property
     def is_yes_no(self) -> bool:
         return bool(np.isin(self.y, (0, 1)).all())
+
+    @cached_property
+    def outcome_label(self) -> str:
+        """The outcome with its unit or scale."""
+        return label(self.outcome, "proportion" if self.is_yes_no else self.reading.unit(self.outcome))
+
+    @property
+    def effect_label(self) -> str:
+        return f"Effect on {self.outcome_label}"
+
+    @property
+    def design(self) -> str:
+        """Any blocks and clusters, as the end of a sentence."""
+        blocks = f", within blocks of {self.block}" if self.block else ""
+        return blocks + (f", clustered by {self.cluster}" if self.cluster else "")
+
+    @cached_property
+    def caption(self) -> Caption:
+        arms = f"Nudged: {self.treatment} = {self.arms[0]}, against {self.arms[1]}{self.design}"
+        return Caption(source_name(self.source) or "your table", self.outcome_label, details=(arms,))
 
     def contrast(
         self, values: Floats, rows: Mask | slice = slice(None), covariates: Floats | None = None

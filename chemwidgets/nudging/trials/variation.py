@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from chemwidgets.nudging.arrays import Floats
+from chemwidgets.common.arrays import Floats
 from chemwidgets.nudging.learners.basis import Basis
 from chemwidgets.nudging.trials.trials import Sample
 

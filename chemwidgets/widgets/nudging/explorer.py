@@ -1,14 +1,15 @@
 """The explorer: its panels, and how it takes a trial."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
+from chemwidgets import nudging
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reports import Document
 from chemwidgets.common.tables import TableSource, as_table
-from chemwidgets.nudging.examples.datasets import REAL_DATA
 from chemwidgets.widgets.kit import App, Panel, read_upload
 from chemwidgets.widgets.nudging import (
     data_panel,
@@ -42,7 +43,7 @@ class NudgingExplorer(App[NudgingState]):
         Panel("Power", power_panel.build),
         Panel("Data", data_panel.build),
     )
-    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in REAL_DATA.items()}
+    downloads: ClassVar[Mapping[str, Sequence[RemoteFile]]] = {name: [file] for name, file in nudging.REAL_DATA.items()}
 
     def __init__(self, table: TableSource | None = None, **settings: Any) -> None:
         if table is not None:
@@ -66,5 +67,15 @@ class NudgingExplorer(App[NudgingState]):
         except InputError as error:
             raise InputError(f"{files[0].name} does not look like a trial. {error}") from error
 
-    def python(self) -> str:
-        return explorer_code(self.state)
+    def analysis_code(self) -> str:
+        return explorer_code(self.state, self.figures())
+
+    def report(self) -> Callable[[Progress], Document]:
+        state = self.state
+        if state.question:
+            raise InputError("Answer the question in Trial first. The report depends on it.")
+        if not state.features_settled:
+            raise InputError("Confirm in Trial which features predate the nudge. The report depends on them.")
+        effect, budget = state.effect, state.budget
+        subgroup = state.subgroup if state.subgroup in effect.features else None
+        return lambda progress: nudging.describe(effect, subgroup=subgroup, budget=budget, progress=progress)

@@ -1,18 +1,14 @@
-"""Controls, views and plot parts that several panels use."""
+"""Controls and views that several panels use."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import numpy as np
-import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import nudging
-from chemwidgets.nudging.learners.learners import META_LEARNERS, REGRESSORS
-from chemwidgets.nudging.trials.summaries import histograms
+from chemwidgets.common.reports import Exhibit
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Checkbox,
     Chips,
@@ -20,9 +16,9 @@ from chemwidgets.widgets.kit import (
     Field,
     Heading,
     Note,
-    Plot,
     Select,
     Slider,
+    Table,
 )
 from chemwidgets.widgets.nudging.state import NudgingState
 
@@ -63,9 +59,9 @@ def direction_field(state: NudgingState) -> Field:
 def learner_fields(state: NudgingState, setting: str = "learner", *, always_regressor: bool = False) -> list[Field]:
     name = getattr(state, setting)
     fields: list[Field] = [Select("Learner", name, state.setter(setting), nudging.LEARNERS)]
-    if always_regressor or name in META_LEARNERS:
+    if always_regressor or name in nudging.META_LEARNERS:
         meaning = "The model inside the S, T, X and doubly robust learners"
-        fields.append(Select("Regressor", state.regressor, state.setter("regressor"), REGRESSORS, help=meaning))
+        fields.append(Select("Regressor", state.regressor, state.setter("regressor"), nudging.REGRESSORS, help=meaning))
     return fields
 
 
@@ -109,28 +105,5 @@ def when_confirmed(state: NudgingState, describe: Callable[[NudgingState], T]) -
     return lambda: describe(state) if state.features_settled and not state.question else None
 
 
-def distribution(title: str, x: str, groups: Mapping[str, Any], height: int = 280) -> Plot:
-    """Histograms laid over each other."""
-    shares = histograms(groups)
-    centres = shares.index.to_numpy()
-    half = (centres[1] - centres[0]) / 2 if len(centres) > 1 else 0.5
-    steps = np.column_stack([centres - half, centres + half]).ravel()
-    plot = Plot(title, Axis(x, whole=half == 0.5), Axis("People (%)", include=(0,)), height=height)
-    for colour, name in enumerate(shares):
-        plot.band(
-            steps, 0, np.repeat(shares[name], 2), str(name) if len(groups) > 1 else "", colour=colour, opacity=0.5
-        )
-    return plot
-
-
-def forest(title: str, x: str, names: Sequence[object], rows: pd.DataFrame, column: str) -> Plot:
-    """A value and its interval on each line, the first at the top."""
-    labels = [text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…" for text in map(str, names)]
-    places = np.arange(len(rows))[::-1]
-    plot = Plot(title, Axis(x, include=(0,)), Axis(categories=labels[::-1]), height=max(280, 80 + 20 * len(rows)))
-    tips = [
-        f"{name}: {value:.3g} ({low:.3g} to {high:.3g})"
-        for name, value, low, high in zip(names, rows[column], rows["low"], rows["high"], strict=True)
-    ]
-    plot.error_bars(places, rows["low"], rows["high"], "95% interval", horizontal=True)
-    return plot.points(rows[column], places, tips=tips).rule(x=0)
+def table_of(exhibit: Exhibit) -> Table:
+    return Table(exhibit.title, exhibit.frame, digits=exhibit.digits, caption=exhibit.caption)

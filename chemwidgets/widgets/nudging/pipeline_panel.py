@@ -3,9 +3,8 @@
 from ipywidgets import Widget
 
 from chemwidgets import nudging
-from chemwidgets.widgets.kit import ChartGrid, Controls, Field, Finding, Plot, Select, Table, TableView, sidebar, stack
-from chemwidgets.widgets.nudging.parts import distribution, parameter_fields
-from chemwidgets.widgets.nudging.simulate_panel import correlation_plot
+from chemwidgets.widgets.kit import ChartGrid, Controls, Field, Finding, Select, Table, TableView, sidebar, stack
+from chemwidgets.widgets.nudging.parts import parameter_fields
 from chemwidgets.widgets.nudging.state import NudgingState
 
 _STAGES = {
@@ -25,7 +24,7 @@ def build(state: NudgingState) -> Widget:
         sidebar(
             Controls(lambda: _fields(state)),
             Finding(lambda: nudging.STAGES[state.stage].__doc__),
-            ChartGrid(lambda: _plots(state)),
+            ChartGrid(lambda: nudging.plots.stage(state.dataset, state.stage, state.shown_feature)),
             TableView(lambda: _table(state)),
         ),
     )
@@ -38,20 +37,8 @@ def _fields(state: NudgingState) -> list[Field]:
     return fields
 
 
-def _plots(state: NudgingState) -> list[Plot]:
-    draft, name = state.draft, state.shown_feature
-    if state.stage == "correlate":
-        return [correlation_plot(state.dataset.correlation)]
-    if len(draft.outcome):
-        arms = {"Control": draft.outcome[draft.nudge == 0], "Nudged": draft.outcome[draft.nudge == 1]}
-        outcomes = distribution("Observed outcomes", "Outcome", arms)
-    else:
-        both = {"If left alone": draft.control, "If nudged": draft.treated}
-        outcomes = distribution("Everyone's two outcomes", "Outcome", both)
-    return [outcomes] if name is None else [outcomes, distribution(name, name, {name: draft.features[name]})]
-
-
 def _table(state: NudgingState) -> Table:
+    caption = state.dataset.caption
     if state.stage == "correlate":
-        return Table("Correlations", state.dataset.correlation.round(3))
-    return Table("People after this stage", state.draft.table)
+        return Table("Correlations", state.dataset.correlation.round(3), caption=caption)
+    return Table("People after this stage", state.draft.table, caption=caption.holding(f"stage = {state.stage}"))

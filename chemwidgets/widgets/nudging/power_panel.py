@@ -1,11 +1,10 @@
 """How many people do I need?"""
 
-import numpy as np
 from ipywidgets import Widget
 
-from chemwidgets.nudging.trials.power import MOST_SIMULATED_PEOPLE
+from chemwidgets import nudging
+from chemwidgets.common.formatting import figures, percent
 from chemwidgets.widgets.kit import (
-    Axis,
     Chart,
     Controls,
     Field,
@@ -14,14 +13,11 @@ from chemwidgets.widgets.kit import (
     Number,
     Plot,
     Slider,
-    Table,
     TableView,
     sidebar,
 )
-from chemwidgets.widgets.nudging.parts import parameter_fields, prompt, source_fields, when_read
+from chemwidgets.widgets.nudging.parts import parameter_fields, prompt, source_fields, table_of, when_read
 from chemwidgets.widgets.nudging.state import NudgingState
-
-_ANALYSES = {"plain": "Difference in means", "adjusted": "Adjusted for the features"}
 
 
 def build(state: NudgingState) -> Widget:
@@ -29,8 +25,10 @@ def build(state: NudgingState) -> Widget:
         Controls(lambda: _fields(state)),
         *prompt(state),
         Finding(lambda: _simulated(state) if state.is_simulated else when_read(state, _repeat_of_trial)()),
-        Chart(lambda: _curves(state) if state.is_simulated else when_read(state, _sizes)()),
-        TableView(lambda: Table("Power", state.power_plan.curve, digits=3) if state.is_simulated else None),
+        Chart(
+            lambda: nudging.plots.power_curves(state.power_plan) if state.is_simulated else when_read(state, _sizes)()
+        ),
+        TableView(lambda: table_of(nudging.exhibits.power(state.power_plan)) if state.is_simulated else None),
     )
 
 
@@ -50,9 +48,7 @@ def _fields(state: NudgingState) -> list[Field]:
 
 
 def _simulated(state: NudgingState) -> list[str]:
-    plan = state.power_plan
-    beyond = [f"The curves stop at {MOST_SIMULATED_PEOPLE:,} people."] if plan.needed > MOST_SIMULATED_PEOPLE else []
-    return [plan.verdict, *beyond]
+    return [state.power_plan.verdict, *state.power_plan.notes]
 
 
 def _repeat_of_trial(state: NudgingState) -> list[str]:
@@ -60,7 +56,7 @@ def _repeat_of_trial(state: NudgingState) -> list[str]:
     effect = average.ate if state.effect_sought is None else state.effect_sought
     clusters = ", in groups of the same size" if average.trial.cluster else ""
     return [
-        f"To detect an effect of {effect:.3g} in {state.power:.0%} of trials like yours, you need about "
+        f"To detect an effect of {figures(effect)} in {percent(state.power)} of trials like yours, you need about "
         f"{average.people_needed(effect, power=state.power):,} people{clusters}. Yours had {average.rows:,}.",
         "Plan for the smallest effect that would matter: one that a pilot found is often too large.",
     ]
@@ -68,23 +64,4 @@ def _repeat_of_trial(state: NudgingState) -> list[str]:
 
 def _sizes(state: NudgingState) -> Plot | None:
     average = state.average
-    if not average.std_error:
-        return None
-    sought = abs(average.ate if state.effect_sought is None else state.effect_sought) or average.std_error
-    effects = np.geomspace(min(average.std_error / 2, sought), max(10 * average.std_error, sought), 30)
-    plot = Plot("People needed", Axis("Effect to detect", log=True), Axis("People", log=True), height=380)
-    plot.line(effects, [average.people_needed(effect, power=state.power) for effect in effects], "Needed")
-    plot.points([sought], [average.people_needed(sought, power=state.power)], "Effect sought", colour=1, size=11)
-    return plot.rule(y=average.rows, name="Your trial")
-
-
-def _curves(state: NudgingState) -> Plot:
-    plan = state.power_plan
-    curve = 100 * plan.curve
-    plot = Plot("Power, in simulated trials", "People", Axis("Trials that detect it (%)", limits=(0, 102)), height=380)
-    for colour, (name, words) in enumerate(_ANALYSES.items()):
-        plot.band(curve.index, curve[f"{name}_low"], curve[f"{name}_high"], colour=colour)
-        plot.line(curve.index, curve[name], words, colour=colour)
-    if plan.needed <= MOST_SIMULATED_PEOPLE:
-        plot.rule(x=plan.needed, name="Needed", colour=0)
-    return plot.rule(y=100 * plan.power, name="Wanted")
+    return nudging.plots.people_needed(average, state.effect_sought, power=state.power) if average.std_error else None

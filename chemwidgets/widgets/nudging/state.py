@@ -8,18 +8,11 @@ import pandas as pd
 from pydantic import Field
 
 from chemwidgets import nudging
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
-from chemwidgets.nudging.arrays import Floats
-from chemwidgets.nudging.io.columns import FEATURE, KEYWORDS, OUTCOME, TREATMENT, guess_columns, stated_reading
-from chemwidgets.nudging.io.people import People, choose
-from chemwidgets.nudging.io.reading import read_trial
-from chemwidgets.nudging.learners.estimation import fit_effect
-from chemwidgets.nudging.learners.learners import META_LEARNERS, Learner
-from chemwidgets.nudging.trials.averages import Adjustment, average_of
-from chemwidgets.nudging.trials.trials import Trial
 from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MOST_PEOPLE = 50_000
@@ -53,10 +46,10 @@ def settings_for(table: pd.DataFrame, outcome: str | None = None, treatment: str
 def _guesses(table: pd.DataFrame, outcome: str | None, treatment: str | None) -> dict[str, Any]:
     """The outcome and the treatment. One that is a toss-up stays None, and is asked about."""
     try:
-        reading = guess_columns(table, outcome, treatment)
+        reading = nudging.guess_columns(table, outcome, treatment)
     except NeedsChoice:
         return {"outcome": outcome, "treatment": treatment, "guessed": {}}
-    names = {role: reading.columns(role)[0] for role in (OUTCOME, TREATMENT)}
+    names = {role: reading.columns(role)[0] for role in ("outcome", "treatment")}
     entries = {name: reading.entries[name] for name in names.values()}
     return names | {"guessed": {name: entry.why for name, entry in entries.items() if not entry.stated}}
 
@@ -92,7 +85,7 @@ class NudgingState(State):
     confirmed: bool = False  # that the features predate the treatment
 
     source: Literal["simulated", "trial"] = "simulated"
-    adjust: Adjustment = False
+    adjust: nudging.Adjustment = False
     higher_is_better: bool = True
     learner: str = "stack"
     regressor: str = "boosting"
@@ -210,19 +203,21 @@ class NudgingState(State):
         if self.is_simulated:
             return {"outcome": "outcome", "treatment": "nudge", "features": self.dataset.features} | _NO_DOUBTS
         if self.outcome is None or self.treatment is None:
-            guess = guess_columns(self._undecided(), self.outcome, self.treatment)
-            names = {role: guess.columns(role)[0] for role in (OUTCOME, TREATMENT)}
+            guess = nudging.guess_columns(self._undecided(), self.outcome, self.treatment)
+            names = {role: guess.columns(role)[0] for role in ("outcome", "treatment")}
         else:
-            names = {OUTCOME: self.outcome, TREATMENT: self.treatment}
+            names = {"outcome": self.outcome, "treatment": self.treatment}
         return names | {name: getattr(self, name) for name in _TRIAL_OPTIONS if getattr(self, name) not in (None, {})}
 
     def learner_options(self, name: str) -> dict[str, Any]:
-        return {"learner": name, "seed": self.seed} | ({"regressor": self.regressor} if name in META_LEARNERS else {})
+        return {"learner": name, "seed": self.seed} | (
+            {"regressor": self.regressor} if name in nudging.META_LEARNERS else {}
+        )
 
     @background
-    def trial(self) -> Callable[[Progress], Trial]:
+    def trial(self) -> Callable[[Progress], nudging.Trial]:
         table, options = self.analysed, self.trial_options
-        return lambda progress: read_trial(table, **options)
+        return lambda progress: nudging.read_trial(table, **options)
 
     @derived
     def question(self) -> NeedsChoice | None:
@@ -239,9 +234,11 @@ class NudgingState(State):
         try:
             reading = self.trial.reading
         except InputError:
-            holders = {name: role for role, keyword in KEYWORDS.items() if (name := getattr(self, keyword))}
-            reading = stated_reading(self.analysed, {**self.roles, **holders}, self.units)
-        for name in reading.columns(OUTCOME, TREATMENT):
+            holders = {
+                name: role for role, keyword in nudging.ROLE_KEYWORDS.items() if (name := getattr(self, keyword))
+            }
+            reading = nudging.stated_reading(self.analysed, {**self.roles, **holders}, self.units)
+        for name in reading.columns("outcome", "treatment"):
             if name in self.guessed:
                 reading = reading.assign(name, reading.role(name), self.guessed[name])
         return reading
@@ -249,14 +246,14 @@ class NudgingState(State):
     @derived
     def labels(self) -> list[str]:
         """The trial's columns that may hold identifiers or levels, and so are given as typed."""
-        return [name for name, entry in self.reading.entries.items() if entry.role not in (OUTCOME, FEATURE)]
+        return [name for name, entry in self.reading.entries.items() if entry.role not in ("outcome", "feature")]
 
     @derived
     def features_settled(self) -> bool:
         return self.is_simulated or self.confirmed
 
     @derived
-    def adjustment(self) -> Adjustment:
+    def adjustment(self) -> nudging.Adjustment:
         return self.adjust if self.features_settled else False
 
     @background
@@ -264,7 +261,7 @@ class NudgingState(State):
         trial, adjust = self.trial, self.adjustment
 
         def work(progress: Progress) -> nudging.AverageEffect:
-            average = average_of(trial, adjust)
+            average = nudging.average_of(trial, adjust)
             _ = average.balance  # cached now, so that no view waits for it
             return average
 
@@ -289,23 +286,23 @@ class NudgingState(State):
     def effect(self) -> Callable[[Progress], nudging.Effect]:
         """The fitted model of who responds."""
         average, higher_is_better = self.average, self.higher_is_better
-        learner = Learner(self.learner, self.learner_options(self.learner).get("regressor"), self.seed)
-        return lambda progress: fit_effect(average, learner, higher_is_better, progress)
+        learner = nudging.Learner(self.learner, self.learner_options(self.learner).get("regressor"), self.seed)
+
+        def work(progress: Progress) -> nudging.Effect:
+            effect = nudging.fit_effect(average, learner, higher_is_better, progress)
+            _ = effect.fitted, effect.variation_p  # cached now, so that no view waits for them
+            return effect
+
+        return work
 
     @background
-    def predicted(self) -> Callable[[Progress], pd.Series]:
-        """The effect for each person in the trial."""
-        effect = self.effect
-        return lambda progress: effect.predict(effect.trial.table)
-
-    @background
-    def people(self) -> Callable[[Progress], People]:
+    def people(self) -> Callable[[Progress], nudging.People]:
         """Those to be ranked: the candidates or, if there are none, the trial's."""
         trial, candidates, missing = self.trial, self.candidates, self.candidates_missing
 
-        def work(progress: Progress) -> People:
+        def work(progress: Progress) -> nudging.People:
             try:
-                return People.of(trial.table if candidates is None else candidates, trial, missing)
+                return nudging.People.of(trial.table if candidates is None else candidates, trial, missing)
             except NeedsChoice as doubt:
                 if doubt.option != "missing":
                     raise
@@ -324,8 +321,8 @@ class NudgingState(State):
     def choices(self) -> pd.DataFrame:
         """Whom to nudge among `people`."""
         others = self.predicted_for_candidates
-        effects = self.predicted if others is None else others
-        return self.people.beside(choose(effects, self.budget, higher_is_better=self.higher_is_better))
+        effects = self.effect.fitted if others is None else others
+        return self.people.beside(self.effect.choose(effects, self.budget))
 
     @background
     def validation(self) -> Callable[[Progress], nudging.Validation]:
@@ -361,23 +358,23 @@ class NudgingState(State):
         with self.batch():
             self.guessed = {name: why for name, why in self.guessed.items() if name != column}
             self.roles = {name: held for name, held in self.roles.items() if name != column}
-            for held, keyword in KEYWORDS.items():
+            for held, keyword in nudging.ROLE_KEYWORDS.items():
                 if (held == role) != (getattr(self, keyword) == column):
                     self._hand_over(held, column if held == role else None)
-            if role not in KEYWORDS:
+            if role not in nudging.ROLE_KEYWORDS:
                 self.roles = {**self.roles, column: role}
             if self.features is not None:
                 self.features = tuple(name for name in self.features if name != column)
             self._guess_the_rest()
 
     def _hand_over(self, role: str, column: str | None) -> None:
-        if role == OUTCOME:
+        if role == "outcome":
             self.set(outcome=column, success=None, missing=None, effect_sought=None, features=None, confirmed=False)
-        elif role == TREATMENT:
+        elif role == "treatment":
             self.set(treatment=column, treated=None, control=None, cluster=None, blocks=None)
             self.set(features=None, confirmed=False)
         else:
-            self.set(**{KEYWORDS[role]: column or False})
+            self.set(**{nudging.ROLE_KEYWORDS[role]: column or False})
 
     def choose_unit(self, column: str, unit: str) -> None:
         self.units = {**self.units, column: unit}

@@ -2,11 +2,10 @@
 
 from ipywidgets import Widget
 
+from chemwidgets import nudging
 from chemwidgets.widgets.kit import Chart, Controls, Field, Finding, Plot, Select, Table, TableView, sidebar, stack
-from chemwidgets.widgets.nudging.parts import forest, prompt, source_fields, when_confirmed
+from chemwidgets.widgets.nudging.parts import prompt, source_fields, table_of, when_confirmed
 from chemwidgets.widgets.nudging.state import NudgingState
-
-_FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf the rest
 
 
 def build(state: NudgingState) -> Widget:
@@ -31,17 +30,10 @@ def _finding(state: NudgingState) -> list[str]:
 
 
 def _effects(state: NudgingState) -> Plot | None:
-    groups = state.subgroups
-    if groups is None:
-        return None
-    large = groups[["n_treated", "n_control"]].min(axis=1) >= _FEWEST_DRAWN
-    groups = groups[large] if large.any() else groups
-    title, x = f"Effect by {state.shown_subgroup}", f"Effect on {state.trial.outcome}"
-    return forest(title, x, groups.index.tolist(), groups, "effect").rule(
-        x=state.average.ate, name="Everyone", colour=1
-    )
+    return None if state.subgroups is None else nudging.plots.subgroups(state.average, state.shown_subgroup)
 
 
 def _table(state: NudgingState) -> Table | None:
-    groups = state.subgroups
-    return None if groups is None else Table("Subgroups, each compared with the first", groups, digits=3)
+    if state.subgroups is None or state.shown_subgroup is None:
+        return None
+    return table_of(nudging.exhibits.subgroups(state.average, state.shown_subgroup))

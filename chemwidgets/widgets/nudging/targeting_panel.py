@@ -1,16 +1,13 @@
 """Whom to nudge on a budget, and what that is worth."""
 
-import numpy as np
 import pandas as pd
 from ipywidgets import Widget
 
+from chemwidgets import nudging
 from chemwidgets.common.files import File
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.tables import notes_of, source_name
-from chemwidgets.nudging.io.people import choose
-from chemwidgets.nudging.learners.scores import true_uplift
-from chemwidgets.nudging.trials.summaries import who_is_chosen
 from chemwidgets.widgets.kit import (
-    Axis,
     Button,
     Chart,
     Controls,
@@ -28,7 +25,14 @@ from chemwidgets.widgets.kit import (
     read_upload,
     sidebar,
 )
-from chemwidgets.widgets.nudging.parts import direction_field, learner_fields, prompt, source_fields, when_confirmed
+from chemwidgets.widgets.nudging.parts import (
+    direction_field,
+    learner_fields,
+    prompt,
+    source_fields,
+    table_of,
+    when_confirmed,
+)
 from chemwidgets.widgets.nudging.state import NudgingState
 
 
@@ -70,16 +74,12 @@ def _fields(state: NudgingState) -> list[Field]:
 
 
 def _finding(state: NudgingState) -> list[str]:
-    advantage = state.validation.advantage(state.budget)
+    verdict = state.validation.verdict(state.budget)
     if not state.choices["chosen"].any():
         goal = "higher" if state.higher_is_better else "lower"
         verdict = f"Nudge nobody: if a {goal} {state.trial.outcome} is better, everyone is expected to lose by it."
     elif state.budget == 1:
-        verdict = "A budget for everyone leaves nothing to choose. The list below still spares those expected to lose."
-    elif advantage.low > 0:
-        verdict = f"Choosing the best {state.budget:.0%} beats choosing at random, on people the model never saw."
-    else:
-        verdict = f"Choosing the best {state.budget:.0%} is not clearly better than choosing at random."
+        verdict += " The list below still spares those expected to lose."
     return [f"{verdict} {state.variation_verdict}"]
 
 
@@ -87,47 +87,26 @@ def _stats(state: NudgingState) -> dict[str, str]:
     budget, validation = state.budget, state.validation
     gain = validation.gain(budget)
     return {
-        "Gain for each one nudged": f"{gain.value / budget:.3g} ± {gain.margin / budget:.2g}",
-        "If chosen at random": f"{validation.gain(1).value:.3g}",
+        "Gain for each one nudged": f"{figures(gain.value / budget)} ± {figures(gain.margin / budget, 2)}",
+        "If chosen at random": figures(validation.gain(1).value),
         "Chosen": f"{state.choices['chosen'].sum():,} of {len(state.choices):,}",
     }
 
 
 def _uplift(state: NudgingState) -> Plot:
-    validation = state.validation
-    curve, percent = validation.uplift, 100 * validation.uplift.index.to_numpy()
-    plot = Plot(
-        "Uplift, out of fold",
-        Axis("People nudged, best first (%)", limits=(0, 100)),
-        "Gain, averaged over everyone",
-        on_click=lambda x, y: state.set(budget=min(max(round(x), 1), 100) / 100),
-    )
-    plot.band(percent, curve["low"], curve["high"], "95% interval").line(percent, curve["gain"], "Measured")
-    plot.line(percent, curve["random"], "At random", colour="muted")
-    if state.is_simulated:
-        plot.line(
-            percent, true_uplift(validation.priority, validation.sign * state.cate, curve.index), "True", colour=2
-        )
-    return plot.rule(x=100 * state.budget, name="Budget", colour=1)
+    plot = nudging.plots.uplift(state.validation, budget=state.budget, truth=state.cate if state.is_simulated else None)
+    plot.on_click = lambda x, y: state.set(budget=min(max(round(x), 1), 100) / 100)
+    return plot
 
 
 def _quantiles(state: NudgingState) -> Plot:
-    groups = state.validation.quantiles()
-    plot = Plot(
-        "Effect by fifth", Axis("Fifth of people (1 is nudged first)", whole=True), f"Effect on {state.trial.outcome}"
-    )
-    plot.bars(groups.index, groups["effect"], "Measured", opacity=0.6)
-    plot.error_bars(groups.index, groups["low"], groups["high"], "95% interval")
-    return plot.points(groups.index, groups["predicted"], "Predicted", colour=1, marker="diamond")
+    return nudging.plots.quantiles(state.validation)
 
 
 def _profile(state: NudgingState) -> Table | None:
-    chosen = choose(state.predicted, state.budget, higher_is_better=state.higher_is_better)["chosen"].to_numpy()
-    if chosen.all() or not chosen.any():
-        return None
-    return Table("How the chosen differ in the trial (gap in sd)", who_is_chosen(state.trial, chosen)[:6], digits=3)
+    traits = nudging.exhibits.chosen_traits(state.effect, state.budget)
+    return None if traits is None else table_of(traits)
 
 
 def _people(state: NudgingState) -> Table:
-    listed = state.people.by_name(state.choices)
-    return Table("People, best first", listed.iloc[np.argsort(listed["rank"].to_numpy())])
+    return table_of(nudging.exhibits.ranking(state.effect, state.people, state.choices, state.budget))

@@ -4,13 +4,13 @@ from functools import partial
 
 from ipywidgets import Widget
 
+from chemwidgets import nudging
 from chemwidgets.common.errors import require_choice
+from chemwidgets.common.formatting import figures, p_value
 from chemwidgets.common.reading import Levels
 from chemwidgets.common.tables import read_quantity
 from chemwidgets.common.tables.origin import spell
-from chemwidgets.nudging.io.columns import MOST_ARMS
 from chemwidgets.widgets.kit import (
-    Axis,
     Chart,
     Controls,
     Field,
@@ -18,7 +18,6 @@ from chemwidgets.widgets.kit import (
     Plot,
     Select,
     Stats,
-    Table,
     TableView,
     Text,
     TextBox,
@@ -26,11 +25,16 @@ from chemwidgets.widgets.kit import (
     reading_card,
     sidebar,
 )
-from chemwidgets.widgets.nudging.parts import direction_field, distribution, forest, prompt, source_fields, when_read
+from chemwidgets.widgets.nudging.parts import (
+    direction_field,
+    prompt,
+    source_fields,
+    table_of,
+    when_read,
+)
 from chemwidgets.widgets.nudging.state import NudgingState
 
 _ANALYSES = {False: "Difference in means", True: "Adjusted, complete rows", "impute": "Adjusted, gaps filled"}
-_MOST_FEATURES_DRAWN = 25
 
 
 def build(state: NudgingState) -> Widget:
@@ -42,7 +46,7 @@ def build(state: NudgingState) -> Widget:
         columns(Chart(when_read(state, _outcomes)), Chart(when_read(state, _balance))),
         Text(when_read(state, lambda state: state.average.notes)),
         reading_card(lambda: None if state.is_simulated else state.reading, state.choose_role, state.choose_unit),
-        TableView(when_read(state, lambda state: Table("Balance of the features", state.average.balance))),
+        TableView(when_read(state, lambda state: table_of(nudging.exhibits.balance(state.average)))),
     )
 
 
@@ -65,7 +69,11 @@ def _fields(state: NudgingState) -> list[Field]:
 
 def _column_fields(state: NudgingState) -> list[Field]:
     def values_of(name: str | None) -> list[str]:
-        return Levels.of(state.analysed, name).names[:MOST_ARMS] if name in state.analysed.columns and name else []
+        return (
+            Levels.of(state.analysed, name).names[: nudging.MOST_ARMS]
+            if name in state.analysed.columns and name
+            else []
+        )
 
     arms = {None: "(automatic)"} | {arm: arm for arm in values_of(state.treatment)}
     meaning = "Numbers that stand for a gap, such as -99; 999. For one column alone, write age: 99."
@@ -99,34 +107,23 @@ def _choose_codes(state: NudgingState, text: str) -> None:
 
 
 def _finding(state: NudgingState) -> list[str]:
-    truth = f" The truth is {state.dataset.ate:.3g}." if state.is_simulated else ""
+    truth = f" The truth is {figures(state.dataset.ate)}." if state.is_simulated else ""
     return [state.average.verdict + truth, *filter(None, [state.average.balance_warning])]
 
 
 def _stats(state: NudgingState) -> dict[str, str]:
     average = state.average
     return {
-        "Average effect": f"{average.ate:.3g}",
-        "Standard error": f"{average.std_error:.3g}",
-        "p-value": "< 0.001" if average.p_value < 0.001 else f"{average.p_value:.2g}",
+        "Average effect": figures(average.ate),
+        "Standard error": figures(average.std_error),
+        "p-value": p_value(average.p_value).lstrip("p ="),
         "People": f"{average.rows:,}",
     }
 
 
 def _outcomes(state: NudgingState) -> Plot:
-    trial = state.trial
-    arms = {
-        f"Comparison ({trial.arms[1]})": trial.y[~trial.treated],
-        f"Nudged ({trial.arms[0]})": trial.y[trial.treated],
-    }
-    if not trial.is_yes_no:
-        return distribution("Outcomes by arm", trial.outcome, arms)
-    plot = Plot("Outcomes by arm", Axis(categories=list(arms)), f"{trial.outcome} (% yes)", height=280)
-    return plot.bars([0, 1], [100 * values.mean() for values in arms.values()], colour=[0, 1], width=0.5)
+    return nudging.plots.outcomes(state.average)
 
 
 def _balance(state: NudgingState) -> Plot | None:
-    balance = state.average.balance.sort_values("difference", key=abs, ascending=False)[:_MOST_FEATURES_DRAWN]
-    if balance.empty:
-        return None
-    return forest("Were the arms alike?", "Nudged − comparison (sd)", balance.index.tolist(), balance, "difference")
+    return None if state.average.balance.empty else nudging.plots.balance(state.average)

@@ -109,7 +109,7 @@ def test_an_uploaded_trial_is_asked_about_then_analysed(tmp_path):
     driving.use(app, "A higher outcome is better", False)
     driving.upload(app, "Rank other people", File("new.csv", table[:20].to_csv(index=False).encode()))
     assert app.state.effect.features == [HOSTILE, "gender"]
-    assert driving.tables(app)["People, best first"].frame["effect"].is_monotonic_increasing
+    assert driving.tables(app)["People, best first"].frame["Effect on outcome"].is_monotonic_increasing
 
     variables = driving.run_python(app)
     pd.testing.assert_frame_equal(variables["choices"], app.state.choices)

@@ -1,0 +1,81 @@
+"""Figures of a trial that need no learner."""
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.formatting import percent
+from chemwidgets.common.plotting import Axis, Plot, figure
+from chemwidgets.common.tables import label
+from chemwidgets.nudging.learners.intervals import LEVEL
+from chemwidgets.nudging.plots.forms import chosen_feature, distribution, forest
+from chemwidgets.nudging.trials.averages import AverageEffect
+
+_MOST_FEATURES_DRAWN = 25
+_FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf the rest
+
+
+@figure
+def outcomes(effect: AverageEffect) -> Plot:
+    """The outcome in each arm: a histogram, or the share of yeses."""
+    trial = effect.trial
+    arms = {
+        f"Comparison ({trial.arms[1]})": trial.y[~trial.treated],
+        f"Nudged ({trial.arms[0]})": trial.y[trial.treated],
+    }
+    if not trial.is_yes_no:
+        return distribution("Outcomes by arm", trial.outcome_label, arms).captioned(effect.caption)
+    plot = Plot("Outcomes by arm", Axis(categories=list(arms)), f"{trial.outcome} (% yes)", height=280)
+    plot.bars([0, 1], [100 * values.mean() for values in arms.values()], colour=[0, 1], width=0.5)
+    return plot.captioned(effect.caption)
+
+
+@figure
+def average(effect: AverageEffect, confidence: float = LEVEL) -> Plot:
+    """The average effect with its interval."""
+    name = "Adjusted" if effect.adjusted else "Difference in means"
+    row = pd.DataFrame([[effect.ate, *effect.interval(confidence)]], [name], ["effect", "low", "high"])
+    plot = forest("Average effect", effect.trial.effect_label, row, "effect", limits=f"{percent(confidence)} interval")
+    plot.height = 160
+    return plot.captioned(effect.caption)
+
+
+@figure
+def balance(effect: AverageEffect) -> Plot:
+    """How far the arms differ in each feature, the widest gaps first."""
+    gaps, caption = effect.balance.sort_values("difference", key=abs, ascending=False), effect.caption
+    if gaps.empty:
+        raise InputError("The trial has no features in which to compare the arms.")
+    if len(gaps) > _MOST_FEATURES_DRAWN:
+        caption = caption.adding(f"The {_MOST_FEATURES_DRAWN} widest gaps of {len(gaps)}")
+    x = "Nudged − comparison (standard deviations)"
+    return forest("Balance of the arms", x, gaps[:_MOST_FEATURES_DRAWN], "difference").captioned(caption)
+
+
+@figure
+def subgroups(effect: AverageEffect, column: str | None = None, *, bins: int = 4) -> Plot:
+    """The effect in each subgroup of a column, by default the first feature."""
+    column = chosen_feature(None, effect.features) if column is None else column
+    groups, trial = effect.subgroups(column, bins=bins), effect.trial
+    large = groups[["n_treated", "n_control"]].min(axis=1) >= _FEWEST_DRAWN
+    caption = effect.caption.adding("Differences in means")
+    if large.any() and not large.all():
+        groups, caption = groups[large], caption.adding(f"Subgroups with under {_FEWEST_DRAWN} in an arm are left out")
+    plot = forest(
+        f"Effect by {column}", trial.effect_label, groups, "effect", y=label(column, trial.reading.unit(column))
+    )
+    return plot.rule(x=effect.ate, name="Everyone", colour=1).captioned(caption)
+
+
+@figure
+def people_needed(effect: AverageEffect, sought: float | None = None, *, power: float = 0.8) -> Plot:
+    """The size of a trial like this one against the effect to detect. `sought` is by default the one found."""
+    if not effect.std_error:
+        raise InputError("The outcome does not vary within the arms, so any trial would detect the effect.")
+    sought = abs(effect.ate if sought is None else sought) or effect.std_error
+    sizes = np.geomspace(min(effect.std_error / 2, sought), max(10 * effect.std_error, sought), 30)
+    plot = Plot("People needed", Axis(effect.trial.effect_label, log=True), Axis("People", log=True), height=380)
+    plot.line(sizes, [effect.people_needed(size, power=power) for size in sizes], "Needed to detect it")
+    plot.points([sought], [effect.people_needed(sought, power=power)], "Effect sought", colour=1, size=11)
+    caption = effect.caption.holding(f"power = {percent(power)}").adding("Two-sided test at 5%")
+    return plot.rule(y=effect.rows, name="This trial").captioned(caption)
