@@ -52,7 +52,7 @@ def _estimates(table: pd.DataFrame, heading: str, beside: Mapping[str, Mapping[A
 
 def coefficients(model: Model) -> Exhibit:
     """In coded units, with each factor's coding."""
-    beside = {"VIF": model.vif.to_dict(), "coding": _codings(model.space.factors)}
+    beside: dict[str, Mapping[Any, Any]] = {"VIF": model.vif.to_dict(), "coding": _codings(model.space.factors)}
     frame = _estimates(model.coefficients, f"coded coefficient for {model.modelled}", beside)
     return Exhibit("Coded coefficients", frame, model.caption.adding(model.space.coding))
 

@@ -91,3 +91,11 @@ def test_the_report_has_the_contour_as_it_is_on_screen(app):
     assert name == "coupling_natural-log-of-impurity-ppm_report.docx"
     assert "Held at: solvent = toluene" in text
     assert "Held at: solvent = THF" not in text
+
+
+def test_the_replicates_can_be_drawn_from_python_while_no_model_can_be_fitted(runs):
+    app = DoEWorkbench(runs)
+    app.state.revise(transform="logit", bounds=(0, 1))
+    app.panel = "Replicates"
+    assert "doe.plots.replicates(runs)" in app.python()
+    assert len(driving.run_python(app)["runs"].rows) == len(runs)
