@@ -14,7 +14,7 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
 from chemwidgets.molecules.analysis.splits import folds_of
-from chemwidgets.molecules.chemistry.features import Problems, parse_all
+from chemwidgets.molecules.chemistry.features import Problems, chunks, parse_all
 from chemwidgets.molecules.chemistry.graphs import mix
 from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load, read_labels, require_enough
 from chemwidgets.molecules.learners.forest import MOST_ROWS_FOR_FOREST, blend
@@ -88,8 +88,10 @@ def _centre_and_spread(values: Floats) -> tuple[float, float]:
 
 def _calibration(data: Dataset, held_out: HeldOut) -> Calibration:
     graphs = data.molecules.graphs
-    distinct = graphs.take(np.unique(graphs.identities, return_index=True)[1])
-    census = Census().add(fragments_present(distinct), distinct.sizes)
+    census = Census()
+    for rows in chunks(np.unique(graphs.identities, return_index=True)[1]):  # all at once would set the peak of memory
+        distinct = graphs.take(rows)
+        census.add(fragments_present(distinct), distinct.sizes)
     errors = held_out.predictions - data.values[held_out.rows]
     return calibrate(census, graphs.take(held_out.rows), errors, *_centre_and_spread(data.values))
 
