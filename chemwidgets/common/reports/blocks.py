@@ -40,7 +40,8 @@ class Column:
     @property
     def width(self) -> int:
         """In characters, with its margins. Headings and long cells wrap."""
-        return min(max(*map(len, ["1234", *self.heading.split()]), *map(len, self.cells), 0), _WIDEST_COLUMN) + 3
+        heading = max(map(len, ["four", *self.heading.split()])) * 5 // 4  # it is bold
+        return min(max([heading, *map(len, self.cells)]), _WIDEST_COLUMN) + 3
 
 
 @dataclass(frozen=True)

@@ -62,11 +62,13 @@ def _blank_document() -> Any:
 
 def _add_table(document: Any, block: Cells) -> None:
     from docx.oxml import OxmlElement
+    from docx.oxml.ns import qn
     from docx.shared import Mm
 
     lengths = [column.width for column in block.columns]
     table = document.add_table(0, len(lengths), "Light List Accent 1")
     table.autofit = False
+    table._tbl.tblPr.find(qn("w:tblLook")).attrib.update({qn("w:firstColumn"): "0", qn("w:val"): "0420"})  # not bold
     for column, length in zip(table.columns, lengths, strict=True):
         column.width = Mm(length * min(2.2, _TEXT_WIDTH_MM / sum(lengths)))
     for texts in block.rows:
