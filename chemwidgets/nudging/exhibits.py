@@ -83,7 +83,7 @@ def ranking(effect: Effect, people: People, choices: pd.DataFrame, budget: float
     """`choices` is what `whom_to_nudge` gives for these people."""
     listed = people.by_name(choices).rename(columns={"effect": effect.trial.effect_label})
     caption = _on_budget(effect, budget)
-    if not people.table.equals(effect.trial.table):
+    if not people.in_trial:
         data = f"{source_name(people.table) or 'other people'}, ranked by {caption.data}"
         caption = replace(caption, data=data)
     return Exhibit("People, best first", listed.iloc[np.argsort(listed["rank"].to_numpy())], caption)

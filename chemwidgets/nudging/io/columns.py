@@ -22,7 +22,6 @@ MOST_ARMS = 30
 MOST_DEFAULT_LEVELS = 30
 IN_ORDER = "it holds many whole numbers, in order"
 NAMED = "its name marks an identifier, and it has many values"
-RESTATES = "it restates the treatment"
 FIXES = "the treatment is constant within it"
 
 _ROWS_TO_GUESS_FROM = 20_000
@@ -106,13 +105,10 @@ def survey_columns(
         for name, column in columns.items()
         if column.distinct and not column.is_unique
     }
-
-    def arms_show(pattern: str) -> set[str]:
-        return {name for name, split in splits.items() if getattr(split, pattern)}
-
-    restating, following = arms_show("restates_treatment"), arms_show("follows_treatment")
+    restating = {name for name, split in splits.items() if split.restates_treatment}
+    following = {name for name, split in splits.items() if split.follows_treatment}
     clues = (
-        Clue(NOT_USED, RESTATES, holds=lambda c: c.name in restating),
+        Clue(NOT_USED, "it restates the treatment", holds=lambda c: c.name in restating),
         Clue(TAKE_UP, "it varies in one arm alone, so it follows the nudge", holds=lambda c: c.name in following),
         Clue(NOT_USED, "it has one value", holds=lambda c: c.distinct < 2),
         _SURVEY,

@@ -23,6 +23,7 @@ class People:
     table: pd.DataFrame
     encoder: Encoder
     measured: list[str]
+    in_trial: bool
 
     @classmethod
     def of(cls, table: TableSource, trial: Trial, missing: Missing | None = None) -> "People":
@@ -40,7 +41,7 @@ class People:
             values = {name: coding.numbers(table, name) for name in numeric}
             doubtful = [name for name in numeric if may_hold_codes(values[name])]
             require_no_codes(values, {name: coding.numbers(trial.table, name) for name in doubtful})
-        return cls(table, replace(trial.encoder, coding=coding), [trial.outcome, *numeric])
+        return cls(table, replace(trial.encoder, coding=coding), [trial.outcome, *numeric], is_trial)
 
     @cached_property
     def rows(self) -> RowNames:

@@ -39,6 +39,7 @@ class Dataset(Printable):
     draft: Draft
     stages: Mapping[str, Stage]
     _cates: dict[int, Floats] = field(default_factory=dict)
+    _drafts: dict[str, Draft] = field(default_factory=dict)
 
     plot = Plots(
         "chemwidgets.nudging.plots",
@@ -113,9 +114,11 @@ class Dataset(Printable):
     def after(self, stage: str) -> Draft:
         """The dataset as that stage of the pipeline left it."""
         require_choice(stage, self.stages, "stage")
-        names = list(self.stages)
-        start = Draft(self.parameters, self.draft.seed)
-        return _run(start, {name: self.stages[name] for name in names[: names.index(stage) + 1]})
+        if stage not in self._drafts:
+            names = list(self.stages)
+            so_far = {name: self.stages[name] for name in names[: names.index(stage) + 1]}
+            self._drafts[stage] = _run(Draft(self.parameters, self.draft.seed), so_far)
+        return self._drafts[stage]
 
     def _sections(self) -> Sequence[Section]:
         return [
