@@ -11,25 +11,30 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause, the row or column, and the way out."""
+    """Bad input. The message names the cause, the row or column, and the way out.
+
+    `plain` is what an app shows. Advice that names an argument goes in `python`, which only programmers see.
+    """
+
+    def __init__(self, plain: str, python: str = "") -> None:
+        super().__init__(plain)
+        self.plain, self.python = plain, python
+
+    def __str__(self) -> str:
+        return f"{self.plain} {self.python}".strip()
 
 
 class NeedsChoice(InputError):
     """Input that can be read in several ways. Calling again with the keyword `option` settles it; an app asks.
 
     `choices` maps the words for each way to the value of that option. With none, the answer is a number in `unit`.
-    `question` is the message without its advice for programmers.
     """
 
     def __init__(self, question: str, option: str, choices: Mapping[str, object] | None = None, unit: str = "") -> None:
         self.question, self.option, self.choices, self.unit = question, option, dict(choices or {}), unit
-        super().__init__(question, option, self.choices, unit)  # all in args, so that it survives a worker process
-
-    def __str__(self) -> str:
-        ways = [f"{self.option}={value!r}" for value in self.choices.values()]
-        if not ways:
-            return f"{self.question} In Python, pass {self.option}={f', in {self.unit}' if self.unit else ''}."
-        return f"{self.question} In Python, pass {' or '.join(ways[:4])}{', or the like' if len(ways) > 4 else ''}."
+        ways = [f"{option}={value!r}" for value in self.choices.values()] or [f"{option}={unit and f', in {unit}'}"]
+        super().__init__(question, f"In Python, pass {' or '.join(ways[:4])}{', or the like' * (len(ways) > 4)}.")
+        self.args = (question, option, self.choices, unit)  # so that it survives a worker process
 
 
 class InputWarning(UserWarning):

@@ -19,17 +19,20 @@ FORMAT_VERSION = 1
 MAX_BYTES = 1024 * 2**20  # the largest table that can be read, once spelt out as JSON
 
 
-class _Envelope(BaseModel):
+class Work(BaseModel):
+    """`settings` are plain JSON values, and `panel` is the tab that was open."""
+
     format: Literal["chemwidgets"]
     version: int = Field(ge=1)
     tool: str
+    panel: str = ""
     settings: dict[str, Any]
 
 
-def work_pieces(tool: str, settings: Mapping[str, bytes]) -> list[bytes]:
+def work_pieces(tool: str, settings: Mapping[str, bytes], panel: str = "") -> list[bytes]:
     """The file in pieces, one for each setting (given as JSON), so that a copy can be updated in part."""
-    opening = f'{{"format": "chemwidgets", "version": {FORMAT_VERSION}, "tool": {json.dumps(tool)}, "settings": {{'
-    pieces = [opening.encode()]
+    opening = json.dumps({"format": "chemwidgets", "version": FORMAT_VERSION, "tool": tool, "panel": panel})
+    pieces = [f'{opening[:-1]}, "settings": {{'.encode()]
     for position, (name, value) in enumerate(settings.items()):
         pieces += [f"{',' if position else ''}\n{json.dumps(name)}: ".encode(), value]
     return [*pieces, b"\n}}\n"]
@@ -41,18 +44,18 @@ def looks_like_work(file: File) -> bool:
     return opening.lstrip().startswith("{") and '"chemwidgets"' in opening
 
 
-def read_work(source: Source, tool: str) -> dict[str, Any]:
-    """The settings in a file that `tool` saved, as plain JSON values."""
+def read_work(source: Source, tool: str) -> Work:
+    """A file that `tool` saved."""
     file = read_file(source, max_bytes=MAX_BYTES)
     try:
-        envelope = _Envelope.model_validate_json(decode(file))
+        envelope = Work.model_validate_json(decode(file))
     except ValidationError as error:
         raise InputError(f"{file.name} is damaged, or is not saved chemwidgets work ({first_fault(error)}).") from error
     if envelope.version > FORMAT_VERSION:
         raise InputError(f"{file.name} was saved by a newer chemwidgets. Upgrade chemwidgets to open it.")
     if envelope.tool != tool:
         raise InputError(f"{file.name} belongs to the {envelope.tool!r} tool. Open it there.")
-    return envelope.settings
+    return envelope
 
 
 def first_fault(error: ValidationError) -> str:

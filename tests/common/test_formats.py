@@ -141,7 +141,7 @@ def test_other_formats_are_named(content, kind):
 def test_saved_work_opens_with_a_byte_order_mark(encoding):
     file = File("work.json", b"".join(work_pieces("doe", {"x": '"é"'.encode()})).decode().encode(encoding))
     assert looks_like_work(file)
-    assert read_work(file, "doe") == {"x": "é"}
+    assert read_work(file, "doe").settings == {"x": "é"}
 
 
 @pytest.mark.parametrize("write", [tables.to_csv, tables.to_xlsx])

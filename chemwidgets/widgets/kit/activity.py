@@ -1,5 +1,6 @@
 """What is going on in an app beside its settings: jobs, the last error, and a question for the user."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -37,37 +38,62 @@ class Question:
             self.on_number(answer)
 
 
+class _Busy(Exception):
+    """An action wants to start a job while another is under way."""
+
+
 class Activity:
-    """Reached as `state.activity`. None of it is saved."""
+    """Reached as `state.activity`. None of it is saved.
+
+    Jobs run one at a time. An action that would start a second is put off whole, so that it sees the first's result.
+    """
 
     def __init__(self, batch: Callable[[], AbstractContextManager[None]]) -> None:
         self.error: Exception | None = None
-        self.question: Question | None = None
         self.remarks: list[str] = []  # what the reader said of the last file
         self._batch = batch
+        self._questions: list[Question] = []
         self._runners: list[Runner] = []
         self._actions, self._downloads = self.new_runner(), self.new_runner()
+        self._actions_waiting: deque[Callable[[], object]] = deque()
+        self._downloads_waiting: deque[Callable[[], object]] = deque()
+        self._attempts = 0
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do what the user asked, with one redraw. If it fails, nothing changes and the banner says why."""
         with self._batch():
             self.error = None
-            try:
-                with self._batch(), collect_remarks() as remarks:
-                    action()
-            except Cancelled:
-                pass
-            except Exception as error:
-                self.error = error
-            else:
-                self.remarks = remarks or self.remarks
+            self._try(action)
+
+    def _try(self, action: Callable[[], object]) -> None:
+        self._attempts += 1
+        try:
+            with self._batch(), collect_remarks() as remarks:
+                action()
+            self.remarks = list(dict.fromkeys(self.remarks + remarks))
+        except _Busy:
+            self._actions_waiting.append(action)
+        except Cancelled:
+            pass
+        except Exception as error:
+            self.error = error
+        finally:
+            self._attempts -= 1
+
+    def _finish(self, action: Callable[[], object]) -> None:
+        """The end of a job or of a question, after which whatever has waited goes ahead."""
+        with self._batch():
+            self._try(action)
+            while self._actions_waiting and not (self._actions.progress or self._questions):
+                self._try(self._actions_waiting.popleft())
+            while self._downloads_waiting and not self._downloads.progress:
+                self._downloads_waiting.popleft()()
 
     def run(self, work: Callable[..., T], then: Callable[[T], object]) -> None:
         """Run `work(progress)` in the background, then attempt `then(result)`.
 
         If it raises `NeedsChoice`, the user is asked, and it runs again with the answer as a keyword.
         """
-
         remarks: list[str] = []
 
         def heard(progress: Progress) -> T:
@@ -79,43 +105,58 @@ class Activity:
         def again(option: str, value: object) -> None:
             self.run(partial(work, **{option: value}), then)
 
-        def finish(result: T) -> None:
-            self.remarks = []
-            remark(*remarks)
-            then(result)
-
         def publish(outcome: Outcome[T]) -> None:
             if isinstance(outcome.error, NeedsChoice):
                 self.put(Question.about(outcome.error, again))
             else:
-                self.attempt(lambda: finish(outcome.unwrap()))
+                self._finish(lambda: (then(outcome.unwrap()), remark(*remarks)))
 
         with self._batch():
-            self._actions.submit(heard, publish)
+            if not self._actions.progress:
+                # Their answers would act on work that this job is about to change.
+                self.remarks += [f"Left undone, for want of an answer: {each.text}" for each in self._questions]
+                self._questions = []
+                self._actions.submit(heard, publish)
+            elif self._attempts:
+                raise _Busy
+            else:
+                self._actions_waiting.append(partial(self.run, work, then))
 
     def download(self, make: Callable[[Progress], File], send: Callable[[File], object]) -> None:
-        """Make a file in the background, beside any other job."""
+        """Make a file in the background, beside any other job and after any earlier download."""
+        start = partial(self._downloads.submit, make, lambda outcome: self._finish(lambda: send(outcome.unwrap())))
         with self._batch():
-            self._downloads.submit(make, lambda outcome: self.attempt(lambda: send(outcome.unwrap())))
+            if self._downloads.progress:
+                self._downloads_waiting.append(start)
+            else:
+                start()
+
+    @property
+    def question(self) -> Question | None:
+        """The one on screen. An earlier one comes back once it is answered."""
+        return self._questions[-1] if self._questions else None
 
     def ask(self, text: str, answers: Mapping[str, Callable[[], object]]) -> None:
         """Put a question, with a button for each answer and one to cancel."""
         self.put(Question(text, answers))
 
-    def put(self, question: Question | None) -> None:
+    def put(self, question: Question) -> None:
         with self._batch():
-            self.question = question
+            self._questions = [*(each for each in self._questions if each.text != question.text), question]
 
     def answer(self, answer: str | float | None) -> None:
         """Answer the open question with a button's words or a number; None cancels it."""
-        with self._batch():
-            question, self.question = self.question, None
-            if question and answer is not None:
-                question.answer(answer)
+        if self._questions:
+            question = self._questions.pop()
+            self._finish(lambda: None if answer is None else question.answer(answer))
 
     def dismiss_remarks(self) -> None:
         with self._batch():
             self.remarks = []
+
+    @property
+    def n_waiting(self) -> int:
+        return len(self._actions_waiting) + len(self._downloads_waiting)
 
     @property
     def progress(self) -> tuple[float, str] | None:
@@ -128,9 +169,16 @@ class Activity:
         return tracked(lambda: self._actions.progress is not None)
 
     def cancel(self) -> None:
+        """Stop the job whose progress is shown, and every slow value. What waits behind a job goes ahead."""
         with self._batch():
-            for runner in self._runners:
+            jobs = [runner for runner in (self._actions, self._downloads) if runner.progress]
+            for runner in [*self._runners[2:], *jobs[:1]]:
                 runner.cancel()
+
+    def cancel_action(self) -> None:
+        """Stop the job that `run` started."""
+        with self._batch():
+            self._actions.cancel()
 
     def new_runner(self) -> Runner:
         self._runners.append(Runner(self.announce))

@@ -17,9 +17,9 @@ from chemwidgets.common.files import File, FilePath, Source, atomic_write, read_
 from chemwidgets.common.plotting import Figure, figure_code
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.reports import Document
-from chemwidgets.common.saved_work import MAX_BYTES, looks_like_work, read_work, work_pieces
+from chemwidgets.common.saved_work import MAX_BYTES, Work, looks_like_work, read_work, work_pieces
 from chemwidgets.common.scripts import writing_script
-from chemwidgets.common.tables import read_table, sheet_names
+from chemwidgets.common.tables import read_table, sheet_names, source_name
 from chemwidgets.widgets.kit import status
 from chemwidgets.widgets.kit.controls import Controls
 from chemwidgets.widgets.kit.fields import Button, Download, Field, Select, Upload
@@ -33,6 +33,7 @@ from chemwidgets.widgets.kit.state import State
 from chemwidgets.widgets.kit.views import View, views_in
 
 S = TypeVar("S", bound=State)
+T = TypeVar("T")
 
 _PYTHON_PANEL = "Python"
 _REPORT_KINDS = {"html": "Web page", "docx": "Word document"}
@@ -76,7 +77,7 @@ class App(ipywidgets.Box, Generic[S]):
         self._built: dict[str, ipywidgets.Widget] = {}
         self._dumped: dict[str, tuple[Any, bytes]] = {}
         self._seen = state.snapshot()
-        self._keeper = Keeper(self.tool, state.activity, self._pieces, self._restore)
+        self._keeper = Keeper(self.tool, state.activity, self._pieces, lambda: self.data_name, self._restore)
         self._strips = {
             name: Controls(lambda: None, inline=True).add_class(f"cw-{name}")
             for name in ("toolbar", "tabs", "question", "banner", "remarks", "progress")
@@ -100,6 +101,13 @@ class App(ipywidgets.Box, Generic[S]):
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         """The settings that a user's files give. It runs in the background; `choices` answer `NeedsChoice`."""
         raise NotImplementedError
+
+    def carry_over(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        """What `read` gave, with those of the present settings that still apply, as after a file is corrected."""
+        return settings
+
+    def check(self) -> None:
+        """Raise `InputError` if saved work that has just been loaded cannot be used. The old work then comes back."""
 
     def analysis_code(self) -> str:
         """Code that gives the numbers on screen, and declares each result that is plotted as a `variable`."""
@@ -131,6 +139,12 @@ class App(ipywidgets.Box, Generic[S]):
         return True
 
     @property
+    def data_name(self) -> str:
+        """What the work is called when it is offered back: by default, the file of its first table."""
+        tables = (value for value in self.state.snapshot().values() if isinstance(value, pd.DataFrame))
+        return next(filter(None, map(source_name, tables)), "the example" if self.shows_example else "your data")
+
+    @property
     def panel(self) -> str:
         """The title of the open tab. Set it to open another."""
         return self._panel
@@ -140,6 +154,7 @@ class App(ipywidgets.Box, Generic[S]):
         require_choice(title, self._builders, "panel")
         with self.state.batch():
             self._panel = title
+            self._keeper.refresh()
             if title != _PYTHON_PANEL:
                 self._figures_panel = title
 
@@ -155,18 +170,38 @@ class App(ipywidgets.Box, Generic[S]):
 
     def open_work(self, source: Source) -> None:
         """Replace the work with a saved file's. If the file is refused, nothing changes."""
-        self._replace(read_work(source, self.tool), saved=True)
+        self._open_work(read_work(source, self.tool))
 
     def open_files(self, files: Sequence[File]) -> None:
         """Take data or saved work as an upload does: in the background, asking before work is lost."""
+        name = files[0].name
         if looks_like_work(files[0]):
-            replace = partial(self._replace, read_work(files[0], self.tool), saved=True)
-            self._confirm(files[0].name, replace)
+            self._open(name, lambda progress: read_work(files[0], self.tool), self._open_work)
         else:
-            self._open_data(files[0].name, partial(self.read, files))
+            self._open(name, partial(self.read, files), self._open_data)
 
-    def _open_data(self, name: str, read: Callable[..., Mapping[str, Any]]) -> None:
-        self.state.activity.run(read, lambda settings: self._confirm(name, partial(self._replace, settings)))
+    def _open(self, name: str, read: Callable[..., T], replace: Callable[[T], None]) -> None:
+        def confirm(content: T) -> None:
+            if self.history.unsaved:
+                answers = {"Replace": partial(replace, content)}
+                self.state.activity.ask(f"Replace your unsaved work with {name}?", answers)
+            else:
+                replace(content)
+
+        self.state.activity.run(read, confirm)
+
+    def _open_data(self, settings: Mapping[str, Any]) -> None:
+        self._replace(lambda: self.state.replace(self.carry_over(settings)))
+
+    def _open_work(self, work: Work, *, is_saved: bool = True) -> None:
+        def load() -> None:
+            self.state.replace(work.settings)
+            self.check()
+            self.panel = work.panel if work.panel in self._builders else self.panel
+            if is_saved:
+                self.history.mark_saved()
+
+        self._replace(load)
 
     def _download(self, name: str) -> None:
         def fetch(progress: Progress, **choices: Any) -> Mapping[str, Any]:
@@ -175,39 +210,31 @@ class App(ipywidgets.Box, Generic[S]):
 
         credit = " ".join(dict.fromkeys(remote.credit for remote in self.downloads[name]))
         question = f"Download {name} from the internet? {credit}"
-        self.state.activity.ask(question, {"Download": partial(self._open_data, name, fetch)})
+        self.state.activity.ask(question, {"Download": partial(self._open, name, fetch, self._open_data)})
 
-    def _restore(self, file: File) -> None:
-        settings = read_work(file, self.tool)
+    def _restore(self, file: File, done: Callable[[], None]) -> None:
+        def restore(work: Work) -> None:
+            self._open_work(work, is_saved=False)
+            done()
 
-        def restore() -> None:
-            self._replace(settings)
-            self._keeper.restored()
+        self._open("the earlier work", lambda progress: read_work(file, self.tool), restore)
 
-        self._confirm("the earlier work", restore)
-
-    def _confirm(self, name: str, replace: Callable[[], None]) -> None:
-        if self.history.unsaved:
-            self.state.activity.ask(f"Replace your unsaved work with {name}?", {"Replace": replace})
-        else:
-            replace()
-
-    def _replace(self, settings: Mapping[str, Any], *, saved: bool = False) -> None:
+    def _replace(self, load: Callable[[], None]) -> None:
         with self.state.batch():
             try:
-                self.state.replace(settings)
+                load()
             except InputError as error:
-                raise InputError(f"That work cannot be opened, and yours is unchanged. {error}") from error
-            self.state.activity.cancel()  # a job on the old work must not land on the new
+                refusal = f"That work cannot be opened, and yours is unchanged. {error.plain}"
+                raise InputError(refusal, error.python) from error
+            self.history.mark_new_work()
+            self.state.activity.cancel_action()  # a job on the old work must not land on the new
             self.state.retry()
-            if saved:
-                self.history.mark_saved()
 
     def _pieces(self) -> list[bytes]:
         for name, value in self.state.snapshot().items():
             if name not in self._dumped or self._dumped[name][0] is not value:
                 self._dumped[name] = (value, self.state.declared[name].dump(value))
-        return work_pieces(self.tool, {name: dumped for name, (_, dumped) in self._dumped.items()})
+        return work_pieces(self.tool, {name: dumped for name, (_, dumped) in self._dumped.items()}, self._panel)
 
     def _saved_file(self) -> File:
         file = File(f"{self.tool}-work.json", b"".join(self._pieces()))

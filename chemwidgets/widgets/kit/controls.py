@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import anywidget
 import traitlets
 
-from chemwidgets.widgets.kit.fields import Field, Upload
+from chemwidgets.common.errors import InputError
+from chemwidgets.widgets.kit.fields import Button, Download, Field, Upload
+from chemwidgets.widgets.kit.state import BadSetting
 from chemwidgets.widgets.kit.transfer import Inbox, send_file
 from chemwidgets.widgets.kit.views import View, static_text
 
@@ -38,12 +40,25 @@ class Controls(View[Sequence[Field]], anywidget.AnyWidget):
     def use(self, field: Field, read_value: Callable[[], Any]) -> None:
         """Act as if the user had given a field this value."""
 
+        value = cache(read_value)
+        key = next((key for key, each in self.fields.items() if each is field), "")
+
         def act() -> None:
-            if callable(file := field.receive(read_value())):
+            if isinstance(field, Download):
+                self.current()  # a form that is out of date must not give its old file
+            try:
+                file = self.fields.get(key, field).receive(value())  # as it is now, if the action has had to wait
+            except BadSetting as error:
+                if isinstance(field, Upload | Button):
+                    raise
+                raise InputError(f"{field.label}: {error.plain}", error.python) from error
+            if callable(file):
                 self.activity.download(file, partial(send_file, self))
             elif file:
                 send_file(self, file)
 
+        if isinstance(field, Upload) and not self.activity.running:
+            self.activity.remarks = []
         self.activity.attempt(act)
 
     def _receive(self, _: object, message: Any, buffers: Sequence[memoryview]) -> None:

@@ -1,7 +1,8 @@
 """Undo and redo, and whether there is unsaved work."""
 
+import math
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from chemwidgets.widgets.kit.reactive import same
 from chemwidgets.widgets.kit.state import State
@@ -10,57 +11,76 @@ _MOST_STEPS = 100
 _DRAG_SECONDS = 0.8
 
 
+class _Step(NamedTuple):
+    before: dict[str, Any]
+    after: dict[str, Any]
+
+
 class History:
-    """Snapshots of a state. They share their values, so a step costs only what changed."""
+    """Each step holds only the settings that changed together, so undoing it touches no other."""
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._steps = [state.snapshot()]
-        self._position = 0
-        self._saved = self._steps[0]
-        self._last_change: tuple[list[str], float] = ([], 0.0)
+        self._saved = self._recorded = state.snapshot()
+        self._done: list[_Step] = []
+        self._undone: list[_Step] = []
+        self._changed_at = -math.inf
+        self._is_new_work = False
 
     @property
     def can_undo(self) -> bool:
-        return self._position > 0
+        return bool(self._done)
 
     @property
     def can_redo(self) -> bool:
-        return self._position < len(self._steps) - 1
+        return bool(self._undone)
 
     @property
     def unsaved(self) -> bool:
-        return bool(self._changes_since(self._saved))
+        return self._matter(self._changes_since(self._saved))
 
     def mark_saved(self) -> None:
         self._saved = self._state.snapshot()
 
+    def mark_new_work(self) -> None:
+        """The coming step replaces the work, so undoing it brings back every setting, views too."""
+        self._is_new_work = True
+
     def record(self) -> None:
         """Note the state as it is now. One drag of a slider is one step."""
-        now, snapshot = time.monotonic(), self._state.snapshot()
-        if changed := self._changes_since(self._steps[self._position]):
-            names, when = self._last_change
-            dragging = changed == names and now - when < _DRAG_SECONDS
-            if not (dragging and all(_slid(self._steps[self._position][name], snapshot[name]) for name in changed)):
-                self._position += 1
-            self._steps = [*self._steps[: self._position], snapshot][-_MOST_STEPS:]
-            self._position, self._last_change = len(self._steps) - 1, (changed, now)
-        self._steps[self._position] = snapshot
+        now, before, after = time.monotonic(), self._recorded, self._state.snapshot()
+        changed = self._changes_since(before)
+        if self._matter(changed):
+            names = list(after) if self._is_new_work else changed
+            step = _Step({name: before[name] for name in names}, {name: after[name] for name in names})
+            dragging = now - self._changed_at < _DRAG_SECONDS and list(self._done[-1].after) == changed
+            if dragging and _slid(step.before, step.after):
+                step = step._replace(before=self._done.pop().before)
+            self._done, self._undone, self._changed_at = [*self._done, step][-_MOST_STEPS:], [], now
+        elif changed:
+            self._changed_at = -math.inf
+        self._recorded, self._is_new_work = after, False
 
     def undo(self) -> None:
-        self._move(-self.can_undo)
+        if self._done:
+            self._undone.append(self._done.pop())
+            self._restore(self._undone[-1].before)
 
     def redo(self) -> None:
-        self._move(self.can_redo)
+        if self._undone:
+            self._done.append(self._undone.pop())
+            self._restore(self._done[-1].after)
 
-    def _move(self, steps: int) -> None:
-        self._position, self._last_change = self._position + steps, ([], 0.0)
-        self._state.set(**self._steps[self._position])
+    def _restore(self, settings: dict[str, Any]) -> None:
+        with self._state.batch():
+            self._state.set(**settings)
+            self._recorded, self._changed_at = self._state.snapshot(), -math.inf
 
     def _changes_since(self, snapshot: dict[str, Any]) -> list[str]:
-        settings = self._state.declared
-        now = self._state.snapshot()
-        return [name for name in now if not settings[name].is_view and not same(now[name], snapshot[name])]
+        return [name for name, value in self._state.snapshot().items() if not same(value, snapshot[name])]
+
+    def _matter(self, names: list[str]) -> bool:
+        return not all(self._state.declared[name].is_view for name in names)
 
 
 def _slid(old: Any, new: Any) -> bool:

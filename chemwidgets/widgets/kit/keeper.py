@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import anywidget
@@ -25,11 +26,16 @@ class Keeper(anywidget.AnyWidget):
     instance = traitlets.Unicode().tag(sync=True)
 
     def __init__(
-        self, tool: str, activity: Activity, pieces: Callable[[], list[bytes]], restore: Callable[[File], None]
+        self,
+        tool: str,
+        activity: Activity,
+        pieces: Callable[[], list[bytes]],
+        name: Callable[[], str],
+        restore: Callable[[File, Callable[[], None]], None],
     ) -> None:
         super().__init__(tool=tool, instance=secrets.token_hex(8), _dom_classes=("cw-keeper",))
         self._activity = activity
-        self._pieces = pieces
+        self._pieces, self._name = pieces, name
         self._restore = restore
         self._inbox = Inbox()
         self._sent: dict[int, bytes] = {}
@@ -38,8 +44,12 @@ class Keeper(anywidget.AnyWidget):
         self.on_msg(self._receive)
 
     def keep(self) -> None:
-        """Update the copy once the user pauses, so that it never slows a repaint."""
+        """From now on there is work to keep."""
         self._has_work = True
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Update any copy once the user pauses, so that it never slows a repaint."""
         self._changes += 1
         change = self._changes
         call_later(_DELAY_SECONDS, lambda: self._send_changes() if change == self._changes else None)
@@ -51,7 +61,8 @@ class Keeper(anywidget.AnyWidget):
         changed = {index: piece for index, piece in pieces.items() if piece != self._sent.get(index)}
         self._sent = pieces
         if changed:
-            self.send({"type": "keep", "indices": list(changed)}, list(changed.values()))
+            about = {"name": self._name(), "size": sum(map(len, pieces.values()))}
+            self.send({"type": "keep", "indices": list(changed), "about": about}, list(changed.values()))
 
     def _receive(self, _: object, message: Any, buffers: Sequence[memoryview]) -> None:
         if not isinstance(message, dict):
@@ -62,11 +73,12 @@ class Keeper(anywidget.AnyWidget):
         elif "offset" in message:
             self._inbox.add(message["offset"], buffers, MAX_BYTES)
         elif "value" in message:
-            self._activity.attempt(lambda: self._restore(self._inbox.files(message["value"], MAX_BYTES)[0]))
+            file = cache(lambda: self._inbox.files(message["value"], MAX_BYTES)[0])
+            self._activity.attempt(lambda: self._restore(file(), partial(self._restored, message.get("copy"))))
         self.send({"type": "alive"})
 
-    def restored(self) -> None:
+    def _restored(self, copy: object) -> None:
         """Tell the browser that the copy that it offered is now the current work."""
         self.keep()
         self._send_changes()
-        self.send({"type": "restored"})
+        self.send({"type": "restored", "copy": copy})

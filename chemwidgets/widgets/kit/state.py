@@ -12,7 +12,6 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from chemwidgets.common.errors import Cancelled, InputError, require_choice
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.saved_work import first_fault
 from chemwidgets.widgets.kit.activity import Activity
 from chemwidgets.widgets.kit.reactive import Computed, Outcome, Pending, same, tick, tracked
 
@@ -20,6 +19,16 @@ T = TypeVar("T")
 
 VIEW = object()
 """Marks a setting that only chooses what to look at: `Annotated[str, VIEW]`. It is saved, but is no step to undo."""
+
+
+class BadSetting(InputError):
+    """A value that its annotation refuses. Only a programmer is told the setting's name: a control adds its label."""
+
+    def __init__(self, error: ValidationError, name: str) -> None:
+        fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "The value should", 1)
+        place = ".".join(map(str, (name, *fault["loc"][1:])))
+        super().__init__(f"{reason[:1].upper()}{reason[1:].removesuffix('.')}.", f"Bad value for {place}.")
 
 
 class _Setting(traitlets.TraitType[Any, Any]):
@@ -39,7 +48,7 @@ class _Setting(traitlets.TraitType[Any, Any]):
         try:
             return self._adapter.validate_python((value,))[0]
         except ValidationError as error:
-            raise InputError(f"Bad value for {self.name}{first_fault(error).removeprefix('0')}.") from error
+            raise BadSetting(error, str(self.name)) from error
 
     def dump(self, value: Any) -> bytes:
         return self._adapter.dump_json((value,))[1:-1]

@@ -56,14 +56,15 @@ def progress_fields(activity: Activity) -> list[Field]:
     if activity.progress is None:
         return []
     fraction, message = activity.progress
-    return [ProgressBar(message, fraction), Button("Cancel", activity.cancel)]
+    waiting = f" ({activity.n_waiting} more to follow)" if activity.n_waiting else ""
+    return [ProgressBar(message + waiting, fraction), Button("Cancel", activity.cancel)]
 
 
 def explain(error: Exception) -> str:
     if isinstance(error, Pending):
         return "That is still being worked out. Try again when the progress bar has gone."
     if isinstance(error, InputError):
-        return error.question if isinstance(error, NeedsChoice) else str(error)
+        return error.plain
     return f"Something went wrong inside the app ({type(error).__name__}: {error}). Your work is unchanged."
 
 

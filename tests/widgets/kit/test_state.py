@@ -1,14 +1,16 @@
 import asyncio
 import threading
 from collections import Counter
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 import pytest
 
-from chemwidgets import InputError
+from chemwidgets import InputError, NeedsChoice
 from chemwidgets.common.errors import Cancelled
 from chemwidgets.common.saved_work import SavedArray
-from chemwidgets.widgets.kit import Pending, State, background, derived
+from chemwidgets.widgets.kit import VIEW, Pending, State, background, derived
 from chemwidgets.widgets.kit.history import History
 
 
@@ -130,3 +132,58 @@ def test_a_cancelled_job_can_be_run_again():
         assert state.slow[0] == 1
 
     asyncio.run(scenario())
+
+
+class Shelf(State):
+    items: tuple[str, ...] = ()
+    zoom: Annotated[int, VIEW] = 1
+
+    def add_slowly(self, item, gate):
+        items = self.items
+
+        def work(progress, spelling=None):
+            gate.wait(5)
+            if item == "?" and spelling is None:
+                raise NeedsChoice("Which?", "spelling", {"This": "q"})
+            if item == "!":
+                raise InputError("Not that.")
+            return (*items, spelling or item)
+
+        self.activity.run(work, self.setter("items"))
+
+
+def test_actions_queue_and_each_sees_what_came_before():
+    async def scenario():
+        state, gate = Shelf(), threading.Event()
+        for item in "a?!b":
+            state.activity.attempt(partial(state.add_slowly, item, gate))
+        gate.set()
+        await finished(state)
+        assert (state.items, state.activity.question.text) == (("a",), "Which?")
+        state.activity.answer("This")
+        await finished(state)
+        assert (state.items, str(state.activity.error)) == (("a", "q", "b"), "Not that.")
+
+    asyncio.run(scenario())
+
+
+def test_every_download_arrives():
+    async def scenario():
+        state, gate, sent = Shelf(), threading.Event(), []
+        for name in "abc":
+            state.activity.download(lambda progress, name=name: gate.wait(5) and name, sent.append)
+        gate.set()
+        await finished(state)
+        assert sent == ["a", "b", "c"]
+
+    asyncio.run(scenario())
+
+
+def test_undo_leaves_alone_what_did_not_change_in_its_step():
+    state = Shelf()
+    history = History(state)
+    state.subscribe(history.record)
+    for change in ({"zoom": 2}, {"items": ["a"]}, {"zoom": 3}):
+        state.set(**change)
+    history.undo()
+    assert (state.items, state.zoom) == ((), 3)

@@ -1,11 +1,14 @@
-// Keeps the copy of the work, offers an earlier one back, and says when the kernel no longer answers.
+// Keeps the copy of the work, offers earlier ones back, and says when the kernel no longer answers.
 
 const PATIENCE_MS = 10_000;
+
+const sizeText = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
 
 export default widget((model, el, signal) => {
   const instance = model.get("instance");
   const notice = (kind) => el.appendChild(element("div", { className: `cw-notice cw-${kind}`, role: "status", hidden: true }));
-  const [offer, failure, silence] = [notice("question"), notice("banner"), notice("banner")];
+  const offers = new Map();
+  const [failure, silence] = [notice("banner"), notice("banner")];
   const button = (text, onclick) => element("button", { className: "cw-button", textContent: text, onclick });
   const say = (node, text, ...buttons) => {
     node.replaceChildren(element("p", { textContent: text }), ...buttons);
@@ -14,7 +17,7 @@ export default widget((model, el, signal) => {
 
   // One step at a time, so that pieces are written in the order in which they were sent.
   let queue = Promise.resolve();
-  let vault, offered, timer;
+  let vault, timer;
   function withVault(step) {
     queue = queue
       .then(async () => step((vault ??= await openVault(model.get("tool")))))
@@ -23,32 +26,37 @@ export default widget((model, el, signal) => {
       });
   }
 
-  const dropOffer = () =>
+  const dropOffer = (key) =>
     withVault(async () => {
-      if (offered) await vault.remove(offered);
-      offer.hidden = true;
+      const { copy, offer } = offers.get(key);
+      await vault.remove(copy);
+      offer.remove();
     });
-  const restore = () =>
+  const restore = (key) =>
     withVault(async () => {
-      await sendFiles((message, buffers) => model.send(message, undefined, buffers), [await vault.read(offered)]);
+      const send = (message, buffers) => model.send({ ...message, copy: key }, undefined, buffers);
+      await sendFiles(send, [await vault.read(offers.get(key).copy)]);
     });
 
   withVault(async () => {
-    offered = await vault.earlier(instance);
-    if (!offered) return;
-    const time = new Date(offered.time).toLocaleTimeString([], { timeStyle: "short" });
-    say(offer, `This tab holds your work from ${time}.`, button("Restore", restore), button("Discard", dropOffer));
+    for (const copy of await vault.earlier(instance)) {
+      const [key, offer] = [copy.id[2], notice("question")];
+      const time = new Date(copy.time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+      const what = copy.about ? `on ${copy.about.name} (${sizeText(copy.about.size)}) ` : "";
+      offers.set(key, { copy, offer });
+      say(offer, `This tab holds your work ${what}from ${time}.`, button("Restore", () => restore(key)), button("Discard", () => dropOffer(key)));
+    }
   });
 
   function onMessage(message, buffers) {
     clearTimeout(timer);
     timer = null;
     silence.hidden = true;
-    if (message.type === "restored" && failure.hidden) dropOffer();
+    if (message.type === "restored" && failure.hidden && offers.has(message.copy)) dropOffer(message.copy);
     if (message.type !== "keep") return;
     delete el.dataset.kept;
     withVault(async () => {
-      await vault.write(instance, message.indices, buffers);
+      await vault.write(instance, message.indices, buffers, message.about);
       el.dataset.kept = "yes";
     });
   }

@@ -37,18 +37,21 @@ export default widget((model, el, signal) => {
     if (target.matches("[data-copy]")) copyCode(target);
   });
 
+  /** A file belongs to the upload button that it is over, or else to Open data. */
   function takeDrag(event, isOver) {
-    if (!event.dataTransfer.types.includes("Files")) return false;
+    if (!event.dataTransfer.types.includes("Files")) return null;
     event.preventDefault();
     event.stopPropagation();
-    app().classList.toggle("cw-dropping", isOver);
-    return true;
+    const control = event.target.closest?.(".cw-field-upload");
+    for (const node of document.querySelectorAll(".cw-dropping")) node.classList.remove("cw-dropping");
+    (control ?? app()).classList.toggle("cw-dropping", isOver);
+    return (control ?? app().querySelector(".cw-toolbar")).querySelector("input[type=file]");
   }
   on("dragover", (event) => takeDrag(event, true));
   on("dragleave", (event) => takeDrag(event, false));
   on("drop", (event) => {
-    if (!takeDrag(event, false)) return;
-    const input = app().querySelector(".cw-toolbar input[type=file]");
+    const input = takeDrag(event, false);
+    if (!input || input.disabled) return;
     input.files = event.dataTransfer.files;
     input.onchange();
   });

@@ -15,11 +15,16 @@ function tabSecret(name) {
   return new Uint8Array(JSON.parse(sessionStorage.getItem(name)));
 }
 
-/** Each copy is a note of its time in "copies", and its pieces in "pieces", under [tab, tool, instance]. */
+/** Each copy is a note of its time, name and size in "copies", and its pieces in "pieces", under [tab, tool, instance]. */
 async function openVault(tool) {
   const tab = tabSecret("chemwidgets-tab").join("-");
   const key = await crypto.subtle?.importKey("raw", tabSecret("chemwidgets-key"), "AES-GCM", false, ["encrypt", "decrypt"]);
   const cipher = (direction, iv, data) => (key ? crypto.subtle[direction]({ name: "AES-GCM", iv }, key, data) : data);
+  async function seal(buffer) {
+    const iv = randomBytes(12);
+    return { iv, data: await cipher("encrypt", iv, buffer) };
+  }
+  const unseal = ({ iv, data }) => cipher("decrypt", iv, data);
   const opening = indexedDB.open("chemwidgets", 1);
   opening.onupgradeneeded = () => {
     opening.result.createObjectStore("copies", { keyPath: "id" });
@@ -43,23 +48,24 @@ async function openVault(tool) {
 
   return {
     remove,
-    /** The latest copy that another run of this tool left in this tab. */
+    /** Every copy that another run of this tool left in this tab, the latest first. */
     async earlier(instance) {
       const copies = (await readAll("copies")).filter((copy) => isOurs(copy) && copy.id[2] !== instance);
-      return copies.sort((a, b) => b.time - a.time)[0];
+      const opened = async ({ about }) => about && JSON.parse(new TextDecoder().decode(await unseal(about)));
+      const described = await Promise.all(copies.map(async (copy) => ({ ...copy, about: await opened(copy) })));
+      return described.sort((a, b) => b.time - a.time);
     },
-    async write(instance, indices, buffers) {
+    async write(instance, indices, buffers, description) {
       const id = [tab, tool, instance];
-      const seal = async (buffer, iv = randomBytes(12)) => ({ iv, data: await cipher("encrypt", iv, buffer) });
-      const sealed = await Promise.all(buffers.map((buffer) => seal(buffer)));
+      const [about, ...sealed] = await Promise.all([new TextEncoder().encode(JSON.stringify(description)), ...buffers].map(seal));
       await change((copies, pieces) => {
-        copies.put({ id, time: Date.now() });
+        copies.put({ id, time: Date.now(), about });
         sealed.forEach((piece, position) => pieces.put(piece, [...id, indices[position]]));
       });
     },
     async read({ id }) {
       const pieces = await readAll("pieces", piecesOf(id));
-      return new File(await Promise.all(pieces.map(({ iv, data }) => cipher("decrypt", iv, data))), "the earlier work");
+      return new File(await Promise.all(pieces.map(unseal)), "the earlier work");
     },
   };
 }
