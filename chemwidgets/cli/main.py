@@ -1,6 +1,5 @@
 """The commands."""
 
-import secrets
 import subprocess
 import sys
 from dataclasses import replace
@@ -44,9 +43,15 @@ def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs the token in the link.")] = "127.0.0.1",
     base_url: Annotated[str, typer.Option(help="A URL prefix, or the whole address that a proxy shows.")] = "/",
     token: Annotated[str, typer.Option(envvar="CHEMWIDGETS_TOKEN", help="A token of your own choosing.")] = "",
+    new_token: Annotated[
+        bool, typer.Option("--new-token", help="Replace the kept token: old links stop working.")
+    ] = False,
     max_kernels: Annotated[int, typer.Option(min=1, help="How many apps may be open at once.")] = 40,
     idle_minutes: Annotated[float, typer.Option(min=0.01, help="End an app that nobody has used for so long.")] = 120,
     workers: Annotated[int, typer.Option(min=1, help="How many cores one app's long jobs may use.")] = 1,
+    memory_per_user: Annotated[
+        float, typer.Option(min=0, max=10**6, help="How many GB one app and its jobs may use. 0 lifts the cap.")
+    ] = 4,
     competition: Annotated[
         Path | None, typer.Option(exists=True, dir_okay=False, resolve_path=True, help="Open the molecule lab on it.")
     ] = None,
@@ -54,12 +59,17 @@ def serve(
     """Serve the apps and print the link."""
     from chemwidgets.cli.serving import kernels
     from chemwidgets.cli.serving.options import Options, free_port
+    from chemwidgets.cli.serving.tokens import kept_token
 
     if tool is not None:
         require_choice(tool, _NAMES, "tool")
     tools = [each for each in TOOLS if tool in (None, each.name)]
     if competition and tool not in (None, "molecules"):
         raise InputError("A competition runs in the molecule lab. Serve molecules, or every tool.")
+    if new_token and token:
+        raise InputError("--new-token replaces a generated token. Leave out --token and CHEMWIDGETS_TOKEN.")
+    if 0 < memory_per_user < 1:
+        raise InputError("An app needs a --memory-per-user of at least 1 (GB), or 0 for no cap.")
     options = Options(
         tools,
         host,
@@ -70,11 +80,12 @@ def serve(
         max_kernels,
         60 * idle_minutes,
         workers,
+        int(memory_per_user * 2**30),
         competition,
     )
     if not (options.is_private or token):
-        options = replace(options, token=secrets.token_urlsafe(24))
-    kernels.prepare(tools, workers)
+        options = replace(options, token=kept_token(options.address, renew=new_token))
+    kernels.prepare(options)
 
     from chemwidgets.cli.serving.server import run_server
 

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import sys
+from contextlib import contextmanager
 
 import psutil
 import pytest
@@ -48,7 +50,7 @@ def classroom():
         yield server
 
 
-def test_a_full_room_has_a_place_again_once_a_tab_closes(browser, page, classroom):
+def test_a_full_room_keeps_the_place_of_a_reload_and_frees_that_of_a_closed_tab(browser, page, classroom):
     first, second = (harness.open_app(harness.new_page(browser), classroom.url) for _ in range(2))
     harness.press(first, "linear")
     expect(harness.stat(first, "Residual df")).to_have_text("14")
@@ -56,12 +58,17 @@ def test_a_full_room_has_a_place_again_once_a_tab_closes(browser, page, classroo
     assert page.goto(classroom.url).status == 503
     expect(page.get_by_role("heading")).to_have_text("The room is full")
 
+    first.locator("[data-kept]").wait_for(state="attached")
+    assert first.reload().status == 200
+    harness.press(first, "Restore")
+    expect(harness.stat(first, "Residual df")).to_have_text("14")
+    assert page.request.get(classroom.url).status == 503
+
     harness.wait_until(lambda: len(classroom.kernels()) == 3)
     for visitor in (first, second):
         visitor.close(run_before_unload=True)
-    harness.wait_until(lambda: len(classroom.kernels()) == 1, seconds=30)
-    page.get_by_role("link", name="try again").click()
-    expect(harness.stat(page, "Runs")).to_have_text("18")
+    expect(harness.stat(page, "Runs")).to_have_text("18", timeout=harness.TIMEOUT_MS)
+    harness.wait_until(lambda: len(classroom.kernels()) == 2)
     page.goto("about:blank")
 
 
@@ -87,14 +94,73 @@ def test_a_page_can_use_widgets_but_run_no_code(page, classroom, tmp_path):
     page.goto("about:blank")
 
 
-def test_idle_and_abandoned_kernels_end_and_the_work_comes_back(page):
-    with harness.serving("doe", "--idle-minutes", 0.15) as server:
-        never_connected = page.request.get(server.url).text().partition('"kernelId": "')[2][:36]
-        assert kernel_exists(page, server, never_connected)
-        harness.open_app(page, server.url)
+@contextmanager
+def frozen(processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.resume()
+
+
+def test_a_slow_start_is_announced_and_never_culled_but_an_idle_app_is(page):
+    with harness.serving("doe", "--idle-minutes", 0.1) as server:
+        scripts = []
+        page.route("**/voila.js", lambda route: scripts.append(route))
+        with frozen(server.process.children(recursive=True)):
+            page.goto(server.url, wait_until="commit")
+            expect(page.get_by_text("The app is starting")).to_be_visible()
+        harness.wait_until(lambda: page.wait_for_timeout(50) or scripts)
+        page.wait_for_timeout(7_000)  # longer than an app may be idle
+        with frozen(server.kernels()):
+            scripts[0].continue_()
+            page.wait_for_timeout(6_000)  # longer than the widget manager waits for a first answer
+            expect(page.get_by_text("The app is starting")).to_be_visible()
+        page.unroute("**/voila.js")
         harness.press(page, "linear")
-        for kernel_id in (never_connected, kernel_id_of(page)):
-            harness.wait_until(lambda kernel_id=kernel_id: not kernel_exists(page, server, kernel_id))
+        expect(page.get_by_text("The app is starting")).to_have_count(0)
+        assert page.locator("#cw-lost span").text_content() == ""
+
+        expect(page.get_by_role("alert")).to_contain_text("nobody had used it")
+        harness.wait_until(lambda: not kernel_exists(page, server, kernel_id_of(page)))
         page.reload()
         harness.press(page, "Restore")
         expect(harness.stat(page, "Residual df")).to_have_text("14")
+
+
+def test_a_page_learns_that_its_server_has_gone_and_gets_its_work_back_after_a_restart(page, tmp_path):
+    port = harness.free_port()
+    command = ["chemwidgets", "serve", "doe", "--no-browser", "--port", port, "--base-url", f"http://127.0.0.1:{port}/"]
+    home = {"XDG_STATE_HOME": str(tmp_path)}
+    alert = page.get_by_role("alert")
+    with harness.running(*command, env=home) as server:
+        assert "?token=" in server.url
+        harness.open_app(page, server.url)
+        harness.press(page, "linear")
+        page.locator("[data-kept]").wait_for(state="attached")
+        with frozen([server.process]):  # like a network that has dropped, it neither answers nor refuses
+            expect(alert).to_contain_text("The server cannot be reached", timeout=10_000)
+        expect(alert).to_be_hidden()
+        server.process.terminate()
+        expect(alert).to_contain_text("Your last action did not happen", timeout=10_000)
+    with harness.running(*command, env=home):
+        expect(alert).to_contain_text("no longer running")
+        page.reload()
+        harness.press(page, "Restore")
+        expect(harness.stat(page, "Residual df")).to_have_text("14")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads another process's limits.")
+def test_the_limit_on_open_files_is_raised_and_memory_is_capped_by_default(page):
+    ours = psutil.Process()
+    soft, hard = ours.rlimit(psutil.RLIMIT_NOFILE)
+    ours.rlimit(psutil.RLIMIT_NOFILE, (256, hard))
+    try:
+        with harness.serving("doe") as server:
+            harness.open_app(page, server.url)
+            assert server.process.rlimit(psutil.RLIMIT_NOFILE)[0] == min(4096, hard)
+            assert server.kernels()[0].rlimit(psutil.RLIMIT_DATA)[0] == 4 * 2**30
+    finally:
+        ours.rlimit(psutil.RLIMIT_NOFILE, (soft, hard))

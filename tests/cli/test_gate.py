@@ -60,12 +60,11 @@ def test_no_file_or_list_of_kernels_is_served(private, path):
     assert get(private, path).status == 404
 
 
-def test_behind_a_proxy_nothing_is_served_without_the_token():
+def test_behind_a_proxy_nothing_is_served_without_the_token(tmp_path):
     port = harness.free_port()
     address = f"http://localhost:{port}/chem/"
-    with harness.running(
-        "chemwidgets", "serve", "doe", "--no-browser", "--port", port, "--base-url", address
-    ) as server:
+    command = ["chemwidgets", "serve", "doe", "--no-browser", "--port", port, "--base-url", address]
+    with harness.running(*command, env={"XDG_STATE_HOME": str(tmp_path)}) as server:
         token = re.fullmatch(rf"{address}doe\?token=(\S{{32}})", server.url)[1]
         for path in ("/", "/doe", "/doe?token=wrong", "/doe?token=%ff", SCRIPT, KERNEL):
             assert get(server, f"/chem{path}").status == 403

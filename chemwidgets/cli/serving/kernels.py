@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -15,24 +14,28 @@ from jupyter_client.connect import KernelConnectionInfo
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
-from chemwidgets.tools import Tool
+from chemwidgets.cli.serving.limits import allow_open_files, cap_own_memory
+from chemwidgets.cli.serving.options import Options
 
 _CAN_FORK = sys.platform == "linux"
 _LAUNCHER = [sys.executable, "-m", "ipykernel_launcher"]
+_MEMORY_VARIABLE = "CHEMWIDGETS_KERNEL_BYTES"
 
 
-def prepare(tools: Sequence[Tool], workers: int) -> None:
+def prepare(options: Options) -> None:
     """Set what every kernel inherits, and start on the imports while the server makes its own."""
+    allow_open_files(options.max_kernels)
+    os.environ[_MEMORY_VARIABLE] = str(options.memory_bytes)
     os.environ["PYTHONSAFEPATH"] = "1"  # nothing is imported from the folder that the server was started in
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
-    os.environ["LOKY_MAX_CPU_COUNT"] = str(workers)
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(options.workers)
     # jsonschema takes over a second to import this optional checker of addresses, which the server never uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if _CAN_FORK:
         from multiprocessing import forkserver
 
-        apps = [name for tool in tools for name in (f"chemwidgets.widgets.{tool.name}", *tool.preload)]
+        apps = [name for tool in options.tools for name in (f"chemwidgets.widgets.{tool.name}", *tool.preload)]
         forkserver.set_forkserver_preload(["ipykernel.kernelapp", __name__, *apps])
         forkserver.ensure_running()
 
@@ -101,8 +104,10 @@ def _run_kernel(arguments: list[str], environment: dict[str, str], folder: str |
 
     gc.freeze()  # a collection would touch, and so copy, every page that is shared
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # no page may debug, so spare its slow import
-    os.setsid()  # so that ending the kernel ends its workers too
+    # So that ending the kernel ends its workers too. In a session of its own, Linux might ignore its jobs' niceness.
+    os.setpgid(0, 0)
     os.environ.update(environment)
+    cap_own_memory(int(environment[_MEMORY_VARIABLE]))
     os.chdir(folder or ".")
     threading.Thread(target=_end_with_server, daemon=True).start()
     try:

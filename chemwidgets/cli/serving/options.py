@@ -44,6 +44,7 @@ class Options:
     max_kernels: int
     idle_seconds: float
     workers: int
+    memory_bytes: int = 0  # for each visitor; 0 is no cap
     competition: Path | None = None
 
     @property
@@ -59,6 +60,11 @@ class Options:
     def is_private(self) -> bool:
         """Whether only this computer can reach the server."""
         return is_loopback(self.host) and not self.proxy_origin
+
+    @property
+    def address(self) -> str:
+        """What a kept token belongs to. Unlike the link, it does not follow the computer's name."""
+        return f"{self.proxy_origin or f'{self.host}:{self.port}'}{self.prefix}"
 
     @property
     def link(self) -> str:

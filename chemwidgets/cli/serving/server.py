@@ -7,23 +7,22 @@ import webbrowser
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemBytecodeCache
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from jupyter_server.utils import url_path_join
 from tornado.ioloop import PeriodicCallback
 from traitlets.config import Config
+from voila import __version__ as voila_version
 from voila.app import Voila
-from voila.exporter import VoilaExporter
 
 from chemwidgets.cli.bundled import APPS
 from chemwidgets.cli.serving.gate import Refusal, Refused
 from chemwidgets.cli.serving.kernels import ThisPython
 from chemwidgets.cli.serving.options import Options
-from chemwidgets.cli.serving.pages import AppPage, Launcher
-from chemwidgets.cli.serving.room import Room
+from chemwidgets.cli.serving.pages import AppPage, Launcher, Pulse
+from chemwidgets.cli.serving.room import START_SECONDS, Room
 
 _THEME_FOLDER = Path(__file__).parents[2] / "widgets" / "kit" / "static"
-_SWEEP_MS = 2000
+_SWEEP_MS = 1000
 _COMPETITION = "from chemwidgets.widgets.molecules.competition_lab import CompetitionLab\nCompetitionLab({path!r})"
 _EXTENSIONS = [
     "@jupyter-widgets/jupyterlab-manager",
@@ -54,6 +53,8 @@ class _Server(Voila):
 
     def init_settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = super().init_settings()
+        allowed = self.kernel_manager.allowed_message_types
+        _rely_on(allowed and "execute_request" not in allowed, "stop a page from running code")
         room = Room(self.kernel_manager, self.options)
         PeriodicCallback(room.sweep, _SWEEP_MS).start()
         headers = {"Content-Security-Policy": _CONTENT_POLICY, "Referrer-Policy": "same-origin"}
@@ -68,11 +69,15 @@ class _Server(Voila):
         shared = {"voila_configuration": self.voila_configuration}
         page = shared | {"template_paths": self.template_paths, "config": self.config}
         names = "|".join(tool.name for tool in self.options.tools)
+        routes = [route for route in super().init_handlers() if any(part in route[0] for part in _NEEDED_ROUTES)]
+        for part in _NEEDED_ROUTES:
+            _rely_on(any(part in route[0] for route in routes), f"serve {part}")
         return [
             (Refused(self.options), Refusal),
             # Voila's own handler misreads a binary message in Jupyter's older protocol, and stalls the whole server.
             (url_path_join(self.server_url, r"/api/kernels/(?P<kernel_id>[\w-]+)/channels"), KernelWebsocketHandler),
-            *(route for route in super().init_handlers() if any(part in route[0] for part in _NEEDED_ROUTES)),
+            *routes,
+            (url_path_join(self.server_url, r"/pulse/(\w+)"), Pulse),
             (f"{self.server_url}?", Launcher, shared),
             (url_path_join(self.server_url, f"/({names})"), AppPage, page),
         ]
@@ -82,6 +87,11 @@ class _Server(Voila):
         print(f"chemwidgets is ready at {self.options.link}\nPress Ctrl-C to stop.", flush=True)
         if self.options.open_browser:
             webbrowser.open(self.options.link)
+
+
+def _rely_on(holds: object, duty: str) -> None:
+    if not holds:
+        raise RuntimeError(f"Voila {voila_version} does not {duty} as chemwidgets expects. Install an earlier Voila.")
 
 
 def run_server(options: Options) -> None:
@@ -95,24 +105,11 @@ def run_server(options: Options) -> None:
             if options.competition and tool.name == "molecules":
                 notebook["cells"][0]["source"] = _COMPETITION.format(path=str(options.competition))
             Path(folder, f"{tool.name}.ipynb").write_text(json.dumps(notebook))
-        _share_compiled_templates(folder)
         address = {"ip": options.host, "port": options.port, "port_retries": 0, "base_url": options.prefix}
         server = _Server(config=_config(), root_dir=folder, **address)
         server.options = options
         server.initialize([])
         server.start()
-
-
-def _share_compiled_templates(folder: str) -> None:
-    """Voila compiles the page's templates anew for each visitor, and meanwhile nobody else is answered."""
-    create, cache = VoilaExporter._create_environment, FileSystemBytecodeCache(folder)
-
-    def create_with_cache(exporter: VoilaExporter) -> Environment:
-        environment: Environment = create(exporter)
-        environment.bytecode_cache = cache
-        return environment
-
-    VoilaExporter._create_environment = create_with_cache
 
 
 def _config() -> Config:
@@ -126,6 +123,9 @@ def _config() -> Config:
     voila.allow_template_override = voila.allow_theme_override = "NO"
     voila.extension_allowlist = _EXTENSIONS
     config.VoilaKernelManager.fill_delay = 2  # a new kernel would compete with the page that took the last
+    # By default a busy machine loses the app: Voila waits 60 s for a kernel, and only 4 s for its output.
+    config.VoilaExecutor.startup_timeout = config.VoilaExecutor.iopub_timeout = START_SECONDS
+    config.MappingKernelManager.kernel_info_timeout = START_SECONDS
     config.MappingKernelManager.transport_encryption = "auto"  # other accounts on the machine cannot listen in
     config.KernelManager.autorestart = False  # a restarted kernel would hold no app
     return config

@@ -57,6 +57,13 @@ class Keeper(anywidget.AnyWidget):
     def _send_changes(self) -> None:
         if not (self._has_work and self._has_page):
             return
+        try:
+            self._send_pieces()
+        except MemoryError:
+            self._sent = {}
+            self.send({"type": "unkept"})
+
+    def _send_pieces(self) -> None:
         pieces = dict(enumerate(self._pieces()))
         changed = {index: piece for index, piece in pieces.items() if piece != self._sent.get(index)}
         self._sent = pieces

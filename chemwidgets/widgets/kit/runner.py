@@ -1,8 +1,11 @@
 """Slow work off the kernel's thread: one job running, one waiting, and the latest wins."""
 
 import asyncio
+import os
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +16,8 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.widgets.kit.reactive import Outcome
 
 _SECONDS_BETWEEN_REPORTS = 0.15
+_SECONDS_BEFORE_GIVING_WAY = 1
+_NICENESS = 10
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
@@ -29,6 +34,20 @@ def call_later(seconds: float, action: Callable[[], object]) -> None:
         loop.call_later(seconds, action)
     else:
         action()
+
+
+def release_memory(error: BaseException | None) -> None:
+    """Free what failed work had made. Its error is kept for the banner, and would keep all of that alive."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
+
+
+def _give_way(thread: threading.Thread) -> None:
+    """Put a long job behind everyone's controls and short jobs. Only on Linux has a thread a niceness of its own."""
+    if sys.platform == "linux" and thread.is_alive() and thread.native_id:
+        with suppress(OSError):  # it has just ended, or is nicer already
+            os.setpriority(os.PRIO_PROCESS, thread.native_id, _NICENESS)
 
 
 @dataclass
@@ -76,8 +95,13 @@ class Runner:
 
     def _start_next(self) -> None:
         if self._running is None and self._wanted is not None:
-            self._running = self._wanted
-            threading.Thread(target=self._run, args=(self._running,), daemon=True).start()
+            job = self._running = self._wanted
+            thread = threading.Thread(target=self._run, args=(job,), daemon=True)
+            try:
+                thread.start()
+            except (RuntimeError, MemoryError):  # no room for its stack
+                job.post(self._finish, job, Outcome(error=MemoryError()))
+            job.loop.call_later(_SECONDS_BEFORE_GIVING_WAY, _give_way, thread)
 
     def _run(self, job: _Job) -> None:
         last_report = time.monotonic()
@@ -90,7 +114,9 @@ class Runner:
                 last_report = time.monotonic()
                 job.post(self._report, job, (float(fraction), message))
 
-        job.post(self._finish, job, Outcome.of(lambda: job.work(progress)))
+        outcome = Outcome.of(lambda: job.work(progress))
+        release_memory(outcome.error)
+        job.post(self._finish, job, outcome)
 
     def _report(self, job: _Job, progress: tuple[float, str]) -> None:
         if job is self._wanted:

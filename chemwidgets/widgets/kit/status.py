@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from functools import partial
 
 from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice
@@ -9,10 +10,12 @@ from chemwidgets.common.tables import label
 from chemwidgets.widgets.kit.activity import Activity, Question
 from chemwidgets.widgets.kit.fields import Button, Field, Note, Number, ProgressBar, Select
 from chemwidgets.widgets.kit.reactive import Pending
+from chemwidgets.widgets.kit.runner import release_memory
 from chemwidgets.widgets.kit.state import State
 
 _MOST_BUTTONS = 6
 _MOST_REMARKS = 8
+_TRY_LESS = "Your work is unchanged. Try less data or a smaller job."
 
 
 def question_fields(state: State, error: Exception | None) -> list[Field]:
@@ -65,10 +68,16 @@ def explain(error: Exception) -> str:
         return "That is still being worked out. Try again when the progress bar has gone."
     if isinstance(error, InputError):
         return error.plain
+    if isinstance(error, MemoryError):
+        return f"That needs more memory than this app may use. {_TRY_LESS}"
+    if isinstance(error, BrokenExecutor):
+        return f"That job was stopped, most likely because it needed more memory than this app may use. {_TRY_LESS}"
     return f"Something went wrong inside the app ({type(error).__name__}: {error}). Your work is unchanged."
 
 
 def log_fault(error: Exception | None) -> None:
-    """Keep the traceback of an error that is not the user's."""
-    if error is not None and not isinstance(error, InputError | Cancelled | Pending):
+    """Keep the traceback of an error that is not the user's, but not the memory of work that ran out of it."""
+    if isinstance(error, MemoryError):
+        release_memory(error)
+    elif error is not None and not isinstance(error, InputError | Cancelled | Pending):
         logging.getLogger("chemwidgets").error("Unexpected error in an app", exc_info=error)

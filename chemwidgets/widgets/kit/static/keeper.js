@@ -1,4 +1,4 @@
-// Keeps the copy of the work, offers earlier ones back, and says when the kernel no longer answers.
+// Keeps the copy of the work, offers earlier ones back, and says when the kernel is slow to answer.
 
 const PATIENCE_MS = 10_000;
 
@@ -8,7 +8,7 @@ export default widget((model, el, signal) => {
   const instance = model.get("instance");
   const notice = (kind) => el.appendChild(element("div", { className: `cw-notice cw-${kind}`, role: "status", hidden: true }));
   const offers = new Map();
-  const [failure, silence] = [notice("banner"), notice("banner")];
+  const [failure, shortage, silence] = [notice("banner"), notice("banner"), notice("question cw-late")];
   const button = (text, onclick) => element("button", { className: "cw-button", textContent: text, onclick });
   const say = (node, text, ...buttons) => {
     node.replaceChildren(element("p", { textContent: text }), ...buttons);
@@ -52,8 +52,10 @@ export default widget((model, el, signal) => {
     clearTimeout(timer);
     timer = null;
     silence.hidden = true;
-    if (message.type === "restored" && failure.hidden && offers.has(message.copy)) dropOffer(message.copy);
+    if (message.type === "restored" && failure.hidden && shortage.hidden && offers.has(message.copy)) dropOffer(message.copy);
+    if (message.type === "unkept") say(shortage, "There is too little memory to keep a copy of your last change. Undo it, or use Save work.");
     if (message.type !== "keep") return;
+    shortage.hidden = true;
     delete el.dataset.kept;
     withVault(async () => {
       await vault.write(instance, message.indices, buffers, message.about);
@@ -63,8 +65,9 @@ export default widget((model, el, signal) => {
 
   function ping() {
     if (timer) return;
-    const lost = "The app is not answering. If that lasts, reload the page: your work will be offered back.";
-    timer = setTimeout(() => say(silence, lost), PATIENCE_MS);
+    // From here a busy kernel looks like a dead one. The page around the app knows which, and says if it has gone.
+    const late = "The app is slow to answer. You can wait, or reload the page: your work will be offered back.";
+    timer = setTimeout(() => say(silence, late), PATIENCE_MS);
     // After the click's own message, which must not wait for this one.
     setTimeout(() => model.send({ type: "ping" }), 500);
   }
