@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 import psutil
-from jupyter_server.services.kernels.connection.base import deserialize_binary_message
+from jupyter_server.services.kernels.connection.base import deserialize_binary_message, serialize_binary_message
 from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
@@ -33,25 +33,32 @@ class User:
         self.kernel = re.search(r'"kernelId": "(.{36})"', page.body.decode())[1]
         self.xsrf = re.search(r"_xsrf=([^;]+)", page.headers["Set-Cookie"])[1]
         self.socket = await websocket_connect(
-            f"ws{root[4:]}api/kernels/{self.kernel}/channels?session_id={uuid.uuid4()}"
+            f"ws{root[4:]}api/kernels/{self.kernel}/channels?session_id={uuid.uuid4()}", max_message_size=2**30
         )
         self.specs = {
             key: state["state"]["specs"] for key, state in (await self.widgets()).items() if "specs" in state["state"]
         }
         return self
 
-    def send(self, kind, content, **metadata):
+    def send(self, kind, content, buffers=(), **metadata):
         header = {"msg_id": uuid.uuid4().hex, "msg_type": kind, "session": "load", "username": "", "version": "5.3"}
         message = {"header": header, "parent_header": {}, "metadata": metadata, "content": content, "channel": "shell"}
-        self.socket.write_message(json.dumps(message))
+        if buffers:
+            self.socket.write_message(serialize_binary_message(message | {"buffers": buffers}), binary=True)
+        else:
+            self.socket.write_message(json.dumps(message))
 
-    async def receive(self, wanted):
+    def hear(self, content):
+        """Called with each message from the kernel."""
+
+    async def receive(self, wanted, patience=PATIENCE_SECONDS):
         while True:
-            raw = await asyncio.wait_for(self.socket.read_message(), PATIENCE_SECONDS)
+            raw = await asyncio.wait_for(self.socket.read_message(), patience)
             content = (deserialize_binary_message(raw) if isinstance(raw, bytes) else json.loads(raw))["content"]
+            self.hear(content)
             data = content.get("data", {})
             specs = data.get("state", {}).get("specs", [])
-            self.errors += any("Something went wrong" in spec["label"] for spec in specs)
+            self.errors += any(re.search("Something went wrong|more memory than", spec["label"]) for spec in specs)
             if wanted(data):
                 return data
 
@@ -99,18 +106,20 @@ def megabytes(processes):
     return total / 2**20
 
 
-async def lesson(server, tools):
-    async def attend(number):
-        rng = random.Random(number)
-        await asyncio.sleep(number * ARRIVAL_SECONDS / USERS)
-        user, waits = await User().arrive(server.url, tools[number % len(tools)]), []
-        while time.monotonic() < end:
-            await asyncio.sleep(rng.uniform(*PAUSE_SECONDS))
-            waits.append(await user.change_a_control(rng))
-        return user, waits
+async def attend(server, tools, number, end):
+    rng = random.Random(number)
+    await asyncio.sleep(number * ARRIVAL_SECONDS / USERS)
+    user, waits = await User().arrive(server.url, tools[number % len(tools)]), []
+    while time.monotonic() < end:
+        await asyncio.sleep(rng.uniform(*PAUSE_SECONDS))
+        waits.append(await user.change_a_control(rng))
+    return user, waits
 
+
+async def lesson(server, tools):
     end = time.monotonic() + ARRIVAL_SECONDS + SESSION_SECONDS
-    users, waits = zip(*await asyncio.gather(*map(attend, range(USERS))), strict=True)
+    visits = await asyncio.gather(*(attend(server, tools, number, end) for number in range(USERS)))
+    users, waits = zip(*visits, strict=True)
     memory = megabytes([server.process, *server.process.children(recursive=True)])
     await asyncio.gather(*(user.leave() for user in users))
     return np.concatenate(waits), memory, sum(user.errors for user in users)
