@@ -31,7 +31,7 @@ def _nudging(rng, rows=2_000_000):
 
 
 def _molecules(rng, rows=12_000):
-    """The most that the Gaussian process takes. More go to a network, which needs less memory."""
+    """The most that the Gaussian process takes. More go to a network, whose peak of memory is much the same."""
     return molecules.example(rows, seed=0)
 
 
