@@ -40,7 +40,7 @@ def work_pieces(tool: str, settings: Mapping[str, bytes], panel: str = "") -> li
 
 def looks_like_work(file: File) -> bool:
     """Whether a file is meant as saved work, whole or damaged."""
-    opening = decode(File(file.name, file.content[:400]))
+    opening = file.content[:400].replace(b"\0", b"").decode("ascii", "ignore")  # whatever its encoding
     return opening.lstrip().startswith("{") and '"chemwidgets"' in opening
 
 

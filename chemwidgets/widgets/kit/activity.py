@@ -105,11 +105,15 @@ class Activity:
         def again(option: str, value: object) -> None:
             self.run(partial(work, **{option: value}), then)
 
+        def land(outcome: Outcome[T]) -> None:
+            then(outcome.unwrap())
+            remark(*remarks)
+
         def publish(outcome: Outcome[T]) -> None:
             if isinstance(outcome.error, NeedsChoice):
                 self.put(Question.about(outcome.error, again))
             else:
-                self._finish(lambda: (then(outcome.unwrap()), remark(*remarks)))
+                self._finish(partial(land, outcome))
 
         with self._batch():
             if not self._actions.progress:
