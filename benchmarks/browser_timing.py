@@ -39,6 +39,19 @@ def answer_ms(tab):
     return tab.evaluate(_OPENING)
 
 
+def opening_ms(page, patience_ms=harness.TIMEOUT_MS):
+    """Open each tab in turn, through its stage, and yield its title and `answer_ms`: None if it was open."""
+    for title in harness.panel_titles(page):
+        if title not in harness.panel_titles(page):
+            continue  # it has stopped applying
+        elapsed = None
+        for button in (harness.find_stage(page, title), harness.tab_button(page, title)):
+            if button and harness.open_panel_title(page) != title and button.get_attribute("aria-pressed") == "false":
+                elapsed = answer_ms(button)
+                harness.settle(page, patience_ms)
+        yield title, elapsed
+
+
 def slide_ms(page, label, fractions=(0.2, 0.35, 0.5, 0.65, 0.8, 0.7, 0.55, 0.4, 0.25, 0.45, 0.6)):
     """The same for a slider, moved to each fraction of its range in turn."""
     slider = page.get_by_label(f"{label} slider")

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-from benchmarks.browser_timing import answer_ms, first_paint_ms, quiet, wait_for_warm_kernel, warm_first_paint_ms
+from benchmarks.browser_timing import first_paint_ms, opening_ms, quiet, wait_for_warm_kernel, warm_first_paint_ms
 from benchmarks.measuring import Result, median_ms
 from chemwidgets.tools import TOOLS
 from tests.browser import harness
@@ -29,10 +29,7 @@ def run():
                 )
                 page = harness.open_app(harness.new_page(browser), server.url)
                 wait_for_warm_kernel()
-                times = {}
-                for tab in page.locator(".cw-tabs button[aria-pressed=false]").element_handles():
-                    times[tab.inner_text()] = answer_ms(tab)
-                    harness.settle(page)
+                times = {title: ms for title, ms in opening_ms(page) if ms is not None}
                 slowest = max(times, key=times.get)
                 yield Result(
                     f"{tool.title}: slowest panel ({slowest}) to draw or show progress", times[slowest], at_most=500

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.browser_timing import answer_ms, quiet, wait_for_warm_kernel
+from benchmarks.browser_timing import opening_ms, quiet, wait_for_warm_kernel
 from benchmarks.large_inputs import LARGE, written
 from benchmarks.measuring import Result
 from chemwidgets.tools import TOOLS
@@ -66,11 +66,9 @@ def use(page, control, name):
 def tour(page):
     """By panel and control: the milliseconds, and whether they were to a job's progress."""
     panels, controls = {}, {}
-    for tab in page.locator(".cw-tabs button").element_handles():
-        panel = tab.inner_text()
-        if tab.get_attribute("aria-pressed") == "false":
-            panels[panel] = answer_ms(tab)
-        harness.settle(page, _PATIENCE_MS)
+    for panel, elapsed in opening_ms(page, _PATIENCE_MS):
+        if elapsed is not None:
+            panels[panel] = elapsed
         for control in page.evaluate_handle(_CONTROLS).get_properties().values():
             if not control.evaluate("(control) => control.isConnected && !control.disabled"):
                 continue  # an earlier one has changed the form

@@ -17,8 +17,8 @@ def write_report(app, kind):
 def run():
     for tool in TOOLS:
         app, figures = getattr(widgets, tool.widget)(), {}
-        for panel in app.panels:
-            app.panel = panel.title
+        for title in app.panel_titles[:-1]:
+            app.panel = title
             figures |= {figure.title: figure for figure in app.figures()}
         for kind in FIGURE_FORMATS:
             times = {title: median_ms(partial(figure.to_bytes, kind), 1) for title, figure in figures.items()}

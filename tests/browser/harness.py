@@ -154,15 +154,42 @@ def settle(page, timeout_ms=TIMEOUT_MS):
     page.evaluate(_script("settle.js"), timeout_ms)
 
 
+def _stages(page):
+    """The titles of each stage's tabs."""
+    script = "(buttons) => buttons.map((button) => [button.textContent, button.title.split('\\n')])"
+    return dict(page.locator(".cw-stages button").evaluate_all(script))
+
+
+def find_stage(page, title):
+    """The button of the stage that holds a tab, or None in an app without stages."""
+    name = next((name for name, titles in _stages(page).items() if title in titles), None)
+    return name and page.locator(".cw-stages").get_by_role("button", name=name, exact=True)
+
+
+def tab_button(page, title):
+    return page.locator(".cw-tabs").get_by_role("button", name=title, exact=True)
+
+
 def open_panel(page, title):
-    tab = page.locator(".cw-tabs").get_by_role("button", name=title, exact=True)
-    tab.click()
-    expect(tab).to_have_attribute("aria-pressed", "true")
+    """Open a tab, entering its stage first if it has one."""
+    wait_until(lambda: title in panel_titles(page), TIMEOUT_MS / 3000)
+    if stage := find_stage(page, title):
+        stage.click()
+        expect(stage).to_have_attribute("aria-pressed", "true")
+    if _stages(page).get(title) != [title]:
+        tab_button(page, title).click()
+        expect(tab_button(page, title)).to_have_attribute("aria-pressed", "true")
     settle(page)
 
 
 def panel_titles(page):
-    return page.locator(".cw-tabs button").all_inner_texts()
+    """Those that apply, in every stage."""
+    staged = [title for titles in _stages(page).values() for title in titles]
+    return staged or page.locator(".cw-tabs button").all_inner_texts()
+
+
+def open_panel_title(page):
+    return page.locator(":is(.cw-stages, .cw-tabs) [aria-pressed=true]").last.inner_text()
 
 
 def press(page, name):

@@ -60,7 +60,7 @@ def words(app):
 
 
 def open_every_panel(app):
-    for title in [*(panel.title for panel in app.panels), "Python"]:
+    for title in app.panel_titles:
         app.panel = title
         assert app.error is None, f"{title}: {app.error!r}"
 

@@ -23,11 +23,11 @@ def app(request):
 def test_a_plain_script_saves_every_figure_of_every_panel(app, tmp_path):
     """To look at them, run it with --basetemp."""
     expected, scripts = set(), {}
-    for panel in app.panels:
-        app.panel = panel.title
+    for title in app.panel_titles[:-1]:
+        app.panel = title
         names = [figure.file_name("png") for figure in app.figures()]
-        assert len(set(names)) == len(names), f"Two figures of {panel.title} share a name"
-        assert all(figure.caption.data and figure.title for figure in app.figures()), panel.title
+        assert len(set(names)) == len(names), f"Two figures of {title} share a name"
+        assert all(figure.caption.data and figure.title for figure in app.figures()), title
         expected |= set(names)
         app.panel = "Python"
         code = driving.write_script(app, tmp_path)
@@ -39,10 +39,10 @@ def test_a_plain_script_saves_every_figure_of_every_panel(app, tmp_path):
 
 
 def test_every_table_downloads_under_a_name_of_its_own_that_names_its_data(app):
-    for panel in app.panels:
-        app.panel = panel.title
+    for title in app.panel_titles[:-1]:
+        app.panel = title
         tables = driving.tables(app).values()
-        assert all(table.caption.data for table in tables), panel.title
+        assert all(table.caption.data for table in tables), title
         assert len({table.file("xlsx")(silent).name for table in tables}) == len(tables)
 
 

@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from html import escape
 from typing import Any, ClassVar, Generic, TypeVar
@@ -12,7 +11,7 @@ import ipywidgets
 import pandas as pd
 
 from chemwidgets.common.downloads import RemoteFile
-from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice, require_choice
+from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice
 from chemwidgets.common.files import File, FilePath, Source, atomic_write, read_file
 from chemwidgets.common.plotting import Figure, figure_code
 from chemwidgets.common.progress import Progress
@@ -30,6 +29,7 @@ from chemwidgets.widgets.kit.page import Page
 from chemwidgets.widgets.kit.python_tab import python_tab
 from chemwidgets.widgets.kit.reactive import Pending, tracked
 from chemwidgets.widgets.kit.state import State
+from chemwidgets.widgets.kit.tabs import Panel, Tabs
 from chemwidgets.widgets.kit.views import View, views_in
 
 S = TypeVar("S", bound=State)
@@ -38,14 +38,6 @@ T = TypeVar("T")
 _PYTHON_PANEL = "Python"
 _REPORT_KINDS = {"html": "Web page", "docx": "Word document"}
 _OWN_DATA_HINT = "Save work keeps your data and settings in one file. Drop another file here to open it."
-
-
-@dataclass(frozen=True)
-class Panel(Generic[S]):
-    """A tab. `build` makes its views from the state, once, when the tab is first opened."""
-
-    title: str
-    build: Callable[[S], ipywidgets.Widget]
 
 
 def read_upload(file: File, **choices: Any) -> pd.DataFrame:
@@ -70,20 +62,17 @@ class App(ipywidgets.Box, Generic[S]):
         self.state = state
         self.history = History(state)
         self.error: Exception | None = None  # what the banner shows
-        self._builders = {panel.title: panel.build for panel in self.panels}
-        self._builders[_PYTHON_PANEL] = lambda _: python_tab(self.python)
-        self._panel = panel or self.panels[0].title
-        self._figures_panel = self._panel  # the last before the Python tab
-        self._built: dict[str, ipywidgets.Widget] = {}
+        self._tabs = Tabs([*self.panels, Panel(_PYTHON_PANEL, lambda _: python_tab(self.python))], state, panel)
+        self._figures_panel = self.panels[0].title  # the last before the Python tab
         self._dumped: dict[str, tuple[Any, bytes]] = {}
         self._seen = state.snapshot()
         self._keeper = Keeper(self.tool, state.activity, self._pieces, lambda: self.data_name, self._restore)
         self._strips = {
             name: Controls(lambda: None, inline=True).add_class(f"cw-{name}")
-            for name in ("toolbar", "tabs", "question", "banner", "remarks", "progress")
+            for name in ("toolbar", "stages", "tabs", "question", "banner", "remarks", "progress")
         }
         self._body = box("cw-body")
-        toolbar, tabs, *notices = self._strips.values()
+        toolbar, stages, tabs, *notices = self._strips.values()
         self._heading = ipywidgets.HTML(_dom_classes=("cw-heading",))
         top = box("cw-top", self._heading, toolbar)
         self._page = Page(state.activity, self.views)
@@ -91,6 +80,7 @@ class App(ipywidgets.Box, Generic[S]):
             self._page,
             top,
             self._keeper,
+            stages,
             tabs,
             box("cw-notices", *notices),
             self._body,
@@ -124,7 +114,7 @@ class App(ipywidgets.Box, Generic[S]):
     def figures(self) -> list[Figure]:
         """Those of the open panel, or from the Python tab of the one before. Any that cannot be drawn is left out."""
         figures: list[Figure] = []
-        for view in views_in(self._panel_widget(tracked(lambda: self._figures_panel))):
+        for view in views_in(self._tabs.widget(tracked(lambda: self._figures_panel))):
             with suppress(InputError, Cancelled):
                 figures += view.figures()
         return figures
@@ -146,17 +136,19 @@ class App(ipywidgets.Box, Generic[S]):
 
     @property
     def panel(self) -> str:
-        """The title of the open tab. Set it to open another."""
-        return self._panel
+        """The title of the open tab. Set it to open another that applies."""
+        return self._tabs.title
 
     @panel.setter
     def panel(self, title: str) -> None:
-        require_choice(title, self._builders, "panel")
         with self.state.batch():
-            self._panel = title
+            self._tabs.open(title)
             self._keeper.refresh()
-            if title != _PYTHON_PANEL:
-                self._figures_panel = title
+
+    @property
+    def panel_titles(self) -> list[str]:
+        """The titles of the tabs that apply now, in every stage."""
+        return self._tabs.offered
 
     def views(self) -> list[View[Any]]:
         """The views of the open tab, then the shell's own controls."""
@@ -197,7 +189,7 @@ class App(ipywidgets.Box, Generic[S]):
         def load() -> None:
             self.state.replace(work.settings)
             self.check()
-            self.panel = work.panel if work.panel in self._builders else self.panel
+            self.panel = work.panel if work.panel in self._tabs else self.panel
             if is_saved:
                 self.history.mark_saved()
 
@@ -234,17 +226,12 @@ class App(ipywidgets.Box, Generic[S]):
         for name, value in self.state.snapshot().items():
             if name not in self._dumped or self._dumped[name][0] is not value:
                 self._dumped[name] = (value, self.state.declared[name].dump(value))
-        return work_pieces(self.tool, {name: dumped for name, (_, dumped) in self._dumped.items()}, self._panel)
+        return work_pieces(self.tool, {name: dumped for name, (_, dumped) in self._dumped.items()}, self.panel)
 
     def _saved_file(self) -> File:
         file = File(f"{self.tool}-work.json", b"".join(self._pieces()))
         self.history.mark_saved()
         return file
-
-    def _panel_widget(self, title: str) -> ipywidgets.Widget:
-        if title not in self._built:
-            self._built[title] = self._builders[title](self.state)
-        return self._built[title]
 
     def _ask_report(self) -> None:
         answers = {words: partial(self._send_report, kind) for kind, words in _REPORT_KINDS.items()}
@@ -283,7 +270,12 @@ class App(ipywidgets.Box, Generic[S]):
     def _refresh(self) -> None:
         state, activity = self.state, self.state.activity
         self.history.record()
-        panel = self._panel_widget(self._panel)
+        self._tabs.update()
+        if self.panel != _PYTHON_PANEL:
+            self._figures_panel = self.panel
+        elif self._figures_panel not in self.panel_titles:
+            self._figures_panel = self.panel_titles[0]
+        panel = self._tabs.widget(self.panel)
         views = list(views_in(panel))
         for view in views:  # all first, or the browser would paint each view apart, and slow the kernel meanwhile
             view.prepare()
@@ -296,9 +288,11 @@ class App(ipywidgets.Box, Generic[S]):
         if error is not self.error:
             status.log_fault(error)
         self.error = error
+        stages, tabs = self._tabs.rows(partial(setattr, self, "panel"))
         fields = {
             "toolbar": self._toolbar(),
-            "tabs": [Select("Panel", self._panel, partial(setattr, self, "panel"), list(self._builders), buttons=True)],
+            "tabs": tabs,
+            "stages": stages,
             "question": status.question_fields(state, error),
             "remarks": status.remark_fields(activity),
             "banner": status.error_fields(state, error),

@@ -143,12 +143,13 @@ def _by_words(options: Options) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Select(Field):
-    """One of several options, as a drop-down list or, with `buttons`, side by side."""
+    """One of several options, as a drop-down list or, with `buttons`, side by side, with `tips` on hovering."""
 
     value: Any
     on_change: Callable[[Any], object]
     options: Options
     buttons: bool = False
+    tips: Sequence[str] = ()
 
     def spec(self) -> dict[str, Any]:
         options = _by_words(self.options)

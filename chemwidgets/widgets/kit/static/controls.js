@@ -56,6 +56,8 @@ function optionButtons(field, isOn) {
     group.setAttribute("aria-label", spec.label);
     resize(group, spec.options.length, make).forEach((button, index) => {
       setText(button, spec.options[index]);
+      if (spec.tips?.[index]) button.title = spec.tips[index];
+      else button.removeAttribute("title");
       button.setAttribute("aria-pressed", isOn(spec.value, spec.options[index]));
     });
   };
