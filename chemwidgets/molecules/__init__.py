@@ -1,5 +1,7 @@
 """Predict a property of molecules, such as the HOMO-LUMO gap, from their SMILES. See docs/molecules.md."""
 
+from chemwidgets.common.structures.smiles import smiles_problem
+from chemwidgets.common.structures.svg import draw
 from chemwidgets.molecules import code, exhibits, plots
 from chemwidgets.molecules.analysis.evaluation import (
     Evaluation,
@@ -16,9 +18,7 @@ from chemwidgets.molecules.analysis.explaining import Explanation, explain
 from chemwidgets.molecules.analysis.scoring import Score, score
 from chemwidgets.molecules.analysis.screening import chemical_space, rank
 from chemwidgets.molecules.analysis.splits import SplitKind, split
-from chemwidgets.molecules.chemistry.drawing import draw
 from chemwidgets.molecules.chemistry.features import FEATURES, featurise
-from chemwidgets.molecules.chemistry.smiles import smiles_problem
 from chemwidgets.molecules.examples.datasets import REAL_DATA, described
 from chemwidgets.molecules.examples.simulation import example, is_example
 from chemwidgets.molecules.io.columns import (

@@ -16,10 +16,10 @@ from chemwidgets.common.printing import Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.results import Result
+from chemwidgets.common.structures.smiles import parse
 from chemwidgets.common.tables import TableSource, annotate, label
 from chemwidgets.molecules.chemistry.features import map_chunks, parse_all, parse_chunk
 from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
-from chemwidgets.molecules.chemistry.smiles import parse
 from chemwidgets.molecules.io.columns import IDENTIFIER, MOLECULE, column_of, read_roles
 from chemwidgets.molecules.io.labelled import describe_left_out
 from chemwidgets.molecules.io.large_files import ChunkedTable

@@ -16,8 +16,8 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
+from chemwidgets.common.structures.smiles import parse
 from chemwidgets.common.tables import annotate
-from chemwidgets.molecules.chemistry.smiles import parse
 from chemwidgets.molecules.models import Model
 
 _MOST_EDITS = 12  # of each kind

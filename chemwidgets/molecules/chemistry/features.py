@@ -16,10 +16,10 @@ from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.structures.smiles import parse
 from chemwidgets.molecules.arrays import Sparse
 from chemwidgets.molecules.chemistry.graphs import AROMATIC, DOUBLE, SINGLE, Graphs, graphs_of, join_graphs
 from chemwidgets.molecules.chemistry.huckel import LEVELS, PiSystems, textbook_levels
-from chemwidgets.molecules.chemistry.smiles import parse
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from rdkit import Chem
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Clue, Column, Reading, Vocabulary, read_columns
+from chemwidgets.common.structures.smiles import parse
 from chemwidgets.common.tables import annotate, source_name, split_unit, units_of
-from chemwidgets.molecules.chemistry.smiles import parse
 
 MOLECULE, TARGET, IDENTIFIER = "molecule", "target", "identifier"
 _KEYWORDS = {MOLECULE: "smiles", TARGET: "target"}

@@ -10,9 +10,9 @@ import pandas as pd
 
 from chemwidgets.common.errors import remark
 from chemwidgets.common.files import File, decode, read_file
+from chemwidgets.common.structures.smiles import is_meant_as_smiles
 from chemwidgets.common.tables import TableSource, as_table, as_typed, read_table, row_numbers, source_name
 from chemwidgets.common.tables.origin import spreadsheet_rows, with_origin
-from chemwidgets.molecules.chemistry.smiles import is_meant_as_smiles
 from chemwidgets.molecules.io.sdf import is_sdf, read_sdf
 from chemwidgets.molecules.io.smiles_lists import SmilesList
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.structures.smiles import is_meant_as_smiles
 from chemwidgets.common.tables import annotate
 from chemwidgets.common.tables.cells import is_number
 from chemwidgets.common.tables.origin import with_origin
-from chemwidgets.molecules.chemistry.smiles import is_meant_as_smiles
 
 _LINES_TRIED = 20
 _HEADING = re.compile(r"[^\W\d]+")

@@ -6,12 +6,12 @@ import pandas as pd
 from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import figure
+from chemwidgets.common.structures.drawings import Drawing
 from chemwidgets.molecules.analysis.evaluation import Evaluation
 from chemwidgets.molecules.analysis.explaining import Explanation
 from chemwidgets.molecules.io.columns import MOLECULE, column_of
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.plots.drawings import Drawing
 from chemwidgets.molecules.wording import amount, capitalised
 
 _HIGHLIGHTED = 3

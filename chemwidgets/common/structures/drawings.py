@@ -5,7 +5,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from chemwidgets.common.plotting import Figure
-from chemwidgets.molecules.chemistry.drawing import draw
+from chemwidgets.common.structures.svg import draw
 
 _POINTS_IN_AN_INCH = 72
 _SAVED_WIDTH = 5.0  # inches

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from chemwidgets.common.errors import InputError
-from chemwidgets.molecules.chemistry.smiles import parse
+from chemwidgets.common.structures.smiles import parse
 
 _RAISES, _LOWERS = (1.0, 0.72, 0.45), (0.6, 0.8, 0.95)
 _STROKE = re.compile(r"<path (?:class='[^']*' )?d='([^']*)' style='(fill:none;[^']*)' />\n")

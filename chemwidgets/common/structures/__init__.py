@@ -1,0 +1,1 @@
+"""Chemical structures: reading SMILES, and drawing them. Importing any module here loads RDKit."""
