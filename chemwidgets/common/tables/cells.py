@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -42,6 +44,7 @@ _FORMULA_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N
 TEXT_GAPS = frozenset({"", "n/a", "N/A", "NA", "NaN", "nan", "NULL", *_FORMULA_ERRORS})
 _NUMBER_GAPS = frozenset({"", "n/a", "#n/a", "na", "n.a.", "nan", "null", "-", "--", "–", "—", "?", "."})
 _ESCAPED_FORMULAS = ("'=", "'+", "'-", "'@")
+_mark_in_doubt: ContextVar[str | None] = ContextVar("mark_in_doubt", default=None)
 
 
 class Number(NamedTuple):
@@ -154,6 +157,16 @@ class Column:
         return self.values.dtype != object
 
 
+@contextmanager
+def decimal_in_doubt(mark: str) -> Iterator[None]:
+    """Within the block, a table that would ask for its decimal mark has this one. No other table changes."""
+    token = _mark_in_doubt.set(mark)
+    try:
+        yield
+    finally:
+        _mark_in_doubt.reset(token)
+
+
 def read_column(
     name: str,
     cells: Sequence[str] | NDArray[Any],
@@ -199,6 +212,8 @@ def read_column(
     mark = own_marks.pop() if len(own_marks) == 1 else None if own_marks else decimal
     for code, number in numbers.items():
         if mark is None and number.ambiguous and not (point_is_usual and number.mark == "."):
+            if mark := _mark_in_doubt.get():
+                break
             raise NeedsChoice(
                 f"{place(code)} could be {number.with_point:g} or {number.with_comma:g}. Which is the decimal mark?",
                 "decimal",
