@@ -109,6 +109,16 @@ class Layers:
         self.layers.append(layer)
         return self.key(layer.name, layer.colours[0], shape or layer.kind) if layer.name and layer.colours else self
 
+    def _places(self, positions: Any, horizontal: bool) -> Floats:
+        """Names become categories of the axis."""
+        given = np.array(positions, dtype=object, ndmin=1).tolist()
+        if not any(isinstance(each, str) for each in given):
+            return _floats(positions)
+        side, names = "y" if horizontal else "x", list(map(str, given))
+        categories = list(dict.fromkeys([*(getattr(self, side).categories or ()), *names]))
+        setattr(self, side, replace(getattr(self, side), categories=categories))
+        return _floats([categories.index(name) for name in names])
+
     def line(
         self, x: Any, y: Any, name: str = "", *, colour: Colour = 0, width: float = 2, dashed: bool = False
     ) -> Self:
@@ -172,9 +182,9 @@ class Layers:
         tips: Sequence[str] = (),
         on_click: Callable[[int], object] | None = None,
     ) -> Self:
-        """Bars from `base` to each value, `width` wide in the units of `positions`."""
+        """Bars from `base` to each value, `width` wide in the units of `positions`, which may be names instead."""
         values = _floats(values)
-        along = _floats(positions)[:, None] + width * np.array([-0.5, -0.5, 0.5, 0.5])
+        along = self._places(positions, horizontal)[:, None] + width * np.array([-0.5, -0.5, 0.5, 0.5])
         across = np.where([False, True, True, False], np.where(np.isnan(values), base, values)[:, None], base)
         x, y = (across, along) if horizontal else (along, across)
         tips = tips or [f"{name} {figures(value, 4)}".strip() for value in values]
@@ -183,8 +193,8 @@ class Layers:
     def error_bars(
         self, positions: Any, low: Any, high: Any, name: str = "", *, colour: Colour = "ink", horizontal: bool = False
     ) -> Self:
-        """A line from `low` to `high` at each position."""
-        positions = _floats(positions)
+        """A line from `low` to `high` at each position or name."""
+        positions = self._places(positions, horizontal)
         gap = np.full(len(positions), np.nan)
         along = np.column_stack([positions, positions, gap]).ravel()
         across = np.column_stack([_floats(low), _floats(high), gap]).ravel()
