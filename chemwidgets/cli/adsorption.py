@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from chemwidgets.cli.outputs import ReportOption, check_report, write_table
-from chemwidgets.common.errors import InputError, NeedsChoice
+from chemwidgets.cli.options import DecimalOption, RolesOption, UnitsOption, by_column
+from chemwidgets.cli.outputs import ReportOption, say_written, table_writer, text_writer, writing
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import CannotWrite, check_writable, make_folder, read_file, sole_use
 
 if TYPE_CHECKING:
     from chemwidgets.adsorption import Campaign
@@ -23,33 +24,20 @@ Target = Annotated[float, typer.Option(help="Stop at this estimated mean relativ
 MaxPoints = Annotated[int | None, typer.Option(help="Acquire this many points instead of using the stopping rule.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes; by default one a core.")]
 Range = tuple[float, float, int]
-Roles = Annotated[list[str] | None, typer.Option("--role", help="COLUMN=ROLE, such as 'Feed=gas fraction'.")]
-Units = Annotated[list[str] | None, typer.Option("--unit", help="COLUMN=UNIT, such as Temperature=C.")]
 Only = Annotated[list[str] | None, typer.Option(help="COLUMN=LEVEL, for one material; COLUMN= takes all for repeats.")]
 PressureUnit = Annotated[str | None, typer.Option(help="The unit of a pressure whose heading has none.")]
-_FLAGS = {"roles": "--role", "units": "--unit", "only": "--only", "pressure_unit": "--pressure-unit"}
 
 
-@contextmanager
-def _choices(roles: Roles, units: Units, only: Only, pressure_unit: PressureUnit) -> Iterator[dict[str, Any]]:
-    """The keywords that these options stand for. A question within the block names the options that answer it."""
-    choices: dict[str, Any] = {"pressure_unit": pressure_unit}
-    for keyword, pairs in (("roles", roles), ("units", units), ("only", only)):
-        if wrong := [pair for pair in pairs or () if "=" not in pair]:
-            raise InputError(f"Write {_FLAGS[keyword]} as COLUMN=VALUE, not {wrong[0]!r}.")
-        choices[keyword] = {column: value or None for column, value in (pair.split("=", 1) for pair in pairs or ())}
-    try:
-        yield choices
-    except NeedsChoice as doubt:
-        if doubt.option not in _FLAGS:
-            raise
-        ways = [_as_options(_FLAGS[doubt.option], value) for value in doubt.choices.values()]
-        raise InputError(f"{doubt.question} Give {' or '.join(ways)}.") from doubt
-
-
-def _as_options(flag: str, value: Any) -> str:
-    words = [value] if isinstance(value, str) else [f"{column}={said or ''}" for column, said in value.items()]
-    return " ".join(f"{flag} {quote(word)}" for word in words)
+def _choices(roles: RolesOption, units: UnitsOption, only: Only, pressure_unit: PressureUnit) -> dict[str, Any]:
+    """The keywords that these options stand for."""
+    if wrong := [pair for pair in only or () if "=" not in pair]:
+        raise InputError(f"Write --only as COLUMN=LEVEL, not {wrong[0]!r}.")
+    return {
+        "roles": by_column(roles, "--role"),
+        "units": by_column(units, "--unit"),
+        "only": {column: level or None for column, level in (pair.split("=", 1) for pair in only or ())},
+        "pressure_unit": pressure_unit,
+    }
 
 
 def _refuse_to_replace(*paths: Path) -> None:
@@ -58,10 +46,16 @@ def _refuse_to_replace(*paths: Path) -> None:
             raise InputError(f"{path} exists, and may hold results. Choose another name, or delete it.")
 
 
-def _show(campaign: "Campaign", report: Path | None) -> None:
-    typer.echo(campaign)
-    if report is not None:
-        campaign.report(report)
+@contextmanager
+def _changing(campaign: Path) -> Iterator["Campaign"]:
+    """The campaign in a file, which no other command may change until the block ends."""
+    from chemwidgets.adsorption import Campaign
+
+    if not campaign.is_file():
+        raise InputError(f"There is no campaign {campaign}. Start one with chemwidgets adsorption new.")
+    check_writable(campaign)
+    with sole_use(campaign):
+        yield Campaign.load(campaign)
 
 
 @app.command()
@@ -78,8 +72,9 @@ def new(
     from chemwidgets import adsorption
 
     _refuse_to_replace(campaign)
-    candidates = adsorption.grid(pressure, composition if len(gas) > 1 else None, temperature)
-    adsorption.Campaign(candidates, gas, target=target, seed=seed).save(campaign)
+    with writing(campaign) as outputs:
+        candidates = adsorption.grid(pressure, composition if len(gas) > 1 else None, temperature)
+        outputs.save(campaign, adsorption.Campaign(candidates, gas, target=target, seed=seed).save)
     typer.echo(f"Wrote {campaign}, with {len(candidates):,} candidates.")
 
 
@@ -91,18 +86,17 @@ def ask(
     template: Annotated[Path | None, typer.Option(help="A simulation.input that works.")] = None,
 ) -> None:
     """Write the next batch of points to simulate."""
-    from chemwidgets.adsorption import Campaign
     from chemwidgets.adsorption.io.raspa_files import Template
-    from chemwidgets.common.files import write_file
 
     _refuse_to_replace(output)
-    loaded = Campaign.load(campaign)
-    rows, batch = loaded.next_rows(points), loaded.ask(points)
-    if template is None:
-        write_table(output, loaded.worksheet.loc[batch.index])
-    else:
-        write_file(output, Template.read(template).batch(loaded.candidates.points[rows], loaded.species))
-    loaded.save(campaign)
+    with writing(output) as outputs, _changing(campaign) as loaded:
+        rows, batch = loaded.next_rows(points), loaded.ask(points)
+        if template is None:
+            write = table_writer(loaded.worksheet.loc[batch.index])
+        else:
+            write = text_writer(Template.read(template).batch(loaded.candidates.points[rows], loaded.species))
+        if outputs.save(output, write):  # points that nobody was given must not be pending
+            outputs.save(campaign, loaded.save)
     typer.echo(f"Wrote {len(rows)} points to {output}.")
 
 
@@ -110,31 +104,33 @@ def ask(
 def tell(
     campaign: Saved,
     results: Annotated[list[Path], typer.Argument(help="Tables, or RASPA's outputs: files, folders or zips.")],
-    roles: Roles = None,
-    units: Units = None,
+    roles: RolesOption = None,
+    units: UnitsOption = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    decimal: DecimalOption = None,
     report: ReportOption = None,
 ) -> None:
     """Add results. Those that the campaign already holds are skipped."""
     from chemwidgets import adsorption
     from chemwidgets.adsorption.io.raspa_files import is_output
-    from chemwidgets.common.files import read_file
     from chemwidgets.common.tables import notes_of
 
-    check_report(report, campaign, *results)
-    loaded = adsorption.Campaign.load(campaign)
-    outputs = [path for path in results if path.is_dir() or is_output(read_file(path))]
-    with _choices(roles, units, only, pressure_unit) as choices:
-        for path in results:
-            if path not in outputs:
-                loaded.tell(path, skip_known=True, **choices)
-    if outputs:
-        table = adsorption.read_raspa(outputs, loaded.species)
-        loaded.tell(table, skip_known=True)
-        typer.echo("".join(f"{note}\n" for note in notes_of(table)), nl=False)
-    loaded.save(campaign)
-    _show(loaded, report)
+    choices = _choices(roles, units, only, pressure_unit)
+    with writing(report=report, inputs=[campaign, *results]) as outputs:
+        simulations = [path for path in results if path.is_dir() or is_output(read_file(path))]
+        with _changing(campaign) as loaded:
+            for path in results:
+                if path not in simulations:
+                    loaded.tell(path, skip_known=True, **choices)
+            notes: tuple[str, ...] = ()
+            if simulations:
+                table = adsorption.read_raspa(simulations, loaded.species)
+                loaded.tell(table, skip_known=True)
+                notes = tuple(notes_of(table))
+            outputs.save(campaign, loaded.save)
+        outputs.save(report, loaded.report)
+        typer.echo("\n".join([*notes, str(loaded)]))
 
 
 @app.command()
@@ -146,21 +142,26 @@ def run(
     jobs: Jobs = None,
     time_limit: Annotated[float, typer.Option(help="Seconds for one simulation.")] = 86_400,
     program: Annotated[str, typer.Option(help="RASPA's executable.")] = "simulate",
-    outputs: Annotated[Path | None, typer.Option(help="A folder in which to keep RASPA's outputs.")] = None,
+    folder: Annotated[Path | None, typer.Option("--outputs", help="A folder in which to keep RASPA's outputs.")] = None,
     report: ReportOption = None,
 ) -> None:
     """Run RASPA until the campaign stops. The file is saved after every point; run again to resume."""
     from chemwidgets import adsorption
     from chemwidgets.common.progress import progress_bar
 
-    check_report(report, campaign, template)
-    loaded = adsorption.Campaign.load(campaign)
-    loaded.oracle = adsorption.RaspaOracle(template, loaded.species, time_limit=time_limit, program=program)
-    with progress_bar() as progress:
-        loaded.run(
-            max_points, batch_size=batch_size, checkpoint=campaign, outputs=outputs, n_jobs=jobs, progress=progress
-        )
-    _show(loaded, report)
+    with writing(report=report, folder=folder, inputs=[campaign, template]) as outputs, _changing(campaign) as loaded:
+        loaded.oracle = adsorption.RaspaOracle(template, loaded.species, time_limit=time_limit, program=program)
+        options: dict[str, Any] = {"batch_size": batch_size, "checkpoint": campaign, "outputs": folder, "n_jobs": jobs}
+        try:
+            with progress_bar() as progress:
+                loaded.run(max_points, **options, progress=progress)
+        except CannotWrite as failure:
+            if failure.path != campaign:
+                raise InputError(f"{failure.plain} The results so far are in {campaign}.") from failure
+            outputs.rescue(failure, campaign, loaded.save)
+        else:
+            outputs.save(report, loaded.report)
+        typer.echo(loaded)
 
 
 @app.command()
@@ -168,10 +169,11 @@ def predict(
     campaign: Saved,
     output: Annotated[Path, typer.Argument(help="A CSV file.")],
     conditions: Annotated[Path | None, typer.Option(help="A table of conditions to use instead.")] = None,
-    roles: Roles = None,
-    units: Units = None,
+    roles: RolesOption = None,
+    units: UnitsOption = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    decimal: DecimalOption = None,
     confidence: Annotated[float, typer.Option(help="The share of new simulations within the limits.")] = 0.95,
     report: ReportOption = None,
 ) -> None:
@@ -179,12 +181,12 @@ def predict(
     from chemwidgets.adsorption import Campaign
 
     _refuse_to_replace(output)
-    check_report(report, campaign, *filter(None, [conditions]))
-    loaded = Campaign.load(campaign)
-    with _choices(roles, units, only, pressure_unit) as choices:
-        write_table(output, loaded.prediction_table(conditions, confidence=confidence, **choices))
-    if report is not None:
-        loaded.report(report)
+    choices = _choices(roles, units, only, pressure_unit)
+    with writing(output, report=report, inputs=[campaign, conditions]) as outputs:
+        loaded = Campaign.load(campaign)
+        outputs.save(output, table_writer(loaded.prediction_table(conditions, confidence=confidence, **choices)))
+        outputs.save(report, loaded.report)
+    say_written(output, report)
 
 
 @app.command()
@@ -197,28 +199,29 @@ def replay(
     max_points: MaxPoints = None,
     seed: int = 0,
     export: Annotated[Path | None, typer.Option(help="A folder for training.csv and mean.csv.")] = None,
-    roles: Roles = None,
-    units: Units = None,
+    roles: RolesOption = None,
+    units: UnitsOption = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    decimal: DecimalOption = None,
     report: ReportOption = None,
 ) -> None:
     """Learn a table whose every value is known, and report the errors."""
     from chemwidgets.adsorption import Campaign
     from chemwidgets.common.progress import progress_bar
 
-    check_report(report, table, *filter(None, [initial]))
     if export is not None:
         _refuse_to_replace(export / "training.csv", export / "mean.csv")
-    with _choices(roles, units, only, pressure_unit) as choices:
+    choices = _choices(roles, units, only, pressure_unit)
+    with writing(report=report, folder=export, inputs=[table, initial]) as outputs:
         campaign = Campaign.from_ground_truth(
             table, protocol=protocol, kernel=kernel, initial=initial, target=target, seed=seed, **choices
         )
-    with progress_bar() as progress:
-        campaign.run(max_points, progress=progress)
-    if export is not None:
-        campaign.export(export)
-    _show(campaign, report)
+        with progress_bar() as progress:
+            campaign.run(max_points, progress=progress)
+        outputs.save(export, lambda folder: campaign.export(make_folder(folder)))
+        outputs.save(report, campaign.report)
+        typer.echo(campaign)
 
 
 @app.command()
@@ -228,16 +231,18 @@ def kernels(
     most_terms: int = 3,
     initial: Initial = None,
     jobs: Jobs = None,
-    roles: Roles = None,
-    units: Units = None,
+    roles: RolesOption = None,
+    units: UnitsOption = None,
     only: Only = None,
     pressure_unit: PressureUnit = None,
+    decimal: DecimalOption = None,
 ) -> None:
     """Rank every sum of kernels for the published protocol."""
     from chemwidgets.adsorption import compare_kernels
     from chemwidgets.common.progress import progress_bar
 
-    with _choices(roles, units, only, pressure_unit) as choices, progress_bar() as progress:
+    choices = _choices(roles, units, only, pressure_unit)
+    with progress_bar() as progress:
         ranking = compare_kernels(
             table, steps, most_terms=most_terms, initial=initial, n_jobs=jobs, progress=progress, **choices
         )

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import make_folder, write_file
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds them inside the package; a checkout, and so an editable install, beside it.
@@ -29,11 +29,7 @@ def copy_practicals(folder: Path, *, solutions: bool) -> list[Path]:
             target = folder / ("solutions" if solved else "") / source.name
             if target.exists():
                 continue
-            try:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with target.open("x", encoding="utf-8") as stream:
-                    json.dump(practical(source, solved=solved), stream, indent=1, ensure_ascii=False)
-            except OSError as error:
-                raise InputError(f"Cannot write {target}: {error.strerror}. Choose another folder.") from error
+            make_folder(target.parent)
+            write_file(target, json.dumps(practical(source, solved=solved), indent=1, ensure_ascii=False).encode())
             copied.append(target)
     return copied

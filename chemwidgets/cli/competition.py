@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from chemwidgets.cli.molecules import asking_by_option
-from chemwidgets.cli.outputs import write_table
+from chemwidgets.cli.console import printing_failure
+from chemwidgets.cli.options import DecimalOption
+from chemwidgets.cli.outputs import table_writer, writing
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import progress_bar
 
@@ -29,8 +30,9 @@ def _open(file: Path) -> "Competition":
 
 def _print_passcodes(passcodes: dict[str, str]) -> None:
     typer.echo("Hand these out now: only their hashes are kept.", err=True)
-    for name, passcode in passcodes.items():
-        typer.echo(f"{passcode}  {name}")
+    typer.echo(lines := "\n".join(f"{passcode}  {name}" for name, passcode in passcodes.items()))
+    if printing_failure():  # they cannot be had again
+        typer.echo(lines, err=True)
 
 
 @app.command()
@@ -51,6 +53,7 @@ def create(
     allow_known_labels: Annotated[
         bool, typer.Option("--allow-known-labels", help="Take labels that chemwidgets can simulate or download.")
     ] = False,
+    decimal: DecimalOption = None,
 ) -> None:
     """Make a competition, and write its training and test files beside it."""
     from chemwidgets.molecules import competition
@@ -61,26 +64,34 @@ def create(
     handouts = [file.parent / f"{file.stem}-{side}.csv" for side in ("train", "test")]
     for path in (file, *handouts):
         require_unused(path)
-    with asking_by_option(), progress_bar() as progress:
-        made = competition.create(
-            file,
-            table or competition.secret_example(rows or _SIMULATED_ROWS),
-            deadline,
-            title=title,
-            target=target,
-            smiles=smiles,
-            rows=rows,
-            by=cast("SplitKind", split),
-            test_share=test_share,
-            public_share=public_share,
-            per_day=per_day,
-            default_model=default_model,
-            allow_known_labels=allow_known_labels,
-            progress=progress,
-        )
-        progress(1.0, "Saved")
-    for path, handout in zip(handouts, (made.training_table(), made.test_table()), strict=True):
-        write_table(path, handout)
+
+    def write(path: Path) -> None:
+        with progress_bar() as progress:
+            competition.create(
+                path,
+                table or competition.secret_example(rows or _SIMULATED_ROWS),
+                deadline,
+                title=title,
+                target=target,
+                smiles=smiles,
+                rows=rows,
+                by=cast("SplitKind", split),
+                test_share=test_share,
+                public_share=public_share,
+                per_day=per_day,
+                default_model=default_model,
+                allow_known_labels=allow_known_labels,
+                progress=progress,
+            )
+            progress(1.0, "Saved")
+
+    with writing(file, *handouts) as outputs:
+        if saved := outputs.save(file, write):
+            made = _open(saved)
+            tables = dict(zip(handouts, (made.training_table(), made.test_table()), strict=True))
+            for path, handout in tables.items():
+                outputs.save(path, table_writer(handout))
+    for path, handout in tables.items():
         typer.echo(f"Wrote {len(handout):,} molecules to {path}, for students.")
     typer.echo(f"The answers are in {file}: keep it to yourself. Next, add teams with add-teams.\n\n{made.standing()}")
 
@@ -131,5 +142,6 @@ def export(
 ) -> None:
     """Write the results. Private scores are in them only after the deadline."""
     competition = _open(file)
-    competition.export(output)
+    with writing(output, inputs=[file]) as outputs:
+        outputs.save(output, competition.export)
     typer.echo(f"Wrote {output}. {competition.standing().timing}")

@@ -1,22 +1,57 @@
 """The commands."""
 
+import signal
 import subprocess
 import sys
+import warnings
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from chemwidgets.cli.bundled import copy_practicals
 from chemwidgets.cli.competition import app as competition_commands
+from chemwidgets.cli.console import forgiving_console
+from chemwidgets.cli.options import Wording
 from chemwidgets.cli.scheduler import with_scheduler_option
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.files import reason_for
 from chemwidgets.tools import TOOLS
 
+
+class _Commands(TyperGroup):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with forgiving_console():
+            return super().main(*arguments, **options)
+
+
+class _BatchCommand(TyperCommand):
+    """A command whose errors speak of its options, and of the disk in plain words."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise InputError(Wording(self.params).message(error)) from error
+        except OSError as error:
+            raise InputError(f"Cannot use {error.filename or 'a working file'}: {reason_for(error)}.") from error
+        except KeyboardInterrupt:
+            typer.echo("Stopped.", err=True)
+            raise
+
+
+def _add_batch_commands(commands: typer.Typer, name: str) -> None:
+    for command in commands.registered_commands:
+        command.cls = _BatchCommand
+    app.add_typer(commands, name=name)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Live tools for learning from few, costly experiments.",
     no_args_is_help=True,
     add_completion=False,
@@ -28,8 +63,8 @@ for _tool in TOOLS:
         _commands = import_module(f"chemwidgets.cli.{_tool.name}").app
         for _command in _commands.registered_commands:
             _command.callback = with_scheduler_option(_command.callback)
-        app.add_typer(_commands, name=_tool.name)
-app.add_typer(competition_commands, name="competition")
+        _add_batch_commands(_commands, _tool.name)
+_add_batch_commands(competition_commands, "competition")
 
 _NAMES = [tool.name for tool in TOOLS]
 Browser = Annotated[bool, typer.Option(help="Open a browser.")]
@@ -104,6 +139,7 @@ def lab(
         typer.echo(f"Copied {path}")
     options = [f"--ServerApp.root_dir={folder.resolve()}", f"--port={port}", *([] if browser else ["--no-browser"])]
     with subprocess.Popen([sys.executable, "-P", "-m", "jupyterlab", *options]) as jupyter:
+        signal.signal(signal.SIGTERM, lambda *_: jupyter.terminate())
         while jupyter.poll() is None:
             try:
                 jupyter.wait()
@@ -112,7 +148,19 @@ def lab(
     raise typer.Exit(jupyter.returncode)
 
 
+def _interrupt(*_: object) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: None)  # `timeout` sends two, and the second would cut the clean-up short
+    raise KeyboardInterrupt
+
+
+def _plain_warning(message: Warning | str, *_: object, **__: object) -> str:
+    return f"Warning: {message}\n"
+
+
 def main() -> None:
+    """Run the `chemwidgets` command. Bad input ends it with a message and the code 1; Ctrl-C or SIGTERM with 130."""
+    signal.signal(signal.SIGTERM, _interrupt)
+    warnings.formatwarning = _plain_warning
     try:
         app()
     except InputError as error:

@@ -1,14 +1,13 @@
 """`chemwidgets molecules ...`: train, predict and score on files of any length."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from chemwidgets.cli.outputs import ReportOption, check_output, check_report
-from chemwidgets.common.errors import InputError, NeedsChoice
+from chemwidgets.cli.options import DecimalOption
+from chemwidgets.cli.outputs import ReportOption, writing
+from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import progress_bar, stage
 
 app = typer.Typer(help="Learn a property of molecules from their SMILES.", no_args_is_help=True)
@@ -16,17 +15,6 @@ app = typer.Typer(help="Learn a property of molecules from their SMILES.", no_ar
 Smiles = Annotated[str | None, typer.Option(help="The column of SMILES. By default it is found by its content.")]
 Target = Annotated[str | None, typer.Option(help="The column of true values. By default, the gap or the only one.")]
 Identifier = Annotated[str | None, typer.Option(help="The column that names the molecules. By default it is found.")]
-
-
-@contextmanager
-def asking_by_option() -> Iterator[None]:
-    """Put a question about a table in the words of the command line."""
-    try:
-        yield
-    except NeedsChoice as doubt:
-        has_option = doubt.option in ("smiles", "target")
-        way_out = f"Name it with --{doubt.option}." if has_option else "Save the file as xlsx, which leaves no doubt."
-        raise InputError(f"{doubt.question} {way_out}") from doubt
 
 
 def _roles(identifier: str | None) -> dict[str, str] | None:
@@ -44,35 +32,34 @@ def train(
     features: Annotated[str | None, typer.Option(help="With commas: bits, morgan, descriptors, huckel.")] = None,
     penalty: Annotated[float | None, typer.Option(help="By default it is cross-validated.")] = None,
     seed: int = 0,
+    decimal: DecimalOption = None,
     report: ReportOption = None,
 ) -> None:
     """Train a model and save it."""
     from chemwidgets import molecules
 
-    check_output(output, table)
-    check_report(report, table)
-    if report and report.resolve() == output.resolve():
-        raise InputError(f"The model and its report cannot both be {output.name}. Give them different names.")
-    if output.suffix.casefold() in (".csv", ".gz", ".tsv", ".xlsx", ".sdf", ".smi"):
-        raise InputError(f"{output.name} is named like a table. The second argument is the model, such as model.npz.")
     sets = None if features is None else features.replace(",", " ").split()
-    with asking_by_option(), progress_bar() as progress:
-        trained = molecules.train(
-            table,
-            target,
-            smiles=smiles,
-            roles=_roles(identifier),
-            model=model,
-            features=sets,
-            penalty=penalty,
-            seed=seed,
-            progress=progress,
-        )
-        trained.save(output)
-        if report:
-            trained.report(report)
-        progress(1.0, "Saved")
-    typer.echo(trained)
+    with writing(output, report=report, inputs=[table]) as outputs:
+        if output.suffix.casefold() in (".csv", ".gz", ".tsv", ".xlsx", ".sdf", ".smi"):
+            raise InputError(
+                f"{output.name} is named like a table. The second argument is the model, such as model.npz."
+            )
+        with progress_bar() as progress:
+            trained = molecules.train(
+                table,
+                target,
+                smiles=smiles,
+                roles=_roles(identifier),
+                model=model,
+                features=sets,
+                penalty=penalty,
+                seed=seed,
+                progress=progress,
+            )
+            outputs.save(output, trained.save)
+            outputs.save(report, trained.report)
+            progress(1.0, "Done")
+        typer.echo(trained)
 
 
 @app.command()
@@ -83,18 +70,22 @@ def predict(
     smiles: Smiles = None,
     identifier: Identifier = None,
     details: Annotated[bool, typer.Option("--details", help="Add the interval, the flag and any problem.")] = False,
+    decimal: DecimalOption = None,
 ) -> None:
     """Write the table with a prediction for every row. The practical's files give Id,Prediction."""
     from chemwidgets import molecules
 
-    check_output(output, model, table)
-    with asking_by_option(), progress_bar() as progress:
-        loaded = molecules.load_model(model, progress=stage(progress, 0, 0))
-        written = molecules.write_predictions(
-            loaded, table, output, smiles=smiles, roles=_roles(identifier), details=details, progress=progress
-        )
-        progress(1.0, "Saved")
-    typer.echo(written)
+    def write(path: Path) -> None:
+        with progress_bar() as progress:
+            loaded = molecules.load_model(model, progress=stage(progress, 0, 0))
+            written = molecules.write_predictions(
+                loaded, table, path, smiles=smiles, roles=_roles(identifier), details=details, progress=progress
+            )
+            progress(1.0, "Saved")
+        typer.echo(written)
+
+    with writing(output, inputs=[model, table]) as outputs:
+        outputs.save(output, write)
 
 
 @app.command()
@@ -102,11 +93,12 @@ def score(
     predictions: Annotated[Path, typer.Argument(help="A file with a column Prediction.")],
     truth: Annotated[Path, typer.Argument(help="The true values, by identifier, by SMILES or else in order.")],
     target: Target = None,
+    decimal: DecimalOption = None,
 ) -> None:
     """Print the RMSE of a file of predictions."""
     from chemwidgets import molecules
 
-    with asking_by_option(), progress_bar() as progress:
+    with progress_bar() as progress:
         result = molecules.score(predictions, truth, target, progress=progress)
         progress(1.0, "Scored")
     typer.echo(result)

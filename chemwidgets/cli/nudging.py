@@ -1,14 +1,15 @@
 """Batch commands of the nudging explorer."""
 
 import json
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from chemwidgets.cli.outputs import ReportOption, check_output, check_report, write_table
-from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
+from chemwidgets.cli.options import DecimalOption, by_column
+from chemwidgets.cli.outputs import ReportOption, table_writer, writing
+from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.files import make_folder
 from chemwidgets.common.progress import progress_bar
 
 app = typer.Typer(help="Simulate nudging studies and analyse trials.", no_args_is_help=True, rich_markup_mode=None)
@@ -33,15 +34,20 @@ def simulate(
 
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Choose another, so that nothing is overwritten.")
-    datasets = nudging.generate_datasets(n, seed=seed, **_parameters(settings))
-    folder.mkdir(parents=True, exist_ok=True)
-    with progress_bar() as progress:
-        for number, dataset in enumerate(datasets, start=1):
-            write_table(folder / f"study-{number}.csv", dataset.table)
-            write_table(folder / f"truth-{number}.csv", dataset.truth)
-            progress(number / n, "Writing studies")
-    drawn = [{**dataset.parameters, "true_ate": dataset.ate} for dataset in datasets]
-    write_table(folder / "parameters.csv", pd.DataFrame(drawn, pd.RangeIndex(1, n + 1, name="study")))
+
+    def write_studies(place: Path) -> None:
+        make_folder(place)
+        with progress_bar() as progress:
+            for number, dataset in enumerate(datasets, start=1):
+                table_writer(dataset.table)(place / f"study-{number}.csv")
+                table_writer(dataset.truth)(place / f"truth-{number}.csv")
+                progress(number / n, "Writing studies")
+        drawn = [{**dataset.parameters, "true_ate": dataset.ate} for dataset in datasets]
+        table_writer(pd.DataFrame(drawn, pd.RangeIndex(1, n + 1, name="study")))(place / "parameters.csv")
+
+    with writing(folder=folder) as outputs:
+        datasets = nudging.generate_datasets(n, seed=seed, **_parameters(settings))
+        outputs.save(folder, write_studies)
     typer.echo(f"Wrote {n} studies to {folder}")
 
 
@@ -58,14 +64,14 @@ def sweep(
     """Simulate and analyse many studies at each value of one parameter, on every core."""
     from chemwidgets import nudging
 
-    check_output(output)
     options, steps = _parameters(settings), _numbers(parameter, values)
-    with progress_bar() as progress:
-        result = nudging.sweep(
-            parameter, steps, repeats=repeats, learner=learner, seed=seed, progress=progress, **options
-        )
-    typer.echo(result)
-    write_table(output, result.runs)
+    with writing(output) as outputs:
+        with progress_bar() as progress:
+            result = nudging.sweep(
+                parameter, steps, repeats=repeats, learner=learner, seed=seed, progress=progress, **options
+            )
+        outputs.save(output, table_writer(result.runs))
+        typer.echo(result)
 
 
 @app.command()
@@ -81,6 +87,7 @@ def estimate(
     missing: Annotated[list[str] | None, typer.Option(help="A code for a gap, as -99 or age=99; or none.")] = None,
     role: Annotated[list[str] | None, typer.Option(help="A column's role, as postcode=category.")] = None,
     unit: Annotated[list[str] | None, typer.Option(help="A column's unit, as weight=kg.")] = None,
+    decimal: DecimalOption = None,
     treated: str | None = None,
     control: str | None = None,
     success: Annotated[str | None, typer.Option(help="The outcome's value that counts as a yes.")] = None,
@@ -93,10 +100,8 @@ def estimate(
     """Print a trial's average effect, and write the effect for each person."""
     from chemwidgets import nudging, read_table
 
-    check_output(output, table)
-    check_report(report, table)
-    rows = read_table(table)
-    try:
+    with writing(output, report=report, inputs=[table]) as outputs:
+        rows = read_table(table)
         effect = nudging.estimate(
             rows,
             outcome,
@@ -108,34 +113,17 @@ def estimate(
             control=control,
             success=success,
             missing=_codes(missing, rows.columns.tolist()) if missing else None,
-            roles=dict(setting.rpartition("=")[::2] for setting in role or ()),
-            units=dict(setting.rpartition("=")[::2] for setting in unit or ()),
+            roles=by_column(role, "--role"),
+            units=by_column(unit, "--unit"),
             adjust=adjust,
             learner=learner,
             seed=seed,
         )
-    except NeedsChoice as doubt:
-        ways = (f"{words}: {_flags(doubt.option, value)}" for words, value in doubt.choices.items())
-        raise InputError("\n  ".join([doubt.question, *ways])) from doubt
-    typer.echo(effect)
-    if output:
-        people = nudging.People.of(effect.trial.table, effect.trial)
-        write_table(output, people.by_name(people.beside(effect.fitted.to_frame())))
-    if report:
-        effect.report(report)
-
-
-def _flags(option: str, value: Any) -> str:
-    """An answer to a question, as it is typed on the command line."""
-    if value is False:
-        return f"--no-{option}"
-    if option == "roles":
-        values = [f"{name}={role}" for name, role in value.items()]
-    elif isinstance(value, dict):
-        values = [f"{name}={code}" for name, codes in value.items() for code in codes]
-    else:
-        values = [value] if isinstance(value, str) else list(map(str, value)) or ["none"]
-    return " ".join(f"--{'role' if option == 'roles' else option}={shlex.quote(text)}" for text in values)
+        if output:
+            people = nudging.People.of(effect.trial.table, effect.trial)
+            outputs.save(output, table_writer(people.by_name(people.beside(effect.fitted.to_frame()))))
+        outputs.save(report, effect.report)
+        typer.echo(effect)
 
 
 def _codes(settings: list[str], columns: list[str]) -> dict[str, list[float]]:

@@ -4,13 +4,16 @@ import inspect
 import shlex
 from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from chemwidgets.cli.outputs import ReportOption, check_output, check_report
-from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
+from chemwidgets.cli.options import by_column
+from chemwidgets.cli.outputs import ReportOption, say_written, text_writer, writing
+from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.files import CannotWrite
 from chemwidgets.common.progress import progress_bar, stage
 
 if TYPE_CHECKING:
@@ -53,32 +56,17 @@ def _read(
     from chemwidgets import tga
     from chemwidgets.common.tables import read_quantity
 
-    masses = {run: read_quantity(mass, "mg") for run, mass in _pairs(sample_mass).items()}
+    masses = {run: read_quantity(mass, "mg") for run, _, mass in (each.rpartition("=") for each in sample_mass or ())}
     options: dict[str, Any] = {"time_unit": time_unit, "temperature_unit": temperature_unit, "mass_unit": mass_unit}
     options |= {"columns": columns, "sample_mass": masses.get("", masses), "decimal": decimal, "one_run": one_run}
     if "" in masses and len(masses) > 1:
         raise InputError("Give --sample-mass either once for all runs, or as RUN=MASS for each.")
     try:
-        return tga.read(files, roles=_pairs(role), units=_pairs(unit), **options)
+        return tga.read(files, roles=by_column(role, "--role"), units=by_column(unit, "--unit"), **options)
     except tga.NeedsSampleMass as doubt:
         raise InputError(
             f"{doubt.question}\n  Give it in mg: --sample-mass {shlex.quote(f'{doubt.run}=8.2')}"
         ) from doubt
-    except NeedsChoice as doubt:
-        ways = (f"{words}: {_flags(doubt.option, value)}" for words, value in doubt.choices.items())
-        raise InputError("\n  ".join([doubt.question, *ways])) from doubt
-
-
-def _pairs(settings: list[str] | None) -> dict[str, str]:
-    return dict(setting.rpartition("=")[::2] for setting in settings or ())
-
-
-def _flags(option: str, value: Any) -> str:
-    """An answer to a question, as it is typed on the command line."""
-    if option == "roles":
-        return shlex.join(word for name, role in value.items() for word in ("--role", f"{name}={role}"))
-    values = () if value is True else value if isinstance(value, tuple) else [value]
-    return shlex.join([f"--{option.replace('_', '-')}", *map(str, values)])
 
 
 def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -111,24 +99,24 @@ def fit(
     from chemwidgets import tga
     from chemwidgets.common.formatting import cell_text
 
-    check_output(output, *files)
-    check_report(report, *files)
     suffix = output.suffix.lower() if output else ".csv"
     require_choice(suffix, (".csv", ".json", ".fds"), "kind of output")
-    runs = _read(files, **reading)
-    with progress_bar() as progress:
-        result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress)
-    typer.echo(f"{result}\n{result.errors.to_string(float_format=cell_text)}")
-    if report:
-        result.report(report)
-        typer.echo(f"Wrote {report}.")
-    if output and suffix == ".fds":
-        thermal = {"conductivity": conductivity, "specific_heat": specific_heat, "heat_of_reaction": heat_of_reaction}
-        _write(
-            output, tga.to_fds(result, name=output.stem, fuel=fuel, density=density, emissivity=emissivity, **thermal)
-        )
-    elif output:
-        _write(output, tga.to_json(result) if suffix == ".json" else tga.to_csv(result))
+    fds: dict[str, Any] = {"fuel": fuel, "density": density, "conductivity": conductivity, "emissivity": emissivity}
+    fds |= {"specific_heat": specific_heat, "heat_of_reaction": heat_of_reaction}
+    missing = [f"--{name.replace('_', '-')}" for name, value in fds.items() if value is None]
+    if suffix == ".fds" and missing:
+        raise InputError(f"FDS also needs {listing(missing)}, which TGA does not measure. Give your material's values.")
+    with writing(output, report=report, inputs=files) as outputs:
+        runs = _read(files, **reading)
+        with progress_bar() as progress:
+            result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress)
+        if output and suffix == ".fds":
+            outputs.save(output, text_writer(tga.to_fds(result, name=output.stem, **fds)))
+        elif output:
+            outputs.save(output, text_writer(tga.to_json(result) if suffix == ".json" else tga.to_csv(result)))
+        outputs.save(report, result.report)
+        typer.echo(f"{result}\n{result.errors.to_string(float_format=cell_text)}")
+    say_written(report, output)
 
 
 @app.command()
@@ -162,14 +150,15 @@ def features(
     """Resample runs at 5, 10, 30 and 40 K/min to one row of the 1,064 features."""
     from chemwidgets import tga
 
-    check_output(output, *files)
-    runs = _read(files, **reading)
-    _write(output, ",".join(f"{rate:.9g}" for rate in tga.to_features(runs, window=window)[0]) + "\n")
+    with writing(output, inputs=files) as outputs:
+        rates = tga.to_features(_read(files, **reading), window=window)[0]
+        outputs.save(output, text_writer(",".join(f"{rate:.9g}" for rate in rates) + "\n"))
+    say_written(output)
 
 
 @app.command()
 def generate(
-    folder: Annotated[Path, typer.Argument(help="Run the command again to finish an interrupted database.")],
+    folder: Annotated[Path, typer.Argument(help="Run the command again to finish or repair a database.")],
     size: Annotated[int, typer.Option(help="The number of materials.")] = 10_000,
     components: int = 3,
     seed: int = 0,
@@ -189,8 +178,14 @@ def generate(
     grid = tga.Grid(*celsius, step, tuple(heating_rate or tga.Grid().heating_rates))
     recipe: dict[str, Any] = {"seed": seed, "noise": noise, "method": method.value, "grid": grid}
     recipe |= {"peak_rate": peak_rate, "peak_celsius": peak_celsius, "layout": layout.value}
-    with progress_bar() as progress:
-        tga.write_database(folder, size, components, n_jobs=jobs, progress=progress, **recipe)
+    with writing(folder=folder), progress_bar() as progress:
+        try:
+            tga.write_database(folder, size, components, n_jobs=jobs, progress=progress, **recipe)
+        except CannotWrite as failure:
+            raise InputError(
+                f"Cannot write {failure.path}: {failure.reason}. "
+                f"What is done is kept in {folder}. Put that right, and run the same command to finish it."
+            ) from failure
     typer.echo(f"{folder} holds {size:,} materials.")
 
 
@@ -209,20 +204,21 @@ def train(
     """Train the trees: the classifier of the count, and the regressors of ln A and E."""
     from chemwidgets import tga
 
-    check_output(output, *(file for path in databases for file in tga.StoredDatabase(path).paths))
-    with progress_bar() as progress:
-        trees = tga.train_trees(
-            [tga.read_database(path, rows=rows, progress=stage(progress, 0, 0.05)) for path in databases],
-            classifier_trees=classifier_trees,
-            regressor_trees=regressor_trees,
-            classifier_depth=classifier_depth,
-            regressor_depth=regressor_depth,
-            seed=seed,
-            n_jobs=jobs,
-            progress=stage(progress, 0.05, 1),
-        )
-    trees.save(output)
-    typer.echo(f"{trees}\nWrote {output}.")
+    with writing(output, inputs=[file for path in databases for file in tga.StoredDatabase(path).paths]) as outputs:
+        with progress_bar() as progress:
+            trees = tga.train_trees(
+                [tga.read_database(path, rows=rows, progress=stage(progress, 0, 0.05)) for path in databases],
+                classifier_trees=classifier_trees,
+                regressor_trees=regressor_trees,
+                classifier_depth=classifier_depth,
+                regressor_depth=regressor_depth,
+                seed=seed,
+                n_jobs=jobs,
+                progress=stage(progress, 0.05, 1),
+            )
+        outputs.save(output, trees.save)
+        typer.echo(trees)
+    say_written(output)
 
 
 @app.command()
@@ -237,12 +233,12 @@ def predict(
 
     trees = tga.load_trees(model)
     stored = tga.StoredDatabase(database, grid=trees.grid)
-    check_output(output, model, *stored.paths)
     if stored.grid != trees.grid:
         raise InputError(f"{model} was trained on other temperatures or heating rates than {database} holds.")
-    with progress_bar() as progress:
-        tga.write_predictions(stored.map(trees.predict, n_jobs=jobs, progress=progress), output)
-    typer.echo(f"Wrote {output}.")
+    with writing(output, inputs=[model, *stored.paths]) as outputs, progress_bar() as progress:
+        predictions = partial(stored.map, trees.predict, n_jobs=jobs, progress=progress)
+        outputs.save(output, lambda path: tga.write_predictions(predictions(), path))
+    say_written(output)
 
 
 @app.command()
@@ -253,11 +249,11 @@ def invert(
     from chemwidgets import tga
 
     stored = tga.StoredDatabase(database)
-    check_output(output, *stored.paths)
     options = {"method": method.value if method else stored.method, "grid": stored.grid}
-    with progress_bar() as progress:
-        tga.write_predictions(stored.map(tga.invert, n_jobs=jobs, progress=progress, **options), output)
-    typer.echo(f"Wrote {output}.")
+    with writing(output, inputs=stored.paths) as outputs, progress_bar() as progress:
+        predictions = partial(stored.map, tga.invert, n_jobs=jobs, progress=progress, **options)
+        outputs.save(output, lambda path: tga.write_predictions(predictions(), path))
+    say_written(output)
 
 
 @app.command()
@@ -275,10 +271,3 @@ def evaluate(
         chosen = method.value if method else stored.method
         result = tga.evaluate(tga.read_predictions(predictions), stored, method=chosen, progress=progress)
     typer.echo(result)
-
-
-def _write(path: Path, text: str) -> None:
-    from chemwidgets.common.files import write_file
-
-    write_file(path, text.encode())
-    typer.echo(f"Wrote {path}.")

@@ -43,7 +43,7 @@ def test_predict_returns_the_users_columns_and_asks_by_its_own_options(tmp_path)
     )
     assert output.read_text().splitlines()[::3] == ["Compound ID,Name,SMILES,Prediction", "0017,mistyped,c1cc,"]
     (tmp_path / "steps.csv").write_text("reactant,product\nCCO,CC=O\n")
-    with pytest.raises(InputError, match=r"'reactant' and 'product'\. Name it with --smiles\.$"):
+    with pytest.raises(InputError, match=r"\n  product: --smiles product$"):
         run("predict", model, tmp_path / "steps.csv", output)
     assert "Wrote 1 " in run("predict", model, tmp_path / "steps.csv", output, "--smiles", "product")
 

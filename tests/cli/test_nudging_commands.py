@@ -3,11 +3,11 @@ import pytest
 from typer.testing import CliRunner
 
 from chemwidgets import InputError, nudging, read_table
-from chemwidgets.cli.nudging import app
+from chemwidgets.cli.main import app
 
 
 def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).output
+    return CliRunner().invoke(app, ["nudging", *map(str, arguments)], catch_exceptions=False).output
 
 
 def test_simulate_then_estimate(tmp_path):
@@ -37,7 +37,7 @@ def test_questions_name_the_options_that_answer_them_and_people_keep_their_names
     names = [f"{number:05}" for number in range(40)]
     rows = [f"{name},{at % 2},{-99 if at == 3 else at % 5}" for at, name in enumerate(names)]
     (trial := tmp_path / "trial.csv").write_text("\n".join(["who,nudge,outcome", *rows]))
-    with pytest.raises(InputError, match="Yes, missing: --missing=-99\n  No, real values: --missing=none"):
+    with pytest.raises(InputError, match="Yes, missing: --missing=-99\n  No, real values: --missing none"):
         run("estimate", trial)
     assert "who 00003" in run("estimate", trial, "--missing=-99", "--output", tmp_path / "effects.csv")
     assert read_table(tmp_path / "effects.csv")["who"].tolist() == names[:3] + names[4:]

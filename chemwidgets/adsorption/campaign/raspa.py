@@ -5,8 +5,11 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from chemwidgets.adsorption.campaign.oracles import SimulationFailed
 from chemwidgets.adsorption.io.headers import check_species
@@ -48,28 +51,46 @@ class RaspaOracle:
         with tempfile.TemporaryDirectory(prefix="raspa-") as folder:
             for name, content in self.template.files(point, self.species).items():
                 Path(folder, name).write_bytes(content)
-            try:
-                run = subprocess.run(
-                    [program],
-                    cwd=folder,
-                    env={"RASPA_DIR": str(program.parents[1]), **os.environ},  # where its own force fields are
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    timeout=self.time_limit,
-                    text=True,
-                    errors="replace",
-                )
-            except subprocess.TimeoutExpired:
-                raise SimulationFailed(f"RASPA was ended at the time limit of {self.time_limit:g} s.") from None
+            code, printed = _run(program, folder, self.time_limit)
             output = next(map(read_file, Path(folder).glob("Output/System_0/*.data")), None)
         # RASPA gives up on some faults with the code 0, so only its output shows whether it finished.
         found = read_output(output, self.species) if output else None
         if found is None:
-            raise SimulationFailed(f"RASPA stopped early (code {run.returncode}): {run.stdout.strip()[-_LAST_WORDS:]}")
+            raise SimulationFailed(f"RASPA stopped early (code {code}): {printed.strip()[-_LAST_WORDS:]}")
         values = {"uptake": found.uptakes[0], "error": found.errors[0]}
         return {"output": output} | {
             f"{name}_{kind} (mg/g)": float(value)
             for kind, each in values.items()
             for name, value in zip(self.species, each, strict=True)
         }
+
+
+def _run(program: Path, folder: str, time_limit: float) -> tuple[int, str]:
+    """The program's exit code and what it printed. However this ends, nothing of the program is left running."""
+    with subprocess.Popen(
+        [program],
+        cwd=folder,
+        env={"RASPA_DIR": str(program.parents[1]), **os.environ},  # where its own force fields are
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        try:
+            printed = process.communicate(timeout=time_limit)[0]
+        except subprocess.TimeoutExpired:
+            raise SimulationFailed(f"RASPA was ended at the time limit of {time_limit:g} s.") from None
+        finally:
+            if process.poll() is None:
+                _end_with_children(process.pid)
+    return process.returncode, printed
+
+
+def _end_with_children(pid: int) -> None:
+    """The program is often a script that starts RASPA, which would outlive it."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()

@@ -14,6 +14,14 @@ from chemwidgets.common.files import atomic_write
 _APPLICATION_ID = int.from_bytes(b"chwc")
 _FORMAT_VERSION = 1
 _PATIENCE_SECONDS = 30
+_DAMAGED = "it is damaged, or is cut short. Put a copy in its place, or make a new competition"
+_REASONS = {
+    "SQLITE_BUSY": "another program is holding it. Try again",
+    "SQLITE_FULL": "the disk is full",
+    "SQLITE_IOERR": "the disk failed, or is full",
+    "SQLITE_READONLY": "it or its folder is read-only",
+    "SQLITE_CANTOPEN": "it or its folder is read-only, is not yours, or is on a full disk",
+}
 # Times are ISO text in UTC. The rollback journal, unlike WAL, leaves one file that can be copied whole.
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -31,6 +39,7 @@ CREATE TABLE submissions (id INTEGER PRIMARY KEY, team INTEGER NOT NULL REFERENC
 """
 
 Rows = Iterable[tuple[Any, ...]]
+_found_whole: dict[Path, tuple[int, int]] = {}  # the size and the time of change that each file had then
 
 
 @dataclass(frozen=True)
@@ -62,15 +71,16 @@ def require_unused(path: Path) -> None:
 
 def write_new(path: Path, rules: Rules, training: Rows, test: Rows, baselines: Rows) -> None:
     """Make the file whole or not at all, readable by its owner alone."""
-    with atomic_write(path) as stream:
-        Path(stream.name).chmod(0o600)
-        with closing(sqlite3.connect(stream.name)) as database, database:
-            database.executescript(f"PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; {_SCHEMA}")
+    with closing(sqlite3.connect(":memory:")) as database, atomic_write(path) as stream:
+        with database:
+            database.executescript(_SCHEMA)
             stored = (*astuple(rules)[:-1], rules.deadline.isoformat())
             database.execute("INSERT INTO rules VALUES (?, ?, ?, ?, ?, ?, ?)", stored)
             database.executemany("INSERT INTO training VALUES (?, ?)", training)
             database.executemany("INSERT INTO test VALUES (NULL, ?, ?, ?)", test)
             database.executemany("INSERT INTO baselines VALUES (?, ?, ?)", baselines)
+        Path(stream.name).chmod(0o600)
+        stream.write(database.serialize())
         require_unused(path)
 
 
@@ -84,10 +94,13 @@ def transaction(path: Path, *, writing: bool = False) -> Iterator[sqlite3.Connec
         with closing(opened) as database:
             database.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             _check_format(database, path.name)
+            _check_content(database, path)
             yield database
             database.execute("COMMIT")
-    except sqlite3.Error as error:
-        raise InputError(f"The competition file {path.name} cannot be used ({error}). Nothing was changed.") from error
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's own message may quote the damaged bytes
+        code = getattr(error, "sqlite_errorname", "")
+        reason = next((words for name, words in _REASONS.items() if code.startswith(name)), _DAMAGED)
+        raise InputError(f"The competition file {path.name} cannot be used: {reason}. Nothing was changed.") from error
 
 
 def _check_format(database: sqlite3.Connection, name: str) -> None:
@@ -95,3 +108,31 @@ def _check_format(database: sqlite3.Connection, name: str) -> None:
         raise InputError(f"{name} is not a competition. Make one with chemwidgets competition create.")
     if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT_VERSION:
         raise InputError(f"{name} was made by a newer chemwidgets. Upgrade chemwidgets to open it.")
+
+
+def _check_content(database: sqlite3.Connection, path: Path) -> None:
+    """Look through the whole file, once after each change. SQLite would hand back much damage as data."""
+    status = path.stat()
+    if _found_whole.get(path) != (state := (status.st_size, status.st_mtime_ns)):
+        if not _is_whole(database):
+            raise sqlite3.DatabaseError
+        _found_whole[path] = state
+
+
+def _is_whole(database: sqlite3.Connection) -> bool:
+    if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+        return False
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(_SCHEMA)
+        for (table,) in model.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            columns = model.execute("SELECT name, lower(type) FROM pragma_table_info(?)", [table]).fetchall()
+            as_declared = " AND ".join(f"typeof({name}) = '{kind}'" for name, kind in columns if name != "chosen")
+            count = f"SELECT COUNT(*), TOTAL({as_declared}) FROM {table}"
+            rows, sound = database.execute(count).fetchone()
+            if sound < rows or (not rows and table not in ("teams", "submissions")):
+                return False
+    times = database.execute("SELECT deadline FROM rules UNION ALL SELECT time FROM submissions").fetchall()
+    try:
+        return all(datetime.fromisoformat(time).tzinfo for (time,) in times)
+    except ValueError:
+        return False

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice, whole_number
-from chemwidgets.common.files import FilePath, atomic_write, write_file
+from chemwidgets.common.files import FilePath, atomic_write, make_folder, write_file
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.saved_work import first_fault
@@ -38,6 +38,11 @@ class _Manifest(BaseModel):
     layout: Layout
     recipe: Recipe
 
+    def rows_of_files(self, folder: Path) -> dict[Path, int]:
+        """How many rows each file must have: the features and then the labels of each chunk."""
+        chunks = self.recipe.chunks(self.size)
+        return {path: rows for number, rows in chunks for path in _paths(folder, number, self.layout)}
+
 
 def write_database(
     folder: FilePath,
@@ -49,16 +54,48 @@ def write_database(
     progress: Progress = silent,
     **recipe: Any,
 ) -> Path:
-    """Generate a database into a folder, at constant memory. Called again, it writes only what is missing.
+    """Generate a database into a folder, at constant memory.
 
-    The rows are those of `generate_database`, whatever the number of workers. The keywords are those of `Recipe`.
+    Called again, it writes only the chunks that are missing, empty or cut short. The rows are those of
+    `generate_database`, whatever the number of workers.
+
+    Parameters
+    ----------
+    folder : str or path
+        A new folder, or one that holds this same database.
+    size, n_components : int
+        The number of materials, and of components in each.
+    layout : {'npy', 'csv'}
+        'csv' is Lauer et al.'s; 'npy' is smaller and faster.
+    n_jobs : int, optional
+        Worker processes. By default every core, for a large database.
+    progress : callable, optional
+        Gets the fraction done and a few words.
+    **recipe
+        The keywords of `Recipe`.
+
+    Returns
+    -------
+    Path
+        The folder.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     len(read_database(write_database(folder, 5)))
+    5
     """
     require_choice(layout, get_args(Layout), "layout")
     plan = Recipe(n_components, **recipe)
     manifest = _Manifest(size=whole_number(size, "The size", 1, MAX_SIZE), layout=layout, recipe=plan)
     target = _claim(Path(folder), manifest)
     chunks = plan.chunks(manifest.size)
-    missing = [chunk for chunk in chunks if not all(path.exists() for path in _paths(target, chunk[0], layout))]
+    missing = [
+        (number, rows)
+        for number, rows in chunks
+        if not all(_is_whole(path, rows) for path in _paths(target, number, layout))
+    ]
     work, small = partial(_encode, plan, layout), len(missing) < _FEWEST_CHUNKS_FOR_WORKERS[layout]
     made = parallel_map(work, missing, n_jobs=n_jobs, small=small, progress=progress, message="Generating")
     for (number, _), contents in zip(missing, made, strict=True):
@@ -74,11 +111,7 @@ def _claim(folder: Path, manifest: _Manifest) -> Path:
     if found or any(folder.glob("features*")) or any(folder.glob("labels*")):
         made_with = f" (size {found.size}, {found.layout}, {asdict(found.recipe)})" if found else ""
         raise InputError(f"{folder} holds another database{made_with}. Repeat its settings, or use a new folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {str(folder)!r}: {error.strerror}. Choose another.") from error
-    write_file(folder / _MANIFEST, manifest.model_dump_json(indent=1).encode())
+    write_file(make_folder(folder) / _MANIFEST, manifest.model_dump_json(indent=1).encode())
     return folder
 
 
@@ -92,6 +125,17 @@ def _read_manifest(folder: Path) -> _Manifest | None:
 
 def _paths(folder: Path, number: int, layout: Layout) -> list[Path]:
     return [folder / f"{kind}-{number:07d}.{layout}" for kind in ("features", "labels")]
+
+
+def _is_whole(path: Path, rows: int) -> bool:
+    """Whether a chunk has all of its rows, which one from a copy that broke off has not."""
+    try:
+        if path.suffix == ".npy":
+            return len(np.load(path, mmap_mode="r", allow_pickle=False)) == rows
+        content = path.read_bytes()
+    except (FileNotFoundError, EOFError, ValueError, TypeError):
+        return False
+    return content.count(b"\n") == rows and b"\0" not in content
 
 
 def _encode(recipe: Recipe, layout: Layout, chunk: tuple[int, int]) -> list[bytes]:
@@ -119,12 +163,11 @@ class StoredDatabase:
         manifest = _read_manifest(path if path.is_dir() else path.parent)
         self.method: Method = manifest.recipe.method if manifest else "exact"
         self.grid = manifest.recipe.grid if manifest else grid
+        self._rows = manifest.rows_of_files(path if path.is_dir() else path.parent) if manifest else {}
         if not path.is_dir():
             self.files = [path]
         elif manifest:
-            self.files = [
-                _paths(path, number, manifest.layout)[0] for number, _ in manifest.recipe.chunks(manifest.size)
-            ]
+            self.files = list(self._rows)[::2]
             if not all(file.exists() and _labels_of(file).exists() for file in self.files):
                 raise InputError(f"The database in {path} is unfinished. Generate it again to complete it.")
         else:
@@ -144,6 +187,7 @@ class StoredDatabase:
         self, inverse: Callable[..., pd.DataFrame], *, progress: Progress = silent, **options: Any
     ) -> Iterator[pd.DataFrame]:
         """`invert` or `Trees.predict`, with these options, on each block of features in turn. No labels are needed."""
+        self._require_whole(self.files)
         for done, file in enumerate(self.files):
             shown, before = stage(progress, done / len(self.files), (done + 1) / len(self.files)), 0.0
             for features, share in self._features_in(file):
@@ -156,6 +200,7 @@ class StoredDatabase:
                 raise InputError(
                     f"The labels of {file.name} are missing. Put them beside it as labels..., or name them."
                 )
+            self._require_whole([file, labels_file])
             labels = (block for block, _ in _blocks(labels_file))
             for features, _ in self._features_in(file):
                 block = next(labels, np.empty((0, 0)))
@@ -164,6 +209,14 @@ class StoredDatabase:
                 yield Database(features, pd.DataFrame(block, columns=LABEL_COLUMNS), self.grid)
             if next(labels, None) is not None:
                 raise InputError(f"{labels_file.name} has more rows than {file.name}.")
+
+    def _require_whole(self, files: Iterable[Path]) -> None:
+        for file in files:
+            if file in self._rows and not _is_whole(file, self._rows[file]):
+                raise InputError(
+                    f"{file} is damaged: it does not hold its {self._rows[file]:,} rows. "
+                    "Generate the database again, with the same settings, to repair it."
+                )
 
     def _features_in(self, file: Path) -> Iterator[tuple[Floats, float]]:
         row = 1
@@ -220,7 +273,7 @@ def read_database(
         if (count := count + len(parts[-1])) == wanted:
             break
     if count > most:
-        raise InputError(f"{path} has more than the {most:,} rows that fit in memory. Give rows= to read part of it.")
+        raise InputError(f"{path} has more than the {most:,} rows that fit in memory. Read part of it.", "Give rows=.")
     return combine(parts)
 
 
