@@ -141,7 +141,7 @@ def test_a_pasted_block_fills_many_cells_and_downloads_as_text(forms):
 
     forms.get_by_label("Paste cells here").evaluate(paste, "a\tb\n1\t2\n")
     harness.press(forms, "Replace")
-    expect(forms.get_by_label("b, row 1")).to_have_value("2")
+    expect(forms.get_by_label("b, row 2")).to_have_value("2")
 
 
 def test_an_oversize_upload_is_refused_and_the_button_still_works(forms):

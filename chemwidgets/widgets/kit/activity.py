@@ -1,5 +1,6 @@
 """What is going on in an app beside its settings: jobs, the last error, and a question for the user."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -7,13 +8,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from chemwidgets.common.errors import Cancelled, NeedsChoice, collect_remarks, remark
+from chemwidgets.common.errors import Cancelled, InputError, NeedsChoice, collect_remarks, remark
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
-from chemwidgets.widgets.kit.reactive import Outcome, tracked
-from chemwidgets.widgets.kit.runner import Runner
+from chemwidgets.widgets.kit.reactive import Outcome, Pending, tracked
+from chemwidgets.widgets.kit.runner import Runner, running_loop
 
 T = TypeVar("T")
+
+_SECONDS_TO_NOTICE = 0.7
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,39 @@ class Activity:
         self._actions, self._downloads = self.new_runner(), self.new_runner()
         self._actions_waiting: deque[Callable[[], object]] = deque()
         self._downloads_waiting: deque[Callable[[], object]] = deque()
+        self._unready: list[Callable[[], object]] = []
         self._attempts = 0
+        self._noticed_at = 0.0  # when the user can have seen the error of a job
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do what the user asked, with one redraw. If it fails, nothing changes and the banner says why."""
         with self._batch():
-            self.error = None
+            self._set_error(None)
             self._try(action)
+            self._noticed_at = 0.0  # the user is waiting for this answer
+
+    def when_ready(self, action: Callable[[], object]) -> None:
+        """Attempt an action once the slow values that it reads are ready. It must read them before it changes any."""
+
+        def patiently() -> None:
+            try:
+                action()
+            except Pending:
+                self._unready.append(patiently)
+
+        self.attempt(patiently)
+
+    def resume(self) -> None:
+        """Try again what `when_ready` has put off."""
+        waiting, self._unready = self._unready, []
+        for action in waiting:
+            self._try(action)
+
+    def _set_error(self, error: Exception | None) -> None:
+        """A refusal that gives way before it can have been seen, as during a drag, stays as a remark."""
+        if isinstance(self.error, InputError) and time.monotonic() < self._noticed_at:
+            self.remarks = list(dict.fromkeys([*self.remarks, self.error.plain]))
+        self.error, self._noticed_at = error, time.monotonic() + _SECONDS_TO_NOTICE if running_loop() else 0.0
 
     def _try(self, action: Callable[[], object]) -> None:
         self._attempts += 1
@@ -76,7 +105,7 @@ class Activity:
         except Cancelled:
             pass
         except Exception as error:
-            self.error = error
+            self._set_error(error)
         finally:
             self._attempts -= 1
 
@@ -160,7 +189,7 @@ class Activity:
 
     @property
     def n_waiting(self) -> int:
-        return len(self._actions_waiting) + len(self._downloads_waiting)
+        return len(self._actions_waiting) + len(self._downloads_waiting) + len(self._unready)
 
     @property
     def progress(self) -> tuple[float, str] | None:
@@ -179,9 +208,11 @@ class Activity:
             for runner in [*self._runners[2:], *jobs[:1]]:
                 runner.cancel()
 
-    def cancel_action(self) -> None:
-        """Stop the job that `run` started."""
+    def leave_work(self) -> None:
+        """The work has been replaced, so neither a job nor a download that was meant for the old may land on it."""
         with self._batch():
+            if self._unready:
+                self.remarks, self._unready = [*self.remarks, "A download or edit of the earlier work was dropped."], []
             self._actions.cancel()
 
     def new_runner(self) -> Runner:

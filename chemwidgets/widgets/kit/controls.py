@@ -29,25 +29,17 @@ class Controls(View[Sequence[Field]], anywidget.AnyWidget):
         self.on_msg(self._receive)
 
     def draw(self, description: Sequence[Field]) -> None:
-        seen: Counter[str] = Counter()
-        self.fields = {}
-        for field in description:
-            name = f"{type(field).__name__}:{field.label if type(field).receive is not Field.receive else ''}"
-            seen[name] += 1
-            self.fields[f"{name}:{seen[name]}"] = field
+        self.fields = _by_key(description)
         self.specs = [field.spec() | {"key": key} for key, field in self.fields.items()]
 
     def use(self, field: Field, read_value: Callable[[], Any]) -> None:
         """Act as if the user had given a field this value."""
-
         value = cache(read_value)
         key = next((key for key, each in self.fields.items() if each is field), "")
 
         def act() -> None:
-            if isinstance(field, Download):
-                self.current()  # a form that is out of date must not give its old file
             try:
-                file = self.fields.get(key, field).receive(value())  # as it is now, if the action has had to wait
+                file = self._as_it_is_now(key, field).receive(value())
             except BadSetting as error:
                 if isinstance(field, Upload | Button):
                     raise
@@ -59,14 +51,28 @@ class Controls(View[Sequence[Field]], anywidget.AnyWidget):
 
         if isinstance(field, Upload) and not self.activity.running:
             self.activity.remarks = []
-        self.activity.attempt(act)
+        (self.activity.when_ready if isinstance(field, Download) else self.activity.attempt)(act)
+
+    def _as_it_is_now(self, key: str, field: Field) -> Field:
+        """An action may have had to wait, and a form that is out of date must not give its old file."""
+        outcome = self._description.outcome()
+        if isinstance(field, Download):
+            outcome.unwrap()
+        if outcome.error or self._shown is None or (outcome is self._shown and self.fields.get(key) is field):
+            return field
+        now = _by_key(outcome.value or ()).get(key, None if isinstance(field, Download) else field)
+        if now is None or now.disabled:
+            raise InputError(f"{field.label} no longer applies, so it was not done.")
+        return now
 
     def _receive(self, _: object, message: Any, buffers: Sequence[memoryview]) -> None:
+        message = message if isinstance(message, dict) else {}
         try:
-            field = self.fields.get(str(message.get("key"))) if isinstance(message, dict) else None
+            field = self.fields.get(str(message.get("key")))
             if field is None or field.disabled:
-                return
-            if not isinstance(field, Upload):
+                if str(message.get("key")).startswith("Upload:") and "value" in message:
+                    self.activity.attempt(_refuse_late_file)
+            elif not isinstance(field, Upload):
                 self.use(field, lambda: message.get("value"))
             elif "offset" in message:
                 self._inbox.add(message["offset"], buffers, field.max_bytes)
@@ -74,3 +80,18 @@ class Controls(View[Sequence[Field]], anywidget.AnyWidget):
                 self.use(field, lambda: self._inbox.files(message["value"], field.max_bytes))
         finally:
             self.send({"type": "done"})  # the browser holds back the next value until now
+
+
+def _by_key(fields: Sequence[Field]) -> dict[str, Field]:
+    """By kind, label and count. Those that only show words keep their key when the words change."""
+    seen: Counter[str] = Counter()
+    keyed = {}
+    for field in fields:
+        name = f"{type(field).__name__}:{field.label if type(field).receive is not Field.receive else ''}"
+        seen[name] += 1
+        keyed[f"{name}:{seen[name]}"] = field
+    return keyed
+
+
+def _refuse_late_file() -> None:
+    raise InputError("The file was not taken, because that control cannot be used just now.")

@@ -39,8 +39,8 @@ class History:
     def unsaved(self) -> bool:
         return self._matter(self._changes_since(self._saved))
 
-    def mark_saved(self) -> None:
-        self._saved = self._state.snapshot()
+    def mark_saved(self, settings: dict[str, Any] | None = None) -> None:
+        self._saved = self._state.snapshot() if settings is None else settings
 
     def mark_new_work(self) -> None:
         """The coming step replaces the work, so undoing it brings back every setting, views too."""

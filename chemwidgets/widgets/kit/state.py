@@ -20,15 +20,33 @@ T = TypeVar("T")
 VIEW = object()
 """Marks a setting that only chooses what to look at: `Annotated[str, VIEW]`. It is saved, but is no step to undo."""
 
+# The faults that pydantic words with no term of Python, and by their first word, others that a person can make.
+_PLAIN_FAULTS = {"greater_than", "greater_than_equal", "less_than", "less_than_equal", "multiple_of", "finite_number"}
+_PLAIN_FAULTS |= {"literal_error", "value_error"}
+_FAULT_WORDS = {
+    "int": "The value should be a whole number",
+    "float": "The value should be a number",
+    "too": "There are too few or too many values",
+    "missing": "A value is missing",
+}
+
 
 class BadSetting(InputError):
     """A value that its annotation refuses. Only a programmer is told the setting's name: a control adds its label."""
 
     def __init__(self, error: ValidationError, name: str) -> None:
         fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "The value should", 1)
+        cause = fault.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
+            reason = cause.plain
+        elif fault["type"] in _PLAIN_FAULTS:
+            reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "The value should", 1)
+        else:
+            reason = _FAULT_WORDS.get(fault["type"].split("_")[0], "A value is not of the kind that is needed")
         place = ".".join(map(str, (name, *fault["loc"][1:])))
-        super().__init__(f"{reason[:1].upper()}{reason[1:].removesuffix('.')}.", f"Bad value for {place}.")
+        super().__init__(
+            f"{reason[:1].upper()}{reason[1:].removesuffix('.')}.", f"Bad value for {place}: {fault['msg']}"
+        )
 
 
 class _Setting(traitlets.TraitType[Any, Any]):
@@ -87,9 +105,9 @@ class State(traitlets.HasTraits):
     def __init__(self, **values: Any) -> None:
         self._lock = threading.RLock()  # JupyterLab handles widget messages and cells on different threads
         self._depth = 0
-        self._listeners: list[Callable[[], None]] = []
         self._cache: dict[object, Any] = {}
         self.activity = Activity(self.batch)
+        self._listeners: list[Callable[[], None]] = [self.activity.resume]
         super().__init__()
         self.replace(values)
 
@@ -121,7 +139,7 @@ class State(traitlets.HasTraits):
         """Change several settings as one."""
         with self.batch():
             for name, value in changes.items():
-                require_choice(name, self.declared, "setting")
+                self._require_declared(name)
                 if value is not self._trait_values.get(name, traitlets.Undefined):
                     setattr(self, name, value)
 
@@ -130,8 +148,14 @@ class State(traitlets.HasTraits):
         complete = {name: setting.default_value for name, setting in self.declared.items()} | dict(values)
         for name, value in complete.items():
             if value is traitlets.Undefined:
-                raise InputError(f"The setting {name!r} is missing.")
+                raise InputError("A setting is missing.", f"Give {name!r}.")
         self.set(**complete)
+
+    def _require_declared(self, name: str) -> None:
+        try:
+            require_choice(name, self.declared, "setting")
+        except InputError as error:
+            raise InputError("A setting is unknown to this version of the app.", error.plain) from None
 
     def setter(self, name: str, key: Hashable | None = None) -> Callable[[Any], None]:
         """A callback that sets one setting, or one key of a setting that is a mapping."""

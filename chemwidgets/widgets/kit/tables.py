@@ -1,7 +1,7 @@
 """A table that pages, downloads, and can be typed or pasted into."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import traitlets
 from pydantic import BaseModel, NonNegativeInt
 
 from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.formatting import cell_text
 from chemwidgets.common.progress import Progress
@@ -25,7 +26,9 @@ _MOST_COLUMNS = 60
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """What a `TableView` shows. Rows are called by `rows`, a named or text index, or their spreadsheet numbers.
+    """What a `TableView` shows: `Table(title, frame)`, or with no title `Table(frame)`.
+
+    Rows are called by `rows`, a named or text index, or their spreadsheet numbers.
 
     `labels` are columns of identifiers or levels, which are shown and downloaded as they were typed.
     The `caption` goes into a download's name, and above the table in a workbook.
@@ -33,7 +36,7 @@ class Table:
     """
 
     title: str
-    frame: pd.DataFrame
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
     on_edit: Callable[[pd.DataFrame], object] | None = None
     on_click: Callable[[int], object] | None = None
     muted: Collection[int] = ()
@@ -41,6 +44,11 @@ class Table:
     rows: RowNames | None = None
     labels: Collection[str] = ()
     caption: Caption = Caption()  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        if isinstance(self.title, pd.DataFrame):
+            object.__setattr__(self, "frame", self.title)
+            object.__setattr__(self, "title", "Table")
 
     @cached_property
     def as_typed(self) -> pd.DataFrame:
@@ -102,16 +110,20 @@ class TableView(View[Table], anywidget.AnyWidget):
         }
 
     def _answer(self, _: object, message: Any, buffers: object) -> None:
-        self.activity.attempt(lambda: self._receive(message))
+        self.activity.when_ready(lambda: self._receive(message))
         self.send({"type": "done"})
 
     def _receive(self, content: Any) -> None:
         message, table = _Message.model_validate(content), self.table
+        if message.type in ("csv", "xlsx", "edit"):  # a dimmed table would give, or bring back, the old data
+            if (current := self.current()) is None:
+                raise InputError(f"{table.title} no longer applies, so nothing was done with it.")
+            table = current
         if message.type == "page":
             self._first_row = message.row
             self.draw(table)
         elif message.type in ("csv", "xlsx"):
-            self.activity.download((self.current() or table).file(message.type), partial(send_file, self))
+            self.activity.download(table.file(message.type), partial(send_file, self))
         elif message.type == "click" and table.on_click and message.row < len(table.frame):
             table.on_click(message.row)
         elif message.type == "edit" and table.on_edit:

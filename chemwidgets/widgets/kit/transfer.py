@@ -52,6 +52,8 @@ class Inbox:
         """Cut what has arrived into files, by the browser's list of names and sizes."""
         content, self._content = memoryview(self._content), bytearray()
         sizes = [int(entry["size"]) for entry in listing]
+        if not sizes:
+            raise InputError("The browser could not read that. Give it again, and give files rather than a folder.")
         if max(sum(sizes), len(content)) > max_bytes or len(sizes) > _MOST_FILES:
             raise too_large(max_bytes)
         if sum(sizes) != len(content) or min(sizes, default=0) < 0:

@@ -14,7 +14,7 @@ from chemwidgets.common.reading import Vocabulary, read_columns
 from chemwidgets.common.tables import annotate, to_xlsx
 from chemwidgets.widgets import kit
 from chemwidgets.widgets.kit import Axis, Plot
-from chemwidgets.widgets.kit.scene import Scene
+from chemwidgets.widgets.kit.charts.scene import Scene
 from tests.widgets import driving
 from tests.widgets.driving import upload, use, words
 from tests.widgets.kit.sample_app import SampleApp

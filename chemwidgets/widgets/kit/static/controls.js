@@ -187,6 +187,7 @@ export default widget((model, el, signal) => {
         sendFiles((message, buffers) => talk.post({ key: spec.key, ...message }, buffers), files, field.spec.max_bytes),
     };
     Object.assign(field, KINDS[spec.kind](field));
+    field.root.takeFiles = field.upload; // for a drop
     field.root.classList.add("cw-field", `cw-field-${spec.kind.toLowerCase()}`);
     return field;
   }

@@ -40,7 +40,7 @@ export default widget((model, el, signal) => {
 
   withVault(async () => {
     for (const copy of await vault.earlier(instance)) {
-      const [key, offer] = [copy.id[2], notice("question")];
+      const [key, offer] = [copy.id[2], notice("question cw-offer")];
       const time = new Date(copy.time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
       const what = copy.about ? `on ${copy.about.name} (${sizeText(copy.about.size)}) ` : "";
       offers.set(key, { copy, offer });
@@ -52,8 +52,9 @@ export default widget((model, el, signal) => {
     clearTimeout(timer);
     timer = null;
     silence.hidden = true;
-    if (message.type === "restored" && failure.hidden && shortage.hidden && offers.has(message.copy)) dropOffer(message.copy);
-    if (message.type === "unkept") say(shortage, "There is too little memory to keep a copy of your last change. Undo it, or use Save work.");
+    // In its turn, so that it is known whether the copy that takes its place was written.
+    if (message.type === "restored") withVault(() => void (failure.hidden && offers.has(message.copy) && dropOffer(message.copy)));
+    if (message.type === "unkept") say(shortage, "No copy of your last change could be kept, most likely for want of memory. Undo it, or use Save work.");
     if (message.type !== "keep") return;
     shortage.hidden = true;
     delete el.dataset.kept;

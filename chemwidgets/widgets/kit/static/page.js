@@ -37,23 +37,20 @@ export default widget((model, el, signal) => {
     if (target.matches("[data-copy]")) copyCode(target);
   });
 
-  /** A file belongs to the upload button that it is over, or else to Open data. */
+  /** A file belongs to the upload button or paste box that it is over, or else to Open data. */
   function takeDrag(event, isOver) {
     if (!event.dataTransfer.types.includes("Files")) return null;
     event.preventDefault();
     event.stopPropagation();
-    const control = event.target.closest?.(".cw-field-upload");
+    const control = event.target.closest?.(".cw-field-upload, .cw-field-paste");
     for (const node of document.querySelectorAll(".cw-dropping")) node.classList.remove("cw-dropping");
     (control ?? app()).classList.toggle("cw-dropping", isOver);
-    return (control ?? app().querySelector(".cw-toolbar")).querySelector("input[type=file]");
+    return control ?? app().querySelector(".cw-toolbar .cw-field-upload");
   }
   on("dragover", (event) => takeDrag(event, true));
   on("dragleave", (event) => takeDrag(event, false));
   on("drop", (event) => {
-    const input = takeDrag(event, false);
-    if (!input || input.disabled) return;
-    input.files = event.dataTransfer.files;
-    input.onchange();
+    takeDrag(event, false)?.takeFiles([...event.dataTransfer.files]);
   });
 
   on("paste", (event) => {

@@ -12,7 +12,7 @@ from chemwidgets.common.plotting import Figure
 from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.kit.activity import Activity
 from chemwidgets.widgets.kit.transfer import send_file
-from chemwidgets.widgets.kit.views import static_text
+from chemwidgets.widgets.kit.views import View, static_text
 
 
 class Page(anywidget.AnyWidget):
@@ -24,14 +24,18 @@ class Page(anywidget.AnyWidget):
     def __init__(self, activity: Activity, views: Callable[[], Iterable[Any]]) -> None:
         super().__init__(_dom_classes=("cw-page",))
         self._activity, self._views = activity, views
-        self.on_msg(lambda _, message, __: activity.attempt(lambda: self._download_figure(*message["figure"].split())))
+        self.on_msg(lambda _, message, __: activity.attempt(lambda: self._ask_for(*message["figure"].split())))
 
     def download(self, make: Callable[[Progress], File]) -> None:
         self._activity.download(make, partial(send_file, self))
 
-    def _download_figure(self, model_id: str, position: str, kind: str) -> None:
-        figures = [figure for view in self._views() if view.model_id == model_id for figure in view.figures()]
-        for figure in figures[int(position) :][:1]:
+    def _ask_for(self, model_id: str, position: str, kind: str) -> None:
+        for view in self._views():
+            if view.model_id == model_id:
+                self._activity.when_ready(partial(self._download_figure, view, int(position), kind))
+
+    def _download_figure(self, view: View[Any], position: int, kind: str) -> None:
+        for figure in view.figures()[position:][:1]:
             require_choice(kind, figure.formats, "format")
             self.download(partial(_figure_file, figure, kind))
 

@@ -9,8 +9,8 @@ import ipywidgets
 from chemwidgets.common.errors import require_choice
 from chemwidgets.widgets.kit.fields import Field, Select
 from chemwidgets.widgets.kit.reactive import Computed, Outcome
+from chemwidgets.widgets.kit.shell.status import log_fault
 from chemwidgets.widgets.kit.state import State
-from chemwidgets.widgets.kit.status import log_fault
 
 S = TypeVar("S", bound=State)
 
@@ -71,9 +71,6 @@ class Tabs(Generic[S]):
         self._has_stages = any(panel.stage for panel in panels)
         self._last_of_stage: dict[str, str] = {}
         self.open(first or panels[0].title)
-
-    def __contains__(self, title: object) -> bool:
-        return title in self._tabs
 
     @property
     def offered(self) -> list[str]:

@@ -11,8 +11,8 @@ from chemwidgets.common.plotting import Figure, Plot, PlotGrid
 from chemwidgets.common.plotting.layers import Axis
 from chemwidgets.common.plotting.maps import Map, scheme_colours
 from chemwidgets.common.plotting.scales import Limits, choose_ticks, ticks_within
-from chemwidgets.widgets.kit.marks import Marks, assign, css_colour
-from chemwidgets.widgets.kit.scene import Scene
+from chemwidgets.widgets.kit.charts.marks import Marks, assign, css_colour
+from chemwidgets.widgets.kit.charts.scene import Scene
 from chemwidgets.widgets.kit.views import View, download_buttons
 
 _CHARACTER_WIDTH = 6.6  # px

@@ -1,0 +1,1 @@
+"""From a `Plot` to bqplot."""

@@ -1,0 +1,1 @@
+"""The parts of `App` that stand around its panels."""
