@@ -1,6 +1,8 @@
 """An oracle that runs RASPA 2."""
 
+import atexit
 import os
+import secrets
 import shutil
 import subprocess
 import tempfile
@@ -37,6 +39,8 @@ class RaspaOracle:
         self.template.files(Point(1.0, 1.0, None), self.species)  # a template that does not suit is refused now
         self.program = os.fspath(program)
         self._find_program()
+        self._scratch_prefix = f"raspa-{secrets.token_hex(4)}-"
+        atexit.register(_remove_scratch, self._scratch_prefix)
 
     def _find_program(self) -> Path:
         found = shutil.which(self.program)
@@ -48,7 +52,7 @@ class RaspaOracle:
 
     def __call__(self, point: Point) -> dict[str, Any]:
         program = self._find_program()  # again, as a worker may be another machine
-        with tempfile.TemporaryDirectory(prefix="raspa-") as folder:
+        with tempfile.TemporaryDirectory(prefix=self._scratch_prefix) as folder:
             for name, content in self.template.files(point, self.species).items():
                 Path(folder, name).write_bytes(content)
             code, printed = _run(program, folder, self.time_limit)
@@ -63,6 +67,12 @@ class RaspaOracle:
             for kind, each in values.items()
             for name, value in zip(self.species, each, strict=True)
         }
+
+
+def _remove_scratch(prefix: str) -> None:
+    """An interrupt kills the workers, which leaves their folders."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _run(program: Path, folder: str, time_limit: float) -> tuple[int, str]:
