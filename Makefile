@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test test-slow lint bench
 
 run: .venv/.run
 	$(BIN)/chemwidgets serve
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-slow: .venv/.dev
+	$(BIN)/pytest -m slow tests/slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
