@@ -47,6 +47,20 @@ _ESCAPED_FORMULAS = ("'=", "'+", "'-", "'@")
 _mark_in_doubt: ContextVar[str | None] = ContextVar("mark_in_doubt", default=None)
 
 
+BOUND = re.compile(r"\s*([<>]=?|[≤≥＜＞])\s*([-+−]?[.,]?\d.*)")
+_keeps_bounds: ContextVar[bool] = ContextVar("keeps_bounds", default=False)
+
+
+@contextmanager
+def bounds_as_text() -> Iterator[None]:
+    """Within the block, a column with the likes of '>3' stays text, for a tool that has a use for bounds."""
+    token = _keeps_bounds.set(True)
+    try:
+        yield
+    finally:
+        _keeps_bounds.reset(token)
+
+
 class Number(NamedTuple):
     """A cell as a number under each decimal mark; the two differ only in the likes of '1,500'."""
 
@@ -196,7 +210,7 @@ def read_column(
     words = ~numeric
     words[words] = [not is_gap(cell) for cell in distinct[words]]
     counts = np.bincount(codes)
-    if _is_text(distinct, counts, numeric, words):
+    if _is_text(distinct, counts, numeric, words) or (_keeps_bounds.get() and any(map(BOUND.match, distinct[words]))):
         return _text_column(distinct, codes)
 
     strays = {int(row): distinct[codes[row]].strip() for row in np.flatnonzero(words[codes])}
