@@ -1,0 +1,99 @@
+"""Simulated searches, on which the priors of `doe.suggest` were chosen. No real table plays any part in them.
+
+Each gives a complete table whose last column is the response, and descriptors for the levels that have some.
+"""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+
+def _standard(values):
+    return (values - values.mean()) / (values.std() or 1)
+
+
+def _grid(sizes):
+    return np.indices(sizes).reshape(len(sizes), -1).T
+
+
+def _trend(x, rng):
+    """Over 0 to 1: a steady rise, a rise that levels off, a hump or a wave."""
+    x = x if rng.random() < 0.5 else 1 - x
+    shapes = x, 1 - np.exp(-3 * x), -((x - rng.uniform(0.25, 0.8)) ** 2), np.sin(rng.uniform(4, 8) * x + rng.normal())
+    return _standard(shapes[rng.choice(4, p=[0.35, 0.2, 0.3, 0.15])])
+
+
+def _effects(draw, weights, rng, interplay):
+    """Main effects, with products of two and of three factors that are larger where the main effects are."""
+    total = _standard(sum(weight * draw(at) for at, weight in enumerate(weights)))
+    for order, size in (2, interplay), (3, interplay / 2):
+        groups = combinations(range(len(weights)), order)
+        products = (rng.normal() * np.prod([weights[at] ** 0.7 * draw(at) for at in group], axis=0) for group in groups)
+        total = total + size * _standard(sum(products))
+    return _standard(total)
+
+
+def reaction(rng):
+    """Reagents and a few settings. Yield is conversion times selectivity, and some reagents do not work at all."""
+    while True:
+        levels = [rng.integers(8, 20), *rng.integers(3, 9, rng.integers(1, 5))]
+        sizes = [*levels, *rng.integers(3, 5, rng.integers(0, 3))]
+        if 700 < np.prod(sizes) < 4500 and len(sizes) > 2:
+            break
+    codes = _grid(sizes)
+    features = [rng.normal(size=(count, 5)) * [1.5, 1.2, 1, 0.7, 0.5] for count in levels]
+    telling = rng.choice([0, 0.3, 0.6, 0.8], len(levels))  # the share of a reagent's effect that its descriptors give
+
+    def draw(at):
+        if at >= len(levels):
+            return _trend(codes[:, at] / (sizes[at] - 1), rng)
+        smooth = _standard(np.sin(features[at] @ rng.normal(size=5) / 2.5 + rng.uniform(0, 6)))
+        own = _standard(rng.normal(size=sizes[at]))
+        return _standard(np.sqrt(telling[at]) * smooth + np.sqrt(1 - telling[at]) * own)[codes[:, at]]
+
+    weights = rng.lognormal(0, 0.55, len(sizes)) * np.where(np.arange(len(sizes)) < len(levels), 1, 0.6)
+    weights[0] *= 1.5
+    interplay = rng.uniform(0.3, 0.8)
+    rate = rng.uniform(-2, 0.7) + rng.uniform(1.2, 2.4) * _effects(draw, weights, rng, interplay)
+    selectivity = expit(rng.uniform(0.8, 2.5) + _effects(draw, weights, rng, interplay))
+    works = (rng.random(sizes[0]) > rng.choice([0, 0.15, 0.3])) | (np.arange(sizes[0]) < 2)
+    true = 100 * -np.expm1(-np.exp(rate)) * selectivity * np.where(works[codes[:, 0]], 1, 0.02)
+    measured = true * rng.lognormal(0, rng.uniform(0.03, 0.1), len(true)) + rng.normal(-0.5, 1, len(true))
+    table = pd.DataFrame({f"x{at}": codes[:, at] for at in range(len(sizes))})
+    descriptors = {}
+    for at, known in enumerate(features):
+        table[f"x{at}"] = [f"level {code}" for code in codes[:, at]]
+        descriptors[f"x{at}"] = pd.DataFrame(known, [f"level {code}" for code in range(len(known))])
+    return table.assign(**{"yield": measured.clip(0, 100).round(1)}), descriptors
+
+
+def _surface(x, rng):
+    weights = rng.lognormal(0, 0.5, x.shape[1])
+    smooth = _effects(lambda at: _trend(x[:, at], rng), weights, rng, rng.uniform(0.3, 1))
+    peak = np.exp(-(((x - x[rng.integers(len(x))]) / rng.uniform(0.25, 0.6)) ** 2).sum(axis=1))
+    return _standard(smooth + rng.uniform(0, 1) * _standard(peak))
+
+
+def process(rng):
+    """A grid of settings, with a noisy response that may be skewed."""
+    while not 400 < np.prod(sizes := rng.integers(3, 11, rng.integers(3, 6))) < 2500:
+        pass
+    x = _grid(sizes) / (sizes - 1)
+    latent = _surface(x, rng) + rng.normal(0, rng.uniform(0.1, 0.45), len(x))
+    response = np.exp(rng.uniform(0.1, 0.6) * latent) if rng.random() < 0.5 else np.logaddexp(0, 2 * latent + 2)
+    return pd.DataFrame(x).add_prefix("x").assign(strength=response), {}
+
+
+def blend(rng):
+    """A few hundred mixtures, many of which lack some components, with a response that spans a decade or more."""
+    count, parts = rng.integers(150, 500), rng.integers(3, 7)
+    shares = rng.dirichlet(np.ones(parts), count) * (rng.random((count, parts)) < rng.uniform(0.5, 1))
+    shares = shares[shares.sum(axis=1) > 0]
+    shares = np.unique((shares / shares.sum(axis=1, keepdims=True)).round(2), axis=0)
+    latent = _surface(shares, rng) + rng.normal(0, rng.uniform(0.1, 0.35), len(shares))
+    return pd.DataFrame(shares).add_prefix("x").assign(strength=np.exp(rng.uniform(0.3, 1.1) * latent)), {}
+
+
+FAMILIES = {"reaction": reaction, "process": process, "blend": blend}

@@ -1,0 +1,1 @@
+"""The next best experiment: Bayesian optimisation over candidates or factors."""

@@ -1,0 +1,1 @@
+"""What is searched: the factors, the candidates and the results, read from what the user gave."""

@@ -1,0 +1,81 @@
+"""A factor as the search sees it: how alike any two of its settings are."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from chemwidgets.common.arrays import Floats
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.tables import label, split_unit
+
+_LONGEST_LEVEL = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Dimension:
+    """A setting is a number in `unit`, or the position of one of the `levels`. A point has one for each dimension.
+
+    `features` has a row for each level, scaled so that two levels are on average a distance of 1 apart, and NaN for
+    a level of which nothing is known. `smiles` has the structure of each level that has one.
+    """
+
+    name: str
+    unit: str = ""
+    low: float = 0.0
+    high: float = 1.0
+    levels: tuple[str, ...] = ()
+    features: Floats | None = None
+    smiles: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return label(self.name, self.unit)
+
+    @property
+    def short_name(self) -> str:
+        return split_unit(self.name)[0] or self.name
+
+    @cached_property
+    def short_levels(self) -> tuple[str, ...]:
+        """Names that fit an axis. Long ones, as SMILES are, are numbered and cut short."""
+        if max(map(len, self.levels), default=0) <= _LONGEST_LEVEL:
+            return self.levels
+        cut = (name if len(name) <= 12 else f"{name[:11]}…" for name in self.levels)
+        return tuple(f"{number}: {name}" for number, name in enumerate(cut, start=1))
+
+    def natural(self, settings: Any) -> Any:
+        """Numbers as they are, and levels by name."""
+        return np.array(self.levels, dtype=object)[np.asarray(settings, dtype=int)] if self.levels else settings
+
+    def at(self, setting: float) -> str:
+        """Such as 'temp = 65 °C'."""
+        value = self.short_levels[int(setting)] if self.levels else f"{figures(setting, 4)} {self.unit}".strip()
+        return f"{self.short_name} = {value}"
+
+    def separation(self, first: Floats, second: Floats) -> Floats:
+        """What `correlation` needs of each pair: a distance as a share of the range, or a likeness of levels."""
+        if not self.levels:
+            return np.abs(first[:, None] - second) / (self.high - self.low or 1.0)
+        same = first[:, None] == second
+        if self.features is None:
+            return same.astype(float)
+        ours, theirs = self.features[first.astype(int)], self.features[second.astype(int)]
+        squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
+        return np.where(same, 1.0, np.nan_to_num(np.exp(-np.maximum(squares, 1e-6))))
+
+    def correlation(self, separation: Floats, shape: Any) -> Floats:
+        """`shape` is the logarithm of a Matérn 5/2 length, or the log odds that likeness of levels is to be trusted."""
+        if self.levels:
+            return np.where(separation == 1, 1.0, expit(shape) * separation)
+        reach = separation * (np.sqrt(5) * np.exp(-shape))
+        return np.asarray((1 + reach * (1 + reach / 3)) * np.exp(-reach))
+
+    def slope(self, separation: Floats, shape: float) -> Floats:
+        """The derivative of `correlation` by `shape`."""
+        if self.levels:
+            return np.where(separation == 1, 0.0, expit(shape) * expit(-shape) * separation)
+        reach = separation * (np.sqrt(5) * np.exp(-shape))
+        return np.asarray(reach**2 * (1 + reach) / 3 * np.exp(-reach))

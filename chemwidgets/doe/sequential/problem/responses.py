@@ -1,0 +1,189 @@
+"""A response: what is wanted of it, what its cells say, and the scale on which it is modelled."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.acquisition import Aim, merit
+from chemwidgets.common.arrays import Floats, Mask
+from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.reading import RowNames
+from chemwidgets.common.tables import annotate, as_table, label, read_quantity, split_unit, typed, units_of
+from chemwidgets.common.tables.cells import is_gap, is_number
+from chemwidgets.doe.columns.roles import guess_bounds
+from chemwidgets.doe.optimum.goals import Goal
+
+Bounds = tuple[float | None, float | None]
+Meaning = Literal["failed", "zero", "pending"]
+
+_WORDS: dict[Meaning, str] = {
+    "failed": r"fail(?:ed|ure)?(?: run)?|n\.? ?r\.?|no (?:reaction|rxn|product|conversion)|decomp(?:\.|osed|osition)?",
+    "zero": r"traces?|not detected",
+    "pending": r"pending|running|in progress|planned|queued|to ?do|tb[acd]",
+}
+_ANSWERS = {"The run failed": "failed", "None was found": "zero", "No result yet": "pending"}
+_OVERSHOOT = 0.1  # of the span of the bounds: how far the error of an assay may take a result past them
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """`values` has one for each run, in `unit`, with NaN where there is none yet. A bound may be infinite."""
+
+    name: str
+    unit: str
+    goal: Goal
+    values: Floats
+    has_words: bool  # whether any cell says such as 'failed' or '<5'
+    low: float = -np.inf
+    high: float = np.inf
+
+    @property
+    def label(self) -> str:
+        return label(self.name, self.unit)
+
+    @property
+    def short_name(self) -> str:
+        return split_unit(self.name)[0] or self.name
+
+    @property
+    def aim(self) -> Aim:
+        return float(self.goal.target or 0) if self.goal.goal == "target" else self.goal.goal
+
+    @property
+    def wish(self) -> str:
+        """Such as 'the highest yield'."""
+        if isinstance(aim := self.aim, str):
+            return f"the {'highest' if aim == 'max' else 'lowest'} {self.short_name}"
+        return f"{self.short_name} at {self.quantity(aim)}"
+
+    @property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite([self.low, self.high]).any())
+
+    @property
+    def measured(self) -> Floats:
+        return self.values[~np.isnan(self.values)]
+
+    def quantity(self, value: float) -> str:
+        return f"{figures(value, 4)}{' ' * (self.unit not in ('', '%'))}{self.unit}"
+
+    def modelled(self, values: Any) -> Floats:
+        """Between two bounds the arcsine of the root, and beside one the root, which spread out what piles up there."""
+        values = np.clip(values, self.low, self.high)
+        match bool(np.isfinite(self.low)), bool(np.isfinite(self.high)):
+            case True, True:
+                return np.asarray(np.arcsin(np.sqrt((values - self.low) / (self.high - self.low))))
+            case True, False:
+                return np.asarray(np.sqrt(values - self.low))
+            case False, True:
+                return np.asarray(-np.sqrt(self.high - values))
+        return np.asarray(values)
+
+    def natural(self, modelled: Floats) -> Floats:
+        match bool(np.isfinite(self.low)), bool(np.isfinite(self.high)):
+            case True, True:
+                return np.asarray(self.low + (self.high - self.low) * np.sin(modelled.clip(0, np.pi / 2)) ** 2)
+            case True, False:
+                return self.low + np.maximum(modelled, 0) ** 2
+            case False, True:
+                return self.high - np.minimum(modelled, 0) ** 2
+        return modelled
+
+    @property
+    def usual_scale(self) -> float:
+        """How far results might differ on the modelled scale, until some do."""
+        if np.isfinite(self.high - self.low):
+            return np.pi / 8
+        return float(np.abs(self.modelled(self.measured)).max(initial=0)) or 1.0
+
+    def of_runs(self, kept: Any) -> "Response":
+        return replace(self, values=self.values[kept])
+
+
+def read_response(
+    table: pd.DataFrame, name: str, goal: Goal, bounds: Bounds | None, words: Mapping[str, Meaning], counted: Mask
+) -> tuple[Response, list[str]]:
+    """A column as a response, and notes on it. A failed run counts as the worst result. Only `counted` rows are read."""
+    values, failed, unit, notes = _read_cells(table, name, words, counted)
+    rows = RowNames.of(table)
+    if np.isinf(values).any():
+        raise InputError(f"{name!r} is infinite in {rows.listing(np.flatnonzero(np.isinf(values)))}. Correct it.")
+    low, high = _guessed_bounds(name, unit, values) if bounds is None else _checked(name, bounds)
+    response = Response(name, unit, goal, values, bool(notes or failed.any()), low, high)
+    slack = _OVERSHOOT * (high - low if np.isfinite(high - low) else np.abs(response.measured).max(initial=0))
+    if (beyond := np.flatnonzero((values < low - slack) | (values > high + slack))).size:
+        raise InputError(f"{name!r} lies far outside its bounds in {rows.listing(beyond)}. Correct it, or the bounds.")
+    if (beyond := np.flatnonzero((values < low) | (values > high))).size:
+        notes.append(f"{name!r} is just outside its bounds in {rows.listing(beyond)}, and is modelled at the bound.")
+    if not isinstance(aim := response.aim, str) and not low <= aim <= high:
+        raise InputError(f"The target for {name!r} lies outside its bounds, {figures(low)} to {figures(high)}.")
+    if failed.any():
+        known = [*response.measured, *([low] if aim == "max" and np.isfinite(low) else [])] or [min(max(0, low), high)]
+        values[failed] = worst = known[merit(known, aim).argmin()]
+        notes.append(f"Failed, and counted as {response.quantity(worst)}: {rows.listing(np.flatnonzero(failed))}.")
+    return response, notes
+
+
+def _read_cells(
+    table: pd.DataFrame, name: str, words: Mapping[str, Meaning], counted: Mask
+) -> tuple[Floats, Mask, str, list[str]]:
+    """Words are read as they were typed, since the reader of tables takes them for gaps."""
+    failed, unit, notes = np.zeros(len(table), dtype=bool), units_of(table).get(name, ""), []
+    column = table[name]
+    if column.dtype.kind in "iufb" and not column.isna().any():
+        return np.where(counted, column.to_numpy(float), np.nan), failed, unit, notes
+    cells = [(cell or "").strip() if counts else "" for cell, counts in zip(typed(table, name), counted, strict=True)]
+    if column.dtype.kind not in "iufb":
+        plain = pd.DataFrame({"value": [cell if is_number(cell) else None for cell in cells]}, dtype=object)
+        plain = as_table(annotate(plain, units={"value": unit}))
+        column, unit = plain["value"], unit or units_of(plain).get("value", "")
+    values = np.where(counted, column.to_numpy(float, na_value=np.nan), np.nan)
+    for row in np.flatnonzero(np.isnan(values)):
+        if is_gap(cell := cells[row]):
+            continue
+        if cell[0] in "<>≤≥~≈" and is_number(cell[1:]):
+            values[row] = read_quantity(cell[1:].strip(), unit)
+            notes.append(f"In {name!r}, {cell!r} counts as {figures(values[row], 4)}.")
+        elif (meaning := _meaning(cell, name, words)) == "zero":
+            values[row] = 0
+            notes.append(f"In {name!r}, {cell!r} counts as 0.")
+        else:
+            failed[row] = meaning == "failed"
+    return values, failed, unit, notes
+
+
+def _meaning(cell: str, name: str, words: Mapping[str, Meaning]) -> Meaning:
+    if cell in words:
+        require_choice(words[cell], get_args(Meaning), "meaning")
+        return words[cell]
+    for meaning, pattern in _WORDS.items():
+        if re.fullmatch(pattern, cell.casefold()):
+            return meaning
+    choices = {answer: {**words, cell: meaning} for answer, meaning in _ANSWERS.items()}
+    raise NeedsChoice(f"What does {cell[:40]!r} mean in the column {name!r}?", "words", choices)
+
+
+def _guessed_bounds(name: str, unit: str, values: Floats) -> tuple[float, float]:
+    """0 and 100 for a percentage, even if the error of an assay has taken some results past them."""
+    near = np.where(np.abs(values - 50) <= 50 + 100 * _OVERSHOOT, values.clip(0, 100), values)
+    alone = annotate(pd.DataFrame({name: near}), units={name: unit})
+    is_mostly_negative = (values < 0).sum() > (values > 0).sum()  # a change or an excess, which has no floor at 0
+    is_percentage = guess_bounds(alone, name, []) == (0, 100) and not is_mostly_negative
+    return (0.0, 100.0) if is_percentage else (-np.inf, np.inf)
+
+
+def _checked(name: str, bounds: Any) -> tuple[float, float]:
+    try:
+        low, high = (
+            default if end is None else float(end) for end, default in zip(bounds, (-np.inf, np.inf), strict=True)
+        )
+    except (TypeError, ValueError):
+        low = high = np.nan
+    if not low < high:
+        raise InputError(f"The bounds of {name!r} must be a lower number and a higher one, such as 0 and 100.")
+    return low, high

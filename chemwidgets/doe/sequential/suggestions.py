@@ -1,0 +1,319 @@
+"""A batch of suggested runs, with what the model behind it knows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, checked_confidence, require_choice
+from chemwidgets.common.files import FilePath, format_of, write_file
+from chemwidgets.common.plotting import Plots
+from chemwidgets.common.printing import Section
+from chemwidgets.common.results import Result
+from chemwidgets.common.tables import TableSource, annotate, as_table, to_csv, to_xlsx, units_of
+from chemwidgets.common.threads import one_thread
+from chemwidgets.doe.sequential import wording
+from chemwidgets.doe.sequential.gaussian_process import Process, degrees_of_freedom
+from chemwidgets.doe.sequential.objectives import Desirability, Objective
+from chemwidgets.doe.sequential.problem.columns import FIGURES, find_column
+from chemwidgets.doe.sequential.problem.pools import Listed
+from chemwidgets.doe.sequential.problem.search import Search
+from chemwidgets.doe.sequential.problem.sheets import extended
+from chemwidgets.doe.space.factors import Settings
+
+_TRUTHS, _MOST_DRAWN = 1000, 160
+_SENSITIVITY_POINTS = 256
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suggestion(Result):
+    """What `suggest` returns.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The runs to make, with `prediction`, `low`, `high` and `reason`. With several responses those three are the
+        first one's, and each other has its own, such as `cost prediction`. Before any result they are NaN.
+    verdict : str
+        The best so far, and whether more runs are likely to beat it.
+    chance, batch_chance : float
+        That some untried run, or one of this batch, is truly better than the best result by the `margin`.
+    importance : DataFrame
+        Which factors matter, and how far the results bear out the likeness of levels.
+    best, front : DataFrame
+        The best result's row, and the rows on the Pareto front.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> suggestion = doe.suggest(doe.example(), "yield", n=3)
+    >>> len(suggestion.table), len(suggestion.run_sheet())
+    (3, 21)
+    """
+
+    search: Search
+    processes: tuple[Process, ...]
+    objective: Objective
+    shortlist: Floats  # the untried points that were weighed, the likeliest first
+    positions: Integers  # of those in the pool
+    chosen: Integers  # the batch, as positions in the shortlist
+    vetoes: Sequence[Settings]
+    response: str | Sequence[str]
+    options: Mapping[str, Any]  # the keywords that it was made with
+
+    plot = Plots(
+        "chemwidgets.doe.sequential.plots",
+        progress="search_progress",
+        importance="factor_importance",
+        map="search_maps",
+        front="pareto_front",
+        structure="level_structure",
+    )
+    _describe = "chemwidgets.doe.sequential.report:describe"
+
+    @property
+    def points(self) -> Floats:
+        return self.shortlist[self.chosen]
+
+    @property
+    def settings(self) -> list[dict[str, float | str]]:
+        """Of each suggested run, by factor, as `veto` takes them."""
+        return [self.search.settings(point) for point in self.points]
+
+    @property
+    def candidate_rows(self) -> Integers:
+        """The positions of the suggested runs in the table of candidates, if there is one."""
+        pool = self.search.pool
+        return pool.rows[self.positions[self.chosen]] if isinstance(pool, Listed) else self.chosen[:0]
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """The `table` without its figures and reasons."""
+        pool, dimensions = self.search.pool, self.search.dimensions
+        if isinstance(pool, Listed):
+            hidden = {find_column(pool.table, response.name) for response in self.search.responses}
+            shown = [at for at, name in enumerate(pool.table.columns.tolist()) if name not in hidden]
+            return pool.table.iloc[self.candidate_rows, shown]
+        first = (
+            int(self.search.results.index.max()) + 1
+            if len(self.search.results) and self.search.results.index.dtype.kind in "iu"
+            else 0
+        )
+        columns = {each.name: each.natural(column) for each, column in zip(dimensions, self.points.T, strict=True)}
+        runs = pd.DataFrame(columns, index=pd.RangeIndex(first, first + len(self.chosen)))
+        return annotate(runs, units={each.name: each.unit for each in dimensions if each.unit})
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        figures = self._figures(self.points, self.options["confidence"])
+        return self._beside(self.runs, figures | {"reason": wording.reasons(self, figures)})
+
+    def limits(self, points: Floats, index: int, confidence: float) -> Floats:
+        """Rows of the prediction, and the low and high limits for one new result, of the response at this position."""
+        process, response = self.processes[index], self.search.responses[index]
+        if not len(process.values):
+            return np.full((3, len(points)), np.nan)
+        with one_thread():
+            mean, variance = process.predict(points)
+        reach = stdtrit(degrees_of_freedom(process), (1 + confidence) / 2) * np.sqrt(variance + process.noise)
+        return response.natural(mean + np.outer([0, -1, 1], reach))
+
+    def _headings(self, index: int) -> list[str]:
+        return [f"{self.search.responses[index].short_name} {name}" if index else name for name in FIGURES]
+
+    def _figures(self, points: Floats, confidence: float) -> dict[str, Any]:
+        limits = [self.limits(points, index, confidence) for index in range(len(self.processes))]
+        figures = {
+            name: row for at, own in enumerate(limits) for name, row in zip(self._headings(at), own, strict=True)
+        }
+        if isinstance(self.objective, Desirability) and self.search.has_signal:
+            figures["desirability"] = self.objective.worth(np.column_stack([own[0] for own in limits]))
+        return figures
+
+    def predicted(self, figures: Mapping[str, Any] | pd.DataFrame) -> Floats:
+        """The predictions among the figures of a table, with a column for each response."""
+        return np.column_stack([figures[self._headings(index)[0]] for index in range(len(self.processes))])
+
+    def _beside(self, table: pd.DataFrame, figures: Mapping[str, Any]) -> pd.DataFrame:
+        units = {
+            name: each.unit for at, each in enumerate(self.search.responses) if each.unit for name in self._headings(at)
+        }
+        own = table.drop(columns=clashes) if (clashes := [name for name in figures if name in table.columns]) else table
+        joined = pd.concat([own, pd.DataFrame(dict(figures), index=table.index)], axis=1)
+        joined.attrs = {**table.attrs, "units": units_of(own) | units, "notes": ()}
+        return joined
+
+    def prediction(self, new: TableSource | Settings, confidence: float = 0.95) -> pd.DataFrame:
+        """Predict the result of one run at each of some settings.
+
+        Parameters
+        ----------
+        new : DataFrame, path or mapping
+            A setting for every factor.
+        confidence : float
+            The share of results that the limits should hold.
+
+        Returns
+        -------
+        DataFrame
+            The same rows, with `prediction` (a median), `low` and `high` in the response's unit.
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> suggestion = doe.suggest(doe.example(), "yield")
+        >>> list(suggestion.prediction({"time": 40, "temp": 65, "catalyst": 3}))[-3:]
+        ['prediction', 'low', 'high']
+        """
+        if isinstance(new, Mapping | pd.Series):
+            new = pd.DataFrame({name: np.atleast_1d(value) for name, value in new.items()})
+        table = as_table(new, ())
+        points = self.search.encode(table)
+        is_whole = ~np.isnan(points).any(axis=1)
+        figures = pd.DataFrame(
+            self._figures(points[is_whole], checked_confidence(confidence)), np.flatnonzero(is_whole)
+        )
+        return self._beside(
+            table, {str(name): column.to_numpy() for name, column in figures.reindex(range(len(table))).items()}
+        )
+
+    def response_index(self, response: str | None) -> int:
+        names = [each.name for each in self.search.responses]
+        require_choice(response or names[0], names, "response")
+        if not len(self.processes[index := names.index(response or names[0])].values):
+            raise InputError(
+                f"There is no result for {names[index]!r} yet. Make the first batch, and enter its results."
+            )
+        return index
+
+    @property
+    def margin(self) -> float:
+        """The gain that counts as beating the best."""
+        return self.objective.usual_margin if self.options["margin"] is None else float(self.options["margin"])
+
+    @cached_property
+    def _wins(self) -> Mask:
+        """As [possible truth, point], with the batch first: whether the point beats the best by the margin."""
+        order = pd.unique(np.r_[self.chosen, np.arange(len(self.shortlist))])[: max(_MOST_DRAWN, len(self.chosen))]
+        rng = np.random.default_rng(self.options["seed"])
+        with one_thread():
+            truths = np.stack([each.at(self.shortlist[order]).draws(_TRUTHS, rng) for each in self.processes], axis=-1)
+        return self.objective.beats(self.objective.natural(truths), self.margin)
+
+    def _chance_among(self, count: int) -> float:
+        if not self.search.has_signal:
+            return np.nan
+        return float(self._wins[:, :count].any(axis=1).mean()) if count else 0.0
+
+    @property
+    def chance(self) -> float:
+        return self._chance_among(len(self.shortlist))
+
+    @property
+    def batch_chance(self) -> float:
+        return self._chance_among(len(self.chosen))
+
+    @cached_property
+    def best_run(self) -> int | None:
+        """Its position among the runs that count."""
+        measured = np.flatnonzero(self.search.is_measured)
+        if not all(len(process.values) for process in self.processes):
+            return None
+        is_whole = ~np.isnan(self.search.values[measured]).any(axis=1)
+        worth = self.objective.worth(self.objective.outcomes)
+        return int(measured[np.lexsort((-worth, ~is_whole))[0]])
+
+    @property
+    def best(self) -> pd.DataFrame:
+        return self.search.results.iloc[self.search.rows[[] if self.best_run is None else [self.best_run]]]
+
+    @property
+    def front(self) -> pd.DataFrame:
+        rows = self.search.rows[self.search.is_measured]
+        return self.search.results.iloc[rows[:0] if self.best_run is None else rows[self.objective.on_front]]
+
+    @property
+    def results_so_far(self) -> pd.DataFrame:
+        """The settings and responses of the runs that count, as they were read."""
+        search = self.search
+        columns = {d.label: d.natural(column) for d, column in zip(search.dimensions, search.points.T, strict=True)}
+        columns |= {response.label: response.values for response in search.responses}
+        return pd.DataFrame(columns, search.row_names.index(search.rows))
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        """For each response, the share of the variance of its predictions in which each factor has a part."""
+        dimensions, rng = self.search.dimensions, np.random.default_rng(0)
+        points = self.search.pool.sample(_SENSITIVITY_POINTS, rng)
+        varied = np.tile(points, (len(dimensions) + 1, 1, 1))
+        for index in range(len(dimensions)):
+            varied[index + 1, :, index] = np.roll(points[:, index], 1)
+        shares: dict[str, Any] = {}
+        for response, process in zip(self.search.responses, self.processes, strict=True):
+            with one_thread():
+                means = response.natural(process.screen(np.vstack(varied))[0]).reshape(len(varied), -1)
+            totals = ((means[1:] - means[0]) ** 2).mean(axis=1) / 2  # Jansen's estimator of Sobol's total effects
+            shares[response.name] = totals / totals.sum() if totals.sum() else np.full(len(totals), np.nan)
+        trust = [self.processes[0].trust(at) if d.features is not None else np.nan for at, d in enumerate(dimensions)]
+        index = pd.Index([dimension.name for dimension in dimensions], name="factor")
+        return pd.DataFrame(shares | ({"trust in likeness": trust} if np.isfinite(trust).any() else {}), index)
+
+    @cached_property
+    def verdict(self) -> str:
+        return wording.verdict(self)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return [*self.search.reading.notes, *wording.notes(self)]
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        return self.search.reading.frame()
+
+    @property
+    def caption(self) -> Caption:
+        return self.search.caption
+
+    def run_sheet(self) -> pd.DataFrame:
+        """The results so far, and below them this batch with empty cells for its results.
+
+        Returns
+        -------
+        DataFrame
+            Once it is filled in, it is the `results` of the next call.
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> doe.suggest(None, "yield", factors={"temp": (20, 80)}, n=2).run_sheet()["yield"].isna().tolist()
+        [True, True]
+        """
+        return extended(self.search, self.runs, with_factors=self.options["factors"] is not None)
+
+    def save(self, path: FilePath) -> None:
+        """Write the run sheet.
+
+        Parameters
+        ----------
+        path : path
+            Ending in .xlsx or .csv.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from chemwidgets import doe
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     doe.suggest(doe.example(), "yield").save(f"{folder}/next.xlsx")
+        """
+        write = to_xlsx if format_of(path, ("xlsx", "csv"), "run sheet") == "xlsx" else to_csv
+        write_file(path, write(self.run_sheet()))
+
+    def _sections(self) -> list[Section]:
+        heading = f"The next {len(self.chosen)} runs, for {self.objective.wish}"
+        return [heading, self.verdict, *self.search.reading.summary(), *self.notes, self.table]
