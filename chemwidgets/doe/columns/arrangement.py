@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -10,8 +11,10 @@ import numpy as np
 from scipy.special import fdtrc
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError
 from chemwidgets.common.reading import Column, Levels
 from chemwidgets.common.tables.cells import is_number
+from chemwidgets.doe.columns.mixtures import find_mixture
 from chemwidgets.doe.space.levels import read_levels
 
 MOST_LEVELS = 200
@@ -65,6 +68,12 @@ class RunColumn(Column):
         """Whether its values are 1, 2, 3... or 0, 1, 2..., with no unit."""
         counting = self.is_whole and self.count > 0 and np.ptp(self.values) == self.distinct - 1
         return bool(counting and self.values.min() in (0, 1) and not self.unit)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether its values count up in ones, with no unit: from 0 or 1, or as 101, 102... do, with few gaps."""
+        many = self.is_whole and self.distinct > 5 and np.ptp(self.values) < 1.25 * self.distinct
+        return self.is_numbered or bool(many and self.values.min() >= 0 and not self.unit)
 
     @property
     def holds_numbers(self) -> bool:
@@ -173,18 +182,26 @@ class Arrangement:
 
     @cached_property
     def blend(self) -> list[RunColumn]:
-        """Columns whose values repeat, and add up to 1 or 100 in each run."""
+        """Columns whose values repeat, and add up to the same in each run."""
         numeric = [column for column in self.candidates[:_MOST_COLUMNS] if column.is_numeric and column.repeats]
         if len(numeric) < 3:
             return []
-        amounts = np.column_stack([column.cells.to_numpy(dtype=float, na_value=np.nan) for column in numeric])
-        amounts = amounts[np.isfinite(amounts).all(axis=1)]
-        weights = np.linalg.lstsq(amounts, np.ones(len(amounts)))[0]
-        for total in (1, 100):
-            parts = np.flatnonzero(np.abs(weights * total - 1) < 0.1)
-            if len(parts) > 2 and np.allclose(amounts[:, parts].sum(axis=1), total, rtol=0.015):
-                return [numeric[at] for at in parts]
+        amounts = np.array([column.cells.to_numpy(dtype=float, na_value=np.nan) for column in numeric])
+        amounts = amounts[:, np.isfinite(amounts).all(axis=0)]
+        by_name = {column.name: values for column, values in zip(numeric, amounts, strict=True)}
+        with suppress(InputError):
+            names = find_mixture(by_name, None, str)[0] if amounts.size else []
+            return [column for column in numeric if column.name in names]
         return []
+
+    def holds_constant(self, column: RunColumn, settings: Sequence[RunColumn]) -> bool:
+        """Whether its groups are as whole plots are: some setting is constant in each, and several share its value."""
+        others = [other for other in settings if other is not column and other.distinct > 1]
+        held = [other for other in others if column.determines(other)]
+        if not any(other.distinct < column.distinct for other in held):
+            return False
+        combinations_run = len(np.unique(np.array([other.codes for other in others]), axis=1).T)
+        return len(held) < len(others) or combinations_run < column.distinct  # else it only names each combination
 
     def stands_among_results(self, column: RunColumn) -> bool:
         """Whether it comes after a response that itself comes after the settings."""
@@ -192,8 +209,8 @@ class Arrangement:
         first = min(place(other.name) for other in self.candidates)
         return any(first < place(response.name) < place(column.name) for response in self.responses)
 
-    def moves_response(self, column: RunColumn) -> bool:
-        return self._p_effect(column) < 0.05
+    def moves_response(self, column: RunColumn, *, clearly: bool = False) -> bool:
+        return self._p_effect(column) < (_CLEARLY if clearly else 0.05)
 
     def _p_effect(self, column: RunColumn) -> float:
         """The p-value of its clearest effect on a response, beyond the other columns that could be settings."""

@@ -10,12 +10,24 @@ import numpy as np
 from chemwidgets.common.reading import NOT_USED, Vocabulary
 from chemwidgets.common.reading import Clue as AnyClue
 from chemwidgets.doe.columns.arrangement import Arrangement, RunColumn
+from chemwidgets.doe.columns.outcomes import is_pass_fail, is_tally
 
-Role = Literal["factor", "qualitative factor", "response", "block", "run order", "label", "not used"]
+Role = Literal[
+    "factor",
+    "qualitative factor",
+    "response",
+    "block",
+    "whole plot",
+    "covariate",
+    "trials",
+    "run order",
+    "label",
+    "not used",
+]
 ROLES: tuple[Role, ...] = get_args(Role)
 FACTOR_ROLES: tuple[Role, ...] = ("factor", "qualitative factor")
-DESIGN_ROLES: tuple[Role, ...] = (*FACTOR_ROLES, "block")
-SINGLE_ROLES = {"block": "roles", "run order": "roles"}
+DESIGN_ROLES: tuple[Role, ...] = (*FACTOR_ROLES, "block", "whole plot", "covariate")
+SINGLE_ROLES = {"whole plot": "roles", "trials": "roles", "run order": "roles"}
 
 MEASURED = r"\b(?:yield|conversion|selectivity|purity|ee|recovery|response|result|efficiency|impurity|profit|y\d?)\b"
 _DIALLED = r"\b(?:temp|temperature|time|pressure|conc|concentration|ph|speed|loading|eq|equiv|flow|dose|ratio|x\d+)\b"
@@ -24,8 +36,13 @@ _LABEL = r"^(?:run|exp|expt|experiment|trial|sample|entry|test|index|label|std|s
 _BLOCK = r"^(?:blocks?|blk|day)(?: (?:#|no|nr|id|number))?$"
 _GROUP = (
     r"(?:\b(?:block|week|session|shift|batch|lot|operator|analyst|subject|machine|reactor|instrument|plate|plot|site"
-    r"|lab|group|supplier|vendor)|run)(?: (?:#|no|nr|id|number))?$"
+    r"|lab|group|supplier|vendor|rat|mouse|animal|litter|cage|patient|person|panell?ist|judge|field|tray|row|column)"
+    r"|run)(?: (?:#|no|nr|id|number))?$"
 )
+_TRIALS = (
+    r"^(?:n|total|out of|size|sample size|(?:(?:n|no|number|total)(?: of)? )?(?:trials|tested|attempts|inspected))$"
+)
+_VERDICT = r"\b(?:pass|passed|fail|failed|success|outcome|ok|works|worked)\b"
 _REPEAT = r"^(?:reps?|replicates?|replication|repeat|repetition)(?: (?:#|no|nr|id|number))?$|\bdate\b"
 _ASIDE = (
     r"\b(?:std|stdev|sd|sem|rsd|errors?|uncertainty|deviation|variance|notes?|comments?|remarks?|date|replicates?"
@@ -35,6 +52,8 @@ _ASIDE = (
 # The grounds on which a role is only provisional, and is asked about.
 TWO_SPELLINGS = "it has one number typed in two ways, which may be two names"
 GROUPS = "its values may only number groups of runs, such as days or batches"
+PLOTS = "a factor is constant within each of its groups, as in the whole plots of a split-plot"
+TRIALS = "it is never below the response, which may count successes out of it"
 UNPLANNED = "the run sheet did not plan it, but it seems to move the response"
 _ODD_NAME = "its values could be settings, but it is not named as one"
 _ODD_VALUES = "it is named as a setting, but its values do not repeat as settings do"
@@ -42,7 +61,19 @@ _IRREGULAR = "its values repeat, but it is not laid out like the factors"
 _ACTS = "its values do not repeat, but it behaves more like a setting than a result"
 _FOLLOWS = "it follows from the other columns or stands among the results, as a measurement would"
 FEW_REPEATS = "only some of its values repeat, so they may be levels or labels"
-DOUBTS = (TWO_SPELLINGS, GROUPS, UNPLANNED, FEW_REPEATS, _ODD_NAME, _ODD_VALUES, _IRREGULAR, _ACTS, _FOLLOWS)
+DOUBTS = (
+    TWO_SPELLINGS,
+    GROUPS,
+    PLOTS,
+    TRIALS,
+    UNPLANNED,
+    FEW_REPEATS,
+    _ODD_NAME,
+    _ODD_VALUES,
+    _IRREGULAR,
+    _ACTS,
+    _FOLLOWS,
+)
 
 Test = Callable[[RunColumn], object]
 
@@ -91,12 +122,16 @@ def _likely_results(columns: list[RunColumn]) -> list[RunColumn]:
     crossed = Arrangement(columns, []).crossed
     numeric = [c for c in columns if c.is_numeric and c not in crossed and (_named(c, MEASURED) or not _is_odd(c))]
     varied = [c for c in numeric if not c.recurs]
+    two_valued = [c for c in columns if c.distinct == 2 and c not in crossed]
     return (
         [c for c in varied if _named(c, MEASURED)]
-        or [c for c in varied if not _named(c, _DIALLED)]
+        or [c for c in columns if is_pass_fail(c) or (is_tally(c) and c not in crossed)]
+        or [c for c in varied if not _named(c, _DIALLED, _TRIALS)]
+        or [c for c in two_valued if _named(c, MEASURED, _VERDICT)]
         or [c for c in numeric if _named(c, MEASURED)]
         or varied
         or [c for c in numeric[-1:] if all(c.distinct > other.distinct for other in numeric[:-1])]
+        or [c for c in columns[-1:] if c in two_valued]
     )
 
 
@@ -125,7 +160,7 @@ class Guesser:
         return Vocabulary(ROLES, [self._once(c) if c.role in SINGLE_ROLES else c for c in clues], SINGLE_ROLES)
 
     def _once(self, clue: Clue) -> Clue:
-        """Of several blocks or run orders the first has the role, and later clues deal with the others."""
+        """Of several that fit, the first has the role, and later clues deal with the others."""
         first = next(filter(clue.fits, self.columns), None)
         return replace(clue, holds=lambda column: column is first)
 
@@ -145,6 +180,8 @@ class Guesser:
         )
         yield Clue("qualitative factor", "its values are names, as typed", _GROUP, RunColumn.has_two_spellings)
         yield Clue("qualitative factor", TWO_SPELLINGS, holds=self._may_be_names)
+        yield Clue("trials", TRIALS, _TRIALS, self._bounds_response)
+        yield Clue("response", "its values are verdicts", holds=is_pass_fail)
         yield Clue(NOT_USED, "it is the same in every run", holds=lambda c: c.distinct < 2)
         yield Clue("run order", "it is named so, and numbers the runs", _ORDER, self._orders_runs)
         yield Clue(
@@ -155,6 +192,34 @@ class Guesser:
         yield Clue("response", "it has gaps, as a result may", holds=is_sparse_result)
         yield Clue("label", "it is named as an identifier", holds=lambda c: is_sparse(c) and is_label(c))
         yield Clue(NOT_USED, "many runs have no value for it", holds=is_sparse)
+
+    def overlooked(self, column: RunColumn) -> tuple[Role, str] | None:
+        """What a column that was not named may be, where leaving it out would change the finding, and why."""
+        if _named(column, _TRIALS) and self._bounds_response(column):
+            return "trials", TRIALS
+        if self._marks_plots(column):
+            return "whole plot", PLOTS
+        named = is_label(column) or _named(column, _GROUP, _BLOCK)
+        groups = column.recurs and column.distinct > 2 and (named or (column.is_serial and column.distinct > 4))
+        if groups and not (column.unit or _named(column, _DIALLED, MEASURED)):
+            runs = Arrangement([*self.runs.candidates, column], self.runs.responses)
+            if not runs.restates_design(column) and runs.moves_response(column, clearly=True):
+                return "block", GROUPS
+        return None
+
+    def _bounds_response(self, column: RunColumn) -> bool:
+        counts = [y for y in self.runs.responses if y.is_whole and y.count and y.values.min() >= 0]
+        if not (counts and column.is_whole and column.count and column.values.min() >= 1):
+            return False
+        return not (counts[0].cells > column.cells).any()
+
+    def _marks_plots(self, column: RunColumn) -> bool:
+        named = is_label(column) or _named(column, _GROUP, _BLOCK)
+        names = not column.is_numeric or column.is_serial or (named and column.is_whole)
+        if not (names and column.recurs and column.distinct > 2) or column.unit or _named(column, MEASURED):
+            return False
+        settings = [c for c in self.runs.recurring if not (_is_odd(c) or _named(c, _BLOCK, _REPEAT))]
+        return (named or not _named(column, _DIALLED)) and self.runs.holds_constant(column, settings)
 
     def _may_be_names(self, column: RunColumn) -> bool:
         return column.has_two_spellings() and (column in self.runs.crossed or not _is_odd(column))
@@ -168,10 +233,10 @@ class Guesser:
         def marks(column: RunColumn) -> bool:
             return column.recurs and (column.is_numbered or not column.is_numeric)
 
+        yield Clue("whole plot", PLOTS, holds=self._marks_plots)
         # Days that are numbered may be blocks, or the age of a sample.
         yield Clue("block", "it is named so", _BLOCK, lambda c: marks(c) and not (c.is_numeric and c.words == "day"))
         yield Clue("block", GROUPS, _BLOCK, lambda c: c.recurs)
-        yield Clue("qualitative factor", GROUPS, _BLOCK, lambda c: c.recurs)
         yield Clue(NOT_USED, GROUPS, _REPEAT, lambda c: marks(c) and runs.moves_response(c))
         yield Clue(NOT_USED, "it marks repeats, and does not move the response", _REPEAT, marks)
         yield Clue("qualitative factor", GROUPS, holds=self._numbers_groups)
@@ -185,11 +250,11 @@ class Guesser:
     def _numbers_groups(self, column: RunColumn) -> bool:
         if column.unit or not (column.is_numeric and column.recurs) or _named(column, _DIALLED):
             return False
-        if column.has_centre_points and not column.is_numbered:
+        if column.has_centre_points and not column.is_serial:
             return False
         if is_label(column) or _named(column, _GROUP):
             return column.distinct > 2 and not (is_label(column) and self.runs.restates_design(column))
-        return column.distinct > 3 and column.is_numbered and column in self.runs.crossed
+        return column.distinct > 3 and column.is_serial and not _named(column, MEASURED, _ASIDE)
 
     def _recurring(self) -> Iterator[Clue]:
         runs = self.runs

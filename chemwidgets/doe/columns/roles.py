@@ -1,7 +1,7 @@
 """What each column of a table of runs is for: as stated, as its run sheet planned, or else as the clues suggest."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
@@ -13,16 +13,22 @@ from chemwidgets.common.reading import NOT_USED, Reading, RowNames, Vocabulary, 
 from chemwidgets.common.tables import TableSource, as_table, units_of
 from chemwidgets.common.tables.annotations import words_of
 from chemwidgets.doe.columns import clues
-from chemwidgets.doe.columns.arrangement import RunColumn
+from chemwidgets.doe.columns.arrangement import Arrangement, RunColumn
 from chemwidgets.doe.columns.clues import DESIGN_ROLES, DOUBTS, MEASURED, ROLES, SINGLE_ROLES, Role
+from chemwidgets.doe.columns.limits import MAX_COLUMNS, check_size
 from chemwidgets.doe.space.run_sheets import sheet_plan
 
-_UNWANTED = r"\b(?:impurity|impurities|cost|waste|by ?products?|side products?|defects?|emissions?)\b"
+_UNWANTED = (
+    r"\b(?:impurity|impurities|cost|waste|by ?products?|side products?|defects?|emissions?|failures?|rejects?)\b"
+)
 _SHARE = r"\b(?:yield|conversion|purity|recovery)$"
 _ANSWERS: dict[Role, str] = {
     "factor": "A factor",
     "qualitative factor": "A qualitative factor",
     "block": "A block",
+    "whole plot": "The whole plots",
+    "covariate": "A covariate, measured but not set",
+    "trials": "The number of trials",
     "response": "A measured response",
     "label": "A label",
     "not used": "Leave it out",
@@ -34,14 +40,14 @@ class Roles:
     """The reading of a table, worked out when first needed. A column in doubt has its likeliest role.
 
     `given` are the user's `roles=`, and `known` has the role and the reason for columns that other keywords settle.
-    If `closed`, those name every factor, so nothing else is one and nothing is in doubt.
+    If `closed`, those name every factor, so nothing else is one, and only groups of runs and trials are in doubt.
     """
 
     table: pd.DataFrame
     given: Mapping[str, str] = field(default_factory=dict)
     known: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     closed: bool = False
-    with_blocks: bool = True
+    ruled_out: Collection[Role] = ()  # the roles that the user said no column has
 
     @cached_property
     def reading(self) -> Reading:
@@ -54,18 +60,18 @@ class Roles:
         }
         columns = {name: RunColumn(table, name, units.get(name, "")) for name in table.columns}
         free = [column for name, column in columns.items() if name not in stated and name not in planned]
-        runs = clues.arrange(columns, stated | planned) if free else None
+        runs = clues.arrange(columns, stated | planned) if free and len(columns) <= MAX_COLUMNS else None
         vocabulary = clues.Guesser(free, runs).vocabulary() if runs else Vocabulary(ROLES, [], SINGLE_ROLES)
         known = {name: (role, "the run sheet says so") for name, role in planned.items()} | dict(self.known)
         reading = read_columns(table, vocabulary, self.given, known=known, columns=columns)
         for name, entry in reading.entries.items():
             if name in stated or not (entry.role in DESIGN_ROLES or entry.why in DOUBTS):
                 continue
-            if entry.role == "block" and not self.with_blocks:
-                reading = reading.assign(name, NOT_USED, "you asked for no blocks", stated=True)
+            if entry.role in self.ruled_out or (entry.why == clues.GROUPS and "block" in self.ruled_out):
+                reading = reading.assign(name, NOT_USED, "you ruled out its use", stated=True)
             elif self.closed:
                 reading = reading.assign(name, NOT_USED, "it is not among the factors that you named", stated=True)
-            elif runs and plan and name not in planned and plan.has_every_factor(table):
+            elif runs and plan and name not in planned and plan.has_every_factor(table) and entry.why != clues.TRIALS:
                 matters = columns[name].count == len(table) and runs.moves_response(columns[name])
                 role = NOT_USED if entry.role in DESIGN_ROLES else entry.role
                 reading = reading.assign(name, role, clues.UNPLANNED if matters else "the run sheet did not plan it")
@@ -78,19 +84,46 @@ class Roles:
     @cached_property
     def doubt(self) -> NeedsChoice | None:
         """The question about the first column that can be read in two ways."""
-        for name, entry in self.reading.entries.items():
-            if entry.why in DOUBTS:
-                column = RunColumn(self.table, name)
-                possible = {
-                    "factor": column.holds_numbers,
-                    "qualitative factor": column.recurs or entry.why in (clues.TWO_SPELLINGS, clues.FEW_REPEATS),
-                    "block": entry.role == "block" or (column.recurs and not self.reading.columns("block")),
-                    "label": entry.role == "label",
-                    "response": column.is_numeric and entry.why not in (clues.GROUPS, clues.TWO_SPELLINGS),
-                }
-                answers = {words: {name: role} for role, words in _ANSWERS.items() if possible.get(role, True)}
-                return self.reading.ask(f"What is the column {name!r}? {entry.why.capitalize()}.", answers)
+        if self.closed:
+            return self._overlooked()
+        check_size(self.table)
+        doubts = ((name, entry) for name, entry in self.reading.entries.items() if entry.why in DOUBTS)
+        return next((self._question(name, entry.role, entry.why) for name, entry in doubts), None)
+
+    def _overlooked(self) -> NeedsChoice | None:
+        """Naming the factors does not say that the other columns are beside the point."""
+        stated = {**self.given, **{name: role for name, (role, _) in self.known.items()}}
+        names = [name for name in self.table.columns.tolist()[:MAX_COLUMNS] if name not in stated]
+        if not names or sheet_plan(self.table):
+            return None
+        units = units_of(self.table)
+        columns = {name: RunColumn(self.table, name, units.get(name, "")) for name in (*stated, *names)}
+        runs = Arrangement(
+            [columns[name] for name, role in stated.items() if role in DESIGN_ROLES],
+            [columns[name] for name, (role, _) in self.known.items() if role == "response"],
+        )
+        for name in names:
+            role, why = clues.Guesser([], runs).overlooked(columns[name]) or (NOT_USED, "")
+            if why and role not in self.ruled_out and not (role in SINGLE_ROLES and role in stated.values()):
+                return self._question(name, role, why)
         return None
+
+    def _question(self, name: str, likeliest: str, why: str) -> NeedsChoice:
+        column, grouping = RunColumn(self.table, name), why in (clues.GROUPS, clues.PLOTS)
+        possible = {
+            "factor": column.holds_numbers,
+            "qualitative factor": column.recurs or why in (clues.TWO_SPELLINGS, clues.FEW_REPEATS),
+            "block": column.recurs and why != clues.TRIALS,
+            "whole plot": why == clues.PLOTS,
+            "covariate": column.is_numeric and not (grouping or why in (clues.TWO_SPELLINGS, clues.TRIALS)),
+            "trials": why == clues.TRIALS,
+            "label": likeliest == "label",
+            "response": column.is_numeric and why not in (clues.PLOTS, clues.TWO_SPELLINGS, clues.TRIALS),
+        }
+        first = "block" if why == clues.GROUPS else likeliest if why in (clues.PLOTS, clues.TRIALS) else None
+        roles = sorted((role for role in _ANSWERS if possible.get(role, True)), key=lambda role: role != first)
+        choices = {_ANSWERS[role]: {**self.given, name: role} for role in roles}
+        return NeedsChoice(f"What is the column {name!r}? {why.capitalize()}.", "roles", choices)
 
     def settled(self) -> Reading:
         """The reading, unless there is a question to answer first."""
@@ -111,7 +144,8 @@ class Roles:
 
 def guess_roles(table: TableSource) -> dict[str, Role]:
     """A role for each column: a run sheet's own, or else the likeliest. Where that is in doubt, `fit` asks."""
-    return Roles(as_table(table)).by_column
+    check_size(table := as_table(table))
+    return Roles(table).by_column
 
 
 def likely_response(roles: Mapping[str, Role]) -> str | None:

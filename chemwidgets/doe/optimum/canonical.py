@@ -12,6 +12,7 @@ from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.verdicts import settling_advice
 from chemwidgets.doe.space.factors import Settings
 
 _RIDGE_RATIO = 0.05  # of the weakest curvature to the strongest
@@ -34,6 +35,8 @@ class _Quadratic:
 
 def _quadratic(model: Model, fixed: Settings | None) -> _Quadratic:
     space, fixed = model.space, {} if fixed is None else fixed
+    if model.basis.curvature_column is not None or any(len(term) > 1 for term in model.rival_terms):
+        raise InputError(f"These runs confound terms that the surface's shape depends on. {settling_advice(model)}")
     used = {index for term in model.basis.terms for index in term}
     moving = [index for index in space.of_kind("numeric") if index in used and space.names[index] not in fixed]
     if space.components or not moving or any(sum(index in moving for index in term) > 2 for term in model.basis.terms):

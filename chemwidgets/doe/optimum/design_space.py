@@ -39,17 +39,25 @@ def design_space(
         allowed &= ~model.outside(points, variance)
         predictions.append(model.transform.inverse(mean))
         met += (goal.specification[0] <= predictions[-1]) & (predictions[-1] <= goal.specification[1])
-        probability *= _chance(model, goal, mean, variance)
+        probability *= _chance(model, goal, points)
     maps = (overall_desirability(aims, predictions), met, probability)
     return DesignSpace(grid, *(grid.shape(np.where(allowed, values, np.nan)) for values in maps))
 
 
-def _chance(model: Model, goal: Goal, mean: Floats, variance: Floats) -> Floats:
-    """From the t distribution of a new run, which counts both the noise and the model's own uncertainty."""
+def _chance(model: Model, goal: Goal, points: Floats) -> Floats:
+    """From the t distribution of a new run, which counts both the noise and the model's own uncertainty.
+
+    Of terms that are confounded, the least favourable counts. For a chance or a count, it is the mean that must comply.
+    """
     limits = np.array(goal.specification)
-    scaled = model.transform.forward(limits)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scaled = model.transform.forward(limits)
     # A limit that the transform cannot take lies beyond every possible value.
     beyond = np.where(limits > model.study.observed.mean(), np.inf, -np.inf)
     low, high = np.where(np.isnan(scaled) | np.isinf(limits), beyond, scaled)
-    error = np.maximum(model.residual_sd * np.sqrt(variance + 1), 1e-100)
-    return np.asarray(stdtr(model.df_residual, (high - mean) / error) - stdtr(model.df_residual, (low - mean) / error))
+    chances = []
+    for rows in model.rival_rows(points):
+        error, df = model.spread(rows, 1 if model.study.family == "normal" else np.inf)
+        mean, error = rows @ model.estimates, np.maximum(error, 1e-100)
+        chances.append(stdtr(df, (high - mean) / error) - stdtr(df, (low - mean) / error))
+    return np.asarray(np.min(chances, axis=0))

@@ -4,10 +4,13 @@ import numpy as np
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.progress import Progress
 from chemwidgets.doe.optimum.goals import Aims, recoded
 from chemwidgets.doe.space.regions import Region
 
 _SAMPLES = 1500
+_LEVELS_POLISHED = 6
+_MOST_ROUNDS = 5
 _STEP = 1e-6
 _FLOOR = 0.01  # below this the log of a desirability goes on as a straight line, which leads out of a region of 0
 _CERTAINTY = 1e-4  # among equally good settings, prefer those that the model knows best
@@ -112,7 +115,9 @@ class Objective:
         return np.clip(point(result.x), region.low, region.high)
 
 
-def best_point(objective: Objective, region: Region, runs: Floats, rng: np.random.Generator) -> Floats:
+def best_point(
+    objective: Objective, region: Region, runs: Floats, rng: np.random.Generator, progress: Progress
+) -> Floats:
     """`runs` are the experiment's own points, which are always worth starting from."""
     points = region.sample(_SAMPLES, rng)
     # A quadratic's best is often on an edge or corner, where an even sample never falls.
@@ -120,12 +125,16 @@ def best_point(objective: Objective, region: Region, runs: Floats, rng: np.rando
     stretched[:, region.space.of_kind("qualitative")] = points[:, region.space.of_kind("qualitative")]
     points = np.vstack([points, stretched, np.clip(runs, region.low, region.high)])
     points = points[region.contains(points)]
-    scores = objective.score(points)
+    scores = np.concatenate([objective.score(part) for part in np.array_split(points, len(points) // _SAMPLES + 1)])
     if not np.isfinite(scores).any():
         raise InputError("The constraints and held factors leave nothing of the studied region. Loosen one.")
 
     def best_of(starts: list[Floats]) -> Floats:
-        found = np.array([objective.polish(start, region) for start in starts] * bool(region.free) + starts)
+        polished = []
+        for at, start in enumerate(starts if region.free else ()):
+            progress(at / len(starts), "Searching for the best settings")
+            polished.append(objective.polish(start, region))
+        found = np.array(polished + starts)
         return np.asarray(found[np.where(region.contains(found), objective.score(found), -np.inf).argmax()])
 
     starts: list[Floats] = []
@@ -133,6 +142,11 @@ def best_point(objective: Objective, region: Region, runs: Floats, rng: np.rando
         starts.append(points[scores.argmax()])
         scores[np.abs(points - starts[-1]).max(axis=1) < (0.3 if region.space.components else 0.9)] = -np.inf
     best = best_of(starts)
-    for index in region.space.of_kind("qualitative"):
-        best = best_of(list(region.space.sweep(best, index, np.arange(region.low[index], region.high[index] + 1))))
+    for _ in range(_MOST_ROUNDS):
+        before = best
+        for index in region.space.of_kind("qualitative"):
+            others = region.space.sweep(best, index, np.arange(region.low[index], region.high[index] + 1))
+            best = best_of([best, *others[np.argsort(-objective.score(others), kind="stable")[:_LEVELS_POLISHED]]])
+        if np.allclose(best, before, atol=1e-4):
+            break
     return best

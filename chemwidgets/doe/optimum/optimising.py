@@ -13,14 +13,15 @@ from chemwidgets.common.errors import InputError, checked_seed, listing, require
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
-from chemwidgets.common.tables import split_unit
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe.optimum.goals import Aims, Goal, Goals, Models, as_goal, overall_desirability, pair_goals, recoded
 from chemwidgets.doe.optimum.local_search import Objective, best_point
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.verdicts import USABLE_SCORE
+from chemwidgets.doe.regression.verdicts import settling_advice
 from chemwidgets.doe.space.constraints import parse_constraints
-from chemwidgets.doe.space.factors import AVERAGED, Settings
+from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.regions import Region, dialled
+from chemwidgets.doe.space.run_sheets import LOST_PLAN
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +59,11 @@ class Optimum(Printable):
         settings = (
             f"{name} {value if isinstance(value, str) else figures(value, 4)}" for name, value in self.settings.items()
         )
+        if unsettled := next((model for model in self.models if model.unsettled), None):
+            doubt = (
+                f"No optimum can be promised, since the runs confound terms that matter. {settling_advice(unsettled)}"
+            )
+            return f"{doubt} Provisional settings: {listing(settings, 30)}."
         return f"Best settings: {listing(settings, 30)}."
 
     def _sections(self) -> list[Section]:
@@ -74,15 +80,36 @@ def optimize(
     constraints: Sequence[str] = (),
     region: Literal["studied", "box"] = "studied",
     seed: int = 0,
+    progress: Progress = silent,
 ) -> Optimum:
     """Find the best settings inside the studied region.
 
-    goal: for one model "max", "min", or a value to hit (also as goal="target", target=...). For several, a `Goal`
+    Parameters
+    ----------
+    models : Model, or several in a list or by response
+    goal : str, float, Goal or mapping
+        For one model "max", "min", or a value to hit (also as goal="target", target=...). For several, a `Goal`
         by response; the geometric mean of their desirabilities is then maximised.
-    fixed: factors to hold, by name.
-    constraints: linear limits such as "time + 2*temp <= 200". A run sheet's own are kept too.
-    region: "studied" leaves out what `predict` marks as outside; "box" allows every corner of the factors' ranges.
+    target : float, optional
+        In the response's unit.
+    fixed : mapping, optional
+        Factors to hold, by name, in their own units.
+    constraints : list of str
+        Linear limits such as "time + 2*temp <= 200". A run sheet's own are kept too.
+    region : {"studied", "box"}
+        "studied" leaves out what `predict` marks as outside; "box" allows every corner of the factors' ranges.
+    seed : int
+        Of the sample that the search starts from.
+    progress : callable
+        Told how far the search is.
 
+    Returns
+    -------
+    Optimum
+        Where the runs confound terms that matter, it is provisional, and its limits hold whichever is real.
+
+    Examples
+    --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
     >>> doe.optimize(model, goal="max", fixed={"time": 30}).settings["time"].item()
@@ -103,13 +130,15 @@ def optimize(
     constraints = (constraints,) if isinstance(constraints, str) else tuple(constraints)
     allowed = search_region(aims, fixed, constraints)
     objective = Objective(aims, lone=lone, cautious=region == "studied")
-    point = best_point(objective, allowed, first.study.points, np.random.default_rng(checked_seed(seed)))
+    point = best_point(objective, allowed, first.study.points, np.random.default_rng(checked_seed(seed)), progress)
 
     used = {index for model, _ in aims for term in model.basis.terms for index in term}
     idle = [index for index in allowed.free if index not in used]
     centred = np.where(np.isin(np.arange(len(point)), idle), (allowed.low + allowed.high) / 2, point)
     point = centred if allowed.contains(centred[None])[0] else point
     ends = np.isclose(point, allowed.low, atol=1e-6) | np.isclose(point, allowed.high, atol=1e-6)
+    shares = point[first.space.components]
+    ends[first.space.components] &= (shares > 1e-6) & (shares < 1 - 1e-6)  # nothing lies beyond none or all
     at_edge = tuple(first.space.names[index] for index in allowed.free if ends[index])
     results = [model.predict_points(recoded(point[None], first, model)) for model, _ in aims]
     means: list[Floats] = [result["prediction"].astype(float) for result in results]
@@ -127,6 +156,8 @@ def optimize(
         notes.append(f"At the edge of the studied range: {listing(at_edge)}. Better settings may lie beyond.")
     if idle:
         notes.append(f"Not in the model, so free to choose: {listing(first.space.names[index] for index in idle)}.")
+    notes += [LOST_PLAN] * first.study.lost_its_plan
+    constraints = tuple(dict.fromkeys([*(first.study.plan.constraints if first.study.plan else ()), *constraints]))
     exact, rounded = first.space.settings(point), first.space.settings(_rounded(point, allowed))
     return Optimum(pd.Series(exact), rounded, predictions, desirability, at_edge, tuple(notes), aims, constraints)
 
@@ -150,7 +181,7 @@ def search_region(aims: Aims, fixed: Settings | None, constraints: Sequence[str]
     space, plan = first.space, first.study.plan
     boxes = np.array([recoded(np.array(model.study.box), model, first) for model, _ in aims])
     low, high = boxes[:, 0].max(axis=0), boxes[:, 1].min(axis=0)
-    low[space.of_kind("block")] = high[space.of_kind("block")] = AVERAGED
+    low[space.nuisance] = high[space.nuisance] = space.averages
     for name, value in dict({} if fixed is None else fixed).items():
         index = space.index(name)
         coded = space.coded_value(index, value)
@@ -162,9 +193,13 @@ def search_region(aims: Aims, fixed: Settings | None, constraints: Sequence[str]
 
 
 def _doubts(model: Model, lone_goal: Goal | None, result: dict[str, float]) -> list[str]:
-    name, doubts = split_unit(model.response)[0], []
-    if not model.q2 > USABLE_SCORE:
-        doubts.append(f"The model of {name} predicts poorly (Q² {model.q2:.2f}), so improve it before trusting this.")
+    name, doubts = model.study.name, []
+    if not model.usable:
+        score = figures(model.expected_q2, 2)
+        doubts.append(f"The model of {name} predicts poorly (Q² {score}), so improve it before trusting this.")
+    if model.unsettled:
+        chains = "; ".join(f"{term} with {listing(rivals, 4)}" for term, rivals in list(model.unsettled.items())[:4])
+        doubts.append(f"Confounded for {name}: {chains}. The limits cover them all.")
     if result.get("impossible"):
         doubts.append(f"The predicted {name} is physically impossible. Try the logit transform.")
     if result["outside"]:
@@ -173,40 +208,3 @@ def _doubts(model: Model, lone_goal: Goal | None, result: dict[str, float]) -> l
     if target is not None and abs(result["prediction"] - target) > 1e-3 * np.ptp(model.study.observed):
         doubts.append(f"The target of {target:g} is out of reach; these settings come closest.")
     return doubts
-
-
-@dataclass(frozen=True, repr=False)
-class Confirmation(Printable):
-    """The mean of the verifying runs beside the 95% prediction interval for a mean of that many."""
-
-    response: str
-    observed: float
-    prediction: float
-    low: float
-    high: float
-
-    @property
-    def confirmed(self) -> bool:
-        return self.low <= self.observed <= self.high
-
-    def _sections(self) -> list[Section]:
-        interval = f"the prediction interval, {figures(self.low, 4)} to {figures(self.high, 4)}"
-        if self.confirmed:
-            return [f"Confirmed: {self.response} {figures(self.observed, 4)} is within {interval}."]
-        return [
-            f"Not confirmed: {self.response} {figures(self.observed, 4)} is outside {interval}. Add this run and refit."
-        ]
-
-
-def confirm(model: Model, settings: Settings | pd.Series, observed: float | Sequence[float]) -> Confirmation:
-    """Check one or more verifying runs, made at the same settings, against the model."""
-    values = np.array(observed, dtype=float, ndmin=1)
-    scaled = model.transform.forward(values)
-    if not (values.size and np.isfinite(scaled).all()):
-        raise InputError(f"Give the measured {model.response} as numbers that its transform can take.")
-    if not model.df_residual:
-        raise InputError("This model has no estimate of the noise, so nothing can be confirmed. Use fewer terms.")
-    mean, variance = model.mean_and_variance(model.space.encode(pd.DataFrame([dict(settings)])))
-    margin = model.t_value() * model.residual_sd * np.sqrt(variance[0] + 1 / len(values))
-    natural = model.transform.inverse(np.array([scaled.mean(), mean[0], mean[0] - margin, mean[0] + margin]))
-    return Confirmation(model.response, *natural.tolist())

@@ -12,12 +12,14 @@ from chemwidgets.common.tables import as_typed
 from chemwidgets.doe.planning import classical
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.optimal import optimal_points
+from chemwidgets.doe.planning.splitting import split_into_plots
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.factors import Factor, Space
 from chemwidgets.doe.space.regions import dialled, planned_region
 from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.doe.space.run_sheets import Plan
-from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
+from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms, term_names
+from chemwidgets.doe.space.whole_plots import WholePlots
 
 Augmentation = Literal["fold-over", "axial", "best next"]
 REASONS: dict[Augmentation, str] = {
@@ -49,8 +51,10 @@ def augment(
     if n_runs not in range(1, classical.MAX_RUNS + 1) or not 0 < distance <= 10:
         raise InputError(f"Add 1 to {classical.MAX_RUNS} runs, at an axial distance above 0 and at most 10.")
     study, rng = model.study, np.random.default_rng(checked_seed(seed))
-    space, made, earlier = study.space, study.points, study.table.reset_index(drop=True)
-    earlier = as_typed(earlier, study.roles.reading.columns("label", "block", "qualitative factor"))
+    kept = [*study.space.settable, *study.space.of_kind("block")[-1:]]  # no other block or covariate can be planned
+    space = replace(study.space, factors=tuple(study.space.factors[index] for index in kept), pooled=())
+    made, earlier = study.points[:, kept], study.table.reset_index(drop=True)
+    earlier = as_typed(earlier, study.roles.reading.columns("label", "block", "whole plot", "qualitative factor"))
     if how != "best next" and space.components:
         raise InputError(f"A mixture has no {how} points. Ask for the best next runs.")
     if new_block or (new_block is None and how != "best next"):
@@ -74,6 +78,11 @@ def augment(
         if blocked:
             new[:, -1] = block
 
+    new, plots = rng.permutation(new), None
+    if study.plots:
+        new, codes = split_into_plots(basis, new, study.plots.hard_to_change(study), None, rng)
+        plots = WholePlots(study.plots.name, np.r_[study.plots.codes, codes + len(study.plots)])
+
     roles = replace(study.roles, closed=False).by_column
     order = next((name for name, role in roles.items() if role == "run order"), "run order")
     if order not in earlier.columns:
@@ -82,12 +91,18 @@ def augment(
     factors = tuple(space.factors[index] for index in space.settable)
     measured = tuple(name for name in responses if name not in space.names)
     plan = Plan(factors, measured, constraints, space.total, order, space.names[-1] if blocked else None)
-    reason = REASONS[how]
+    others = {n: role for n, role in roles.items() if role in ("block", "covariate", "trials") and n != plan.block}
+    others = {n: role for n, role in others.items() if role == "trials" or n in study.space.names}
+    plan = replace(
+        plan, whole_plots=plots.name if plots else None, others=others, terms=tuple(term_names(basis.terms, space))
+    )
+    plan = replace(plan, choices=study.plan.choices) if study.plan else plan
+    reason = REASONS[how] + f" Fill in {listing(others)} for them too." * bool(others)
     if unset := [name for name, role in roles.items() if "factor" in role and name not in space.names]:
         reason += (
             f" Nothing is planned for {listing(unset)}, which the model lacks: set that yourself, or refit with it."
         )
-    return Design(how, reason, basis, region, np.vstack([made, rng.permutation(new)]), len(new), plan, earlier)
+    return Design(how, reason, basis, region, np.vstack([made, new]), len(new), plan, earlier, plots)
 
 
 def _with_new_block(space: Space, points: Floats, name: str) -> tuple[Space, Floats]:

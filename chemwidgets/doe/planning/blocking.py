@@ -5,17 +5,21 @@ from collections.abc import Iterator
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers
-from chemwidgets.doe.space.terms import Basis, resolve_terms
+from chemwidgets.common.progress import Progress, silent
+from chemwidgets.doe.space.terms import MAX_COEFFICIENTS, Basis, n_columns, resolve_terms
 
 _STARTS = 30
 _SIGN_TRIALS = 200
 _WEIGHTS = {1: 100.0, 2: 1.0}  # a main effect matters far more than an interaction
 
 
-def assign_blocks(basis: Basis, points: Floats, n_blocks: int, rng: np.random.Generator) -> Integers:
+def assign_blocks(
+    basis: Basis, points: Floats, n_blocks: int, rng: np.random.Generator, progress: Progress = silent
+) -> Integers:
     """A block for each run, in equal shares, by swapping pairs of runs from several random starts."""
     space = basis.space
-    guarded = Basis(space, tuple(dict.fromkeys([*basis.terms, *resolve_terms("interaction", space, ())])))
+    terms = tuple(dict.fromkeys([*basis.terms, *resolve_terms("interaction", space, ())]))
+    guarded = Basis(space, terms) if n_columns(terms, space) <= MAX_COEFFICIENTS else basis
     columns = guarded.matrix(points)
     columns = columns - columns.mean(axis=0)
     in_model = np.array([column in basis.columns for column in guarded.columns])
@@ -29,6 +33,7 @@ def assign_blocks(basis: Basis, points: Floats, n_blocks: int, rng: np.random.Ge
     by_signs = sorted(_by_signs(points, n_blocks, rng), key=lambda blocks: overlap[blocks[:, None] == blocks].sum())
     for blocks in by_signs[:1] + starts:
         while True:
+            progress(0.5, "Sharing the runs among blocks")
             pull = (overlap @ np.eye(n_blocks)[blocks])[:, blocks]  # of each run, to the block of each other run
             moved = pull - pull.diagonal()[:, None]
             change = np.where(blocks[:, None] == blocks, 0, moved + moved.T + distance)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from chemwidgets.common.errors import InputError
 from chemwidgets.doe.planning.designs import Design
-from chemwidgets.doe.planning.kinds import SPARE_RUNS, USUAL_CENTRE_POINTS, Request, build, too_few_runs
+from chemwidgets.doe.planning.kinds import USUAL_CENTRE_POINTS, Request, build, too_few_runs
 
 Aim = Literal["screen", "optimise"]
 
@@ -20,9 +20,10 @@ def recommend(request: Request, aim: Aim | None) -> Design:
     needed = request.coefficients(request.terms or "linear")
     if runs < needed - bool(request.centre_points):
         raise too_few_runs(needed)
-    quadratic = aim != "screen" and (aim == "optimise" or runs >= request.coefficients("saturated") + SPARE_RUNS)
+    quadratic = aim != "screen" and (aim == "optimise" or request.affords("saturated"))
     for kind, changes in _choices(request, quadratic):
         with suppress(InputError):
+            request.progress(0.0, "Choosing a design")
             found = build(replace(request, **changes), kind)
             if not found.decomposition.aliases and (found.df_residual or budget == needed):
                 spare = f" That leaves {budget - found.n_runs} runs to confirm the result." * (
@@ -31,7 +32,7 @@ def recommend(request: Request, aim: Aim | None) -> Design:
                 allows = "allows" if quadratic else "is spent on screening, not on" if aim else "is too small for"
                 lead = f"A budget of {budget} runs {allows} a full quadratic model." * (request.terms is None)
                 return replace(found, reason=f"{lead} {found.reason}{spare}".strip())
-    richest = "interaction" if runs >= request.coefficients("interaction") + SPARE_RUNS else "linear"
+    richest = "interaction" if request.affords("interaction") else "linear"
     terms = request.terms or ("saturated" if quadratic else richest)
     found = build(replace(request, terms=terms), "I-optimal" if quadratic else "D-optimal")
     return replace(found, reason=f"No classical design suits these factors and this budget. {found.reason}")

@@ -1,6 +1,6 @@
 """The textbook designs, as coded points without their centre points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import combinations, product
 from math import prod
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing
+from chemwidgets.doe.planning.fractions import generated, least_aberration
 from chemwidgets.doe.space.factors import Space
 from chemwidgets.doe.space.regions import planned_box
 
 MAX_RUNS = 1000
-_HIGHEST_RESOLUTION = 6
+_SEARCHED_BASIC = 6  # factors, so 64 runs
 
 
 def too_many_runs(count: int) -> InputError:
@@ -34,28 +35,36 @@ def _as_points(signs: Floats, space: Space) -> Floats:
 
 
 def _fraction(n_factors: int, resolution: int) -> Floats:
+    """The smallest of a resolution. Among very many runs the search can miss it, and pydoe's is taken."""
     import pydoe
 
-    too_few_to_split = resolution > n_factors
-    return np.asarray(
-        pydoe.ff2n(n_factors) if too_few_to_split else pydoe.fracfact_by_res(n_factors, resolution), float
+    for n_basic in range(n_factors.bit_length(), min(n_factors, _SEARCHED_BASIC) + 1):
+        signs, found = least_aberration(n_factors, 2**n_basic)
+        if found >= resolution:
+            return signs
+    signs = np.asarray(
+        pydoe.ff2n(n_factors) if resolution > n_factors else pydoe.fracfact_by_res(n_factors, resolution), float
     )
+    if len(signs) > MAX_RUNS:
+        raise too_many_runs(len(signs))
+    searched, found = least_aberration(n_factors, len(signs))
+    return searched if found >= resolution else signs
 
 
-def fractional_factorial(space: Space, resolution: int | None = None, most_runs: int | None = None) -> Floats:
-    """The smallest fraction of a resolution; without one, the highest resolution within `most_runs`, or IV."""
+def fractional_factorial(
+    space: Space, resolution: int | None = None, most_runs: int | None = None, generators: Sequence[str] = ()
+) -> Floats:
+    """That of the generators; or else the largest within `most_runs`, or the smallest of the resolution, or of IV."""
     count = len(space.factors)
     if resolution is not None and not 3 <= resolution <= 8:
         raise InputError(f"A resolution lies between 3 and 8, not at {resolution}.")
-    if resolution is not None or most_runs is None:
-        return _as_points(_fraction(count, resolution or 4), space)
-    signs = _fraction(count, 3)
-    for higher in range(4, _HIGHEST_RESOLUTION + 1):
-        if 1 + count * (count + 1) // 2 > most_runs and higher > 4:  # resolution V needs a run for each pair
-            break
-        if len(larger := _fraction(count, higher)) <= most_runs:
-            signs = larger
-    return _as_points(signs, space)
+    if generators:
+        return _as_points(generated(space.names, generators, MAX_RUNS), space)
+    if most_runs is not None and most_runs >= 2 ** count.bit_length():
+        signs, found = least_aberration(count, 2 ** min(most_runs.bit_length() - 1, count))
+        if found >= (resolution or 0):
+            return _as_points(signs, space)
+    return _as_points(_fraction(count, resolution or (4 if most_runs is None else 3)), space)
 
 
 def plackett_burman(space: Space, n_runs: int | None = None) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri, ncfdtr
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import FilePath, write_file
@@ -24,11 +24,13 @@ from chemwidgets.doe.regression.least_squares import Decomposition, decompose
 from chemwidgets.doe.space.factors import Settings, Space
 from chemwidgets.doe.space.regions import Region
 from chemwidgets.doe.space.run_points import Layout
-from chemwidgets.doe.space.run_sheets import PLAN_COLUMN, Plan
-from chemwidgets.doe.space.terms import Basis, Term, resolve_terms, term_names
+from chemwidgets.doe.space.run_sheets import PLAN_COLUMN, Plan, with_plan
+from chemwidgets.doe.space.terms import MAX_COEFFICIENTS, Basis, Term, n_columns, resolve_terms, term_names
+from chemwidgets.doe.space.whole_plots import WholePlots
 
 ROMAN = dict(enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"], start=1))
 _MOST_FACTORS_FOR_TRIPLES = 8
+_VARIANCE_RATIO = 1.0  # in planning a split-plot, whole plots are taken to vary as much as their runs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +48,7 @@ class Design(Printable):
     n_runs: int
     plan: Plan
     earlier: pd.DataFrame | None = None
+    plots: WholePlots | None = None
 
     plot = Plots("chemwidgets.doe.plots", "power", "variance")
 
@@ -76,11 +79,18 @@ class Design(Printable):
         columns = {self.plan.order: np.arange(1, self.n_runs + 1) + done}
         if self.plan.block:
             columns[self.plan.block] = self.space.natural(len(self.space.factors) - 1, points[:, -1])
+        if self.plots:
+            columns[self.plots.name] = self._plot_labels(self.plots.name, self.plots.codes[-self.n_runs :])
         table = pd.concat([pd.DataFrame(columns), settings], axis=1)
         return annotate(table, units={factor.name: factor.unit for factor in self.space.factors if factor.unit})
 
+    def _plot_labels(self, name: str, codes: Integers) -> Integers:
+        """Numbered on from the highest number that the earlier runs use."""
+        used = [] if self.earlier is None else pd.to_numeric(self.earlier[name], errors="coerce").dropna().tolist()
+        return np.asarray(codes - codes.min() + int(max(used, default=0)) + 1)
+
     def run_sheet(self) -> pd.DataFrame:
-        """Every run, with empty cells for the results and a cell by which the sheet is recognised."""
+        """Every run, with empty cells for the results and a column by which the sheet is recognised."""
         sheet, units = self.table.copy(), units_of(self.table)
         if self.earlier is not None:
             units = units_of(self.earlier) | units
@@ -89,8 +99,7 @@ class Design(Printable):
             if response not in sheet.columns:
                 name, unit = split_unit(response)
                 sheet[name], units[name] = np.nan, unit
-        sheet[PLAN_COLUMN] = [self.plan.to_cell(), *[None] * (len(sheet) - 1)]
-        return annotate(sheet, units=units)
+        return annotate(with_plan(sheet, self.plan), units=units)
 
     def save(self, path: FilePath) -> None:
         """Write the run sheet as .xlsx or .csv."""
@@ -101,6 +110,26 @@ class Design(Printable):
     @cached_property
     def decomposition(self) -> Decomposition:
         return decompose(self.basis, self.points)
+
+    @cached_property
+    def _whitened(self) -> Decomposition:
+        fit = self.decomposition
+        return fit.with_rows(self.plots.scaled(fit.matrix, _VARIANCE_RATIO, -0.5)) if self.plots else fit
+
+    @cached_property
+    def df_whole_plots(self) -> int:
+        """The degrees of freedom that a split-plot leaves for the error between its whole plots."""
+        return len(self.plots.spectrum(self.decomposition.q)[0]) if self.plots else 0
+
+    def _degrees(self, span: range) -> int:
+        """Of the error that some columns are tested by."""
+        if not self.plots:
+            return self.df_residual
+        columns = self.decomposition.matrix[:, span]
+        between = np.allclose(
+            self.plots.sums(columns)[self.plots.codes], columns * self.plots.sizes[self.plots.codes, None]
+        )
+        return self.df_whole_plots if between else self.df_residual - self.df_whole_plots
 
     @property
     def df_residual(self) -> int:
@@ -125,6 +154,7 @@ class Design(Printable):
         space = self.space
         curved = self.layout.curved
         terms = list(dict.fromkeys([*self.basis.terms, *resolve_terms("saturated", space, curved)]))
+        terms = terms if n_columns(terms, space) <= MAX_COEFFICIENTS else list(self.basis.terms)
         shown = len(terms)
         if len(space.settable) <= _MOST_FACTORS_FOR_TRIPLES and self.resolution:
             terms += [term for term in combinations(space.settable, 3) if term not in terms]
@@ -150,19 +180,20 @@ class Design(Printable):
         """Each term's chance of being found at the 5% level, if it moves the response by `effect`.
 
         That is from low to high for a factor or product, from the centre to an end for a square, and between two
-        levels for a qualitative factor. `noise` is the standard deviation of replicates.
+        levels for a qualitative factor. `noise` is the standard deviation of replicates. In a split-plot, whole
+        plots are taken to scatter by as much again.
         """
         if not (effect > 0 and noise > 0):
             raise InputError("The effect and the noise must both be above 0.")
-        fit, powers = self.decomposition, {}
+        fit, powers = self._whitened, {}
         for term, span in fit.basis.spans.items():
             if fit.basis.is_fixed(term):
                 continue
             precision = np.linalg.inv(fit.covariance[span.start : span.stop, span.start : span.stop])
             signal = min(shape @ precision @ shape for shape in self._unit_effects(term, len(span)))
-            critical = fdtri(len(span), self.df_residual, 0.95)
+            critical = fdtri(len(span), df := self._degrees(span), 0.95)
             centrality = min(signal * (effect / noise) ** 2, 1e5)
-            powers[fit.basis.name(term)] = 1 - ncfdtr(len(span), self.df_residual, centrality, critical)
+            powers[fit.basis.name(term)] = 1 - ncfdtr(len(span), df, centrality, critical)
         return pd.Series(powers, name="power", dtype=float).rename_axis("term")
 
     def _unit_effects(self, term: Term, width: int) -> Sequence[Floats]:
@@ -175,12 +206,12 @@ class Design(Printable):
 
     def prediction_variance(self, table: pd.DataFrame) -> Floats:
         """The variance of the fitted mean at each row of settings, as a multiple of the noise variance."""
-        return self.decomposition.variance_at(self.decomposition.basis.matrix(self.space.encode(table)))
+        return self._whitened.variance_at(self.decomposition.basis.matrix(self.space.encode(table)))
 
     def variance_map(self, x: str, y: str, settings: Settings | None = None) -> tuple[Plane, Floats]:
         """The same over two factors, as [row of y, column of x]; NaN where a constraint forbids."""
         grid = plane(self.layout, x, y, settings)
-        variance = self.decomposition.variance_at(self.decomposition.basis.matrix(grid.points))
+        variance = self._whitened.variance_at(self.decomposition.basis.matrix(grid.points))
         allowed = self.region.meets_constraints(grid.points)
         return grid, grid.shape(np.where(allowed, variance, np.nan))
 
@@ -188,6 +219,7 @@ class Design(Printable):
     def summary(self) -> str:
         resolution = f", resolution {ROMAN.get(self.resolution, self.resolution)}" if self.resolution else ""
         count = f"{self.n_runs} runs" if self.earlier is None else f"{self.n_runs} more runs"
+        count += f" in {len(set(self.plots.codes[-self.n_runs :]))} whole plots" if self.plots else ""
         return f"{self.kind[0].upper()}{self.kind[1:]}{resolution}: {count}."
 
     @property
@@ -198,6 +230,8 @@ class Design(Printable):
             notes.append(f"These runs cannot estimate {listing(self.decomposition.aliases)} beside the other terms.")
         if self.df_residual == 0:
             notes.append("No run is left over to estimate the noise. Add centre points or a replicate.")
+        elif self.plots and self.df_whole_plots < 2:
+            notes.append("Too few whole plots are left over to test what is hard to change. Add a replicate.")
         new = self.points[-self.n_runs :]
         for index in self.space.of_kind("numeric"):
             if np.abs(new[:, index]).max() > 1 + 1e-9:

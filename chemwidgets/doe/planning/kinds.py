@@ -7,17 +7,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers
-from chemwidgets.common.errors import InputError, checked_seed
+from chemwidgets.common.errors import InputError, checked_seed, listing
 from chemwidgets.common.progress import Progress
 from chemwidgets.doe.planning import classical
 from chemwidgets.doe.planning.blocking import assign_blocks
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.optimal import optimal_points
+from chemwidgets.doe.planning.splitting import split_into_plots
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.space.factors import Factor, Space
 from chemwidgets.doe.space.regions import Region, dialled, planned_region
 from chemwidgets.doe.space.run_sheets import Plan
-from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
+from chemwidgets.doe.space.terms import MAX_COEFFICIENTS, Basis, TermSpec, n_columns, resolve_terms
+from chemwidgets.doe.space.whole_plots import WholePlots
 
 SPARE_RUNS = 3  # beyond the coefficients, to estimate the noise
 USUAL_CENTRE_POINTS = 3
@@ -52,6 +54,9 @@ class Request:
     blocks: int
     seed: int
     progress: Progress
+    generators: tuple[str, ...] = ()
+    hard: tuple[int, ...] = ()  # the factors that are hard to change
+    whole_plots: int | None = None
 
     @property
     def space(self) -> Space:
@@ -65,7 +70,13 @@ class Request:
         return Basis(space, resolve_terms(terms, space, space.settable))
 
     def coefficients(self, terms: TermSpec) -> int:
-        return len(self.basis(terms).columns) + self.blocks - 1
+        space = self.space
+        return n_columns(resolve_terms(terms, space, space.settable), space) + (not space.components) + self.blocks - 1
+
+    def affords(self, terms: TermSpec, spare: int = SPARE_RUNS) -> bool:
+        """Whether the budget, or with none the limit on runs, can fit a model."""
+        runs = classical.MAX_RUNS // self.replicates if self.distinct_runs is None else self.distinct_runs
+        return self.coefficients(terms) + spare <= runs
 
     @property
     def distinct_runs(self) -> int | None:
@@ -87,16 +98,29 @@ def build(request: Request, kind: str) -> Design:
         if bool(space.components) != kind.startswith("simplex"):
             raise InputError("The simplex designs are for mixtures, and a mixture needs a simplex or optimal design.")
     points, terms = (_optimal if kind.endswith("optimal") else _classical)(request, kind, rng)
-    if request.budget is not None and len(points) > request.budget:
-        raise InputError(f"That {kind} design has {len(points)} runs, more than the budget of {request.budget}.")
-    if len(points) > classical.MAX_RUNS:
-        raise classical.too_many_runs(len(points))
+    _check_count(request, kind, len(points))
     basis = request.basis(terms, blocked=True)
     points = rng.permutation(points)
     if request.plan.block:
         points = points[np.argsort(points[:, -1], kind="stable")]
     region = planned_region(basis.space, request.plan.constraints)
-    return Design(kind, KINDS[kind], basis, region, points, len(points), request.plan)
+    plots, reason = None, KINDS[kind]
+    if request.plan.whole_plots:
+        points, codes = split_into_plots(basis, points, request.hard, request.whole_plots, rng)
+        plots = WholePlots(request.plan.whole_plots, codes)
+        names = listing(space.names[index] for index in request.hard)
+        if len(plots) == len(points):
+            raise InputError(f"No two of these runs share their {names}. Choose a factorial or an optimal design.")
+        reason += f" Set {names} afresh for each whole plot."
+    plan = replace(request.plan, terms=terms if isinstance(terms, str) else tuple(terms))
+    return Design(kind, reason, basis, region, points, len(points), plan, plots=plots)
+
+
+def _check_count(request: Request, kind: str, count: int) -> None:
+    if request.budget is not None and count > request.budget:
+        raise InputError(f"That {kind} design has {count} runs, more than the budget of {request.budget}.")
+    if count > classical.MAX_RUNS:
+        raise classical.too_many_runs(count)
 
 
 def _centres(request: Request, count: int, rng: np.random.Generator) -> Floats:
@@ -112,6 +136,7 @@ def _centres(request: Request, count: int, rng: np.random.Generator) -> Floats:
 def _classical(request: Request, kind: str, rng: np.random.Generator) -> tuple[Floats, TermSpec]:
     space = request.space
     core = dialled(_core(request, kind, rng), space)
+    _check_count(request, kind, len(core) * request.replicates + (request.centre_points or 0))
     terms = request.terms or _usual_terms(request, kind, core)
     points = np.tile(core, (request.replicates, 1))
     if request.plan.block:
@@ -122,7 +147,7 @@ def _classical(request: Request, kind: str, rng: np.random.Generator) -> tuple[F
         elif kind.endswith("composite") and request.blocks == 2:
             blocks = ((np.abs(points[:, space.of_kind("numeric")]) > 0.25).sum(axis=1) == 1).astype(int)
         else:
-            blocks = assign_blocks(request.basis(terms), points, request.blocks, rng)
+            blocks = assign_blocks(request.basis(terms), points, request.blocks, rng, request.progress)
         points = np.column_stack([points, blocks])
     count = request.centre_points
     if count is None:
@@ -138,7 +163,7 @@ def _core(request: Request, kind: str, rng: np.random.Generator) -> Floats:
     if kind == "full factorial":
         return classical.full_factorial(space, max(term.count(term[0]) for term in asked) + 1)
     if kind == "fractional factorial":
-        return classical.fractional_factorial(space, request.resolution, request.distinct_runs)
+        return classical.fractional_factorial(space, request.resolution, request.distinct_runs, request.generators)
     if kind.endswith("composite"):
         return classical.central_composite(space, kind.split()[0])
     if kind == "Latin hypercube":
@@ -155,14 +180,17 @@ def _core(request: Request, kind: str, rng: np.random.Generator) -> Floats:
 
 def _usual_terms(request: Request, kind: str, core: Floats) -> TermSpec:
     if kind.endswith("factorial"):
-        return "linear" if decompose(request.basis("interaction"), core).aliases else "interaction"
+        too_many = request.coefficients("interaction") - request.blocks >= min(len(core), MAX_COEFFICIENTS)
+        return "linear" if too_many or decompose(request.basis("interaction"), core).aliases else "interaction"
     return "linear" if kind in _LINEAR_KINDS else "saturated"
 
 
 def _optimal(request: Request, kind: str, rng: np.random.Generator) -> tuple[Floats, TermSpec]:
-    terms = request.terms or "saturated"
+    richest = (terms for terms in ("saturated", "interaction") if request.affords(terms, -bool(request.centre_points)))
+    terms = request.terms or next(richest, "linear")
     basis, needed = request.basis(terms, blocked=True), request.coefficients(terms)
     count = needed + SPARE_RUNS if request.distinct_runs is None else request.distinct_runs
+    _check_count(request, kind, count * request.replicates + (request.centre_points or 0))
     centres = _centres(request, request.centre_points or 0, rng)
     if count < 1 or count + bool(len(centres)) < needed:
         raise too_few_runs(needed)

@@ -18,8 +18,10 @@ Criterion = Literal["D", "I"]
 _MOST_CANDIDATES = 7000
 _MOMENT_SAMPLES = 20_000
 _EFFORT = 1.5e8  # runs x candidates x coefficients, summed over the random starts
+_MOST_EXCHANGE = 1e8  # the same for one start, past which runs only move one factor at a time
 _REPEATS = 4  # a best that so many more starts reach is taken as the best there is
 _LEAST_GAIN = 1e-7
+_MOST_WALKS, _MOVES_A_TURN, _LEAST_WALK_GAIN = 10, 3, 2e-3
 _RIDGE = 1e-6  # lets a search start from runs that cannot yet fit the model
 
 
@@ -44,9 +46,13 @@ def optimal_points(
     candidates = _candidates(region, levels, rng)
     moments = None
     if criterion == "I":
-        spread = basis.matrix(region.sample(_MOMENT_SAMPLES, rng))
-        moments = spread.T @ spread / len(spread)
+        spreads = map(basis.matrix, np.split(region.sample(_MOMENT_SAMPLES, rng), 10))
+        moments = np.sum([spread.T @ spread for spread in spreads], axis=0) / _MOMENT_SAMPLES
     search = _Search(basis, basis.matrix(made), moments, blocks)
+    sampled = prod(map(len, levels)) > _MOST_CANDIDATES
+    large = n_runs * len(candidates) * len(basis.columns) > _MOST_EXCHANGE
+    if sampled and large and not (region.space.components or starts):
+        return search.walk(candidates[rng.integers(len(candidates), size=n_runs)], region, levels, progress)
     n_starts = int(np.clip(_EFFORT / (n_runs * max(len(candidates), 2000) * len(basis.columns)), 2, 60))
     best, best_score, repeats = candidates[:0], -np.inf, 0
     for attempt in range(len(starts) + n_starts):
@@ -59,9 +65,9 @@ def optimal_points(
             best, best_score, repeats = points, score, 0
         if repeats == _REPEATS or (region.is_box and search.is_orthogonal(best)):
             break
-    while prod(map(len, levels)) > _MOST_CANDIDATES:  # the candidates were only a sample, so look nearby too
+    while sampled:  # the candidates were only a sample, so look nearby too
         progress(1.0, "Refining the best runs")
-        best = search.improve(best, _neighbours(best, region, levels))
+        best = search.improve(best, _neighbours(best, region, levels), stage(progress, 1, 1))
         best_score, before = search.score(best), best_score
         if best_score - before < 1e-3:
             break
@@ -119,6 +125,20 @@ def _neighbours(points: Floats, region: Region, levels: list[Floats]) -> Floats:
     return np.unique(nearby[region.contains(nearby)], axis=0)
 
 
+def _growth(variance: Floats, own_variance: Floats, shared: Floats) -> Floats:
+    """By what factor an exchange multiplies the determinant."""
+    return (1 + variance) * (1 - own_variance) + shared**2
+
+
+def _drop(
+    variance: Floats, own_variance: Floats, shared: Floats, reach: Floats, own_reach: Floats, cross: Floats
+) -> Floats:
+    """1, and how far an exchange lowers the mean variance of prediction."""
+    growth = _growth(variance, own_variance, shared)
+    drop = (1 - own_variance) * reach + 2 * shared * cross - (1 + variance) * own_reach
+    return 1 + np.where(growth > 1e-6, drop / np.maximum(growth, 1e-6), -1)
+
+
 class _Search:
     def __init__(self, basis: Basis, made: Floats, moments: Floats | None, blocks: Floats | None) -> None:
         self._basis = basis
@@ -147,19 +167,59 @@ class _Search:
         if self._blocks is not None:
             points[:, -1] = self._blocks
         for _ in range(100):
-            progress(0.0, "Searching for the best runs")
             before = self.score(points)
             for block in [None] if self._blocks is None else np.unique(self._blocks):
                 if block is None:
-                    self._sweep(points, np.arange(len(points)), candidates)
+                    self._sweep(points, np.arange(len(points)), candidates, progress)
                 else:
                     in_block = np.column_stack([candidates[:, :-1], np.full(len(candidates), block)])
-                    self._sweep(points, np.flatnonzero(self._blocks == block), in_block)
+                    self._sweep(points, np.flatnonzero(self._blocks == block), in_block, progress)
             if self.score(points) - before < 1e-5:
                 break
         return points
 
-    def _sweep(self, points: Floats, runs: np.ndarray, candidates: Floats) -> None:
+    def walk(self, start: Floats, region: Region, levels: list[Floats], progress: Progress) -> Floats:
+        """Coordinate exchange: each run in turn makes its best change of one factor, for as long as that gains."""
+        points, space = start.copy(), region.space
+        if self._blocks is not None:
+            points[:, -1] = self._blocks
+        steps = [(index, value) for index in space.of_kind("numeric", "qualitative") for value in levels[index]]
+        moved = np.arange(len(steps)), [index for index, _ in steps]
+        values = np.tile(region.low, (len(steps), 1))
+        values[moved] = [value for _, value in steps]
+        values = dialled(values, space)[moved]
+        for sweep in range(_MOST_WALKS):
+            before, inverse = self.score(points), np.linalg.inv(self._information(points))
+            for run in range(len(points)):
+                progress((sweep + run / len(points)) / _MOST_WALKS, "Searching for the best runs")
+                for _ in range(_MOVES_A_TURN):
+                    options = np.tile(points[run], (len(steps), 1))
+                    options[moved] = values
+                    options = options[(values != points[run, moved[1]]) & region.meets_constraints(options)]
+                    rows = self._basis.matrix(np.vstack([options, points[run]]))
+                    weights = rows @ inverse
+                    gains = self._gains(rows, weights)
+                    if not gains.max(initial=0) > 1 + _LEAST_GAIN:
+                        break
+                    pair = [int(gains.argmax()), -1]
+                    points[run] = options[pair[0]]
+                    inverse -= weights[pair].T @ np.linalg.solve(
+                        np.diag([1, -1]) + weights[pair] @ rows[pair].T, weights[pair]
+                    )
+            if self.score(points) - before < _LEAST_WALK_GAIN:
+                break
+        return points
+
+    def _gains(self, rows: Floats, weights: Floats) -> Floats:
+        """Of putting each row in place of the last. `weights` are the rows times the inverse of the information."""
+        variance, shared = np.einsum("ij,ij->i", weights, rows), rows[:-1] @ weights[-1]
+        if self._moments is None:
+            return _growth(variance[:-1], variance[-1], shared)
+        pulled = weights @ self._moments
+        reach = np.einsum("ij,ij->i", pulled, weights)
+        return _drop(variance[:-1], variance[-1], shared, reach[:-1], reach[-1], weights[:-1] @ pulled[-1])
+
+    def _sweep(self, points: Floats, runs: np.ndarray, candidates: Floats, progress: Progress) -> None:
         """Offer each run its best exchange. Every candidate's variance is kept up to date by rank-one updates."""
         options, design, moments = self._basis.matrix(candidates), self._basis.matrix(points), self._moments
         inverse = np.linalg.inv(self._information(points))
@@ -167,13 +227,14 @@ class _Search:
         variance = np.einsum("ij,ij->i", weights, options)
         reach = variance if moments is None else np.einsum("ij,ij->i", weights @ moments, weights)
         for run in runs:
+            progress(0.0, "Searching for the best runs")
             own = inverse @ design[run]
             shared, own_variance = options @ own, own @ design[run]
-            gains = growth = (1 + variance) * (1 - own_variance) + shared**2  # of the determinant
-            if moments is not None:
+            if moments is None:
+                gains = _growth(variance, own_variance, shared)
+            else:
                 cross = options @ (inverse @ (moments @ own))
-                drop = (1 - own_variance) * reach + 2 * shared * cross - (1 + variance) * (own @ moments @ own)
-                gains = 1 + np.where(growth > 1e-6, drop / np.maximum(growth, 1e-6), -1)
+                gains = _drop(variance, own_variance, shared, reach, own @ moments @ own, cross)
             pick = int(gains.argmax())
             if gains[pick] <= 1 + _LEAST_GAIN:
                 continue

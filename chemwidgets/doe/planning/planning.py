@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from chemwidgets.common.errors import InputError, require_choice
+import numpy as np
+
+from chemwidgets.common.errors import InputError, checked_seed, require_choice, whole_number
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import fold
 from chemwidgets.common.tables import split_unit
@@ -20,6 +22,7 @@ from chemwidgets.doe.space.run_sheets import PLAN_COLUMN, Plan
 from chemwidgets.doe.space.terms import TermSpec
 
 MAX_FACTORS = 30
+_FRACTION = "fractional factorial"
 
 Factors = Sequence[Factor] | Mapping[str, Sequence[Any]]
 
@@ -38,51 +41,110 @@ def design(
     constraints: Sequence[str] = (),
     mixture: bool | Sequence[str] = False,
     total: float = 1.0,
+    generators: Sequence[str] = (),
+    hard_to_change: Sequence[str] = (),
+    whole_plots: int | None = None,
     responses: Sequence[str] = ("response",),
     seed: int = 0,
     progress: Progress = silent,
 ) -> Design:
     """Plan an experiment. Without `kind`, the design that suits the factors and the budget is chosen.
 
-    factors: `Factor`s, or {"time (min)": (10, 60), "temp (°C)": (40, 80, 1), "solvent": ["THF", "DMF"]},
-        where a third number is the finest step that the bench can dial.
-    kind: one of `KINDS`.
-    n_runs: the budget. Optimal designs and the Latin hypercube use all of it; the others must fit within it.
-    aim: "screen" for which factors matter, or "optimise" for a full quadratic. By default, as the budget allows.
-    terms: the model to plan for, as in `fit`. By default, the one that the kind of design is meant for.
-    centre_points: in all, shared among the blocks. By default three, for a classical design with room for them.
-    replicates: how often each other run is made.
-    constraints: linear limits such as "time + 2*temp <= 200", which need an optimal design.
-    mixture: True, or the names of the factors that are components adding up to `total`.
+    Parameters
+    ----------
+    factors : list of Factor, or mapping
+        Such as {"time (min)": (10, 60), "temp (°C)": (40, 80, 1), "solvent": ["THF", "DMF"]}, where a third number
+        is the finest step that the bench can dial.
+    kind : str, optional
+        One of `KINDS`.
+    n_runs : int, optional
+        The budget. Optimal designs and the Latin hypercube use all of it, and a fraction the largest power of two
+        within it. The others must fit within it.
+    aim : {"screen", "optimise"}, optional
+        Which factors matter, or a full quadratic. By default, as the budget allows.
+    terms : str or list of str, optional
+        The model to plan for, as in `fit`. By default, the one that the kind of design is meant for.
+    resolution : int, optional
+        The least that a fraction may have.
+    centre_points : int, optional
+        In all, shared among the blocks. By default three, for a classical design with room for them.
+    replicates : int
+        How often each other run is made.
+    blocks : int
+        How many blocks to share the runs among.
+    constraints : list of str
+        Linear limits such as "time + 2*temp <= 200", which need an optimal design.
+    mixture : bool or list of str
+        True, or the names of the factors that are components.
+    total : float
+        What the components add up to.
+    generators : list of str
+        Of a fraction, such as "D=ABC", with a letter for each factor in order; or such as "time = -temp*dose".
+    hard_to_change : list of str
+        The factors that stay the same throughout each whole plot of a split-plot.
+    whole_plots : int, optional
+        How many there are. By default, enough to leave three over for their error.
+    responses : list of str
+        The headings of the run sheet's empty columns.
+    seed : int
+        Of the run order, and of any search.
+    progress : callable
+        Told how far a search is.
 
+    Returns
+    -------
+    Design
+
+    Examples
+    --------
     >>> design({"time (min)": (10, 60), "temp (°C)": (40, 80), "eq": (1, 3)}, n_runs=17).summary
     'Face-centred composite: 17 runs.'
     """
     space = make_space(factors, mixture, total)
     counts = {
-        "n_runs": (n_runs, 2),
-        "centre_points": (centre_points, 0),
-        "replicates": (replicates, 1),
-        "blocks": (blocks, 1),
+        "The budget of runs": (n_runs, 2),
+        "The number of centre points": (centre_points, 0),
+        "The number of replicates": (replicates, 1),
+        "The number of blocks": (blocks, 1),
+        "The number of whole plots": (whole_plots, 2),
     }
     for name, (count, least) in counts.items():
-        if count is not None and count not in range(least, classical.MAX_RUNS + 1):
-            raise InputError(f"{name} must be a whole number from {least} to {classical.MAX_RUNS}, not {count!r}.")
+        if count is not None:
+            whole_number(count, name, least, classical.MAX_RUNS)
+    generators = (generators,) if isinstance(generators, str) else tuple(generators)
+    names = [hard_to_change] if isinstance(hard_to_change, str) else hard_to_change
+    hard = tuple(space.index(name if name in space.names else split_unit(name)[0]) for name in names)
+    if whole_plots and not hard:
+        raise InputError("Whole plots need a factor that is hard to change.", "Name it in hard_to_change=.")
+    if generators and (kind := _known_kind(kind or _FRACTION)) != _FRACTION:
+        raise InputError(f"Generators make a {_FRACTION} design, not a {kind} one. Clear them, or choose that.")
+    if aim is not None:
+        require_choice(aim, ("screen", "optimise"), "aim")
     constraints = (constraints,) if isinstance(constraints, str) else tuple(constraints)
     region = planned_region(space, constraints)
     responses = (responses,) if isinstance(responses, str) else tuple(responses)
-    plan = Plan(space.factors, responses, constraints, total, block="block" if blocks > 1 else None)
-    columns = [plan.order, plan.block, PLAN_COLUMN, *space.names, *(split_unit(name)[0] for name in responses)]
+    choices = {"kind": kind, "n_runs": n_runs, "aim": aim, "centre_points": centre_points, "seed": checked_seed(seed)}
+    choices |= {"replicates": replicates, "blocks": blocks, "whole_plots": whole_plots, "generators": generators}
+    choices |= {"hard_to_change": tuple(space.names[index] for index in hard)}
+    choices = {name: _plain(value) for name, value in choices.items() if value or value == 0}
+    block, plots = "block" if blocks > 1 else None, "whole plot" if hard else None
+    plan = Plan(space.factors, responses, constraints, total, block=block, whole_plots=plots, choices=choices)
+    own = filter(None, [plan.order, block, plots, PLAN_COLUMN])
+    columns = [*own, *space.names, *(split_unit(name)[0] for name in responses)]
     if repeated := [name for name in columns if columns.count(name) > 1]:
         raise InputError(f"The run sheet would have two columns named {repeated[0]!r}. Rename one.")
     request = Request(region, plan, n_runs, terms, resolution, centre_points, replicates, blocks, seed, progress)
-    if kind is not None:
-        return build(request, _known_kind(kind))
-    if aim is not None:
-        require_choice(aim, ("screen", "optimise"), "aim")
-    if n_runs is None:
-        raise InputError("Give a budget as n_runs, or name the kind of design.")
-    return recommend(request, aim)
+    request = replace(request, generators=generators, hard=hard, whole_plots=whole_plots)
+    if kind is None and n_runs is not None:
+        return recommend(request, aim)
+    if kind is None and not hard:
+        raise InputError("Give a budget of runs, or choose a design.", "Those are n_runs= and kind=.")
+    kind = _known_kind(kind or "full factorial")
+    return build(replace(request, terms=terms or "linear") if aim == "screen" else request, kind)
+
+
+def _plain(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def make_space(factors: Factors, mixture: bool | Sequence[str] = False, total: float = 1.0) -> Space:
@@ -96,7 +158,10 @@ def make_space(factors: Factors, mixture: bool | Sequence[str] = False, total: f
             if fold(first) == fold(second) and not capitals_matter(first, second):
                 raise InputError(f"{factor.name!r} has one level twice, as {first!r} and {second!r}. Keep one.")
     numeric = [factor.name for factor in made if not factor.levels]
-    components = numeric if mixture is True else [split_unit(name)[0] for name in mixture or ()]
+    shares = [factor.name for factor in made if not factor.levels and factor.low >= 0 and factor.high <= total]
+    components = (
+        (shares if len(shares) > 1 else numeric) if mixture is True else [split_unit(name)[0] for name in mixture or ()]
+    )
     for name in components:
         require_choice(name, numeric, "numeric factor")
     space = Space(tuple(replace(f, kind="component") if f.name in components else f for f in made), total)

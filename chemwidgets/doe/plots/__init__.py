@@ -1,6 +1,7 @@
 """Every figure of the workbench. Most are reached from a result, as `model.plot.contour()`."""
 
 from chemwidgets.doe.plots.checks import box_cox, half_normal, left_out, normal, replicates, residuals, run_order
+from chemwidgets.doe.plots.findings import active_terms, level_differences, level_means
 from chemwidgets.doe.plots.fit import coefficients, observed, summary, tuning_path
 from chemwidgets.doe.plots.maps import MAP_KINDS, contour, optimum_map, variance
 from chemwidgets.doe.plots.runs_to_make import confirmation, lab_progress, power, true_surfaces
@@ -8,6 +9,7 @@ from chemwidgets.doe.plots.slices import interactions, main_effects, optimum_pro
 
 __all__ = [
     "MAP_KINDS",
+    "active_terms",
     "box_cox",
     "coefficients",
     "confirmation",
@@ -16,6 +18,8 @@ __all__ = [
     "interactions",
     "lab_progress",
     "left_out",
+    "level_differences",
+    "level_means",
     "main_effects",
     "normal",
     "observed",

@@ -9,7 +9,6 @@ from chemwidgets.doe.regression import diagnostics
 from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.selection.lenth import lenth
-from chemwidgets.doe.space.factors import number_column
 
 _MOST_LABELS = 8
 
@@ -33,14 +32,16 @@ def run_order(source: Model | Study) -> Plot:
     plot = Plot("Run-order plot", Axis(name, whole=True), runs.label, height=360)
     plot.line(order[runs.rows][by_time], runs.observed[by_time], colour="muted", width=1)
     add_runs(plot, runs, order[runs.rows], runs.observed)
-    return add_excluded(plot, runs, order[rows], number_column(runs.table, runs.response)[rows]).captioned(runs.caption)
+    return add_excluded(plot, runs, order[rows], runs.outcome.values[rows]).captioned(runs.caption)
 
 
 @figure
 def residuals(model: Model) -> Plot:
     """Residuals, on the modelled scale, against the predictions."""
     runs, excluded = model.study, model.excluded_runs
-    plot = Plot("Residuals against predicted", f"Predicted {runs.label}", f"Residual of {model.modelled}").rule(y=0)
+    plot = Plot("Residuals against predicted", f"Predicted {runs.label}", f"Residual of {model.residual_scale}").rule(
+        y=0
+    )
     add_runs(plot, runs, model.fitted, model.residuals)
     return add_excluded(plot, runs, excluded["predicted"], excluded["residual"]).captioned(model.caption)
 
@@ -57,7 +58,7 @@ def normal(model: Model) -> Plot:
 def left_out(model: Model) -> Plot:
     """Each run less its prediction from the others."""
     runs, numbers = model.study, model.study.row_names.numbers
-    plot = Plot("Leave-one-out errors", Axis("Row left out", whole=True), f"Error in {model.modelled}").rule(y=0)
+    plot = Plot("Leave-one-out errors", Axis("Row left out", whole=True), f"Error in {model.residual_scale}").rule(y=0)
     add_runs(plot, runs, numbers[runs.rows], model.left_out_errors)
     add_excluded(plot, runs, numbers[runs.excluded], model.excluded_runs["residual"])
     return plot.captioned(model.caption.adding("Errors are observed less predicted"))

@@ -6,6 +6,7 @@ import numpy as np
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import listing, require_choice
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Axis, Plot, PlotGrid, figure
 from chemwidgets.doe.optimum.design_space import design_space
 from chemwidgets.doe.optimum.goals import Goals, pair_goals
@@ -26,10 +27,29 @@ def _map(title: str, space: Space, grid: Plane, values: Floats, name: str, **sty
         x, y = (space.factors[index].label for index in grid.axes)
         return Plot(title, x, y, height=340).map(grid.x, grid.y, values, name, **style)
     top = TRIANGLE_HEIGHT
-    across, up = Axis(limits=(-0.2, 1.2), visible=False), Axis(limits=(-0.09, top + 0.09), visible=False)
-    plot = Plot(title, across, up, height=460, equal_scales=True)
-    plot.map(grid.x, grid.y, values, name, **style).line([0, 1, 0.5, 0], [0, 0, top, 0], colour="ink", width=2.5)
-    return plot.text([0, 1, 0.5], [-0.05, -0.05, top + 0.05], grid.corners)
+    across, up = Axis(limits=(-0.2, 1.2), visible=False), Axis(limits=(-0.16, top + 0.11), visible=False)
+    plot = Plot(title, across, up, height=460, equal_scales=True).map(grid.x, grid.y, values, name, **style)
+    _add_ternary_grid(plot, grid, space.total)
+    plot.line([0, 1, 0.5, 0], [0, 0, top, 0], colour="ink", width=2.5)
+    return plot.text([0, 1, 0.5], [-0.11, -0.11, top + 0.07], grid.corners)
+
+
+def _add_ternary_grid(plot: Plot, grid: Plane, total: float) -> None:
+    """Lines of equal share. Each component's ticks rise along one side towards its corner."""
+    corners, span = np.array([[0, 0], [1, 0], [0.5, TRIANGLE_HEIGHT]]), 1 - sum(grid.floors)
+    rough = span * total / 5
+    step = min((size * 10 ** np.floor(np.log10(rough)) for size in (1, 2, 5, 10)), key=lambda size: abs(size - rough))
+    lines, places, words = [], [], []
+    for at, floor in enumerate(grid.floors):
+        own, after, before = np.roll(corners, -at, axis=0)
+        outwards = (own + before) / 2 - after
+        for value in step * np.arange(np.floor(floor * total / step), (floor + span) * total / step + 1):
+            if 0.02 < (share := (value / total - floor) / span) < 0.98:
+                lines += [after + share * (own - after), before + share * (own - before), [np.nan, np.nan]]
+                places.append(lines[-2] + 0.06 * outwards)
+                words.append(figures(value, 4))
+    (x, y), (across, up) = np.transpose(lines), np.transpose(places)
+    plot.line(x, y, colour="muted", width=0.7).text(across, up, words)
 
 
 def _over(space: Space, *factors: str) -> str:
@@ -76,6 +96,10 @@ def contour(
             plots[-1].points(next(places), next(places), "Impossible value", colour="bad", marker="cross", size=7)
     if model.transform.kind != "none":
         caption = caption.adding("Predictions are transformed back")
+    if model.unsettled:
+        caption = caption.adding("The runs confound terms, so the shape between them is not known")
+    if any(each.plane.corners for each in surfaces.values()):
+        caption = caption.adding("Each component's ticks rise towards its corner")
     if any(each.outside.any() for each in surfaces.values()):
         caption = caption.adding("Blank areas are outside the studied region")
     by = f", by {space.factor(panels).short_name}" if panels else ""

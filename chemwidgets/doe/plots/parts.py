@@ -49,4 +49,5 @@ def held(caption: Caption, layout: Layout, settings: Settings | None, varied: Co
             ratios = ", ".join(space.factor(name).at(value) for name, value in rest.items())
             caption = caption.adding(f"The other components keep the ratios of {ratios}")
     caption = caption.holding(*(space.factor(name).at(value) for name, value in others.items()))
+    caption = caption.adding("Covariates are at their means") if space.of_kind("covariate") else caption
     return caption.adding("Blocks are averaged") if space.of_kind("block") else caption

@@ -10,8 +10,8 @@ from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.plotting import Axis, Colour, Plot, PlotGrid, figure
 from chemwidgets.doe.examples.virtual_lab import VirtualLab
+from chemwidgets.doe.optimum.confirming import confirm
 from chemwidgets.doe.optimum.goals import Models, listed
-from chemwidgets.doe.optimum.optimising import confirm
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.plots.parts import held
 from chemwidgets.doe.space.factors import Settings
@@ -50,9 +50,9 @@ def confirmation(
         plot.band([0.75, 1.25], predicted["low"], predicted["high"], "95% prediction interval", opacity=0.3)
         plot.line([0.75, 1.25], [predicted["prediction"]] * 2, "Predicted")
         if (value := (measured or {}).get(model.response)) is not None:
-            confirmed = confirm(model, settings, value).confirmed
-            colour: Colour = "good" if confirmed else "bad"
-            name = f"Measured, {'within' if confirmed else 'outside'} it"
+            found = confirm(model, settings, value)
+            colour: Colour = "good" if found.confirmed else "ink" if found.within else "bad"
+            name = f"Measured, {'within' if found.within else 'outside'} it"
             plot.points([1], [value], name, colour=colour, size=13, marker="diamond")
         plots.append(plot)
     caption = replace(first.caption, response=listing(model.caption.response for model in fitted))

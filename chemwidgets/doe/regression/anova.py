@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from chemwidgets.doe.regression.least_squares import ratio
 from chemwidgets.doe.regression.linear_model import LinearModel
 
 
@@ -24,3 +25,19 @@ def anova_table(model: LinearModel) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["source", "sum_of_squares", "df", "F", "p_value"]).set_index("source")
     table.insert(2, "mean_square", table["sum_of_squares"] / table["df"].where(table["df"] > 0))
     return table
+
+
+def tests_table(model: LinearModel) -> pd.DataFrame:
+    """For a fit that has no one residual to partition: each term's F, with its own degrees of freedom."""
+    rows = {
+        model.basis.name(term): (
+            df,
+            model.test_degrees(model.basis.spans[term]),
+            ratio(squares / df, model.noise**2),
+            p,
+        )
+        for term, (squares, df, p) in model.term_tests.items()
+        if not (len(term) == 1 and term[0] in model.space.components)
+    }
+    columns = ["df", "df_error", "F", "p_value"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("source")

@@ -1,16 +1,16 @@
 """From a table to coded runs: which columns are factors, how they code, and which rows can be used."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError, listing, require_choice
+from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.reading import Levels, RowNames
 from chemwidgets.common.tables import (
     TableSource,
@@ -22,28 +22,36 @@ from chemwidgets.common.tables import (
     split_unit,
     units_of,
 )
-from chemwidgets.common.units import same_unit
-from chemwidgets.doe.columns.arrangement import MOST_LEVELS, RunColumn
-from chemwidgets.doe.columns.clues import FACTOR_ROLES
+from chemwidgets.doe.columns.arrangement import RunColumn
+from chemwidgets.doe.columns.clues import FACTOR_ROLES, Role
+from chemwidgets.doe.columns.coding import levelled_factor, numeric_factor, usable_rows
+from chemwidgets.doe.columns.limits import check_size
+from chemwidgets.doe.columns.mixtures import find_mixture
+from chemwidgets.doe.columns.outcomes import Family, Outcome, read_outcome
 from chemwidgets.doe.columns.roles import Roles
 from chemwidgets.doe.space.factors import Factor, Kind, Space, level_name, number_column
-from chemwidgets.doe.space.levels import find_level, read_levels
+from chemwidgets.doe.space.levels import read_levels
 from chemwidgets.doe.space.run_points import Layout
-from chemwidgets.doe.space.run_sheets import Plan, sheet_plan
+from chemwidgets.doe.space.run_sheets import LOST_PLAN, PLAN_COLUMN, Plan, match_plan, sheet_plan
 from chemwidgets.doe.space.terms import (
+    CURVATURE,
+    MAX_COEFFICIENTS,
     PRESETS,
     Term,
     TermSpec,
     in_order,
+    n_columns,
     parents,
     parse_term,
     pretty,
+    read_term,
     resolve_terms,
     term_names,
 )
+from chemwidgets.doe.space.whole_plots import WholePlots
 
 _MOST_CANDIDATES = 120
-_MIXTURE_TOLERANCE = 0.015
+_MOST_WHOLE_PLOTS = 1000
 
 
 class StudyOptions(TypedDict, total=False):
@@ -52,7 +60,13 @@ class StudyOptions(TypedDict, total=False):
     ranges: Mapping[str, tuple[float, float]] | None
     levels: Mapping[str, Sequence[Any]] | None
     qualitative: Collection[str]
-    blocks: str | None
+    blocks: str | Sequence[str] | None
+    covariates: str | Sequence[str]
+    whole_plots: str | None
+    family: Family | None
+    trials: str | int | None
+    success: object
+    renamed: Mapping[str, str | None] | None
     mixture: bool | Sequence[str] | None
     exclude: Collection[int]
     roles: Mapping[str, str] | None
@@ -74,6 +88,27 @@ class Study(Layout):
     roles: Roles
     merged: tuple[str, ...]  # a sentence for each level that was spelt in several ways
     options: Mapping[str, Any]  # the keywords that it was made with
+    outcome: Outcome  # the response in every row of the table
+    plots: WholePlots | None
+
+    @property
+    def family(self) -> Family:
+        return self.outcome.family
+
+    @property
+    def trials(self) -> Floats:
+        """How many each run's share of successes is out of; otherwise 1."""
+        return self.outcome.trials[self.rows]
+
+    def subset(self, kept: Mask) -> "Study":
+        """Some of the runs, coded as all are."""
+        plots = self.plots and WholePlots.of(self.plots.name, self.plots.codes[kept])
+        return replace(self, points=self.points[kept], observed=self.observed[kept], rows=self.rows[kept], plots=plots)
+
+    @property
+    def presets(self) -> list[str]:
+        """Those that apply to these factors."""
+        return [name for name in PRESETS if name != "crossed" or self.space.is_mixture_process]
 
     @property
     def caption(self) -> Caption:
@@ -91,17 +126,20 @@ class Study(Layout):
 
     def beside_runs(self, rows: Sequence[int] | Integers, figures: Mapping[str, Any]) -> pd.DataFrame:
         """Figures for some rows of the table, after the columns that name those runs and their levels."""
-        names = self.roles.reading.columns("label", "run order", "block", "qualitative factor")
+        names = self.roles.reading.columns("label", "run order", "block", "whole plot", "qualitative factor")
         return beside(as_typed(self.table, names)[names].iloc[list(rows)], figures)
 
     @property
     def label(self) -> str:
-        return label(self.response, self.unit)
+        return self.name if self.family == "binomial" else label(self.response, self.unit)
 
     @property
     def name(self) -> str:
         """The response's name without its unit."""
-        return split_unit(self.response)[0]
+        name, success = split_unit(self.response)[0], self.outcome.success
+        if self.family == "binomial":
+            return f"chance that {name} is {success}" if success else f"share of {name}"
+        return name
 
     @property
     def excluded(self) -> list[int]:
@@ -113,7 +151,12 @@ class Study(Layout):
         by_reason: dict[str, list[int]] = {}
         for row, reason in self.left_out.items():
             by_reason.setdefault(reason, []).append(row)
-        return [*(f"{self.row_listing(rows)} left out: {why}." for why, rows in by_reason.items()), *self.merged]
+        left_out = [f"{self.row_listing(rows)} left out: {why}." for why, rows in by_reason.items()]
+        return [*left_out, *self.merged, *[LOST_PLAN] * self.lost_its_plan]
+
+    @property
+    def lost_its_plan(self) -> bool:
+        return self.plan is None and PLAN_COLUMN in self.table.columns
 
     def term_names(self, terms: TermSpec, *, hierarchy: bool = True) -> list[str]:
         """The names of the terms that a preset or a list stands for, without blocks."""
@@ -129,26 +172,35 @@ class Study(Layout):
                 return False
             return True
 
-        return terms if isinstance(terms, str) else [text for text in terms if is_readable(text)]
+        if isinstance(terms, str):
+            return "saturated" if terms in PRESETS and terms not in self.presets else terms
+        return [text for text in terms if is_readable(text)]
 
     def candidate_terms(self, chosen: Iterable[Term] = ()) -> tuple[Term, ...]:
         """Those chosen, and all up to second order unless that is very many."""
-        offered = resolve_terms("saturated", self.space, self.curved)
-        if len(offered) > _MOST_CANDIDATES:
-            offered = resolve_terms("squared", self.space, self.curved)
-        return tuple(in_order(term for term in {*offered, *chosen} if term[0] in self.space.settable))
+        return tuple(in_order(term for term in {*self._usual_terms, *chosen} if term[0] in self.space.settable))
+
+    @cached_property
+    def _usual_terms(self) -> set[Term]:
+        space, both = self.space, ["saturated", "crossed"] * self.space.is_mixture_process
+        for presets in filter(None, (both, ["saturated"], ["squared"])):
+            terms = {term for preset in presets for term in resolve_terms(preset, space, self.curved)}
+            if len(terms) <= _MOST_CANDIDATES and n_columns(terms, space) <= MAX_COEFFICIENTS // 2:
+                break
+        return terms
 
     def offered_terms(self, chosen: Iterable[str] = ()) -> list[str]:
         """`candidate_terms`, by name."""
-        return term_names(self.candidate_terms(parse_term(text, self.space.names) for text in chosen), self.space)
+        return term_names(self.candidate_terms(read_term(text, self.space) for text in chosen), self.space)
 
     def toggled(self, chosen: Sequence[str], name: str, *, hierarchy: bool = True) -> tuple[str, ...]:
         """The terms with one added, or dropped. With hierarchy, those that are built on it go too."""
-        term = parse_term(name, self.space.names)
-        terms = {text: parse_term(text, self.space.names) for text in chosen}
+        term, components = read_term(name, self.space), self.space.components
+        terms = {text: read_term(text, self.space) for text in chosen}
         if term not in terms.values():
             return (*chosen, name)
-        return tuple(t for t, other in terms.items() if other != term and not (hierarchy and term in parents(other)))
+        gone = [other for other in terms.values() if hierarchy and term in parents(other, components)]
+        return tuple(text for text, other in terms.items() if other not in (term, *gone))
 
     def pretty(self, term: str) -> str:
         """A term's name for people, such as 'time × temp²'."""
@@ -190,45 +242,70 @@ def study(
     ranges: Mapping[str, tuple[float, float]] | None = None,
     levels: Mapping[str, Sequence[Any]] | None = None,
     qualitative: Collection[str] = (),
-    blocks: str | None = None,
+    blocks: str | Sequence[str] | None = None,
+    covariates: str | Sequence[str] = (),
+    whole_plots: str | None = None,
+    family: Family | None = None,
+    trials: str | int | None = None,
+    success: object = None,
     mixture: bool | Sequence[str] | None = None,
     exclude: Collection[int] = (),
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     match_case: Mapping[str, bool] | None = None,
+    renamed: Mapping[str, str | None] | None = None,
 ) -> Study:
-    """Check a table and code its runs. Without `factors`, they are those in `terms`, or else are read off the table.
+    """Check a table and code its runs, so that several models can be fitted to them by `fit_study`.
 
-    A run sheet's own blocks are allowed for, unless `blocks` is "".
+    Parameters
+    ----------
+    table, response, factors, terms, **options
+        As for `fit`. Without `factors`, they are those in `terms`, or else are read off the table.
+
+    Returns
+    -------
+    Study
+        The usable runs, coded.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.study(doe.example(), "yield").space.names
+    ['time', 'temp', 'catalyst']
     """
-    options = {
-        "ranges": ranges,
-        "levels": levels,
-        "blocks": blocks,
-        "mixture": mixture,
-        "roles": roles,
-        "match_case": match_case,
+    options = {"ranges": ranges, "levels": levels, "blocks": blocks, "whole_plots": whole_plots, "mixture": mixture}
+    options |= {"roles": roles, "match_case": match_case, "family": family, "trials": trials, "success": success}
+    factors = None if factors is None else _listed(factors)
+    by_keyword: dict[Role, str | Sequence[str] | None] = {
+        "block": blocks,
+        "covariate": covariates or None,
+        "whole plot": whole_plots,
+        "trials": trials
+        if isinstance(trials, str)
+        else None
+        if trials is None and family in (None, "binomial")
+        else "",
     }
-    factors = [factors] if isinstance(factors, str) else None if factors is None else list(factors)
-    table = as_table(table, None if factors is None else [*factors, response, blocks or ""])
+    others = [name for names in by_keyword.values() for name in _listed(names)]
+    table = as_table(table, None if factors is None else [*factors, response, *others])
+    check_size(table, columns=factors is None and isinstance(terms, str) and terms in PRESETS)
     ranges, levels, given, match_case = (
         dict(ranges or {}),
         dict(levels or {}),
         dict(roles or {}),
         dict(match_case or {}),
     )
-    qualitative = [*([qualitative] if isinstance(qualitative, str) else qualitative), *levels]
-    for name in (response, *given, *(units or ()), *match_case):
+    qualitative = [*_listed(qualitative), *levels]
+    for name in (response, *others, *given, *(units or ()), *match_case):
         require_choice(name, table.columns.tolist(), "column")
-    table = annotate(table, units=units) if units else table
+    table = match_plan(annotate(table, units=units) if units else table, renamed, all_factors=factors is None)
     plan = sheet_plan(table)
     planned = plan.factors_in(table) if plan else {}
     dtypes = dict(zip(table.columns.tolist(), table.dtypes.tolist(), strict=True))
 
-    if blocks is None:
-        blocks = next((name for name, role in given.items() if role == "block"), None)
+    aside = _set_aside(by_keyword, given, plan.roles(table) if plan else {}, [response, *(factors or ())])
     if factors is None:
-        factors = _factors_in(terms, [name for name in dtypes if name not in (response, blocks)], blocks)
+        factors = _factors_in(terms, [name for name in dtypes if name not in (response, *aside)], aside)
     named = [*qualitative, *ranges, *(() if isinstance(mixture, bool) else mixture or ())]
     levelled = {*qualitative, *(name for name, factor in planned.items() if factor.levels and name not in given)}
     levelled |= {name for name, role in given.items() if role == "qualitative factor"}
@@ -238,31 +315,35 @@ def study(
         if dtype.kind not in "iuf" and not (given.get(name) == "factor" and RunColumn(table, name).holds_numbers)
     }
     if factors is not None:
-        factors += [n for n, role in given.items() if role in FACTOR_ROLES and n not in (*factors, response, blocks)]
-        if blocks is None and plan and plan.block in dtypes and plan.block not in (*factors, *given):
-            blocks = plan.block
+        factors += [n for n, role in given.items() if role in FACTOR_ROLES and n not in (*factors, response, *aside)]
     known = {
         name: ("qualitative factor" if name in levelled else "factor", "you named it as a factor")
         for name in (named if factors is None else factors)
     }
-    known |= (
-        {blocks: ("block", "the run sheet says so" if plan and blocks == plan.block else "you named it")}
-        if blocks
-        else {}
-    )
+    ruled_out = [role for role, names in by_keyword.items() if names is not None and not names]
     read = Roles(
-        table, given, known | {response: ("response", "you chose to model it")}, factors is not None, blocks != ""
+        table, given, known | aside | {response: ("response", "you chose to model it")}, bool(factors), ruled_out
     )
+    if factors is not None:
+        _check_names(table, response, factors, [*aside], [*ranges, *qualitative])
+    if read.doubt:
+        raise read.doubt
+    apart = {name: role for name, (role, _) in aside.items()}
     if factors is None:
-        reading = read.settled()
-        factors, blocks = reading.columns(*FACTOR_ROLES), next(iter(reading.columns("block")), None)
-        levelled |= set(reading.columns("qualitative factor"))
-    names = [*factors, *([blocks] if blocks else [])]
-    _check_names(table, response, names, [*ranges, *qualitative])
+        factors = read.reading.columns(*FACTOR_ROLES)
+        apart |= {name: role for name, role in read.by_column.items() if role in by_keyword}
+        levelled |= set(read.reading.columns("qualitative factor"))
+        _check_names(table, response, factors, [*apart], [*ranges, *qualitative])
+    block_names = [
+        name for name, role in apart.items() if role == "block" or (role == "covariate" and name in levelled)
+    ]
+    measured = [name for name, role in apart.items() if role == "covariate" and name not in block_names]
+    plot_name = next((name for name, role in apart.items() if role == "whole plot"), None)
+    names = [*factors, *measured, *block_names, *_listed(plot_name)]
 
     typed: dict[str, Levels] = {}
     for name in names:
-        if name in levelled or name == blocks:
+        if name in levelled or name in (*block_names, plot_name):
             declared = [*map(level_name, levels.get(name, ()))] or (planned[name].levels if name in planned else ())
             typed[name], doubt = read_levels(table, name, match_case, declared)
             if doubt:
@@ -273,141 +354,107 @@ def study(
         else number_column(table, name)
         for name in names
     }
-    observed = number_column(table, response)
-    rows, left_out = _usable_rows({response: observed} | cells, exclude)
-    cells = {name: values[rows] for name, values in cells.items()}
-    if blocks and len(set(cells[blocks])) == 1:  # as while only the first block has been run
-        del cells[blocks]
-    if np.ptp(observed[rows]) == 0:
-        raise InputError(f"{response!r} is {observed[rows[0]]:g} in every run, so there is nothing to model.")
+    if trials is None and family in (None, "binomial"):
+        trials = next((name for name, role in apart.items() if role == "trials" and _counts(table, response)), None)
+    outcome = read_outcome(table, response, family, trials or None, success)
+    rows, left_out = usable_rows({response: outcome.values} | cells, exclude)
+    cells, observed = {name: values[rows] for name, values in cells.items()}, outcome.values[rows]
+    for name in (*block_names, *measured):
+        if np.ptp(cells[name]) == 0:  # as while only the first block has been run
+            del cells[name]
+    if np.ptp(observed) == 0:
+        raise InputError(f"{response!r} is {observed[0]:g} in every run, so there is nothing to model.")
+    plots = _whole_plots(plot_name, cells.pop(plot_name), outcome.family) if plot_name else None
 
     if mixture is None and planned:
         mixture = [name for name in factors if name in planned and planned[name].kind == "component"]
-    components, total = _mixture({name: cells[name] for name in factors if name not in typed}, mixture)
+    numeric = {name: cells[name] for name in factors if name not in typed}
+    components, total = find_mixture(numeric, mixture, lambda run: read.row_names.name(rows[run]))
     unit_of = units_of(table)
     made = []
     for name, values in cells.items():
-        kind: Kind = "block" if name == blocks else "component" if name in components else "numeric"
+        kind: Kind = "block" if name in block_names else "component" if name in components else "numeric"
         if name in typed:
-            factor, cells[name] = _levelled(table[name], typed[name], values, levels.get(name), planned.get(name), kind)
+            factor, cells[name] = levelled_factor(
+                table[name], typed[name], values, levels.get(name), planned.get(name), kind
+            )
+        elif name in measured:
+            mean, half = float(values.mean()), float(np.ptp(values)) / 2
+            factor = Factor(name, mean - half, mean + half, unit_of.get(name, ""), kind="covariate")
         else:
-            factor = _numeric_factor(name, values, ranges.get(name), planned.get(name), unit_of.get(name, ""), kind)
+            factor = numeric_factor(name, values, ranges.get(name), planned.get(name), unit_of.get(name, ""), kind)
         made.append(factor)
     synonyms = {
         name: {way: level for level, ways in found.merged.items() for way in ways} for name, found in typed.items()
     }
     space = Space(tuple(made), total, synonyms)
     points = space.code(np.column_stack(list(cells.values())))
+    if pooled := Layout(space, points).centred_together:
+        space = replace(space, pooled=pooled)
     merged = tuple(note for name, found in typed.items() for note in found.notes(name))
-    unit = unit_of.get(response, "")
-    return Study(space, points, table, response, unit, observed[rows], rows, left_out, plan, read, merged, options)
+    unit = "" if outcome.family == "binomial" else unit_of.get(response, "")
+    return Study(
+        space, points, table, response, unit, observed, rows, left_out, plan, read, merged, options, outcome, plots
+    )
 
 
-def _factors_in(terms: TermSpec, columns: list[str], blocks: str | None) -> list[str] | None:
+def _listed(names: str | Iterable[str] | None) -> list[str]:
+    return [names] * bool(names) if isinstance(names, str) else [] if names is None else list(names)
+
+
+def _counts(table: pd.DataFrame, response: str) -> bool:
+    """Whether a column of trials can be this response's. The table may hold measurements too."""
+    return RunColumn(table, response).is_whole
+
+
+def _set_aside(
+    by_keyword: Mapping[Role, str | Sequence[str] | None],
+    given: Mapping[str, str],
+    planned: Mapping[str, str],
+    taken: Collection[str],
+) -> dict[str, tuple[str, str]]:
+    """The blocks, covariates, whole plots and trials, each with its reason. A keyword overrules the run sheet."""
+    found: dict[str, tuple[str, str]] = {}
+    for role, names in by_keyword.items():
+        stated = [name for name, own in given.items() if own == role and name not in taken]
+        if names is None and not (stated and role != "block"):
+            free = (name for name, own in planned.items() if own == role and name not in (*given, *taken))
+            found |= {name: (role, "the run sheet says so") for name in free if name not in found}
+        found |= dict.fromkeys([*_listed(names), *(stated if names != "" else ())], (role, "you named it"))
+    return found
+
+
+def _whole_plots(name: str, labels: Floats, family: Family) -> WholePlots | None:
+    plots = WholePlots.of(name, labels)
+    if len(plots) in (1, len(labels)):  # then they have no error apart from the runs'
+        return None
+    if len(plots) > _MOST_WHOLE_PLOTS:
+        raise InputError(f"{name!r} has {len(plots):,} whole plots; the limit is {_MOST_WHOLE_PLOTS:,}.")
+    if family != "normal":
+        raise InputError(
+            "A logistic or Poisson model cannot allow for whole plots. Model the response as a measurement.",
+            'Pass family="normal".',
+        )
+    return plots
+
+
+def _factors_in(terms: TermSpec, columns: list[str], aside: Collection[str]) -> list[str] | None:
     """The columns that a list of terms names. A preset names none."""
     if isinstance(terms, str) and terms in PRESETS:
         return None
-    texts = [terms] if isinstance(terms, str) else [text for text in terms if text not in ("Intercept", blocks)]
+    texts = [text for text in _listed(terms) if text in columns or text not in ("Intercept", CURVATURE, *aside)]
     return [columns[index] for index in sorted({index for text in texts for index in parse_term(text, columns)})]
 
 
-def _check_names(table: pd.DataFrame, response: str, factors: list[str], mentioned: list[str]) -> None:
-    columns = table.columns.tolist()
-    for name in [response, *factors]:
+def _check_names(
+    table: pd.DataFrame, response: str, factors: list[str], aside: list[str], mentioned: list[str]
+) -> None:
+    columns, used = table.columns.tolist(), [response, *factors, *aside]
+    for name in used:
         require_choice(name, columns, "column")
     if not factors:
-        raise InputError("No column is a factor. Name the columns that were varied.")
-    if repeated := [name for name in factors if [response, *factors].count(name) > 1]:
-        raise InputError(f"Column {repeated[0]!r} has two roles. It can be one factor, the block or the response.")
+        raise InputError("No column is a factor. Give that role to the columns that were varied.")
+    if repeated := [name for name in used if used.count(name) > 1]:
+        raise InputError(f"Column {repeated[0]!r} has two roles. It can be one factor, a block or the response.")
     for name in mentioned:
-        require_choice(name, factors, "factor")
-
-
-def _usable_rows(columns: dict[str, Floats], exclude: Collection[int]) -> tuple[Integers, dict[int, str]]:
-    gaps = np.array([np.isnan(values) for values in columns.values()])
-    usable = np.asarray(~gaps.any(axis=0))
-    left_out = {
-        int(row): f"no value for {listing(name for name, gap in zip(columns, gaps[:, row], strict=True) if gap)}"
-        for row in np.flatnonzero(~usable)
-    }
-    for row in exclude:
-        if row not in range(len(usable)):
-            raise InputError(f"Cannot exclude row {row!r}: positions run from 0 to {len(usable) - 1}.")
-        usable[row] = False
-        left_out.setdefault(int(row), "excluded")
-    if usable.sum() < 2:
-        emptiest = list(columns)[gaps.sum(axis=1).argmax()]
-        reason = f" Fill in column {emptiest!r}." if gaps.any() else ""
-        raise InputError(f"Only {usable.sum()} of the {len(usable)} rows can be used.{reason}")
-    return np.flatnonzero(usable), dict(sorted(left_out.items()))
-
-
-def _constant(name: str, value: object) -> InputError:
-    return InputError(f"{name!r} is {value} in every run that is used, so its effect cannot be found. Leave it out.")
-
-
-def _numeric_factor(
-    name: str, values: Floats, given: tuple[float, float] | None, planned: Factor | None, unit: str, kind: Kind
-) -> Factor:
-    if planned and (planned.levels or (unit and planned.unit and not same_unit(unit, planned.unit))):
-        planned = None
-    extremes = float(values.min()), float(values.max())
-    if extremes[0] == extremes[1]:
-        raise _constant(name, f"{extremes[0]:g}")
-    try:
-        low, high = map(float, given if given is not None else (planned.low, planned.high) if planned else extremes)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The range of {name!r} must be two numbers, low and high, not {given!r}.") from error
-    return Factor(name, low, high, unit, kind=kind, step=planned.step if planned and given is None else None)
-
-
-def _levelled(
-    column: pd.Series, typed: Levels, codes: Floats, given: Sequence[Any] | None, planned: Factor | None, kind: Kind
-) -> tuple[Factor, Floats]:
-    """A factor with the levels that the runs use, and each run's index among them."""
-    name = str(column.name)
-    used, positions = np.unique(codes.astype(int), return_inverse=True)
-    present = [typed.names[code] for code in used]
-    if len(present) == 1:
-        raise _constant(name, repr(present[0]))
-    if len(present) > MOST_LEVELS:
-        raise InputError(f"{name!r} has {len(present)} different values, too many for levels. Leave it out.")
-    usual = (
-        column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else planned.levels if planned else ()
-    )
-    order = [level_name(level) for level in given or usual]
-    found = [find_level(level, order) for level in present]
-    if given and None in found:
-        raise InputError(f"{name!r} has the level {present[found.index(None)]!r}, which is not among those listed.")
-    if given and (unused := [level for index, level in enumerate(order) if index not in found]):
-        raise InputError(f"No usable run has {name!r} at {listing(map(repr, unused))}. Leave out that level.")
-    if given or (None not in found and len(set(found)) == len(found)):
-        present = [order[index or 0] for index in found]
-        order = [level for level in order if level in present]
-    else:
-        order = sorted(present, key=_natural_order)
-    return Factor(name, levels=tuple(order), kind=kind), np.array([*map(order.index, present)], dtype=float)[positions]
-
-
-def _natural_order(level: str) -> list[int | str]:
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", level)]
-
-
-def _mixture(numeric: dict[str, Floats], mixture: bool | Sequence[str] | None) -> tuple[list[str], float]:
-    """The components and their total. Unasked, three or more factors that add up to 1 or 100 are a mixture."""
-    names = list(numeric) if mixture is None or mixture is True else list(mixture or ())
-    for name in names:
-        require_choice(name, numeric, "numeric factor")
-    if not names or (mixture is None and len(names) < 3):
-        return [], 1.0
-    amounts = np.array([numeric[name] for name in names])
-    sums = amounts.sum(axis=0)
-    for total in (1.0, 100.0) if mixture is None else (1.0, 100.0, float(np.median(sums))):
-        if total > 0 and amounts.min() >= 0 and np.abs(sums / total - 1).max() <= _MIXTURE_TOLERANCE:
-            return names, total
-    if mixture is None:
-        return [], 1.0
-    raise InputError(
-        f"The components of a mixture are never negative and add up to one total, but {listing(names)} add up to "
-        f"anything from {sums.min():g} to {sums.max():g}."
-    )
+        require_choice(name, used[1:], "factor")

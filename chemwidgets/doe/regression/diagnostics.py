@@ -6,11 +6,12 @@ import numpy as np
 from scipy.special import chdtri, ndtri, stdtr
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures, p_value
 from chemwidgets.doe.regression.coded_runs import Study
+from chemwidgets.doe.regression.linear_model import SIGNIFICANCE
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.transforms import POWER_LIMIT, best_power, log_likelihoods, require_positive
-from chemwidgets.doe.regression.verdicts import SIGNIFICANCE
 
 
 def normal_scores(values: Floats) -> Floats:
@@ -38,11 +39,13 @@ def drift_p_value(model: Model, order: Floats) -> float:
     """The p-value of a straight-line trend with the run order, added to the model. `order` has one value a run."""
     if np.isnan(order).any() or model.df_residual < 2 or not model.rss:
         return np.nan
-    trend = model.decomposition.residuals(order - order.mean())
-    if trend @ trend <= 1e-12 * len(order) * order.var():
+    residuals, order = model.whitened_residuals, model.whiten(order - order.mean())
+    trend = model.whitened.residuals(order)
+    if trend @ trend <= 1e-12 * (order @ order):
         return np.nan
-    explained = (trend @ model.residuals) ** 2 / (trend @ trend)
-    noise = max(model.rss - float(explained), 1e-15 * model.rss) / (model.df_residual - 1)
+    explained, rss = float((trend @ residuals) ** 2 / (trend @ trend)), float(residuals @ residuals)
+    noise = max(rss - explained, 1e-15 * rss) / (model.df_residual - 1)
+    noise = noise if model.study.family == "normal" else model.noise**2
     return float(2 * stdtr(model.df_residual - 1, -np.sqrt(explained / noise)))
 
 
@@ -54,7 +57,7 @@ def drift_finding(model: Model) -> str | None:
     if np.isnan(p):
         return "These runs and terms leave nothing to test a drift with."
     if p < SIGNIFICANCE:
-        return f"The response drifts with the run order ({p_value(p)}). Make the order a factor, to allow for it."
+        return f"The response drifts with the run order ({p_value(p)}). Make the order a covariate, to allow for it."
     return f"Beyond what the model explains, there is no sign of drift with the run order ({p_value(p)})."
 
 
@@ -79,6 +82,8 @@ class BoxCox:
 
 def box_cox(model: Model) -> BoxCox:
     """Which power of the response suits the model's terms."""
+    if model.study.family != "normal":
+        raise InputError("A logistic or Poisson model has its own scale, and takes no transform.")
     require_positive(model.study)
     observed, q = model.study.observed, model.decomposition.q
     best = best_power(observed, q)

@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chemwidgets.common.arrays import Floats, Mask
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.factors import Settings, Space
 from chemwidgets.doe.space.run_points import Layout
-from chemwidgets.doe.space.terms import Basis
+from chemwidgets.doe.space.terms import Basis, Curvature
 
 TRIANGLE_HEIGHT = 3**0.5 / 2
 
@@ -51,6 +51,38 @@ def effect_finding(model: Model) -> str:
     return f"{largest} moves {model.study.name} most: by {figures(swings[largest])} {model.study.unit}".strip() + "."
 
 
+def interaction_finding(model: Model) -> str:
+    """What a model's products mean.
+
+    Parameters
+    ----------
+    model : Model
+
+    Returns
+    -------
+    str
+        How its components blend, and whether its factors interact.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.interaction_finding(doe.fit(doe.example(), "yield"))
+    'The model has no interaction.'
+    """
+    space, sentences = model.space, []
+    blends = {t: span for t, span in model.basis.spans.items() if len(t) == 2 and set(t) <= set(space.components)}
+    for side, sign in (("above", 1), ("below", -1)):
+        found = [model.basis.name(term) for term, span in blends.items() if sign * model.estimates[span.start] > 0]
+        if found:
+            names = listing(map(model.study.pretty, found))
+            sentences.append(f"Blends lie {side} the straight line between their components for {names}.")
+    if model.interacting:
+        sentences.append("Lines that are not parallel show an interaction.")
+    elif not blends and any(len(set(term)) > 1 and not isinstance(term, Curvature) for term in model.basis.terms):
+        sentences.append("The model's interactions are of three or more factors.")
+    return " ".join(sentences) or "The model has no interaction."
+
+
 def interaction(model: Model, factor: str, by: str) -> dict[float | str, pd.DataFrame]:
     """The effect of `factor` at each level of `by`, or at its low and high end."""
     if factor == by:
@@ -65,7 +97,8 @@ class Plane:
     """A grid over two factors. In a mixture, points that no blend can reach are NaN.
 
     Over two components of three or more it is a ternary diagram. Its `corners` are then the x component at (0, 0),
-    the y component at (1, 0) and the rest at the top, and x and y are positions on the page.
+    the y component at (1, 0) and the rest at the top, and x and y are positions on the page. The triangle covers
+    only the blends that have at least the shares in `floors` of those three.
     """
 
     x: NDArray[Any]
@@ -73,6 +106,7 @@ class Plane:
     points: Floats
     axes: tuple[int, int]  # the factors' positions
     corners: tuple[str, ...] = ()
+    floors: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     def shape(self, values: NDArray[Any]) -> NDArray[Any]:
         """Values at the points, as [row of y, column of x]."""
@@ -82,6 +116,7 @@ class Plane:
         """Where coded points lie on the grid."""
         first, second = points[:, self.axes].T
         if self.corners:
+            first, second = (points[:, self.axes] - self.floors[:2]).T / (1 - sum(self.floors))
             return (1 - first + second) / 2, (1 - first - second) * TRIANGLE_HEIGHT
         return space.natural(self.axes[0], first), space.natural(self.axes[1], second)
 
@@ -92,10 +127,17 @@ def plane(study: Layout, x: str, y: str, settings: Settings | None = None, *, n_
     if across == up:
         raise InputError("Choose two different factors for the axes.")
     ternary = len(space.components) > 2 and {across, up} <= set(space.components)
+    ternary = ternary and not (study.is_minor(across) or study.is_minor(up))
+    (low, high), floors = study.box, np.zeros(3)
     if ternary:  # finer, since the triangle's sides cut across the grid
+        rest_low = low[space.components].sum() - low[across] - low[up]
+        floors = np.array([low[across], low[up], max(rest_low, 1 - high[across] - high[up])])
         on_page = np.linspace(0, 1, 2 * n_points - 1), np.linspace(0, TRIANGLE_HEIGHT, 2 * n_points - 1)
         right, top = np.meshgrid(on_page[0], on_page[1] / TRIANGLE_HEIGHT)
-        grids: list[Floats] = [1 - right - top / 2, right - top / 2]
+        grids: list[Floats] = [
+            floor + (1 - floors.sum()) * share
+            for floor, share in zip(floors, (1 - right - top / 2, right - top / 2), strict=False)
+        ]
     else:
         steps = coded_steps(study, across, n_points), coded_steps(study, up, n_points)
         on_page, grids = (space.natural(across, steps[0]), space.natural(up, steps[1])), list(np.meshgrid(*steps))
@@ -107,7 +149,7 @@ def plane(study: Layout, x: str, y: str, settings: Settings | None = None, *, n_
         points[:, others] = np.outer(rest, ratios / ratios.sum())
         points[(points[:, space.components] < -1e-9).any(axis=1) | ((np.abs(rest) > 1e-9) & (not others))] = np.nan
     top_corner = " + ".join(space.names[index] for index in space.components if index not in (across, up))
-    return Plane(*on_page, points, (across, up), (x, y, top_corner) if ternary else ())
+    return Plane(*on_page, points, (across, up), (x, y, top_corner) if ternary else (), tuple(floors))
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,9 +177,9 @@ def term_effects(model: Model) -> pd.DataFrame:
     that it would get if it alone were added.
     """
     offered = Basis(model.space, model.study.candidate_terms(model.basis.terms))
-    unexplained = model.decomposition.residuals(offered.matrix(model.study.points))
-    unit_rows = np.eye(len(model.estimates))
-    names, owners, estimates, variances = [], [], [], []
+    unexplained = model.whitened.residuals(model.whiten(offered.matrix(model.study.points)))
+    unit_rows, residuals = np.eye(len(model.estimates)), model.whitened_residuals
+    names, owners, rows, if_added = [], [], [], []
     for term, span in offered.spans.items():
         factor = model.space.factors[term[0]]
         by_level = len(term) == 1 and len(factor.levels) > 2
@@ -148,15 +190,18 @@ def term_effects(model: Model) -> pd.DataFrame:
             else offered.column_names[span.start : span.stop]
         )
         if term in model.basis.spans:
-            rows = mapping @ unit_rows[model.basis.spans[term]]
-            estimates.append(rows @ model.estimates)
-            variances.append(model.decomposition.variance_at(rows))
+            rows.append(mapping @ unit_rows[model.basis.spans[term]])
+            if_added.append(np.full(len(labels), np.nan))
         else:
             block = unexplained[:, span]
             free = np.abs(block).max() > 1e-8
-            estimates.append(mapping @ np.linalg.lstsq(block, model.residuals)[0] if free else np.zeros(len(labels)))
-            variances.append(np.full(len(labels), np.nan))
+            rows.append(np.full((len(labels), len(unit_rows)), np.nan))
+            if_added.append(mapping @ np.linalg.lstsq(block, residuals)[0] if free else np.zeros(len(labels)))
         names += labels
         owners += [offered.name(term)] * len(labels)
-    table = model.inference(np.concatenate(estimates), np.concatenate(variances), names)
-    return table.assign(term=owners, in_model=~np.isnan(np.concatenate(variances))).rename_axis("coefficient")
+    table, added = model.inference(np.vstack(rows), names), np.concatenate(if_added)
+    in_model = np.isnan(added)
+    table["estimate"] = np.where(in_model, table["estimate"].to_numpy(), added)
+    if not model.is_ordinary:  # a coefficient's own test need not be Wald's
+        table["p_value"] = model.coefficients["p_value"].reindex(table.index).fillna(table["p_value"])
+    return table.assign(term=owners, in_model=in_model).rename_axis("coefficient")

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.doe.space.factors import Space
-from chemwidgets.doe.space.terms import Basis, Term
+from chemwidgets.doe.space.terms import CURVATURE, Basis, Curvature, Term
 
 
 def natural_mapping(basis: Basis) -> tuple[list[str], Floats]:
@@ -16,6 +17,9 @@ def natural_mapping(basis: Basis) -> tuple[list[str], Floats]:
     centres, scales = basis.space.centres[basis.part_owners], basis.space.scales[basis.part_owners]
     rows: dict[Term, Floats] = {column: np.zeros(len(basis.columns)) for column in basis.columns}
     for position, column in enumerate(basis.columns):
+        if isinstance(column, Curvature):
+            rows[column][position] = 1
+            continue
         # Each coded part is x/scale − centre/scale: take one or the other from each.
         for takes_x in product((True, False), repeat=len(column)):
             picks = list(zip(column, takes_x, strict=True))
@@ -31,7 +35,10 @@ def equation(left_side: str, coefficients: pd.DataFrame, space: Space) -> str:
         f"{'−' if value < 0 else '+'} {figures(abs(value), 8)}" + ("" if name == "Intercept" else f"·{name}")
         for name, value in coefficients["estimate"].items()
     ]
-    keys = []
+    squared = listing(space.names[index] for index in space.pooled)
+    keys = [f"{CURVATURE} is the mean square of the coded {squared}"] * bool(
+        squared and CURVATURE in coefficients.index
+    )
     for factor in (factor for factor in space.factors if factor.levels):
         first = f"{0 if factor.kind == 'block' else '−1'} for {factor.levels[0]}"
         if len(factor.levels) == 2:

@@ -7,8 +7,10 @@ from typing import Any, Unpack
 from chemwidgets.common.errors import InputError, listing, warn
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.doe.regression.coded_runs import Study, StudyOptions, study
+from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.split_plots import SplitPlotModel
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.regression.verdicts import alias_notes
 from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
@@ -25,32 +27,59 @@ def fit(
     bounds: Bounds | None = None,
     **options: Unpack[StudyOptions],
 ) -> Model:
-    """Fit one response by least squares, with the factors coded to ±1.
+    """Fit one response, with the factors coded to ±1, by the analysis that suits how the runs were made.
 
-    factors: the columns that were varied. By default, those in `terms`, or else those that the table's layout
-        shows. Where a column can be read in two ways, `NeedsChoice` asks.
-    terms: "linear", "interaction", "squared", "saturated", or a list such as ["time", "time*temp", "time^2"].
-        A term that the runs cannot tell from earlier ones is left out, with a warning that names both.
-    hierarchy: whether a term brings in the lower terms that it is built from.
-    transform: "log", "logit", "box-cox" for the most likely power, or the power itself.
-    bounds: the response's physical limits, such as (0, 100). Predictions past them are marked.
-    ranges: what codes to ±1, as {"time": (80, 90)}. By default a run sheet's ranges, else the runs' extremes.
-    levels: the order of a qualitative factor's levels; by default sorted. A text column is qualitative.
-    qualitative: numeric columns to treat as levels.
-    blocks: a column whose levels shift the response, each measured against the first.
-    mixture: True, or the components' names, for a Scheffé model. Found unasked if they add up to 1 or 100.
-    exclude: positions, from 0, of rows to leave out.
-    roles: what some columns are, as {"day": "block", "haze": "response"}. `model.reading` shows them all.
-    units: as {"time": "min"}, for columns whose unit the table lacks or has wrong. Nothing is converted.
-    match_case: as {"metal": True}, whether levels that differ only in capitals are two.
+    Parameters
+    ----------
+    table : DataFrame or path
+        A row for each run.
+    response : str
+        The column to model.
+    factors : list of str, optional
+        The columns that were varied. By default, those in `terms`, or else those that the table's layout shows.
+        Where a column can be read in two ways, `NeedsChoice` asks.
+    terms : str or list of str
+        "linear", "interaction", "squared", "saturated", "crossed" for a mixture with process factors, or a list
+        such as ["time", "time*temp", "time^2"]. A term that the runs cannot tell from earlier ones is left out,
+        with a warning that names both.
+    hierarchy : bool
+        Whether a term brings in the lower terms that it is built from.
+    transform : {"log", "logit", "box-cox"} or float, optional
+        "box-cox" finds the most likely power; a number is the power itself.
+    bounds : pair of float, optional
+        The response's physical limits in its own unit, such as (0, 100). Predictions past them are marked.
+    **options
+        ranges: what codes to ±1, as {"time": (80, 90)}. By default a run sheet's ranges, else the runs' extremes.
+        levels: the order of a qualitative factor's levels; by default sorted. A text column is qualitative.
+        qualitative: numeric columns to treat as levels.
+        blocks: one column or several whose levels shift the response; "" for none.
+        covariates: columns that were measured but not set. Predictions are at their means unless they are given.
+        whole_plots: the column that groups the runs of a split-plot, which is then fitted by REML; "" for none.
+        family: "normal", "binomial" or "poisson". A response with two values, or with `trials`, is binomial.
+        trials: the column, or the number, that the response counts successes out of.
+        success: the value of a two-valued response whose chance is modelled.
+        mixture: True, or the components' names, for a Scheffé model. Found unasked if they have a constant sum.
+        exclude: positions, from 0, of rows to leave out.
+        roles: what some columns are, as {"day": "block", "haze": "response"}. `model.reading` shows them all.
+        units: as {"time": "min"}, for columns whose unit the table lacks or has wrong. Nothing is converted.
+        match_case: as {"metal": True}, whether levels that differ only in capitals are two.
+        renamed: as {"temp": "T (°C)"}, the column of a run sheet's factor whose heading was retyped.
 
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
     >>> model.q2 > 0.5
     True
     """
     if not isinstance(response, str):
-        raise InputError(f"The response is one column's name, not {response!r}. For several, use doe.fit_each.")
+        raise InputError(f"The response is one column's name, not {response!r}.", "For several, use doe.fit_each.")
+    if transform is not None and options.get("family") is None and options.get("trials") is None:
+        options["family"] = "normal"
     runs = study(table, response, factors, terms, **options)
     model = fit_study(runs, terms, hierarchy=hierarchy, transform=transform, bounds=bounds)
     if model.aliases:
@@ -90,12 +119,14 @@ def fit_study(
             f"{len(runs.rows)} runs. Use fewer terms, or add runs."
             + (f" These runs confound {listing(pairs, 6)}." if pairs else "")
         )
-    return Model(runs, decomposition, make_transform(transform, bounds, runs, decomposition.q), hierarchy)
+    asked = tuple(term for term in basis.terms if term not in decomposition.basis.spans)
+    kind = SplitPlotModel if runs.plots else Model if runs.family == "normal" else GeneralisedModel
+    return kind(runs, decomposition, make_transform(transform, bounds, runs, decomposition.q), hierarchy, asked)
 
 
 def fullest_model(runs: Study, also: Sequence[str] = (), **options: Any) -> Model:
     """The richest preset, with the terms in `also`, that leaves the runs some freedom: where a search should start."""
-    for preset in ("saturated", "squared", "interaction"):
+    for preset in ("crossed", "saturated", "squared", "interaction"):
         with suppress(InputError):
             model = fit_study(runs, [*runs.term_names(preset), *also], **options)
             if model.df_residual:

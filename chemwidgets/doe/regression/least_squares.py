@@ -1,16 +1,18 @@
 """Least squares by QR, and the terms that a design cannot tell apart."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.errors import InputError
 from chemwidgets.doe.space.terms import Basis, Term
 
 _RANK_TOLERANCE = 1e-9
 LEVERAGE_TOLERANCE = 1e-8
+_MOST_CELLS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,11 @@ class Decomposition:
     def leverage(self) -> Floats:
         return np.asarray(np.einsum("ij,ij->i", self.q, self.q))
 
+    def with_rows(self, matrix: Floats) -> "Decomposition":
+        """The same terms, for the model matrix after its rows have been weighted."""
+        q, r = np.linalg.qr(matrix)
+        return replace(self, matrix=matrix, q=q, r=r)
+
     def solve(self, values: Floats) -> Floats:
         return self.r_inverse @ (self.q.T @ values)
 
@@ -50,6 +57,11 @@ class Decomposition:
 
 def decompose(basis: Basis, points: Floats) -> Decomposition:
     """Decompose the model matrix, leaving out each term that earlier ones already account for."""
+    if len(points) * len(basis.columns) > _MOST_CELLS:
+        raise InputError(
+            f"{len(points):,} runs can have at most {_MOST_CELLS // len(points)} coefficients, not "
+            f"{len(basis.columns)}. Use fewer terms."
+        )
     matrix = basis.matrix(points)
     if matrix.shape[0] >= matrix.shape[1]:
         q, r = np.linalg.qr(matrix)

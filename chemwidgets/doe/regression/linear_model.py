@@ -1,25 +1,28 @@
 """The estimates, scores and predictions of a fit. Each is worked out when first asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import fdtrc, stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError, checked_confidence, require_choice
 from chemwidgets.doe.regression import equations
 from chemwidgets.doe.regression.coded_runs import Study
-from chemwidgets.doe.regression.least_squares import Decomposition, left_out_errors, partial_ss, ratio
+from chemwidgets.doe.regression.least_squares import Decomposition, decompose, left_out_errors, partial_ss, ratio
+from chemwidgets.doe.regression.rivals import Rivals, find_rivals
 from chemwidgets.doe.regression.transforms import Transform
-from chemwidgets.doe.space.factors import Space, number_column
-from chemwidgets.doe.space.terms import Basis, Term, term_names
+from chemwidgets.doe.space.factors import Space
+from chemwidgets.doe.space.terms import CURVATURE, Basis, Curvature, Term, term_names
 
+SIGNIFICANCE = 0.05
+USABLE_SCORE = 0.5
 _VALIDITY_SLOPE = 0.57647  # makes a lack-of-fit p of 0.05 score 0.25
 _ROUNDING = 1e-24  # a sum of squares this far below the data's own is zero
 _LEVERAGE_MARGIN = 2.0
@@ -27,18 +30,36 @@ _COEFFICIENT_COLUMNS = pd.Index(["estimate", "std_error", "p_value", "low", "hig
 Interval = Literal["run", "mean"]
 
 
+def f_tail(df: float, df_error: float, statistic: float) -> float:
+    """The p-value of F. With a known variance, and so infinite `df_error`, it is that of chi-square."""
+    return float(chdtrc(df, df * statistic) if np.isinf(df_error) else fdtrc(df, df_error, statistic))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel:
-    """The numbers of a least-squares fit, on the modelled scale."""
+    """The numbers of a least-squares fit, on the modelled scale.
+
+    Other fits are least squares too, once their runs are weighted so that the errors are independent and alike.
+    They override `whiten`, `estimates`, `noise` and `degrees`.
+    """
+
+    is_ordinary: ClassVar[bool] = True
 
     study: Study
     decomposition: Decomposition
     transform: Transform
     hierarchy: bool = True
+    asked: tuple[Term, ...] = ()  # the terms that this model, or the one that it was pruned from, had to leave out
+    nested: Callable[[], float] | None = None  # the Q² of the search that chose the terms, if one did
 
     @property
     def response(self) -> str:
         return self.study.response
+
+    @property
+    def subject(self) -> str:
+        """What is predicted: the response, or for passes and fails its chance."""
+        return self.study.name if self.study.family == "binomial" else self.response
 
     @property
     def space(self) -> Space:
@@ -59,16 +80,91 @@ class LinearModel:
 
     @property
     def interacting(self) -> list[tuple[str, str]]:
-        """The factors of each two-factor interaction, with a numeric one first. Blending terms are left out."""
+        """The factors of each two-factor interaction, with a numeric one first. Blends of two are left out."""
         factors = self.space.factors
-        pairs = (t for t in self.basis.terms if len(t) == len(set(t)) == 2 and t[0] not in self.space.components)
+        pairs = (t for t in self.basis.terms if len(t) == len(set(t)) == 2 and not set(t) <= set(self.space.components))
         ordered = (sorted(pair, key=lambda index: bool(factors[index].levels)) for pair in pairs)
         return [(factors[first].name, factors[second].name) for first, second in ordered]
 
     @property
     def aliases(self) -> Mapping[str, tuple[str, ...]]:
         """Each term that was asked for but left out, with the terms that it is confounded with."""
-        return self.decomposition.aliases
+        by_rival = {rival: (name,) for name, rivals in self.rivals.items() for rival in rivals} if self.asked else {}
+        asked = {name: by_rival[name] for name in map(self.basis.name, self.asked) if name in by_rival}
+        squares = Curvature.of(self.space.pooled).squares * (self.basis.curvature_column is not None)
+        return {self.basis.name(term): (CURVATURE,) for term in squares} | asked | dict(self.decomposition.aliases)
+
+    @cached_property
+    def _rivals(self) -> Rivals:
+        return find_rivals(self.decomposition, self.study, self.asked)
+
+    @cached_property
+    def rival_terms(self) -> dict[Term, list[Term]]:
+        owners = {column: term for term, span in self.basis.spans.items() for column in span}
+        found: dict[Term, list[Term]] = {}
+        pairs = zip(self._rivals.basis.terms, self._rivals.partners, strict=True)
+        for rival, partner in sorted(pairs, key=lambda pair: pair[1]):
+            found.setdefault(owners[partner], []).append(rival)
+        return found
+
+    @property
+    def rivals(self) -> dict[str, list[str]]:
+        """For each term that has any, the terms outside the model that would fit the runs just as well in its place."""
+        return {self.basis.name(term): term_names(rivals, self.space) for term, rivals in self.rival_terms.items()}
+
+    @cached_property
+    def unsettled(self) -> dict[str, list[str]]:
+        """The `rivals` of the terms that may matter, and the squares that could give a curvature that is left out."""
+        tests = self.term_tests
+        found = {
+            self.basis.name(term): term_names(rivals, self.space)
+            for term, rivals in self.rival_terms.items()
+            if not tests[term][2] > SIGNIFICANCE
+        }
+        if self.curvature is not None and self.curvature["p_value"] < SIGNIFICANCE and not self._curves:
+            found[CURVATURE] = term_names(Curvature.of(self.space.pooled).squares, self.space)
+        return found
+
+    @property
+    def _curves(self) -> bool:
+        """Whether some term takes up the curvature that the centre points show."""
+        curvature = Curvature.of(self.space.pooled)
+        return any(term in self.basis.spans for term in (curvature, *curvature.squares))
+
+    @cached_property
+    def curvature(self) -> pd.Series | None:
+        """The corners less the centre points, with its test, where the runs cannot say which factor curves."""
+        if not self.space.pooled:
+            return None
+        term = Curvature.of(self.space.pooled)
+        model = self
+        if term not in self.basis.spans:
+            terms = (*(other for other in self.basis.terms if other not in term.squares), term)
+            model = replace(self, decomposition=decompose(Basis(self.space, terms), self.study.points))
+        at = model.basis.curvature_column
+        return None if at is None else model.coefficients.iloc[at]
+
+    def whiten(self, values: Floats) -> Floats:
+        """A row for each run, weighted so that the errors are independent and alike."""
+        return values
+
+    @cached_property
+    def whitened(self) -> Decomposition:
+        fit = self.decomposition
+        return fit if self.is_ordinary else fit.with_rows(self.whiten(fit.matrix))
+
+    @property
+    def whitened_residuals(self) -> Floats:
+        return self.whiten(self.residuals)
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of the whitened errors."""
+        return self.residual_sd
+
+    def degrees(self, rows: Floats) -> Floats | float:
+        """The degrees of freedom of each of some combinations of the coefficients."""
+        return self.df_residual
 
     @cached_property
     def values(self) -> Floats:
@@ -95,7 +191,7 @@ class LinearModel:
     @property
     def df_residual(self) -> int:
         """Runs less coefficients, the intercept among them."""
-        return self.n_runs - len(self.estimates)
+        return self.n_runs - len(self.basis.columns)
 
     @cached_property
     def total_ss(self) -> float:
@@ -126,6 +222,20 @@ class LinearModel:
         """The share of the variation that the model predicts in runs left out one at a time."""
         return 1 - self.press / self.total_ss
 
+    @cached_property
+    def nested_q2(self) -> float | None:
+        """If a search chose the terms: Q² with that search repeated without each run."""
+        return self.nested() if self.nested else None
+
+    @property
+    def expected_q2(self) -> float:
+        """What to expect on new runs: Q², or the nested figure if a search chose the terms and that is lower."""
+        return self.q2 if self.nested_q2 is None else float(np.minimum(self.q2, self.nested_q2))
+
+    @property
+    def usable(self) -> bool:
+        return self.expected_q2 > USABLE_SCORE
+
     @property
     def aic(self) -> float:
         if not self.rss:
@@ -140,7 +250,7 @@ class LinearModel:
     @cached_property
     def pure_error(self) -> tuple[float, int]:
         """The sum of squares among replicates, and its degrees of freedom."""
-        squares, df = self.study.pure_error(self.values)
+        squares, df = self.study.pure_error(self.values) if self.is_ordinary else (0.0, 0)
         return squares * bool(squares > _ROUNDING * (self.values @ self.values)), df
 
     @property
@@ -161,32 +271,31 @@ class LinearModel:
     def reproducibility(self) -> float:
         return 1 - ratio(*self.pure_error) / (self.total_ss / (self.n_runs - 1))
 
-    def t_value(self, confidence: float = 0.95) -> float:
-        return float(stdtrit(self.df_residual, (1 + checked_confidence(confidence)) / 2))
-
-    def inference(self, estimates: Floats, variances: Floats, names: Sequence[str]) -> pd.DataFrame:
-        """Errors, p-values and 95% t-intervals, from variances for a noise variance of 1."""
-        errors = self.residual_sd * np.sqrt(variances)
-        p_values = 2 * stdtr(self.df_residual, -np.abs(estimates) / np.where(errors > 0, errors, np.nan))
-        margins = self.t_value() * errors
+    def inference(self, rows: Floats, names: Sequence[str]) -> pd.DataFrame:
+        """Estimates, errors, p-values and 95% t-intervals of some combinations of the coefficients."""
+        estimates, df = rows @ self.estimates, self.degrees(rows)
+        errors = self.noise * np.sqrt(self.whitened.variance_at(rows))
+        errors = np.where(np.isnan(df), np.nan, errors)
+        p_values = 2 * stdtr(df, -np.abs(estimates) / np.where(errors > 0, errors, np.nan))
+        margins = stdtrit(df, 0.975) * errors
         cells = np.column_stack([estimates, errors, p_values, estimates - margins, estimates + margins])
         return pd.DataFrame(cells, index=pd.Index(names, name="term"), columns=_COEFFICIENT_COLUMNS.view())
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """In coded units: estimate, std_error, p_value, and the 95% interval from low to high."""
-        return self.inference(self.estimates, self.decomposition.covariance.diagonal(), self.basis.column_names)
+        return self.inference(np.eye(len(self.estimates)), self.basis.column_names)
 
     @cached_property
     def natural_coefficients(self) -> pd.DataFrame:
-        """The same for the factors in their own units. Qualitative factors stay coded."""
+        """The same for the factors in their own units. Qualitative factors and the curvature stay coded."""
         names, mapping = equations.natural_mapping(self.basis)
-        return self.inference(mapping @ self.estimates, self.decomposition.variance_at(mapping), names)
+        return self.inference(mapping, names)
 
     @property
     def equation(self) -> str:
         """The model in natural units."""
-        return equations.equation(self.transform.describe(self.response), self.natural_coefficients, self.space)
+        return equations.equation(self.transform.describe(self.subject), self.natural_coefficients, self.space)
 
     @cached_property
     def vif(self) -> pd.Series:
@@ -196,14 +305,23 @@ class LinearModel:
         inflation = self.decomposition.covariance.diagonal() * spread
         return pd.Series(inflation[start:], index=self.basis.column_names[start:], name="vif")
 
-    @cached_property
+    @property
     def term_tests(self) -> dict[Term, tuple[float, int, float]]:
         """For each term, the sum of squares that only it explains, its degrees of freedom, and the p-value."""
+        return self.wald_tests
+
+    @cached_property
+    def wald_tests(self) -> dict[Term, tuple[float, int, float]]:
         tests = {}
         for term, span in self.basis.spans.items():
-            squares = partial_ss(self.estimates, self.decomposition.covariance, span)
-            tests[term] = squares, len(span), self.f_test(squares, len(span))[1]
+            squares = partial_ss(self.estimates, self.whitened.covariance, span)
+            statistic = ratio(squares / len(span), self.noise**2)
+            tests[term] = squares, len(span), f_tail(len(span), self.test_degrees(span), statistic)
         return tests
+
+    def test_degrees(self, span: range) -> float:
+        """The denominator's degrees of freedom, in the test of some columns together."""
+        return self.df_residual
 
     def f_test(self, squares: float, df: int) -> tuple[float, float]:
         """F and its p-value, for a sum of squares against the residual."""
@@ -215,9 +333,11 @@ class LinearModel:
         """Each residual over its standard error, with the noise estimated from the other runs."""
         if self.df_residual < 2:
             return np.full(self.n_runs, np.nan)
-        others_ss = np.maximum(self.rss - self.residuals * self.left_out_errors, 1e-12 * self.rss)
-        errors = np.sqrt(others_ss / (self.df_residual - 1) * np.abs(1 - self.decomposition.leverage))
-        return self.residuals / np.where(errors > 0, errors, np.nan)
+        residuals, leverage = self.whitened_residuals, self.whitened.leverage
+        rss = residuals @ residuals
+        others_ss = np.maximum(rss - residuals * left_out_errors(residuals, leverage), 1e-12 * rss)
+        errors = np.sqrt(others_ss / (self.df_residual - 1) * np.abs(1 - leverage))
+        return residuals / np.where(errors > 0, errors, np.nan)
 
     @property
     def outliers(self) -> list[int]:
@@ -230,6 +350,10 @@ class LinearModel:
         """The prediction for each run, in the response's own units."""
         return self.transform.inverse(self.values - self.residuals)
 
+    def misses(self, observed: Floats, mean: Floats) -> Floats:
+        """Some observations less means that are on the modelled scale, in the units of the residuals."""
+        return self.transform.forward(observed) - mean
+
     @cached_property
     def excluded_runs(self) -> pd.DataFrame:
         """How the model does on the runs that were excluded. NaN where it has not seen a run's level."""
@@ -239,8 +363,8 @@ class LinearModel:
         for position in range(len(table)):
             with suppress(InputError):
                 mean[position] = self.mean_and_variance(self.space.encode(table.iloc[[position]]))[0][0]
-        observed = number_column(table, self.response)
-        residuals = self.transform.forward(observed) - mean
+        observed = self.study.outcome.values[rows]
+        residuals = self.misses(observed, mean)
         columns = {"observed": observed, "predicted": self.transform.inverse(mean), "residual": residuals}
         return self.study.beside_runs(rows, columns) if rows else pd.DataFrame(columns, index=table.index)
 
@@ -252,7 +376,7 @@ class LinearModel:
             "predicted": self.fitted,
             "residual": self.residuals,
             "studentised": self.studentised_residuals,
-            "leverage": self.decomposition.leverage,
+            "leverage": self.whitened.leverage,
             "left_out_error": self.left_out_errors,
         }
         return self.study.beside_runs(self.study.rows, columns)
@@ -270,14 +394,35 @@ class LinearModel:
         """Past a factor's extremes, or in a corner that the runs leave empty: far less certain than any run."""
         return self.study.beyond_box(points) | (variance > self.leverage_limit * (1 + 1e-6))
 
+    def spread(self, rows: Floats, n_new: float) -> tuple[Floats, Floats | float]:
+        """The standard error, and its degrees of freedom, of the mean of `n_new` runs at rows of the model matrix."""
+        return self.noise * np.sqrt(self.whitened.variance_at(rows) + 1 / n_new), self.degrees(rows)
+
+    def n_new(self, interval: Interval) -> float:
+        """How many new runs an interval is for the mean of."""
+        return 1 if interval == "run" else np.inf
+
+    def rival_rows(self, points: Floats) -> tuple[Floats, ...]:
+        """The model matrix, then as the rivals would have it that predict lowest and highest, if there are any."""
+        matrix = self.basis.matrix(points)
+        return (matrix, *(self._rivals.extreme_rows(points, matrix, self.estimates) if self._rivals else ()))
+
+    def limits(self, points: Floats, n_new: float, confidence: float = 0.95) -> tuple[Floats, Floats]:
+        """For the mean of `n_new` runs, in the response's own units. They hold whichever confounded term is real."""
+        ends = []
+        for rows in self.rival_rows(points):
+            error, df = self.spread(rows, n_new)
+            margin, mean = stdtrit(df, (1 + checked_confidence(confidence)) / 2) * error, rows @ self.estimates
+            ends += [mean - margin, mean + margin]
+        return self.transform.inverse(np.min(ends, axis=0)), self.transform.inverse(np.max(ends, axis=0))
+
     def predict_points(
         self, points: Floats, *, interval: Interval = "run", confidence: float = 0.95
     ) -> dict[str, NDArray[np.float64 | np.bool_]]:
         """`predict` for coded points, as arrays."""
         require_choice(interval, ("run", "mean"), "interval")
         mean, variance = self.mean_and_variance(points)
-        margin = self.t_value(confidence) * self.residual_sd * np.sqrt(variance + (interval == "run"))
-        prediction, low, high = map(self.transform.inverse, (mean, mean - margin, mean + margin))
+        prediction, (low, high) = self.transform.inverse(mean), self.limits(points, self.n_new(interval), confidence)
         columns = {"prediction": prediction, "low": low, "high": high, "outside": self.outside(points, variance)}
         if np.isfinite([self.transform.low, self.transform.high]).any():
             columns["impossible"] = (prediction < self.transform.low) | (prediction > self.transform.high)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
+from chemwidgets.common.arrays import Mask
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Section
@@ -38,14 +39,41 @@ class Model(LinearModel, Result):
         """The same runs and transform, with other terms."""
         return self.refit(resolve_terms(terms, self.space, self.study.curved, hierarchy=self.hierarchy))
 
+    def searched(self, nested_q2: float) -> "Model":
+        """The same model, marked as one whose terms a search chose, so that its verdict rests on that search's Q².
+
+        Parameters
+        ----------
+        nested_q2 : float
+            The Q² of the search, with the whole search repeated without each run.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> doe.fit(doe.example(), "yield", terms="saturated").searched(-0.4).usable
+        False
+        """
+        return replace(self, nested=partial(float, nested_q2))
+
     def refit(self, terms: Iterable[Term]) -> "Model":
-        decomposition = decompose(Basis(self.space, tuple(terms)), self.study.points)
-        return Model(self.study, decomposition, self.transform, self.hierarchy)
+        basis = Basis(self.space, tuple(terms))
+        fit = decompose(basis, self.study.points)
+        asked = (*self.asked, *(term for term in basis.terms if term not in fit.basis.spans))
+        return replace(self, decomposition=fit, asked=asked, nested=None)
+
+    def on_runs(self, kept: Mask) -> "Model":
+        """The same terms, fitted to some of the runs."""
+        runs = self.study.subset(kept)
+        return replace(self, study=runs, decomposition=decompose(self.basis, runs.points), nested=None)
 
     @cached_property
     def anova(self) -> pd.DataFrame:
-        """Partial sums of squares, with the residual split into lack of fit and pure error."""
-        return anova.anova_table(self)
+        """Partial sums of squares, with the residual split into lack of fit and pure error; or else F tests."""
+        return anova.anova_table(self) if self.is_ordinary else anova.tests_table(self)
 
     @property
     def reading(self) -> pd.DataFrame:
@@ -68,11 +96,20 @@ class Model(LinearModel, Result):
 
     @property
     def modelled(self) -> str:
-        """What the coefficients and residuals measure, such as 'yield (%)' or 'ln(yield)'."""
+        """What the coefficients measure, such as 'yield (%)' or 'ln(yield)'."""
         if self.transform.kind == "none":
             return self.study.label
         function = {"log": "ln", "logit": "logit", "box-cox": "Box-Cox"}[self.transform.kind]
         return f"{function}({self.study.name})"
+
+    @property
+    def residual_scale(self) -> str:
+        """What the residuals measure."""
+        return self.modelled
+
+    @property
+    def limits_are_for(self) -> str:
+        return "a new run"
 
     def prediction(self, new: TableSource | Settings | pd.Series, confidence: float = 0.95) -> pd.DataFrame:
         """`predict`, with limits for a new run."""
@@ -84,6 +121,7 @@ class Model(LinearModel, Result):
         """The rows given, as typed, each with its prediction and an interval for a new run (or for the `"mean"`).
 
         `outside` marks settings outside the studied region; `impossible`, a prediction past the response's bounds.
+        Where the runs confound terms, the interval holds whichever of them is real.
         """
         settings = settings_table(table, self.space)
         columns = self.predict_points(self.space.encode(settings), interval=interval, confidence=confidence)
@@ -91,5 +129,5 @@ class Model(LinearModel, Result):
 
     def _sections(self) -> list[Section]:
         scores = f"R² {self.r2:.3f}, adjusted R² {self.r2_adjusted:.3f}, Q² {self.q2:.3f}, AIC {self.aic:.1f}"
-        heading = f"Model of {self.transform.describe(self.response)} from {self.n_runs} runs"
+        heading = f"Model of {self.transform.describe(self.subject)} from {self.n_runs} runs"
         return [heading, scores, self.verdict, self.coefficients, *self.notes, *self.study.roles.reading.summary()]

@@ -54,7 +54,9 @@ class Transform:
         return {
             "none": response,
             "log": f"ln({response})",
-            "logit": f"ln(({response} − {self.low:g}) / ({self.high:g} − {response}))",
+            "logit": f"logit({response})"
+            if (self.low, self.high) == (0, 1)
+            else f"ln(({response} − {self.low:g}) / ({self.high:g} − {response}))",
             "box-cox": f"({response}^{figures(self.power, 4)} − 1) / {figures(divisor, 7)}"
             if self.power
             else f"{figures(self.geometric_mean, 7)}·ln({response})",
@@ -63,6 +65,10 @@ class Transform:
 
 def make_transform(spec: TransformSpec, bounds: Bounds | None, study: Study, orthonormal: Floats) -> Transform:
     """`orthonormal` spans the model, for which 'box-cox' finds the most likely power."""
+    if study.family != "normal":
+        if spec is not None:
+            raise InputError("A logistic or Poisson model has its own scale, and takes no transform.")
+        return Transform("logit", low=0, high=1) if study.family == "binomial" else Transform("log", low=0)
     low, high = (
         default if given is None else float(given)
         for given, default in zip(bounds or (None, None), (-np.inf, np.inf), strict=True)

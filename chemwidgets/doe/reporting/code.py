@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.scripts import call, variable
+from chemwidgets.common.scripts import call, literal, variable
 from chemwidgets.common.tables import split_unit, table_code, units_of
 from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.transforms import Transform
 
 
 def opening_code(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
@@ -24,7 +25,10 @@ def fit_code(source: Model | Study, name: str = "model") -> str:
     if isinstance(source, Model):
         function, keywords = "doe.fit", keywords | _model_keywords(source)
     variable("table", runs.table)
-    return f"{variable(name, source)} = {call(function, runs.table, runs.response, **keywords)}"
+    made = call(function, runs.table, runs.response, **keywords)
+    if isinstance(source, Model) and source.nested_q2 is not None:
+        made += f".searched(nested_q2={literal(source.nested_q2)})"
+    return f"{variable(name, source)} = {made}"
 
 
 def _study_keywords(runs: Study) -> dict[str, Any]:
@@ -41,7 +45,13 @@ def _study_keywords(runs: Study) -> dict[str, Any]:
         "mixture": None if given["mixture"] is None else [f.name for f in factors if f.kind == "component"],
         "levels": {f.name: list(f.levels) for f in runs.space.factors if f.kind == "qualitative" and f.name in ordered},
         "qualitative": [f.name for f in factors if f.levels and table[f.name].dtype.kind in "iuf"] or None,
-        "blocks": blocks[0] if blocks else given["blocks"],
+        "blocks": blocks[0] if len(blocks) == 1 else blocks or given["blocks"],
+        "covariates": [runs.space.names[index] for index in runs.space.of_kind("covariate")] or None,
+        "whole_plots": runs.plots.name if runs.plots else given["whole_plots"],
+        "family": given["family"] if runs.family == "normal" else runs.family,
+        "trials": given["trials"]
+        or next(iter(runs.roles.reading.columns("trials") * (runs.family == "binomial")), None),
+        "success": runs.outcome.success or None,
         "exclude": runs.excluded or None,
         "units": {name: unit for name, unit in units_of(table).items() if unit != split_unit(name)[1]},
     }
@@ -50,6 +60,8 @@ def _study_keywords(runs: Study) -> dict[str, Any]:
 def _model_keywords(model: Model) -> dict[str, Any]:
     scale = model.transform
     bounds = tuple(None if np.isinf(end) else end for end in (scale.low, scale.high))
+    if model.study.family != "normal":  # its scale follows from that
+        scale, bounds = Transform(), (None, None)
     return {
         "terms": model.terms,
         "hierarchy": None if model.hierarchy else False,

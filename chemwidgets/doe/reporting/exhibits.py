@@ -5,12 +5,15 @@ from typing import Any
 
 import pandas as pd
 
+from chemwidgets.common.formatting import percent
 from chemwidgets.common.reports import Exhibit
 from chemwidgets.common.tables import label
+from chemwidgets.doe.comparing.comparisons import Comparison
 from chemwidgets.doe.optimum.optimising import Optimum
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.selection.averaged import AveragedModel
+from chemwidgets.doe.selection.screening import Screening
 from chemwidgets.doe.selection.tuning import Tuning
 from chemwidgets.doe.space.factors import Factor
 
@@ -21,7 +24,11 @@ _INFERENCE = {
     "high": "95% upper limit",
     **_SCORES,
 }
-_NEW_RUN = {"low": "95% lower limit for a new run", "high": "95% upper limit for a new run"}
+
+
+def _limits(*models: Model) -> dict[str, str]:
+    subject = " or ".join(dict.fromkeys(model.limits_are_for for model in models))
+    return {"low": f"95% lower limit for {subject}", "high": f"95% upper limit for {subject}"}
 
 
 def _coding(factor: Factor, column: int) -> str:
@@ -68,6 +75,9 @@ def natural_coefficients(model: Model) -> Exhibit:
 
 def anova(model: Model) -> Exhibit:
     """With partial sums of squares."""
+    if not model.is_ordinary:
+        tests = _headed(model.anova.replace(float("inf"), float("nan")), {"df_error": "error df", **_SCORES})
+        return Exhibit("Tests of the terms", tests.dropna(axis=1, how="all"), model.caption)
     unit, squared = model.study.unit, model.modelled
     if model.transform.kind == "none" and unit:
         squared = label(model.study.name, f"{unit}²" if unit.isalpha() or unit == "%" else f"({unit})²")
@@ -84,9 +94,9 @@ def residuals(model: Model) -> Exhibit:
     headings = {
         "observed": f"observed {runs.label}",
         "predicted": f"predicted {runs.label}",
-        "residual": f"residual of {model.modelled}",
+        "residual": f"residual of {model.residual_scale}",
         "studentised": "studentised residual",
-        "left_out_error": f"leave-one-out error in {model.modelled}",
+        "left_out_error": f"leave-one-out error in {model.residual_scale}",
     }
     return Exhibit("Residuals by run", _headed(runs.by_run(frame), headings), model.caption)
 
@@ -106,17 +116,54 @@ def tuning_steps(tuning: Tuning) -> Exhibit:
     return Exhibit("Autotune steps", _headed(tuning.path, headings), tuning.start.caption)
 
 
+def screened_models(screening: Screening) -> Exhibit:
+    """The best model and its runners-up."""
+    frame = screening.models.assign(terms=screening.models["terms"].map(screening.start.study.pretty))
+    return Exhibit("Likeliest models", _headed(frame, _SCORES), screening.start.caption, digits=3)
+
+
+def level_means(comparison: Comparison) -> Exhibit:
+    """With their letters."""
+    level = percent(comparison.confidence)
+    headings = {
+        "mean": f"mean {comparison.model.study.label}",
+        "low": f"{level} lower limit",
+        "high": f"{level} upper limit",
+    }
+    return Exhibit(f"Means by {comparison.factor}", _headed(comparison.means, headings), comparison.caption)
+
+
+def level_differences(comparison: Comparison) -> Exhibit:
+    """With limits and p-values that hold for all at once."""
+    level = percent(comparison.confidence)
+    headings = {
+        "difference": f"difference in {comparison.model.modelled}",
+        "std_error": "standard error",
+        "low": f"joint {level} lower limit",
+        "high": f"joint {level} upper limit",
+        "p_value": "adjusted p-value",
+    }
+    frame = _headed(comparison.differences, headings).set_index("level")
+    return Exhibit(f"Differences by {comparison.factor}", frame, comparison.caption)
+
+
 def optimum_predictions(optimum: Optimum) -> Exhibit:
     """A row for each response, with the settings beside it."""
     space = optimum.models[0].space
     frame = optimum.predictions.set_axis(pd.Index([model.study.label for model in optimum.models], name="response"))
     settings = {f"at {space.factor(str(name)).label}": value for name, value in optimum.settings.items()}
-    return Exhibit("Predictions at the optimum", _headed(frame, _NEW_RUN).assign(**settings), optimum.caption)
+    return Exhibit(
+        "Predictions at the optimum", _headed(frame, _limits(*optimum.models)).assign(**settings), optimum.caption
+    )
 
 
 def ascent(model: Model, path: pd.DataFrame, *, descending: bool = False) -> Exhibit:
     """The `path` of `steepest_ascent`."""
-    headings = {"prediction": f"predicted {model.study.label}", **_NEW_RUN, "outside": "outside the studied region"}
+    headings = {
+        "prediction": f"predicted {model.study.label}",
+        **_limits(model),
+        "outside": "outside the studied region",
+    }
     frame = _headed(path, headings).rename_axis("coded distance")
     return Exhibit(f"Path of steepest {'descent' if descending else 'ascent'}", frame, model.caption)
 

@@ -59,6 +59,8 @@ def averaged_model(model: Model, *, replicates: Replicates = "drop") -> Averaged
     R² scores the mean coefficients on every run. Q² sets PRESS against the kept runs' spread about the mean of all.
     """
     require_choice(replicates, ("drop", "keep", "average"), "way to treat replicates called")
+    if not model.is_ordinary:
+        raise InputError("The averaged model is for ordinary least squares alone.")
     groups, values = model.study.groups, model.values
     kept = np.arange(len(values)) if replicates == "keep" else np.unique(groups, return_index=True)[1]
     targets = model.study.replicate_means(values) if replicates == "average" else values[kept]

@@ -19,7 +19,7 @@ _MOST_TERMS = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Screening(Printable):
+class LenthEffects(Printable):
     """`effects` and their half-normal scores, from the largest down.
 
     All are scaled to the first one's standard error. In a plain two-level design they are changes from low to high.
@@ -44,12 +44,14 @@ class Screening(Printable):
         return [self.summary, self.effects]
 
 
-def lenth(model: Model) -> Screening:
+def lenth(model: Model) -> LenthEffects:
     """Every effect that the model's runs can tell apart, whatever its terms, judged against the small ones.
 
     Where the design is not orthogonal, each effect is what it adds to those of lower order.
     """
     space, study = model.space, model.study
+    if not model.is_ordinary:
+        raise InputError("Lenth's method needs effects that share one error, as a split-plot's or a count's do not.")
     if space.components:
         raise InputError("A mixture has no separate effects to screen.")
     higher = chain.from_iterable(combinations(space.settable, order) for order in range(3, len(space.settable) + 1))
@@ -66,4 +68,4 @@ def lenth(model: Model) -> Screening:
         {"effect": effects, "score": scores}, index=pd.Index(fit.basis.column_names[first:], name="term")
     )
     margins = error * stdtrit(count / 3, [0.975, (1 + 0.95 ** (1 / count)) / 2])
-    return Screening(table.sort_values("score", ascending=False), error, *margins.tolist())
+    return LenthEffects(table.sort_values("score", ascending=False), error, *margins.tolist())

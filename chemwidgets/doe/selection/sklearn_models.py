@@ -68,6 +68,7 @@ def fit_estimator(
     """Fit a copy of `estimator` to the coded terms, and again without each run. `seed` fills any unset random_state."""
     from sklearn.base import clone
 
+    options.setdefault("family", "normal")
     runs = study(table, response, factors, terms, **options)
     basis = Basis(runs.space, resolve_terms(terms, runs.space, runs.curved))
     features, values = _features(basis, runs.points), runs.observed

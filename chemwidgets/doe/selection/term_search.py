@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 from scipy.special import fdtrc
@@ -12,6 +12,8 @@ from scipy.special import fdtrc
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe.regression.least_squares import Decomposition, left_out_errors, partial_ss
+from chemwidgets.doe.regression.linear_model import SIGNIFICANCE
+from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.terms import Term, parents
 
 MOST_MODELS = 5000
@@ -40,14 +42,18 @@ class Search:
     exhaustive: bool
 
 
-def search(
-    fit: Decomposition, values: Floats, pinned: Collection[Term], hierarchy: bool, progress: Progress = silent
-) -> Search:
-    """Eliminate terms one by one, and try every admissible model as well if there are few enough."""
-    terms = fit.basis.terms
+def search(model: Model, pinned: Collection[Term], progress: Progress = silent) -> Search:
+    """Eliminate terms one by one. For least squares, try every admissible model as well if there are few enough."""
+    fit, values, hierarchy, terms = model.decomposition, model.values, model.hierarchy, model.basis.terms
     kept = frozenset(term for term in terms if term in pinned or fit.basis.is_fixed(term))
-    path = list(_eliminate(fit, values, kept, hierarchy, progress))
-    models = _all_models(terms, kept, hierarchy)
+    if model.is_ordinary:
+        path = list(_eliminate(fit, values, kept, hierarchy, progress))
+        models = _all_models(terms, kept, hierarchy, tuple(model.space.components))
+    else:
+        path, models = list(_eliminate_by_refitting(model, kept, progress)), []
+    if model.study.plots:  # the few whole plots would swamp a Q², and with it every term that is tested within them
+        kept_step = next((before for before, step in pairwise(path) if step.p_value < SIGNIFICANCE), path[-1])
+        return Search(path, kept_step.terms, len(path), False)
     candidates = models or [step.terms for step in path]
     presses = _presses(fit, values, models, progress) if models else np.array([step.press for step in path])
     presses = np.nan_to_num(presses, nan=np.inf)
@@ -62,7 +68,7 @@ def _eliminate(
     estimates, covariance = fit.solve(values), fit.covariance.copy()
     weights, residuals, leverage = fit.matrix @ covariance, fit.residuals(values), fit.leverage.copy()
     spans = dict(fit.basis.spans)
-    needs = {term: parents(term) if hierarchy else set() for term in spans}
+    needs = {term: parents(term, fit.basis.space.components) if hierarchy else set() for term in spans}
     df, dropped, p_value = len(values) - len(estimates), None, np.nan
     while True:
         progress(1 - len(spans) / max(len(needs), 1), "Dropping terms")
@@ -87,10 +93,24 @@ def _eliminate(
             df += 1
 
 
+def _eliminate_by_refitting(model: Model, kept: frozenset[Term], progress: Progress) -> Iterator[Step]:
+    """For the fits whose weights change with their terms. A term that cannot be tested goes first."""
+    n_terms, dropped, p_value = len(model.basis.terms), None, np.nan
+    while True:
+        terms = model.basis.terms
+        progress(1 - len(terms) / max(n_terms, 1), "Dropping terms")
+        yield Step(terms, model.rss, model.press, dropped, p_value)
+        needed = kept.union(*(parents(term, model.space.components) for term in terms if model.hierarchy))
+        if not (p_values := {term: p for term, (_, _, p) in model.wald_tests.items() if term not in needed}):
+            return
+        dropped, p_value = max(p_values.items(), key=lambda test: np.nan_to_num(test[1], nan=2))
+        model = model.refit(term for term in terms if term != dropped)
+
+
 @lru_cache(maxsize=8)  # every fold of a nested search asks for the same ones
-def _all_models(terms: Terms, kept: frozenset[Term], hierarchy: bool) -> list[Terms]:
+def _all_models(terms: Terms, kept: frozenset[Term], hierarchy: bool, components: tuple[int, ...]) -> list[Terms]:
     """Every admissible subset of the terms, or none if they are too many."""
-    needs = {term: parents(term) & set(terms) if hierarchy else set() for term in terms}
+    needs = {term: parents(term, components) & set(terms) if hierarchy else set() for term in terms}
     always = kept.union(*(needs[term] for term in kept))
     if 2 ** len(set(terms) - always.union(*needs.values())) > MOST_MODELS:
         return []

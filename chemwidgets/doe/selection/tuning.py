@@ -1,23 +1,19 @@
 """Autotune: the model with the highest Q², the way to it, and how much the search flatters it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from chemwidgets.common.errors import require_choice
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.selection.nesting import nested_q2
 from chemwidgets.doe.selection.term_search import Search, search
-from chemwidgets.doe.space.terms import Basis, Term, parse_term
-
-_MOST_RUNS_LEFT_OUT_SINGLY = 200
-_FOLDS_FOR_MORE_RUNS = 20
+from chemwidgets.doe.space.terms import Term, read_term
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +29,13 @@ class Tuning(Printable):
     @cached_property
     def best(self) -> Model:
         """The model with the highest Q². A search of every model can find one that is not on the path."""
-        return self.start.refit(self.search.best)
+        return self._found(self.search.best)
+
+    def _found(self, terms: tuple[Term, ...]) -> Model:
+        return replace(self.start.refit(terms), nested=self._nested)
+
+    def _nested(self) -> float:
+        return self.nested_q2
 
     @cached_property
     def path(self) -> pd.DataFrame:
@@ -52,7 +54,7 @@ class Tuning(Printable):
     def step(self, number: int) -> Model:
         """The model at one row of `path`."""
         require_choice(number, range(len(self.search.path)), "step")
-        return self.start.refit(self.search.path[number].terms)
+        return self._found(self.search.path[number].terms)
 
     @cached_property
     def nested_q2(self) -> float:
@@ -61,17 +63,7 @@ class Tuning(Printable):
 
     def cross_validate(self, *, progress: Progress = silent) -> float:
         """Work out `nested_q2`. Past 200 runs, every twentieth is left out at a time."""
-        model = self.start
-        points, values = model.study.points, model.values
-        n_folds = model.n_runs if model.n_runs <= _MOST_RUNS_LEFT_OUT_SINGLY else _FOLDS_FOR_MORE_RUNS
-        press = 0.0
-        for fold in range(n_folds):
-            progress(fold / n_folds, "Repeating the search without each run")
-            out = np.arange(model.n_runs) % n_folds == fold
-            found = search(decompose(model.basis, points[~out]), values[~out], self.pinned, model.hierarchy)
-            chosen = decompose(Basis(model.space, found.best), points[~out])
-            press += float(((values[out] - chosen.basis.matrix(points[out]) @ chosen.solve(values[~out])) ** 2).sum())
-        return 1 - press / model.total_ss
+        return nested_q2(self.start, lambda model: search(model, self.pinned).best, progress)
 
     @property
     def summary(self) -> str:
@@ -93,14 +85,31 @@ class Tuning(Printable):
 def autotune(model: Model, *, pinned: Collection[str] = (), progress: Progress = silent) -> Tuning:
     """Search the subsets of a model's terms for the highest Q², keeping its hierarchy and the `pinned` terms.
 
-    The least significant term is dropped at each step. Where there are at most 5,000 models, all are tried too.
+    The least significant term is dropped at each step. Where there are at most 5,000 least-squares models, all are
+    tried too. The verdict of the model that is found rests on the nested Q². A split-plot's
+    search stops where every term that could go is significant.
 
+    Parameters
+    ----------
+    model : Model
+        The fullest model to consider.
+    pinned : collection of str
+        Terms that must stay.
+    progress : callable
+        Told how far the search is.
+
+    Returns
+    -------
+    Tuning
+
+    Examples
+    --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
     >>> doe.autotune(model).best.q2 >= model.q2
     True
     """
-    kept = frozenset(parse_term(text, model.space.names) for text in ([pinned] if isinstance(pinned, str) else pinned))
+    kept = frozenset(read_term(text, model.space) for text in ([pinned] if isinstance(pinned, str) else pinned))
     for term in kept:
         require_choice(model.basis.name(term), model.terms, "term in this model called")
-    return Tuning(model, kept, search(model.decomposition, model.values, kept, model.hierarchy, progress))
+    return Tuning(model, kept, search(model, kept, progress))

@@ -16,7 +16,7 @@ from chemwidgets.common.tables import annotate, label, numbers, row_numbers, spl
 from chemwidgets.common.units import convert
 from chemwidgets.doe.space.levels import find_level
 
-Kind = Literal["numeric", "qualitative", "block", "component"]
+Kind = Literal["numeric", "qualitative", "block", "component", "covariate"]
 Settings = Mapping[str, float | str]
 
 AVERAGED = -1
@@ -28,6 +28,7 @@ class Factor:
     """A numeric factor codes `low` to −1 and `high` to +1. One with `levels` codes to a level's index.
 
     A component of a mixture codes to its share of the total. `step` is the finest change that the bench can dial.
+    A covariate was measured but not set, and codes its mean to 0.
     """
 
     name: str
@@ -114,12 +115,14 @@ def number_column(table: pd.DataFrame, name: str) -> Floats:
 
 @dataclass(frozen=True)
 class Space:
-    """Factors in order, with any block last. A point is a row of coded values, one for each."""
+    """Factors in order, then any covariates and blocks. A point is a row of coded values, one for each."""
 
     factors: tuple[Factor, ...]
     total: float = 1.0  # what a mixture's components add up to
     # By factor, each spelling that the runs had of a level that had several.
     synonyms: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
+    # The factors that were only ever at their centres together, so that the runs cannot tell their squares apart.
+    pooled: tuple[int, ...] = field(default=(), compare=False)
 
     @cached_property
     def names(self) -> list[str]:
@@ -130,12 +133,26 @@ class Space:
 
     @cached_property
     def settable(self) -> list[int]:
-        """Every factor but the block."""
+        """Every factor but blocks and covariates."""
         return self.of_kind("numeric", "qualitative", "component")
 
     @cached_property
     def components(self) -> list[int]:
         return self.of_kind("component")
+
+    @cached_property
+    def nuisance(self) -> list[int]:
+        """Blocks and covariates, which are allowed for but cannot be set."""
+        return self.of_kind("block", "covariate")
+
+    @cached_property
+    def averages(self) -> list[float]:
+        """The coded value at which each of the `nuisance` factors is averaged out."""
+        return [float(AVERAGED) if self.factors[index].levels else 0.0 for index in self.nuisance]
+
+    @property
+    def is_mixture_process(self) -> bool:
+        return 0 < len(self.components) < len(self.settable)
 
     def index(self, name: str) -> int:
         require_choice(name, self.names, "factor")
@@ -151,6 +168,7 @@ class Space:
             "qualitative": "levels sum to zero, with the first at −1",
             "component": "components are shares of the total",
             "block": "blocks are against the first",
+            "covariate": "covariates are centred on their means",
         }
         kinds = {factor.kind for factor in self.factors}
         return f"Coding: {'; '.join(words for kind, words in parts.items() if kind in kinds)}"
@@ -160,20 +178,21 @@ class Space:
 
     @cached_property
     def centres(self) -> Floats:
-        return np.array([(f.low + f.high) / 2 if f.kind == "numeric" else 0.0 for f in self.factors])
+        return np.array([(f.low + f.high) / 2 * (f.kind in ("numeric", "covariate")) for f in self.factors])
 
     @cached_property
     def scales(self) -> Floats:
         """Natural value = centre + scale x coded value."""
         other = {"component": self.total, "qualitative": 1.0, "block": 1.0}
-        return np.array([(f.high - f.low) / 2 if f.kind == "numeric" else other[f.kind] for f in self.factors])
+        return np.array([other.get(f.kind, (f.high - f.low) / 2) for f in self.factors])
 
     def encode(self, table: pd.DataFrame) -> Floats:
-        """The points of a table. Without a block column, they lie at the average of the blocks."""
-        natural = np.full((len(table), len(self.factors)), float(AVERAGED))
+        """The points of a table. A block or covariate that it lacks is at its average."""
+        natural = np.tile(self.centres, (len(table), 1))
+        natural[:, self.nuisance] += self.averages
         units = units_of(table)
         for index, factor in enumerate(self.factors):
-            if factor.kind == "block" and factor.name not in table.columns:
+            if index in self.nuisance and factor.name not in table.columns:
                 continue
             if factor.name not in table.columns:
                 raise InputError(f"The table has no column {factor.name!r}. It needs one for every factor.")

@@ -11,7 +11,7 @@ import numpy as np
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
 from chemwidgets.doe.space.constraints import parse_constraints
-from chemwidgets.doe.space.factors import AVERAGED, Space
+from chemwidgets.doe.space.factors import Space
 
 TOLERANCE = 1e-7
 _WALK_STEPS = 40
@@ -117,7 +117,7 @@ def planned_box(space: Space) -> tuple[Floats, Floats]:
     """The coded ends of each factor's own range or levels."""
     ends = [(0, len(f.levels) - 1) if f.levels else (f.low, f.high) for f in space.factors]
     low, high = (np.array(ends, dtype=float).T - space.centres) / space.scales
-    low[space.of_kind("block")] = high[space.of_kind("block")] = AVERAGED
+    low[space.nuisance] = high[space.nuisance] = space.averages
     return low, high
 
 

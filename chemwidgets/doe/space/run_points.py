@@ -9,6 +9,8 @@ from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.doe.space.factors import AVERAGED, Settings, Space
 
+_MINOR_SHARE = 0.15
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -26,6 +28,20 @@ class Layout:
     def curved(self) -> list[int]:
         """The factors that were set to three or more values, and so can show a curve."""
         return np.flatnonzero((np.diff(np.sort(self.points, axis=0), axis=0) > 0).sum(axis=0) >= 2).tolist()
+
+    @cached_property
+    def centred_together(self) -> tuple[int, ...]:
+        """The most factors of three values that are at the middle one in just the same runs: the centre points."""
+        sets: dict[bytes, list[int]] = {}
+        for index in self.space.of_kind("numeric"):
+            values = self.points[:, index]
+            inside = (values > self.box[0][index]) & (values < self.box[1][index])
+            sets.setdefault(inside.tobytes() if inside.any() else b"", []).append(index)
+        sets.pop(b"", None)
+        for indices in sorted((found for found in sets.values() if len(found) > 1), key=len, reverse=True):
+            if len(threes := [index for index in indices if len(np.unique(self.points[:, index])) == 3]) > 1:
+                return tuple(threes)
+        return ()
 
     @cached_property
     def groups(self) -> Integers:
@@ -57,7 +73,7 @@ class Layout:
         space = self.space
         point = (self.box[0] + self.box[1]) / 2
         point[space.of_kind("qualitative")] = AVERAGED if average else 0
-        point[space.of_kind("block")] = AVERAGED
+        point[space.nuisance] = space.averages
         point[space.components] = self.points[:, space.components].mean(axis=0)
         given = {space.index(name): value for name, value in dict({} if settings is None else settings).items()}
         for index, value in given.items():
@@ -72,7 +88,13 @@ class Layout:
     @property
     def axis_factors(self) -> list[str]:
         """Those that can lie along the axis of a map."""
-        return [self.space.names[index] for index in self.space.of_kind("component") + self.space.of_kind("numeric")]
+        components = sorted(self.space.components, key=lambda index: not self.is_minor(index))
+        return [self.space.names[index] for index in components + self.space.of_kind("numeric")]
+
+    def is_minor(self, index: int) -> bool:
+        """Whether a component varies so little beside the others that a triangle would show only a sliver."""
+        ranges = self.box[1] - self.box[0]
+        return bool(ranges[index] < _MINOR_SHARE * ranges[self.space.components].max())
 
     @property
     def panel_factors(self) -> list[str]:

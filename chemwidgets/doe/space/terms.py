@@ -1,10 +1,11 @@
 """Model terms: their names, their hierarchy, and the columns that they give a model matrix."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
+from math import prod
 
 import numpy as np
 
@@ -17,11 +18,31 @@ Term = tuple[int, ...]
 """A product of factors by their positions, in order: (0, 0, 2) is the first squared, times the third."""
 
 TermSpec = str | Sequence[str]
-PRESETS = ("linear", "interaction", "squared", "saturated")
+PRESETS = ("linear", "interaction", "squared", "saturated", "crossed")
+CURVATURE = "curvature"
 MAX_COEFFICIENTS = 1000
 _MAX_ORDER = 10
 _MOST_PARSE_STEPS = 1000
 _AFTER_NAME = re.compile(r"\s*(?:(?:\^|\*\*)\s*(?P<power>[1-9][0-9]?)|(?P<raised>[²³]))?\s*(?:(?P<end>$)|[*:×·]\s*)")
+
+
+class Curvature(tuple[int, ...]):
+    """The mean of some factors' squares, as one term: all that centre points can show. It lists each factor twice."""
+
+    @classmethod
+    def of(cls, factors: Iterable[int]) -> "Curvature":
+        return cls(sorted([*factors] * 2))
+
+    @property
+    def squares(self) -> list[Term]:
+        return [(index, index) for index in self[::2]]
+
+
+def read_term(text: str, space: Space) -> Term:
+    """`parse_term`, for a space that may have a term for its curvature."""
+    if text == CURVATURE and space.pooled and text not in space.names:
+        return Curvature.of(space.pooled)
+    return parse_term(text, space.names)
 
 
 def parse_term(text: str, names: Sequence[str]) -> Term:
@@ -58,13 +79,15 @@ def term_name(term: Term, names: Sequence[str]) -> str:
         powers = {index: term.count(index) for index in term}
         return "*".join(f"{quote}{names[i]}{quote}" + (f"^{n}" if n > 1 else "") for i, n in powers.items())
 
+    if isinstance(term, Curvature):
+        return CURVATURE
     plain = spell("")
     could_clash = len(term) > 1 and any("*" in name or "^" in name for name in names)
     return spell("`") if could_clash and parse_term(plain, names) != term else plain
 
 
 def term_names(terms: Iterable[Term], space: Space) -> list[str]:
-    """The names of all but the blocks."""
+    """The names of all but blocks and covariates."""
     return [term_name(term, space.names) for term in terms if term[0] in space.settable]
 
 
@@ -82,41 +105,66 @@ def pretty(name: str, space: Space) -> str:
     return re.sub(r"\^([23])(?!\d)", lambda match: {"2": "²", "3": "³"}[match[1]], name).replace("*", " × ")
 
 
-def parents(term: Term) -> set[Term]:
-    """Every lower term that this one is built from."""
-    return {parent for order in range(1, len(term)) for parent in combinations(term, order)}
+def parents(term: Term, components: Collection[int]) -> set[Term]:
+    """Every lower term that this one is built from. A blend's terms need none without a component."""
+    if isinstance(term, Curvature):
+        return set()
+    lower = {parent for order in range(1, len(term)) for parent in combinations(term, order)}
+    blending = set(components).intersection(term)
+    return {parent for parent in lower if blending.intersection(parent)} if blending else lower
+
+
+def n_columns(terms: Iterable[Term], space: Space) -> int:
+    """How many coefficients some terms have, without the intercept."""
+    widths = [max(len(factor.levels) - 1, 1) for factor in space.factors]
+    return sum(prod(widths[index] for index in term) for term in terms)
+
+
+def _squares(space: Space, curved: Iterable[int]) -> list[Term]:
+    apart = [index for index in curved if space.factors[index].kind == "numeric" and index not in space.pooled]
+    return [*((index, index) for index in apart), *([Curvature.of(space.pooled)] if space.pooled else [])]
 
 
 def preset_terms(preset: str, space: Space, curved: Iterable[int]) -> list[Term]:
-    """Only the `curved` factors are squared. A mixture gets Scheffé's terms, to which other factors add."""
+    """Only the `curved` factors are squared. A mixture gets Scheffé's terms, which other factors add to or cross."""
     process = [index for index in space.settable if index not in space.components]
     terms: list[Term] = [(index,) for index in space.settable]
+    if preset == "crossed":
+        if not space.is_mixture_process:
+            raise InputError("The crossed model is for a mixture with process factors. Choose another.")
+        blends, settings = ([*combinations(part, 1), *combinations(part, 2)] for part in (space.components, process))
+        return [*blends, *(tuple(sorted(blend + setting)) for blend in blends for setting in settings)]
     if preset != "linear":
         terms += combinations(space.components, 2)
     if preset in ("interaction", "saturated"):
         terms += combinations(process, 2)
     if preset in ("squared", "saturated"):
-        terms += [(index, index) for index in curved if space.factors[index].kind == "numeric"]
+        terms += _squares(space, curved)
     return terms
 
 
 def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierarchy: bool = True) -> tuple[Term, ...]:
-    """The terms that a preset or a list of names stands for, with blocks first and then by order."""
+    """The terms that a preset or a list of names stands for, with blocks and covariates first and then by order."""
     if isinstance(spec, str) and spec in PRESETS:
         terms = set(preset_terms(spec, space, curved))
     else:
         texts = [spec] if isinstance(spec, str) else spec
-        terms = {parse_term(text, space.names) for text in texts if text != "Intercept"}
+        curves = CURVATURE in texts and CURVATURE not in space.names  # with more runs, it stands for every square
+        terms = {parse_term(text, space.names) for text in texts if text not in ("Intercept", curves and CURVATURE)}
+        terms.update(_squares(space, curved) if curves else ())
     for term in terms:
         for index in set(term):
             factor = space.factors[index]
-            if (factor.kind == "block" and len(term) > 1) or (factor.levels and term.count(index) > 1):
+            if (index in space.nuisance and len(term) > 1) or (factor.levels and term.count(index) > 1):
                 raise InputError(f"{term_name(term, space.names)!r} is no term: {factor.name!r} is {factor.kind}.")
     if hierarchy:
-        terms |= {parent for term in terms for parent in parents(term)}
-    blocks = [(index,) for index in space.of_kind("block")]
-    terms = (terms | {(index,) for index in space.components}) - set(blocks)
-    return (*blocks, *in_order(terms))
+        terms |= {parent for term in terms for parent in parents(term, space.components)}
+    # Where one block column lies within another, the finer comes first and accounts for both.
+    fixed = [(index,) for index in sorted(space.nuisance, key=lambda index: -len(space.factors[index].levels))]
+    terms = (terms | {(index,) for index in space.components}) - set(fixed)
+    if space.is_mixture_process:  # a process term is the sum of its products with every component
+        terms -= {term for term in terms if all(tuple(sorted((*term, part))) in terms for part in space.components)}
+    return (*fixed, *in_order(terms))
 
 
 @dataclass(frozen=True)
@@ -127,11 +175,8 @@ class Basis:
     terms: tuple[Term, ...]
 
     def __post_init__(self) -> None:
-        widths = [len(factor.column_names) for factor in self.space.factors]
-        if max(widths, default=1) > 1 or len(self.terms) > MAX_COEFFICIENTS:
-            count = sum(np.prod([widths[index] for index in term], dtype=float) for term in self.terms)
-            if count > MAX_COEFFICIENTS:
-                raise InputError(f"That is {count:.0f} coefficients; the limit is {MAX_COEFFICIENTS}. Use fewer terms.")
+        if (count := n_columns(self.terms, self.space)) > MAX_COEFFICIENTS:
+            raise InputError(f"That is {count} coefficients; the limit is {MAX_COEFFICIENTS}. Use fewer terms.")
 
     @property
     def has_intercept(self) -> bool:
@@ -153,7 +198,12 @@ class Basis:
         parts: list[list[int]] = [[] for _ in self.space.factors]
         for part, owner in enumerate(self.part_owners):
             parts[owner].append(part)
-        return [list(product(*(parts[index] for index in term))) for term in self.terms]
+        return [
+            [Curvature(parts[index][0] for index in term)]
+            if isinstance(term, Curvature)
+            else list(product(*(parts[index] for index in term)))
+            for term in self.terms
+        ]
 
     @cached_property
     def columns(self) -> list[Term]:
@@ -179,13 +229,19 @@ class Basis:
         return term_name(term, self.space.names)
 
     def is_fixed(self, term: Term) -> bool:
-        """Blocks and a mixture's linear terms are part of every model."""
-        return len(term) == 1 and self.space.factors[term[0]].kind in ("block", "component")
+        """Blocks, covariates and a mixture's linear terms are part of every model."""
+        return len(term) == 1 and self.space.factors[term[0]].kind in ("block", "covariate", "component")
 
     @cached_property
     def _part_table(self) -> Integers:
-        order = max([1, *map(len, self.columns)])
-        return np.array([column + (-1,) * (order - len(column)) for column in self.columns]).T  # -1: the ones
+        columns = [() if isinstance(column, Curvature) else column for column in self.columns]
+        order = max([1, *map(len, columns)])
+        padded = [column + (-1,) * (order - len(column)) for column in columns]  # -1: the ones
+        return np.array(padded, dtype=np.intp).reshape(-1, order).T
+
+    @cached_property
+    def curvature_column(self) -> int | None:
+        return next((at for at, column in enumerate(self.columns) if isinstance(column, Curvature)), None)
 
     def matrix(self, points: Floats) -> Floats:
         """The model matrix at some points."""
@@ -203,4 +259,6 @@ class Basis:
         matrix: Floats = parts[self._part_table[0]]
         for further in self._part_table[1:]:
             matrix *= parts[further]
+        if (at := self.curvature_column) is not None:
+            matrix[at] = (parts[list(self.columns[at][::2])] ** 2).mean(axis=0)
         return matrix.T

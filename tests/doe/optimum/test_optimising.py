@@ -80,7 +80,7 @@ def test_the_probability_map_and_confirmation_agree_with_statsmodels():
     assert maps.specifications_met[10, 30] == (60 <= theirs.predicted_mean[0] <= 75)
 
     low, high = theirs.conf_int(obs=True)[0]
-    assert [doe.confirm(model, point, value).confirmed for value in (low - 0.01, low + 0.01, high + 0.01)] == [
+    assert [doe.confirm(model, point, value).within for value in (low - 0.01, low + 0.01, high + 0.01)] == [
         False,
         True,
         False,

@@ -1,0 +1,1 @@
+"""Comparing the levels of a factor."""
