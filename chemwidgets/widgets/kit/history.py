@@ -73,7 +73,7 @@ class History:
 
     def _restore(self, settings: dict[str, Any]) -> None:
         with self._state.batch():
-            self._state.set(**settings)
+            self._state.set(**self._state.undoing(settings))
             self._recorded, self._changed_at = self._state.snapshot(), -math.inf
 
     def _changes_since(self, snapshot: dict[str, Any]) -> list[str]:

@@ -165,6 +165,10 @@ class State(traitlets.HasTraits):
         """Take the answer to a `NeedsChoice` that a view or a derived value raised: by default, as that setting."""
         self.set(**{option: value})
 
+    def undoing(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """What Undo or Redo may put back of these settings. Override it for what cannot be taken back."""
+        return settings
+
     def snapshot(self) -> dict[str, Any]:
         """Every setting's value, by name."""
         return dict(self._trait_values)
