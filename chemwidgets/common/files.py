@@ -120,6 +120,16 @@ class CannotWrite(InputError):
 def reason_for(error: OSError) -> str:
     """Why the system refused to write, in plain words.
 
+    Parameters
+    ----------
+    error : OSError
+        The refusal.
+
+    Returns
+    -------
+    str
+        A clause that can follow a colon.
+
     Examples
     --------
     >>> reason_for(OSError(errno.ENOSPC, "No space left on device"))
@@ -192,7 +202,13 @@ def atomic_write(path: FilePath) -> Iterator[IO[Any]]:
 
 
 def check_writable(path: Path) -> None:
-    """Raise `CannotWrite` now if this file could not be written later. It tries, and leaves nothing behind."""
+    """Raise `CannotWrite` now if this file could not be written later. It tries, and leaves nothing behind.
+
+    Parameters
+    ----------
+    path : Path
+        A file, new or not, in a folder that exists.
+    """
     with _writing_to(path):
         _try_beside(target := _file_behind(path))
         try:
@@ -204,7 +220,13 @@ def check_writable(path: Path) -> None:
 
 
 def check_folder(folder: Path) -> None:
-    """Raise `CannotWrite` now if this folder could not be made and filled later. It leaves nothing behind."""
+    """Raise `CannotWrite` now if this folder could not be made and filled later. It leaves nothing behind.
+
+    Parameters
+    ----------
+    folder : Path
+        Neither it nor those above it need exist.
+    """
     with _writing_to(folder):
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         if not nearest.is_dir():
@@ -218,7 +240,18 @@ def _try_beside(target: Path) -> None:
 
 
 def make_folder(folder: FilePath) -> Path:
-    """Make a folder and those above it, unless they exist, or raise `CannotWrite`. Returns the folder."""
+    """Make a folder and those above it, unless they exist, or raise `CannotWrite`.
+
+    Parameters
+    ----------
+    folder : str or path
+        The folder.
+
+    Returns
+    -------
+    Path
+        The same folder.
+    """
     with _writing_to(path := Path(folder)):
         path.mkdir(parents=True, exist_ok=True)
     return path

@@ -1,9 +1,11 @@
+import os
 import tempfile
 from pathlib import Path
 
 import joblib
 import pytest
 
+from tests.adsorption import raspa_samples
 from tests.cli import examples
 
 
@@ -15,8 +17,10 @@ def inputs(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(inputs, monkeypatch):
+def desk(inputs, monkeypatch, request):
     """The working folder of the examples. It is not in `tmp_path`, which no other user may enter."""
+    if "adsorption run" in request.node.name:
+        monkeypatch.setenv("PATH", str(raspa_samples.program().parent), prepend=os.pathsep)
     with tempfile.TemporaryDirectory() as name, joblib.parallel_config(n_jobs=1):
         examples.lay_out(folder := Path(name).resolve(), inputs)
         folder.chmod(0o755)

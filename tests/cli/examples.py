@@ -16,10 +16,11 @@ from chemwidgets.molecules import competition
 from tests.adsorption.raspa_samples import TEMPLATE
 
 EXAMPLES = {
+    "doe suggest": "-r yield --factor temp=40:80:5 --factor solvent=THF,DMF -n 2 -o out/next.xlsx",
     "adsorption new": "out/new.json --gas CO2 --pressure 1e3 1e6 9",
     "adsorption ask": "out/campaign.json out/batch.csv --points 2",
     "adsorption tell": "out/campaign.json in/isotherm.csv",
-    "adsorption run": "out/campaign.json in/simulation.input --max-points 7 --batch-size 1 --program in/raspa",
+    "adsorption run": "out/campaign.json in/simulation.input --max-points 7 --batch-size 1",
     "adsorption predict": "in/campaign.json out/uptakes.csv",
     "adsorption replay": "in/isotherm.csv --max-points 5 --export out/export",
     "adsorption kernels": "in/isotherm.csv --steps 0 --most-terms 1",
@@ -34,6 +35,8 @@ EXAMPLES = {
     "nudging simulate": "out/studies --n 1 --set n_samples=100",
     "nudging sweep": "balance 0.5 --repeats 2 --learner ridge --set n_samples=100 --output out/sweep.csv",
     "nudging estimate": "in/trial.csv --learner ridge --output out/effects.csv",
+    "nudging arms": "in/trial.csv --output out/arms.csv",
+    "nudging pool": "in/studies.csv --output out/pooled.csv",
     "molecules train": "in/dyes.csv out/model.npz --model ridge --penalty 1 --features bits",
     "molecules predict": "in/model.npz in/dyes.csv out/predictions.csv",
     "molecules score": "in/predictions.csv in/dyes.csv",
@@ -50,17 +53,6 @@ COMMANDS = {
     for name, command in getattr(group, "commands", {}).items()
 }
 CHANGED_IN_PLACE = ("campaign.json", "class.sqlite")
-_FAKE_RASPA = """#!/bin/sh
-mkdir -p Output/System_0
-cat > Output/System_0/output.data <<END
-External temperature: 300 [K]
-External Pressure: 1000 [Pa]
-Component 0 [methane] (Adsorbate molecule)
-MolFraction: 1.0 [-]
-Average loading absolute [milligram/gram framework] 30.0 +/- 1.0 [-]
-Simulation finished
-END
-"""
 
 
 def flags_of(name):
@@ -84,8 +76,6 @@ def make_inputs(folder):
     known = adsorption.Campaign(grid, ["methane"], oracle=lambda point: point.pressure**0.3).run(6)
     known.save(folder / "campaign.json")
     (folder / "simulation.input").write_text(TEMPLATE.partition("Component 1")[0])
-    (folder / "raspa").write_text(_FAKE_RASPA)
-    (folder / "raspa").chmod(0o755)
 
     tga.tabulate(tga.example([5, 10, 30, 40])).to_csv(folder / "runs.csv", index=False)
     database = tga.read_database(tga.write_database(folder / "database", 6, 1))
@@ -93,6 +83,7 @@ def make_inputs(folder):
     tga.write_predictions(database.truth, folder / "prediction.csv")
 
     nudging.example()[:100].to_csv(folder / "trial.csv", index=False)
+    nudging.example()[:100].assign(study=["A", "B"] * 50).to_csv(folder / "studies.csv", index=False)
 
     molecules.example(100).to_csv(dyes := folder / "dyes.csv", index=False)
     model = molecules.train(dyes, model="ridge", penalty=1, features=["bits"])

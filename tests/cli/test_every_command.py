@@ -15,7 +15,8 @@ from chemwidgets.cli.main import app
 from tests.cli.examples import CHANGED_IN_PLACE, COMMANDS, EXAMPLES, invoke, words_of
 
 NOBODY = 65534
-WRITERS = [name for name in COMMANDS if "out/" in " ".join(words_of(name))]
+WITH_EXAMPLE = [name for name in COMMANDS if name in EXAMPLES]
+WRITERS = [name for name in WITH_EXAMPLE if "out/" in " ".join(words_of(name))]
 # SQLite changes these in place, so there is no new file to keep. An interrupted database is finished where it is.
 TRANSACTIONS = [name for name in WRITERS if "out/class.sqlite" in words_of(name)]
 KEEPERS = [name for name in WRITERS if name not in (*TRANSACTIONS, "tga generate")]
@@ -52,7 +53,7 @@ def kept_paths(message):
 
 
 def test_every_command_has_an_example():
-    assert COMMANDS.keys() == EXAMPLES.keys()
+    assert COMMANDS.keys() == EXAMPLES.keys(), "Give each command a line in tests/cli/examples.py."
 
 
 class Console:
@@ -78,7 +79,7 @@ class Console:
         raise OSError
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", WITH_EXAMPLE)
 def test_it_works_with_nobody_reading_and_writes_before_it_prints(desk, name, monkeypatch):
     monkeypatch.setattr(sys, "stdout", console := Console(BrokenPipeError(errno.EPIPE, "Broken pipe")))
     before = files_in("out")

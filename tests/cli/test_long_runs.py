@@ -35,12 +35,14 @@ def started(desk):
     """Lists the simulations' process ids. Each is the child of a script, as RASPA often is."""
     (pids := desk / "pids").touch()
     Path("in/raspa").write_text(f"#!/bin/sh\nsleep 600 &\necho $! >> {pids}\nwait\n")
+    Path("in/raspa").chmod(0o755)
     return lambda: list(map(int, pids.read_text().split()))
 
 
 @contextmanager
 def running(started, jobs):
     words = [*words_of("adsorption run", report=False), "--max-points", "12", "--batch-size", "4", "--jobs", str(jobs)]
+    words += ["--program", "in/raspa"]
     Path("scratch").mkdir()
     environment = os.environ | {"TMPDIR": str(Path("scratch").resolve())}
     command = [sys.executable, "-m", "chemwidgets", *words]
@@ -78,6 +80,16 @@ def test_nothing_else_changes_a_campaign_during_a_run_and_a_killed_run_leaves_no
         assert invoke("adsorption", "predict", "out/campaign.json", "out/meanwhile.csv").exit_code == 0
     assert invoke(*words_of("adsorption tell")).exit_code == 0
     assert Campaign.load("out/campaign.json").n_points == 6 + 12
+
+
+def test_results_that_two_commands_tell_at_once_are_both_kept(desk):
+    header, *rows = Path("in/isotherm.csv").read_text().splitlines()
+    for part in (0, 1):
+        Path(f"{part}.csv").write_text("\n".join([header, *rows[part::2]]))
+    tell = [sys.executable, "-m", "chemwidgets", "adsorption", "tell", "out/campaign.json"]
+    tellers = [subprocess.Popen([*tell, f"{part}.csv"]) for part in (0, 1)]
+    n_told = sum(6 for teller in tellers if teller.wait(120) == 0)  # on a busy machine one may be refused
+    assert Campaign.load("out/campaign.json").n_points == 6 + n_told > 6
 
 
 def test_the_time_limit_ends_what_the_program_started(started):

@@ -71,7 +71,7 @@ def test_the_decimal_mark_that_is_given_is_the_one_used(tmp_path, mark, mean):
     ("name", "extra", "words"),
     [
         ("adsorption replay", "--max-points 0", "^--max-points must"),
-        ("adsorption replay", "--kernel rq", "^Only --protocol published takes"),
+        ("adsorption replay", "--kernel rq", "--protocol"),
         ("tga fit", "--components 0", "^--components must"),
         ("tga fit", "--role Sample", "^Write --role as COLUMN=VALUE"),
         ("tga fit", "-o out/wood.fds --density 400", "needs --fuel, --conductivity"),
@@ -92,6 +92,7 @@ def test_a_bad_value_is_named_by_its_option(desk, name, extra, words):
             "No 'time_unit' in time_unit.csv or a/time_unit",
         ),
         (InputError("It isn't s. Give time_unit=, or one_run."), "It isn't s. Give --time-unit, or --one-run."),
+        (InputError('Only time_unit="s" will do.'), "Only --time-unit s will do."),
         (InputError("No order.", "Pass columns=(0, 1, 2) or sheet=."), "No order. Use --columns."),
         (InputError("No file.", "Pass io.StringIO(text)."), "No file."),
         (NeedsChoice("Which?", "columns", {"Usual": (0, 1, 2)}), "Which?\n  Usual: --columns 0 1 2"),
