@@ -1,6 +1,6 @@
 """The class of thirty, while five of them, one in each app, open their largest file and run their longest job.
 
-`python -m benchmarks.classroom_heavy USERS HEAVY` tries it with fewer.
+`python -m benchmarks.classroom_heavy USERS HEAVY PERCENT` tries it with fewer people, and files of part of the size.
 """
 
 import asyncio
@@ -50,13 +50,20 @@ class HeavyUser(User):
         self.send("comm_msg", content, buffers)
         await self.receive(lambda data: data.get("content") == {"type": "done"}, LESSON_SECONDS)
 
+    async def open_panel(self, title):
+        for stages in [spec for _, spec in self.fields() if spec["label"] == "Stage" and spec.get("tips")]:
+            contents = zip(stages["options"], stages["tips"], strict=True)
+            await self.use("Stage", value=next(name for name, tabs in contents if title in tabs.split("\n")))
+        if any(spec["label"] == "Panel" for _, spec in self.fields()):
+            await self.use("Panel", value=title)
+
     async def work(self, tool, file):
         for offset in range(0, len(file), CHUNK_BYTES):
             await self.use("Open data", [file[offset : offset + CHUNK_BYTES]], offset=offset)
         await self.use("Open data", value=[{"name": "large.csv", "size": len(file)}])
         await self.receive(lambda data: "Drop another file" in str(data.get("state", {}).get("value")), LESSON_SECONDS)
         for label, value in JOBS[tool]:
-            await self.use(label, value=value)
+            await (self.open_panel(value) if label == "Panel" else self.use(label, value=value))
         self.has_begun_job = self.is_busy
         await self.receive(lambda _: not self.is_busy, None)
 
@@ -77,8 +84,8 @@ async def lesson(server, n_light, files):
     return np.concatenate(waits), memory, errors, sum(user.has_begun_job for user in heavy.values()), len(finished)
 
 
-def run(users=USERS, heavy=5):
-    files = {tool: heavy_upload(tool) for tool in list(JOBS)[:heavy]}
+def run(users=USERS, heavy=5, percent=100):
+    files = {tool: heavy_upload(tool, percent) for tool in list(JOBS)[:heavy]}
     with quiet(harness.serving()) as server, ThreadPoolExecutor() as pool, harness.open_browser() as browser:
         wait_for_warm_kernel()
         start, paints = time.monotonic(), []

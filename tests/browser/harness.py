@@ -1,5 +1,6 @@
 """Real servers on loopback and a real browser, for tests and benchmarks."""
 
+import base64
 import os
 import re
 import shutil
@@ -144,6 +145,10 @@ def run_in_lab(page, server, notebook, command="notebook:run-all-cells"):
 
 def open_app(page, url):
     page.goto(url)
+    return wait_for_app(page)
+
+
+def wait_for_app(page):
     page.locator(".cw-app .cw-body .cw-card, .cw-app .cw-body .cw-field").first.wait_for()
     settle(page)
     return page
@@ -208,6 +213,26 @@ def upload(page, label, *paths):
     page.get_by_label(f"{label} file").set_input_files(list(paths))
 
 
+def drop(target, name, content):
+    """Drag a file from the desktop on to an element."""
+    target.evaluate(
+        """(node, [name, encoded]) => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([Uint8Array.from(atob(encoded), (each) => each.charCodeAt(0))], name));
+            const drag = (type) => node.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true}));
+            ["dragover", "drop"].forEach(drag);
+        }""",
+        [name, base64.b64encode(content).decode()],
+    )
+
+
+def collect_downloads(page):
+    """A list that gains each download from now on."""
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+    return downloads
+
+
 def download(page, name):
     """Press a button, and return the path of the file that it saves."""
     with page.expect_download() as pending:
@@ -224,5 +249,10 @@ def card(page, title):
 
 
 def layout_faults(page):
-    """Sideways scroll, clipped text, unlabelled controls and error banners, in words."""
+    """Sideways scroll, clipped text, broken words, unlabelled controls and error banners, in words."""
     return page.evaluate(_script("layout_faults.js"))
+
+
+def blind_sliders(page):
+    """The sliders that cannot be on screen together with a result."""
+    return page.evaluate(_script("blind_sliders.js"))

@@ -17,6 +17,15 @@
     const crowded = boxes.some((box, at) => at && box.width && box.top < innerHeight && touch(box, boxes[at - 1]));
     if (crowded) faults.push(`ticks touch: ${labels.map((text) => text.textContent)}`);
   }
+  for (const title of app.querySelectorAll("h1, h3, th, dt, button, .cw-label")) {
+    const text = title.firstChild, range = new Range();
+    if (text?.nodeType !== Node.TEXT_NODE || title.offsetWidth < 2) continue;
+    for (const word of text.data.matchAll(/\p{L}{2,14}/gu)) {
+      range.setStart(text, word.index);
+      range.setEnd(text, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map((box) => Math.round(box.bottom / 8))).size > 1) faults.push(`broken word: ${word[0]}`);
+    }
+  }
   for (const control of app.querySelectorAll("input, select, textarea")) {
     if (!control.ariaLabel && !control.labels[0]?.textContent) faults.push(`unlabelled: ${control.outerHTML}`);
   }

@@ -6,7 +6,7 @@
     function wait() {
       clearTimeout(timer);
       timer = setTimeout(() => {
-        if (document.querySelector(".cw-progress progress")) return wait();
+        if (document.querySelector(".cw-progress progress, .cw-app [aria-busy]")) return wait();
         watcher.disconnect();
         resolve();
       }, 450);

@@ -125,6 +125,76 @@ def test_an_answer_that_is_late_shows_a_bar_until_it_comes(forms):
     expect(forms.locator(".cw-waiting")).to_have_count(0)
 
 
+@pytest.fixture
+def queues(lab):
+    harness.open_panel(lab, "Queues")
+    yield lab
+    harness.press(lab, "Release")
+    lab.get_by_label("Material").select_option("oak")
+    harness.settle(lab)
+
+
+def contents(page, downloads, count):
+    harness.wait_until(lambda: page.wait_for_timeout(50) or len(downloads) >= count)
+    return [Path(download.path()).read_bytes().decode("utf-8-sig", "replace") for download in downloads]
+
+
+def test_a_dropped_file_and_an_action_behind_it_both_happen_in_turn(queues):
+    harness.press(queues, "Hold")
+    harness.drop(queues.get_by_role("button", name="Upload results", exact=True), "first.csv", b"a\n1")
+    expect(queues.locator(".cw-progress")).to_be_visible()
+    harness.press(queues, "Ask")
+    expect(queues.locator(".cw-progress")).to_contain_text("1 more to follow")
+    harness.press(queues, "Release")
+    expect(harness.stat(queues, "Added")).to_have_text("first.csv, asked after 1")
+
+
+def test_a_second_download_follows_a_slow_one(queues):
+    downloads = harness.collect_downloads(queues)
+    for button in ("Hold", "Slow file", "Download Fit as CSV"):
+        harness.press(queues, button)
+    expect(queues.locator(".cw-progress")).to_contain_text("1 more to follow")
+    harness.press(queues, "Release")
+    slow, table = contents(queues, downloads, 2)
+    assert (slow, table.split()[:2]) == ("slow", ["of", "oak"])
+
+
+def test_dimmed_downloads_and_edits_wait_for_the_new_result(queues):
+    downloads = harness.collect_downloads(queues)
+    harness.press(queues, "Hold")
+    queues.get_by_label("Material").select_option("ash")
+    expect(queues.locator(".cw-table.cw-stale")).to_be_visible()
+    for button in ("Export", "Download Fit as CSV", "Download Bars of oak as SVG"):
+        harness.press(queues, button)
+    queues.locator(".cw-table").get_by_role("button", name="Add a row").click()
+    expect(queues.locator(".cw-progress")).to_contain_text("4 more to follow")
+    assert not downloads
+    harness.press(queues, "Release")
+    assert [("ash" in text, "oak" in text) for text in contents(queues, downloads, 3)] == [(True, False)] * 3
+    expect(harness.stat(queues, "Added")).to_contain_text("ash")
+
+
+def test_nothing_of_the_last_result_downloads_once_the_fit_has_failed(queues):
+    downloads = harness.collect_downloads(queues)
+    queues.get_by_label("Material").select_option("glass")
+    for button in ("Export", "Download Fit as XLSX", "Download Bars of oak as PNG"):
+        expect(banner(queues)).to_contain_text("Glass cannot be fitted")
+        harness.press(queues, button)
+    harness.press(queues, "Slow file")  # it would come after the others
+    assert contents(queues, downloads, 1) == ["slow"]
+
+
+def test_undo_takes_back_one_change(queues):
+    budget, box = queues.get_by_label("Budget", exact=True), queues.get_by_label("Ticked")
+    harness.enter(queues, "Budget", "20")
+    box.uncheck()
+    harness.enter(queues, "Budget", "30")
+    for number, is_ticked in (("20", False), ("20", True), ("10", True)):
+        harness.press(queues, "Undo")
+        expect(budget).to_have_value(number)
+        expect(box).to_be_checked(checked=is_ticked)
+
+
 def test_a_pasted_block_fills_many_cells_and_downloads_as_text(forms):
     paste = """(input, text) => {
         const clipboardData = new DataTransfer();

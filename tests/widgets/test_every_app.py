@@ -5,10 +5,10 @@ from pathlib import Path
 import ipywidgets
 import pytest
 
-from chemwidgets import adsorption, doe, molecules, nudging, tga, widgets
+from chemwidgets import widgets
 from chemwidgets.common.files import File
 from chemwidgets.tools import TOOLS
-from tests.widgets import driving
+from tests.widgets import driving, live
 
 SAVED_WORK = Path(__file__).with_name("saved_work")
 
@@ -24,20 +24,11 @@ def test_opens_on_a_computed_example(app):
     assert not app.history.unsaved
 
 
-OWN_DATA = {
-    "doe": lambda: doe.example(1),
-    "adsorption": lambda: adsorption.example()[::7],
-    "tga": lambda: tga.tabulate(tga.example([10])),
-    "nudging": lambda: nudging.generate_datasets(1, n_samples=200)[0].table,
-    "molecules": lambda: molecules.example(40),
-}
-
-
 def test_the_heading_calls_only_the_example_simulated(app):
     def heading():
         return app.children[1].children[0].value
 
-    driving.upload(app, "Open data", File("own.csv", OWN_DATA[app.tool]().to_csv(index=False).encode()))
+    driving.upload(app, "Open data", live.own_file(app.tool))
     assert "simulated" not in heading()
     driving.use(app, "Undo")
     assert "simulated" in heading()

@@ -15,6 +15,7 @@ from voila import __version__ as voila_version
 from voila.app import Voila
 
 from chemwidgets.cli.bundled import APPS
+from chemwidgets.cli.serving.channels import Channels
 from chemwidgets.cli.serving.gate import Refusal, Refused
 from chemwidgets.cli.serving.kernels import ThisPython
 from chemwidgets.cli.serving.options import Options
@@ -61,6 +62,7 @@ class _Server(Voila):
         return settings | {
             "options": self.options,
             "room": room,
+            "kernel_websocket_connection_class": Channels,
             "headers": headers,
             "allow_origin": self.options.proxy_origin,
         }

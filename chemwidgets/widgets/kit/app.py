@@ -7,7 +7,6 @@ from html import escape
 from typing import Any, ClassVar, Generic, TypeVar
 
 import ipywidgets
-import pandas as pd
 
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import Cancelled, InputError
@@ -17,7 +16,6 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reports import Document
 from chemwidgets.common.saved_work import read_work
 from chemwidgets.common.scripts import writing_script
-from chemwidgets.common.tables import source_name
 from chemwidgets.widgets.kit.controls import Controls
 from chemwidgets.widgets.kit.history import History
 from chemwidgets.widgets.kit.layout import box
@@ -27,7 +25,7 @@ from chemwidgets.widgets.kit.shell.keeper import Keeper
 from chemwidgets.widgets.kit.shell.opening import Opener
 from chemwidgets.widgets.kit.shell.page import Page
 from chemwidgets.widgets.kit.shell.python_tab import python_tab
-from chemwidgets.widgets.kit.shell.saving import WorkFile
+from chemwidgets.widgets.kit.shell.saving import WorkFile, file_names
 from chemwidgets.widgets.kit.shell.tabs import Panel, Tabs
 from chemwidgets.widgets.kit.shell.toolbar import Toolbar
 from chemwidgets.widgets.kit.state import State
@@ -121,9 +119,9 @@ class App(ipywidgets.Box, Generic[S]):
 
     @property
     def data_name(self) -> str:
-        """What the work is called when it is offered back: by default, the file of its first table."""
-        tables = (value for value in self.state.snapshot().values() if isinstance(value, pd.DataFrame))
-        return next(filter(None, map(source_name, tables)), "the example" if self.shows_example else "your data")
+        """What the work is called when it is offered back: by default, the first file or table in the settings."""
+        names = filter(None, file_names(tuple(self.state.snapshot().values())))
+        return next(names, "the example" if self.shows_example else "your data")
 
     @property
     def panel(self) -> str:

@@ -48,6 +48,9 @@ class View(Generic[T]):
     def draw(self, description: T) -> None:
         raise NotImplementedError
 
+    def clear(self) -> None:
+        """Let go of whatever cannot be laid out while the view is hidden."""
+
     def current(self) -> T | None:
         """What it should show now, which a dimmed view does not. It raises whatever keeps it from drawing."""
         return tracked(self._description.outcome).unwrap()
@@ -71,13 +74,16 @@ class View(Generic[T]):
         return self._error
 
     def _show(self, description: T | None) -> None:
-        if description is not None:
+        if description is None:
+            self.clear()
+        else:
+            self._mark({"cw-hidden": False})  # first, since a chart takes its size from the page
             self.draw(description)
         self._visible = description is not None
 
     def _mark(self, flags: dict[str, bool]) -> None:
-        kept = [name for name in self._dom_classes if name not in flags]
-        self._dom_classes = (*kept, *(name for name, on in flags.items() if on))
+        kept = [name for name in self._dom_classes if flags.get(name, True)]
+        self._dom_classes = (*kept, *(name for name, on in flags.items() if on and name not in kept))
 
 
 def views_in(widget: ipywidgets.Widget) -> Iterator[View[Any]]:

@@ -1,11 +1,14 @@
 """An app that uses every part of the kit, with the data that is known to trouble the widget stack."""
 
+import threading
 import time
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
+from chemwidgets import InputError
+from chemwidgets.common.files import File
 from chemwidgets.common.saved_work import SavedArray, SavedFile, SavedTable
 from chemwidgets.widgets import kit
 
@@ -19,6 +22,32 @@ class SampleState(kit.State):
     file: SavedFile | None = None
     seconds: float = 0.0
     choice: Annotated[str, kit.VIEW] = "b"
+    added: tuple[str, ...] = ()
+    budget: float = 10.0
+    ticked: bool = True
+    material: str = "oak"
+
+    def __init__(self):
+        super().__init__()
+        self.gate = threading.Event()  # while it is clear, `held` work cannot end
+        self.gate.set()
+
+    def held(self, result):
+        def work(progress):
+            while not self.gate.wait(0.01):
+                progress(0, "Held")
+            return result
+
+        return work
+
+    def add(self, name):
+        self.activity.run(self.held((*self.added, name)), self.setter("added"))
+
+    @kit.background
+    def fitted(self):
+        if self.material == "glass":
+            raise InputError("Glass cannot be fitted.")
+        return self.held(self.material)
 
     @kit.background
     def slept(self):
@@ -82,9 +111,40 @@ def forms(state):
     )
 
 
+def queues(state):
+    def export():
+        name = state.fitted
+        return [kit.Download("Export", lambda: File("export.txt", name.encode()))]
+
+    return kit.sidebar(
+        kit.Controls(
+            lambda: [
+                kit.Button("Hold", state.gate.clear),
+                kit.Button("Release", state.gate.set),
+                kit.Upload("Upload results", lambda files: state.add(files[0].name)),
+                kit.Button("Ask", lambda: state.add(f"asked after {len(state.added)}")),
+                kit.Download("Slow file", lambda: state.held(File("slow.txt", b"slow"))),
+                kit.Slider("Budget", state.budget, state.setter("budget"), 0, 100),
+                kit.Checkbox("Ticked", state.ticked, state.setter("ticked")),
+                kit.Select("Material", state.material, state.setter("material"), ["oak", "ash", "glass"]),
+            ]
+        ),
+        kit.Stats(lambda: {"Added": ", ".join(state.added)}),
+        kit.Controls(export),
+        kit.TableView(
+            lambda: kit.Table(
+                "Fit",
+                pd.DataFrame({"of": [state.fitted, *state.added]}),
+                on_edit=lambda table: state.set(added=tuple(table["of"].dropna())),
+            )
+        ),
+        kit.Chart(lambda: kit.Plot(f"Bars of {state.fitted}", "", "y").bars(["a", "b"], [1, state.budget])),
+    )
+
+
 class SampleApp(kit.App):
     tool, title, hint = "sample", "Sample", "Try everything."
-    panels = (kit.Panel("Charts", charts), kit.Panel("Forms", forms))
+    panels = (kit.Panel("Charts", charts), kit.Panel("Forms", forms), kit.Panel("Queues", queues))
 
     def __init__(self):
         super().__init__(SampleState())

@@ -1,4 +1,6 @@
 import json
+from functools import partial
+from unittest import mock
 
 import ipywidgets
 import numpy as np
@@ -10,12 +12,14 @@ from hypothesis import strategies as st
 from chemwidgets import InputError, NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.plotting.scales import choose_ticks
+from chemwidgets.common.progress import silent
 from chemwidgets.common.reading import Vocabulary, read_columns
+from chemwidgets.common.saved_work import dump_in_steps
 from chemwidgets.common.tables import annotate, to_xlsx
 from chemwidgets.widgets import kit
 from chemwidgets.widgets.kit import Axis, Plot
 from chemwidgets.widgets.kit.charts.scene import Scene
-from tests.widgets import driving
+from tests.widgets import driving, live
 from tests.widgets.driving import upload, use, words
 from tests.widgets.kit.sample_app import SampleApp
 
@@ -160,6 +164,58 @@ def test_lines_that_are_straightened_and_merged_look_the_same(seed):
     assert layer.x.shape[1] < 500
     for (x, y), drawn_x, drawn_y in zip(curves, layer.x, layer.y, strict=True):
         assert np.interp(x, drawn_x, drawn_y) == pytest.approx(y, abs=0.01, nan_ok=True)
+
+
+def test_no_line_ends_in_a_gap():
+    plot = Plot("", "x", "y").error_bars([1, 2], [0, 0], [1, 1]).line([1, 2], [np.nan] * 2).rule(x=1)
+    plot.map([0, 1, 2], [0, 1, 2], [[0, 1, 2], [1, 5, 1], [2, 1, 0]], "z")
+    lines = [layer for layer in Scene(plot, None).layers if layer.kind == "line"]
+    assert len(lines) >= 3
+    assert all(np.isfinite([line.x[..., -1], line.y[..., -1]]).all() for line in lines)
+
+
+def test_bars_stand_at_names_and_a_table_needs_no_title():
+    plot = Plot("", "", "y").bars(["a", "b"], [1, 2]).error_bars(["b", "c"], [0, 0], [1, 1])
+    assert plot.x.categories == ["a", "b", "c"]
+    assert (plot.layers[0].x.mean(axis=1).tolist(), plot.layers[1].x[::3].tolist()) == ([0, 1], [1, 2])
+    assert kit.Table(pd.DataFrame({"a": [1]})).file("csv")(silent).content.split()[-1] == b"1"
+
+
+def test_long_columns_are_saved_in_steps_as_they_would_be_at_once(app):
+    rng, size = np.random.default_rng(0), 45_000
+    table = pd.DataFrame({"f": rng.choice([0.1, np.nan, np.inf], size), "t": rng.choice(["é", '"', None], size)})
+    table = table.assign(i=range(size), c=pd.Categorical(rng.choice(["a", "b"], size)))
+    for name, value in (("table", table), ("handles", rng.choice([1 / 3, np.nan], (size, 2)))):
+        dump, steps = partial(app.state.declared[name].dump, value), []
+        assert dump_in_steps(dump, lambda *step, steps=steps: steps.append(step)) == dump()
+        assert len(steps) >= 5
+
+
+def test_a_refusal_that_a_drag_would_hide_stays_as_a_remark(app):
+    async def scenario(visit):
+        app.panel = "Queues"
+        visit.use("Open data", File("empty.csv", b""))
+        await visit.rest()
+        [budget] = visit.fields(kit.Slider)
+        visit.use(budget, 50)
+        return visit.messages()
+
+    with mock.patch("chemwidgets.widgets.kit.activity._SECONDS_TO_NOTICE", 600):
+        [message] = live.play(app, scenario)
+    assert (app.error, "empty.csv" in message) == (None, True)
+
+
+def test_a_waiting_download_is_not_given_the_next_work(app):
+    async def scenario(visit):
+        app.state.gate.clear()
+        saved = driving.download(app, "Save work").content
+        app.state.activity.when_ready(lambda: visit.files.append(app.state.fitted))
+        app.open_work(saved)
+        app.state.gate.set()
+        await visit.rest()
+        return visit.files, visit.messages()
+
+    assert live.play(app, scenario) == ([], ["A download or edit of the earlier work was dropped."])
 
 
 class AskingState(kit.State):

@@ -1,6 +1,7 @@
 """Charts: a bqplot figure under a title, a legend and download buttons."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from html import escape
 
 import bqplot
@@ -27,6 +28,7 @@ class Chart(View[Plot], ipywidgets.Box):
 
     def __init__(self, describe: Callable[[], Plot | None]) -> None:
         self._header = ipywidgets.HTML(_dom_classes=("cw-chart-header",))
+        self._footer = ipywidgets.HTML(_dom_classes=("cw-chart-footer",))
         super().__init__(_dom_classes=("cw-card", "cw-chart"))
         self.watch(describe)
         self._scales = {name: bqplot.LinearScale(allow_padding=False) for name in "xy"}
@@ -49,7 +51,9 @@ class Chart(View[Plot], ipywidgets.Box):
         # Steps of three characters, since a new margin makes bqplot lay the figure out again.
         label_width = round(_CHARACTER_WIDTH * 3 * -(-max(map(len, labels), default=0) // 3)) + 12
         room = _LEAST_PLOT_WIDTH - 40 if plot.y.categories else self.least_width - label_width
-        self._set_axis("x", plot.x, scene.limits[0], ticks_within(plot.x, scene.limits[0], room / _CHARACTER_WIDTH))
+        must_wrap = plot.x.visible and _CHARACTER_WIDTH * len(plot.x.label) > room + 36  # which only HTML can
+        x_ticks = ticks_within(plot.x, scene.limits[0], room / _CHARACTER_WIDTH)
+        self._set_axis("x", replace(plot.x, label="") if must_wrap else plot.x, scene.limits[0], x_ticks)
         assign(self._axes["y"], label_offset=f"{label_width + 4}px")
         margin = {"top": 8, "right": 18, "bottom": 44, "left": label_width + (22 if plot.y.label else 4)}
         marks = self._marks.show(scene.layers, scene.limits, scene.on_click)
@@ -64,7 +68,6 @@ class Chart(View[Plot], ipywidgets.Box):
                 display_toolbar=False,
                 layout={"height": f"{plot.height}px"},
             )
-            self.children = (self._header, self.figure)
         self.layout.min_width = f"min(100%, {margin['left'] + _LEAST_PLOT_WIDTH}px)" if plot.y.categories else None
         assign(self.figure, marks=marks, fig_margin=margin)
         width, height = (high - low for low, high in scene.limits)
@@ -75,6 +78,12 @@ class Chart(View[Plot], ipywidgets.Box):
             max_width=f"{true_width:.0f}px" if plot.equal_scales else None,
         )
         self._header.value = _header(plot, scene.maps, download_buttons(self, plot) if self.is_whole_figure else "")
+        indent = f"padding-left:{margin['left'] - margin['right']}px"
+        self._footer.value = f'<p style="{indent}">{escape(plot.x.label)}</p>' if must_wrap else ""
+        self.children = (self._header, self.figure, self._footer)
+
+    def clear(self) -> None:
+        self.children = ()
 
     def figures(self) -> Sequence[Figure]:
         return [plot] if (plot := self.current()) else []
@@ -114,6 +123,9 @@ class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
             chart.draw(plot)
         self._header.value = _title(grid := _as_grid(description), download_buttons(self, grid))
         self.children = (self._header, *self.charts) if self.charts else ()
+
+    def clear(self) -> None:
+        self.children = ()
 
     def figures(self) -> Sequence[Figure]:
         return [_as_grid(plots)] if (plots := self.current()) else []

@@ -32,7 +32,7 @@ class Scene:
         self.layers = [layer for map_ in self.maps for layer in map_.contour_layers()] + self._rules()
         for layer in placed:
             self.layers += self._drawable(layer)
-        self.layers = _merged(self.layers)
+        self.layers = [_ending_on_data(layer, self.limits) for layer in _merged(self.layers)]
 
     @property
     def on_click(self) -> Callable[[float, float], None] | None:
@@ -109,6 +109,18 @@ class Scene:
             on_click(index)
         elif self._plot.on_click:
             self._plot.on_click(*self._natural(x, y))
+
+
+def _ending_on_data(layer: Layer, limits: tuple[Limits, Limits]) -> Layer:
+    """bqplot puts a hidden label on each line's last vertex, and logs an error if that is a gap."""
+    if layer.kind != "line" or not layer.x.size:
+        return layer
+    x, y = np.array(layer.x, ndmin=2), np.array(layer.y, ndmin=2)
+    off_the_plot = [2 * low - high for low, high in limits]
+    for row, known in enumerate(np.isfinite(x) & np.isfinite(y)):
+        end = np.flatnonzero(known).max(initial=-1) + 1
+        x[row, end:], y[row, end:] = (x[row, end - 1], y[row, end - 1]) if end else off_the_plot
+    return replace(layer, x=x.reshape(layer.x.shape), y=y.reshape(layer.y.shape))
 
 
 def _merged(layers: list[Layer]) -> list[Layer]:

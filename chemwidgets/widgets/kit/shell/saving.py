@@ -1,11 +1,17 @@
 """The work as a file. A setting is written out again only when it has changed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import is_dataclass
 from functools import partial
 from typing import Any
 
+import pandas as pd
+from pydantic import BaseModel
+
+from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.saved_work import dump_in_steps, work_pieces
+from chemwidgets.common.tables import source_name
 from chemwidgets.widgets.kit.state import State
 
 
@@ -28,3 +34,16 @@ class WorkFile:
             text = dump_in_steps(partial(self._state.declared[name].dump, value), progress)
             known = self._dumped[name] = value, text
         return known[1]
+
+
+def file_names(setting: object) -> Iterator[str]:
+    """Those of the files and tables in a setting, at any depth."""
+    if isinstance(setting, File):
+        yield setting.name
+    elif isinstance(setting, pd.DataFrame):
+        yield source_name(setting)
+    elif isinstance(setting, tuple):
+        for part in setting:
+            yield from file_names(part)
+    elif isinstance(setting, BaseModel) or is_dataclass(setting):
+        yield from file_names(tuple(getattr(setting, "__dict__", {}).values()))

@@ -4,6 +4,9 @@ function pastedBlock(text) {
   return text.replace(/\r?\n$/, "").split(/\r?\n/).map((line) => line.split("\t"));
 }
 
+// A wordy cell gets room, or on a phone it would be a word wide and many lines tall.
+const cellClasses = (isNumeric, text) => `${isNumeric ? "cw-numeric" : ""} ${text.length > 24 ? "cw-wordy" : ""}`;
+
 export default widget((model, el, signal) => {
   const { post } = conversation(model, el, signal);
   const page = () => model.get("page");
@@ -74,7 +77,7 @@ export default widget((model, el, signal) => {
     downloads.forEach((button) => button.setAttribute("aria-label", `Download ${page().title} as ${button.textContent}`));
     resize(head, columns.length + 1, () => element("th", { scope: "col" })).forEach((cell, index) => {
       setText(cell, index ? columns[index - 1] : page().corner);
-      cell.className = numeric[index - 1] ? "cw-numeric" : "";
+      cell.className = cellClasses(numeric[index - 1], cell.textContent);
     });
     resize(body, cells.length, makeRow).forEach((line, row) => {
       line.className = `${muted[row] ? "cw-muted-row" : ""} ${clickable ? "cw-clickable" : ""}`;
@@ -83,7 +86,7 @@ export default widget((model, el, signal) => {
       const [header, ...rest] = resize(line, columns.length + 1, make);
       setText(header, headers[row]);
       rest.forEach((cell, column) => {
-        cell.className = numeric[column] ? "cw-numeric" : "";
+        cell.className = cellClasses(numeric[column], editable ? "" : cells[row][column]);
         if (editable) drawInput(cell, row, column, cells[row][column]);
         else if (cell.firstElementChild || cell.textContent !== cells[row][column]) cell.textContent = cells[row][column];
       });
