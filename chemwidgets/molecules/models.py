@@ -1,7 +1,8 @@
 """A trained model, and what it says of new molecules."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,27 +11,33 @@ import pandas as pd
 
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, NeedsChoice, checked_confidence
-from chemwidgets.common.files import FilePath, Source
+from chemwidgets.common.files import FilePath
+from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.results import Result
 from chemwidgets.common.structures.smiles import parse
-from chemwidgets.common.tables import TableSource, annotate, label
-from chemwidgets.molecules.chemistry.features import map_chunks, parse_all, parse_chunk
+from chemwidgets.common.tables import TableSource, annotate, label, split_unit, typed, units_of
+from chemwidgets.molecules.chemistry.conditions import Conditions
+from chemwidgets.molecules.chemistry.features import Molecules, map_chunks, parse_all, parse_chunk
 from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
-from chemwidgets.molecules.io.columns import IDENTIFIER, MOLECULE, column_of, read_roles
+from chemwidgets.molecules.io.columns import IDENTIFIER, MOLECULE, column_of, named_column, read_roles
 from chemwidgets.molecules.io.labelled import describe_left_out
 from chemwidgets.molecules.io.large_files import ChunkedTable
-from chemwidgets.molecules.io.model_files import read_model, save_model
+from chemwidgets.molecules.io.model_files import save_models
 from chemwidgets.molecules.io.reading import beside, with_plain_numbers, with_row_numbers
+from chemwidgets.molecules.io.targets import Classes, as_written
+from chemwidgets.molecules.learners.bounds import root_mean_square
 from chemwidgets.molecules.learners.intervals import LEVEL
-from chemwidgets.molecules.learners.trained import NUMBERS, Trained
-from chemwidgets.molecules.wording import amount
+from chemwidgets.molecules.learners.probabilities import Skill
+from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, Trained
+from chemwidgets.molecules.wording import amount, bare
 
 MOST_REMEMBERED = 100_000
-_LEAST_USEFUL_R2 = 0.1
+_LEAST_USEFUL_R2, _LEAST_USEFUL_AUC = 0.1, 0.6
+SHARING = "A model's file holds its training structures and their values, so sharing it shares them."
 
 
 class Model(Trained, Result):
@@ -55,23 +62,51 @@ class Model(Trained, Result):
     @property
     def r2(self) -> float:
         """The share of the variance that is predicted in the held-out molecules."""
-        rows = self.held_out.rows
-        variance = float((self.values[rows] if len(rows) else self.values).var())
+        rows = self.held_out.rows if len(self.held_out.rows) else slice(None)
+        variance = root_mean_square(None, self.values[rows], self.sides[rows]) ** 2
         return 1 - self.rmse**2 / variance if variance else float("nan")
+
+    @property
+    def classes(self) -> Classes:
+        """Your words for no and for yes; none for a target of numbers."""
+        return self.predictor.classes
+
+    @property
+    def stripped(self) -> pd.DataFrame:
+        """The training rows that are modelled as their parent, and what was stripped from each."""
+        return self.findings.stripped
+
+    @property
+    def conflicts(self) -> pd.DataFrame:
+        """The training rows of each structure whose values disagree, the worst `conflict` first."""
+        return self.findings.conflicts
+
+    @property
+    def score_in_words(self) -> str:
+        return f"RMSE {amount(self.rmse, self.unit)}, R² {figures(self.r2)}"
 
     @property
     def label(self) -> str:
         return label(self.target, self.unit)
 
     @property
+    def response(self) -> str:
+        """What `prediction` is."""
+        return f"probability that {self.target} is {self.classes[1]!r}" if self.classes else self.label
+
+    @property
     def caption(self) -> Caption:
         return Caption(self.source, self.label, details=(f"Model: {self.method}",))
 
     @property
-    def verdict(self) -> str:
+    def _on_held_out(self) -> str:
         count = f"{len(self.held_out.rows):,} " if len(self.held_out.rows) else ""
+        return f"On {count}{'measurements of ' * bool(self.conditions)}molecules that were held out of its fit"
+
+    @property
+    def verdict(self) -> str:
         error = f"an RMSE of {amount(self.rmse, self.unit)}"
-        opening = f"On {count}molecules that were held out of its fit, the model predicts {self.target} with {error}"
+        opening = f"{self._on_held_out}, the model predicts {bare(self.target, self.unit)} with {error}"
         if np.isnan(self.r2):
             return f"{opening}, but their values are all the same, so there is nothing to learn."
         if self.r2 < _LEAST_USEFUL_R2:
@@ -85,8 +120,10 @@ class Model(Trained, Result):
         return [
             *self.columns.notes,
             *filter(None, [describe_left_out(self.left_out)]),
+            *self.findings.notes,
             *([] if len(self.held_out.rows) else [f"{unsaved}to see them."]),
             "The error holds for molecules like those in training. For new skeletons, test on a scaffold split.",
+            SHARING,
         ]
 
     def predict(
@@ -95,29 +132,98 @@ class Model(Trained, Result):
         *,
         smiles: str | None = None,
         roles: Mapping[str, str] | None = None,
+        conditions: Mapping[str, Any] | None = None,
         confidence: float = LEVEL,
         progress: Progress = silent,
     ) -> pd.DataFrame:
-        """A row for each SMILES in a list, or each row of a table, in order, after the table's own columns as typed.
+        """Predict the target of new molecules, with intervals.
 
-        The columns are `prediction`, `low` and `high` (at this `confidence`), `unfamiliar` (unlike the training set),
-        and `problem`: why the SMILES could not be read, in which case its numbers are NaN.
+        Parameters
+        ----------
+        molecules : list of str, DataFrame or path
+            SMILES, or any table, SDF or list of them.
+        smiles, roles : optional
+            As for `train`, where the table leaves them in doubt.
+        conditions : dict, optional
+            For each of the model's conditions that the table lacks: one value, or one for each molecule.
+        confidence : float
+        progress : callable, optional
+
+        Returns
+        -------
+        DataFrame
+            A row for each molecule, in order. After the table's own columns as typed come `prediction`, `low` and
+            `high` in the target's unit, `unfamiliar`, and `problem`: why the numbers are NaN. If any molecule is
+            predicted as its parent, `stripped` says what it lost. A `Classifier` gives probabilities, and the
+            `predicted class`.
+
+        Examples
+        --------
+        >>> from chemwidgets import molecules
+        >>> model = molecules.train(molecules.example(60), model="ridge")
+        >>> model.predict(["Nc1cccs1.Cl", "Nc1cccs1"])["stripped"].tolist()
+        ['Cl', '']
         """
-        widening = self.predictor.calibration.widening(checked_confidence(confidence))
-        table, given = None, _listed(molecules)
-        if given is None:
-            table = ChunkedTable(cast(TableSource, molecules), as_text=True).whole()
-            reading = self.read_candidates(table, smiles, roles)
-            given = table[column_of(reading, MOLECULE)]
-            if not isinstance(molecules, pd.DataFrame):
-                table = with_plain_numbers(table if reading.columns(IDENTIFIER) else with_row_numbers(table))
-        found = pd.concat(list(map_chunks(self.predictor, given.to_numpy(object), progress, "Predicting")))
-        for limit in ("low", "high") if confidence != LEVEL else ():
-            found[limit] = found["prediction"] + widening * (found[limit] - found["prediction"])
+        work = partial(self.predictor, confidence=checked_confidence(confidence))
+        table, given, settings = self.questions(molecules, smiles, roles, conditions)
+        parts = map_chunks(work, given.to_numpy(object), settings, self.predictor.features, progress, "Predicting")
+        found = pd.concat(list(parts))
+        found = found if (found[STRIPPED] != "").any() else found.drop(columns=STRIPPED)
         found = found.set_axis(given.index) if table is None else beside(table, found)
         if confidence != LEVEL:
             found.attrs = {**found.attrs, "confidence": confidence}  # for `rank`
-        return annotate(found, units=dict.fromkeys(NUMBERS, self.unit) if self.unit else {})
+        if self.classes:
+            found.attrs = {**found.attrs, "classes": list(self.classes)}
+        return annotate(found, units=dict.fromkeys(NUMBERS, self.unit) if self.unit and not self.classes else {})
+
+    def questions(
+        self,
+        molecules: Iterable[str] | TableSource,
+        smiles: str | None = None,
+        roles: Mapping[str, str] | None = None,
+        conditions: Mapping[str, Any] | None = None,
+    ) -> tuple[pd.DataFrame | None, pd.Series, Conditions]:
+        """What `predict` is asked: the table to hand back, if it is no mere list; its SMILES; and their conditions."""
+        if (given := _listed(molecules)) is not None:
+            return None, given, self.conditions_of(pd.DataFrame(index=given.index), conditions)
+        table = ChunkedTable(cast(TableSource, molecules), as_text=True).whole()
+        reading, settings = self.read_candidates(table, smiles, roles), self.conditions_of(table, conditions)
+        given = table[column_of(reading, MOLECULE)]
+        if not isinstance(molecules, pd.DataFrame):
+            table = with_plain_numbers(table if reading.columns(IDENTIFIER) else with_row_numbers(table))
+        return table, given, settings
+
+    def condition_columns(self, table: pd.DataFrame) -> dict[str, str]:
+        """For each of the model's conditions that a table has, its column there."""
+        found = {}
+        for condition in self.conditions.columns:
+            for name in (condition.name, split_unit(condition.name)[0]):
+                with suppress(InputError):
+                    found.setdefault(condition.name, named_column(table, name))
+        return found
+
+    def conditions_of(self, table: pd.DataFrame, stated: Mapping[str, Any] | None = None) -> Conditions:
+        """The conditions of each row of a table, from its columns or as `stated`, in the model's units."""
+        own = pd.DataFrame(columns=[condition.name for condition in self.conditions.columns])
+        if stated and not self.conditions:
+            raise InputError("This model was trained with no conditions, so it cannot take any.")
+        said, columns = {named_column(own, name): value for name, value in (stated or {}).items()}, {}
+        headings = self.condition_columns(table)
+        for condition in self.conditions.columns:
+            name = condition.name
+            if name in said:
+                columns[name] = np.full(len(table), said[name], object) if np.isscalar(said[name]) else list(said[name])
+                if len(columns[name]) != len(table):
+                    raise InputError(f"There are {len(columns[name])} values of {name} for {len(table)} molecules.")
+            elif name in headings:
+                unit = units_of(table).get(headings[name], "") if condition.kind == "number" and condition.unit else ""
+                columns[name] = condition.in_own_unit(typed(table, headings[name]), unit)
+            else:
+                raise InputError(
+                    f"The model needs each molecule's {name}. Add that column.",
+                    f"Or pass conditions={{{name!r}: {condition.usual!r}}}.",
+                )
+        return Conditions.of(self.conditions.columns, columns)
 
     def prediction(self, new: Iterable[str] | TableSource, confidence: float = LEVEL) -> pd.DataFrame:
         """What `predict` gives, under the name that every tool's result has."""
@@ -127,40 +233,96 @@ class Model(Trained, Result):
         self, table: pd.DataFrame, smiles: str | None = None, roles: Mapping[str, str] | None = None
     ) -> Reading:
         """How a table to predict is read. A choice among columns of SMILES that was made in training holds."""
+        read = partial(read_roles, table, [MOLECULE], roles=roles, conditions=self.condition_columns(table).values())
         try:
-            return read_roles(table, [MOLECULE], smiles=smiles, roles=roles)
+            return read(smiles=smiles)
         except NeedsChoice as doubt:
             chosen = column_of(self.columns, MOLECULE)
             if chosen not in doubt.choices or not doubt.choices.keys() <= self.columns.entries.keys():
                 raise
-        return read_roles(table, [MOLECULE], smiles=chosen, roles=roles)
+        return read(smiles=chosen)
+
+    @cached_property
+    def known(self) -> Molecules:
+        """The training molecules, parsed."""
+        return parse_all(self.smiles, (), self.predictor.salts, self.conditions)[0]
 
     @cached_property
     def _similarity(self) -> Similarity:
-        return Similarity(fingerprints(parse_all(self.smiles)[0].graphs))
+        return Similarity(fingerprints(self.known.graphs))
 
     def nearest(self, smiles: str, count: int = 3) -> pd.DataFrame:
         """The most similar training molecules: `smiles`, `value` and MinMax `similarity`, from 0 to 1."""
-        molecule, (problem,) = parse_chunk([smiles])
+        molecule, (problem,) = parse_chunk([smiles], (), self.predictor.salts)
         if problem:
             raise InputError(f"That SMILES cannot be read: {problem}.")
         similarity = self._similarity(fingerprints(molecule.graphs))[0]
         rows = np.argsort(-similarity, kind="stable")[:count]
-        return pd.DataFrame({"smiles": self.smiles[rows], "value": self.values[rows], "similarity": similarity[rows]})
+        values = as_written(self.values[rows], self.sides[rows], self.classes)
+        found = pd.DataFrame({"smiles": self.smiles[rows], "value": values, "similarity": similarity[rows]})
+        return found.assign(conditions=list(map(self.conditions.in_words, rows))) if self.conditions else found
 
     def save(self, path: FilePath) -> None:
-        """Write the model as plain arrays, for `load_model`."""
-        save_model(self, path)
+        """Write the model as plain arrays, for `load_model`.
+
+        The file holds the training structures and their values (of more than 100,000, a sample), with their
+        conditions and the table's name and headings. Whoever gets the file can read them.
+        """
+        save_models([self], path)
 
     def _sections(self) -> list[Section]:
-        trained = f"Trained on {self.n_molecules:,} molecules. Held-out RMSE: {amount(self.rmse, self.unit)}"
-        left_out = filter(None, [describe_left_out(self.left_out)])
-        return [f"{self.label}: {self.method}", f"{trained}.", *self.columns.summary(), *left_out]
+        count = f"{self.n_molecules:,} {'measurements' if self.conditions else 'molecules'}"
+        notes = *filter(None, [describe_left_out(self.left_out)]), *self.findings.notes
+        trained = f"Trained on {count}. {self._held_out_score}."
+        return [f"{self.label}: {self.method}", trained, *self.columns.summary(), *notes, SHARING]
+
+    @property
+    def _held_out_score(self) -> str:
+        return f"Held-out RMSE: {amount(self.rmse, self.unit)}"
 
 
-def load_model(source: Source, *, progress: Progress = silent) -> Model:
-    """A model that `Model.save` wrote. A file can hold only numbers and text, so opening one runs no code."""
-    return Model(**vars(read_model(source, progress)))
+class Classifier(Model):
+    """A model of yes or no. Its `prediction` is the probability of `classes[1]`, and `rmse` is that of those."""
+
+    plot = Plots("chemwidgets.molecules.plots", "roc", "precision_recall", "calibration", "spread", "candidate")
+
+    @cached_property
+    def skill(self) -> Skill:
+        """Of the held-out probabilities: `roc_auc`, `average_precision`, `brier`, `curves` and `reliability`."""
+        return Skill(self.held_out.predictions, self.values[self.held_out.rows])
+
+    @property
+    def roc_auc(self) -> float:
+        """The chance that a held-out yes gets a higher probability than a held-out no."""
+        return self.skill.roc_auc
+
+    @property
+    def average_precision(self) -> float:
+        """The area under the held-out precision-recall curve. Guessing gives the share of yes."""
+        return self.skill.average_precision
+
+    @property
+    def score_in_words(self) -> str:
+        return self.skill.in_words
+
+    @property
+    def _held_out_score(self) -> str:
+        return f"It gives the probability of {self.classes[1]!r}. Held out: {self.score_in_words}"
+
+    @property
+    def verdict(self) -> str:
+        no, yes = self.classes
+        opening = f"{self._on_held_out}, the model tells {self.target} {yes!r} from {no!r} with a ROC AUC of"
+        if not self.roc_auc >= _LEAST_USEFUL_AUC:
+            return f"{opening} {self.roc_auc:.2f}, which is little or no better than guessing."
+        return (
+            f"{opening} {self.roc_auc:.3f}. Its average precision is {self.average_precision:.3f}, "
+            f"where {percent(self.skill.share)} are {yes!r}."
+        )
+
+
+def model_of(trained: Trained) -> Model:
+    return (Classifier if trained.predictor.classes else Model)(**vars(trained))
 
 
 def _listed(molecules: Any) -> pd.Series | None:

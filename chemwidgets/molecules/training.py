@@ -1,41 +1,59 @@
 """Training a model, with intervals calibrated on molecules that it had not seen."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.files import read_file
 from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.reading import NOT_USED
 from chemwidgets.common.tables import TableSource
+from chemwidgets.common.tables.cells import bounds_as_text
 from chemwidgets.molecules.analysis.splits import folds_of
-from chemwidgets.molecules.chemistry.features import Problems, chunks, parse_all
-from chemwidgets.molecules.chemistry.graphs import mix
+from chemwidgets.molecules.chemistry.features import Problems, parse_all
+from chemwidgets.molecules.chemistry.graphs import Graphs, mix
+from chemwidgets.molecules.chemistry.salts import Salts
+from chemwidgets.molecules.io.columns import named_column
+from chemwidgets.molecules.io.findings import findings_of
 from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load, read_labels, require_enough
-from chemwidgets.molecules.learners.forest import MOST_ROWS_FOR_FOREST, blend
+from chemwidgets.molecules.io.large_files import ChunkedTable
+from chemwidgets.molecules.io.repeats import ask_about_salts
+from chemwidgets.molecules.learners.bounds import plausible_errors, root_mean_square
 from chemwidgets.molecules.learners.gaussian_process import fit_gaussian_process
+from chemwidgets.molecules.learners.huckel_fit import in_blocks
 from chemwidgets.molecules.learners.huckel_network import SAMPLE_ROWS, fit_large
-from chemwidgets.molecules.learners.intervals import Calibration, Census, calibrate, fragments_present
+from chemwidgets.molecules.learners.intervals import Census, calibrate, fragments_present
+from chemwidgets.molecules.learners.probabilities import Odds
 from chemwidgets.molecules.learners.recipes import DEFAULT, Learner, Recipe
-from chemwidgets.molecules.learners.trained import HeldOut, Predictor
-from chemwidgets.molecules.models import MOST_REMEMBERED, Model
+from chemwidgets.molecules.learners.trained import HeldOut, Predictor, Trained
+from chemwidgets.molecules.models import MOST_REMEMBERED, Model, model_of
+from chemwidgets.molecules.several import Models
 
-MOST_ROWS_FOR_PROCESS = 12_000  # its covariance matrix then takes 1.2 GB
-_CALIBRATION_FOLDS, _ENOUGH_ERRORS = 5, 400
+MOST_ROWS_FOR_PROCESS = 12_000
+_CALIBRATION_FOLDS, _ENOUGH_ERRORS, _ENOUGH_ANSWERS = 5, 400, 4_000
+_FEWEST_OF_A_CLASS = 5
 
 
-def train(
+@overload
+def train(table: TableSource | Dataset, target: str | None = None, **options: Any) -> Model: ...
+@overload
+def train(table: TableSource | Dataset, target: list[str] | tuple[str, ...], **options: Any) -> Models: ...
+def train(  # type: ignore[misc]  # the overloads say only what is returned
     table: TableSource | Dataset,
-    target: str | None = None,
+    target: str | Sequence[str] | None = None,
     *,
     smiles: str | None = None,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    conditions: Collection[str] | None = None,
+    salts: Salts | None = None,
     model: Any = DEFAULT,
     features: str | Collection[str] | None = None,
     penalty: float | None = None,
@@ -43,20 +61,68 @@ def train(
     seed: int = 0,
     name: str | None = None,
     progress: Progress = silent,
-) -> Model:
-    """Learn a column of numbers from a column of SMILES. Both are found by their content unless they are named.
+) -> Model | Models:
+    """Learn a property of molecules from a table of their SMILES.
 
-    `roles` ("molecule", "target", "identifier" or "not used") and `units` state, by column, what the model's
-    `reading` would otherwise guess. Where two columns could be the molecule or the target, `NeedsChoice` asks.
-    `model` is "default", a name in `MODELS`, or your own estimator; all but the default take `features`, from
-    `FEATURES`. The default is a Gaussian process up to 12,000 rows and a network beyond, unless `large` says which.
-    Rows that cannot be used are listed in the model's `left_out`. `name` is what figures call the data, if not
-    by the file's name.
+    Parameters
+    ----------
+    table : DataFrame, path or Dataset
+        Any table, SDF or list of SMILES. Rows that cannot be used are listed in the model's `left_out`.
+    target : str or list of str, optional
+        A column of numbers, which may hold bounds such as '>3', or of two classes. Predictions are in its unit.
+        By default it is found by its content, as is `smiles`. If two columns could be either, `NeedsChoice` asks.
+    smiles : str, optional
+        The column of structures.
+    roles, units : dict, optional
+        By column, what the model's `reading` would otherwise guess.
+    conditions : list of str, optional
+        Columns of numbers, levels or SMILES that the value also depends on, such as a temperature or a solvent.
+        By default there are none, but `NeedsChoice` asks if repeated structures differ along a column.
+    salts : {'strip', 'keep'}, optional
+        By default each molecule is its neutral parent, but `NeedsChoice` asks if its salts differ widely.
+    model : str or estimator
+        'default', a name in `MODELS`, or an object with `fit` and `predict`.
+    features : str or list of str, optional
+        Sets from `FEATURES`, for any model but the default.
+    penalty : float, optional
+        scikit-learn's `alpha`, for ridge, lasso and elastic net. By default it is cross-validated.
+    large : bool, optional
+        Whether the default is a network, as it is beyond 12,000 rows, or a Gaussian process.
+    seed : int
+    name : str, optional
+        What figures call the data, if not by the file's name.
+    progress : callable, optional
+
+    Returns
+    -------
+    Model
+        A `Classifier` for two classes, and `Models` for a list of targets. It holds the training structures and
+        their values, and so does its file.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(60), "gap")
+    >>> model.predict(["c1ccc(s1)-c1ccccc1"]).columns.tolist()
+    ['prediction', 'low', 'high', 'unfamiliar', 'problem']
     """
     recipe = Recipe.checked(model, features, penalty, seed)
-    stated: dict[str, Any] = {"smiles": smiles, "roles": roles, "units": units, "name": name}
-    trained = _train(table, target, stated, recipe, large, progress)
-    return replace(trained, table_file=Path(table).name) if isinstance(table, str | os.PathLike) else trained
+    stated = {"smiles": smiles, "roles": roles, "units": units, "conditions": conditions, "salts": salts, "name": name}
+    file = Path(table).name if isinstance(table, str | os.PathLike) else ""
+    if isinstance(target, str) or not isinstance(target, Collection):
+        return replace(_train(table, target, stated, recipe, large, progress), table_file=file)
+    if isinstance(table, Dataset):
+        raise InputError("Loaded molecules have one target. For several, give the table itself.")
+    source: Any = table if file or isinstance(table, pd.DataFrame) else read_file(table)
+    with bounds_as_text():
+        head = ChunkedTable(source).head
+    if not (targets := list(dict.fromkeys(named_column(head, each) for each in target))):
+        raise InputError("The list of targets is empty. Name at least one column.")
+    stated["roles"], models = dict.fromkeys(targets, NOT_USED) | dict(roles or {}), {}
+    for at, each in enumerate(targets):
+        part = stage(progress, at / len(targets), (at + 1) / len(targets))
+        models[each] = replace(_train(source, each, stated, recipe, large, part), table_file=file)
+    return Models(models)
 
 
 def _train(
@@ -72,7 +138,7 @@ def _train(
         return _train_estimator(data, recipe, stage(progress, 0.3, 1))
     if isinstance(table, Dataset):
         table = load(table, target, **stated)
-        labels = Labels(table.smiles, table.values, table.names, table.columns, table.source)
+        labels = table.labels
     else:
         labels = read_labels(table, target, **stated, progress=stage(progress, 0, 0.05))
     if large or (large is None and np.isfinite(labels.values).sum() > MOST_ROWS_FOR_PROCESS):
@@ -82,48 +148,82 @@ def _train(
     return _train_process(data, recipe, stage(progress, 0.1, 1))
 
 
+def _require_learnable(labels: Labels, parents: Any, left_out: pd.DataFrame) -> None:
+    require_enough(len(np.unique(parents)), left_out)
+    for value, name in enumerate(labels.classes):
+        if (count := len(np.unique(parents[labels.values == value]))) < _FEWEST_OF_A_CLASS:
+            raise InputError(
+                f"Training needs at least {_FEWEST_OF_A_CLASS} molecules of each class, and {labels.target} is "
+                f"{name!r} for {count}. Add more."
+            )
+    if abs(labels.sides.sum(dtype=int)) == len(labels.sides):
+        raise InputError(f"Every value of {labels.target} is a bound on the same side. Add some that were measured.")
+
+
 def _centre_and_spread(values: Floats) -> tuple[float, float]:
     return float(values.mean()), float(values.std()) or 1e-9
 
 
-def _calibration(data: Dataset, held_out: HeldOut) -> Calibration:
-    graphs = data.molecules.graphs
+def _census(graphs: Graphs) -> Census:
     census = Census()
-    for rows in chunks(np.unique(graphs.identities, return_index=True)[1]):  # all at once would set the peak of memory
-        distinct = graphs.take(rows)
-        census.add(fragments_present(distinct), distinct.sizes)
-    errors = held_out.predictions - data.values[held_out.rows]
-    return calibrate(census, graphs.take(held_out.rows), errors, *_centre_and_spread(data.values))
+    for _, block in in_blocks(graphs.take(np.unique(graphs.identities, return_index=True)[1])):
+        census.add(fragments_present(block), block.sizes)
+    return census
 
 
-def _model(data: Dataset, recipe: Recipe, predictor: Predictor, method: str, held_out: HeldOut) -> Model:
-    facts = data.target, data.unit, len(data), data.smiles, data.values, data.left_out, data.columns
-    return Model(recipe, predictor, method, *facts, data.source, held_out, data.names.take(held_out.rows))
+def _calibrated(
+    learner: Learner,
+    features: tuple[str, ...],
+    scaling: tuple[float, float],
+    labels: Labels,
+    census: Census,
+    graphs: Graphs,
+    held_out: HeldOut,
+) -> tuple[Predictor, HeldOut]:
+    """`graphs` are those of the held-out rows, and the predictions are the learner's own, before `scaling`."""
+    predictions = scaling[0] + scaling[1] * held_out.predictions
+    values, sides = labels.values[held_out.rows], labels.sides[held_out.rows]
+    odds = Odds.fitted(predictions, values) if labels.classes else None
+    predictions = odds.chance(predictions) if odds else predictions
+    errors, rmse = plausible_errors(predictions, values, sides), root_mean_square(predictions, values, sides)
+    calibration = calibrate(census, graphs, errors, rmse, *_centre_and_spread(labels.values))
+    predictor = Predictor(learner, features, *scaling, calibration, labels.salts or "strip", labels.classes, odds)
+    return predictor, HeldOut(held_out.rows, predictions)
+
+
+def _model(labels: Labels, recipe: Recipe, method: str, predictor: Predictor, held_out: HeldOut, **more: Any) -> Model:
+    rows = labels.smiles, labels.values, labels.sides, labels.conditions
+    facts = {"n_molecules": len(labels.values), "columns": labels.columns, "source": labels.source} | more
+    own = dict(zip(("smiles", "values", "sides", "conditions"), rows, strict=True))
+    names = labels.names.take(held_out.rows)
+    return model_of(
+        Trained(recipe, predictor, method, labels.target, labels.unit, **own, **facts, held_out=held_out, names=names)
+    )
 
 
 def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
-    # Repeats of a structure are averaged, or each would give away the other's value when it is left out.
-    graphs = data.molecules.graphs
-    _, firsts, groups = np.unique(mix(graphs.identities, recipe.seed), return_index=True, return_inverse=True)
-    require_enough(len(firsts), data.left_out)
+    molecules, labels = data.molecules, data.labels
+    _require_learnable(labels, molecules.parents, data.left_out)
+    centre, spread = (0.5, 1.0) if data.classes else _centre_and_spread(data.values)
+    # Yes is a hidden score above zero, and no is one below.
+    values = np.zeros(len(data)) if data.classes else (data.values - centre) / spread
+    sides: Integers = (2 * data.values - 1).astype(np.int8) if data.classes else data.sides
+    # Exact repeats are averaged, and all the rows of one parent are left out together.
+    repeats = mix(molecules.experiments(), sides, np.where(sides == 0, 0, values).view(np.uint64))
+    keys = np.column_stack([mix(molecules.parents, recipe.seed), repeats])
+    distinct, firsts, rows = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     if len(firsts) > 2 * MOST_ROWS_FOR_PROCESS:
-        raise InputError(f"A Gaussian process takes at most {2 * MOST_ROWS_FOR_PROCESS:,} molecules. Use large=True.")
-    centre, spread = _centre_and_spread(data.values)
-    means = np.bincount(groups, (data.values - centre) / spread) / np.bincount(groups)
-    process, left_out = fit_gaussian_process(graphs.take(firsts), means, progress=progress)
-    learner: Learner = process
-    method = f"a Gaussian process around {process.huckel.title}"
-    if not process.huckel.is_corrected and len(means) <= MOST_ROWS_FOR_FOREST:
-        progress(1.0, "Growing a forest")
-        learner, left_out = blend(process, means, left_out, recipe.seed)
-        method += ", blended with a forest"
-    held_out = HeldOut(np.arange(len(data)), centre + spread * left_out[groups])
-    return _model(data, recipe, Predictor(learner, (), centre, spread, _calibration(data, held_out)), method, held_out)
+        raise InputError(f"A Gaussian process takes at most {2 * MOST_ROWS_FOR_PROCESS:,} rows.", "Use large=True.")
+    means, groups = np.bincount(rows, values) / np.bincount(rows), np.unique(distinct[:, 0], return_inverse=True)[1]
+    process, left_out = fit_gaussian_process(molecules.take(firsts), means, sides[firsts], groups, progress=progress)
+    held = np.flatnonzero(~np.isnan(left_out[rows]))
+    checks = _census(molecules.graphs), molecules.graphs.take(held), HeldOut(held, left_out[rows[held]])
+    fitted = _calibrated(process, process.features, (centre, spread), labels, *checks)
+    return _model(labels, recipe, process.title, *fitted, left_out=data.left_out, findings=data.findings)
 
 
 def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
     rows = np.random.default_rng(recipe.seed).permutation(np.flatnonzero(np.isfinite(labels.values))).astype(np.int32)
-    smiles = labels.smiles[rows]
 
     def left_out(found: Problems) -> pd.DataFrame:
         """Given the problems of the first of `rows`."""
@@ -131,53 +231,39 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         problems[rows[: len(found)]] = found
         return labels.left_out(problems)
 
-    sample, sample_problems = parse_all(smiles[:SAMPLE_ROWS], progress=stage(progress, 0, 0.05))
-    require_enough(len(np.unique(sample.graphs.identities)), left_out(sample_problems))
-    sample_values = labels.values[rows[:SAMPLE_ROWS]][sample_problems == ""]
-    centre, spread = _centre_and_spread(sample_values)
-    fit = fit_large(
-        sample,
-        (sample_values - centre) / spread,
-        smiles,
-        (labels.values[rows] - centre) / spread,
-        seed=recipe.seed,
-        progress=stage(progress, 0.05, 1),
+    first = labels.take(rows[:SAMPLE_ROWS])
+    sample, problems = parse_all(
+        first.smiles, (), labels.salts or "strip", first.conditions, progress=stage(progress, 0, 0.05)
     )
-    held_out = HeldOut(fit.held_out, centre + spread * fit.held_out_predictions)
-    errors = held_out.predictions - sample_values[fit.held_out]
-    calibration = calibrate(fit.census, sample.graphs.take(fit.held_out), errors, centre, spread)
-    used = np.flatnonzero(fit.problems == "")
-    return Model(
-        recipe,
-        Predictor(fit.learner, (), centre, spread, calibration),
-        f"a network on top of {fit.learner.encoder.huckel.title}",
-        labels.target,
-        labels.unit,
-        len(used),
-        smiles[used[:MOST_REMEMBERED]],
-        labels.values[rows[used[:MOST_REMEMBERED]]],
-        left_out(fit.problems),
-        labels.columns,
-        labels.source,
-        held_out,
-        labels.names.take(rows[used[fit.held_out]]),
-    )
+    first = first.take(np.flatnonzero(problems == ""))
+    _require_learnable(first, sample.parents, left_out(problems))
+    if labels.salts is None:
+        ask_about_salts(sample, first.values)
+    centre, spread = _centre_and_spread(first.values)
+    standard = (replace(each, values=(each.values - centre) / spread) for each in (first, labels.take(rows)))
+    fit = fit_large(sample, *standard, seed=recipe.seed, progress=stage(progress, 0.05, 1))
+    used = rows[fit.problems == ""]
+    remembered, in_order = labels.take(used[:MOST_REMEMBERED]), np.argsort(used)
+    checks = fit.census, sample.graphs.take(fit.held_out), HeldOut(fit.held_out, fit.held_out_predictions)
+    fitted = _calibrated(fit.learner, fit.learner.features, (centre, spread), remembered, *checks)
+    findings = findings_of(labels.take(used[in_order]), fit.experiments[in_order], fit.stripped[in_order])
+    more = {"n_molecules": len(used), "left_out": left_out(fit.problems), "findings": findings}
+    return _model(remembered, recipe, fit.learner.title, *fitted, **more)
 
 
 def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
-    graphs = data.molecules.graphs
-    require_enough(len(np.unique(graphs.identities)), data.left_out)
+    molecules, labels = data.molecules, data.labels
+    _require_learnable(labels, molecules.parents, data.left_out)
     recipe = recipe.with_penalty_chosen(data, progress=stage(progress, 0, 0.3))
-    folds = folds_of(graphs, _CALIBRATION_FOLDS, seed=recipe.seed)[
-        : -(-_ENOUGH_ERRORS * _CALIBRATION_FOLDS // len(data))
-    ]
+    enough = _ENOUGH_ANSWERS if data.classes else _ENOUGH_ERRORS
+    folds = folds_of(molecules, _CALIBRATION_FOLDS, seed=recipe.seed)[: -(-enough * _CALIBRATION_FOLDS // len(data))]
     edges = np.linspace(0.3, 1, len(folds) + 2)
     predictions = [
-        recipe.fit(data.take(fitted), progress=stage(progress, *edges[k : k + 2])).predict(data.molecules.take(tested))
+        recipe.fit(data.take(fitted), progress=stage(progress, *edges[k : k + 2])).predict(molecules.take(tested))
         for k, (fitted, tested) in enumerate(folds)
     ]
     held_out = HeldOut(np.concatenate([tested for _, tested in folds]), np.concatenate(predictions))
-    calibration = _calibration(data, held_out)
     learner = recipe.fit(data, progress=stage(progress, *edges[-2:]))
-    predictor = Predictor(learner, recipe.features, 0.0, 1.0, calibration)
-    return _model(data, recipe, predictor, recipe.title_for(len(data)), held_out)
+    checks = _census(molecules.graphs), molecules.graphs.take(held_out.rows), held_out
+    fitted = _calibrated(learner, recipe.features, (0.0, 1.0), labels, *checks)
+    return _model(labels, recipe, recipe.title_for(len(data)), *fitted, left_out=data.left_out, findings=data.findings)

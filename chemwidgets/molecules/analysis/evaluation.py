@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures
@@ -17,13 +17,21 @@ from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import annotate
 from chemwidgets.molecules.analysis.splits import SplitKind, folds_of
+from chemwidgets.molecules.chemistry.features import morgan_fragment
+from chemwidgets.molecules.chemistry.salts import modelled_smiles
 from chemwidgets.molecules.io.labelled import MIN_TRAINING_ROWS, Dataset, require_enough
-from chemwidgets.molecules.learners.penalties import LinearPath, validated_path
+from chemwidgets.molecules.io.targets import as_written
+from chemwidgets.molecules.learners import bounds
+from chemwidgets.molecules.learners.estimators import FRAGMENT
+from chemwidgets.molecules.learners.penalties import LinearPath, path_errors, validated_path
+from chemwidgets.molecules.learners.probabilities import Odds, Skill
 from chemwidgets.molecules.learners.recipes import BASELINES, DEFAULT, Recipe
+from chemwidgets.molecules.learners.trained import NUMBERS
 from chemwidgets.molecules.training import train
 from chemwidgets.molecules.wording import amount
 
 Features = str | Collection[str] | None
+_LARGEST = 6
 _CURVE_POINTS, _CURVE_SPAN = 5, 16
 
 
@@ -53,29 +61,64 @@ class Evaluation(Printable):
 
     @property
     def errors(self) -> Floats:
-        return self.predictions - self.test.values
+        """Predicted less true. A prediction on the right side of a bound has none."""
+        return bounds.shortfalls(self.predictions, self.test.values, self.test.sides)
 
     @property
     def rmse(self) -> float:
-        return rmse(self.predictions, self.test.values)
+        return bounds.root_mean_square(self.predictions, self.test.values, self.test.sides)
 
     @property
     def r2(self) -> float:
-        variance = float(self.test.values.var())
+        variance = bounds.root_mean_square(None, self.test.values, self.test.sides) ** 2
         return 1 - self.rmse**2 / variance if variance else float("nan")
+
+    @property
+    def score_in_words(self) -> str:
+        return f"RMSE {amount(self.rmse, self.test.unit)}, R² {figures(self.r2)}"
 
     @property
     def table(self) -> pd.DataFrame:
         """`smiles`, `true`, `predicted` and `error`, the worst miss first, by the user's identifiers or rows."""
         test = self.test
-        columns = {"smiles": test.smiles, "true": test.values, "predicted": self.predictions, "error": self.errors}
-        table = test.names.heading(columns)
-        return _with_unit(table.iloc[np.argsort(-np.abs(self.errors), kind="stable")], test.unit, *list(columns)[1:])
+        true = as_written(test.values, test.sides, test.classes)
+        columns = {"true": true, "predicted": self.predictions, "error": self.errors}
+        table = test.names.heading({"smiles": test.smiles, **test.molecules.conditions.by_name(), **columns})
+        return _with_unit(table.iloc[np.argsort(-np.abs(self.errors), kind="stable")], test.unit, *columns)
 
     def _sections(self) -> list[Section]:
         score = f"RMSE {amount(self.rmse, self.test.unit)}"
         covered = [] if self.coverage is None else [f"The 95% intervals cover {self.coverage:.1%}."]
         return [self.title, f"{score} and R² {self.r2:.3f} on {len(self.test):,} test molecules.", *covered]
+
+
+class ClassEvaluation(Evaluation):
+    """For yes or no: the `predictions` are probabilities of yes, and `rmse` is the root of their Brier score."""
+
+    plot = Plots("chemwidgets.molecules.plots", "roc", "precision_recall", "calibration", "miss")
+
+    @cached_property
+    def skill(self) -> Skill:
+        return Skill(self.predictions, self.test.values)
+
+    @property
+    def roc_auc(self) -> float:
+        return self.skill.roc_auc
+
+    @property
+    def average_precision(self) -> float:
+        return self.skill.average_precision
+
+    @property
+    def score_in_words(self) -> str:
+        return self.skill.in_words
+
+    def _sections(self) -> list[Section]:
+        return [self.title, f"{self.score_in_words} on {len(self.test):,} test molecules."]
+
+
+def _evaluation(title: str, test: Dataset, predictions: Floats, coverage: float | None = None) -> Evaluation:
+    return ClassEvaluation(title, test, predictions) if test.classes else Evaluation(title, test, predictions, coverage)
 
 
 def evaluate(
@@ -90,11 +133,12 @@ def evaluate(
 ) -> Evaluation:
     """Fit to `training`, as `train` would, and predict `test`."""
     recipe = Recipe.checked(model, features, penalty, seed)
-    if recipe.is_default:
-        trained = train(training, seed=seed, progress=progress)
-        found = trained.predictor.of_molecules(test.molecules)
-        coverage = float(np.mean((found["low"] <= test.values) & (test.values <= found["high"])))
-        return Evaluation(f"{recipe.title}, {trained.method}", test, found["prediction"].to_numpy(), coverage)
+    if recipe.is_default or training.classes:  # probabilities are calibrated in training
+        trained = train(training, **vars(recipe), progress=stage(progress, 0, 0.9))
+        found = trained.predictor.in_blocks(test.molecules, stage(progress, 0.9, 1))
+        predictions, low, high = found[list(NUMBERS)].to_numpy().T
+        title = f"{recipe.title}, {trained.method}" if recipe.is_default else trained.method
+        return _evaluation(title, test, predictions, bounds.coverage(low, high, test.values, test.sides))
     require_enough(len(training), training.left_out)
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
     recipe = recipe.with_penalty_chosen(training, progress=stage(progress, 0, 0.5))
@@ -127,13 +171,19 @@ def cross_validate(
     """Predict each fold from the others. Any penalty that is not given is chosen anew inside each."""
     recipe = Recipe.checked(model, features, penalty, seed)
     data = data.with_features(recipe.features, progress=stage(progress, 0, 0))
-    predictions, covered = np.empty(len(data)), []
-    for k, (fitted, tested) in enumerate(folds_of(data.molecules.graphs, folds, by, seed)):
+    predictions, covered, parts = np.empty(len(data)), [], folds_of(data.molecules, folds, by, seed)
+    fewest = min(len(np.unique(data.molecules.parents[fitted])) for fitted, _ in parts)
+    if fewest < MIN_TRAINING_ROWS:
+        raise InputError(
+            f"Cross-validation of {len(data):,} molecules in {folds} folds would train on as few as {fewest}, and "
+            f"training needs {MIN_TRAINING_ROWS}. Add molecules."
+        )
+    for k, (fitted, tested) in enumerate(parts):
         part = stage(progress, k / folds, (k + 1) / folds)
         result = evaluate(data.take(fitted), data.take(tested), **vars(recipe), progress=part)
         predictions[tested] = result.predictions
         covered += [] if result.coverage is None else [result.coverage * len(tested) / len(data)]
-    return Evaluation(f"{recipe.title}, {folds}-fold cross-validation", data, predictions, sum(covered) or None)
+    return _evaluation(f"{recipe.title}, {folds}-fold cross-validation", data, predictions, sum(covered) or None)
 
 
 class LearningCurve(pd.DataFrame):
@@ -142,6 +192,21 @@ class LearningCurve(pd.DataFrame):
     _metadata = ["caption"]  # noqa: RUF012 (so that pandas keeps it as an attribute)
     caption: Caption
     plot = Plots("chemwidgets.molecules.plots", "learning_curve")  # type: ignore[assignment]
+
+
+def _by_parent_at_random(data: Dataset, seed: int) -> Integers:
+    """The rows in a random order, but with those of one parent together."""
+    order = np.random.default_rng(seed).permutation(len(data))
+    return np.asarray(order[np.argsort(pd.factorize(data.molecules.parents[order])[0], kind="stable")])
+
+
+def _fewest_rows(data: Dataset) -> int:
+    """How many of the first rows are comfortably enough to train on."""
+    is_new = ~pd.Series(data.molecules.parents).duplicated().to_numpy()
+    enough = is_new.cumsum() >= 2 * MIN_TRAINING_ROWS
+    for value in range(len(data.classes)):
+        enough &= (is_new & (data.values == value)).cumsum() >= MIN_TRAINING_ROWS // 2
+    return int(enough.argmax()) + 1 if enough.any() else len(data)
 
 
 def learning_curve(
@@ -159,15 +224,16 @@ def learning_curve(
     recipe = Recipe.checked(model, features, penalty, seed)
     require_enough(len(training), training.left_out)
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
+    order = _by_parent_at_random(training, seed)
     if sizes is None:
-        smallest = min(max(len(training) / _CURVE_SPAN, 2 * MIN_TRAINING_ROWS), len(training))
+        smallest = min(max(len(training) / _CURVE_SPAN, _fewest_rows(training.take(order))), len(training))
         sizes = np.geomspace(smallest, len(training), _CURVE_POINTS).round().astype(int).tolist()
     sizes = sorted(set(sizes))
     if not sizes or sizes[0] < MIN_TRAINING_ROWS or sizes[-1] > len(training):
         raise InputError(
             f"The sizes must lie between {MIN_TRAINING_ROWS} and the {len(training):,} training molecules."
         )
-    order, edges = np.random.default_rng(seed).permutation(len(training)), np.cumsum([0, *sizes]) / sum(sizes)
+    edges = np.cumsum([0, *sizes]) / sum(sizes)
     errors = [
         evaluate(
             training.take(np.sort(order[:size])), test, **vars(recipe), progress=stage(progress, *edges[k : k + 2])
@@ -190,8 +256,11 @@ class PenaltyPath(Printable):
     training: Dataset
     test: Dataset
     cross_validated: Floats
+    held_out: Floats  # the predictions behind it, with a column for each penalty
 
-    plot = Plots("chemwidgets.molecules.plots", errors="penalty_errors", weights="penalty_weights")
+    plot = Plots(
+        "chemwidgets.molecules.plots", errors="penalty_errors", weights="penalty_weights", fragment="penalty_fragment"
+    )
 
     @property
     def caption(self) -> Caption:
@@ -220,19 +289,19 @@ class PenaltyPath(Printable):
 
     def at(self, penalty: float | None = None) -> Evaluation:
         title = replace(self.recipe, penalty=self.nearest(penalty)).title
-        return Evaluation(title, self.test, self._test_predictions[:, self._step(penalty)])
+        step = self._step(penalty)
+        predictions = self._test_predictions[:, step]
+        if self.test.classes:
+            predictions = Odds.fitted(self.held_out[:, step], self.training.values).chance(predictions)
+        return _evaluation(title, self.test, predictions)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """By penalty: the `training`, `cross-validated` and `test` RMSE, and how many weights are `nonzero`."""
-
-        def errors(predictions: Floats, data: Dataset) -> Floats:
-            return np.asarray(np.sqrt(np.mean((predictions - data.values[:, None]) ** 2, axis=0)))
-
         columns = {
-            "training": errors(self.path.predict(self.training.molecules), self.training),
+            "training": path_errors(self.path.predict(self.training.molecules), self.training),
             "cross-validated": self.cross_validated,
-            "test": errors(self._test_predictions, self.test),
+            "test": path_errors(self._test_predictions, self.test),
         }
         table = pd.DataFrame(columns, pd.Index(self.penalties, name="penalty"))
         return _with_unit(table.assign(nonzero=np.count_nonzero(self.path.weights, axis=0)), self.test.unit, *columns)
@@ -241,6 +310,23 @@ class PenaltyPath(Printable):
     def weights(self) -> pd.DataFrame:
         """A row a penalty, a column a feature. Descriptors and Hückel levels are in standard deviations."""
         return pd.DataFrame(self.path.weights.T, pd.Index(self.penalties, name="penalty"), self.path.columns.names)
+
+    @cached_property
+    def largest(self) -> list[str]:
+        """The six features whose weights are largest at the best penalty."""
+        sizes = self.weights.loc[self.best_penalty].abs()
+        return sizes.sort_values(ascending=False, kind="stable").index[:_LARGEST].tolist()
+
+    @cached_property
+    def fragments(self) -> dict[str, tuple[str, tuple[int, ...], str]]:
+        """For each Morgan fragment among the `largest`: a small molecule that has it, its atoms there, its SMILES."""
+        found, molecules = {}, self.training.molecules
+        for name in (name for name in self.largest if name.startswith(FRAGMENT)):
+            column = int(name.removeprefix(FRAGMENT))
+            rows = molecules.features["morgan"][:, [column]].nonzero()[0]
+            smiles = modelled_smiles(molecules.smiles[rows[molecules.graphs.sizes[rows].argmin()]], molecules.salts)
+            found[name] = smiles, *morgan_fragment(smiles, column)
+        return found
 
     def _sections(self) -> list[Section]:
         return [
@@ -265,5 +351,5 @@ def penalty_path(
         raise InputError(f"{recipe.title} has no penalty. Choose 'ridge', 'lasso' or 'elastic net'.")
     require_enough(len(training), training.left_out)
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
-    path, errors = validated_path(training, recipe.features, recipe.l1_share, seed=seed, progress=progress)
-    return PenaltyPath(recipe, path, training, test, errors)
+    path, *validated = validated_path(training, recipe.features, recipe.l1_share, seed=seed, progress=progress)
+    return PenaltyPath(recipe, path, training, test, *validated)

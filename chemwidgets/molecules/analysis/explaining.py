@@ -3,9 +3,10 @@
 This needs only predictions, so it works for every model.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,9 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
-from chemwidgets.common.structures.smiles import parse
+from chemwidgets.common.structures.smiles import smiles_problem
 from chemwidgets.common.tables import annotate
+from chemwidgets.molecules.chemistry.salts import modelled_smiles
 from chemwidgets.molecules.models import Model
 
 _MOST_EDITS = 12  # of each kind
@@ -46,23 +48,54 @@ class Explanation(Printable):
     fragment_atoms: list[tuple[int, ...]]
     unit: str
     caption: Caption
+    stripped: str = ""  # from the SMILES that was given, to leave this one
+    outcome: str = ""  # the class whose probability is predicted, if any
 
     plot = Plots("chemwidgets.molecules.plots", "fragments", "neighbour")
 
     def _sections(self) -> list[Section]:
         warning = " It is unlike the training set." if self.unfamiliar else ""
         answer = f"{figures(self.prediction)} (95%: {figures(self.low)} to {figures(self.high)}).{warning}"
+        answer += f" Stripped: {self.stripped}." * bool(self.stripped)
         return [self.smiles, answer, self.fragments, self.nearest]
 
 
-def explain(model: Model, smiles: str, *, neighbours: int = 3) -> Explanation:
-    """One molecule's prediction and interval, its nearest training molecules, and the fragments that move it."""
-    molecule = parse(smiles)
-    if isinstance(molecule, str):
-        raise InputError(f"That SMILES cannot be read: {molecule}.")
+def explain(
+    model: Model, smiles: str, *, conditions: Mapping[str, Any] | None = None, neighbours: int = 3
+) -> Explanation:
+    """One molecule's prediction and interval, its nearest training molecules, and the fragments that move it.
+
+    Parameters
+    ----------
+    model : Model
+    smiles : str
+        A salt is explained as its parent, unless the model keeps salts.
+    conditions : dict, optional
+        A value for each of the model's conditions.
+    neighbours : int
+
+    Returns
+    -------
+    Explanation
+        In the target's unit, or as probabilities.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(60), model="ridge")
+    >>> len(molecules.explain(model, "c1ccc(s1)-c1ccccc1").nearest)
+    3
+    """
+    if problem := smiles_problem(smiles):
+        raise InputError(f"That SMILES cannot be read: {problem}.")
+    given, smiles = smiles, modelled_smiles(smiles.strip(), model.predictor.salts)
+    molecule = Chem.MolFromSmiles(smiles)
     with rdBase.BlockLogs():
         edits = [*islice(_cuts(molecule), _MOST_EDITS), *islice(_swaps(molecule), _MOST_EDITS)]
-    found = model.predictor([smiles, *(edit.result for edit in edits)])
+    settings = model.conditions_of(pd.DataFrame(index=range(1 + len(edits))), conditions)
+    found = model.predictor([given, *(edit.result for edit in edits)], settings)
+    if problem := found["problem"].iloc[0]:
+        raise InputError(f"There is {problem}. Correct it.")
     predictions = found["prediction"].to_numpy()
     effects = predictions[0] - predictions[1:]
     order = [row for row in np.argsort(-np.abs(effects), kind="stable") if np.isfinite(effects[row])]
@@ -74,11 +107,13 @@ def explain(model: Model, smiles: str, *, neighbours: int = 3) -> Explanation:
         "without": [edits[row].result for row in order],
     }
     fragments = annotate(pd.DataFrame(columns), units={"effect": model.unit} if model.unit else {})
-    prediction, low, high, unfamiliar, _ = found.iloc[0]
+    prediction, low, high, unfamiliar, _, stripped, *_ = found.iloc[0]
     nearest, atoms = model.nearest(smiles, neighbours), [edits[row].atoms for row in order]
     answer = float(prediction), float(low), float(high), bool(unfamiliar)
-    caption = model.caption.adding(f"Prediction for: {smiles}")
-    return Explanation(smiles, *answer, nearest, fragments, atoms, model.unit, caption)
+    caption = model.caption.adding(f"Prediction for: {smiles}", *filter(None, [settings.in_words(0)]))
+    return Explanation(
+        smiles, *answer, nearest, fragments, atoms, model.unit, caption, stripped, "".join(model.classes[1:])
+    )
 
 
 def _cuts(molecule: Chem.Mol) -> Iterator[_Edit]:

@@ -1,4 +1,4 @@
-"""Dividing molecules for testing. Identical structures, and stereoisomers, always fall on the same side."""
+"""Dividing molecules for testing. The salts and stereoisomers of one structure always fall on the same side."""
 
 from typing import Literal, get_args
 
@@ -6,16 +6,17 @@ import numpy as np
 
 from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError, checked_seed, require_choice
-from chemwidgets.molecules.chemistry.graphs import Graphs, mix
+from chemwidgets.molecules.chemistry.features import Molecules
+from chemwidgets.molecules.chemistry.graphs import mix
 from chemwidgets.molecules.io.labelled import Dataset
 
 SplitKind = Literal["random", "scaffold"]
 
 
-def _shuffled_groups(graphs: Graphs, by: SplitKind, seed: int) -> tuple[Integers, Integers]:
+def _shuffled_groups(molecules: Molecules, by: SplitKind, seed: int) -> tuple[Integers, Integers]:
     """Each molecule's group and each group's size. The groups' order depends on the seed, not on that of the rows."""
     require_choice(by, get_args(SplitKind), "split")
-    keys = graphs.identities if by == "random" else graphs.scaffolds()
+    keys = molecules.parents if by == "random" else molecules.scaffolds()
     _, groups, sizes = np.unique(mix(keys, checked_seed(seed) % 2**63), return_inverse=True, return_counts=True)
     return groups, sizes
 
@@ -31,7 +32,7 @@ def split(
     """The training and the test molecules. With "scaffold", no skeleton of rings and linkers is in both."""
     if not 0 < test_share < 1:
         raise InputError(f"The test share must lie between 0 and 1, not {test_share}.")
-    groups, sizes = _shuffled_groups(data.molecules.graphs, by, seed)
+    groups, sizes = _shuffled_groups(data.molecules, by, seed)
     if len(sizes) < 2:
         raise _too_few(len(sizes), 2, by)
     room, is_test = min(round(test_share * len(data)), len(data) - 1), np.zeros(len(sizes), bool)
@@ -43,9 +44,11 @@ def split(
     return data.take(np.flatnonzero(~is_test[groups])), data.take(np.flatnonzero(is_test[groups]))
 
 
-def folds_of(graphs: Graphs, count: int, by: SplitKind = "random", seed: int = 0) -> list[tuple[Integers, Integers]]:
+def folds_of(
+    molecules: Molecules, count: int, by: SplitKind = "random", seed: int = 0
+) -> list[tuple[Integers, Integers]]:
     """For each fold of cross-validation, the rows to fit and the rows to test."""
-    groups, sizes = _shuffled_groups(graphs, by, seed)
+    groups, sizes = _shuffled_groups(molecules, by, seed)
     if count < 2:
         raise InputError(f"Cross-validation needs at least 2 folds, not {count}.")
     if len(sizes) < count:

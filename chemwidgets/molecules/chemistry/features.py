@@ -1,9 +1,10 @@
 """From SMILES to graphs and features. Each string is parsed once."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain, pairwise
+from operator import call
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,15 +17,20 @@ from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.structures.smiles import parse
-from chemwidgets.molecules.arrays import Sparse
+from chemwidgets.common.structures.smiles import MAX_SMILES_LENGTH, parse
+from chemwidgets.molecules.arrays import Hashes, Sparse
+from chemwidgets.molecules.chemistry.conditions import NO_CONDITIONS, Conditions
+from chemwidgets.molecules.chemistry.descriptors import descriptor_names, descriptors_of
 from chemwidgets.molecules.chemistry.graphs import AROMATIC, DOUBLE, SINGLE, Graphs, graphs_of, join_graphs
 from chemwidgets.molecules.chemistry.huckel import LEVELS, PiSystems, textbook_levels
+from chemwidgets.molecules.chemistry.salts import Salts, may_have_a_parent, parent_of
 
 T = TypeVar("T")
 
 CHUNK_ROWS = 2_500
 PRACTICAL_BITS = 256
+GENERAL = "rdkit"
+_USUAL_LENGTH = 100  # of a SMILES. Matrices grow as its square, so chunks of longer ones have fewer rows.
 _MORGAN_COLUMNS = 2**20  # so wide that fragments rarely share one
 _COUNTED_ELEMENTS = {"C": 6, "N": 7, "O": 8, "F": 9, "Si": 14, "S": 16, "Cl": 17, "Se": 34}
 _FROM_RDKIT: dict[str, Callable[[Chem.Mol], float]] = {
@@ -59,6 +65,18 @@ def _morgan_counts(molecules: Sequence[Chem.Mol], graphs: Graphs) -> Sparse:
     return sparse.csr_array((counts, columns, pointers), shape=(len(rows), _MORGAN_COLUMNS))
 
 
+def morgan_fragment(smiles: str, column: int) -> tuple[tuple[int, ...], str]:
+    """The atoms, and the SMILES, of a molecule's first fragment that is counted in this column of the Morgan counts."""
+    molecule = Chem.MolFromSmiles(smiles)
+    found = rdFingerprintGenerator.AdditionalOutput()
+    found.AllocateBitInfoMap()
+    generator = rdFingerprintGenerator.GetMorganGenerator(2, fpSize=_MORGAN_COLUMNS)
+    generator.GetCountFingerprint(molecule, additionalOutput=found)
+    centre, radius = found.GetBitInfoMap()[column][0]
+    atoms = np.flatnonzero(Chem.GetDistanceMatrix(molecule)[centre] <= radius).tolist()
+    return tuple(atoms), Chem.MolFragmentToSmiles(molecule, atoms, rootedAtAtom=centre, allHsExplicit=not radius)
+
+
 def _descriptors(molecules: Sequence[Chem.Mol], graphs: Graphs) -> Sparse:
     element, _, hydrogens, charge, _ = graphs.atoms.T
     _, _, order, rings = graphs.bonds.T
@@ -76,12 +94,22 @@ def _huckel_levels(molecules: Sequence[Chem.Mol], graphs: Graphs) -> Sparse:
     return sparse.csr_array(textbook_levels(graphs))
 
 
+def _general(molecules: Sequence[Chem.Mol], graphs: Graphs) -> Sparse:
+    rows = np.array([descriptors_of(molecule) for molecule in molecules], np.float32)
+    return sparse.csr_array(rows.reshape(len(molecules), len(descriptor_names())))
+
+
 @dataclass(frozen=True)
 class FeatureSet:
     title: str
     compute: Callable[[Sequence[Chem.Mol], Graphs], Sparse]
-    names: Sequence[str] = ()  # none for a set too wide to list
+    listed: Sequence[str] | Callable[[], Sequence[str]] = ()
     standardised: bool = False
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Of its columns; none for a set too wide to list."""
+        return self.listed() if callable(self.listed) else self.listed
 
 
 FEATURES = {
@@ -94,6 +122,7 @@ FEATURES = {
         standardised=True,
     ),
     "huckel": FeatureSet("Hückel levels", _huckel_levels, ["Hückel gap", *LEVELS], standardised=True),
+    GENERAL: FeatureSet("RDKit's descriptors", _general, descriptor_names, standardised=True),
 }
 
 
@@ -107,55 +136,126 @@ def feature_names(features: str | Collection[str]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Molecules:
-    """Readable molecules, with whichever sets of features were asked for."""
+    """Readable molecules, with whichever sets of features were asked for, and the conditions of each.
+
+    `stripped` is what parts each from its parent, and `salts` whether `graphs` and `features` are without it.
+    """
 
     smiles: NDArray[np.object_]
     graphs: Graphs
     features: Mapping[str, Sparse]
+    stripped: NDArray[np.object_]
+    salts: Salts
+    conditions: Conditions = NO_CONDITIONS
 
     def __len__(self) -> int:
         return len(self.smiles)
 
     def take(self, rows: Integers) -> "Molecules":
         features = {name: matrix[rows] for name, matrix in self.features.items()}
-        return Molecules(self.smiles[rows], self.graphs.take(rows), features)
+        facts = self.stripped[rows], self.salts, self.conditions.take(rows)
+        return Molecules(self.smiles[rows], self.graphs.take(rows), features, *facts)
+
+    def with_features(self, features: Collection[str], progress: Progress = silent) -> "Molecules":
+        """The same molecules, with any of these features that they lack."""
+        if not (missing := [name for name in features if name not in self.features]):
+            return self
+        found = parse_all(self.smiles, missing, self.salts, progress=progress)[0]
+        return replace(self, features={**self.features, **found.features})
+
+    def _of_parents(self, hashes: Callable[[Graphs], Hashes]) -> Hashes:
+        found = hashes(self.graphs).copy()
+        if self.salts == "keep" and len(forms := np.flatnonzero(self.stripped != "")):
+            found[forms] = hashes(parse_all(self.smiles[forms])[0].graphs)
+        return found
+
+    @cached_property
+    def parents(self) -> Hashes:
+        """A hash that every salt and stereoisomer of one structure shares."""
+        return self._of_parents(lambda graphs: graphs.identities)
+
+    def scaffolds(self) -> Hashes:
+        return self._of_parents(Graphs.scaffolds)
+
+    def experiments(self) -> Hashes:
+        """A hash that rows share if no model could tell them apart."""
+        return self.conditions.joined_to(self.graphs.identities)
 
 
 Problems = NDArray[np.object_]
-"""For each SMILES given, why it could not be read, or '' if it could."""
+"""For each SMILES given, why it could not be read or what condition it lacks, or ''."""
 
 
-def parse_chunk(smiles: Sequence[Any], features: Collection[str] = ()) -> tuple[Molecules, Problems]:
-    parsed = [parse(text) for text in smiles]
-    problems = np.array([result if isinstance(result, str) else "" for result in parsed], dtype=object)
-    molecules = [result for result in parsed if not isinstance(result, str)]
-    graphs = graphs_of(molecules)
-    kept = np.array([text for text, problem in zip(smiles, problems, strict=True) if not problem], dtype=object)
-    return Molecules(kept, graphs, {name: FEATURES[name].compute(molecules, graphs) for name in features}), problems
+def parse_chunk(
+    smiles: Any, features: Collection[str] = (), salts: Salts = "strip", conditions: Conditions = NO_CONDITIONS
+) -> tuple[Molecules, Problems]:
+    problems, stripped = conditions.problems(len(smiles)), np.full(len(smiles), "", object)
+
+    def readable() -> Iterator[Chem.Mol]:
+        for row, text in enumerate(smiles):
+            is_plain = not (isinstance(text, str) and may_have_a_parent(text))
+            molecule = parse(text, graph_only=is_plain and not features)
+            if isinstance(molecule, str):
+                problems[row] = molecule
+            elif not problems[row]:
+                parent, stripped[row] = (molecule, "") if is_plain else parent_of(molecule)
+                yield parent if salts == "strip" else molecule
+
+    molecules = list(readable()) if features else []
+    graphs = graphs_of(molecules if features else readable())
+    computed, kept = {name: FEATURES[name].compute(molecules, graphs) for name in features}, problems == ""
+    given = np.fromiter(smiles, object, len(smiles))
+    return Molecules(given[kept], graphs, computed, stripped[kept], salts, conditions.take(kept)), problems
 
 
 def parse_all(
-    smiles: Any, features: Collection[str] = (), *, progress: Progress = silent
+    smiles: Any,
+    features: Collection[str] = (),
+    salts: Salts = "strip",
+    conditions: Conditions = NO_CONDITIONS,
+    *,
+    progress: Progress = silent,
 ) -> tuple[Molecules, Problems]:
     """The readable molecules, in order, and a verdict on every string."""
-    work = partial(parse_chunk, features=features)
-    parts, problems = zip(*map_chunks(work, smiles, progress, "Reading molecules"), strict=True)
+    work = partial(parse_chunk, features=features, salts=salts)
+    parts, found = zip(*map_chunks(work, smiles, conditions, features, progress, "Reading molecules"), strict=True)
+    problems = np.concatenate(found)
     joined = Molecules(
         np.concatenate([part.smiles for part in parts]),
         join_graphs([part.graphs for part in parts]),
         {name: sparse.vstack([part.features[name] for part in parts], format="csr") for name in features},
+        np.concatenate([part.stripped for part in parts]),
+        salts,
+        conditions.take(problems == ""),
     )
-    return joined, np.concatenate(problems)
+    return joined, problems
 
 
-def chunks(rows: Any) -> Iterator[Any]:
-    """Slices of a fixed size, so that results never depend on the number of workers. There is always one."""
-    return (rows[start : start + CHUNK_ROWS] for start in range(0, max(len(rows), 1), CHUNK_ROWS))
+def runs_of(costs: Any, limit: float) -> list[slice]:
+    """Successive rows whose costs add up to about `limit`. There is always one run, if empty."""
+    ends = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // limit)) + 1
+    return [slice(*edges) for edges in pairwise([0, *ends.tolist(), len(costs)])]
 
 
-def map_chunks(work: Callable[[Any], T], smiles: Any, progress: Progress, message: str) -> Iterator[T]:
-    is_small = len(smiles) <= 2 * CHUNK_ROWS
-    return parallel_map(work, list(chunks(smiles)), small=is_small, progress=progress, message=message)
+def chunks(smiles: Any, features: Collection[str] = ()) -> list[slice]:
+    """Rows that take under a second or so. They never depend on the number of workers, and so neither do results."""
+    lengths = np.fromiter((len(text) if isinstance(text, str) else 0 for text in smiles), float, len(smiles))
+    costs = np.maximum(np.where(lengths > MAX_SMILES_LENGTH, 0, lengths) / _USUAL_LENGTH, 1) ** 2.5
+    return runs_of(costs, CHUNK_ROWS / 10 if GENERAL in features else CHUNK_ROWS)
+
+
+def map_chunks(
+    work: Callable[..., T],
+    smiles: Any,
+    conditions: Conditions,
+    features: Collection[str],
+    progress: Progress,
+    message: str,
+) -> Iterator[T]:
+    """`work(smiles, conditions=...)` on each chunk; in other processes, if that repays starting them."""
+    tasks = [partial(work, smiles[rows], conditions=conditions.take(rows)) for rows in chunks(smiles, features)]
+    is_small = len(tasks) <= (12 if GENERAL in features else 6)
+    return parallel_map(call, tasks, small=is_small, progress=progress, message=message)
 
 
 def featurise(smiles: Sequence[str], features: str, *, progress: Progress = silent) -> Any:
@@ -167,7 +267,7 @@ def featurise(smiles: Sequence[str], features: str, *, progress: Progress = sile
     import pandas as pd
 
     require_choice(str(features), FEATURES, "set of features")
-    molecules, problems = parse_all(list(smiles), [features], progress=progress)
+    molecules, problems = parse_all(list(smiles), [features], "keep", progress=progress)
     for row in np.flatnonzero(problems != "")[:1]:
         raise InputError(f"The SMILES in row {row + 1} cannot be read: {problems[row]}. Correct it, or leave it out.")
     matrix, columns = molecules.features[features], FEATURES[features].names

@@ -1,6 +1,6 @@
 """Many molecules as flat arrays of atoms and bonds, so that numpy can work on all of them at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -73,6 +73,15 @@ class Graphs:
         return shells
 
     @cached_property
+    def roles(self) -> list[Hashes]:
+        """Like `environments` to radius 1, but atoms that interact alike, such as two halogens, are the same."""
+        element, _, hydrogens, charge, _ = self.atoms.T
+        is_polar = np.isin(element, (7, 8))
+        is_aromatic = np.bincount(self.bonds[self.bonds[:, 2] == AROMATIC, :2].ravel(), minlength=len(element)) > 0
+        own = mix(is_polar, is_polar & (hydrogens > 0), np.isin(element, (9, 17, 35, 53)), is_aromatic, charge)
+        return [own, self._widen(own, mix(self.bonds[:, 2]))]
+
+    @cached_property
     def identities(self) -> Hashes:
         """A hash of each structure, the same however its SMILES was written."""
         return self._whole(self.environments[-1], self.bond_kinds)
@@ -135,33 +144,37 @@ def join_graphs(parts: Sequence[Graphs]) -> Graphs:
     return Graphs(np.concatenate([p.sizes for p in parts]), np.vstack([p.atoms for p in parts]), np.vstack(bonds))
 
 
-def graphs_of(molecules: Sequence[Chem.Mol]) -> Graphs:
-    """Asks RDKit three questions of each molecule; visiting each atom from Python would take ten times as long."""
-    if not molecules:
-        return Graphs(np.zeros(0, int), np.zeros((0, 5), np.int16), np.zeros((0, 4), np.int32))
-    sizes = np.array([molecule.GetNumAtoms() for molecule in molecules])
-    ends, orders = _bonds(molecules, sizes)
-    atom_rings, bond_rings = _ring_codes(molecules, sizes, ends)
-    atoms = np.column_stack([_atoms(molecules, sizes), atom_rings]).astype(np.int16)
-    return Graphs(sizes, atoms, np.column_stack([ends, orders, bond_rings]).astype(np.int32))
+def graphs_of(molecules: Iterable[Chem.Mol]) -> Graphs:
+    """Asks RDKit three questions of each molecule; visiting each atom from Python would take ten times as long.
 
-
-def _atoms(molecules: Sequence[Chem.Mol], sizes: Integers) -> Integers:
-    invariants = np.fromiter(chain.from_iterable(map(rdMolDescriptors.GetConnectivityInvariants, molecules)), np.int64)
-    _, examples, kinds = np.unique(invariants, return_index=True, return_inverse=True)
-    first = starts(sizes)
-    owners = np.searchsorted(first, examples, side="right") - 1
-    atoms = (molecules[row].GetAtomWithIdx(int(at - first[row])) for row, at in zip(owners, examples, strict=True))
-    facts = [(a.GetAtomicNum(), a.GetTotalDegree(), a.GetTotalNumHs(True), a.GetFormalCharge()) for a in atoms]
-    return np.array(facts)[kinds]
-
-
-def _bonds(molecules: Sequence[Chem.Mol], sizes: Integers) -> tuple[Integers, Integers]:
-    cells, orders = [], []
+    No molecule is kept, so from an iterator each is freed while it is still in the processor's cache.
+    """
+    kinds: dict[int, tuple[int, int, int, int]] = {}
+    invariants, cells, orders, rings = [], [], [], []
     for molecule in molecules:
+        own = rdMolDescriptors.GetConnectivityInvariants(molecule)
+        for invariant in set(own).difference(kinds):
+            atom = molecule.GetAtomWithIdx(own.index(invariant))
+            facts = atom.GetAtomicNum(), atom.GetTotalDegree(), atom.GetTotalNumHs(True), atom.GetFormalCharge()
+            kinds[invariant] = facts
         matrix = Chem.GetAdjacencyMatrix(molecule, useBO=True).ravel()
-        cells.append((matrix > 0).nonzero()[0])
-        orders.append(matrix[cells[-1]])
+        bonded = (matrix > 0).nonzero()[0]
+        invariants.append(own)
+        cells.append(bonded)
+        orders.append(matrix[bonded])
+        rings.append(molecule.GetRingInfo().AtomRings())
+    if not invariants:
+        return Graphs(np.zeros(0, int), np.zeros((0, 5), np.int16), np.zeros((0, 4), np.int32))
+    sizes, known = np.fromiter(map(len, invariants), int), sorted(kinds)
+    of_atoms = np.searchsorted(known, np.fromiter(chain.from_iterable(invariants), np.int64))
+    ends, doubled = _bonds(cells, orders, sizes)
+    atom_rings, bond_rings = _ring_codes(rings, sizes, ends)
+    atoms = np.column_stack([np.array([kinds[each] for each in known])[of_atoms], atom_rings]).astype(np.int16)
+    return Graphs(sizes, atoms, np.column_stack([ends, doubled, bond_rings]).astype(np.int32))
+
+
+def _bonds(cells: Sequence[Integers], orders: Sequence[Floats], sizes: Integers) -> tuple[Integers, Integers]:
+    """From the filled cells of each adjacency matrix: each bond's atoms, and twice its order."""
     owner = np.repeat(np.arange(len(sizes)), list(map(len, cells)))
     first, second = np.divmod(np.concatenate(cells), sizes[owner]) + starts(sizes)[owner]
     pairs, once = np.unique(_pair(first, second), return_index=True)
@@ -172,9 +185,8 @@ def _pair(first: Integers, second: Integers) -> Integers:
     return np.asarray(np.minimum(first, second) * 2**32 + np.maximum(first, second))
 
 
-def _ring_codes(molecules: Sequence[Chem.Mol], sizes: Integers, ends: Integers) -> tuple[Floats, Floats]:
+def _ring_codes(by_molecule: Sequence[Any], sizes: Integers, ends: Integers) -> tuple[Floats, Floats]:
     """For each atom and bond, how many rings of 3, 4, 5, 6 and more atoms it lies in, as digits in base 4."""
-    by_molecule = [molecule.GetRingInfo().AtomRings() for molecule in molecules]
     rings = list(chain.from_iterable(by_molecule))
     lengths = np.fromiter(map(len, rings), int)
     offsets = np.repeat(starts(sizes), list(map(len, by_molecule)))

@@ -59,7 +59,8 @@ def create(
     per_day = whole_number(per_day, "The submissions a day", 1, _MOST_PER_DAY)
     source = read_file(table) if hasattr(table, "read") else table  # type: ignore[arg-type]  # it is read twice
 
-    labels = read_labels(source, target, smiles, progress=stage(progress, 0, 0.1))
+    labels = read_labels(source, target, smiles, conditions=(), salts="strip", progress=stage(progress, 0, 0.1))
+    labels.values[labels.sides != 0] = np.nan  # a submission is scored against exact values
     data = _sample(labels, rows, stage(progress, 0.1, 0.5))
     training, test, is_public = _secret_split(data, by, test_share, public_share)
     if not allow_known_labels:

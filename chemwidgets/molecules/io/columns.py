@@ -14,8 +14,12 @@ from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Clue, Column, Reading, Vocabulary, read_columns
 from chemwidgets.common.structures.smiles import parse
 from chemwidgets.common.tables import annotate, source_name, split_unit, units_of
+from chemwidgets.common.tables.cells import BOUND, is_number
+from chemwidgets.molecules.chemistry.conditions import Kind, canonical
+from chemwidgets.molecules.io.targets import says_yes_or_no, side_of
 
 MOLECULE, TARGET, IDENTIFIER = "molecule", "target", "identifier"
+CONDITION, RELATION = "condition", "relation"
 _KEYWORDS = {MOLECULE: "smiles", TARGET: "target"}
 _BY_HEADING, _BY_VARIETY = "its heading is one for names", "its text differs from row to row"
 _CELLS_TRIED = 40
@@ -28,7 +32,7 @@ _NOT_THE_GAP_ITSELF = re.compile(
 )
 
 
-class _Evidence(Column):
+class Evidence(Column):
     """What tells molecules, measurements and names apart."""
 
     @cached_property
@@ -62,11 +66,39 @@ class _Evidence(Column):
         """Numbers; or measurements that were kept as text, for their heading or for the likes of '>10' among them."""
         if self.is_numeric:
             return len(self.values) > 0
+        if self.has_bounds:
+            return True
         count = sum(bool(_MEASUREMENT.fullmatch(cell)) for cell in self.sample)
         are_lots = count == len(self.sample) and not (
             self.named_as_identifier or re.search("[<>≤≥]", "".join(self.sample))
         )
         return 4 * count > len(self.sample) and not are_lots
+
+    @cached_property
+    def has_bounds(self) -> bool:
+        """Whether it is of numbers, and was kept as text for the likes of '>10' among them."""
+        is_numbers = 2 * sum(bool(BOUND.match(cell)) or is_number(cell) for cell in self.sample) > len(self.sample)
+        return is_numbers and any(BOUND.match(str(cell)) for cell in self.cells.dropna().unique())
+
+    @property
+    def holds_relations(self) -> bool:
+        """Whether it says '=', '>' or '<' of the numbers beside it."""
+        if not self.sample or None in map(side_of, self.sample):
+            return False
+        return any(map(side_of, self.cells.dropna().unique()))
+
+    @property
+    def as_condition(self) -> Kind:
+        return "number" if self.is_numeric else "SMILES" if self.holds_solvents else "level"
+
+    @property
+    def holds_solvents(self) -> bool:
+        """Whether it holds structures, however small. Grades 'B' and 'C' are none."""
+        distinct = [str(cell) for cell in self.cells.dropna().unique()]
+        readable = [cell for cell in distinct if canonical(cell)]
+        return 5 * len(readable) >= 4 * len(distinct) and any(
+            len(cell) > 1 and "C" in cell.upper() for cell in readable
+        )
 
     @property
     def could_identify(self) -> bool:
@@ -78,14 +110,18 @@ class _Evidence(Column):
 
     @property
     def tells_rows_apart(self) -> bool:
-        if not self.sample or any(_MEASUREMENT.fullmatch(cell) or len(cell) > 100 for cell in self.sample):
+        if (
+            not self.sample
+            or self.has_bounds
+            or any(_MEASUREMENT.fullmatch(cell) or len(cell) > 100 for cell in self.sample)
+        ):
             return False
         return self.cells.nunique() >= 0.9 * len(self.cells) and not self.is_mostly_smiles
 
-    def repeats_molecules_of(self, other: "_Evidence") -> bool:
+    def repeats_molecules_of(self, other: "Evidence") -> bool:
         """Whether it is another spelling of the other column, as a canonical form is."""
         pairs = _spread(self.table[[self.name, other.name]].dropna()).itertuples(index=False)
-        forms = [(_canonical(first), _canonical(second)) for first, second in pairs]
+        forms = [(canonical(first), canonical(second)) for first, second in pairs]
         same = [first == second for first, second in forms if first and second]
         return bool(same) and all(same)
 
@@ -94,12 +130,8 @@ def _spread(rows: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
     return rows.iloc[:: len(rows) // _CELLS_TRIED + 1]
 
 
-def _canonical(smiles: object) -> str:
-    return "" if isinstance(parsed := parse(smiles), str) else Chem.MolToSmiles(parsed, isomericSmiles=False)
-
-
-def _clues(columns: Mapping[str, _Evidence]) -> list[Clue]:
-    def is_a_respelling(column: _Evidence) -> bool:
+def _clues(columns: Mapping[str, Evidence]) -> list[Clue]:
+    def is_a_respelling(column: Evidence) -> bool:
         if not column.holds_molecules:
             return False
         fullest_first = sorted(
@@ -107,12 +139,12 @@ def _clues(columns: Mapping[str, _Evidence]) -> list[Clue]:
         )
         return any(map(column.repeats_molecules_of, fullest_first[: fullest_first.index(column)]))
 
-    def is_the_gap(column: _Evidence) -> bool:
+    def is_the_gap(column: Evidence) -> bool:
         gaps = [each for each in columns.values() if "gap" in each.words and each.is_measured]
         return gaps == [column] and column.distinct > 1 and not _NOT_THE_GAP_ITSELF.search(column.words)
 
     clues = [
-        (NOT_USED, "the practical's bits follow from the SMILES", "", lambda c: _PRACTICAL_BIT.fullmatch(c.name)),
+        (NOT_USED, "the practical's bits follow from the SMILES", "", lambda c: is_practicals_bit(c.name)),
         (NOT_USED, "another column has the same structures", "", is_a_respelling),
         (MOLECULE, "its cells are SMILES", "", lambda c: c.holds_molecules),
         (MOLECULE, "it is named for SMILES", "smile", lambda c: not c.is_measured),
@@ -125,6 +157,7 @@ def _clues(columns: Mapping[str, _Evidence]) -> list[Clue]:
         (IDENTIFIER, _BY_VARIETY, "", lambda c: c.tells_rows_apart),
         (TARGET, "it is the only column of numbers that is named for a gap", "", is_the_gap),
         (TARGET, "no other column has measurements that vary", "", lambda c: c.is_measured and c.distinct > 1),
+        (TARGET, "it says yes or no, and no column has measurements", "", lambda c: says_yes_or_no(c.cells)),
         (TARGET, "no other column has numbers", "", lambda c: c.is_measured),
     ]
     return [Clue(*clue) for clue in clues]
@@ -138,17 +171,24 @@ def read_roles(
     target: str | None = None,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    conditions: Collection[str] | None = None,
 ) -> Reading:
     """The reading of a table that `needs` these roles filled. `NeedsChoice` asks where two columns could fill one."""
+    if not isinstance(target, str | None):
+        raise InputError("This takes one target at a time.", "Only train takes a list of them.")
     stated = {MOLECULE: smiles, TARGET: target}
     known = {named_column(table, name): (role, "you said so") for role, name in stated.items() if name is not None}
     unit_of = units_of(table) | dict(units or {})
-    columns = {name: _Evidence(table, name, unit_of.get(name, "")) for name in table.columns}
+    columns = {name: Evidence(table, name, unit_of.get(name, "")) for name in table.columns}
     is_both = None not in stated.values() and len(known) == 1
     if is_both or (target is not None and columns[named_column(table, target)].holds_molecules):
         raise InputError(f"{target!r} cannot be both the SMILES and the target. Choose a column of numbers.")
+    for name in [conditions] if isinstance(conditions, str) else conditions or ():
+        if (column := named_column(table, name)) in known and known[column][0] != CONDITION:
+            raise InputError(f"{column!r} cannot be both the {known[column][0]} and a condition.")
+        known[column] = CONDITION, "you said so"
     clues = [clue for clue in _clues(columns) if clue.role in needs or clue.role not in _KEYWORDS]
-    vocabulary = Vocabulary((*needs, IDENTIFIER), clues, _KEYWORDS)
+    vocabulary = Vocabulary((*needs, IDENTIFIER, CONDITION, RELATION), clues, _KEYWORDS | {RELATION: "roles"})
     reading = read_columns(table, vocabulary, roles, units, known=known, columns=columns)
     name = source_name(table) or "the table"
     if MOLECULE in needs and not reading.columns(MOLECULE):
@@ -161,15 +201,31 @@ def read_roles(
         raise InputError(
             f"There is no column of numbers to learn in {name}. Add one, such as the gap in eV{other_way}."
         )
+    return _with_relation(reading, columns) if TARGET in needs and not reading.columns(RELATION) else reading
+
+
+def _with_relation(reading: Reading, columns: Mapping[str, Evidence]) -> Reading:
+    """A column of '=' and '>' speaks of the numbers after it or, if there are none, of those before it."""
+    names = list(columns)
+    at = names.index(column_of(reading, TARGET))
+    is_followed = any(columns[name].is_measured for name in names[at + 2 : at + 3])
+    for name in [*names[:at][-1:], *([] if is_followed else names[at + 1 : at + 2])]:
+        if not reading.entries[name].stated and columns[name].holds_relations:
+            return reading.assign(name, RELATION, "it says which of the values beside it are bounds")
     return reading
+
+
+def is_practicals_bit(name: str) -> bool:
+    return _PRACTICAL_BIT.fullmatch(name) is not None
 
 
 def read_what_is_clear(table: pd.DataFrame, needs: Sequence[str] = (MOLECULE, TARGET), **stated: Any) -> Reading:
     """`read_roles` for a card on which to settle the rest: a role that is in doubt, or has no column, is left open."""
+    offered = (*needs, *((CONDITION, RELATION) if TARGET in needs else ()), IDENTIFIER, NOT_USED)
     for fewer in (needs, *([role] for role in needs)):
         with suppress(InputError):
-            return replace(read_roles(table, fewer, **stated), roles=(*needs, IDENTIFIER, NOT_USED))
-    return replace(read_roles(table, (), **stated), roles=(*needs, IDENTIFIER, NOT_USED))
+            return replace(read_roles(table, fewer, **stated), roles=offered)
+    return replace(read_roles(table, (), **stated), roles=offered)
 
 
 def column_of(reading: Reading, role: str) -> str:
@@ -198,7 +254,7 @@ def named_column(table: pd.DataFrame, name: str) -> str:
 
 def is_practicals(table: pd.DataFrame) -> bool:
     """Whether a table is laid out as a file of the practical or of a competition, which get just `Id,Prediction`."""
-    others = {name for name in table.columns if not _PRACTICAL_BIT.fullmatch(name)}
+    others = {name for name in table.columns if not is_practicals_bit(name)}
     if len(others) < table.shape[1]:
         return others <= {"Id", "smiles", "gap"}
     return others == {"Id", "smiles"} and all(re.fullmatch(r"[1-9]\d*", str(cell)) for cell in _spread(table["Id"]))
@@ -206,6 +262,6 @@ def is_practicals(table: pd.DataFrame) -> bool:
 
 def without_practical_bits(table: pd.DataFrame) -> pd.DataFrame:
     """The table less its `feat_001`... columns, which follow from the SMILES."""
-    bits = [column for column in table.columns if _PRACTICAL_BIT.fullmatch(column)]
+    bits = [column for column in table.columns if is_practicals_bit(column)]
     note = f"The {len(bits)} feat_ columns are set aside: the practical's bits are computed from the SMILES."
     return annotate(table.drop(columns=bits), notes=[note]) if bits else table

@@ -3,41 +3,62 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.tables import TableSource, label, numbers, source_name
+from chemwidgets.common.tables import TableSource, label, source_name, typed
+from chemwidgets.common.tables.cells import bounds_as_text
+from chemwidgets.molecules.chemistry.conditions import MOST_CONDITIONS, NO_CONDITIONS, Condition, Conditions
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, Problems, feature_names, parse_all
+from chemwidgets.molecules.chemistry.salts import Salts
 from chemwidgets.molecules.examples.simulation import is_example
-from chemwidgets.molecules.io.columns import MOLECULE, TARGET, column_of, identifiers_of, read_roles
+from chemwidgets.molecules.io.columns import (
+    CONDITION,
+    MOLECULE,
+    RELATION,
+    TARGET,
+    Evidence,
+    column_of,
+    identifiers_of,
+    read_roles,
+)
+from chemwidgets.molecules.io.findings import Findings, findings_of
 from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.reading import ROW
+from chemwidgets.molecules.io.repeats import ask_about_conditions, ask_about_salts, named_like_conditions
 from chemwidgets.molecules.io.row_names import Names
+from chemwidgets.molecules.io.targets import Classes, answers, as_written, holds_words, measurements, with_classes_found
 
 MAX_TRAINING_ROWS = 3_000_000
 MIN_TRAINING_ROWS = 20
-_LARGEST_VALUE = 1e100
 EXAMPLE, UNNAMED = "simulated example", "a table made in Python"
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The columns that matter, for every row of a table. A missing value is NaN. `source` names the table."""
+    """The columns that matter, for every row of a table. A missing value is NaN. `source` names the table.
+
+    `sides` marks the values that are bounds. With `salts` None, they are stripped unless they seem to be the point.
+    """
 
     smiles: Any
     values: Floats
     names: Names
     columns: Reading
     source: str
+    sides: Integers
+    classes: Classes = ()
+    conditions: Conditions = NO_CONDITIONS
+    salts: Salts | None = None
 
     @property
     def target(self) -> str:
@@ -48,7 +69,11 @@ class Labels:
         return self.columns.unit(self.target)
 
     def take(self, rows: Integers) -> "Labels":
-        return Labels(self.smiles[rows], self.values[rows], self.names.take(rows), self.columns, self.source)
+        own = {name: getattr(self, name)[rows] for name in ("smiles", "values", "sides")}
+        return replace(self, **own, names=self.names.take(rows), conditions=self.conditions.take(rows))
+
+    def as_written(self, rows: Integers) -> Any:
+        return as_written(self.values[rows], self.sides[rows], self.classes)
 
     def left_out(self, problems: Problems) -> pd.DataFrame:
         """The rows that cannot be learnt from, by name, given each row's problem with its SMILES."""
@@ -62,6 +87,7 @@ def table_name(table: pd.DataFrame) -> str:
     return source_name(table) or (EXAMPLE if is_example(table) else UNNAMED)
 
 
+@bounds_as_text()
 def read_labels(
     table: TableSource,
     target: str | None = None,
@@ -69,27 +95,48 @@ def read_labels(
     *,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    conditions: Collection[str] | None = None,
+    salts: Salts | None = None,
     name: str | None = None,
     progress: Progress = silent,
 ) -> Labels:
+    require_choice(salts or "strip", get_args(Salts), "treatment of salts")
     source = ChunkedTable(table, progress=progress)
-    reading = read_roles(source.head, smiles=smiles, target=target, roles=roles, units=units)
+    head = source.head
+    reading = read_roles(head, smiles=smiles, target=target, roles=roles, units=units, conditions=conditions)
     smiles, target = column_of(reading, MOLECULE), column_of(reading, TARGET)
-    identifiers = identifiers_of(reading)[: 1 if source.is_long else None]
-    structures, measurements, names = [], [], []
-    for block in source.blocks([smiles, target, *identifiers], most_rows=MAX_TRAINING_ROWS, progress=progress):
-        structures.append(block[smiles].to_numpy(object))
-        measurements.append(numbers(block, target))
+    settings, relation = reading.columns(CONDITION), next(iter(reading.columns(RELATION)), None)
+    if len(settings) > MOST_CONDITIONS:
+        raise InputError(f"A model takes up to {MOST_CONDITIONS} conditions, not {len(settings)}. Choose fewer.")
+    is_unsaid = conditions is None and not settings
+    if is_unsaid:
+        ask_about_conditions(head, reading)
+    identifiers, is_words = identifiers_of(reading)[: 1 if source.is_long else None], holds_words(head[target])
+    kinds = {each: Evidence(head, each).as_condition for each in settings}
+    wanted, parts, names = [smiles, target, *identifiers, *settings, *filter(None, [relation])], [], []
+    for block in source.blocks(wanted, most_rows=MAX_TRAINING_ROWS, progress=progress):
+        found = (
+            (typed(block, target), np.zeros(len(block), np.int8)) if is_words else measurements(block, target, relation)
+        )
+        parts.append((block[smiles].to_numpy(object), *found, *(block[each].to_numpy(object) for each in settings)))
         names.append(Names.of(block, identifiers))
-    values = np.concatenate(measurements)
-    values[~(np.abs(values) < _LARGEST_VALUE)] = np.nan
-    name = name or table_name(source.head)
-    return Labels(np.concatenate(structures), values, Names.joined(names), reading.with_notes(*source.notes), name)
+    structures, cells, sides, *given = map(np.concatenate, zip(*parts, strict=True))
+    values, classes = answers(pd.Series(cells), target) if is_words else with_classes_found(cells, sides)
+    by_name = dict(zip(settings, given, strict=True))
+    columns = [Condition.of(each, kind, reading.unit(each), by_name[each]) for each, kind in kinds.items()]
+    notes = [note for note in source.notes if not (sides.any() and note.startswith(f"Column {target!r} holds numbers"))]
+    if is_unsaid and (ignored := named_like_conditions(head, reading)):
+        notes.append(f"The model ignores {listing(map(repr, ignored))}. If that affects {target}, make it a condition.")
+    facts = Names.joined(names), replace(reading, notes=tuple(notes)), name or table_name(head), sides, classes
+    return Labels(structures, values, *facts, Conditions.of(columns, by_name), salts)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Printable):
-    """The usable rows of a table. `rows` are their positions in it, and `left_out` has the others."""
+    """The usable rows of a table. `rows` are their positions in it, and `left_out` has the others.
+
+    `sides` is 1 where a value is a lower bound, -1 an upper one, and else 0. With `classes`, the values are 0 and 1.
+    """
 
     molecules: Molecules
     values: Floats
@@ -100,6 +147,8 @@ class Dataset(Printable):
     names: Names
     columns: Reading
     source: str
+    sides: Integers
+    classes: Classes
 
     plot = Plots("chemwidgets.molecules.plots", "spread", "bits", "chemical_space", "molecule")
 
@@ -120,8 +169,27 @@ class Dataset(Printable):
 
     @property
     def notes(self) -> list[str]:
-        """Which rows were left out, if any were."""
-        return list(filter(None, [describe_left_out(self.left_out)]))
+        """Which rows were left out, stripped, bounded or in conflict, if any were."""
+        return [*filter(None, [describe_left_out(self.left_out)]), *self.findings.notes]
+
+    @property
+    def labels(self) -> Labels:
+        facts = self.names, self.columns, self.source, self.sides, self.classes
+        return Labels(self.smiles, self.values, *facts, self.molecules.conditions, self.molecules.salts)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return findings_of(self.labels, self.molecules.experiments(), self.molecules.stripped)
+
+    @property
+    def stripped(self) -> pd.DataFrame:
+        """The rows that are modelled as their parent, and what was stripped from each."""
+        return self.findings.stripped
+
+    @property
+    def conflicts(self) -> pd.DataFrame:
+        """The rows of each structure whose values disagree, the worst `conflict` first."""
+        return self.findings.conflicts
 
     @property
     def reading(self) -> pd.DataFrame:
@@ -135,27 +203,25 @@ class Dataset(Printable):
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame({"smiles": self.smiles, self.target: self.values}, self.rows)
+        values = as_written(self.values, self.sides, self.classes)
+        return pd.DataFrame(
+            {"smiles": self.smiles, **self.molecules.conditions.by_name(), self.target: values}, self.rows
+        )
 
-    def require_read_as(
-        self, target: str | None, roles: Mapping[str, str] | None, units: Mapping[str, str] | None
-    ) -> None:
-        if target is not None and target.casefold() != self.target.casefold():
+    def require_read_as(self, target: str | None, *stated: object) -> None:
+        if target is not None and str(target).casefold() != self.target.casefold():
             raise InputError(f"These molecules were loaded with {self.target!r}. Load the table again for {target!r}.")
-        if roles or units:
-            raise InputError("These molecules are already loaded. Give the roles and units when loading the table.")
+        if any(stated):
+            raise InputError("These molecules are already loaded. Say how to read the table when loading it.")
 
     def take(self, positions: Integers) -> "Dataset":
-        molecules, names = self.molecules.take(positions), self.names.take(positions)
-        return replace(self, molecules=molecules, values=self.values[positions], rows=self.rows[positions], names=names)
+        own = {name: getattr(self, name)[positions] for name in ("values", "rows", "sides")}
+        return replace(self, **own, molecules=self.molecules.take(positions), names=self.names.take(positions))
 
     def with_features(self, features: Collection[str], *, progress: Progress = silent) -> "Dataset":
         """The same rows, with any of these features that they lack."""
-        missing = [name for name in features if name not in self.molecules.features]
-        if not missing:
-            return self
-        found = {**self.molecules.features, **parse_all(self.smiles, missing, progress=progress)[0].features}
-        return replace(self, molecules=replace(self.molecules, features=found))
+        molecules = self.molecules.with_features(features, progress)
+        return self if molecules is self.molecules else replace(self, molecules=molecules)
 
     def bit_shares(self) -> pd.Series:
         """For each of the practical's 256 bits, the share of molecules that have it."""
@@ -190,10 +256,16 @@ def require_enough(n_usable: int, left_out: pd.DataFrame) -> None:
 
 
 def dataset_of(labels: Labels, features: Collection[str] = (), *, progress: Progress = silent) -> Dataset:
-    molecules, problems = parse_all(labels.smiles, features, progress=progress)
+    molecules, problems = parse_all(
+        labels.smiles, features, labels.salts or "strip", labels.conditions, progress=progress
+    )
     readable = np.flatnonzero(problems == "")
     facts = labels.target, labels.unit, labels.left_out(problems), labels.names.take(readable), labels.columns
-    data = Dataset(molecules, labels.values[readable], readable, *facts, labels.source)
+    data = Dataset(
+        molecules, labels.values[readable], readable, *facts, labels.source, labels.sides[readable], labels.classes
+    )
+    if labels.salts is None:
+        ask_about_salts(molecules, data.values)
     known = ~np.isnan(data.values)
     return data if known.all() else data.take(np.flatnonzero(known))
 
@@ -205,13 +277,35 @@ def load(
     smiles: str | None = None,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    conditions: Collection[str] | None = None,
+    salts: Salts | None = None,
     features: str | Collection[str] = (),
     name: str | None = None,
     progress: Progress = silent,
 ) -> Dataset:
-    """Parse a table once, for several fits. The columns are found as `train` finds them, and `name` is as there."""
+    """Parse a table once, for several fits.
+
+    Parameters
+    ----------
+    table, target, smiles, roles, units, conditions, salts, name
+        As for `train`, with one target.
+    features : str or list of str
+        Sets from `FEATURES` to work out now. Any other is worked out by each fit that needs it.
+
+    Returns
+    -------
+    Dataset
+        The usable rows, with tables of those `left_out`, `stripped` and in `conflicts`.
+
+    Examples
+    --------
+    >>> data = load(pd.DataFrame({"smiles": ["CCCN.Cl", "c1ccccc1O"], "logD": ["0.2", ">1"]}))
+    >>> data.stripped["stripped"].tolist(), data.sides.tolist()
+    (['Cl'], [0, 1])
+    """
     if isinstance(table, Dataset):
-        table.require_read_as(target, roles, units)
+        table.require_read_as(target, roles, units, conditions, salts not in (None, table.molecules.salts))
         return replace(table, source=name or table.source).with_features(feature_names(features), progress=progress)
-    labels = read_labels(table, target, smiles, roles=roles, units=units, name=name, progress=stage(progress, 0, 0.1))
+    stated: dict[str, Any] = {"roles": roles, "units": units, "conditions": conditions, "salts": salts, "name": name}
+    labels = read_labels(table, target, smiles, **stated, progress=stage(progress, 0, 0.1))
     return dataset_of(labels, feature_names(features), progress=stage(progress, 0.1, 1))

@@ -18,7 +18,6 @@ from chemwidgets.common.tables.grid import text_grid
 from chemwidgets.common.tables.layout import find_layout
 from chemwidgets.common.tables.long_files import LongFile
 from chemwidgets.common.tables.origin import with_origin
-from chemwidgets.molecules.chemistry.features import CHUNK_ROWS
 from chemwidgets.molecules.io.reading import read_molecules, starts_with_data, top_of
 from chemwidgets.molecules.io.sdf import is_sdf, read_sdf
 from chemwidgets.molecules.io.smiles_lists import SmilesList
@@ -78,11 +77,6 @@ class ChunkedTable:
     @property
     def is_long(self) -> bool:
         return self._read_long is not None
-
-    @property
-    def n_chunks(self) -> int | None:
-        """None for a long file, whose length is not known until it has been read."""
-        return None if self.is_long else max(-(-len(self.head) // CHUNK_ROWS), 1)
 
     def blocks(
         self, columns: Collection[str], *, most_rows: int | None = None, progress: Progress = silent

@@ -3,8 +3,9 @@
 scikit-learn's models have no such form, so their recipe and training rows are saved, and fitted again on loading.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from typing import Any, Literal, get_type_hints
 
 import numpy as np
@@ -16,6 +17,8 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, Source, atomic_write, read_file
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Entry, Reading
+from chemwidgets.molecules.chemistry.conditions import Condition, Conditions
+from chemwidgets.molecules.chemistry.salts import Salts
 from chemwidgets.molecules.io.columns import MOLECULE, TARGET
 from chemwidgets.molecules.io.labelled import Labels, dataset_of
 from chemwidgets.molecules.io.row_names import Names
@@ -23,6 +26,7 @@ from chemwidgets.molecules.learners.forest import Blend
 from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
 from chemwidgets.molecules.learners.huckel_network import HuckelNetwork
 from chemwidgets.molecules.learners.intervals import Calibration
+from chemwidgets.molecules.learners.probabilities import Odds
 from chemwidgets.molecules.learners.recipes import Learner, Recipe
 from chemwidgets.molecules.learners.trained import HeldOut, Predictor, Trained
 
@@ -34,6 +38,7 @@ _LEARNERS: dict[str, type[Any]] = {"process": GaussianProcess, "blend": Blend, "
 class _Envelope(BaseModel):
     format: Literal["chemwidgets molecule model"]
     version: int
+    n_models: int = 0  # of several targets, whose arrays' names then begin with their number
 
 
 class _Header(_Envelope):
@@ -50,6 +55,9 @@ class _Header(_Envelope):
     n_molecules: int
     reading: dict[str, Entry] = {}  # 0.1.0 saved none
     source: str = ""  # nor this
+    salts: Salts = "keep"  # and it stripped none
+    classes: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
 
     def columns(self) -> Reading:
         why = "the model's file says so"
@@ -57,7 +65,17 @@ class _Header(_Envelope):
         return Reading(self.reading or kept, ())
 
 
-def save_model(model: Trained, path: FilePath) -> None:
+def save_models(models: Sequence[Trained], path: FilePath, *, as_several: bool = False) -> None:
+    arrays = _arrays_of(models[0])
+    if as_several:
+        envelope = _Envelope(format="chemwidgets molecule model", version=FORMAT_VERSION, n_models=len(models))
+        arrays = {f"{at}.{name}": array for at, each in enumerate(models) for name, array in _arrays_of(each).items()}
+        arrays["header"] = _packed(envelope.model_dump_json())
+    with atomic_write(path) as stream:
+        np.savez_compressed(stream, **arrays)
+
+
+def _arrays_of(model: Trained) -> dict[str, Any]:
     recipe, predictor = model.recipe, model.predictor
     if not recipe.is_named:
         raise InputError(
@@ -65,35 +83,52 @@ def save_model(model: Trained, path: FilePath) -> None:
         )
     kind = next((name for name, cls in _LEARNERS.items() if isinstance(predictor.learner, cls)), "refit")
     facts = {**vars(model), **vars(predictor), **vars(recipe), "learner": kind, "reading": model.columns.entries}
+    facts["conditions"] = tuple(map(replace, model.conditions.columns))  # copies, with nothing cached
     header = _Header(format="chemwidgets molecule model", version=FORMAT_VERSION, **facts)
-    arrays: dict[str, Any] = {
+    return {
         "header": _packed(header.model_dump_json()),
         "smiles": _packed("\n".join(text.strip() for text in model.smiles)),
         "values": model.values,
+        "sides": model.sides,
+        **dict(_flattened(model.conditions, "conditions")),
+        **dict(_flattened(predictor.odds, "odds") if predictor.odds else ()),
         **dict(_flattened(predictor.calibration, "calibration")),
         **dict(_flattened(model.held_out, "held_out")),
         **dict(_flattened(predictor.learner, "learner") if kind != "refit" else ()),
     }
-    with atomic_write(path) as stream:
-        np.savez_compressed(stream, **arrays)
 
 
-def read_model(source: Source, progress: Progress) -> Trained:
+def read_models(source: Source, progress: Progress) -> Trained | list[Trained]:
+    """The model in a file, or its several."""
     file = read_file(source, max_bytes=MAX_BYTES)
     with open_arrays(file, "a saved molecule model", MAX_BYTES) as arrays:
-        version = _Envelope.model_validate_json(arrays["header"].tobytes()).version
-        if version > FORMAT_VERSION:
+        envelope = _Envelope.model_validate_json(arrays["header"].tobytes())
+        if envelope.version > FORMAT_VERSION:
             raise InputError(f"{file.name} was saved by a newer chemwidgets. Upgrade chemwidgets to open it.")
-        model = _model_from(_from_version_1(arrays) if version == 1 else arrays, file.name, progress)
-        # Arrays that do not fit together fail here, not in the midst of a job.
-        model.predictor(model.smiles[:1])
-        np.stack([model.values[model.held_out.rows], model.held_out.predictions, model.predictor.calibration.scores])
-    return model
+        if not envelope.n_models:
+            return _model_from(_from_version_1(arrays) if envelope.version == 1 else arrays, file.name, progress)
+        models = []
+        for at in range(envelope.n_models):
+            own = {name.partition(".")[2]: arrays[name] for name in arrays if name.startswith(f"{at}.")}
+            part = stage(progress, at / envelope.n_models, (at + 1) / envelope.n_models)
+            models.append(_model_from(own, file.name, part))
+        return models
 
 
 def _from_version_1(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    """It kept no held-out predictions, and had other names for a forest's arrays."""
+    """It kept no held-out predictions or descriptors, had one kernel fewer, and named a forest's arrays otherwise."""
     added = {"calibration.scores": np.empty(0), "held_out.rows": np.empty(0, int), "held_out.predictions": np.empty(0)}
+    added |= {"sides": np.zeros(len(arrays["values"]), np.int8), "learner.encoder.descriptor_names": np.empty(0, str)}
+    for process in (name.removesuffix(".variances") for name in arrays if name.endswith(".variances")):
+        own = {
+            "variances": np.append(arrays[f"{process}.variances"], 0),
+            "trend": np.ones(()),
+            "descriptors": np.empty((len(arrays[f"{process}.weights"]), 0)),
+            "descriptor_names": np.empty(0, str),
+            "effects": np.zeros(1),
+            "noise": np.empty(0),
+        }
+        added |= {f"{process}.{name}": array for name, array in own.items()}
     if "learner.forest.roots" in arrays:
         was = {"roots": "roots", "children": "children", "feature": "columns", "threshold": "thresholds"}
         added |= {f"learner.forest.trees.{name}": arrays[f"learner.forest.{old}"] for name, old in was.items()}
@@ -106,18 +141,27 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     source = header.source or file_name
     recipe = Recipe.checked(header.model, header.features, header.penalty, header.seed)
     smiles, values = np.array(arrays["smiles"].tobytes().decode().split("\n"), object), arrays["values"]
+    rebuilt = partial(_rebuilt, arrays=arrays, columns=header.conditions)
+    sides, conditions = arrays["sides"], rebuilt(Conditions, "conditions")
     learner: Learner
     if header.learner == "refit":
-        labels = Labels(smiles, values, Names(np.arange(1, len(values) + 1), {}), header.columns(), source)
+        facts = Names(np.arange(1, len(values) + 1), {}), header.columns(), source, sides, header.classes
+        labels = Labels(smiles, values, *facts, conditions, header.salts)
         data = dataset_of(labels, recipe.features, progress=stage(progress, 0, 0.5))
         learner = recipe.fit(data, progress=stage(progress, 0.5, 1))
     else:
-        learner = _rebuilt(_LEARNERS[header.learner], arrays, "learner")
-    calibration = _rebuilt(Calibration, arrays, "calibration")
-    predictor = Predictor(learner, recipe.features, header.offset, header.scale, calibration)
-    facts = header.method, header.target, header.unit, header.n_molecules, smiles, values
-    left_out, held_out = pd.DataFrame(columns=["smiles", "problem"]), _rebuilt(HeldOut, arrays, "held_out")
-    return Trained(recipe, predictor, *facts, left_out, header.columns(), source, held_out, model_file=file_name)
+        learner = rebuilt(_LEARNERS[header.learner], "learner")
+    features, calibration = getattr(learner, "features", recipe.features), rebuilt(Calibration, "calibration")
+    odds, held_out = rebuilt(Odds, "odds") if header.classes else None, rebuilt(HeldOut, "held_out")
+    predictor = Predictor(
+        learner, features, header.offset, header.scale, calibration, header.salts, header.classes, odds
+    )
+    # Arrays that do not fit together fail here, not in the midst of a job.
+    predictor(smiles[:1], conditions.take(slice(1)))
+    np.stack([values[held_out.rows], sides[held_out.rows], held_out.predictions, calibration.scores])
+    rows = header.n_molecules, smiles, values, sides, conditions, pd.DataFrame(columns=["smiles", "problem"])
+    about = header.method, header.target, header.unit
+    return Trained(recipe, predictor, *about, *rows, header.columns(), source, held_out, model_file=file_name)
 
 
 def _packed(text: str) -> Any:
@@ -126,14 +170,21 @@ def _packed(text: str) -> Any:
 
 def _flattened(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     """The arrays and numbers in nested dataclasses. The names of their fields are therefore part of the format."""
-    if not is_dataclass(value):
+    if isinstance(value, Conditions):
+        for at, cells in enumerate(value.cells):
+            yield f"{name}.{at}", cells.astype(str) if cells.dtype == object else cells
+    elif not is_dataclass(value):
         yield name, value
-        return
-    for field in fields(value):
-        yield from _flattened(getattr(value, field.name), f"{name}.{field.name}")
+    else:
+        for field in fields(value):
+            yield from _flattened(getattr(value, field.name), f"{name}.{field.name}")
 
 
-def _rebuilt(cls: Any, arrays: Mapping[str, Any], name: str) -> Any:
+def _rebuilt(cls: Any, name: str, *, arrays: Mapping[str, Any], columns: tuple[Condition, ...]) -> Any:
+    if cls is Conditions:
+        cells = (arrays[f"{name}.{at}"] for at in range(len(columns)))
+        return Conditions(columns, tuple(each.astype(object) if each.dtype.kind == "U" else each for each in cells))
     if not (isinstance(cls, type) and is_dataclass(cls)):
         return float(arrays[name]) if cls is float else arrays[name]
-    return cls(**{field: _rebuilt(hint, arrays, f"{name}.{field}") for field, hint in get_type_hints(cls).items()})
+    hints = get_type_hints(cls).items()
+    return cls(**{field: _rebuilt(hint, f"{name}.{field}", arrays=arrays, columns=columns) for field, hint in hints})

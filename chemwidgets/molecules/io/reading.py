@@ -12,6 +12,7 @@ from chemwidgets.common.errors import remark
 from chemwidgets.common.files import File, decode, read_file
 from chemwidgets.common.structures.smiles import is_meant_as_smiles
 from chemwidgets.common.tables import TableSource, as_table, as_typed, read_table, row_numbers, source_name
+from chemwidgets.common.tables.cells import bounds_as_text
 from chemwidgets.common.tables.origin import spreadsheet_rows, with_origin
 from chemwidgets.molecules.io.sdf import is_sdf, read_sdf
 from chemwidgets.molecules.io.smiles_lists import SmilesList
@@ -23,10 +24,11 @@ _WHOLE = re.compile(r"0|-?[1-9]\d{0,14}")
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
+@bounds_as_text()
 def read_molecules(
     source: TableSource, read: Callable[..., pd.DataFrame] = read_table, *, as_text: bool = False, **options: Any
 ) -> pd.DataFrame:
-    """`read_table`, which also knows SDF and lists of SMILES. With `as_text`, no cell becomes a number."""
+    """`read_table`, which also knows SDF, lists of SMILES and bounds. With `as_text`, no cell becomes a number."""
     if isinstance(source, pd.DataFrame):
         return as_typed(as_table(source, ())) if as_text else as_table(source)
     file = read_file(source)

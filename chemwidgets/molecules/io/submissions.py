@@ -1,27 +1,32 @@
 """Files of predictions, such as the practical's `Id,Prediction`, written in constant memory."""
 
 import codecs
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.errors import require_choice
 from chemwidgets.common.files import FilePath, atomic_write
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading, RowNames
 from chemwidgets.common.tables import TableSource, label, to_csv, units_of
+from chemwidgets.molecules.chemistry.conditions import Conditions
 from chemwidgets.molecules.chemistry.features import chunks
 from chemwidgets.molecules.io.columns import MOLECULE, column_of, identifiers_of, is_practicals
 from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.reading import beside, with_row_numbers
 from chemwidgets.molecules.io.row_names import Names
-from chemwidgets.molecules.learners.trained import Predictor
+from chemwidgets.molecules.io.writing import Format, format_for, structures_file
+from chemwidgets.molecules.learners.trained import ANSWER, STRIPPED, Predictor
 from chemwidgets.molecules.models import Model
+from chemwidgets.molecules.several import Models
+from chemwidgets.molecules.wording import counted
 
 _PROBLEMS_NAMED = 5
 
@@ -33,16 +38,18 @@ class Written(Printable):
     n_rows: int = 0
     n_unreadable: int = 0
     n_unfamiliar: int = 0
+    n_stripped: int = 0
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what the table's reader guessed and left out
 
     def _sections(self) -> list[Section]:
-        unreadable = f"{self.n_unreadable:,} could not be read, and are left blank ({'; '.join(self.problems)})."
-        unfamiliar = f"{self.n_unfamiliar:,} are unlike the training set."
+        unreadable = counted(self.n_unreadable, "could not be read, and is", "could not be read, and are")
+        stripped = counted(self.n_stripped, "is a salt or ion, and is", "are salts or ions, and are")
         return [
-            f"Wrote {self.n_rows:,} rows.",
-            *[unreadable] * bool(self.problems),
-            *[unfamiliar] * bool(self.n_unfamiliar),
+            f"Wrote {counted(self.n_rows, 'row', 'rows')}.",
+            *[f"{unreadable} left blank ({'; '.join(self.problems)})."] * bool(self.problems),
+            *[f"{counted(self.n_unfamiliar, 'is', 'are')} unlike the training set."] * bool(self.n_unfamiliar),
+            *[f"{stripped} predicted as the neutral parent."] * bool(self.n_stripped),
             *self.notes,
         ]
 
@@ -58,69 +65,121 @@ def _columns_to_return(table: pd.DataFrame, reading: Reading, *, only_id: bool, 
     return own
 
 
-def _predictions_csv(own: pd.DataFrame, found: pd.DataFrame, *, details: bool = False) -> bytes:
-    """The file for what a `Predictor` found. With `details`, its other columns follow `Prediction`."""
-    shown = (found if details else found[["prediction"]]).rename(columns={"prediction": "Prediction"})
-    return to_csv(beside(own, shown)).removeprefix(codecs.BOM_UTF8)
+def _shown(found: pd.DataFrame, details: bool, only_id: bool) -> pd.DataFrame:
+    """Of what a `Predictor` found. With `details`, its other columns follow `Prediction`."""
+    plain = ["prediction", *[ANSWER] * (ANSWER in found and not only_id)]
+    return (found if details else found[plain]).rename(columns={"prediction": "Prediction"})
 
 
-def predictions_file(table: pd.DataFrame, reading: Reading, found: pd.DataFrame) -> bytes:
+def predictions_file(table: pd.DataFrame, reading: Reading, found: pd.DataFrame, kind: Format = "csv") -> bytes:
     """What `write_predictions` gives for a table, if `Model.predict` has already `found` its SMILES."""
-    return _predictions_csv(_columns_to_return(table, reading, only_id=is_practicals(table)), found)
+    only_id = kind == "csv" and is_practicals(table)
+    rows = beside(_columns_to_return(table, reading, only_id=only_id), _shown(found, False, only_id))
+    return _file(rows, reading, kind)
 
 
-def _predict_chunk(predictor: Predictor, details: bool, task: tuple[pd.DataFrame, Any, Names]) -> tuple[bytes, Written]:
-    own, smiles, names = task
-    found = predictor(smiles)
-    unreadable = np.flatnonzero(found["problem"] != "")
-    problems = tuple(f"{names.in_words().name(at)}: {found['problem'].iloc[at]}" for at in unreadable[:_PROBLEMS_NAMED])
-    written = Written(len(found), len(unreadable), int(found["unfamiliar"].sum()), problems)
-    return _predictions_csv(own, found, details=details), written
+def _file(rows: pd.DataFrame, reading: Reading, kind: Format) -> bytes:
+    if kind == "csv":
+        return to_csv(rows).removeprefix(codecs.BOM_UTF8)
+    return structures_file(rows, column_of(reading, MOLECULE), next(iter(identifiers_of(reading)), None), kind)
+
+
+def _predict_chunk(
+    predictors: Mapping[str, Predictor],
+    layout: tuple[Reading, Format, bool, bool],
+    task: tuple[pd.DataFrame, Any, Sequence[Conditions], Names],
+) -> tuple[bytes, Written]:
+    (own, smiles, settings, names), (reading, kind, details, only_id) = task, layout
+    each = [predictor(smiles, conditions) for predictor, conditions in zip(predictors.values(), settings, strict=True)]
+    shown = [_shown(found, details, only_id).add_prefix(prefix) for prefix, found in zip(predictors, each, strict=True)]
+    reasons = each[0]["problem"]
+    unreadable = np.flatnonzero(reasons != "")
+    problems = tuple(f"{names.in_words().name(at)}: {reasons.iloc[at]}" for at in unreadable[:_PROBLEMS_NAMED])
+    n_unfamiliar = int(np.any([found["unfamiliar"] for found in each], axis=0).sum())
+    written = Written(len(own), len(unreadable), n_unfamiliar, int((each[0][STRIPPED] != "").sum()), problems)
+    return _file(beside(own, pd.concat(shown, axis=1)), reading, kind), written
 
 
 def write_predictions(
-    model: Model,
+    model: Model | Models,
     table: TableSource,
     output: FilePath | IO[bytes],
     *,
     smiles: str | None = None,
     roles: Mapping[str, str] | None = None,
+    conditions: Mapping[str, float | str] | None = None,
     details: bool = False,
+    kind: Format | None = None,
     progress: Progress = silent,
 ) -> Written:
-    """Write a table of any length with a column of predictions, as CSV, to a path (atomically) or a buffer.
+    """Write a table of any length with its predictions, in constant memory.
 
-    Its own columns are as typed. The practical's files, and a competition's, give just `Id,Prediction`.
+    Parameters
+    ----------
+    model : Model or Models
+        With several, each column of predictions begins with its target's name.
+    table : DataFrame or path
+        Its own columns are written as typed. As CSV, the practical's files give just `Id,Prediction`.
+    output : path or buffer
+        A path is written atomically.
+    smiles, roles, conditions : optional
+        As for `Model.predict`, with one value for each condition that is given here.
+    details : bool
+        Whether to add the interval, the flag, any problem and what was stripped.
+    kind : {'csv', 'sdf', 'smi'}, optional
+        By default it follows the path's ending, and is otherwise CSV.
+    progress : callable, optional
+
+    Returns
+    -------
+    Written
+        How many rows were written, unreadable, unfamiliar and stripped.
+
+    Examples
+    --------
+    >>> import io
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(60), model="ridge")
+    >>> molecules.write_predictions(model, molecules.example(3, seed=1), io.BytesIO(), kind="sdf").n_rows
+    3
     """
+    kind = kind or format_for(output)
+    require_choice(kind, get_args(Format), "kind of file")
     if not hasattr(output, "write"):
         with atomic_write(output) as stream:
-            options: dict[str, Any] = {"smiles": smiles, "roles": roles, "details": details}
-            return write_predictions(model, table, stream, **options, progress=progress)
-    source = ChunkedTable(table, as_text=True, progress=stage(progress, 0, 0))
-    reading, only_id = model.read_candidates(source.head, smiles, roles), is_practicals(source.head)
+            options: dict[str, Any] = {"smiles": smiles, "roles": roles, "conditions": conditions, "details": details}
+            return write_predictions(model, table, stream, **options, kind=kind, progress=progress)
+    models = {f"{target} ": each for target, each in model.items()} if isinstance(model, Models) else {"": model}
+    source, first = ChunkedTable(table, as_text=True, progress=stage(progress, 0, 0)), next(iter(models.values()))
+    reading, only_id = first.read_candidates(source.head, smiles, roles), kind == "csv" and is_practicals(source.head)
     column, identifier, fraction_read = column_of(reading, MOLECULE), identifiers_of(reading)[:1], 0.0
+    features = {name for each in models.values() for name in each.predictor.features}
 
     def note_progress(fraction: float, message: str) -> None:
         nonlocal fraction_read
         fraction_read = fraction  # only noted, since joblib may be reading ahead in a thread of its own
 
-    def tasks() -> Iterator[tuple[pd.DataFrame, Any, Names]]:
+    def tasks() -> Iterator[tuple[pd.DataFrame, Any, Sequence[Conditions], Names]]:
         done, wanted = 0, [column, *identifier, "Id"] if only_id else source.head.columns.tolist()
         for block in source.blocks(wanted, progress=note_progress):
             own = _columns_to_return(block, reading, only_id=only_id, rows_above=done)
             structures, names = block[column].to_numpy(object), Names.of(block, identifier)
-            for rows in filter(len, chunks(np.arange(len(block)))):
-                yield own.iloc[rows], structures[rows], names.take(rows)
+            settings = [each.conditions_of(block, conditions) for each in models.values()]
+            for rows in filter(len, (np.arange(len(block))[run] for run in chunks(structures, features))):
+                yield own.iloc[rows], structures[rows], [each.take(rows) for each in settings], names.take(rows)
             done += len(block)
 
-    total = Written()
-    work = partial(_predict_chunk, model.predictor, details)
-    for text, part in parallel_map(work, tasks(), total=source.n_chunks):
-        output.write(text.partition(b"\n")[2] if total.n_rows else text)
+    total, n_chunks = Written(), None if source.is_long else len(chunks(source.head[column].to_numpy(object), features))
+    work = partial(
+        _predict_chunk, {prefix: each.predictor for prefix, each in models.items()}, (reading, kind, details, only_id)
+    )
+    for text, part in parallel_map(work, tasks(), total=n_chunks):
+        output.write(text.partition(b"\n")[2] if total.n_rows and kind != "sdf" else text)
         total = Written(
             total.n_rows + part.n_rows,
             total.n_unreadable + part.n_unreadable,
             total.n_unfamiliar + part.n_unfamiliar,
+            total.n_stripped + part.n_stripped,
             (total.problems + part.problems)[:_PROBLEMS_NAMED],
         )
         share = fraction_read if source.is_long else total.n_rows / len(source.head)

@@ -1,7 +1,7 @@
 """The table of scikit-learn's models, and the matrix of features that they are given."""
 
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -17,9 +17,11 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.molecules.arrays import Sparse
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules
 
+FRAGMENT = "fragment "  # and then its column among the Morgan counts
 MOST_COLUMNS = 2_048  # of each set of features
 MOST_DENSE_CELLS = 250_000_000
 _QUICK_CELLS = 500_000  # a fit to fewer ends sooner than a process, which could be cancelled, would start
+_QUICK_LINEAR_CELLS = 25_000_000
 _ROWS_AT_ONCE = 5_000
 
 
@@ -100,6 +102,7 @@ class Columns:
     chosen: dict[str, Integers]
     centres: Floats
     widths: Floats
+    conditions: Sequence[str] = ()  # the headings of their columns, which come last
 
     @classmethod
     def of(cls, molecules: Molecules, features: Collection[str]) -> "Columns":
@@ -117,7 +120,11 @@ class Columns:
             widths.append(spread[varies] ** FEATURES[name].standardised)
         if not any(map(len, chosen.values())):
             raise InputError("None of these features differs between the training molecules. Add another set.")
-        return cls(chosen, np.concatenate(centres), np.concatenate(widths))
+        headings = molecules.conditions.headings
+        count = len(headings)
+        return cls(
+            chosen, np.concatenate([*centres, np.zeros(count)]), np.concatenate([*widths, np.ones(count)]), headings
+        )
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -125,13 +132,15 @@ class Columns:
     @property
     def names(self) -> list[str]:
         return [
-            FEATURES[name].names[column] if FEATURES[name].names else f"fragment {column}"
+            FEATURES[name].names[column] if FEATURES[name].listed else f"{FRAGMENT}{column}"
             for name, columns in self.chosen.items()
             for column in columns
-        ]
+        ] + list(self.conditions)
 
     def unscaled(self, molecules: Molecules) -> Sparse:
         parts = [molecules.features[name][:, columns] for name, columns in self.chosen.items()]
+        if self.conditions:
+            parts.append(sparse.csr_array(molecules.conditions.matrix(len(molecules))))
         return sparse.hstack(parts, format="csr", dtype=float)
 
     def scaled(self, unscaled: Sparse) -> Floats:
@@ -154,7 +163,13 @@ class FittedEstimator:
     def predict(self, molecules: Molecules) -> Floats:
         matrix = self.columns.unscaled(molecules)
         blocks = (matrix[start : start + _ROWS_AT_ONCE] for start in range(0, len(molecules), _ROWS_AT_ONCE))
-        return np.concatenate([np.ravel(self.estimator.predict(self.columns.scaled(block))) for block in blocks])
+        return np.concatenate([self._scores(self.columns.scaled(block)) for block in blocks])
+
+    def _scores(self, matrix: Floats) -> Floats:
+        """A classifier of the user's own says more with its probabilities than with its answers."""
+        if hasattr(self.estimator, "predict_proba") and np.array_equal(getattr(self.estimator, "classes_", ()), (0, 1)):
+            return np.asarray(self.estimator.predict_proba(matrix)[:, 1])
+        return np.ravel(self.estimator.predict(matrix))
 
 
 def fit_estimator(
@@ -164,7 +179,7 @@ def fit_estimator(
     work = partial(_fit, estimator, columns, columns.unscaled(molecules), values)
     progress(0.0, "Fitting")
     cells = len(values) * (max(len(values), len(columns)) if kind.most_rows else len(columns))
-    is_quick = kind.is_linear or cells < _QUICK_CELLS
+    is_quick = cells < (_QUICK_LINEAR_CELLS if kind.is_linear else _QUICK_CELLS)
     return FittedEstimator(columns, work() if is_quick else run_in_process(work, progress=progress, message="Fitting"))
 
 

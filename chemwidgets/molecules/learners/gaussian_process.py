@@ -1,236 +1,208 @@
-"""The default for up to ten thousand molecules: a Gaussian process around a fitted Hückel model.
+"""The default for up to ten thousand molecules: a Gaussian process on orbitals, fragments and descriptors.
 
 The Hückel model is linearised at its fit and made one of the kernels. The process therefore refits its parameters
-too, and its leave-one-out errors allow for them.
+too, and its held-out errors allow for them.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.threads import one_thread
-from chemwidgets.molecules.arrays import Sparse
-from chemwidgets.molecules.chemistry import orbital_features as descriptions
-from chemwidgets.molecules.chemistry.features import Molecules
-from chemwidgets.molecules.chemistry.fragments import DotProducts, Similarity, fingerprints
+from chemwidgets.molecules.chemistry.conditions import Conditions
+from chemwidgets.molecules.chemistry.descriptors import descriptor_names
+from chemwidgets.molecules.chemistry.features import GENERAL, Molecules
 from chemwidgets.molecules.chemistry.graphs import Graphs
 from chemwidgets.molecules.learners.huckel_fit import (
     FINE_STEPS,
-    N_OUTER_WEIGHTS,
     ROUGH_ROWS,
     ROUGH_STEPS,
     FittedHuckel,
+    effort,
     refine,
     textbook_huckel,
 )
+from chemwidgets.molecules.learners.kernels import Inputs, Kernels
+from chemwidgets.molecules.learners.linear_algebra import in_threads
+from chemwidgets.molecules.learners.posterior import Observations, blocks_of, condition_on, factorise, tune
 
-_COLUMNS = 2**20
-_LINEAR = ("jacobian", "perturbations", "densities", "composition")  # the inputs with a dot-product kernel
-_ROWS_AT_ONCE = 256
-_TUNING_ROWS, _TUNING_STEPS, _TRIAL_STEPS = 2_000, 12, 7
+_TUNING_ROWS, _TUNING_STEPS, _TRIAL_STEPS = 1_500, 6, 3
 _FEWEST_TO_JUDGE = 100  # held-out molecules; fewer can miss the rare large errors of an overfitted model
-_FIRST_VARIANCE = 0.02  # of the standardised target, for each kernel and for the noise
-_LEAST_NOISE = 1e-4  # of the kernel's diagonal, well above the rounding of single precision
-
-
-@dataclass(frozen=True, eq=False)
-class _Inputs:
-    """All that the kernels need of some molecules."""
-
-    mean: Floats  # the linearised Hückel model, with every correction at zero
-    levels: Floats
-    jacobian: Sparse
-    perturbations: Sparse
-    densities: Sparse
-    composition: Sparse
-    fingerprints: Sparse
-
-    @classmethod
-    def of(cls, graphs: Graphs, huckel: FittedHuckel) -> "_Inputs":
-        def matrix(entries: descriptions.Entries) -> Sparse:
-            places = entries.rows.astype(np.int32), (entries.keys % _COLUMNS).astype(np.int32)
-            return sparse.csr_array((entries.weights.astype(np.float32), places), shape=(len(graphs), _COLUMNS))
-
-        solution = huckel.solve(graphs)
-        jacobian = solution.jacobian[:, :-N_OUTER_WEIGHTS]
-        return cls(
-            solution.prediction - jacobian @ huckel.weights[:-N_OUTER_WEIGHTS],
-            descriptions.levels(solution),
-            jacobian.astype(np.float32),
-            matrix(descriptions.perturbations(graphs, solution)),
-            matrix(descriptions.densities(graphs, solution, radius=1)),
-            matrix(descriptions.composition(graphs)),
-            fingerprints(graphs),
-        )
-
-    def __getitem__(self, rows: slice) -> "_Inputs":
-        return _Inputs(**{name: values[rows] for name, values in vars(self).items()})
-
-    def blocks(self) -> Iterator[tuple[slice, "_Inputs"]]:
-        for start in range(0, len(self.mean), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            yield rows, self[rows] if len(self.mean) > _ROWS_AT_ONCE else self
-
-
-def _squared_lengths(matrix: Sparse) -> Floats:
-    return np.asarray((matrix * matrix).sum(axis=1), np.float32)
-
-
-class _Kernels:
-    """Each kernel between any molecules and the `known` ones."""
-
-    def __init__(self, known: _Inputs) -> None:
-        self._products = {name: DotProducts(getattr(known, name)) for name in _LINEAR}
-        self._scales = {name: _squared_lengths(getattr(known, name)).mean() + 1e-3 for name in _LINEAR}
-        self._similarity = Similarity(known.fingerprints)
-        self._density_lengths = _squared_lengths(known.densities) / self._scales["densities"]
-        self._centre, self._width = known.levels.mean(axis=0), 3 * known.levels.std(axis=0) + 0.01
-        self._levels = self._placed(known)
-
-    def _placed(self, inputs: _Inputs) -> Floats:
-        return np.asarray((inputs.levels - self._centre) / self._width, np.float32)
-
-    def _linear(self, name: str, inputs: _Inputs) -> Floats:
-        return np.asarray(self._products[name](getattr(inputs, name)) / self._scales[name])
-
-    def _curved(self, inputs: _Inputs, densities: Floats) -> list[Floats]:
-        levels, known = self._placed(inputs), self._levels
-        like_levels = np.exp(2 * levels @ known.T - (levels**2).sum(axis=1)[:, None] - (known**2).sum(axis=1))
-        lengths = _squared_lengths(inputs.densities) / self._scales["densities"]
-        like_orbitals = np.exp(2 * densities - lengths[:, None] - self._density_lengths)
-        like_fragments = self._similarity(inputs.fingerprints)
-        return [like_fragments, like_levels, like_levels * like_fragments, like_levels * like_orbitals]
-
-    def __call__(self, inputs: _Inputs) -> list[Floats]:
-        linear = {name: self._linear(name, inputs) for name in _LINEAR}
-        return [*linear.values(), *self._curved(inputs, linear["densities"])]
-
-    def weighted(self, variances: Floats, weights: Floats) -> Callable[[_Inputs], Floats]:
-        """`combined(inputs) @ weights`, with the linear kernels summed over the known molecules beforehand."""
-        slopes = {
-            name: self._products[name].summed(weights * variance / self._scales[name])
-            for name, variance in zip(_LINEAR, variances, strict=False)
-        }
-        return partial(self._weighted, slopes, variances[len(_LINEAR) :].tolist(), weights)
-
-    def _weighted(
-        self, slopes: dict[str, DotProducts], variances: list[float], weights: Floats, inputs: _Inputs
-    ) -> Floats:
-        curved = self._curved(inputs, self._linear("densities", inputs))
-        total = sum(variance * kernel for variance, kernel in zip(variances, curved, strict=True)) @ weights
-        return np.asarray(total + sum(slope(getattr(inputs, name))[:, 0] for name, slope in slopes.items()))
-
-    def combined(self, inputs: _Inputs, variances: Floats) -> Floats:
-        total = np.zeros((len(inputs.mean), len(self._levels)), np.float32)
-        for variance, kernel in zip(variances.tolist(), self(inputs), strict=True):
-            total += variance * kernel
-        return total
+_MOST_EFFORT = 100_000  # for fitting Hückel parameters, which solves every molecule a dozen times
+_FEWEST_OF_A_LEVEL, _LEVEL_PENALTY = 8, 10.0
+_DECISIVE = 0.9  # the share of the variance that fitted orbitals must predict alone for descriptors to be left out
 
 
 @dataclass(frozen=True, eq=False)
 class GaussianProcess:
-    """Predicts standardised values."""
+    """Predicts standardised values. `known`, `descriptors` and `conditions` describe its training rows."""
 
     huckel: FittedHuckel
+    trend: float  # 1 if the Hückel model is the prior mean, and 0 if it acts only through kernels
     known: Graphs
+    descriptors: Floats
+    descriptor_names: Any
+    conditions: Conditions
+    effects: Floats  # of each column of their matrix, on the average molecule
     variances: Floats  # of each kernel
-    weights: Floats  # of each known molecule
+    weights: Floats  # of each known row
+    noise: Floats  # the variance of each; a file of 0.1.0 has none
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return (GENERAL,) if len(self.descriptor_names) else ()
+
+    @property
+    def title(self) -> str:
+        beside = " and RDKit's descriptors" * bool(self.features)
+        return f"a Gaussian process around {self.huckel.title}{beside}"
 
     @cached_property
-    def _correction(self) -> Callable[[_Inputs], Floats]:
-        return _Kernels(_Inputs.of(self.known, self.huckel)).weighted(self.variances, self.weights)
+    def kernels(self) -> Kernels:
+        known = replace(Inputs.of(self.known, self.huckel), descriptors=self.descriptors)
+        return Kernels(_under(known, self.conditions, self.effects), self.descriptor_names)
+
+    def _inputs(self, molecules: Molecules) -> Inputs:
+        return _inputs(molecules, self.huckel, self.descriptor_names, self.effects)
 
     def predict(self, molecules: Molecules) -> Floats:
-        inputs = _Inputs.of(molecules.graphs, self.huckel)
-        predictions: Floats = inputs.mean + self.weights.sum()  # the constant kernel's part
-        for rows, block in inputs.blocks():
-            predictions[rows] += self._correction(block)
-        return predictions
+        inputs, kernels = self._inputs(molecules), self.kernels
+        parts = in_threads(lambda rows: kernels.combined(inputs[rows], self.variances) @ self.weights, inputs.blocks())
+        return np.asarray(self.trend * inputs.mean + np.concatenate(parts))
+
+    def covariance(self, molecules: Molecules, progress: Progress = silent) -> Floats:
+        """Among these molecules' true values, given the training rows. It factorises their covariance again."""
+        inputs, kernels = self._inputs(molecules), self.kernels
+        blocks = blocks_of(np.arange(len(self.weights)))
+        factor = factorise(partial(kernels.strips, self.variances, blocks), blocks, self.noise, stage(progress, 0, 0.8))
+
+        def explained(rows: slice) -> Floats:
+            return factor.forward(kernels.combined(inputs[rows], self.variances).T)
+
+        known = np.hstack(in_threads(explained, inputs.blocks(), stage(progress, 0.8, 1), "Comparing candidates"))
+        prior = Kernels(inputs, self.descriptor_names, kernels.known).combined(inputs, self.variances)
+        return np.asarray(prior - known.T.astype(float) @ known)
+
+
+def descriptors_named(molecules: Molecules, names: Any) -> Floats:
+    """A column for each of these descriptors, of which there may be none."""
+    if not len(names):
+        return np.zeros((len(molecules), 0), np.float32)
+    place = {name: column for column, name in enumerate(descriptor_names())}
+    if lacking := [name for name in names if name not in place]:
+        raise InputError(f"This model needs {listing(lacking, 3)}, which this RDKit lacks. Train it again.")
+    return np.asarray(molecules.features[GENERAL].toarray()[:, [place[name] for name in names]])
+
+
+def _inputs(
+    molecules: Molecules, huckel: FittedHuckel, names: Any, effects: Floats, progress: Progress = silent
+) -> Inputs:
+    inputs = replace(Inputs.of(molecules.graphs, huckel, progress), descriptors=descriptors_named(molecules, names))
+    return _under(inputs, molecules.conditions, effects)
+
+
+def _under(inputs: Inputs, conditions: Conditions, effects: Floats) -> Inputs:
+    shifts = conditions.matrix(len(inputs)) @ effects[1:] + effects[0]
+    return replace(inputs, conditions=conditions, effects=shifts.astype(np.float32))
+
+
+def _average_effects(molecules: Molecules, values: Floats) -> Floats:
+    """A constant, and a slope for each column of the conditions, from the shifts within each structure.
+
+    For solvents this is an empirical scale of polarity. It is standardised.
+    """
+    matrix = molecules.conditions.matrix(len(values)).astype(float)
+    is_level = np.isin(matrix, (0, 1)).all(axis=0)
+    matrix[:, is_level & (matrix.sum(axis=0) < _FEWEST_OF_A_LEVEL)] = 0  # its effect would give its own rows away
+    both = pd.DataFrame(np.column_stack([values, matrix]))
+    within = (both - both.groupby(molecules.parents).transform("mean")).to_numpy()
+    penalties = np.diag(np.where(is_level, _LEVEL_PENALTY, 1.0))
+    slopes = np.linalg.solve(within[:, 1:].T @ within[:, 1:] + penalties, within[:, 1:].T @ within[:, 0])
+    shifts = matrix @ slopes
+    return np.asarray(np.r_[-shifts.mean(), slopes] / (shifts.std() + 1e-6))
 
 
 @one_thread()
-def choose_huckel(graphs: Graphs, values: Floats, *, progress: Progress = silent) -> FittedHuckel:
+def choose_huckel(graphs: Graphs, values: Floats, *, progress: Progress = silent) -> tuple[FittedHuckel, bool]:
     """Fitted parameters, if a small process around them beats one around the textbook's on rows held out.
 
     Fitting them to a target that has little to do with the orbitals would only learn its noise.
+    Also returns whether the fitted model alone predicts nearly all of the held-out rows' variance.
     """
-    textbook = textbook_huckel(graphs, values)
+    textbook = textbook_huckel(graphs, values, stage(progress, 0, 0))
     n_tried = min(len(values), ROUGH_ROWS * 4 // 3)
     n_fitted = n_tried * 3 // 4
-    if n_tried - n_fitted < _FEWEST_TO_JUDGE:
-        return textbook
-    tried = graphs.take(np.arange(n_tried))
+    if n_tried - n_fitted < _FEWEST_TO_JUDGE or effort(graphs).sum() > _MOST_EFFORT:
+        return textbook, False
+    tried, unseen = graphs.take(np.arange(n_tried)), values[n_fitted:n_tried]
     rough = refine(
-        textbook, tried.take(np.arange(n_fitted)), values[:n_fitted], ROUGH_STEPS, progress=stage(progress, 0, 0.2)
+        textbook, tried.take(np.arange(n_fitted)), values[:n_fitted], ROUGH_STEPS, progress=stage(progress, 0, 0.3)
     )
 
     def squared_errors(huckel: FittedHuckel, progress: Progress) -> Floats:
-        inputs = _Inputs.of(tried, huckel)
-        known, residuals = inputs[:n_fitted], values[:n_tried] - inputs.mean
-        kernels = _Kernels(known)
-        variances, _, weights = _tune(kernels(known), residuals[:n_fitted], _TRIAL_STEPS, progress)
-        return np.square((kernels.combined(inputs[n_fitted:], variances) + 1) @ weights - residuals[n_fitted:])
+        inputs = Inputs.of(tried, huckel, stage(progress, 0, 0.3))
+        kernels, residuals = Kernels(inputs[:n_fitted]), values[:n_tried] - inputs.mean
+        seen = Observations.of(residuals[:n_fitted], np.zeros(n_fitted, int))
+        tuned = tune(kernels.stack(stage(progress, 0.3, 0.5)), seen, _TRIAL_STEPS, stage(progress, 0.5, 1))
+        return np.square(kernels.combined(inputs[n_fitted:], tuned.variances) @ tuned.weights - residuals[n_fitted:])
 
-    gains = squared_errors(textbook, stage(progress, 0.2, 0.3)) - squared_errors(rough, stage(progress, 0.3, 0.4))
-    if gains.mean() <= gains.std() / np.sqrt(len(gains)):  # within a standard error of none
-        return textbook
-    return refine(rough, graphs, values, FINE_STEPS, progress=stage(progress, 0.4, 1))
+    alone = Inputs.of(tried.take(np.arange(n_fitted, n_tried)), rough, stage(progress, 0.3, 0.3))
+    misses = alone.mean + alone.jacobian @ rough.weights[: alone.jacobian.shape[1]] - unseen
+    is_decisive = bool(np.mean(misses**2) < (1 - _DECISIVE) * unseen.var())
+    if not is_decisive:
+        gains = squared_errors(textbook, stage(progress, 0.3, 0.4)) - squared_errors(rough, stage(progress, 0.4, 0.5))
+        if gains.mean() <= gains.std() / np.sqrt(len(gains)):  # within a standard error of none
+            return textbook, False
+    return refine(rough, graphs, values, FINE_STEPS, progress=stage(progress, 0.5, 1)), is_decisive
+
+
+def filled(molecules: Molecules, values: Floats, sides: Integers, progress: Progress = silent) -> Floats:
+    """The values, with each bound replaced by what a small process expects past it, for models that take no bounds."""
+    if not sides.any():
+        return values
+    centre, spread = values.mean(), values.std() or 1.0
+    standard, found = (values - centre) / spread, values.copy()
+    parts = np.array_split(np.random.default_rng(0).permutation(len(values)), -(-len(values) // _TUNING_ROWS))
+    for at, rows in enumerate(part for part in parts if sides[part].any()):
+        share, some = stage(progress, at / len(parts), (at + 1) / len(parts)), molecules.take(rows)
+        huckel, effects = textbook_huckel(some.graphs, standard[rows]), _average_effects(some, standard[rows])
+        kernels = Kernels(_inputs(some, huckel, (), effects, stage(share, 0, 0.2)))
+        seen = Observations.of(standard[rows], sides[rows])
+        tuned = tune(kernels.stack(stage(share, 0.2, 0.4)), seen, _TRIAL_STEPS, stage(share, 0.4, 1))
+        found[rows] = np.where(sides[rows] == 0, values[rows], centre + spread * tuned.filled)
+    return found
 
 
 def fit_gaussian_process(
-    graphs: Graphs, values: Floats, *, progress: Progress = silent
+    molecules: Molecules, values: Floats, sides: Integers, groups: Integers, *, progress: Progress = silent
 ) -> tuple[GaussianProcess, Floats]:
-    """Fit to standardised values of distinct molecules in random order. Also returns the leave-one-out predictions."""
-    from scipy.linalg import cho_solve, cholesky, lapack
+    """Fit to standardised values or bounds. The rows of each of the `groups` are together, and those in random order.
 
-    huckel = choose_huckel(graphs, values, progress=stage(progress, 0, 0.4))
-    inputs = _Inputs.of(graphs, huckel)
-    residuals = values - inputs.mean
-    sample = inputs[:_TUNING_ROWS]
-    variances, noise, _ = _tune(
-        _Kernels(sample)(sample), residuals[:_TUNING_ROWS], _TUNING_STEPS, stage(progress, 0.4, 0.5)
-    )
-
-    kernels, covariance = _Kernels(inputs), np.empty((len(values), len(values)))
-    for rows, block in inputs.blocks():
-        progress(0.5 + 0.25 * rows.start / len(values), "Comparing molecules")
-        covariance[rows] = kernels.combined(block, variances) + 1
-    covariance.flat[:: len(values) + 1] += noise + _LEAST_NOISE * covariance.diagonal()
-    progress(0.75, "Fitting the Gaussian process")
-    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)  # transposed to avoid a copy
-    weights = cho_solve((factor, True), residuals, check_finite=False)
-    progress(0.88, "Leaving out each molecule")
-    inverse_factor, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
-    left_out = values - weights / np.einsum("ij,ij->j", inverse_factor, inverse_factor)
-    process = GaussianProcess(huckel, graphs, variances, weights)
-    vars(process)["_correction"] = kernels.weighted(variances, weights)  # else each worker would make the kernels again
-    return process, left_out
-
-
-@one_thread()
-def _tune(kernels: list[Floats], residuals: Floats, steps: int, progress: Progress) -> tuple[Floats, float, Floats]:
-    """The variances of the kernels and of the noise, and the molecules' weights.
-
-    The variances maximise the marginal likelihood, by MacKay's fixed point.
+    Also returns predictions made without each row's group: of many rows, only for some, and NaN for the rest.
     """
-    from scipy.linalg import cholesky, lapack
+    rough = filled(molecules, values, sides, stage(progress, 0, 0.05))
+    typical, effects = np.bincount(groups, rough) / np.bincount(groups), _average_effects(molecules, rough)
+    one_of_each = molecules.graphs.take(np.flatnonzero(np.diff(groups, prepend=-1)))
+    huckel, is_decisive = choose_huckel(one_of_each, typical, progress=stage(progress, 0.05, 0.35))
+    names = np.array([] if is_decisive else descriptor_names(), str)
+    molecules = molecules.with_features([GENERAL] * bool(len(names)), stage(progress, 0.35, 0.55))
+    inputs, trend = _inputs(molecules, huckel, names, effects, stage(progress, 0.55, 0.6)), float(huckel.is_corrected)
+    seen = Observations.of(values - trend * inputs.mean, sides)
 
-    stacked = np.array([*kernels, np.eye(len(residuals))], dtype=float)
-    variances = np.full(len(stacked), _FIRST_VARIANCE)
-    variances[0] = max(residuals.var(), _FIRST_VARIANCE)
-    for step in range(steps):
-        progress(step / steps, "Weighing the kernels")
-        covariance = np.tensordot(variances, stacked, 1) + 1
-        covariance.flat[:: len(residuals) + 1] *= 1 + _LEAST_NOISE
-        half, _ = lapack.dpotri(cholesky(covariance, check_finite=False))
-        inverse = half + np.triu(half, 1).T
-        weights = inverse @ residuals
-        explained, expected = stacked @ weights @ weights, np.tensordot(stacked, inverse, 2)
-        if step < steps - 1:
-            variances *= np.clip(explained / np.maximum(expected, 1e-12), 0.2, 5)
-    return variances[:-1], float(variances[-1]), weights
+    sample = Kernels(inputs[:_TUNING_ROWS], names)
+    tuned = tune(
+        sample.stack(stage(progress, 0.6, 0.62)), seen[:_TUNING_ROWS], _TUNING_STEPS, stage(progress, 0.62, 0.7)
+    )
+    kernels = sample if len(values) <= _TUNING_ROWS else Kernels(inputs, names)
+    strips_of = partial(kernels.strips, tuned.variances, blocks_of(groups))
+    weights, noise, left_out = condition_on(strips_of, seen, groups, tuned.noise, stage(progress, 0.7, 1))
+    known = molecules.graphs, inputs.descriptors, names, molecules.conditions, effects
+    process = GaussianProcess(huckel, trend, *known, tuned.variances, weights, noise)
+    vars(process)["kernels"] = kernels  # else each worker would make them again
+    return process, trend * inputs.mean + left_out

@@ -6,28 +6,34 @@ level's slope in any parameter follows from its orbital, so Gauss-Newton needs o
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from chemwidgets.common.arrays import Floats, Integers
-from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.molecules.arrays import Hashes, Sparse
+from chemwidgets.molecules.chemistry.features import runs_of
 from chemwidgets.molecules.chemistry.fragments import commonest, tally
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
-from chemwidgets.molecules.chemistry.huckel import LEVELS, Orbitals, PiSystems
+from chemwidgets.molecules.chemistry.huckel import LEVELS, Orbitals, PiSystems, textbook_levels
+from chemwidgets.molecules.learners.linear_algebra import in_threads
 
-ROUGH_ROWS, ROUGH_STEPS, FINE_STEPS = 1_500, 9, 6  # the first steps need only some of the rows
+ROUGH_ROWS, ROUGH_STEPS, FINE_STEPS = 1_500, 9, 3  # the first steps need only some of the rows
 N_OUTER_WEIGHTS = len(LEVELS) + 1  # one for each level, and a constant
 _MOST_CORRECTIONS = 1_200
 # Prior standard deviations: of corrections in units of β, and of the other weights in those of the target.
 _BROAD, _NARROW, _ATOM_TERM, _LEVEL_WEIGHT = 0.15, 0.06, 0.05, 10.0
 _COUPLING = 0.02  # β
 _TRIES_A_STEP = 4
-_ROWS_AT_ONCE = 1_500
+_ROWS_AT_ONCE, _USUAL_ATOMS = 750, 50
 _FIRST_DAMPING = 20.0
 _CAUTION = 2.0  # residuals of the rows that were fitted understate the noise
 _LEAST_NOISE = 1e-4
+_BLOCKS_HELD = 4  # each one's curvature takes 12 MB
+_ROUNDING = 1e-5  # of the diagonal, which keeps a curvature in single precision positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +81,17 @@ class FittedHuckel:
 
     def solve(self, graphs: Graphs) -> Solution:
         return _Problem(graphs, self.keys).solve(self.weights)
+
+
+def effort(graphs: Graphs) -> Floats:
+    """Roughly what each molecule costs to solve, with 1 for one of the usual size or less."""
+    return np.asarray(np.maximum(graphs.sizes / _USUAL_ATOMS, 1) ** 2.5)
+
+
+def in_blocks(graphs: Graphs) -> list[tuple[slice, Graphs]]:
+    """Successive molecules that are solved in a fraction of a second."""
+    rows, runs = np.arange(len(graphs)), runs_of(effort(graphs), _ROWS_AT_ONCE)
+    return [(run, graphs.take(rows[run]) if len(runs) > 1 else graphs) for run in runs]
 
 
 def _atom_keys(graphs: Graphs) -> tuple[Integers, Hashes, Floats]:
@@ -151,14 +168,32 @@ def _avoid_crossings(energies: Floats, weights: Floats) -> tuple[Floats, Floats]
     return levels.reshape(energies.shape), slopes.reshape(energies.shape)
 
 
-def textbook_huckel(graphs: Graphs, values: Floats) -> FittedHuckel:
+def textbook_huckel(graphs: Graphs, values: Floats, progress: Progress = silent) -> FittedHuckel:
     """The model with no corrections: only the weights of the levels are fitted, to standardised values."""
     keys = np.concatenate([family(graphs)[1] for family in (_atom_keys, _bond_keys, _composition_keys)])
     vocabulary = commonest(keys, _MOST_CORRECTIONS)
-    weights = np.zeros(len(vocabulary) + N_OUTER_WEIGHTS)
-    inputs = _Problem(graphs, vocabulary).solve(weights).outer_inputs
-    weights[-N_OUTER_WEIGHTS:] = np.linalg.solve(inputs.T @ inputs + np.eye(N_OUTER_WEIGHTS), inputs.T @ values)
-    return FittedHuckel(vocabulary, weights)
+    first = [part for _, part in in_blocks(graphs)[: ROUGH_ROWS // _ROWS_AT_ONCE]]  # enough for five weights
+    energies = np.vstack(in_threads(textbook_levels, first, progress, "Solving Hückel models"))[:, 1:]
+    smooth, _ = _avoid_crossings(energies, np.zeros(len(LEVELS)))
+    inputs = _LEVEL_WEIGHT * np.column_stack([smooth, np.ones(len(smooth))])
+    outer = np.linalg.solve(inputs.T @ inputs + np.eye(N_OUTER_WEIGHTS), inputs.T @ values[: len(inputs)])
+    return FittedHuckel(vocabulary, np.r_[np.zeros(len(vocabulary)), outer])
+
+
+def _misfit(weights: Floats, block: tuple[_Problem, Floats]) -> tuple[Solution, Floats]:
+    problem, values = block
+    solution = problem.solve(weights)
+    return solution, values - solution.prediction
+
+
+def _normal_equations(misfit: tuple[Solution, Floats]) -> tuple[Floats, Floats]:
+    """Single precision is enough for the corrections' curvature, but not for that of the levels' large weights."""
+    solution, residuals = misfit
+    jacobian = solution.jacobian
+    dense = jacobian.astype(np.float32).toarray()
+    curvature, outer = (dense.T @ dense).astype(float), jacobian.T @ solution.outer_inputs
+    curvature[:, -N_OUTER_WEIGHTS:], curvature[-N_OUTER_WEIGHTS:] = outer, outer.T
+    return curvature, jacobian.T @ residuals
 
 
 def refine(
@@ -167,21 +202,31 @@ def refine(
     """Take Levenberg-Marquardt steps. The priors count for more while the residuals are large."""
     from scipy.linalg import cho_factor, cho_solve
 
-    problem, weights = _Problem(graphs, start.keys), start.weights
-    solution, damping = problem.solve(weights), _FIRST_DAMPING
+    def each(work: Any, items: Any, step: int) -> list[Any]:
+        return in_threads(work, items, stage(progress, step / steps, step / steps), "Fitting Hückel parameters")
+
+    def squares(misfits: list[tuple[Solution, Floats]]) -> float:
+        return float(sum(residuals @ residuals for _, residuals in misfits))
+
+    blocks = each(lambda block: (_Problem(block[1], start.keys), values[block[0]]), in_blocks(graphs), 0)
+    weights, damping, count = start.weights, _FIRST_DAMPING, len(start.weights)
+    misfits = each(partial(_misfit, weights), blocks, 0)
     for step in range(steps):
-        progress(step / steps, "Fitting Hückel parameters")
-        residuals, jacobian = values - solution.prediction, solution.jacobian
-        noise = _CAUTION * max(float(np.mean(residuals**2)), _LEAST_NOISE)
-        blocks = (jacobian[start : start + _ROWS_AT_ONCE].toarray() for start in range(0, len(values), _ROWS_AT_ONCE))
-        curvature, gradient = sum(block.T @ block for block in blocks), jacobian.T @ residuals - noise * weights
-        cost = residuals @ residuals + noise * weights @ weights
+        noise = _CAUTION * max(squares(misfits) / len(values), _LEAST_NOISE)
+        curvature, gradient = np.zeros((count, count)), -noise * weights
+        for first in range(0, len(misfits), _BLOCKS_HELD):
+            for own_curvature, own_gradient in each(_normal_equations, misfits[first : first + _BLOCKS_HELD], step):
+                curvature += own_curvature
+                gradient += own_gradient
+        curvature.flat[: -N_OUTER_WEIGHTS * count : count + 1] *= 1 + _ROUNDING
+        cost = squares(misfits) + noise * weights @ weights
         for _ in range(_TRIES_A_STEP):
-            ridge = (noise + damping * cost / _MOST_CORRECTIONS) * np.eye(len(weights))
-            tried = weights + cho_solve(cho_factor(curvature + ridge), gradient)
-            outcome = problem.solve(tried)
-            if np.sum((values - outcome.prediction) ** 2) + noise * tried @ tried < cost:
-                weights, solution, damping = tried, outcome, damping / 2
+            damped = curvature.copy()
+            damped.flat[:: count + 1] += noise + damping * cost / _MOST_CORRECTIONS
+            tried = weights + cho_solve(cho_factor(damped.T, overwrite_a=True, check_finite=False), gradient)
+            outcome = each(partial(_misfit, tried), blocks, step)
+            if squares(outcome) + noise * tried @ tried < cost:
+                weights, misfits, damping = tried, outcome, damping / 2
                 break
             damping *= 6
         else:

@@ -67,14 +67,14 @@ class Calibration:
             return _conformal_quantile(self.scores, confidence) / usual
         return _normal_quantile(confidence) / _normal_quantile(LEVEL)
 
-    def judge(self, graphs: Graphs, predictions: Floats) -> tuple[Floats, Mask]:
+    def judge(self, graphs: Graphs, predictions: Floats, odd_conditions: Mask) -> tuple[Floats, Mask]:
         """Each interval's half-width, and whether the molecule is unlike the training set."""
         counts = self.counts[_slots(graphs)]
         novelty = _novelty(graphs, counts)
         strangeness = np.clip(2 * (novelty - self.novelty_limit) / (1.001 - self.novelty_limit), 0, 1)
         new_element = np.bincount(graphs.owner, counts[0] == 0, len(graphs)) > 0
         odd_size = (graphs.sizes < self.smallest / _SIZE_MARGIN) | (graphs.sizes > self.largest * _SIZE_MARGIN)
-        strangeness = np.maximum(strangeness, 0.5 * (new_element | odd_size))
+        strangeness = np.maximum(strangeness, 0.5 * (new_element | odd_size | odd_conditions))
         # No held-out error speaks for a stranger, so its interval grows to reach back over the training values.
         doubt = strangeness * (2 * self.spread + np.abs(predictions - self.centre))
         return np.hypot(self.base + self.slope * novelty, doubt), strangeness > 0
@@ -92,7 +92,7 @@ def _conformal_quantile(scores: Floats, confidence: float) -> float:
     return float(scores[-1]) * _normal_quantile(confidence) / _normal_quantile(count / (count + 1))
 
 
-def calibrate(census: Census, graphs: Graphs, errors: Floats, centre: float, spread: float) -> Calibration:
+def calibrate(census: Census, graphs: Graphs, errors: Floats, rmse: float, centre: float, spread: float) -> Calibration:
     """Conformal intervals, from the errors on counted molecules of a model that had not seen them."""
     novelty = _novelty(graphs, census.counts[_slots(graphs)] - 1)  # less the molecule itself
     sizes = np.abs(errors)
@@ -110,6 +110,6 @@ def calibrate(census: Census, graphs: Graphs, errors: Floats, centre: float, spr
         float(stretch * slope),
         centre,
         spread,
-        float(np.sqrt(np.mean(errors**2))),
+        rmse,
         scores,
     )

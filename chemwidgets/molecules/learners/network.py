@@ -8,8 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.molecules.arrays import Sparse
+from chemwidgets.molecules.learners.bounds import shortfalls
 
 _HIDDEN = (192, 96)
 _MOMENTUM, _MEMORY, _TINY = 0.9, 0.995, 1e-6
@@ -46,10 +47,10 @@ class Network:
     def predict(self, inputs: Sparse) -> Floats:
         return self._activations(inputs)[-1][:, 0]
 
-    def gradients(self, inputs: Sparse, targets: Floats) -> list[Floats]:
-        """Of half the mean squared error, for each layer."""
+    def gradients(self, inputs: Sparse, targets: Floats, sides: Integers) -> list[Floats]:
+        """Of half the mean squared error, for each layer. A prediction on the right side of a bound has none."""
         *activations, predictions = self._activations(inputs)
-        slope = (predictions - targets[:, None]) / np.float32(len(targets))
+        slope = shortfalls(predictions[:, 0], targets, sides)[:, None] / np.float32(len(targets))
         gradients = []
         for layer, below in zip(self.layers[::-1], activations[::-1], strict=True):
             gradients.append(np.vstack([below.T @ slope, slope.sum(axis=0)]))
@@ -67,10 +68,10 @@ class Adam:
         self._squares = [np.zeros_like(layer) for layer in network.layers]
         self._steps = 0
 
-    def step(self, inputs: Sparse, targets: Floats, rate: float) -> None:
+    def step(self, inputs: Sparse, targets: Floats, sides: Integers, rate: float) -> None:
         self._steps += 1
         size = rate * (1 - _MEMORY**self._steps) ** 0.5 * (1 - _MOMENTUM) / (1 - _MOMENTUM**self._steps)
-        gradients = self._network.gradients(inputs, targets)
+        gradients = self._network.gradients(inputs, targets, sides)
         for layer, gradient, mean, square in zip(
             self._network.layers, gradients, self._means, self._squares, strict=True
         ):

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
-from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.molecules.analysis.splits import folds_of
 from chemwidgets.molecules.chemistry.features import Molecules
 from chemwidgets.molecules.io.labelled import Dataset
+from chemwidgets.molecules.learners.bounds import root_mean_square
 from chemwidgets.molecules.learners.estimators import Columns
+from chemwidgets.molecules.learners.gaussian_process import filled
 
 _FOLDS = 3
 _LASSO_DECADES, _LASSO_STEPS = 4, 33
@@ -41,9 +43,12 @@ class LinearPath:
         )
 
 
-def fit_path(data: Dataset, features: Collection[str], l1_share: float, penalties: Floats | None = None) -> LinearPath:
+def fit_path(
+    data: Dataset, features: Collection[str], l1_share: float, penalties: Floats | None, progress: Progress
+) -> LinearPath:
+    values = filled(data.molecules, data.values, data.sides, progress)
     columns = Columns.of(data.molecules, features)
-    unscaled, centred = columns.unscaled(data.molecules), data.values - data.values.mean()
+    unscaled, centred = columns.unscaled(data.molecules), values - values.mean()
     means = (unscaled.mean(axis=0) - columns.centres) / columns.widths
     matrix = columns.scaled(unscaled)
     matrix -= means
@@ -51,7 +56,7 @@ def fit_path(data: Dataset, features: Collection[str], l1_share: float, penaltie
         penalties, weights = _RIDGE_PENALTIES, _ridge_path(matrix, centred)
     else:
         penalties, weights = _lasso_path(matrix, centred, l1_share, penalties)
-    return LinearPath(columns, penalties, weights, data.values.mean() - means @ weights)
+    return LinearPath(columns, penalties, weights, values.mean() - means @ weights)
 
 
 def _ridge_path(matrix: Floats, values: Floats) -> Floats:
@@ -77,15 +82,18 @@ def _lasso_path(matrix: Floats, values: Floats, l1_share: float, penalties: Floa
 
 def validated_path(
     data: Dataset, features: Collection[str], l1_share: float, *, seed: int, progress: Progress = silent
-) -> tuple[LinearPath, Floats]:
-    """The path through all the rows, and the cross-validated RMSE at each of its penalties."""
+) -> tuple[LinearPath, Floats, Floats]:
+    """The path through all the rows; and at each of its penalties, the cross-validated RMSE and predictions."""
     progress(0.0, "Trying each penalty")
-    path = fit_path(data, features, l1_share)
-    squares = np.zeros(len(path.penalties))
-    for done, (fitted, tested) in enumerate(folds_of(data.molecules.graphs, _FOLDS, seed=seed), start=1):
-        progress(done / (_FOLDS + 1), "Cross-validating the penalty")
-        predictions = fit_path(data.take(fitted), features, l1_share, path.penalties).predict(
-            data.molecules.take(tested)
-        )
-        squares += ((predictions - data.values[tested, None]) ** 2).sum(axis=0)
-    return path, np.sqrt(squares / len(data))
+    path = fit_path(data, features, l1_share, None, stage(progress, 0, 0))
+    predictions = np.empty((len(data), len(path.penalties)))
+    for done, (fitted, tested) in enumerate(folds_of(data.molecules, _FOLDS, seed=seed), start=1):
+        progress(share := done / (_FOLDS + 1), "Cross-validating the penalty")
+        fold = fit_path(data.take(fitted), features, l1_share, path.penalties, stage(progress, share, share))
+        predictions[tested] = fold.predict(data.molecules.take(tested))
+    return path, path_errors(predictions, data), predictions
+
+
+def path_errors(predictions: Floats, data: Dataset) -> Floats:
+    """The RMSE of each column."""
+    return np.array([root_mean_square(column, data.values, data.sides) for column in predictions.T])

@@ -9,10 +9,11 @@ import numpy as np
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.formatting import figures
-from chemwidgets.common.progress import Progress, silent
+from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, feature_names
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.learners.estimators import MODELS, ModelKind, fit_estimator, own_model
+from chemwidgets.molecules.learners.gaussian_process import filled
 from chemwidgets.molecules.learners.penalties import validated_path
 
 DEFAULT = "default"
@@ -43,7 +44,7 @@ class Recipe:
         if penalty is not None and (recipe.l1_share is None or not 0 < penalty < np.inf):
             raise InputError("A penalty is a positive number, and only ridge, lasso and elastic net take one.")
         if recipe.is_default and features:
-            raise InputError("The default model makes its own features. Name another model, or leave them out.")
+            raise InputError("The default model makes its own features.", "Name another model, or leave them out.")
         if not recipe.is_default and not recipe.features:
             raise InputError("This model needs at least one set of features. Choose some.")
         return replace(recipe, features=()) if recipe.is_default else recipe
@@ -75,7 +76,7 @@ class Recipe:
     def title(self) -> str:
         if self.is_default:
             return "The default model"
-        features = " + ".join(FEATURES[name].title for name in self.features).replace("The", "the")
+        features = " + ".join(FEATURES[name].title for name in self.features).replace("The ", "the ")
         return f"{self.kind.title} on {features}" + (f", penalty {figures(self.penalty)}" if self.penalty else "")
 
     def title_for(self, n_rows: int) -> str:
@@ -86,7 +87,7 @@ class Recipe:
     def with_penalty_chosen(self, data: Dataset, *, progress: Progress = silent) -> "Recipe":
         if self.l1_share is None or self.penalty is not None:
             return self
-        path, errors = validated_path(data, self.features, self.l1_share, seed=self.seed, progress=progress)
+        path, errors, _ = validated_path(data, self.features, self.l1_share, seed=self.seed, progress=progress)
         return replace(self, penalty=float(path.penalties[errors.argmin()]))
 
     def fit(self, data: Dataset, *, progress: Progress = silent) -> Learner:
@@ -97,7 +98,8 @@ class Recipe:
             estimator.set_params(alpha=self.penalty)
         if kind.most_rows and len(data) > kind.most_rows:
             data = data.take(np.random.default_rng(self.seed).permutation(len(data))[: kind.most_rows])
-        return fit_estimator(kind, estimator, data.molecules, data.values, self.features, progress)
+        values = filled(data.molecules, data.values, data.sides, stage(progress, 0, 0))
+        return fit_estimator(kind, estimator, data.molecules, values, self.features, progress)
 
 
 BASELINES = {"linear": "Linear baseline", "random forest": "Forest baseline"}

@@ -1,5 +1,7 @@
 """Figures of the molecules themselves, before any model."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,20 +10,39 @@ from chemwidgets.common.captions import Caption
 from chemwidgets.common.plotting import Axis, Colour, Plot, figure
 from chemwidgets.molecules.analysis import screening
 from chemwidgets.molecules.analysis.evaluation import Evaluation
+from chemwidgets.molecules.analysis.suggesting import Suggestions
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.wording import amount
+from chemwidgets.molecules.wording import amount, bare
 
+_MARKERS: dict[Colour, Any] = {0: "square", 1: "triangle-up"}  # so that colour is not all that tells them apart
 _BINS = 30
+_MOST_LARGE_POINTS = 1_000
 
 
 @figure
 def spread(data: Dataset | Model) -> Plot:
     """A histogram of the target."""
+    caption = Caption(data.source, data.label).adding(f"{len(data.values):,} molecules")
+    height = Axis("Molecules", include=(0,), whole=True)
+    if data.classes:
+        plot = Plot("Size of each class", Axis(data.label, categories=data.classes), height, height=240)
+        return plot.bars([0, 1], np.bincount(data.values.astype(int), minlength=2)).captioned(caption)
     counts, edges = np.histogram(data.values, _BINS)
-    plot = Plot("Spread of the target", data.label, Axis("Molecules", include=(0,), whole=True), height=240)
+    plot = Plot("Spread of the target", data.label, height, height=240)
     plot.bars((edges[1:] + edges[:-1]) / 2, counts, width=0.9 * (edges[1] - edges[0]))
-    return plot.captioned(Caption(data.source, data.label).adding(f"{len(data.values):,} molecules"))
+    return plot.captioned(caption.adding(*["Bounds are counted at their limits"] * bool(data.sides.any())))
+
+
+@figure
+def suggestions(batch: Suggestions) -> Plot:
+    """The prediction and interval of each suggested molecule."""
+    places = np.arange(1, len(batch) + 1)
+    plot = Plot(
+        "Molecules to measure next", Axis("Order of choice", whole=True), f"Predicted {batch.response}", height=260
+    )
+    plot.error_bars(places, batch["low"], batch["high"], "95% interval", colour="muted")
+    return plot.points(places, batch["prediction"], "Prediction", tips=batch.structures).captioned(batch.caption)
 
 
 @figure
@@ -55,7 +76,9 @@ def chemical_space(
     plot = Plot(f"Chemical space, by {colouring}", next(axes), next(axes), height=480)
     for name, (members, colour) in groups.items():
         group = space[members]
-        plot.cloud(group["x"], group["y"], name, colour=colour).tagged("molecules", group.index.tolist())
+        size = 8 if len(space) <= _MOST_LARGE_POINTS else 6
+        plot.points(group["x"], group["y"], name, colour=colour, size=size, marker=_MARKERS.get(colour, "circle"))
+        plot.tagged("molecules", group.index.tolist())
     chosen = space[space.index == marked]
     name = data.names.in_words().name(int(np.argmax(data.rows == marked))) if len(chosen) else ""
     plot.points(chosen["x"], chosen["y"], name, colour="ink", size=13, marker="diamond")
@@ -75,10 +98,12 @@ def _groups(
         }
     if test is not None:
         is_test = np.isin(data.rows, test.rows)
-        return "split", {"Training": (~is_test, "muted"), "Test": (is_test, 0)}
-    low, high = np.quantile(data.values, [1 / 3, 2 / 3])
+        return "split", {"Training": (~is_test, 0), "Test": (is_test, 1)}
+    if data.classes:
+        return "class", {f"{data.target} {name}": (data.values == at, at) for at, name in enumerate(data.classes)}
+    target, (low, high) = bare(data.target, data.unit), np.quantile(data.values, [1 / 3, 2 / 3])
     return "target", {
         "Middle third": ((low <= data.values) & (data.values <= high), "muted"),
-        f"{data.target} below {amount(low, data.unit)}": (data.values < low, 0),
-        f"{data.target} above {amount(high, data.unit)}": (data.values > high, 1),
+        f"{target} below {amount(low, data.unit)}": (data.values < low, 0),
+        f"{target} above {amount(high, data.unit)}": (data.values > high, 1),
     }

@@ -1,26 +1,32 @@
 """Figures of a model's errors on molecules that it had not seen."""
 
+from typing import Any
+
 import numpy as np
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Axis, Plot, figure
 from chemwidgets.common.tables import label, units_of
 from chemwidgets.molecules.analysis.evaluation import Evaluation, LearningCurve, PenaltyPath
+from chemwidgets.molecules.learners.bounds import shortfalls
 from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.wording import amount, capitalised
+from chemwidgets.molecules.wording import capitalised
 
 _MOST_TIPS = 1_000  # more points than this are a cloud, which has none
-_WEIGHTS_DRAWN = 6
 
 
 def _parity_axes(title: str, response: str) -> Plot:
     return Plot(title, f"True {response}", f"Predicted {response}").rule(name="Predicted = true")
 
 
-def _scores(result: Model | Evaluation, unit: str) -> str:
-    return f"RMSE {amount(result.rmse, unit)}, R² {figures(result.r2)}"
+def _pairs(plot: Plot, true: Floats, predictions: Floats, sides: Integers, name: str, **look: Any) -> Plot:
+    """Those that are bounds get a mark of their own beneath, since only one side of the diagonal is wrong for them."""
+    for side, words, marker in ((1, "True value is higher", "triangle-up"), (-1, "True value is lower", "square")):
+        if (at := sides == side).any():
+            plot.points(true[at], predictions[at], words, colour=2 + (side < 0), size=10, marker=marker)  # type: ignore[arg-type]
+    return plot.points(true, predictions, name, size=6, **look)
 
 
 @figure
@@ -29,16 +35,17 @@ def held_out(model: Model) -> Plot:
     rows = model.held_out.rows
     plot = _parity_axes("Held-out predictions" if len(rows) else "Size of the held-out errors", model.label)
     if len(rows):
-        plot.points(model.values[rows], model.held_out.predictions, f"{len(rows):,} held-out molecules", size=6)
-        return plot.captioned(model.caption.adding(_scores(model, model.unit)))
+        name = f"{len(rows):,} held-out {'measurements' if model.conditions else 'molecules'}"
+        _pairs(plot, model.values[rows], model.held_out.predictions, model.sides[rows], name)
+        return plot.captioned(model.caption.adding(model.score_in_words))
     ends = np.array([model.values.min(), model.values.max()])
     plot.band(ends, ends - model.rmse, ends + model.rmse, "± the held-out RMSE")
-    return plot.captioned(model.caption.adding(_scores(model, model.unit), "Its file kept no held-out predictions"))
+    return plot.captioned(model.caption.adding(model.score_in_words, "Its file kept no held-out predictions"))
 
 
-def _residuals(title: str, predictions: Floats, true: Floats, target: str, unit: str) -> Plot:
+def _residuals(title: str, predictions: Floats, errors: Floats, target: str, unit: str) -> Plot:
     plot = Plot(title, f"Predicted {label(target, unit)}", label("Predicted − true", unit))
-    return plot.points(predictions, predictions - true, size=6).rule(y=0)
+    return plot.points(predictions, errors, size=6).rule(y=0)
 
 
 @figure
@@ -47,7 +54,8 @@ def residuals(model: Model) -> Plot:
     rows, predictions = model.held_out.rows, model.held_out.predictions
     if not len(rows):
         raise InputError("This model's file kept no held-out predictions. Train it again to see its errors.")
-    plot = _residuals("Held-out errors", predictions, model.values[rows], model.target, model.unit)
+    errors = shortfalls(predictions, model.values[rows], model.sides[rows])
+    plot = _residuals("Held-out errors", predictions, errors, model.target, model.unit)
     return plot.captioned(model.caption)
 
 
@@ -58,18 +66,20 @@ def parity(evaluation: Evaluation, marked: int | None = None) -> Plot:
     named = zip(names, test.values, predictions, strict=True) if len(test) <= _MOST_TIPS else ()
     tips = [f"{name}: true {figures(true)}, predicted {figures(predicted)}" for name, true, predicted in named]
     plot = _parity_axes("Predicted against true", test.label)
-    plot.points(test.values, predictions, "Test molecules", size=6, tips=tips).tagged("molecules", test.rows.tolist())
+    _pairs(plot, test.values, predictions, test.sides, "Test molecules", tips=tips).tagged(
+        "molecules", test.rows.tolist()
+    )
     at = np.flatnonzero(test.rows == marked)
     name = capitalised(names[at[0]]) if len(at) else ""
     plot.points(test.values[at], predictions[at], name, colour=1, size=12, marker="diamond")
-    return plot.captioned(evaluation.caption.adding(_scores(evaluation, test.unit)))
+    return plot.captioned(evaluation.caption.adding(evaluation.score_in_words))
 
 
 @figure
 def evaluation_residuals(evaluation: Evaluation) -> Plot:
     """Each test molecule's error against its prediction."""
     test = evaluation.test
-    plot = _residuals("Test errors", evaluation.predictions, test.values, test.target, test.unit)
+    plot = _residuals("Test errors", evaluation.predictions, evaluation.errors, test.target, test.unit)
     return plot.captioned(evaluation.caption)
 
 
@@ -100,9 +110,9 @@ def penalty_errors(path: PenaltyPath, penalty: float | None = None) -> Plot:
 def penalty_weights(path: PenaltyPath, penalty: float | None = None) -> Plot:
     """How the weights that are largest at the best penalty shrink as it grows."""
     weights, in_use = path.weights, path.table["nonzero"][path.nearest(penalty)]
-    largest = np.argsort(-weights.loc[path.best_penalty].abs().to_numpy(), kind="stable")[:_WEIGHTS_DRAWN]
     title = f"Regularisation path: {in_use:,} of {weights.shape[1]:,} weights in use"
     plot = Plot(title, Axis("Penalty", log=True), label("Weight", path.test.unit))
-    for colour, column in enumerate(largest):
-        plot.line(path.penalties, weights.iloc[:, column], weights.columns[column], colour=colour)
+    for place, name in enumerate(path.largest):
+        words = f"{place + 1}: {path.fragments[name][2] if name in path.fragments else name}"
+        plot.line(path.penalties, weights[[name]].iloc[:, 0], words, colour=place)
     return _with_penalty(plot, path, penalty)

@@ -1,5 +1,7 @@
 """Drawings of single molecules, each titled with what is known of it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -7,12 +9,14 @@ from chemwidgets.common.errors import InputError, whole_number
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import figure
 from chemwidgets.common.structures.drawings import Drawing
-from chemwidgets.molecules.analysis.evaluation import Evaluation
+from chemwidgets.common.tables import units_of
+from chemwidgets.molecules.analysis.evaluation import Evaluation, PenaltyPath
 from chemwidgets.molecules.analysis.explaining import Explanation
+from chemwidgets.molecules.analysis.suggesting import Suggestions
 from chemwidgets.molecules.io.columns import MOLECULE, column_of
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.wording import amount, capitalised
+from chemwidgets.molecules.wording import amount, bare, capitalised
 
 _HIGHLIGHTED = 3
 
@@ -23,6 +27,15 @@ def _position(place: int, count: int) -> int:
 
 def _name(data: Dataset, position: int) -> str:
     return capitalised(data.names.take(np.array([position])).in_words().name(0))
+
+
+def _true(data: Dataset, position: int) -> str:
+    conditions = data.molecules.conditions.in_words(position)
+    return amount(data.labels.as_written(np.array([position]))[0], data.unit) + f" with {conditions}" * bool(conditions)
+
+
+def _predicted(value: float, unit: str, classes: Sequence[str]) -> str:
+    return f"{value:.0%} likely {classes[-1]}" if classes else amount(value, unit)
 
 
 @figure
@@ -40,9 +53,9 @@ def molecule(data: Dataset, row: int | None = None, *, evaluation: Evaluation | 
     if row not in data.rows:
         raise InputError(f"No usable molecule is at position {row} of the table. Choose one of the data's rows.")
     position = int(np.argmax(data.rows == row))
-    facts = f"{_name(data, position)}: {data.target} {amount(data.values[position], data.unit)}"
+    facts = f"{_name(data, position)}: {bare(data.target, data.unit)} {_true(data, position)}"
     for predicted in evaluation.predictions[evaluation.test.rows == row] if evaluation else ():
-        facts += f", predicted {amount(predicted, data.unit)}"
+        facts += f", predicted {_predicted(predicted, data.unit, data.classes)}"
     smiles = data.smiles[position]
     return Drawing(f"{opening}{facts}. {smiles}", smiles, size=(260, 190)).captioned((evaluation or data).caption)
 
@@ -52,7 +65,7 @@ def miss(evaluation: Evaluation, place: int = 1) -> Drawing:
     """The test molecule with the largest error, or the next largest for `place=2`."""
     test = evaluation.test
     at = int(np.argsort(-np.abs(evaluation.errors), kind="stable")[_position(place, len(test))])
-    true, predicted = (amount(values[at], test.unit) for values in (test.values, evaluation.predictions))
+    true, predicted = _true(test, at), _predicted(evaluation.predictions[at], test.unit, test.classes)
     title = f"Miss {place}. {_name(test, at)}: true {true}, predicted {predicted}"
     return Drawing(title, test.smiles[at]).captioned(evaluation.caption)
 
@@ -68,16 +81,16 @@ def fragments(explanation: Explanation) -> Drawing:
     effects = {atom: effect for effect, atoms in largest_first for atom in atoms}
     raising, lowering = (tuple(atom for atom, effect in effects.items() if sign * effect > 0) for sign in (1, -1))
     key = " Orange fragments raise it most, and blue ones lower it." if effects else ""
-    title = f"Predicted {amount(explanation.prediction, explanation.unit)}.{key}"
+    title = f"Predicted {_predicted(explanation.prediction, explanation.unit, explanation.outcome.splitlines())}.{key}"
     return Drawing(title, explanation.smiles, raising, lowering, (560, 200)).captioned(explanation.caption)
 
 
 @figure
 def neighbour(explanation: Explanation, place: int = 1) -> Drawing:
     """The most similar training molecule, or the next for `place=2`."""
-    smiles, value, similarity = explanation.nearest.to_numpy()[_position(place, len(explanation.nearest))]
+    smiles, value, similarity, *conditions = explanation.nearest.to_numpy()[_position(place, len(explanation.nearest))]
     title = f"Neighbour {place} in training, {similarity:.0%} similar: {amount(value, explanation.unit)}"
-    return Drawing(title, smiles).captioned(explanation.caption)
+    return Drawing(" with ".join([title, *conditions]), smiles).captioned(explanation.caption)
 
 
 @figure
@@ -87,6 +100,26 @@ def candidate(
     """A molecule of what `rank` gave for a table. `smiles` is its column of them, and `name` what to call this one."""
     row = ranking.iloc[_position(place, len(ranking))]
     called = f"Candidate {place}" + (f". {capitalised(name)}" if name else "")
-    title = f"{called}: {amount(row['prediction'], model.unit)}, {percent(round(row['chance'], 2))} chance"
-    caption = model.caption.adding(f"The chance is of lying {ranking.attrs['goal']}")
+    value = "" if model.classes else f"{amount(row['prediction'], model.unit)}, "
+    title = f"{called}: {value}{percent(round(row['chance'], 2))} chance"
+    caption = model.caption.adding(f"The chance is of {'being' if model.classes else 'lying'} {ranking.attrs['goal']}")
     return Drawing(title, row[smiles or column_of(model.read_candidates(ranking), MOLECULE)]).captioned(caption)
+
+
+@figure
+def suggested(batch: Suggestions, place: int = 1, *, name: str = "") -> Drawing:
+    """A molecule of what `suggest` gave. `name` is what to call it."""
+    at = _position(place, len(batch))
+    value = amount(batch["prediction"].iloc[at], units_of(batch).get("prediction", ""))
+    title = f"Suggestion {place}" + (f". {capitalised(name)}" if name else "") + f": predicted {value}"
+    return Drawing(title, batch.structures[at]).captioned(batch.caption)
+
+
+@figure
+def penalty_fragment(path: PenaltyPath, place: int = 1) -> Drawing:
+    """The Morgan fragment with this number in the legend of the weights, in orange within a training molecule."""
+    name = path.largest[_position(place, len(path.largest))]
+    if name not in path.fragments:
+        raise InputError(f"Weight {place} is that of {name}, which is no fragment.")
+    smiles, atoms, fragment = path.fragments[name]
+    return Drawing(f"{place}: {fragment}, in orange", smiles, atoms, size=(260, 150)).captioned(path.caption)

@@ -138,7 +138,7 @@ class MoleculeState(State):
     @background
     def data(self) -> Callable[[Progress], molecules.Dataset]:
         load = partial(molecules.load, self.table, **self.stated)
-        return lambda progress: load(features=molecules.FEATURES, progress=progress)
+        return lambda progress: load(features=["bits", "morgan"], progress=progress)
 
     @background
     def sides(self) -> Callable[[Progress], tuple[molecules.Dataset, molecules.Dataset]]:

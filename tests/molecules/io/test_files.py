@@ -88,7 +88,7 @@ def test_an_id_stays_text(ridge):
     molecules.write_predictions(
         ridge, pd.DataFrame({"id": ["=1+1"], "smiles": ["CC"]}), out := io.BytesIO(), details=True
     )
-    assert out.getvalue().startswith(b"id,smiles,Prediction,low,high,unfamiliar,problem\n'=1+1,CC,")
+    assert out.getvalue().startswith(b"id,smiles,Prediction,low,high,unfamiliar,problem,stripped\n'=1+1,CC,")
 
 
 @pytest.mark.parametrize(

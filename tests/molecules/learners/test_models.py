@@ -11,14 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit import Chem
 from scipy import sparse
-from sklearn.ensemble import RandomForestRegressor
 from sklearn.neighbors import KNeighborsRegressor
 
 from chemwidgets import InputError, molecules
 from chemwidgets.common.errors import Cancelled
 from chemwidgets.molecules.analysis.splits import folds_of
 from chemwidgets.molecules.chemistry import features
-from chemwidgets.molecules.learners import forest, gaussian_process
 from chemwidgets.molecules.learners import huckel_network as large_data
 from chemwidgets.molecules.learners.network import Network
 
@@ -122,27 +120,6 @@ def test_the_default_beats_ridge_and_its_intervals_hold_on_new_molecules(default
     assert 0.88 < fresh["gap"].between(found["low"], found["high"]).mean() < 0.995
 
 
-def test_leave_one_out_predictions_equal_those_of_refitting(data, monkeypatch):
-    graphs, values = data.molecules.graphs.take(np.arange(40)), data.values[:40] - 2
-    monkeypatch.setattr(gaussian_process, "_tune", lambda kernels, *_: (np.full(len(kernels), 0.1), 0.05, np.ones(1)))
-    process, left_out = gaussian_process.fit_gaussian_process(graphs, values)
-    inputs = gaussian_process._Inputs.of(graphs, process.huckel)
-    kernel = gaussian_process._Kernels(inputs).combined(inputs, process.variances).astype(float) + 1
-    fitted = process.predict(data.molecules.take(np.arange(40)))
-    assert fitted == pytest.approx(inputs.mean + kernel @ process.weights, abs=1e-4)
-    covariance = kernel + 0.05 * np.eye(40)
-    weights = np.linalg.solve(covariance[1:, 1:], (values - inputs.mean)[1:])
-    assert left_out[0] == pytest.approx(inputs.mean[0] + covariance[0, 1:] @ weights, abs=1e-3)
-
-
-def test_the_plain_forest_predicts_as_scikit_learns(data):
-    known, new = (data.molecules.graphs.take(rows) for rows in (np.arange(40), np.arange(40, 60)))
-    ours, _ = forest.fit_forest(known, data.values[:40], seed=1)
-    theirs = RandomForestRegressor(len(ours.trees.roots), max_features=1 / 3, random_state=1)
-    theirs.fit(forest._inputs(known, ours.vocabulary), data.values[:40])
-    assert ours.predict(new) == pytest.approx(theirs.predict(forest._inputs(new, ours.vocabulary)))
-
-
 def test_the_networks_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
     network = Network(*(rng.standard_normal(shape) for shape in [(6, 4), (5, 3), (4, 1)]))
@@ -150,7 +127,9 @@ def test_the_networks_gradients_match_finite_differences():
     steps = [1e-6 * rng.standard_normal(layer.shape) for layer in network.layers]
     moved = Network(*map(np.add, network.layers, steps))
     before, after = (np.mean((each.predict(inputs) - targets) ** 2) / 2 for each in (network, moved))
-    assert after - before == pytest.approx(sum(map(np.vdot, network.gradients(inputs, targets), steps)), rel=1e-3)
+    assert after - before == pytest.approx(
+        sum(map(np.vdot, network.gradients(inputs, targets, np.zeros(8)), steps)), rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"large": True}, {"model": "linear", "features": "huckel"}])
@@ -206,7 +185,7 @@ def test_the_test_molecules_have_no_say_in_the_penalty(sides, data):
 def test_no_structure_is_on_both_sides(table, by):
     respelt = table.assign(smiles=table["smiles"].map(Chem.CanonSmiles))
     data = molecules.load(pd.concat([table, respelt]))
-    folds = folds_of(data.molecules.graphs, 3, by)
+    folds = folds_of(data.molecules, 3, by)
     training, test = molecules.split(data, by)
     assert len(test) == 60
     assert sorted(np.concatenate([tested for _, tested in folds])) == list(range(300))

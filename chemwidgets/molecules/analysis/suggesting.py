@@ -1,0 +1,167 @@
+"""Which molecules to measure next."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.acquisition import AIMS, Aim, Belief, greedy_batch, log_acquisition, merit
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import InputError, require_choice, whole_number
+from chemwidgets.common.plotting import Plots
+from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.tables import TableSource, annotate
+from chemwidgets.molecules.chemistry.features import Molecules, parse_all
+from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
+from chemwidgets.molecules.io.reading import beside
+from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
+from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED
+from chemwidgets.molecules.models import Model
+from chemwidgets.molecules.wording import amount, bare, counted
+
+MOST_SUGGESTED = 500
+_SHORTLIST = 1_500  # candidates whose covariance is worked out
+_WIDTH_OF_INTERVAL = 2 * 1.96  # in standard deviations
+
+
+class Suggestions(pd.DataFrame):
+    """The chosen rows of the candidates, with their index. Any table that is made from it is a plain one."""
+
+    _metadata = ["caption", "verdict", "notes", "structures", "response"]  # noqa: RUF012 (pandas keeps these)
+    caption: Caption
+    verdict: str
+    notes: list[str]
+    structures: list[str]
+    response: str
+    plot = Plots("chemwidgets.molecules.plots", "suggestions", structure="suggested")  # type: ignore[assignment]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The same as a plain table, under the name that `doe.suggest` gives it."""
+        return self.copy()
+
+
+def suggest(
+    model: Model,
+    candidates: Iterable[str] | TableSource,
+    n: int = 10,
+    goal: Aim = "max",
+    *,
+    smiles: str | None = None,
+    roles: Mapping[str, str] | None = None,
+    conditions: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+) -> Suggestions:
+    """Choose a diverse batch of molecules to measure next.
+
+    Each is chosen as if those before it had been measured, so near copies of them lose their appeal.
+
+    Parameters
+    ----------
+    model : Model
+        Trained on what has been measured. Candidates that it was trained on are passed over, as are repeats.
+    candidates : list of str, DataFrame or path
+    n : int
+        The size of the batch, up to 500.
+    goal : {'max', 'min', 'informative'} or float
+        The highest values, the lowest, those that the model knows least of, or a value in the target's unit.
+        For yes or no, 'max' seeks the second of the model's `classes`.
+    smiles, roles, conditions : optional
+        As for `Model.predict`.
+    progress : callable, optional
+
+    Returns
+    -------
+    Suggestions
+        A DataFrame of the chosen candidates in the order of choice, with their index and the columns of
+        `Model.predict`. It has a `verdict`, `notes` and `plot()`.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(40))
+    >>> len(molecules.suggest(model, molecules.example(30, seed=1), n=4, goal="min"))
+    4
+    """
+    if not isinstance(model, Model):
+        raise InputError("Suggestions need the model of one target.", "Of several, choose one as models[target].")
+    n, goal = whole_number(n, "The size of the batch", 1, MOST_SUGGESTED), _checked(goal)
+    table, given, settings = model.questions(candidates, smiles, roles, conditions)
+    predictor = model.predictor
+    molecules, problems = parse_all(
+        given.to_numpy(object), (), predictor.salts, settings, progress=stage(progress, 0, 0.2)
+    )
+    keys, measured = molecules.experiments(), model.known.experiments()
+    is_measured, is_repeat = np.isin(keys, measured), pd.Series(keys).duplicated().to_numpy()
+    if not len(new := np.flatnonzero(~is_measured & ~is_repeat)):
+        raise InputError("No candidate is both readable and new to the model. Give others.")
+    pool = molecules.take(new).with_features(predictor.features, stage(progress, 0.2, 0.5))
+    found = predictor.in_blocks(pool, stage(progress, 0.5, 0.7))
+    chosen = _choose(model, pool, found, n, goal, stage(progress, 0.7, 1))
+
+    rows = np.flatnonzero(problems == "")[new[chosen]]
+    ours = predictor(pool.smiles[chosen], pool.conditions.take(chosen)).drop(columns="problem")
+    ours = ours if (ours[STRIPPED] != "").any() else ours.drop(columns=STRIPPED)
+    own = (given.to_frame("smiles") if table is None else table).iloc[rows]
+    batch = annotate(beside(own, ours), units=dict.fromkeys(NUMBERS, model.unit) if model.unit else {})
+    passed_over = {
+        ("has been measured", "have been measured"): is_measured.sum(),
+        ("repeats another", "repeat others"): (is_repeat & ~is_measured).sum(),
+        ("cannot be read", "cannot be read"): (problems != "").sum(),
+    }
+    result = Suggestions(batch)
+    result.attrs, result.structures = batch.attrs, pool.smiles[chosen].tolist()
+    result.caption, result.response = model.caption.adding(f"Sought: {_sought(model, goal)}"), model.response
+    result.verdict = _verdict(model, ours, len(pool), goal)
+    result.notes = [f"Passed over: {counted(int(count), *words)}." for words, count in passed_over.items() if count]
+    return result
+
+
+def _checked(goal: Any) -> Aim:
+    if isinstance(goal, Real) and not isinstance(goal, bool) and np.isfinite(float(goal)):
+        return float(goal)
+    require_choice(goal, AIMS, "goal")
+    return str(goal)
+
+
+def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Aim, progress: Progress) -> Integers:
+    mean = found["prediction"].to_numpy()
+    spread = np.sqrt(mean * (1 - mean)) if model.classes else (found["high"] - found["low"]) / _WIDTH_OF_INTERVAL
+    merits = np.sort(merit(model.values, goal))
+    best = float(merits[-min(n, len(merits) // 2)])
+    rough = log_acquisition(mean, np.asarray(spread), goal, best)
+    short = np.argsort(-rough, kind="stable")[:_SHORTLIST]
+    covariance, noise = _covariance(model, pool.take(short), np.asarray(spread)[short], progress)
+    belief = Belief(mean[short], covariance.diagonal(), covariance.__getitem__, noise)
+    return short[greedy_batch(belief, n, goal, best)]
+
+
+def _covariance(model: Model, molecules: Molecules, spread: Floats, progress: Progress) -> tuple[Floats, float]:
+    """Of the candidates' true values, and the noise. Any model but a process has only its intervals to go by."""
+    learner, scale = model.predictor.learner, model.predictor.scale
+    if isinstance(learner, GaussianProcess) and len(learner.noise) and not model.classes:
+        return scale**2 * learner.covariance(molecules, progress), scale**2 * float(learner.noise.min())
+    bits = fingerprints(molecules.graphs)
+    return np.outer(spread, spread) * Similarity(bits)(bits), float(np.median(spread)) ** 2 / 4
+
+
+def _sought(model: Model, goal: Aim) -> str:
+    if goal == "informative":
+        return "what the model knows least of"
+    if not isinstance(goal, str):
+        return f"{model.response if model.classes else bare(model.target, model.unit)} near {amount(goal, model.unit)}"
+    if model.classes:
+        return f"{model.target} {model.classes[goal == 'max']!r}"
+    return f"the {'highest' if goal == 'max' else 'lowest'} {bare(model.target, model.unit)}"
+
+
+def _verdict(model: Model, batch: pd.DataFrame, n_new: int, goal: Aim) -> str:
+    low, high = (amount(value, model.unit) for value in batch["prediction"].agg(["min", "max"]))
+    strangers = counted(int(batch["unfamiliar"].sum()), "is", "are")
+    return (
+        f"Measure {'this one' if len(batch) == 1 else f'these {len(batch):,}'} of {n_new:,} new candidates next, to "
+        f"find {_sought(model, goal)}. The predictions run from {low} to {high}."
+    ) + f" {strangers} unlike the training set." * bool(batch["unfamiliar"].any())
