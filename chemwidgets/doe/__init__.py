@@ -44,7 +44,7 @@ from chemwidgets.doe.regression.split_plots import SplitPlotModel
 from chemwidgets.doe.regression.transforms import POWER_LIMIT
 from chemwidgets.doe.regression.verdicts import alias_notes, prediction_finding, residual_finding
 from chemwidgets.doe.reporting import exhibits
-from chemwidgets.doe.reporting.code import fit_code, opening_code
+from chemwidgets.doe.reporting.code import fit_code, opening_code, screening_code
 from chemwidgets.doe.selection.averaged import AveragedModel, Replicates, averaged_model
 from chemwidgets.doe.selection.lenth import lenth
 from chemwidgets.doe.selection.screening import Screening, needs_screening, screen
@@ -52,12 +52,13 @@ from chemwidgets.doe.selection.sklearn_models import EstimatorModel, fit_estimat
 from chemwidgets.doe.selection.tuning import Tuning, autotune
 from chemwidgets.doe.sequential.examples import REAL_SCREENS, example_screen
 from chemwidgets.doe.sequential.plots import map_axes
-from chemwidgets.doe.sequential.problem.columns import candidate_reading
+from chemwidgets.doe.sequential.problem.columns import candidate_reading, find_column
 from chemwidgets.doe.sequential.problem.responses import Meaning
+from chemwidgets.doe.sequential.problem.search import Search
 from chemwidgets.doe.sequential.problem.sheets import merge_results
 from chemwidgets.doe.sequential.replays import Race, replay
 from chemwidgets.doe.sequential.report import suggestion_code
-from chemwidgets.doe.sequential.suggesting import suggest
+from chemwidgets.doe.sequential.suggesting import MAX_BATCH, suggest
 from chemwidgets.doe.sequential.suggestions import Suggestion
 from chemwidgets.doe.space.factors import Factor
 from chemwidgets.doe.space.levels import read_levels
@@ -70,6 +71,7 @@ __all__ = [
     "EXAMPLE_FACTORS",
     "FACTOR_ROLES",
     "KINDS",
+    "MAX_BATCH",
     "POWER_LIMIT",
     "PRESETS",
     "REAL_DATA",
@@ -96,6 +98,7 @@ __all__ = [
     "Role",
     "Roles",
     "Screening",
+    "Search",
     "SplitPlotModel",
     "Study",
     "Suggestion",
@@ -120,6 +123,7 @@ __all__ = [
     "example",
     "example_screen",
     "exhibits",
+    "find_column",
     "fit",
     "fit_code",
     "fit_each",
@@ -150,6 +154,7 @@ __all__ = [
     "replicate_finding",
     "residual_finding",
     "screen",
+    "screening_code",
     "settle",
     "sheet_plan",
     "stationary_point",

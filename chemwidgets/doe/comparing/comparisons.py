@@ -195,7 +195,7 @@ def _with_levels(model: Model, index: int) -> Model:
         if term not in fixed and not isinstance(term, Curvature)
     }
     fit = decompose(Basis(runs.space, (*fixed, *in_order(terms))), points)
-    return replace(model, study=runs, decomposition=fit, asked=(), nested=None)
+    return replace(model, study=runs, decomposition=fit, asked=(), chosen_by=None)
 
 
 def _letters(alike: Mask, order: np.ndarray) -> list[str]:

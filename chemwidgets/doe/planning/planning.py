@@ -125,7 +125,10 @@ def design(
     responses = (responses,) if isinstance(responses, str) else tuple(responses)
     choices = {"kind": kind, "n_runs": n_runs, "aim": aim, "centre_points": centre_points, "seed": checked_seed(seed)}
     choices |= {"replicates": replicates, "blocks": blocks, "whole_plots": whole_plots, "generators": generators}
-    choices |= {"hard_to_change": tuple(space.names[index] for index in hard)}
+    choices |= {
+        "terms": terms if isinstance(terms, str) else None,
+        "hard_to_change": tuple(space.names[index] for index in hard),
+    }
     choices = {name: _plain(value) for name, value in choices.items() if value or value == 0}
     block, plots = "block" if blocks > 1 else None, "whole plot" if hard else None
     plan = Plan(space.factors, responses, constraints, total, block=block, whole_plots=plots, choices=choices)

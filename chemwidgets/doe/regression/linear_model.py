@@ -1,10 +1,10 @@
 """The estimates, scores and predictions of a fit. Each is worked out when first asked for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,13 @@ _COEFFICIENT_COLUMNS = pd.Index(["estimate", "std_error", "p_value", "low", "hig
 Interval = Literal["run", "mean"]
 
 
+class TermSearch(Protocol):
+    """Whatever chose a model's terms from its own runs."""
+
+    @property
+    def nested_q2(self) -> float: ...
+
+
 def f_tail(df: float, df_error: float, statistic: float) -> float:
     """The p-value of F. With a known variance, and so infinite `df_error`, it is that of chi-square."""
     return float(chdtrc(df, df * statistic) if np.isinf(df_error) else fdtrc(df, df_error, statistic))
@@ -50,7 +57,7 @@ class LinearModel:
     transform: Transform
     hierarchy: bool = True
     asked: tuple[Term, ...] = ()  # the terms that this model, or the one that it was pruned from, had to leave out
-    nested: Callable[[], float] | None = None  # the Q² of the search that chose the terms, if one did
+    chosen_by: TermSearch | None = None
 
     @property
     def response(self) -> str:
@@ -225,7 +232,7 @@ class LinearModel:
     @cached_property
     def nested_q2(self) -> float | None:
         """If a search chose the terms: Q² with that search repeated without each run."""
-        return self.nested() if self.nested else None
+        return self.chosen_by.nested_q2 if self.chosen_by else None
 
     @property
     def expected_q2(self) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import pandas as pd
 
@@ -18,6 +18,11 @@ from chemwidgets.doe.regression.linear_model import Interval, LinearModel
 from chemwidgets.doe.regression.settings import predictions_for, settings_table
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.terms import Basis, Term, TermSpec, resolve_terms
+
+
+@dataclass(frozen=True)
+class _EarlierSearch:
+    nested_q2: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,18 +62,18 @@ class Model(LinearModel, Result):
         >>> doe.fit(doe.example(), "yield", terms="saturated").searched(-0.4).usable
         False
         """
-        return replace(self, nested=partial(float, nested_q2))
+        return replace(self, chosen_by=_EarlierSearch(float(nested_q2)))
 
     def refit(self, terms: Iterable[Term]) -> "Model":
         basis = Basis(self.space, tuple(terms))
         fit = decompose(basis, self.study.points)
         asked = (*self.asked, *(term for term in basis.terms if term not in fit.basis.spans))
-        return replace(self, decomposition=fit, asked=asked, nested=None)
+        return replace(self, decomposition=fit, asked=asked, chosen_by=None)
 
     def on_runs(self, kept: Mask) -> "Model":
         """The same terms, fitted to some of the runs."""
         runs = self.study.subset(kept)
-        return replace(self, study=runs, decomposition=decompose(self.basis, runs.points), nested=None)
+        return replace(self, study=runs, decomposition=decompose(self.basis, runs.points), chosen_by=None)
 
     @cached_property
     def anova(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from chemwidgets.common.tables import split_unit, table_code, units_of
 from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.transforms import Transform
+from chemwidgets.doe.selection.screening import Screening
 
 
 def opening_code(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
@@ -29,6 +30,31 @@ def fit_code(source: Model | Study, name: str = "model") -> str:
     if isinstance(source, Model) and source.nested_q2 is not None:
         made += f".searched(nested_q2={literal(source.nested_q2)})"
     return f"{variable(name, source)} = {made}"
+
+
+def screening_code(screening: Screening, model: Model) -> str:
+    """The statement that screens the runs of a model again.
+
+    Parameters
+    ----------
+    screening : Screening
+    model : Model
+        Of the same runs, and already named by `fit_code` in the script that is being written.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> found = doe.screen(doe.example(), "yield")
+    >>> doe.screening_code(found, found.best)
+    'screening = doe.screen(model.study)'
+    """
+    scale = {name: value for name, value in _model_keywords(model).items() if name in ("transform", "bounds")}
+    keywords = "".join(f", {name}={literal(value)}" for name, value in scale.items() if value is not None)
+    return f"{variable('screening', screening)} = doe.screen(model.study{keywords})"
 
 
 def _study_keywords(runs: Study) -> dict[str, Any]:

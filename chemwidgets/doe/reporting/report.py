@@ -18,7 +18,8 @@ from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.split_plots import SplitPlotModel
 from chemwidgets.doe.reporting import exhibits
-from chemwidgets.doe.reporting.code import fit_code, opening_code
+from chemwidgets.doe.reporting.code import fit_code, opening_code, screening_code
+from chemwidgets.doe.selection.screening import Screening
 from chemwidgets.doe.space.factors import Factor
 
 _MOST_NAMED = 30
@@ -37,6 +38,8 @@ def describe(model: Model) -> Document:
         with suppress(InputError):  # no error to judge by
             comparisons.append(compare(model, name))
     shown += map(plots.level_means, comparisons)
+    screenings = [model.chosen_by] if isinstance(model.chosen_by, Screening) else []
+    shown += map(plots.active_terms, screenings)
     scores = f"R² is {figures(model.r2)} and adjusted R² {figures(model.r2_adjusted)}."
     with writing_script():
         lines = [
@@ -47,6 +50,7 @@ def describe(model: Model) -> Document:
                 f"{variable(f'comparison_{number}', each)} = {call('doe.compare', model, each.factor)}"
                 for number, each in enumerate(comparisons, start=1)
             ),
+            *(screening_code(each, model) for each in screenings),
             *(figure_code(each, each.file_name("png")) for each in shown),
         ]
     return Document(
@@ -60,8 +64,14 @@ def describe(model: Model) -> Document:
             make(model)
             for make in (exhibits.coefficients, exhibits.anova, exhibits.natural_coefficients, exhibits.residuals)
         ]
-        + [make(each) for each in comparisons for make in (exhibits.level_means, exhibits.level_differences)],
-        notes=[*notes_of(runs.table), *model.notes, *filter(None, [drift_finding(model)])],
+        + [make(each) for each in comparisons for make in (exhibits.level_means, exhibits.level_differences)]
+        + [exhibits.screened_models(each) for each in screenings],
+        notes=[
+            *(each.summary for each in screenings),
+            *notes_of(runs.table),
+            *model.notes,
+            *filter(None, [drift_finding(model)]),
+        ],
         python="\n".join(lines) + "\n",
     )
 

@@ -53,7 +53,7 @@ class Screening(Printable):
     def model(self, rank: int) -> Model:
         """The model at one row of `models`."""
         require_choice(rank, range(len(self._ranked)), "model of rank")
-        return replace(self.start.refit(self._ranked[rank][0]), nested=self._nested)
+        return replace(self.start.refit(self._ranked[rank][0]), chosen_by=self)
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -76,9 +76,6 @@ class Screening(Printable):
     def nested_q2(self) -> float:
         """Q² with the whole search repeated without each run."""
         return self.cross_validate()
-
-    def _nested(self) -> float:
-        return self.nested_q2
 
     def cross_validate(self, *, progress: Progress = silent) -> float:
         """Work out `nested_q2`."""

@@ -32,10 +32,7 @@ class Tuning(Printable):
         return self._found(self.search.best)
 
     def _found(self, terms: tuple[Term, ...]) -> Model:
-        return replace(self.start.refit(terms), nested=self._nested)
-
-    def _nested(self) -> float:
-        return self.nested_q2
+        return replace(self.start.refit(terms), chosen_by=self)
 
     @cached_property
     def path(self) -> pd.DataFrame:

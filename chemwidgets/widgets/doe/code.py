@@ -6,15 +6,25 @@ from contextlib import suppress
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.scripts import call, literal, variable, writing_script
-from chemwidgets.widgets.doe.confirm_panel import confirmations, run_settings
 from chemwidgets.widgets.doe.maps import chosen_axes
+from chemwidgets.widgets.doe.panels.confirm_panel import confirmations, run_settings
+from chemwidgets.widgets.doe.search.stage import search_code
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Pending
 
 
 def workbench_code(state: DoEState) -> str:
     """Each part goes as far as the work allows: a plan needs no runs, and a map needs two numeric factors."""
-    parts: list[Callable[[DoEState], Iterator[str]]] = [_model, _averaged, _optimum, _plan, _lab]
+    parts: list[Callable[[DoEState], Iterator[str]]] = [
+        _model,
+        _screening,
+        _comparison,
+        _averaged,
+        _optimum,
+        _plan,
+        _lab,
+        search_code,
+    ]
     lines = [doe.opening_code(state.table, state.text_columns)]
     with writing_script():
         for part in parts:
@@ -44,6 +54,18 @@ def _model(state: DoEState) -> Iterator[str]:
     variable("tuning", state.tuning)
 
 
+def _screening(state: DoEState) -> Iterator[str]:
+    if state.needs_screening or (state.plan.augmenting and state.plan.how == "tell apart"):
+        yield f"\n{doe.screening_code(state.screening, state.model)}"
+        yield "print(screening)"
+
+
+def _comparison(state: DoEState) -> Iterator[str]:
+    found = state.comparison
+    yield f"\n{variable('comparison', found)} = {call('doe.compare', state.model, found.factor, control=found.control)}"
+    yield "print(comparison)"
+
+
 def _averaged(state: DoEState) -> Iterator[str]:
     doe.averaged_model(state.model, replicates=state.replicates)  # raises where there is none
     yield f"averaged = {call('doe.averaged_model', state.model, replicates=state.replicates)}"
@@ -69,7 +91,12 @@ def _optimum(state: DoEState) -> Iterator[str]:
 
 def _plan(state: DoEState) -> Iterator[str]:
     design, options = state.design, state.design_options
-    made = call("doe.augment", state.model, **options) if state.plan.augmenting else call("doe.design", **options)
+    if not state.plan.augmenting:
+        made = call("doe.design", **options)
+    elif state.plan.how == "tell apart":
+        made = call("screening.next_runs", **options)
+    else:
+        made = call("doe.settle" if state.plan.how == "settle" else "doe.augment", state.model, **options)
     yield f"\n# {design.summary}\n{variable('design', design)} = {made}"
     yield f"power = design.power({state.effect_size!r})"
 

@@ -1,6 +1,7 @@
 """Controls, clicks and tables that several panels use."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,33 @@ import numpy as np
 from chemwidgets import doe
 from chemwidgets.common.reports import Exhibit
 from chemwidgets.widgets.doe.state import DoEState
-from chemwidgets.widgets.kit import Field, Plot, Select, Slider, Table
+from chemwidgets.widgets.kit import Button, Field, Note, Plot, Select, Slider, Table
 
 
 def response_fields(state: DoEState) -> list[Field]:
     return [Select("Response", state.shown_response, state.setter("response"), state.columns_with("response"))]
+
+
+def plan_more(state: DoEState, how: Any) -> None:
+    state.plan = replace(state.plan, augmenting=True, how=how)
+
+
+def settling_fields(state: DoEState, models: Iterable[doe.Model]) -> list[Field] | None:
+    """The offer of more runs, where a model has confounded terms that matter."""
+
+    def plan(response: str) -> None:
+        state.response = response
+        plan_more(state, "settle")
+
+    if (model := next((model for model in models if model.unsettled), None)) is None:
+        return None
+    planned = state.plan.augmenting and state.plan.how == "settle" and state.shown_response == model.response
+    button = Button("Plan the runs that would settle it", partial(plan, model.response), disabled=planned)
+    return [button, *[Note("They are under Plan.")] * planned]
+
+
+def has_two_axes(state: DoEState) -> bool:
+    return len(state.study.axis_factors) > 1
 
 
 def setting_fields(state: DoEState, without: Collection[str] = ()) -> list[Field]:

@@ -1,6 +1,7 @@
 """The workbench's inputs, and the models that follow from them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -11,19 +12,38 @@ import pandas as pd
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress
-from chemwidgets.common.reading import Reading
+from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
-from chemwidgets.widgets.kit import VIEW, State, background, derived
+from chemwidgets.widgets.doe.search.state import SearchState
+from chemwidgets.widgets.kit import VIEW, background, derived
+
+_MOSTLY_FILLED = 0.9
 
 
 def settings_for(table: pd.DataFrame) -> dict[str, Any]:
-    """The settings that start work on a table."""
-    return {"table": table.reset_index(drop=True)}
+    """The settings that start work on a table. A run sheet brings its plan."""
+    doe.check_size(table)
+    settings: dict[str, Any] = {"table": table.reset_index(drop=True)}
+    if plan := doe.sheet_plan(table):
+        settings |= {"plan": PlanForm.of_sheet(plan, table), "plan_factors": factor_table(plan.factors)}
+    return settings
 
 
-class DoEState(State):
+def _nested_q2(runs: doe.Study, recipe: Recipe, hierarchy: bool, progress: Progress) -> float:
+    scale: dict[str, Any] = {"transform": recipe.transform, "bounds": recipe.bounds}
+    try:
+        if recipe.search == "screen":
+            return doe.screen(runs, **scale, progress=progress).cross_validate(progress=progress)
+        start = doe.fullest_model(runs, runs.readable_terms(recipe.pinned), hierarchy=hierarchy, **scale)
+    except InputError:  # the search cannot be repeated on the runs as they are now
+        return np.nan
+    pinned = [term for term in recipe.pinned if term in start.terms]
+    return doe.autotune(start, pinned=pinned, progress=progress).cross_validate(progress=progress)
+
+
+class DoEState(SearchState):
     table: SavedTable
     roles: Mapping[str, doe.Role] = {}  # as the user stated them
     guesses: Mapping[str, tuple[doe.Role, str]] = {}  # each role with its reason, kept from before the table changed
@@ -50,6 +70,9 @@ class DoEState(State):
     replicates: Annotated[doe.Replicates, VIEW] = "drop"
     map_kind: Annotated[Literal["Desirability", "Sweet spot", "Design space"], VIEW] = "Desirability"
     next_lab: Annotated[LabForm, VIEW] = LabForm()
+    compared: Annotated[str | None, VIEW] = None  # the factor whose levels are
+    control: Annotated[str | None, VIEW] = None
+    rows_to_delete: Annotated[str, VIEW] = ""
     effect_size: Annotated[float, VIEW] = 2.0  # for the power, in standard deviations of the noise
 
     @derived
@@ -76,7 +99,7 @@ class DoEState(State):
     @property
     def text_columns(self) -> list[str]:
         """Those that hold names, to be shown as they were typed."""
-        return self.columns_with("label", "block", "qualitative factor")
+        return self.columns_with("label", "block", "whole plot", "qualitative factor")
 
     @derived
     def shown_response(self) -> str:
@@ -88,10 +111,16 @@ class DoEState(State):
             raise InputError("No column is a response. In Data, give one that role, or add a file of results.")
         return chosen
 
+    @derived
+    def sheet_plan(self) -> doe.Plan | None:
+        return doe.sheet_plan(self.table)
+
     def recipe_for(self, response: str) -> Recipe:
-        return self.recipes.get(response) or Recipe(
-            bounds=doe.guess_bounds(self.table, response, self.columns_with("response"))
-        )
+        """As chosen. Until then, a filled run sheet has the model that it was planned for."""
+        if recipe := self.recipes.get(response):
+            return recipe
+        planned = self.sheet_plan and self.table[response].notna().mean() >= _MOSTLY_FILLED and self.sheet_plan.terms
+        return Recipe(planned or "linear", bounds=doe.guess_bounds(self.table, response, self.columns_with("response")))
 
     @derived
     def recipe(self) -> Recipe:
@@ -110,12 +139,39 @@ class DoEState(State):
 
     @derived
     def study(self) -> doe.Study:
-        return doe.study(self.table, self.shown_response, **self.study_options)
+        return self.study_of(self.shown_response)
+
+    @derived
+    def _outcomes(self) -> dict[str, dict[str, Any]]:
+        """Kept apart from the terms, so that a change of those does not code the runs again."""
+        usual = Recipe().outcome_options()
+        return {name: own for name, recipe in self.recipes.items() if (own := recipe.outcome_options()) != usual}
+
+    def study_of(self, response: str) -> doe.Study:
+        return doe.study(self.table, response, **self.study_options, **self._outcomes.get(response, {}))
 
     def fit(self, runs: doe.Study) -> doe.Model:
         recipe = self.recipe_for(runs.response)
         terms = runs.readable_terms(recipe.terms)
-        return doe.fit_study(runs, terms, hierarchy=self.hierarchy, transform=recipe.transform, bounds=recipe.bounds)
+        model = doe.fit_study(runs, terms, hierarchy=self.hierarchy, transform=recipe.transform, bounds=recipe.bounds)
+        return model.searched(self.nested_scores[runs.response]) if recipe.search else model
+
+    @derived
+    def _searched(self) -> dict[str, Recipe]:
+        """The responses whose terms a search chose, each with all that the search depends on."""
+        responses = self.columns_with("response")
+        return {
+            name: replace(each, terms=()) for name, each in self.recipes.items() if each.search and name in responses
+        }
+
+    @background
+    def nested_scores(self) -> Callable[[Progress], dict[str, float]]:
+        """The nested Q² of each of those searches, on the runs as they are now."""
+        searches = {}
+        for name, recipe in self._searched.items():
+            with suppress(InputError):  # it is reported once that response is looked at
+                searches[name] = partial(_nested_q2, self.study_of(name), recipe, self.hierarchy)
+        return lambda progress: {name: search(progress) for name, search in searches.items()}
 
     @derived
     def model(self) -> doe.Model:
@@ -162,9 +218,35 @@ class DoEState(State):
         return lambda progress: tuning.cross_validate(progress=progress)
 
     @derived
+    def needs_screening(self) -> bool:
+        return doe.needs_screening(self.study)
+
+    @background
+    def screening(self) -> Callable[[Progress], doe.Screening]:
+        runs, (_, transform, bounds) = self.study, self._tuning_options
+        return lambda progress: doe.screen(runs, transform=transform, bounds=bounds, progress=progress)
+
+    @derived
+    def comparison_options(self) -> dict[str, Any]:
+        """The keywords of `doe.compare`: as chosen, where that still applies."""
+        if not (factors := doe.comparable(self.model)):
+            raise InputError("The model has no qualitative factor, or no error to judge one by. See Model.")
+        return {"factor": self.compared if self.compared in factors else factors[0]}
+
+    @derived
+    def all_pairs(self) -> doe.Comparison:
+        return doe.compare(self.model, **self.comparison_options)
+
+    @derived
+    def comparison(self) -> doe.Comparison:
+        if self.control not in self.all_pairs.means.index:
+            return self.all_pairs
+        return doe.compare(self.model, **self.comparison_options, control=self.control)
+
+    @derived
     def studies(self) -> dict[str, doe.Study]:
         """The runs of each response that has a goal."""
-        return {name: doe.study(self.table, name, **self.study_options) for name in self._aimed_at}
+        return {name: self.study_of(name) for name in self._aimed_at}
 
     @derived
     def models(self) -> dict[str, doe.Model]:
@@ -187,19 +269,19 @@ class DoEState(State):
 
     @derived
     def optimum_options(self) -> dict[str, Any]:
-        """The keywords of `doe.optimize`. One response alone is simply maximised, minimised or put on target."""
+        """The keywords of `doe.optimize`. A lone goal with no limits is simply pursued as far as it goes."""
         goals = self.active_goals
-        lone = next(iter(goals.values())) if len(goals) == 1 else None
+        lone = next((goal for goal in goals.values() if len(goals) == 1 and goal.low is goal.high is None), None)
         return {
             "goal": goals if lone is None else lone.target if lone.goal == "target" else lone.goal,
             "fixed": {name: value for name, value in self.fixed.items() if name in self.study_options["factors"]},
             "constraints": lines_of(self.constraints),
         }
 
-    @derived
-    def optimum(self) -> doe.Optimum:
-        models = list(self.models.values())
-        return doe.optimize(models[0] if len(models) == 1 else models, **self.optimum_options)
+    @background
+    def optimum(self) -> Callable[[Progress], doe.Optimum]:
+        models, options = list(self.models.values()), self.optimum_options
+        return lambda progress: doe.optimize(models[0] if len(models) == 1 else models, **options, progress=progress)
 
     @derived
     def design_options(self) -> dict[str, Any]:
@@ -208,7 +290,11 @@ class DoEState(State):
 
     @background
     def design(self) -> Callable[[Progress], doe.Design]:
-        make = partial(doe.augment, self.model) if self.plan.augmenting else doe.design
+        make: Callable[..., doe.Design] = doe.design
+        if self.plan.augmenting and self.plan.how == "tell apart":
+            make = self.screening.next_runs
+        elif self.plan.augmenting:
+            make = partial(doe.settle if self.plan.how == "settle" else doe.augment, self.model)
         options = self.design_options
         return lambda progress: make(**options, progress=progress)
 
@@ -216,6 +302,22 @@ class DoEState(State):
     def open_lab(self) -> doe.VirtualLab:
         """The lab to look at. Runs are made on one of their own, since they spend its budget."""
         return (self.lab or self.next_lab).open()
+
+    def settle(self, option: str, value: Any) -> None:
+        if option == "renamed":
+            self.table = doe.match_plan(self.table, value)
+        elif option == "success":  # it is asked of whichever response has that value
+            name = next(name for name in self.columns_with("response") if value in Levels.of(self.table, name).names)
+            self.recipes = {**self.recipes, name: replace(self.recipe_for(name), success=value)}
+        else:
+            super().settle(option, value)
+
+    def undoing(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """A run that the lab has made stays made."""
+        then, now = settings.get("lab"), self.lab
+        if then and now and then.used < now.used and (then.seed, then.budget) == (now.seed, now.budget):
+            return settings | {"lab": replace(then, used=now.used, verified=now.verified)}
+        return settings
 
     def revise(self, **changes: Any) -> None:
         """Change the shown response's recipe, such as `revise(terms="saturated", transform="log")`."""
@@ -253,7 +355,15 @@ class DoEState(State):
 
     def set_table(self, table: pd.DataFrame) -> None:
         """Take the same table, edited or extended."""
+        doe.check_size(table)
         self.set(table=table, guesses=self._guesses_to_keep())
+
+    def delete_rows(self, positions: Collection[int]) -> None:
+        """Remove some runs for good, by their positions in the table."""
+        kept = [row for row in range(len(self.table)) if row not in positions]
+        with self.batch():
+            self.excluded = tuple(at for at, row in enumerate(kept) if row in self.excluded)
+            self.set_table(self.table.iloc[kept].reset_index(drop=True))
 
     def set_role(self, column: str, role: doe.Role) -> None:
         rivals: dict[str, doe.Role] = dict.fromkeys(
@@ -276,7 +386,7 @@ class DoEState(State):
 
     def append(self, second: pd.DataFrame, match: Mapping[str, str | None] | None = None) -> None:
         """Add a table's runs. A factor that either table lacks is set aside, so that it costs no run."""
-        table = append_rows(self.table, second, match)
+        doe.check_size(table := append_rows(self.table, second, match))
         roles = doe.guess_roles(second) | self.column_roles
         aside = [name for name in table.attrs["partial_columns"] if roles.get(name) in doe.DESIGN_ROLES]
         notes = [

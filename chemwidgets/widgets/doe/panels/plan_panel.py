@@ -41,6 +41,7 @@ from chemwidgets.widgets.kit import (
 )
 
 _AIMS = {None: "As the budget allows", "screen": "Screen the factors", "optimise": "Optimise"}
+_DOUBTS = {"settle": "runs that settle confounding", "tell apart": "runs that tell screened models apart"}
 
 
 def build(state: DoEState) -> Widget:
@@ -73,14 +74,20 @@ def _setter(state: DoEState, name: str) -> Callable[[Any], None]:
     return lambda value: state.set(plan=replace(state.plan, **{name: value}))
 
 
+def _toggle(state: DoEState, part: str, name: str) -> None:
+    _setter(state, part)(tuple(sorted(set(getattr(state.plan, part)) ^ {name})))
+
+
 def _fields(state: DoEState) -> list[Field]:
     plan, sets = state.plan, partial(_setter, state)
     modes = {False: "A new design", True: "More runs"}
-    models = {None: "What the design suits"} | {name: name for name in doe.PRESETS}
+    presets = [name for name in doe.PRESETS if name != "crossed" or plan.mixture or plan.augmenting]
+    models = {None: "What the design suits"} | {name: name for name in presets}
+    chooses_terms = not plan.augmenting or plan.how not in _DOUBTS
     return [
         Select("What to plan", plan.augmenting, sets("augmenting"), modes, buttons=True),
         *(_augment_fields if plan.augmenting else _design_fields)(state),
-        Select("Model to plan for", plan.terms, sets("terms"), models),
+        *[Select("Model to plan for", plan.terms, sets("terms"), models)] * chooses_terms,
         Number("Seed of the run order", plan.seed, sets("seed"), low=0, whole=True),
     ]
 
@@ -94,6 +101,11 @@ def _design_fields(state: DoEState) -> list[Field]:
     ]
     if plan.kind is None:
         fields.append(Select("Aim", plan.aim, sets("aim"), _AIMS))
+    if plan.kind == "fractional factorial":
+        words = "Empty: the least aberration. Letters go by the order of the factors."
+        fields.append(
+            TextBox("Generators, one a line", plan.generators, sets("generators"), "D=ABC", lines=2, help=words)
+        )
     fields += [
         Number(
             "Centre points",
@@ -105,14 +117,16 @@ def _design_fields(state: DoEState) -> list[Field]:
         ),
         Number("Replicates", plan.replicates, sets("replicates"), whole=True),
         Number("Blocks", plan.blocks, sets("blocks"), whole=True),
+        Chips("Hard to change", plan.hard_to_change, partial(_toggle, state, "hard_to_change"), names),
+        *[
+            Number(
+                "Whole plots", plan.whole_plots, sets("whole_plots"), whole=True, optional=True, help="Empty: automatic"
+            )
+        ]
+        * bool(plan.hard_to_change),
         TextBox("Responses, one a line", plan.responses, sets("responses"), lines=2),
         TextBox("Constraints, one a line", plan.constraints, sets("constraints"), "time + temp <= 120", lines=2),
-        Chips(
-            "Components of a mixture",
-            plan.mixture,
-            lambda name: sets("mixture")(tuple(sorted(set(state.plan.mixture) ^ {name}))),
-            names,
-        ),
+        Chips("Components of a mixture", plan.mixture, partial(_toggle, state, "mixture"), names),
     ]
     if plan.mixture:
         fields.append(Number("They add up to", plan.total, sets("total")))
@@ -121,7 +135,9 @@ def _design_fields(state: DoEState) -> list[Field]:
 
 def _augment_fields(state: DoEState) -> list[Field]:
     plan, sets = state.plan, partial(_setter, state)
-    fields: list[Field] = [Select("Add", plan.how, sets("how"), get_args(doe.Augmentation), buttons=True)]
+    fields: list[Field] = [
+        Select("Add", plan.how, sets("how"), {how: how for how in get_args(doe.Augmentation)} | _DOUBTS)
+    ]
     if plan.how == "best next":
         fields.append(Number("Number of runs", plan.n_more, sets("n_more"), whole=True))
     if plan.how == "axial":
@@ -135,10 +151,11 @@ def _check_fields(state: DoEState) -> list[Field]:
 
 
 def _sheet_fields(state: DoEState) -> list[Field]:
+    design = state.design
     return [
         Download("Run sheet (xlsx)", lambda: _sheet(state.design, "xlsx"), primary=True),
         Download("Run sheet (CSV)", lambda: _sheet(state.design, "csv")),
-        Button("Type the results under Data", lambda: _adopt(state)),
+        Button("Type the results under Data", lambda: _adopt(state, design)),
     ]
 
 
@@ -147,12 +164,19 @@ def _sheet(design: doe.Design, kind: str) -> Callable[[Progress], File]:
     return table_file(design.caption.file_name("run sheet", kind), design.run_sheet(), "Run sheet")
 
 
-def _adopt(state: DoEState) -> None:
-    sheet = state.design.run_sheet()
-    if state.plan.augmenting:
-        planned = state.design.plan.roles(sheet)
+def _adopt(state: DoEState, design: doe.Design) -> None:
+    def add() -> None:
         state.set_table(sheet)
-        state.roles = {**state.roles, **planned}
+        state.roles = {**state.roles, **design.plan.roles(sheet)}
+
+    sheet = design.run_sheet()
+    if design.earlier is not None:
+        unmeasured = state.table[state.columns_with("response")].isna().all(axis=1).to_numpy()
+        if state.sheet_plan and (waiting := int(unmeasured[::-1].cumprod().sum())):
+            question = f"The last {waiting} runs under Data are waiting for their results. Add {design.n_runs} more?"
+            state.activity.ask(question, {"Add more": add})
+        else:
+            add()
     else:
         fresh = partial(state.replace, settings_for(sheet) | {"plan": state.plan, "plan_factors": state.plan_factors})
         state.activity.ask("Replace the runs under Data with this empty run sheet?", {"Replace": fresh})

@@ -20,7 +20,5 @@ def build(state: DoEState) -> Widget:
 
 
 def _finding(model: doe.Model) -> list[str]:
-    reading = (
-        "Lines that are not parallel show an interaction." if model.interacting else "The model has no interaction."
-    )
+    reading = doe.interaction_finding(model)
     return [doe.effect_finding(model), f"Other factors are mid-range. Bands are 95% intervals of the mean. {reading}"]

@@ -1,16 +1,20 @@
 """The table, what was understood of it, and a second file."""
 
+import re
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
+import numpy as np
+import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.files import File
+from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import Levels
-from chemwidgets.common.tables import label, notes_of, units_of
+from chemwidgets.common.tables import label, notes_of, row_numbers, units_of
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Button,
@@ -24,6 +28,7 @@ from chemwidgets.widgets.kit import (
     Table,
     TableView,
     Text,
+    TextBox,
     Upload,
     read_upload,
     reading_card,
@@ -45,6 +50,7 @@ def build(state: DoEState) -> Widget:
         Controls(lambda: [more, *_case_fields(state)], inline=True),
         second,
         TableView(lambda: _runs(state)),
+        Controls(lambda: _deleting_fields(state), inline=True),
     )
 
 
@@ -53,6 +59,27 @@ def _runs(state: DoEState) -> Table:
     return Table(
         "Runs", state.table, caption=caption, on_edit=state.set_table, muted=state.excluded, labels=state.text_columns
     )
+
+
+def _deleting_fields(state: DoEState) -> list[Field]:
+    return [
+        TextBox("Rows to delete", state.rows_to_delete, state.setter("rows_to_delete"), "3, 7-9"),
+        Button("Delete these rows", lambda: _delete(state)),
+    ]
+
+
+def _delete(state: DoEState) -> None:
+    """Rows go by the numbers that the table shows."""
+    numbers, doomed = row_numbers(state.table), set()
+    for part in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", state.rows_to_delete.strip())):
+        if not re.fullmatch(r"\d{1,9}(?:-\d{1,9})?", part):
+            raise InputError("Rows to delete takes the numbers at the left of the table, such as 3, 7-9.")
+        ends = [int(end) for end in part.split("-")]
+        if absent := [end for end in ends if end not in numbers]:
+            raise InputError(f"The table has no row {absent[0]}. Use the numbers at its left.")
+        doomed |= set(np.flatnonzero((min(ends) <= numbers) & (numbers <= max(ends))).tolist())
+    state.delete_rows(doomed)
+    state.rows_to_delete = ""
 
 
 def _understood(state: DoEState) -> str:
@@ -82,7 +109,11 @@ def _case_fields(state: DoEState) -> list[Field]:
 
 
 def _read_second(state: DoEState, files: list[File]) -> None:
-    state.activity.run(lambda progress, **choices: read_upload(files[0], **choices), state.offer)
+    def read(progress: Progress, **choices: Any) -> pd.DataFrame:
+        doe.check_size(second := read_upload(files[0], **choices))
+        return second
+
+    state.activity.run(read, state.offer)
 
 
 def _second_file_fields(state: DoEState) -> list[Field] | None:

@@ -12,6 +12,7 @@ from chemwidgets.common.errors import InputError
 from chemwidgets.widgets.doe.maps import axis_fields, chosen_axes
 from chemwidgets.widgets.doe.parts import (
     setting_field,
+    settling_fields,
     shown_table,
 )
 from chemwidgets.widgets.doe.state import DoEState
@@ -22,6 +23,7 @@ from chemwidgets.widgets.kit import (
     Field,
     Finding,
     Heading,
+    Note,
     Plot,
     Select,
     Slider,
@@ -40,6 +42,7 @@ def build(state: DoEState) -> Widget:
     return sidebar(
         stack(Controls(lambda: _goal_fields(state)), Controls(lambda: _region_fields(state))),
         Finding(lambda: _finding(state)),
+        Controls(lambda: settling_fields(state, state.models.values()), inline=True),
         TableView(lambda: shown_table(doe.exhibits.optimum_predictions(state.optimum))),
         Controls(lambda: _map_fields(state), inline=True),
         Chart(lambda: _map(state)),
@@ -49,7 +52,7 @@ def build(state: DoEState) -> Widget:
 
 def _finding(state: DoEState) -> list[str]:
     best = state.optimum
-    overall = f" Desirability {best.desirability:.3f}." * (len(best.predictions) > 1)
+    overall = f" Desirability {best.desirability:.3f}." * isinstance(state.optimum_options["goal"], dict)
     return [best.summary + overall, *best.notes]
 
 
@@ -67,7 +70,7 @@ def _goal_fields(state: DoEState) -> list[Field]:
 
 
 def _choose(state: DoEState, name: str, kind: Any) -> None:
-    middle = float(f"{state.table[name].median():.3g}") if kind == "target" else None
+    middle = float(f"{np.median(state.study_of(name).observed):.3g}") if kind == "target" else None
     state.setter("goals", name)(kind and doe.Goal(kind, target=middle))
 
 
@@ -107,6 +110,10 @@ def _region_fields(state: DoEState) -> list[Field]:
         Chips("Hold fixed", fixed, hold, list(state.point)),
         *(setting_field(state.study, name, value, state.setter("fixed", name)) for name, value in fixed.items()),
         TextBox("Constraints, one a line", state.constraints, state.setter("constraints"), example, lines=2),
+        *(
+            Note(f"The run sheet also keeps to {text}")
+            for text in (state.sheet_plan.constraints if state.sheet_plan else ())
+        ),
     ]
 
 

@@ -8,11 +8,10 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import doe
-from chemwidgets.common.errors import InputError
-from chemwidgets.common.tables import append_rows
-from chemwidgets.widgets.doe.confirm_panel import run_settings
+from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.tables import annotate, append_rows
 from chemwidgets.widgets.doe.forms import LabForm, PlanForm, factor_table
-from chemwidgets.widgets.doe.state import DoEState, settings_for
+from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import (
     Button,
     Chart,
@@ -29,6 +28,7 @@ from chemwidgets.widgets.kit import (
     Table,
     TableView,
     sidebar,
+    stack,
 )
 
 _STEPS = (
@@ -42,9 +42,10 @@ _FIRST_BUDGET = 17
 
 def build(state: DoEState) -> Widget:
     return sidebar(
-        Controls(lambda: _fields(state)),
+        stack(*(Controls(partial(fields, state)) for fields in (_fields, _design_fields, _verifying_fields))),
         Finding(lambda: _finding(state)),
         TableView(lambda: _comparison(state)),
+        TableView(lambda: _verifying_runs(state)),
         ChartGrid(lambda: _true_surfaces(state)),
         Chart(lambda: _progress(state)),
     )
@@ -59,26 +60,55 @@ def _fields(state: DoEState) -> list[Field]:
         state.activity.ask(question, {"Start": partial(_start, state)})
 
     form, lab = state.next_lab, state.lab
-    fields: list[Field] = [
+    return [
         Number("Reaction number", form.seed, partial(choose, "seed"), low=0, whole=True),
         Number("Budget of runs", form.budget, partial(choose, "budget"), whole=True),
         Checkbox("The catalyst ages", form.drift, partial(choose, "drift")),
         Button("Start a new lab", start, primary=lab is None),
     ]
-    if lab is None or lab.final:
-        return fields
+
+
+def _design_fields(state: DoEState) -> list[Field] | None:
+    if (lab := state.lab) is None or lab.final:
+        return None
+    left = Heading(f"{lab.budget - lab.used} runs left")
+    if lab.used == lab.budget:
+        return [left, Note("The budget is spent.")]
+    try:
+        design = state.design
+    except InputError as error:
+        return [left, Note(f"Under Plan: {error.plain}")]
+    run = Button("Run the planned design", lambda: _run_design(state, design), primary=True)
+    return [left, Note(f"Under Plan: {design.summary}"), run]
+
+
+def _verifying_fields(state: DoEState) -> list[Field] | None:
+    if (lab := state.lab) is None or lab.final or not lab.used:
+        return None
+    try:
+        settings, source = _next_settings(state)
+    except InputError as error:
+        return [Heading("Verify"), Note(f"There is no optimum yet. {error.plain}")]
+    at = listing(factor.at(settings[factor.name]) for factor in doe.VirtualLab.factors if factor.name in settings)
     return [
-        *fields,
-        Heading(f"{lab.budget - lab.used} runs left"),
-        Note(f"Under Plan: {state.design.summary}" if lab.used < lab.budget else "The budget is spent."),
-        Button(
-            "Run the planned design", lambda: _run_design(state, lab), primary=True, disabled=lab.used == lab.budget
-        ),
-        Button("Make the verifying run", lambda: _verify(state, lab), disabled=not 0 < lab.used < lab.budget),
-        Button(
-            "Reveal the truth", lambda: state.set(lab=replace(lab, final=run_settings(state))), disabled=not lab.used
-        ),
+        Heading("Verify"),
+        Note(f"{source}: {at}."),
+        Button("Make the verifying run", lambda: _verify(state, settings), disabled=lab.used == lab.budget),
+        Button("Reveal the truth", lambda: state.set(lab=replace(_lab(state), final=settings))),
     ]
+
+
+def _next_settings(state: DoEState) -> tuple[dict[str, float | str], str]:
+    """The optimum of the models as they are now, unless other settings are typed under Confirm and not yet run."""
+    if set(state.confirmed_at) == set(state.point) and all(value is None for value in state.confirmation.values()):
+        return dict(state.confirmed_at), "As typed under Confirm"
+    return state.optimum.dialled, "The present optimum"
+
+
+def _lab(state: DoEState) -> LabForm:
+    if state.lab is None:
+        raise InputError("Start a lab first.")
+    return state.lab
 
 
 def _start(state: DoEState) -> None:
@@ -102,18 +132,21 @@ def _start(state: DoEState) -> None:
     )
 
 
-def _run_design(state: DoEState, form: LabForm) -> None:
-    lab, design = form.open(), state.design
-    if set(design.table.columns) - {design.plan.order, design.plan.block} != {factor.name for factor in lab.factors}:
+def _run_design(state: DoEState, design: doe.Design) -> None:
+    form = _lab(state)
+    lab = form.open()
+    if set(design.table.columns) - {design.plan.order, design.plan.block, design.plan.whole_plots} != {
+        factor.name for factor in lab.factors
+    }:
         raise InputError("This lab sets time, temp and catalyst. Plan those three factors.")
     results = lab.run(design)
     if design.earlier is not None:
         table = append_rows(design.run_sheet().iloc[: -design.n_runs], results)
     else:
         results[design.plan.order] += form.used
-        table = append_rows(state.table, results) if form.used else results
+        table = append_rows(state.table, results) if len(state.table) else results
     state.set(
-        **settings_for(table),
+        table=table.reset_index(drop=True),
         roles={},
         guesses={},
         lab=replace(form, used=lab.used),
@@ -121,11 +154,31 @@ def _run_design(state: DoEState, form: LabForm) -> None:
     )
 
 
-def _verify(state: DoEState, form: LabForm) -> None:
-    lab, settings = form.open(), run_settings(state)
+def _verify(state: DoEState, settings: dict[str, float | str]) -> None:
+    form = _lab(state)
+    lab = form.open()
     result = lab.run(settings)
     measured = {name: result[name].item() for name in lab.responses}
-    state.set(lab=replace(form, used=lab.used), confirmed_at=settings, confirmation=measured)
+    model = state.models.get("yield")
+    predicted = {"predicted yield": round(model.predict(settings)["prediction"].item(), 1)} if model else {}
+    record = {"run": str(lab.used), **settings, **predicted, **measured}
+    state.set(
+        lab=replace(form, used=lab.used, verified=(*form.verified, record)),
+        confirmed_at=settings,
+        confirmation=measured,
+    )
+
+
+def _verifying_runs(state: DoEState) -> Table | None:
+    if state.lab is None or not state.lab.verified:
+        return None
+    lab = state.open_lab
+    units = {factor.name: factor.unit for factor in lab.factors} | lab.responses | {"predicted yield": "%"}
+    return Table(
+        "Verifying runs",
+        annotate(pd.DataFrame(list(state.lab.verified)).set_index("run"), units=units),
+        caption=lab.caption,
+    )
 
 
 def _finding(state: DoEState) -> list[str]:
@@ -134,11 +187,9 @@ def _finding(state: DoEState) -> list[str]:
         return ["Find the best yield of a hidden, simulated reaction within a budget of runs.", *_STEPS]
     if lab.final:
         return [lab.open().reveal(lab.final).summary]
-    verified = (
-        [f"The verifying run gave a yield of {value}%. See Confirm."]
-        if (value := state.confirmation.get("yield"))
-        else []
-    )
+    verified = [
+        f"The last verifying run gave a yield of {run.get('yield')}%. See Confirm." for run in lab.verified[-1:]
+    ]
     return [f"Reaction {lab.seed}: {lab.used} of {lab.budget} runs used.", *(verified or _STEPS)]
 
 

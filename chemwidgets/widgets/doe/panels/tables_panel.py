@@ -39,7 +39,9 @@ def build(state: DoEState) -> Widget:
     )
 
 
-def _averaged_fields(state: DoEState) -> list[Field]:
+def _averaged_fields(state: DoEState) -> list[Field] | None:
+    if not state.model.is_ordinary:
+        return None
     return [
         Heading("Averaged leave-one-out model, as in the DoENUT manual"),
         Select("Replicates", state.replicates, state.setter("replicates"), _REPLICATES),
@@ -55,7 +57,9 @@ def _averaged(state: DoEState) -> doe.AveragedModel | InputError:
         return error
 
 
-def _averaged_scores(state: DoEState) -> str:
+def _averaged_scores(state: DoEState) -> str | None:
+    if not state.model.is_ordinary:
+        return None
     averaged = _averaged(state)
     if isinstance(averaged, InputError):
         return str(averaged)

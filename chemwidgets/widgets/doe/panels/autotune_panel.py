@@ -37,7 +37,7 @@ def build(state: DoEState) -> Widget:
 
 
 def _load(state: DoEState, model: doe.Model) -> None:
-    state.revise(terms=tuple(model.terms))
+    state.revise(terms=tuple(model.terms), search="autotune")
 
 
 def _fields(state: DoEState) -> list[Field]:
@@ -45,7 +45,7 @@ def _fields(state: DoEState) -> list[Field]:
         state.revise(pinned=tuple(sorted(set(state.recipe.pinned) ^ {name})))
 
     tuning = state.tuning
-    in_use = state.chosen_terms == tuning.best.terms
+    in_use = state.recipe.search == "autotune" and state.chosen_terms == tuning.best.terms
     offered = dict.fromkeys([*tuning.start.terms, *state.chosen_terms, *state.recipe.pinned])
     return [
         Button("Use the best model", lambda: _load(state, state.tuning.best), primary=True, disabled=in_use),
