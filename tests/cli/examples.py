@@ -22,6 +22,7 @@ EXAMPLES = {
     "adsorption tell": "out/campaign.json in/isotherm.csv",
     "adsorption run": "out/campaign.json in/simulation.input --max-points 7 --batch-size 1",
     "adsorption predict": "in/campaign.json out/uptakes.csv",
+    "adsorption iast": "in/isotherm.csv out/mixed.csv --pure methane=in/isotherm.csv --uptake-unit mg/g",
     "adsorption replay": "in/isotherm.csv --max-points 5 --export out/export",
     "adsorption kernels": "in/isotherm.csv --steps 0 --most-terms 1",
     "tga fit": "in/runs.csv --components 1 -o out/kinetics.csv",

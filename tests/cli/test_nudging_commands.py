@@ -52,3 +52,24 @@ def test_a_report_is_written_and_its_name_is_checked_first(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     assert printed.splitlines()[0] in page
     assert "Data: trial.csv" in page
+
+
+def test_arms_and_pool(tmp_path):
+    nudging.megastudy().to_csv(trial := tmp_path / "trial.csv", index=False)
+    assert nudging.compare_arms(trial).verdict in run("arms", trial, "--output", tmp_path / "arms.csv")
+    assert len(read_table(tmp_path / "arms.csv")) == 12
+    run("simulate", tmp_path / "studies", "--n", 4, "--related", "--set", "n_samples=200")
+    pooled = nudging.pool(nudging.generate_related_datasets(4, n_samples=200))
+    printed = run("pool", *sorted(tmp_path.glob("studies/study-*.csv")))
+    assert pooled.verdict in printed
+    assert pooled.validate().verdict in printed
+
+
+def test_a_chance_that_follows_a_feature_has_an_answer_that_can_be_typed(tmp_path):
+    table = nudging.example()[["x1", "x2", "outcome"]]
+    table.assign(nudge=(table["x1"] + table["x2"] > 0) ^ (table.index % 4 == 0)).to_csv(
+        trial := tmp_path / "trial.csv", index=False
+    )
+    with pytest.raises(InputError, match="depended on it: --blocks features"):
+        run("estimate", trial)
+    assert "doubly robust" in run("estimate", trial, "--blocks", "features", "--learner", "ridge")

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from chemwidgets import InputError, nudging
+from chemwidgets import InputError, nudging, read_table
 from chemwidgets.common.scripts import writing_script
 from chemwidgets.nudging.practicals import school_trial
 
@@ -34,9 +34,9 @@ def test_the_example_says_that_it_is_simulated():
 @pytest.mark.parametrize(
     ("table", "options", "named", "unnamed"),
     [
-        (nudging.example(), {}, "Welch", "Lin, 2013"),
-        (nudging.example().assign(outcome=lambda table: -table["outcome"]), {"adjust": "impute"}, "Lin, 2013", "CR1"),
-        (school_trial(), {"cluster": "school"}, "CR1", "Welch"),
+        (nudging.example(), {}, "Welch", "Lin's"),
+        (nudging.example().assign(outcome=lambda table: -table["outcome"]), {"adjust": "impute"}, "Lin's", "CR2"),
+        (school_trial(), {"cluster": "school"}, "CR2", "Welch"),
         (CASES / "unequal_chance.csv", {"blocks": "site"}, "Neyman", "Welch"),
         (CASES / "missing_codes.csv", {"missing": [-99]}, "difference between", "cross-validation"),
     ],
@@ -69,3 +69,11 @@ def test_figures_and_tables_give_the_unit_once():
     assert len(set(names)) == 4
     with pytest.raises(InputError, match="one true effect"):
         effect.plot.against_truth([1, 2])
+
+
+def test_the_code_reads_a_large_table_from_its_own_file_unless_it_was_changed(tmp_path, monkeypatch):
+    nudging.example().to_stata(path := tmp_path / "letters.dta", write_index=False)
+    whole, part = nudging.average_effect(path), nudging.average_effect(read_table(path)[5:])
+    assert "read_table('letters.dta')" in whole.document().python
+    for effect in (whole, part):
+        assert rerun(effect, tmp_path, monkeypatch).ate == pytest.approx(effect.ate)

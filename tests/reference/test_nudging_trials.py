@@ -43,7 +43,7 @@ def test_the_insurance_trial_is_clustered(folder, expected):
     with pytest.raises(InputError, match="'address'"):
         nudging.estimate(*columns)
     for cluster, error in expected[INSURANCE]["cluster_se"].items():
-        effect = nudging.average_effect(*columns, cluster=cluster)
+        effect = nudging.average_effect(*columns, cluster=cluster, se_type="CR1")
         assert (effect.std_error, effect.df + 1) == close(error, expected[INSURANCE]["clusters"][cluster])
         assert set(effect.left_out) == {"address", "village"}
     assert "pre_takeup_rate" in effect.balance_warning
@@ -64,7 +64,10 @@ def test_ihdp(folder, expected):
     for name in (f"ihdp/ihdp_npci_{number}.csv" for number in range(1, 10)):
         table = pd.read_csv(folder / name, names=["nudge", "outcome", "other", "mu0", "mu1", *features])
         effect, known = nudging.estimate(table, features=features), expected[name]
-        assert (effect.ate, effect.std_error) == close(known["unadjusted_difference"], known["unadjusted_se"])
+        plain = nudging.average_effect(table, features=features, blocks=False)
+        assert (plain.ate, plain.std_error) == close(known["unadjusted_difference"], known["unadjusted_se"])
+        assert "doubly robust" in effect.verdict
+        assert effect.low < known["true_ate"] < effect.high
         errors.append(nudging.score(effect.predict(table), table["mu1"] - table["mu0"])["root_pehe"])
     assert np.mean(errors) <= 0.9
 
@@ -85,3 +88,9 @@ def test_the_columns_are_guessed_with_no_question(folder, name, columns):
 def test_two_arms_of_the_stata_file(folder):
     effect = nudging.average_effect(folder / EFFORT, "buttonpresses", "treatment", treated="1.1", control="1.3")
     assert (effect.ate, effect.rows) == pytest.approx((2029.4 - 1520.7, 540 + 558), abs=0.1)
+
+
+def test_all_its_arms_at_once(folder):
+    arms = nudging.compare_arms(folder / EFFORT, "buttonpresses", "treatment", control="1.3")
+    assert (len(arms.table), arms.best) == (17, "5.3")
+    assert arms.table["effect"][["5.3", "1.1"]].tolist() == pytest.approx([2187.9 - 1520.7, 2029.4 - 1520.7], abs=0.1)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from chemwidgets.common.downloads import RemoteFile
+from chemwidgets.common.errors import checked_seed
 from chemwidgets.nudging.simulator.simulation import generate_datasets
 
 STUDY: dict[str, Any] = {
@@ -46,3 +48,34 @@ REAL_DATA = {
 def example() -> pd.DataFrame:
     """A simulated trial of 2,000 people, the one that the app opens on: six features, `outcome` and `nudge`."""
     return generate_datasets(1, **STUDY)[0].table
+
+
+def megastudy(seed: int = 0) -> pd.DataFrame:
+    """A simulated trial of twelve messages against none, with 400 people in each arm.
+
+    Most messages do little. "text 3" does most for the young, and "text 8" for the old.
+
+    Parameters
+    ----------
+    seed : int
+        Of the people and their outcomes.
+
+    Returns
+    -------
+    DataFrame
+        `age`, `visits`, the arm in `nudge`, and `outcome`.
+
+    Examples
+    --------
+    >>> megastudy()["nudge"].nunique()
+    13
+    """
+    random = np.random.default_rng(checked_seed(seed))
+    arm = random.permutation(400 * 13) % 13
+    age, visits = random.integers(18, 80, len(arm)), random.poisson(3, len(arm))
+    effect = np.append(0, np.linspace(0.05, 0.25, 12))[arm] + (age - 48) / 50 * ((arm == 8) - 1.0 * (arm == 3))
+    outcome = (effect + 0.15 * visits + random.standard_normal(len(arm))).round(3)
+    names = np.array(["none", *(f"text {number}" for number in range(1, 13))])
+    table = pd.DataFrame({"age": age, "visits": visits, "nudge": names[arm], "outcome": outcome})
+    table.attrs["origin"] = f"simulated megastudy of seed {seed}"
+    return table

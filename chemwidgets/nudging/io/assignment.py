@@ -4,12 +4,16 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.nudging.learners.intervals import standardised
 
 _CHANCE = 1e-4
 _TAKE_UP_CHANCE = 5e-3  # laxer, since losing a rare feature costs little and adjusting for take-up costs the finding
 _PURE_SHARE = 0.9  # of the rows: a few mistyped ones must not hide the clusters
+_OUTLIER = 3  # standard deviations
+_MOST_TYPOS = 2
 _SLIPS = 0.03  # take-up recorded in the wrong arm, as a share of the rate in the right one
 
 
@@ -48,6 +52,16 @@ class Split:
         return False
 
     @property
+    def slips(self) -> int:
+        """How many controls lack the controls' usual value."""
+        return int(self.others.sum() - self.others.max())
+
+    @property
+    def is_plain_take_up(self) -> bool:
+        """No block could look so: the controls are all but alike, or one arm has only gaps."""
+        return self.slips <= _MOST_TYPOS or not self.nudged[1:].any()
+
+    @property
     def fixes_treatment(self) -> bool:
         """The treatment is constant within the groups far more than assigning people one by one explains."""
         sizes, nudged = self._repeated()
@@ -61,21 +75,15 @@ class Split:
         return bool(log_chance + _log_ways(len(pure), pure.sum()) < math.log(_CHANCE))
 
     @property
-    def equal_chance_p(self) -> float:
-        """The p-value of one chance of the nudge for all groups.
-
-        Pearson's statistic overstates the evidence where an arm is rare, and the likelihood ratio where groups are
-        small, so the lesser counts.
-        """
-        from scipy.special import chdtrc, rel_entr
+    def drawn_within(self) -> bool:
+        """Far too few groups have just one arm, though their shares differ. In small blocks, that is the only sign."""
+        from scipy.special import pdtr
 
         sizes, nudged = self._repeated()
-        if len(sizes) < 2 or nudged.sum() in (0, sizes.sum()):
-            return 1.0
-        seen, share = np.array([nudged, sizes - nudged]), nudged.sum() / sizes.sum()
-        expected = np.outer([share, 1 - share], sizes)
-        statistic = min(((seen - expected) ** 2 / expected).sum(), 2 * rel_entr(seen, expected).sum())
-        return float(chdtrc(len(sizes) - 1, statistic))
+        if len(sizes) < 2 or not np.ptp(nudged / sizes):
+            return False
+        share, pure = nudged.sum() / sizes.sum(), ((nudged == 0) | (nudged == sizes)).sum()
+        return bool(pdtr(pure, (share**sizes + (1 - share) ** sizes).sum()) < _CHANCE)
 
     @property
     def chances(self) -> Floats:
@@ -86,6 +94,60 @@ class Split:
     def _repeated(self) -> tuple[Floats, Floats]:
         sizes = (self.nudged + self.others)[1:]
         return sizes[sizes > 1], self.nudged[1:][sizes > 1]
+
+
+def groups_p(codes: Integers, arm: Integers, strata: Integers) -> float:
+    """The p-value of the arms' having the same chances in all the groups of each stratum.
+
+    Pearson's statistic overstates the evidence where an arm is rare, and the likelihood ratio where groups are
+    small, so the lesser counts.
+    """
+    from scipy.special import chdtrc
+
+    groups, arms = crossed(strata, codes), int(arm.max()) + 1
+    rows = groups >= 0
+    rows[rows] = np.bincount(groups[rows])[groups[rows]] > 1
+    if not rows.any():
+        return 1.0
+    groups, arm, strata = groups[rows], arm[rows], strata[rows]
+    cell, cells = pd.factorize(groups * arms + arm)
+    seen, stratum = np.bincount(cell), np.full(groups.max() + 1, -1)
+    stratum[groups] = strata
+    totals = np.bincount(strata * arms + arm, minlength=(strata.max() + 1) * arms).reshape(-1, arms)
+    own = stratum[cells // arms]
+    expected = np.bincount(groups)[cells // arms] * totals[own, cells % arms] / totals.sum(axis=1)[own]
+    statistic = min((seen**2 / expected).sum() - len(arm), 2 * seen @ np.log(seen / expected))
+    df = np.maximum(np.bincount(stratum[stratum >= 0]) - 1, 0) @ ((totals > 0).sum(axis=1) - 1)
+    return float(chdtrc(df, max(statistic, 0))) if df else 1.0
+
+
+def trend_p(x: Floats, treated: Mask, strata: Integers) -> float:
+    """The p-value of these columns' not predicting the nudge within the strata, by an F test."""
+    from scipy.special import fdtrc
+
+    counts = np.maximum(np.bincount(strata), 1)
+
+    def centred(values: Floats) -> Floats:
+        return np.asarray(values - (np.bincount(strata, values) / counts)[strata])
+
+    # Outliers are drawn in, since the test's tail is not to be trusted with them.
+    x = np.clip(standardised(x), -_OUTLIER, _OUTLIER)
+    if not x.shape[1]:
+        return 1.0
+    x, nudge = np.column_stack([centred(column) for column in x.T]), centred(treated.astype(float))
+    slopes, _, rank, _ = np.linalg.lstsq(x.T @ x, x.T @ nudge, rcond=1e-10)
+    explained, total = max(float(slopes @ (x.T @ nudge)), 0), float(nudge @ nudge)
+    df = len(nudge) - int(np.count_nonzero(np.bincount(strata)) + rank)
+    if df < 1 or not rank or not total:
+        return 1.0
+    return float(fdtrc(rank, df, explained / int(rank) / max((total - explained) / df, 1e-12 * total)))
+
+
+def crossed(first: Integers, second: Integers) -> Integers:
+    """A code for each pair of codes, and -1 where either is a gap."""
+    known, codes = (first >= 0) & (second >= 0), np.full(len(first), -1)
+    codes[known] = pd.factorize(first[known] * (second.max() + 1) + second[known])[0]
+    return codes
 
 
 def _log_ways(count: float, chosen: float) -> float:

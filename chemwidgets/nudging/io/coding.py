@@ -12,15 +12,15 @@ from chemwidgets.common.reading import Levels, RowNames
 from chemwidgets.common.tables import numbers, units_of
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.common.units import convert
-from chemwidgets.nudging.io.columns import MOST_ARMS, row_names
+from chemwidgets.nudging.io.columns import MOST_ARMS, MOST_DEFAULT_LEVELS, row_names
 from chemwidgets.nudging.io.missing import spelt_codes
 
 LARGEST_NUMBER = 1e100  # whose square is still a number
 
-_NO = {"0", "no", "n", "false", "f"}
-_YES = {"1", "yes", "y", "true", "t"}
-_CONTROL = _NO | {"control", "controls", "ctrl", "placebo", "untreated", "baseline", "none", "holdout", "off"}
-_TREATED = _YES | {"treated", "treatment", "treat", "nudge", "nudged", "intervention", "on"}
+NO_WORDS = {"0", "no", "n", "false", "f"}
+YES_WORDS = {"1", "yes", "y", "true", "t"}
+_CONTROL = NO_WORDS | {"control", "controls", "ctrl", "placebo", "untreated", "baseline", "none", "holdout", "off"}
+_TREATED = YES_WORDS | {"treated", "treatment", "treat", "nudge", "nudged", "intervention", "on"}
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,13 @@ class Coding:
 
 def choose_arms(levels: Levels, column: str, treated: object, control: object) -> tuple[int, int]:
     """The codes of the treated and the control arm: those named, or those that the words leave no doubt of."""
-    count = len(levels.names)
-    if not 2 <= count <= MOST_ARMS:
-        raise InputError(
-            f"{column!r} has {count:,} different values, and a treatment needs 2 to {MOST_ARMS}. "
-            "Choose the column that says which arm each person was in."
-        )
-    kind = f"arm in {column!r} called"
+    count, kind = _count_arms(levels, column), f"arm in {column!r} called"
     nudged = None if treated is None else levels.find(treated, kind)
     base = None if control is None else levels.find(control, kind)
     if nudged is not None and nudged == base:
-        raise InputError(f"treated and control are both {levels.names[nudged]!r}. Choose two different arms.")
+        raise InputError(
+            f"The nudged arm and the comparison are both {levels.names[nudged]!r}. Choose two different arms."
+        )
     # N and F mean no only beside a yes: beside C, they may be Nudge and Framing.
     words = _CONTROL if levels.among(_TREATED) is not None else _CONTROL - {"n", "f"}
     if base is None and (usual := levels.among(words)) != nudged:
@@ -90,6 +86,27 @@ def choose_arms(levels: Levels, column: str, treated: object, control: object) -
     if base is None and count > 2:
         raise _which("control", f"Which value of {column!r} is the comparison?", levels, but=nudged)
     return nudged, 1 - nudged if base is None else base
+
+
+def choose_control(levels: Levels, column: str, control: object) -> int:
+    """The code of the arm with which every other is compared."""
+    _count_arms(levels, column)
+    if control is not None:
+        return levels.find(control, f"arm in {column!r} called")
+    if len(levels.names) == 2 and (nudged := _lone_treated(levels)) is not None:
+        return 1 - nudged
+    if (usual := levels.among(_CONTROL - {"n", "f"})) is None:
+        raise _which("control", f"Which value of {column!r} is the comparison?", levels)
+    return usual
+
+
+def _count_arms(levels: Levels, column: str) -> int:
+    if not 2 <= len(levels.names) <= MOST_ARMS:
+        raise InputError(
+            f"{column!r} has {len(levels.names):,} different values, and a treatment needs 2 to {MOST_ARMS}. "
+            "Choose the column that says which arm each person was in."
+        )
+    return len(levels.names)
 
 
 def _lone_treated(levels: Levels) -> int | None:
@@ -108,7 +125,7 @@ def outcome_values(table: pd.DataFrame, name: str, success: object, coding: Codi
     levels, scale = coding.levels(table, name), table.attrs.get("codes", {}).get(name)
     if success is not None:
         yes = levels.find(success, f"value in {name!r} called")
-    elif 2 < len(levels.names) <= MOST_ARMS and None not in (levels.among(_YES), levels.among(_NO)):
+    elif 2 < len(levels.names) <= MOST_DEFAULT_LEVELS and None not in (levels.among(YES_WORDS), levels.among(NO_WORDS)):
         if codes := spelt_codes(spell((scale or {}).get(level, level)) for level in levels.names):
             question = f"Beside yes and no, {name!r} holds {listing(codes)}. Does that stand for a missing value?"
             raise NeedsChoice(question, "missing", {"Yes, missing": codes})
@@ -121,7 +138,7 @@ def outcome_values(table: pd.DataFrame, name: str, success: object, coding: Codi
             f"The outcome {name!r} must hold numbers or two values such as yes and no, "
             f"but it holds {listing(repr(level[:40]) for level in levels.names[:100]) or 'nothing'}."
         )
-    elif (word := levels.among(_YES)) is not None and levels.among(_NO) is not None:
+    elif (word := levels.among(YES_WORDS)) is not None and levels.among(NO_WORDS) is not None:
         yes = word
     else:
         raise _which("success", f"Which value of {name!r} counts as a yes?", levels)

@@ -18,7 +18,7 @@ FEATURE, CATEGORY, IDENTIFIER, TAKE_UP = "feature", "category", "identifier", "t
 ROLES = (OUTCOME, TREATMENT, FEATURE, CATEGORY, CLUSTER, BLOCK, IDENTIFIER, TAKE_UP)
 ROLE_KEYWORDS = {OUTCOME: "outcome", TREATMENT: "treatment", CLUSTER: "cluster", BLOCK: "blocks"}
 
-MOST_ARMS = 30
+MOST_ARMS = 200
 MOST_DEFAULT_LEVELS = 30
 IN_ORDER = "it holds many whole numbers, in order"
 NAMED = "its name marks an identifier, and it has many values"
@@ -27,6 +27,8 @@ FIXES = "the treatment is constant within it"
 _ROWS_TO_GUESS_FROM = 20_000
 _TIES_EXPECTED = 9  # so that a measurement has none once in 8,000 times
 _QUANTITY = re.compile(r"\b(age|income|salary|wages?|earnings|spend\w*|balance|amount|price|cost|score|population)\b")
+_TAKING_UP = re.compile(r"\b(open|click|attend|compli|redeem|receiv|view|contacted|reached|t(ake|ook) ?up|uptake)")
+_GROUPING = re.compile(r"\b(blocks?|strat\w+|site|state|region|district|county|city|wave|cohort|batch|cent(re|er))\b")
 _SURVEY_RECORD = (
     r"^((start|end|recorded) date|status|ip ?address|progress|duration|finished|location l\w+|distribution channel)$"
 )
@@ -38,6 +40,10 @@ _NOT_EARLIER = r"^(?!.*\b(pre|prior|previous|past|baseline|before)\b).*"
 def is_label(column: Column) -> bool:
     """Whether a column could name groups: it holds text, dates or whole numbers."""
     return not column.is_numeric or column.is_whole
+
+
+def is_named_as_group(column: Column) -> bool:
+    return bool(_GROUPING.search(column.words))
 
 
 def _has_many_values(column: Column) -> bool:
@@ -106,7 +112,12 @@ def survey_columns(
         if column.distinct and not column.is_unique
     }
     restating = {name for name, split in splits.items() if split.restates_treatment}
-    following = {name for name, split in splits.items() if split.follows_treatment}
+    following = {
+        name
+        for name, split in splits.items()
+        if split.follows_treatment
+        or (_TAKING_UP.search(columns[name].words) and not split.slips and split.groups + bool(split.others[0]) > 1)
+    }
     clues = (
         Clue(NOT_USED, "it restates the treatment", holds=lambda c: c.name in restating),
         Clue(TAKE_UP, "it varies in one arm alone, so it follows the nudge", holds=lambda c: c.name in following),
@@ -119,9 +130,8 @@ def survey_columns(
         Clue(CATEGORY, "its few numbers are named as codes", holds=_is_few_codes),
         Clue(FEATURE, "it holds numbers that vary"),
     )
-    return read_columns(
-        table, Vocabulary(ROLES, clues, ROLE_KEYWORDS), roles, units, known=known, columns=columns
-    ), splits
+    single = {role: keyword for role, keyword in ROLE_KEYWORDS.items() if role != BLOCK}
+    return read_columns(table, Vocabulary(ROLES, clues, single), roles, units, known=known, columns=columns), splits
 
 
 def _is_few_codes(column: Column) -> bool:
@@ -188,7 +198,12 @@ def guess_columns(table: pd.DataFrame, outcome: str | None = None, treatment: st
         _SURVEY,
         Clue(IDENTIFIER, NAMED, holds=lambda c: _is_named_and_varied(c) and _never_repeats(c)),
         Clue(IDENTIFIER, "it numbers the rows", holds=lambda c: c.numbers_rows),
-        Clue(TREATMENT, "no other column could hold the arms", holds=has_arms),
+        Clue(
+            TREATMENT,
+            "no other column could hold the arms",
+            holds=lambda c: has_arms(c) and c.distinct <= MOST_DEFAULT_LEVELS,
+        ),
+        Clue(TREATMENT, "no other column could hold the arms", holds=lambda c: has_arms(c) and _is_text(c)),
         Clue(OUTCOME, "no other column could be one", holds=is_measured),
     )
     known = {name: (role, "you said so") for role, name in ((OUTCOME, outcome), (TREATMENT, treatment)) if name}

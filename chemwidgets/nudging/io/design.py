@@ -1,18 +1,27 @@
 """Noticing that a trial was not randomised one by one, with one chance for all, and asking how it was."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from chemwidgets.common.arrays import Floats, Integers, Mask
-from chemwidgets.common.errors import NeedsChoice, listing
+from chemwidgets.common.arrays import Integers
+from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.reading import Column
-from chemwidgets.nudging.io.assignment import Split
+from chemwidgets.nudging.io.assignment import Split, crossed, groups_p, trend_p
 from chemwidgets.nudging.io.columns import is_label
-from chemwidgets.nudging.learners.intervals import arm_contrast
-from chemwidgets.nudging.trials.blocks import blocked_contrast
+from chemwidgets.nudging.trials.designs import Design
+from chemwidgets.nudging.trials.encoding import Encoder
+from chemwidgets.nudging.trials.trials import Trial
 
-_SUSPICIOUS, _BEYOND_DOUBT = 3e-4, 1e-6  # p-values of one chance of the nudge for all
+# These are p-values of one chance of the nudge for all.
+_PREDICTS, _BEYOND_DOUBT = 1e-2, 1e-5  # by one column
+_SUSPICIOUS, _TRENDING = 5e-3, 1e-4  # by any column's groups, and by any feature's size
+_JOINTLY = 1e-3  # by all the features together
+_MANY_FEATURES = 3
+_FEW_VALUES = 12
+_MOST_ROWS_JOINTLY = 60_000
 
 
 def likely_clusters(columns: Mapping[str, Column], splits: Mapping[str, Split]) -> dict[str, Split]:
@@ -33,31 +42,105 @@ def cluster_question(treatment: str, suspects: Mapping[str, Split]) -> NeedsChoi
     )
 
 
-def require_equal_chance(
-    columns: Collection[Column], splits: Mapping[str, Split], y: Floats, treated: Mask, clusters: Integers | None
-) -> None:
-    """Ask about blocks if one of these columns predicts who was nudged. With clusters, each of those counts once.
+@dataclass(frozen=True, eq=False)
+class Chances:
+    """The evidence that people's chances of the nudge differed. `splits` has the columns that could be blocks.
 
-    Short of proof, the column must be the only such one, and must move the estimate by a standard error.
+    People who share a code in `together` were assigned as one, and so count once.
     """
-    columns = [column for column in columns if is_label(column) or column.repeats]
-    if clusters is not None:
-        first = np.unique(clusters, return_index=True)[1]
-        splits = {column.name: Split.of(column.codes[first], treated[first]) for column in columns}
-    p_values = {column: splits[column.name].equal_chance_p for column in columns}
-    suspects = sorted((column for column, p in p_values.items() if p < _SUSPICIOUS), key=p_values.__getitem__)
-    if not suspects:
-        return
-    if p_values[suspects[0]] > _BEYOND_DOUBT:
-        plain = arm_contrast(y, treated, clusters)[0]
-        blocked = blocked_contrast(y, treated, suspects[0].codes + 1, clusters)[0]
-        if len(suspects) > 1 or not abs(blocked.value - plain.value) > plain.std_error:
-            return
-    name, chances = suspects[0].name, splits[suspects[0].name].chances
-    raise NeedsChoice(
-        f"The share who were nudged runs from {chances.min():.0%} to {chances.max():.0%} by {name!r}, far beyond "
-        "chance. Was the nudge drawn separately within such blocks? If so, only people in the same block can be "
-        "compared. Something that the nudge changed is no block.",
-        "blocks",
-        {f"Yes, within {column.name}": column.name for column in suspects} | {"No, one chance for all": False},
-    )
+
+    trial: Trial
+    columns: Mapping[str, Column]
+    splits: Mapping[str, Split]
+    together: Integers | None
+
+    def confounding(self) -> str:
+        """Why the chance must be estimated from the features, or '' if it need not be. In doubt, it asks."""
+        features, everyone = self.trial.features, np.zeros(len(self._rows), np.intp)
+        by_groups = {name: self._groups_p(name, everyone) for name in self._labels}
+        by_trend = {name: self._trend_p(name, everyone) for name in features}
+        p_values = {name: min(by_trend[name], by_groups.get(name, 1)) for name in features}
+        predictors = sorted((name for name in features if p_values[name] < _PREDICTS), key=p_values.__getitem__)
+        suspects = sorted(
+            (name for name in by_groups if by_groups[name] * len(by_groups) < _SUSPICIOUS), key=by_groups.__getitem__
+        )
+        many = len(predictors) >= _MANY_FEATURES and self._joint_p(everyone) < _JOINTLY
+        for name in self._labels:
+            if self.splits[name].drawn_within and (suspects or many or self._moves_the_estimate(name)):
+                raise self._blocks_question(list(dict.fromkeys([name, *suspects])))
+        if suspects:
+            best, sure = suspects[0], by_groups[suspects[0]] < _BEYOND_DOUBT
+            many = many and (best in features or not sure) and self._joint_p(self._strata(best)) < _JOINTLY
+            if not many and (sure or self._moves_the_estimate(best)):
+                raise self._blocks_question(suspects)
+        if many:
+            return f"the features predict who was nudged far beyond chance, above all {listing(predictors[:4])}"
+        if strong := [name for name in predictors if by_trend[name] * len(features) < _TRENDING]:
+            raise NeedsChoice(
+                f"The arms differ in {listing(map(repr, strong))}, far beyond chance. Did that decide who was nudged? "
+                "If so, the comparison must allow for it. If the nudge changed it, say no, and leave it out.",
+                "blocks",
+                {"Yes, the chance depended on it": True, "No, one chance for all": False},
+            )
+        return ""
+
+    @cached_property
+    def _rows(self) -> Integers:
+        return np.arange(len(self.trial.y)) if self.together is None else np.unique(self.together, True)[1]
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        return [name for name in self.splits if is_label(self.columns[name]) or self.columns[name].repeats]
+
+    def _strata(self, name: str) -> Integers:
+        return self.columns[name].codes[self._rows] + 1
+
+    def _groups_p(self, name: str, strata: Integers) -> float:
+        return groups_p(self._strata(name) - 1, self.trial.arm[self._rows], strata)
+
+    def _trend_p(self, name: str, strata: Integers) -> float:
+        trial = self.trial
+        if (
+            not trial.coding.is_numeric(trial.table, name)
+            or name not in self.columns
+            or self.columns[name].distinct < 3
+        ):
+            return 1.0
+        values = trial.coding.numbers(trial.table, name)[self._rows]
+        known = ~np.isnan(values)
+        return trend_p(values[known, None], trial.treated[self._rows][known], strata[known]) if known.any() else 1.0
+
+    def _joint_p(self, strata: Integers) -> float:
+        trial, some = self.trial, np.random.default_rng(0).permutation(len(strata))[:_MOST_ROWS_JOINTLY]
+        table = trial.table.iloc[self._rows[some]]
+        try:
+            x = Encoder.of(table, trial.features, trial.coding).encode(table)
+        except InputError:  # too many features for any model, which the result says
+            return 1.0
+        return trend_p(x, trial.treated[self._rows[some]], strata[some])
+
+    def _moves_the_estimate(self, name: str) -> bool:
+        y, treated = self.trial.y, self.trial.treated
+        plain = Design(treated, self.together).contrast(y)[0]
+        blocked = Design(treated, self.together, self.columns[name].codes + 1).contrast(y)[0]
+        return abs(blocked.value - plain.value) > plain.std_error
+
+    def _blocks_question(self, suspects: list[str]) -> NeedsChoice:
+        best, chances = suspects[0], self.splits[suspects[0]].chances
+        names, strata = [best], self._strata(best)
+        for name in self._labels:
+            if name != best and self._groups_p(name, strata) < _BEYOND_DOUBT:
+                names, strata = [*names, name], crossed(strata, self._strata(name))
+        choices: dict[str, object] = {f"Yes, within {' × '.join(names)}": names} if len(names) > 1 else {}
+        choices |= {f"Yes, within {name}": name for name in suspects}
+        if best in self.trial.features and self.columns[best].is_numeric and len(chances) > _FEW_VALUES:
+            choices["No, but the chance depended on the features"] = True
+        evidence = f"The share who were nudged runs from {chances.min():.0%} to {chances.max():.0%} by {best!r}"
+        if len(self.trial.arm_names) > 2:
+            evidence = f"The arms' shares differ by {best!r}"
+        return NeedsChoice(
+            f"{evidence}, far beyond chance. Was the nudge drawn separately within such blocks? If so, only people "
+            "in the same block can be compared. Something that the nudge changed is no block.",
+            "blocks",
+            choices | {"No, one chance for all": False},
+        )

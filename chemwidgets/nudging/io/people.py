@@ -13,7 +13,7 @@ from chemwidgets.nudging.io.missing import Missing, codes_by_column, may_hold_co
 from chemwidgets.nudging.trials.encoding import Encoder
 from chemwidgets.nudging.trials.trials import Trial
 
-_RESULTS = ("effect", "rank", "chosen", "unknown")
+_RESULTS = ("effect", "rank", "chosen", "low", "high", "best_arm", "unknown")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,8 @@
 """From a table to a trial: its arms, its rows, its design and its features, with a question where in doubt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -12,8 +13,8 @@ from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.reading import NOT_USED, Column, Levels, Reading
 from chemwidgets.common.tables import TableSource, annotate, as_table, units_of
 from chemwidgets.common.tables.origin import spellings, spreadsheet_rows, with_origin
-from chemwidgets.nudging.io.assignment import Split
-from chemwidgets.nudging.io.coding import Coding, choose_arms, outcome_values
+from chemwidgets.nudging.io.assignment import Split, crossed
+from chemwidgets.nudging.io.coding import Coding, choose_arms, choose_control, outcome_values
 from chemwidgets.nudging.io.columns import (
     BLOCK,
     CATEGORY,
@@ -24,15 +25,22 @@ from chemwidgets.nudging.io.columns import (
     OUTCOME,
     TAKE_UP,
     TREATMENT,
+    is_named_as_group,
     require_plain_identifiers,
     survey_columns,
 )
-from chemwidgets.nudging.io.design import cluster_question, likely_clusters, require_equal_chance
+from chemwidgets.nudging.io.design import Chances, cluster_question, likely_clusters
 from chemwidgets.nudging.io.missing import Missing, codes_by_column, require_no_codes
+from chemwidgets.nudging.io.take_up import take_up_values
+from chemwidgets.nudging.learners.intervals import SE_TYPES, SeType
 from chemwidgets.nudging.trials.blocks import has_both_arms
-from chemwidgets.nudging.trials.trials import OTHER_ARMS, Trial
+from chemwidgets.nudging.trials.designs import Design
+from chemwidgets.nudging.trials.trials import OTHER_ARMS, Enrolment, Trial
 
 MOST_ROWS = 2_000_000
+_WHY_NO_FEATURE = {CLUSTER: "it names the clusters", BLOCK: "it names the blocks", TAKE_UP: "it follows the nudge"}
+
+Blocks = str | Sequence[str] | bool | None
 
 
 def read_trial(
@@ -42,62 +50,88 @@ def read_trial(
     *,
     features: Sequence[str] | None = None,
     cluster: str | Literal[False] | None = None,
-    blocks: str | Literal[False] | None = None,
+    blocks: Blocks = None,
+    took_up: str | None = None,
     treated: object = None,
     control: object = None,
     success: object = None,
     missing: Missing | None = None,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    se_type: SeType = "CR2",
+    every_arm: bool = False,
 ) -> Trial:
-    """Check a table and pick out two arms. `estimate` describes the options."""
+    """Check a table and understand it as a trial, or raise `NeedsChoice` where that takes the user's word.
+
+    Parameters
+    ----------
+    table, outcome, treatment, features, cluster, blocks, took_up, treated, control, success, missing, roles, units
+        As for `estimate`. So is `se_type`.
+    every_arm : bool
+        Keep all the arms, as `compare_arms` does, rather than two.
+
+    Returns
+    -------
+    Trial
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.read_trial(nudging.example()).arms
+    ('1', '0')
+    """
     if not all(isinstance(stated or {}, Mapping) for stated in (roles, units)):
-        raise InputError("Give roles and units by column, as roles={'postcode': 'category'}.")
-    options: dict[str, Any] = {"cluster": cluster, "blocks": blocks, "treated": treated, "control": control}
-    options |= {"success": success, "missing": missing, "roles": roles, "units": units}
+        raise InputError("Give roles and units by column.", "Write roles={'postcode': 'category'}.")
+    require_choice(se_type, SE_TYPES, "kind of standard error")
+    options: dict[str, Any] = {"cluster": cluster, "blocks": blocks, "took_up": took_up, "treated": treated}
+    options |= {"control": control, "success": success, "missing": missing, "roles": roles, "units": units}
+    options |= {} if se_type == "CR2" else {"se_type": se_type}
     source, roles = annotate(as_table(table), units=units) if units else as_table(table), dict(roles or {})
     holder = {role: name for name, role in reversed(roles.items())}
     outcome = holder.get(OUTCOME, outcome) if outcome == "outcome" else outcome
     treatment = holder.get(TREATMENT, treatment) if treatment == "nudge" else treatment
-    cluster, blocks = cluster or holder.get(CLUSTER, cluster), blocks or holder.get(BLOCK, blocks)
-    named = None if features is None else [features] if isinstance(features, str) else list(dict.fromkeys(features))
-    design = _design(source, {OUTCOME: outcome, TREATMENT: treatment, CLUSTER: cluster, BLOCK: blocks}, named or [])
-    if clash := [name for name, role in design.items() if roles.get(name, role) != role]:
-        raise InputError(f"{clash[0]!r} cannot be both the {design[clash[0]]} and {roles[clash[0]]!r}.")
-    codes = codes_by_column(missing, source.columns.tolist())
-    coding = Coding(codes, (), units_of(source), holder.get(IDENTIFIER), [outcome])
+    cluster = cluster or holder.get(CLUSTER, cluster)
+    block_columns = _names(None if isinstance(blocks, bool) else blocks) or [n for n in roles if roles[n] == BLOCK]
+    named = None if features is None else _names(features)
+    holders = [(OUTCOME, outcome), (TREATMENT, treatment), *((BLOCK, name) for name in block_columns)]
+    holders += [(role, name) for role, name in ((CLUSTER, cluster), (TAKE_UP, took_up)) if name]
+    stated = _stated_roles(source, holders, named or [], roles)
+    coding = Coding(
+        codes_by_column(missing, source.columns.tolist()), (), units_of(source), holder.get(IDENTIFIER), [outcome]
+    )
 
     y, outcome_note = outcome_values(source, outcome, success, coding)
-    levels = {name: coding.levels(source, name) for name in design if name != outcome}
-    nudged, base = choose_arms(levels[treatment], treatment, treated, control)
-    arms, arm = (levels[treatment].names[nudged], levels[treatment].names[base]), levels[treatment].codes
-    reasons = {f"with no {name!r}": found.codes < 0 for name, found in levels.items()}
-    reasons |= {OTHER_ARMS: (arm != nudged) & (arm != base), f"with no {outcome!r}": np.isnan(y)}
-    if blocks:
-        reasons[f"whose {blocks!r} has only one arm"] = _in_one_arm_blocks(reasons, arm == nudged, levels[blocks])
+    levels = {name: coding.levels(source, name) for name in stated if name not in (outcome, took_up)}
+    arm_names, arm = _arms(levels[treatment], treatment, treated, control, every_arm)
+    each_block: list[Integers] = [levels[name].codes for name in block_columns]
+    block_codes = reduce(crossed, each_block) if each_block else None
+    everyone = Design(arm > 0, levels[cluster].codes if cluster else None, block_codes, se_type)
+    reasons = {f"with no {name!r}": found.codes < 0 for name, found in levels.items()} | {OTHER_ARMS: arm < 0}
+    assigned = _rows_in_use(reasons)[0]
+    enrolment = Enrolment(y[assigned], arm[assigned], everyone[assigned]) if np.isnan(y[assigned]).any() else None
+    reasons[f"with no {outcome!r}"] = np.isnan(y)
+    if block_codes is not None:
+        lone = _in_one_arm_blocks(reasons, everyone.treated, block_codes)
+        reasons[f"whose {' × '.join(block_columns)!r} has only one arm"] = lone
     used, dropped = _rows_in_use(reasons)
-    table, y, is_treated = _kept(source, used), y[used], arm[used] == nudged
-    clusters, block_codes = (levels[name].codes[used] if name else None for name in (cluster, blocks))
-    _check_arms(arms, is_treated, clusters, cluster)
+    table, y, design = _kept(source, used), y[used], everyone[used]
+    _check_arms((arm_names[-1], arm_names[0]), design.treated, design.clusters, cluster)
 
-    columns = {name: Column(table, name, coding.units.get(name, "")) for name in table.columns if name not in design}
-    known = {name: (role, "you said so") for name, role in design.items()}
-    reading, splits = survey_columns(table, columns, is_treated, roles, units, known)
-    splits = {name: split for name, split in splits.items() if _could_be_design(name, split, reading)}
+    columns = {name: Column(table, name, coding.units.get(name, "")) for name in table.columns if name not in stated}
+    known = {name: (role, "you said so") for name, role in stated.items()}
+    reading, splits = survey_columns(table, columns, design.treated, roles, units, known)
+    splits = {name: split for name, split in splits.items() if _could_be_design(columns[name], split, reading)}
     suspects = likely_clusters(columns, splits)
     if suspects and cluster is None:
         raise cluster_question(treatment, suspects)
     if named is None:
-        require_plain_identifiers(reading, columns, y, is_treated)
-    if blocks is None:
-        # Even if the user declines them, groups that were nudged whole are not so many draws as they have people.
-        groups = clusters if cluster or not suspects else columns[next(iter(suspects))].codes + 1
-        require_equal_chance([columns[name] for name in splits if name not in suspects], splits, y, is_treated, groups)
+        require_plain_identifiers(reading, columns, y, design.treated)
 
     left_out = {name: entry.why for name, entry in reading.entries.items() if entry.role not in (FEATURE, CATEGORY)}
-    left_out |= {name: f"it names the {design[name]}s" for name in (cluster, blocks) if name}
-    if blocks and len(levels[blocks].names) <= MOST_DEFAULT_LEVELS:
-        del left_out[blocks]
+    left_out |= {name: _WHY_NO_FEATURE[role] for name, role in stated.items() if role in _WHY_NO_FEATURE}
+    for name in block_columns:
+        if len(levels[name].names) <= MOST_DEFAULT_LEVELS:
+            del left_out[name]
     if named is None:
         named = [name for name in table.columns if name not in left_out]
     else:
@@ -105,44 +139,78 @@ def read_trial(
     coding = replace(coding, categories=reading.columns(CATEGORY, BLOCK), measured=[outcome, *named])
     if missing is None:
         measured = {name: columns[name].values for name in named if name in columns and name not in coding.categories}
+        measured |= {took_up: Column(table, took_up).values} if took_up else {}
         require_no_codes(({} if success is not None else {outcome: y}) | measured, {})
+    taken, take_up_note = take_up_values(table, took_up, design.treated, coding) if took_up else (None, "")
     merged = (note for name, found in levels.items() for note in found.notes(name))
-    return Trial(
+    trial = Trial(
         source=source,
         dropped=dropped,
         table=table,
-        reading=reading.with_notes(*filter(None, [outcome_note]), *merged),
+        reading=reading.with_notes(*filter(None, [outcome_note, take_up_note]), *merged),
         coding=coding,
         outcome=outcome,
         treatment=treatment,
-        arms=arms,
+        arm_names=arm_names,
         features=named,
         left_out={name: why for name, why in left_out.items() if name not in (outcome, treatment, *named)},
         cluster=cluster or None,
-        block=blocks or None,
+        block_columns=tuple(block_columns),
+        take_up=took_up,
+        confounding="you said that the chance depended on the features" if blocks is True else "",
         y=y,
-        treated=is_treated,
-        clusters=clusters,
-        blocks=block_codes,
+        arm=arm[used],
+        took_up=taken,
+        design=design,
+        enrolment=enrolment,
         options=options | ({} if features is None else {"features": named}),
     )
+    if blocks is True and (block_columns or not named):
+        raise InputError("To estimate the chance of the nudge, the trial needs features, and no blocks.")
+    if blocks is not None or block_columns:
+        return trial
+    # Even if the user declines them, groups that were nudged whole are not so many draws as they have people.
+    together = columns[next(iter(suspects))].codes + 1 if suspects and not cluster else design.clusters
+    others = {name: split for name, split in splits.items() if name not in suspects}
+    return replace(trial, confounding=Chances(trial, columns, others, together).confounding())
 
 
-def _design(table: pd.DataFrame, holders: Mapping[str, Any], features: list[str]) -> dict[str, str]:
-    """The role of the outcome, the treatment and any clusters and blocks, by column, once they are checked."""
+def _names(names: Any) -> list[str]:
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(dict.fromkeys(names))
+
+
+def _stated_roles(
+    table: pd.DataFrame, holders: list[tuple[str, str]], features: list[str], roles: Mapping[str, str]
+) -> dict[str, str]:
+    """The role of each column that a keyword names, once those are checked."""
     if len(table) > MOST_ROWS:
         raise InputError(f"The table has {len(table):,} rows, and the limit is {MOST_ROWS:,}. Take a random sample.")
-    design: dict[str, str] = {}
-    for role, name in holders.items():
-        if role in (OUTCOME, TREATMENT) or not (name is None or name is False):
-            require_choice(name, table.columns.tolist(), "column")
-            if design.setdefault(name, role) != role:
-                raise InputError(f"{name!r} cannot be both the {design[name]} and the {role}.")
+    stated: dict[str, str] = {}
+    for role, name in holders:
+        require_choice(name, table.columns.tolist(), "column")
+        if stated.setdefault(name, role) != role:
+            raise InputError(f"{name!r} cannot be both the {stated[name]} and the {role}.")
+        if roles.get(name, role) != role:
+            raise InputError(f"{name!r} cannot be both the {role} and {roles[name]!r}.")
     for name in features:
         require_choice(name, table.columns.tolist(), "column")
-        if design.get(name) in (OUTCOME, TREATMENT):
-            raise InputError(f"{name!r} is the {design[name]}, so it cannot be a feature too.")
-    return design
+        if stated.get(name) in (OUTCOME, TREATMENT, TAKE_UP):
+            raise InputError(f"{name!r} is the {stated[name]}, so it cannot be a feature too.")
+    return stated
+
+
+def _arms(levels: Levels, column: str, treated: object, control: object, every: bool) -> tuple[list[str], Integers]:
+    """The names of the arms in use with the control first, and each row's place among them, or -1."""
+    if every:
+        base = choose_control(levels, column, control)
+        codes = [base, *(code for code in range(len(levels.names)) if code != base)]
+    else:
+        codes = list(choose_arms(levels, column, treated, control)[::-1])
+    places = np.full(len(levels.names) + 1, -1)
+    places[codes] = range(len(codes))
+    return [levels.names[code] for code in codes], places[levels.codes]
 
 
 def _rows_in_use(reasons: Mapping[str, Mask]) -> tuple[Mask, dict[str, Mask]]:
@@ -154,10 +222,10 @@ def _rows_in_use(reasons: Mapping[str, Mask]) -> tuple[Mask, dict[str, Mask]]:
     return used, dropped
 
 
-def _in_one_arm_blocks(reasons: Mapping[str, Mask], treated: Mask, blocks: Levels) -> Mask:
+def _in_one_arm_blocks(reasons: Mapping[str, Mask], treated: Mask, blocks: Integers) -> Mask:
     used = _rows_in_use(reasons)[0]
     lone = used.copy()
-    lone[used] = ~has_both_arms(treated[used], blocks.codes[used])
+    lone[used] = ~has_both_arms(treated[used], blocks[used])
     if used.any() and (lone == used).all():
         raise InputError("No block has people in both arms. If each was assigned whole, it is the cluster.")
     return lone
@@ -180,9 +248,12 @@ def _check_arms(arms: tuple[str, str], treated: Mask, clusters: Integers | None,
             raise InputError(f"The arm {arm!r} lies in one {cluster!r}, so its effect cannot be told from the nudge's.")
 
 
-def _could_be_design(name: str, split: Split, reading: Reading) -> bool:
-    """Whether a column may yet prove to hold the clusters or the blocks."""
-    return reading.role(name) != TAKE_UP and not split.restates_treatment
+def _could_be_design(column: Column, split: Split, reading: Reading) -> bool:
+    """Whether a column may yet prove to hold the clusters or the blocks. Very uneven blocks look like take-up."""
+    entry = reading.entries[column.name]
+    if entry.role == TAKE_UP and (entry.stated or (split.is_plain_take_up and not is_named_as_group(column))):
+        return False
+    return not split.restates_treatment
 
 
 def _with_features(reading: Reading, named: list[str], table: pd.DataFrame) -> tuple[Reading, list[str]]:

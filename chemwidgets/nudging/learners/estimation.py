@@ -17,8 +17,8 @@ from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.io.missing import Missing
 from chemwidgets.nudging.io.people import People
-from chemwidgets.nudging.io.reading import read_trial
-from chemwidgets.nudging.learners.intervals import LEVEL, t_multiplier
+from chemwidgets.nudging.io.reading import Blocks, read_trial
+from chemwidgets.nudging.learners.intervals import LEVEL, SeType, t_multiplier
 from chemwidgets.nudging.learners.learners import LEARNERS, META_LEARNERS, EffectModel, Learner
 from chemwidgets.nudging.learners.posterior import EffectPosterior
 from chemwidgets.nudging.learners.scores import require_budget, score
@@ -73,9 +73,11 @@ class Effect(AverageEffect):
         among people with the row's features; one person's own effect can lie far outside them.
         """
         people = People.of(table, self.trial, missing)
-        effects = self.effects_on(people)
-        if confidence is None:
-            return effects
+        return self.effects_on(people) if confidence is None else self.limits_on(people, confidence)
+
+    def limits_on(self, people: People, confidence: float = LEVEL) -> pd.DataFrame:
+        """`predict` with a confidence, for people who have been read already."""
+        effects = self.fitted if people.in_trial else self.effects_on(people)
         multiplier = t_multiplier(min(self.df, self._posterior.average.df), confidence)
         means, variances = (_in_parts(part, people) for part in (self._posterior.mean, self._posterior.variance))
         margin = multiplier * np.sqrt((effects - means) ** 2 + variances)
@@ -106,13 +108,36 @@ class Effect(AverageEffect):
     def whom_to_nudge(
         self, table: TableSource, budget: float = 0.25, *, missing: Missing | None = None
     ) -> pd.DataFrame:
-        """For each row its `effect`, its `rank` from the best and whether it is `chosen`, then its own cells as typed.
+        """Rank people by their predicted benefit, and choose the best.
 
-        At most the budget's share is chosen, and nobody whom the nudge is expected to harm.
-        If anyone has a gap or a level that the model never saw, the column `unknown` names the feature.
+        Parameters
+        ----------
+        table : DataFrame or path
+            The people, with the trial's features.
+        budget : float
+            The most that may be chosen, as a share. Nobody is chosen whom the nudge is expected to harm.
+        missing : list of float, optional
+            Codes for a gap, beside the trial's.
+
+        Returns
+        -------
+        DataFrame
+            `effect`, `rank`, `chosen`, the effect's 95% limits `low` and `high`, and then the row's own cells as typed.
+            If anyone has a gap or a level that the model never saw, the column `unknown` names the feature.
+
+        Examples
+        --------
+        >>> from chemwidgets import nudging
+        >>> table = nudging.example()
+        >>> int(nudging.estimate(table, learner="ridge").whom_to_nudge(table, 0.1)["chosen"].sum())
+        200
         """
         people = People.of(table, self.trial, missing)
-        return people.beside(self.choose(self.effects_on(people), budget))
+        return self.ranked(people, self.limits_on(people), budget)
+
+    def ranked(self, people: People, limits: pd.DataFrame, budget: float) -> pd.DataFrame:
+        """`whom_to_nudge`, from what `limits_on` gave."""
+        return people.beside(self.choose(limits["prediction"], budget).assign(low=limits["low"], high=limits["high"]))
 
     def validate(self, *, progress: Progress = silent) -> Validation:
         """The uplift curve and effects by quantile, out of fold. It refits the learner five times, once."""
@@ -138,13 +163,15 @@ def estimate(
     *,
     features: Sequence[str] | None = None,
     cluster: str | Literal[False] | None = None,
-    blocks: str | Literal[False] | None = None,
+    blocks: Blocks = None,
+    took_up: str | None = None,
     treated: object = None,
     control: object = None,
     success: object = None,
     missing: Missing | None = None,
     roles: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
+    se_type: SeType = "CR2",
     adjust: Adjustment = False,
     higher_is_better: bool = True,
     learner: str = "stack",
@@ -154,15 +181,48 @@ def estimate(
 ) -> Effect:
     """Estimate what a nudge did in a randomised trial, on average and for each person.
 
-    `features` must predate the treatment; by default they are all other columns but identifiers and take-up.
-    `cluster` names the groups that were assigned together, or is False if the data only look that way.
-    `blocks` names the groups that each had their own chance of the nudge, or is False likewise.
-    `missing` lists the numbers that stand for a gap, in every column or by column; `()` says that there are none.
-    `roles` and `units` correct the result's `.reading`, by column.
-    `treated` and `control` name two arms, and `success` the value that counts as a yes, where the words do not.
-    `adjust=True` adjusts the average for the features, on complete rows; `"impute"` keeps every row.
-    `learner` is one of `LEARNERS`. The S, T, X and DR learners take any scikit-learn `regressor`.
+    Parameters
+    ----------
+    table : DataFrame or path
+        A row for each person.
+    outcome, treatment : str
+        The columns of what was measured, and of the arms.
+    features : list of str, optional
+        They must predate the treatment. By default they are all other columns but identifiers and take-up.
+    cluster : str or False, optional
+        The groups that were assigned together. False says that the data only look that way.
+    blocks : str, list of str or bool, optional
+        The groups that each had their own chance of the nudge. False says that everyone had one chance, and True
+        that it depended on the features, which gives a doubly robust average.
+    took_up : str, optional
+        The column that shows who took the nudge up. It gives `complier_effect`.
+    treated, control, success : optional
+        Two arms, and the outcome that counts as a yes, where the words do not settle them.
+    missing : list of float, or a mapping of those by column, optional
+        The numbers that stand for a gap. `()` says that there are none.
+    roles, units : mapping, optional
+        Corrections to the result's `reading`, by column.
+    se_type : {"CR2", "CR1"}
+        The standard errors with clusters.
+    adjust : bool or "impute"
+        Adjust the average for the features: on complete rows or, with "impute", on every row.
+    higher_is_better : bool
+        Which way the outcome should go.
+    learner : str
+        One of `LEARNERS`.
+    regressor : scikit-learn regressor or str, optional
+        The model inside the S, T, X and DR learners.
+    seed : int
+        For the folds and the learner.
+    progress : callable
+        Called with the fraction done and a message.
 
+    Returns
+    -------
+    Effect
+
+    Examples
+    --------
     >>> from chemwidgets.nudging import generate_datasets
     >>> study = generate_datasets(1, nudge_avg=0.5, noise_frac=0.3, linear=True)[0]
     >>> effect = estimate(study.table, outcome="outcome", treatment="nudge")
@@ -177,12 +237,14 @@ def estimate(
         features=features,
         cluster=cluster,
         blocks=blocks,
+        took_up=took_up,
         treated=treated,
         control=control,
         success=success,
         missing=missing,
         roles=roles,
         units=units,
+        se_type=se_type,
     )
     return fit_effect(average_of(trial, adjust), chosen, higher_is_better, progress)
 

@@ -1,6 +1,7 @@
 """Estimates with standard errors that allow for unequal variances and for clusters."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import checked_confidence
 
 LEVEL = 0.95
+SE_TYPES = ("CR2", "CR1")
+
+SeType = Literal["CR2", "CR1"]
 
 
 def t_multiplier(df: float, confidence: float) -> float:
@@ -67,12 +71,16 @@ def mean(values: Floats, units: Integers) -> Estimate:
 
 
 def arm_contrast(
-    y: Floats, treated: Mask, clusters: Integers | None = None, covariates: Floats | None = None
+    y: Floats,
+    treated: Mask,
+    clusters: Integers | None = None,
+    covariates: Floats | None = None,
+    se_type: SeType = "CR2",
 ) -> tuple[Estimate, Floats]:
-    """Treated minus control, and each row's contribution to its error.
+    """Treated minus control, and each row's contribution to its error. Those add up within a cluster.
 
     With covariates it is Lin's estimator: a line for each arm, compared at the overall mean. The standard error is
-    HC2, which without covariates is √(s₁²/n₁ + s₀²/n₀), or with clusters CR1.
+    HC2, which without covariates is √(s₁²/n₁ + s₀²/n₀), or with clusters `se_type`.
     """
     rows = len(y)
     if not 0 < treated.sum() < rows:
@@ -80,7 +88,7 @@ def arm_contrast(
     design = np.ones((rows, 1))
     if covariates is not None:
         design = np.column_stack([design, standardised(covariates)])
-    value, parameters, contributions, arms = 0.0, 0, np.zeros(rows), []
+    value, parameters, contributions, arms, corrected = 0.0, 0, np.zeros(rows), [], []
     for sign, arm in ((1, treated), (-1, ~treated)):
         x, count = design[arm], int(arm.sum())
         eigenvalues, vectors = np.linalg.eigh(x.T @ x)
@@ -91,9 +99,13 @@ def arm_contrast(
         basis, level = x @ whitening, y[arm].mean()
         weights = basis @ whitening[0]
         residuals = y[arm] - level - basis @ (basis.T @ (y[arm] - level))
+        value += sign * (level + weights @ (y[arm] - level))
         if clusters is None:
             residuals /= np.sqrt(np.maximum(1 - (basis * basis).sum(axis=1), 1e-12))
-        value += sign * (level + weights @ (y[arm] - level))
+        elif se_type == "CR2":
+            weights = _cr2_weights(weights, basis, clusters[arm])
+            parts = (weights**2, *(weights * column for column in basis.T))
+            corrected.append(np.array([np.bincount(clusters[arm], part, clusters.max() + 1) for part in parts]))
         contributions[arm] = sign * weights * residuals
         parameters += rank
         arms.append((float(contributions[arm] @ contributions[arm]), count - rank))
@@ -101,9 +113,37 @@ def arm_contrast(
         variance = sum(part for part, _ in arms)
         welch = 1 / sum((part / variance) ** 2 / df for part, df in arms) if variance else rows - parameters
         return Estimate(float(value), float(np.sqrt(variance)), welch), contributions
-    contributions *= np.sqrt((rows - 1) / (rows - parameters))
-    totals = cluster_totals(contributions, clusters)
-    return Estimate(float(value), float(np.linalg.norm(totals)), len(totals) - 1), contributions
+    if se_type == "CR2":
+        df = _bell_mccaffrey(corrected[0][0] + corrected[1][0], np.vstack([part[1:] for part in corrected]))
+    else:
+        df = int(np.count_nonzero(np.bincount(clusters))) - 1
+        contributions *= np.sqrt((rows - 1) / (rows - parameters) * (df + 1) / df)
+    if not df > 0:
+        return UNKNOWN, np.full(rows, np.nan)
+    return Estimate(float(value), float(np.linalg.norm(np.bincount(clusters, contributions))), df), contributions
+
+
+def _cr2_weights(weights: Floats, basis: Floats, clusters: Integers) -> Floats:
+    """Each cluster's weights times (I − H)^-½, where H is its block of the hat matrix of an orthonormal basis."""
+    sizes = np.bincount(clusters)[clusters]
+    if basis.shape[1] == 1:
+        return np.asarray(weights / np.sqrt(1 - sizes / len(sizes)))
+    order, corrected = np.lexsort([clusters, sizes]), weights.copy()
+    for same_size in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        members = same_size.reshape(-1, sizes[same_size[0]])
+        directions, singular, _ = np.linalg.svd(basis[members], full_matrices=False)
+        left = 1 - singular**2
+        stretch = np.where(left > 1e-9, 1 / np.sqrt(np.maximum(left, 1e-9)), 0) - 1
+        along = np.einsum("grk,gr->gk", directions, weights[members])
+        corrected[members] += np.einsum("grk,gk->gr", directions, stretch * along)
+    return corrected
+
+
+def _bell_mccaffrey(squares: Floats, projections: Floats) -> float:
+    """Satterthwaite's degrees of freedom for diag(squares) − projectionsᵀ·projections, with a column a cluster."""
+    lost = (projections**2).sum(axis=0)
+    spread = squares @ squares - 2 * squares @ lost + ((projections @ projections.T) ** 2).sum()
+    return float((squares - lost).sum() ** 2 / spread) if spread > 1e-12 * (squares @ squares) else 0.0
 
 
 def standardised(x: Floats) -> Floats:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from chemwidgets.common.arrays import Floats, Mask
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, checked_seed, require_choice
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.nudging.learners.doubly_robust import doubly_robust_scores
+from chemwidgets.nudging.learners.samples import Sample
 from chemwidgets.nudging.learners.stack import fit_stack
-from chemwidgets.nudging.trials.trials import Sample
 
 EffectModel = Callable[[Floats], Floats]
 
@@ -25,6 +26,7 @@ LEARNERS = {
 }
 REGRESSORS = {"boosting": "Gradient boosting", "forest": "Random forest", "linear": "Linear (ridge)"}
 _FOLDS = 3
+_REPEATS = 3
 _LEAST_PROPENSITY = 0.02
 
 
@@ -42,7 +44,9 @@ class Learner:
         if self.regressor is None:
             return
         if self.name not in META_LEARNERS:
-            raise InputError(f"The {self.name} learner takes no regressor. Pass learner='S', 'T', 'X' or 'DR' with it.")
+            raise InputError(
+                f"The {self.name} learner takes no regressor.", "Pass learner='S', 'T', 'X' or 'DR' with it."
+            )
         if isinstance(self.regressor, str):
             require_choice(self.regressor, REGRESSORS, "regressor")
         elif isinstance(self.regressor, type) or not hasattr(self.regressor, "predict"):
@@ -62,14 +66,23 @@ class Learner:
             return META_LEARNERS[self.name](partial(self._regress, progress), sample, self.seed)
         return fit_stack(sample, self.seed, progress, ridge_only=self.name != "stack")
 
-    def _regress(self, progress: Progress, x: Floats, y: Floats) -> EffectModel:
+    def _regress(self, progress: Progress, x: Floats, y: Floats, weights: Floats | None) -> EffectModel:
         from sklearn.base import clone
+        from sklearn.utils.validation import has_fit_parameter
 
         progress(0.0, "Fitting the model")
         named = self.regressor is None or isinstance(self.regressor, str)
         model = _named_regressor(self.regressor or "boosting") if named else clone(self.regressor)
         unseeded = [name for name, value in model.get_params().items() if "random_state" in name and value is None]
-        model.set_params(**dict.fromkeys(unseeded, self.seed % 2**32)).fit(x, y)
+        model.set_params(**dict.fromkeys(unseeded, self.seed % 2**32))
+        if weights is None:
+            model.fit(x, y)
+        elif has_fit_parameter(model, "sample_weight"):
+            model.fit(x, y, sample_weight=weights)
+        else:  # each row is repeated in proportion to its weight
+            steps = np.linspace(0, weights.sum(), _REPEATS * len(y), endpoint=False)
+            rows = np.searchsorted(np.cumsum(weights), steps, "right")
+            model.fit(x[rows], y[rows])
         return lambda new: np.ravel(model.predict(new))
 
 
@@ -86,12 +99,12 @@ def _named_regressor(name: str) -> Any:
     }[name]
 
 
-Regress = Callable[[Floats, Floats], EffectModel]
+Regress = Callable[[Floats, Floats, Floats | None], EffectModel]
 
 
 def _s_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
     """One model, with the treatment as a feature."""
-    model = regress(np.column_stack([sample.x, sample.treated]), sample.y)
+    model = regress(np.column_stack([sample.x, sample.treated]), sample.y, sample.weights)
     return lambda x: model(np.column_stack([x, np.ones(len(x))])) - model(np.column_stack([x, np.zeros(len(x))]))
 
 
@@ -105,8 +118,8 @@ def _x_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
     """Each arm's effects are imputed from the other arm's model, modelled in turn, and blended by propensity."""
     control, treated = _arm_models(regress, sample)
     nudged, others, propensity = sample[sample.treated], sample[~sample.treated], _propensity(sample)
-    among_nudged = regress(nudged.x, nudged.y - control(nudged.x))
-    among_others = regress(others.x, treated(others.x) - others.y)
+    among_nudged = regress(nudged.x, nudged.y - control(nudged.x), nudged.weights)
+    among_others = regress(others.x, treated(others.x) - others.y, others.weights)
     return lambda x: among_nudged(x) + propensity(x) * (among_others(x) - among_nudged(x))
 
 
@@ -118,18 +131,13 @@ def _dr_learner(regress: Regress, sample: Sample, seed: int) -> EffectModel:
     for held in (folds == fold for fold in range(_FOLDS)):
         rest, part = sample[~held], sample[held]
         outcomes = np.column_stack([model(part.x) for model in _arm_models(regress, rest)])
-        scores[held] = doubly_robust_scores(part.y, part.treated, outcomes, _propensity(rest)(part.x))
-    return regress(sample.x, scores)
-
-
-def doubly_robust_scores(y: Floats, treated: Mask, outcomes: Floats, propensity: Floats | float) -> Floats:
-    """A noisy, unbiased reading of each person's effect, if either the outcomes or the propensity is right."""
-    control, nudged = outcomes.T
-    return np.asarray(nudged - control + np.where(treated, (y - nudged) / propensity, (control - y) / (1 - propensity)))
+        chance = _propensity(rest)(part.x) if sample.weights is None else part.chance
+        scores[held] = doubly_robust_scores(part.y, part.treated, outcomes, chance)
+    return regress(sample.x, scores, None)
 
 
 def _arm_models(regress: Regress, sample: Sample) -> list[EffectModel]:
-    return [regress(sample.x[arm], sample.y[arm]) for arm in (~sample.treated, sample.treated)]
+    return [regress(arm.x, arm.y, arm.weights) for arm in (sample[~sample.treated], sample[sample.treated])]
 
 
 def _propensity(sample: Sample) -> EffectModel:

@@ -13,12 +13,10 @@ import numpy as np
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.basis import Basis
+from chemwidgets.nudging.learners.doubly_robust import cross_fitted_scores
 from chemwidgets.nudging.learners.intervals import Estimate, mean
-from chemwidgets.nudging.learners.learners import doubly_robust_scores
-from chemwidgets.nudging.learners.stack import fit_stack
-from chemwidgets.nudging.trials.trials import Sample
+from chemwidgets.nudging.learners.samples import Sample
 
-_FOLDS = 5
 # How far the effect may vary along the lines, and along the curves, in standard deviations of the outcome.
 # These are averaged over: the likeliest alone is often 0, which would claim that the effect is known to be constant.
 _SPREADS = np.geomspace(0.04, 2, 8)
@@ -35,7 +33,7 @@ class EffectPosterior:
     @classmethod
     @one_thread()
     def of(cls, sample: Sample, seed: int) -> "EffectPosterior":
-        basis, scores = Basis.of(sample.x), _cross_fitted_scores(sample, seed)
+        basis, scores = Basis.of(sample.x), cross_fitted_scores(sample, seed)
         terms, average, scale = basis.terms(sample.x), mean(scores, sample.units), float(sample.y.std()) or 1.0
         centre = terms.mean(axis=0)
         terms, centred = terms - centre, (scores - average.value) / scale
@@ -52,14 +50,6 @@ class EffectPosterior:
     def variance(self, x: Floats) -> Floats:
         terms = self.basis.terms(x) - self.centre
         return np.asarray(self.average.std_error**2 + np.maximum(((terms @ self.covariance) * terms).sum(axis=1), 0))
-
-
-def _cross_fitted_scores(sample: Sample, seed: int) -> Floats:
-    folds, outcomes = sample.folds(_FOLDS, seed), np.full((len(sample.y), 2), sample.y.mean())
-    for held in (folds == fold for fold in np.unique(folds)):
-        if (rest := sample[~held]).units_in_smaller_arm:
-            outcomes[held] = fit_stack(rest, seed, ridge_only=True).outcomes(sample.x[held])
-    return doubly_robust_scores(sample.y, sample.treated, outcomes, sample.chance)
 
 
 def _averaged_over_priors(gram: Floats, cross: Floats, basis: Basis, term_variances: Floats) -> tuple[Floats, Floats]:

@@ -23,8 +23,10 @@ class Moments:
     products: Floats
 
     @classmethod
-    def of(cls, terms: Floats, y: Floats, treated: Mask) -> "Moments":
+    def of(cls, terms: Floats, y: Floats, treated: Mask, weights: Floats | None = None) -> "Moments":
         columns = np.column_stack([np.ones(len(y)), terms, y])
+        if weights is not None:
+            columns *= np.sqrt(weights)[:, None]
         return cls(np.array([arm.T @ arm for arm in (columns[~treated], columns[treated])]))
 
     def without(self, part: "Moments") -> "Moments":

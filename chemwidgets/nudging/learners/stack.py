@@ -1,6 +1,6 @@
 """The default learner: three models of each arm's outcome, weighted by their out-of-fold error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.basis import Basis
 from chemwidgets.nudging.learners.ridge import Moments, Ridge, fit_ridge
-from chemwidgets.nudging.trials.trials import Sample
+from chemwidgets.nudging.learners.samples import Sample
 
 MEMBERS = ("ridge", "ARD", "ridge with boosted residuals")
 _FOLDS = 4
@@ -60,20 +60,20 @@ class _Members:
 def fit_stack(sample: Sample, seed: int, progress: Progress = silent, *, ridge_only: bool = False) -> Stack:
     basis, centre, scale = Basis.of(sample.x), float(sample.y.mean()), float(sample.y.std()) or 1.0
     x, treated, terms, y = sample.x, sample.treated, basis.terms(sample.x), (sample.y - centre) / scale
-    moments = Moments.of(terms, y, treated)
+    moments = Moments.of(terms, y, treated, sample.weights)
     if ridge_only or not x.shape[1] or sample.units_in_smaller_arm < _FEWEST_UNITS:
         return Stack(basis, centre, scale, _Members(_joint_ridge(moments, basis)), np.ones((1, 2)))
 
     def fit(rows: Mask, moments: Moments) -> _Members:
         ridge = _joint_ridge(moments, basis)
-        booster = _boost(x[rows], y[rows], treated[rows], ridge.predict(terms)[rows], seed)
+        booster = _boost(replace(sample, y=y)[rows], ridge.predict(terms)[rows], seed)
         return _Members(ridge, _ard(moments, basis), booster)
 
     folds, errors = sample.folds(_FOLDS, seed), np.empty((len(MEMBERS), len(y)))
     for fold in range(_FOLDS):
         progress(fold / (_FOLDS + 1), "Fitting the model")
         held = folds == fold
-        members = fit(~held, moments.without(Moments.of(terms[held], y[held], treated[held])))
+        members = fit(~held, moments.without(Moments.of(terms[held], y[held], treated[held], sample[held].weights)))
         errors[:, held] = _own_arm(members.predict(x[held], terms[held]), treated[held]) - y[held]
     progress(_FOLDS / (_FOLDS + 1), "Fitting the model")
     weights = np.column_stack([_weights(errors[:, arm]) for arm in (~treated, treated)])
@@ -99,10 +99,10 @@ def _booster_inputs(x: Floats, ridge: Floats, treated: Mask) -> Floats:
     return np.column_stack([x, treated, _own_arm(ridge, treated)])
 
 
-def _boost(x: Floats, y: Floats, treated: Mask, ridge: Floats, seed: int) -> Any:
+def _boost(sample: Sample, ridge: Floats, seed: int) -> Any:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    rows = np.random.default_rng(seed).permutation(len(y))[:_MOST_BOOSTED_ROWS]
+    rows = np.random.default_rng(seed).permutation(len(sample.y))[:_MOST_BOOSTED_ROWS]
     booster = HistGradientBoostingRegressor(
         max_iter=40,
         learning_rate=0.15,
@@ -113,7 +113,8 @@ def _boost(x: Floats, y: Floats, treated: Mask, ridge: Floats, seed: int) -> Any
         early_stopping=False,
         random_state=seed % 2**32,
     )
-    return booster.fit(_booster_inputs(x, ridge, treated)[rows], (y - _own_arm(ridge, treated))[rows])
+    inputs, residuals = _booster_inputs(sample.x, ridge, sample.treated), sample.y - _own_arm(ridge, sample.treated)
+    return booster.fit(inputs[rows], residuals[rows], None if sample.weights is None else sample.weights[rows])
 
 
 def _weights(errors: Floats) -> Floats:

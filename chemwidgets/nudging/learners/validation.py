@@ -15,8 +15,9 @@ from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, stage
+from chemwidgets.nudging.learners.doubly_robust import doubly_robust_scores
 from chemwidgets.nudging.learners.intervals import Estimate, mean, standardised
-from chemwidgets.nudging.learners.learners import Learner, doubly_robust_scores
+from chemwidgets.nudging.learners.learners import Learner
 from chemwidgets.nudging.learners.scores import require_budget
 from chemwidgets.nudging.learners.stack import fit_stack
 from chemwidgets.nudging.trials.trials import Trial

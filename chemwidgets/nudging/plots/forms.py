@@ -1,6 +1,6 @@
 """The forms that several figures share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,9 @@ def chosen_feature(name: str | None, features: Sequence[str]) -> str:
     return name
 
 
-def distribution(title: str, x: str, groups: Mapping[str, Any]) -> Plot:
+def distribution(title: str, x: str, groups: Mapping[str, Any], weights: Mapping[str, Any] | None = None) -> Plot:
     """Histograms laid over each other."""
-    shares = histograms(groups)
+    shares = histograms(groups, weights)
     centres = shares.index.to_numpy()
     half = (centres[1] - centres[0]) / 2 if len(centres) > 1 else 0.5
     steps = np.column_stack([centres - half, centres + half]).ravel()
@@ -35,15 +35,21 @@ def distribution(title: str, x: str, groups: Mapping[str, Any]) -> Plot:
     return plot
 
 
-def forest(title: str, x: str, rows: pd.DataFrame, column: str, *, y: str = "", limits: str = "95% interval") -> Plot:
+def forest(
+    title: str, x: str, rows: pd.DataFrame, column: str, *, y: str = "", limits: str = "95% interval", name: str = ""
+) -> Plot:
     """Each row's value and its interval from `low` to `high`, the first at the top."""
     names = list(map(str, rows.index))
-    labels = [text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…" for text in names]
+    labels = shortened(names)
     places = np.arange(len(rows))[::-1]
     plot = Plot(title, Axis(x, include=(0,)), Axis(y, categories=labels[::-1]), height=max(280, 80 + 20 * len(rows)))
     tips = [
-        f"{name}: {figures(value)} ({figures(low)} to {figures(high)})"
-        for name, value, low, high in zip(names, rows[column], rows["low"], rows["high"], strict=True)
+        f"{row}: {figures(value)} ({figures(low)} to {figures(high)})"
+        for row, value, low, high in zip(names, rows[column], rows["low"], rows["high"], strict=True)
     ]
     plot.error_bars(places, rows["low"], rows["high"], limits, horizontal=True)
-    return plot.points(rows[column], places, tips=tips).rule(x=0)
+    return plot.points(rows[column], places, name, tips=tips).tagged("rows", names).rule(x=0)
+
+
+def shortened(names: Iterable[str]) -> list[str]:
+    return [text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 1]}…" for text in names]

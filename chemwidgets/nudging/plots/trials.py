@@ -10,6 +10,7 @@ from chemwidgets.common.tables import label
 from chemwidgets.nudging.learners.intervals import LEVEL
 from chemwidgets.nudging.plots.forms import chosen_feature, distribution, forest
 from chemwidgets.nudging.trials.averages import AverageEffect
+from chemwidgets.nudging.trials.subgroups import subgroup_analysis
 
 _MOST_FEATURES_DRAWN = 25
 _FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf the rest
@@ -19,22 +20,21 @@ _FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf
 def outcomes(effect: AverageEffect) -> Plot:
     """The outcome in each arm: a histogram, or the share of yeses."""
     trial = effect.trial
-    arms = {
-        f"Comparison ({trial.arms[1]})": trial.y[~trial.treated],
-        f"Nudged ({trial.arms[0]})": trial.y[trial.treated],
-    }
+    names = f"Comparison ({trial.arms[1]})", f"Nudged ({trial.arms[0]})"
+    weights, arms = trial.weights, dict(zip(names, (~trial.treated, trial.treated), strict=True))
+    caption = effect.caption.adding(*["Weighted by the chance of each arm"] * bool(np.ptp(weights[trial.treated])))
     if not trial.is_yes_no:
-        return distribution("Outcomes by arm", trial.outcome_label, arms).captioned(effect.caption)
+        values, shares = ({name: each[rows] for name, rows in arms.items()} for each in (trial.y, weights))
+        return distribution("Outcomes by arm", trial.outcome_label, values, shares).captioned(caption)
     plot = Plot("Outcomes by arm", Axis(categories=list(arms)), f"{trial.outcome} (% yes)", height=280)
-    plot.bars([0, 1], [100 * values.mean() for values in arms.values()], colour=[0, 1], width=0.5)
-    return plot.captioned(effect.caption)
+    plot.bars([0, 1], [100 * mean for mean in trial.design.means(trial.y, weights)[::-1]], colour=[0, 1], width=0.5)
+    return plot.captioned(caption)
 
 
 @figure
 def average(effect: AverageEffect, confidence: float = LEVEL) -> Plot:
     """The average effect with its interval."""
-    name = "Adjusted" if effect.adjusted else "Difference in means"
-    row = pd.DataFrame([[effect.ate, *effect.interval(confidence)]], [name], ["effect", "low", "high"])
+    row = pd.DataFrame([[effect.ate, *effect.interval(confidence)]], [effect.analysis], ["effect", "low", "high"])
     plot = forest("Average effect", effect.trial.effect_label, row, "effect", limits=f"{percent(confidence)} interval")
     plot.height = 160
     return plot.captioned(effect.caption)
@@ -58,7 +58,7 @@ def subgroups(effect: AverageEffect, column: str | None = None, *, bins: int = 4
     column = chosen_feature(None, effect.features) if column is None else column
     groups, trial = effect.subgroups(column, bins=bins), effect.trial
     large = groups[["n_treated", "n_control"]].min(axis=1) >= _FEWEST_DRAWN
-    caption = effect.caption.adding("Differences in means")
+    caption = effect.caption.adding(subgroup_analysis(trial))
     if large.any() and not large.all():
         groups, caption = groups[large], caption.adding(f"Subgroups with under {_FEWEST_DRAWN} in an arm are left out")
     plot = forest(
@@ -72,10 +72,19 @@ def people_needed(effect: AverageEffect, sought: float | None = None, *, power: 
     """The size of a trial like this one against the effect to detect. `sought` is by default the one found."""
     if not effect.std_error:
         raise InputError("The outcome does not vary within the arms, so any trial would detect the effect.")
-    sought = abs(effect.ate if sought is None else sought) or effect.std_error
-    sizes = np.geomspace(min(effect.std_error / 2, sought), max(10 * effect.std_error, sought), 30)
-    plot = Plot("People needed", Axis(effect.trial.effect_label, log=True), Axis("People", log=True), height=380)
-    plot.line(sizes, [effect.people_needed(size, power=power) for size in sizes], "Needed to detect it")
-    plot.points([sought], [effect.people_needed(sought, power=power)], "Effect sought", colour=1, size=11)
+    sought = (effect.ate if sought is None else sought) or effect.std_error
+    needed, sign, largest = effect.people_needed(sought, power=power), np.sign(sought), 10 * effect.std_error
+    if effect.trial.is_yes_no:
+        rate = effect.trial.design.means(effect.trial.y)[1]
+        largest = min(largest, 1 - rate if sign > 0 else rate)
+    sizes = np.geomspace(min(effect.std_error / 2, abs(sought)), max(largest, abs(sought)), 30)
+    plot = Plot(
+        "People needed",
+        Axis(f"{'Rise' if sign > 0 else 'Fall'} in {effect.trial.outcome_label}", log=True),
+        Axis("People", log=True),
+        height=380,
+    )
+    plot.line(sizes, [effect.people_needed(sign * size, power=power) for size in sizes], "Needed to detect it")
+    plot.points([abs(sought)], [needed], "Effect sought", colour=1, size=11)
     caption = effect.caption.holding(f"power = {percent(power)}").adding("Two-sided test at 5%")
     return plot.rule(y=effect.rows, name="This trial").captioned(caption)

@@ -25,9 +25,10 @@ def require_reachable(target: float, n_uncorrelated: int, n_correlated: int) -> 
     bound = correlation_bound(n_uncorrelated, n_correlated)
     if target > _REACHABLE * bound:
         raise InputError(
-            f"avg_correlation {target:g} is out of reach: with {n_uncorrelated} uncorrelated and {n_correlated} "
-            f"correlated features it must stay below {figures(bound, 4)} ({bound:.0%}). "
-            "Lower it, or have fewer uncorrelated features or more correlated ones."
+            f"An average correlation of {target:g} is out of reach: with {n_uncorrelated} uncorrelated and "
+            f"{n_correlated} correlated features it must stay below {figures(bound, 4)} ({bound:.0%}). "
+            "Lower it, or have fewer uncorrelated features or more correlated ones.",
+            "It is the keyword avg_correlation.",
         )
 
 

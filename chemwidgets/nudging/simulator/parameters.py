@@ -80,10 +80,12 @@ def spans_for(settings: Mapping[str, Any]) -> dict[str, Span]:
     spans = {name: _span(name, settings.get(name)) for name in PARAMETERS}
     independent, correlated, rows = spans["n_features_uncorrelated"], spans["n_features_correlated"], spans["n_samples"]
     if spans["noise_frac"][1] == 1:
-        raise InputError("noise_frac must be below 1, where the noise would be infinite.")
+        raise InputError("The noise fraction must be below 1, where it would be infinite.", "Lower noise_frac.")
     for balance in spans["balance"]:
         if not 0 < round(rows[0] * balance) < rows[0]:
-            raise InputError(f"balance {balance:g} leaves an arm of {rows[0]:g} people empty. Move it toward 0.5.")
+            raise InputError(
+                f"Nudging a share of {balance:g} leaves an arm of {rows[0]:g} people empty.", "Move balance toward 0.5."
+            )
     require_reachable(spans["avg_correlation"][1], int(independent[1]), int(correlated[0]))
     return spans
 

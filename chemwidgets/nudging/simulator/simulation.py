@@ -38,6 +38,8 @@ class Dataset(Printable):
 
     draft: Draft
     stages: Mapping[str, Stage]
+    domain: str | None = None  # of a related study
+    nudge_type: str | None = None
     _cates: dict[int, Floats] = field(default_factory=dict)
     _drafts: dict[str, Draft] = field(default_factory=dict)
 
@@ -52,7 +54,8 @@ class Dataset(Printable):
     @cached_property
     def caption(self) -> Caption:
         seed, position = self.draft.seed
-        return Caption(f"simulated study {position + 1} of seed {seed}", details=(settings_text(self.parameters),))
+        name = f"simulated {'related ' * bool(self.domain)}study {position + 1} of seed {seed}"
+        return Caption(name, details=(settings_text(self.parameters),))
 
     @property
     def parameters(self) -> Parameters:
@@ -67,6 +70,8 @@ class Dataset(Printable):
         """The features, `outcome` and `nudge`."""
         table = pd.DataFrame({**self.draft.features, "outcome": self.draft.outcome, "nudge": self.draft.nudge})
         table.attrs["origin"] = self.caption.data
+        if self.domain:
+            table.attrs |= {"domain": self.domain, "nudge_type": self.nudge_type}
         return table
 
     @cached_property
@@ -117,7 +122,8 @@ class Dataset(Printable):
         if stage not in self._drafts:
             names = list(self.stages)
             so_far = {name: self.stages[name] for name in names[: names.index(stage) + 1]}
-            self._drafts[stage] = _run(Draft(self.parameters, self.draft.seed), so_far)
+            blank = Draft(self.parameters, self.draft.seed, self.draft.correlation, family=self.draft.family)
+            self._drafts[stage] = run_stages(blank, so_far)
         return self._drafts[stage]
 
     def _sections(self) -> Sequence[Section]:
@@ -158,10 +164,10 @@ def generate_datasets(
 def simulate(spans: Mapping[str, Span], seed: int, position: int, stages: Mapping[str, Stage] = STAGES) -> Dataset:
     """The dataset at one position of the list that a seed gives."""
     parameters = draw_parameters(spans, stream((seed, position), "parameters"))
-    return Dataset(_run(Draft(parameters, (seed, position)), stages), stages)
+    return Dataset(run_stages(Draft(parameters, (seed, position)), stages), stages)
 
 
-def _run(draft: Draft, stages: Mapping[str, Stage]) -> Draft:
+def run_stages(draft: Draft, stages: Mapping[str, Stage]) -> Draft:
     for name, stage in stages.items():
         draft = stage(draft)
         if not isinstance(draft, Draft):

@@ -37,6 +37,7 @@ class Draft:
     nudge: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     outcome: Floats = field(default_factory=_empty)
     edges: Mapping[str, Floats] = field(default_factory=dict)  # of each coarsened feature's bins
+    family: int | None = None  # the seed of related studies, which come with their matrix and share their cubics
 
     def random(self, purpose: str) -> np.random.Generator:
         return stream(self.seed, purpose)
@@ -63,6 +64,8 @@ Stage = Callable[[Draft], Draft]
 
 def correlate(draft: Draft) -> Draft:
     """A random correlation matrix ties the features to each other and to two hidden outcomes, N and C."""
+    if draft.family is not None:
+        return draft
     given = draft.parameters
     counts = given["n_features_uncorrelated"], given["n_features_correlated"]
     return replace(draft, correlation=random_correlation(*counts, given["avg_correlation"], draft.random("matrix")))
@@ -93,7 +96,8 @@ def bend(draft: Draft) -> Draft:
     if draft.parameters["linear"]:
         return draft
     names = ["outcome", *draft.features]
-    cubics = dict(zip(names, draft.random("cubics").uniform(-0.5, 0.5, (len(names), 3)) * _CUBIC_WEIGHTS, strict=True))
+    random = draft.random("cubics") if draft.family is None else stream((draft.family, 0), "shared cubics")
+    cubics = dict(zip(names, random.uniform(-0.5, 0.5, (len(names), 3)) * _CUBIC_WEIGHTS, strict=True))
     return replace(
         draft,
         cubics=cubics,

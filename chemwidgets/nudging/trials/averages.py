@@ -11,30 +11,47 @@ import pandas as pd
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, listing, require_choice, whole_number
-from chemwidgets.common.formatting import figures, p_value
+from chemwidgets.common.formatting import p_value
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Section
-from chemwidgets.common.reading import Levels
 from chemwidgets.common.results import Result
-from chemwidgets.common.tables import TableSource, as_table, split_unit
+from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.nudging.io.reading import read_trial
-from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, cluster_totals, t_multiplier
-from chemwidgets.nudging.trials.blocks import block_weights
+from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, arm_contrast, mean, t_multiplier
+from chemwidgets.nudging.trials.compliers import ComplierEffect, complier_effect_of
+from chemwidgets.nudging.trials.dropouts import Dropouts, dropouts_of
 from chemwidgets.nudging.trials.encoding import Encoder
-from chemwidgets.nudging.trials.power import people_needed
+from chemwidgets.nudging.trials.power import people_needed, people_needed_for_rates
+from chemwidgets.nudging.trials.subgroups import MOST_SUBGROUPS, compare_subgroups
 from chemwidgets.nudging.trials.trials import Trial
 from chemwidgets.nudging.trials.variation import variation_p_value
+from chemwidgets.nudging.trials.wording import Wording, dropout_rates
 
 Adjustment = bool | Literal["impute"]
 AVERAGE_PLOTS = ("outcomes", "average", "balance", "subgroups", "people_needed")
-MOST_SUBGROUPS = 100
-_MOST_UNBINNED_VALUES = 8
 _NOTABLE_IMBALANCE = 0.1  # standard deviations
+_BEYOND_CHANCE = 0.01  # that any feature would differ as much
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AverageEffect(Result):
-    """Treated minus control, with a 95% interval from `low` to `high`. `rows` is how many it rests on."""
+    """What `average_effect` gives: treated minus control.
+
+    Attributes
+    ----------
+    ate, std_error, low, high : float
+        The average effect and its 95% interval, in the outcome's unit. For a yes/no outcome they are proportions.
+    df, p_value : float
+        Of the t test of no effect.
+    rows : int
+        How many people it rests on.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example()).rows
+    2000
+    """
 
     trial: Trial
     ate: float
@@ -47,11 +64,16 @@ class AverageEffect(Result):
     adjust: Adjustment
 
     plot = Plots("chemwidgets.nudging.plots", *AVERAGE_PLOTS)
-    _describe = "chemwidgets.nudging.report:describe"
+    _describe = "chemwidgets.nudging.reporting.report:describe"
 
     @property
     def adjusted(self) -> bool:
-        return bool(self.adjust)
+        return bool(self.adjust or self.trial.confounding)
+
+    @property
+    def analysis(self) -> str:
+        """The estimator, in a few words."""
+        return analysis_name(self.trial, self.adjust)
 
     @property
     def caption(self) -> Caption:
@@ -87,33 +109,59 @@ class AverageEffect(Result):
         return variation_p_value(self.trial.sample)
 
     @cached_property
+    def dropouts(self) -> Dropouts:
+        """The share of each arm that has no outcome, and Lee's bounds on the effect."""
+        if (everyone := self.trial.enrolment) is None:
+            return Dropouts(0.0, 0.0, 1.0, (self.ate, self.ate), self.low, self.high)
+        return dropouts_of(everyone.y, everyone.design)
+
+    @cached_property
+    def complier_effect(self) -> ComplierEffect | None:
+        """The effect of taking the nudge up, if `took_up` named the column that shows who did."""
+        trial = self.trial
+        if trial.took_up is None:
+            return None
+        rows, covariates = adjustment(trial, self.adjust, ~np.isnan(trial.took_up))
+        return complier_effect_of(trial.y, trial.took_up, lambda values: trial.effect_on(values, rows, covariates))
+
+    @cached_property
+    def _gaps(self) -> dict[str, tuple[tuple[float, float], Estimate]]:
+        """Each feature's means, and their difference in standard deviations."""
+        trial, gaps = self.trial, {}
+        for label, values in zip(trial.encoder.labels, trial.sample.x.T, strict=True):
+            if not any(label.startswith(f"{name} = ") for name in trial.block_columns):  # alike by construction
+                arms = values[trial.treated], values[~trial.treated]
+                spread = np.sqrt((arms[0].var() + arms[1].var()) / 2) or values.std() or 1
+                gaps[label] = trial.design.means(values), trial.design.contrast(values / spread)[0]
+        return gaps
+
+    @cached_property
     def balance(self) -> pd.DataFrame:
         """Each feature's mean in each arm, and the difference in standard deviations, with its 95% interval."""
-        trial, rows = self.trial, {}
-        for label, values in zip(trial.encoder.labels, trial.sample.x.T, strict=True):
-            if trial.block and label.startswith(f"{trial.block} = "):  # alike by construction
-                continue
-            arms = values[trial.treated], values[~trial.treated]
-            spread = np.sqrt((arms[0].var() + arms[1].var()) / 2) or values.std() or 1
-            gap = trial.contrast(values / spread)[0]
-            rows[label] = [*_arm_means(trial, values, slice(None)), gap.value, gap.low, gap.high]
+        rows = [[*means, gap.value, gap.low, gap.high] for means, gap in self._gaps.values()]
         columns = ["mean_treated", "mean_control", "difference", "low", "high"]
-        return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="feature"), columns, dtype=float)
+        return pd.DataFrame(rows, pd.Index(list(self._gaps), name="feature"), columns, dtype=float)
 
     @property
     def balance_warning(self) -> str | None:
-        """Names the features in which the arms clearly differ, if there are any."""
-        gaps = self.balance
-        uneven = ((gaps["low"] > 0) | (gaps["high"] < 0)) & (gaps["difference"].abs() > _NOTABLE_IMBALANCE)
-        if not uneven.any():
+        """Names the features in which the arms clearly differ, unless the average already allows for that."""
+        p_values = {label: gap.p_value for label, (_, gap) in self._gaps.items() if gap.p_value < 1 - LEVEL}
+        if self.trial.confounding:
             return None
-        return (
-            f"The arms differ in {listing(gaps.index[uneven])}. Chance does that to one feature in twenty; so does "
-            "an assignment that was not random, or a feature that the nudge changed, which must be left out."
-        )
+        if stark := [label for label, p in p_values.items() if p * len(self._gaps) < _BEYOND_CHANCE]:
+            return (
+                f"The arms differ in {listing(stark)}, by more than chance explains. Either the chance of the nudge "
+                "was not the same for all, or the nudge changed that feature, which must then be left out."
+            )
+        if uneven := [label for label in p_values if abs(self._gaps[label][1].value) > _NOTABLE_IMBALANCE]:
+            return (
+                f"The arms differ in {listing(uneven)}. Chance does that to one feature in twenty; so does "
+                "an assignment that was not random, or a feature that the nudge changed, which must be left out."
+            )
+        return None
 
     def subgroups(self, column: str, *, bins: int = 4) -> pd.DataFrame:
-        """The difference in means at each value of a column, or in quantiles of one with many numbers.
+        """The effect at each value of a column, or in quantiles of one with many numbers.
 
         `difference` compares each effect with the first subgroup's. Its p-value does not allow for multiple looks.
         """
@@ -121,45 +169,60 @@ class AverageEffect(Result):
         require_choice(column, [name for name in trial.table if name not in (trial.outcome, trial.treatment)], "column")
         key = column, whole_number(bins, "bins", 2, MOST_SUBGROUPS)
         if key not in self._subgroup_tables:
-            self._subgroup_tables[key] = self._compare(column, _subgroups(trial, *key))
+            self._subgroup_tables[key] = compare_subgroups(trial, *key)
         return self._subgroup_tables[key].copy()
 
     @cached_property
     def _subgroup_tables(self) -> dict[tuple[str, int], pd.DataFrame]:
         return {}
 
-    def _compare(self, column: str, groups: Levels) -> pd.DataFrame:
-        trial, rows = self.trial, []
-        for code in range(len(groups.names)):
-            inside, errors = groups.codes == code, np.zeros(len(trial.y))
-            effect, errors[inside] = trial.contrast(trial.y, inside)
-            row = effect.row() | {"n_treated": trial.treated[inside].sum(), "n_control": (~trial.treated[inside]).sum()}
-            row |= dict(zip(("mean_treated", "mean_control"), _arm_means(trial, trial.y, inside), strict=True))
-            if code == 0:
-                first, first_errors = effect, errors
-            else:
-                errors -= first_errors
-                units = trial.clusters if trial.blocks is None else trial.sample.units
-                error = np.linalg.norm(errors if units is None else cluster_totals(errors, units))
-                gap = Estimate(effect.value - first.value, float(error), min(effect.df, first.df))
-                row |= {"difference": gap.value, "difference_se": gap.std_error, "difference_p": gap.p_value}
-            rows.append(row)
-        return pd.DataFrame(rows, pd.Index(groups.names, name=column))
-
     def people_needed(self, effect: float | None = None, *, power: float = 0.8) -> int:
-        """How many people a trial like this one needs to detect an effect, by default the one that it found."""
-        return people_needed(self.ate if effect is None else effect, self.rows * self.std_error**2, power)
+        """How many people with an outcome a trial like this one needs, for a two-sided test at 5%.
+
+        Parameters
+        ----------
+        effect : float, optional
+            To be detected, in the outcome's unit; by default the one that was found. For a yes/no outcome it is a
+            proportion, which is added to the controls' rate.
+        power : float
+            The chance of detecting it.
+
+        Returns
+        -------
+        int
+            The people in both arms together.
+
+        Examples
+        --------
+        >>> from chemwidgets import nudging
+        >>> pilot = nudging.average_effect(nudging.example())
+        >>> pilot.people_needed(0.1) > 3 * pilot.people_needed(0.2)
+        True
+        """
+        trial, effect = self.trial, self.ate if effect is None else effect
+        clusters, variance = trial.design.clusters, self.rows * self.std_error**2
+        together = 1 if clusters is None else len(clusters) / len(np.unique(clusters))
+        if not trial.is_yes_no:
+            return people_needed(effect, variance, power, together)
+        share, simple = (
+            float(trial.treated.mean()),
+            len(trial.y) * arm_contrast(trial.y, trial.treated)[0].std_error ** 2,
+        )
+        design_effect = variance / simple if variance and simple else 1
+        return people_needed_for_rates(effect, trial.design.means(trial.y)[1], share, power, design_effect, together)
 
     @property
     def verdict(self) -> str:
-        """The average effect in words."""
-        scale, unit = (100, " percentage points") if self.trial.is_yes_no else (1, _unit(self.trial))
-        interval = f"95% interval {figures(scale * self.low)} to {figures(scale * self.high)}"
-        if self.low <= 0 <= self.high:
-            signed = "+" * (self.ate >= 0) + figures(scale * self.ate)
-            return f"No clear effect on {self.trial.outcome}: {signed}{unit} ({interval})."
-        change = "raises" if self.ate > 0 else "lowers"
-        return f"The nudge {change} {self.trial.outcome} by {figures(scale * abs(self.ate))}{unit} ({interval})."
+        """The average effect in words. Where the arms lost different shares of their people, that comes first."""
+        words = Wording.of(self.trial)
+        if self.dropouts.differ:
+            sentences = [words.dropouts(self.dropouts, self.ate)]
+        else:
+            sentences = [words.effect(self.ate, self.low, self.high)]
+            sentences += [words.compliers(self.complier_effect)] if self.complier_effect else []
+        if self.trial.confounding:
+            sentences.append(f"This is a doubly robust average, since {self.trial.confounding}.")
+        return " ".join(sentences)
 
     @property
     def variation_verdict(self) -> str:
@@ -174,18 +237,32 @@ class AverageEffect(Result):
     def notes(self) -> list[str]:
         """What was compared, and what was left out."""
         trial = self.trial
-        method = "Adjusted for the features" if self.adjusted else "Difference in means"
         notes = [
-            f"{method}: {trial.treatment} = {trial.arms[0]} ({trial.treated.sum():,} people) against {trial.arms[1]} "
-            f"({(~trial.treated).sum():,}){trial.design}.",
+            f"{self.analysis}: {trial.treatment} = {trial.arms[0]} ({trial.treated.sum():,} people) against "
+            f"{trial.arms[1]} ({(~trial.treated).sum():,}){trial.design_words}.",
             *trial.notes,
         ]
+        if self.dropouts.differ:
+            notes.append(
+                f"Without sampling error, Lee's bounds are {Wording.of(trial).span(*self.dropouts.bounds)}. They are "
+                "for those who would have stayed in either arm, if the nudge moves everyone's staying one way."
+            )
+        elif trial.enrolment:
+            notes.append(f"Dropout does not clearly differ: {dropout_rates(self.dropouts)}.")
+        if trial.confounding:
+            plain = Wording.of(trial).signed(trial.design.contrast(trial.y)[0].value)
+            notes.append(
+                "The doubly robust average is right only if the features hold all that decided who was nudged, and "
+                f"the nudge changed none of them. The plain difference in means is {plain}."
+            )
+        if trial.took_up is not None:
+            notes.append("The effect of taking the nudge up assumes that the offer acts in no other way.")
+            if unknown := int(np.isnan(trial.took_up).sum()):
+                notes.append(f"That effect leaves out {unknown:,} with no {trial.take_up!r}.")
         if self.rows < len(trial.y):
             names = trial.coding.rows(trial.table).listing(np.flatnonzero(~_complete_rows(trial)).tolist())
             notes.append(f"The adjustment leaves out {len(trial.y) - self.rows:,} with a missing feature: {names}.")
-        if trial.left_out:
-            notes.append(f"Not features: {listing((f'{k} ({why})' for k, why in trial.left_out.items()), 30)}.")
-        return notes
+        return notes + trial.left_out_notes
 
     def _sections(self) -> Sequence[Section]:
         numbers = {name: getattr(self, name) for name in ("ate", "std_error", "low", "high", "p_value")}
@@ -206,19 +283,31 @@ def average_effect(
     adjust: Adjustment = False,
     **options: Any,
 ) -> AverageEffect:
-    """`estimate` without the model of who responds, and so at once. It takes the same options for the trial."""
+    """`estimate` without the model of who responds, and so at once.
+
+    Parameters
+    ----------
+    table, outcome, treatment, adjust, **options
+        As for `estimate`, whose options for the trial it takes: `blocks`, `cluster`, `missing`, `took_up` and so on.
+
+    Returns
+    -------
+    AverageEffect
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example(), "outcome", "nudge", blocks="gender").low > 0
+    True
+    """
     return average_of(read_trial(table, outcome, treatment, **options), adjust)
 
 
 def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
     """`average_effect` of a trial that `read_trial` has read."""
-    require_choice(adjust, (False, True, "impute"), "value of adjust")
-    rows, covariates = np.ones(len(trial.y), bool), None
-    if adjust:
-        rows = rows if adjust == "impute" else _complete_rows(trial)
-        kept = trial.table if rows.all() else trial.table[rows]
-        covariates = Encoder.of(kept, trial.features, trial.coding).encode(kept) if rows.any() else None
-    found = trial.contrast(trial.y, rows, covariates)[0]
+    adjust = checked_adjustment(trial, adjust)
+    rows, covariates = adjustment(trial, adjust, np.ones(len(trial.y), bool))
+    found = mean(trial.scores, trial.design.units) if trial.confounding else trial.effect_on(trial.y, rows, covariates)
     if np.isnan(found.value) and not adjust:
         raise InputError(f"The blocks of {trial.block!r} have too few people, or clusters, to give an interval.")
     if np.isnan(found.value):
@@ -239,42 +328,28 @@ def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
     )
 
 
+def checked_adjustment(trial: Trial, adjust: Adjustment) -> Adjustment:
+    """False where there is nothing to adjust for, or the doubly robust average does so already."""
+    require_choice(adjust, (False, True, "impute"), "value of adjust")
+    return adjust if trial.features and not trial.confounding else False
+
+
+def analysis_name(trial: Trial, adjust: Adjustment) -> str:
+    return "Doubly robust" if trial.confounding else "Adjusted for the features" if adjust else "Difference in means"
+
+
+def adjustment(trial: Trial, adjust: Adjustment, rows: Mask) -> tuple[Mask, Floats | None]:
+    """Those of the rows that an analysis can use, and their covariates."""
+    if not adjust:
+        return rows, None
+    rows = rows if adjust == "impute" else rows & _complete_rows(trial)
+    kept = trial.table if rows.all() else trial.table[rows]
+    return rows, Encoder.of(kept, trial.features, trial.coding).encode(kept) if rows.any() else None
+
+
 def _complete_rows(trial: Trial) -> Mask:
     table, coding, complete = trial.table, trial.coding, np.ones(len(trial.y), bool)
     for name in trial.features:
         numeric = coding.is_numeric(table, name)
         complete &= ~np.isnan(coding.numbers(table, name)) if numeric else coding.levels(table, name).codes >= 0
     return complete
-
-
-def _arm_means(trial: Trial, values: Floats, rows: Mask | slice) -> list[float]:
-    """Among the treated and among the controls, with any blocks weighted alike in both."""
-    values, treated = values[rows], trial.treated[rows]
-    weights = np.ones(len(values)) if trial.blocks is None else block_weights(treated, trial.blocks[rows])
-    shares = weights * treated, weights * ~treated
-    return [float(share @ values / share.sum()) if share.any() else np.nan for share in shares]
-
-
-def _unit(trial: Trial) -> str:
-    """The outcome's unit, to follow a difference, unless its name has it."""
-    unit = trial.reading.unit(trial.outcome)
-    if unit in ("", split_unit(trial.outcome)[1]):
-        return ""
-    return " percentage points" if unit == "%" else f" {unit}"
-
-
-def _subgroups(trial: Trial, name: str, bins: int) -> Levels:
-    table, coding = trial.table, trial.coding
-    if coding.is_numeric(table, name) and table[name].nunique() > max(_MOST_UNBINNED_VALUES, bins):
-        values = pd.Series(coding.numbers(table, name))
-        quantile = np.ceil(values.rank(pct=True) * bins)
-        ends = values.groupby(quantile).agg(["min", "max"]).to_numpy()
-        names = [figures(low, 4) if low == high else f"{figures(low, 4)} to {figures(high, 4)}" for low, high in ends]
-        groups = Levels(names, pd.factorize(quantile, sort=True)[0], {})
-    else:
-        groups = coding.levels(table, name)
-    if len(groups.names) > MOST_SUBGROUPS:
-        raise InputError(f"{name!r} has {len(groups.names):,} values; the limit is {MOST_SUBGROUPS} subgroups.")
-    if groups.codes.min() < 0:
-        return Levels([*groups.names, "(missing)"], np.where(groups.codes < 0, len(groups.names), groups.codes), {})
-    return groups

@@ -1,9 +1,10 @@
 """Trials in which each block, such as a site or a pair, had its own chance of the nudge."""
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
-from chemwidgets.nudging.learners.intervals import UNKNOWN, Estimate, standardised
+from chemwidgets.nudging.learners.intervals import UNKNOWN, Estimate, SeType, standardised
 
 
 def group_means(values: Floats | Mask, groups: Integers) -> Floats:
@@ -20,22 +21,27 @@ def has_both_arms(treated: Mask, blocks: Integers) -> Mask:
 def block_weights(treated: Mask, blocks: Integers) -> Floats:
     """Weights under which each arm mirrors the sizes of the blocks. A block with one arm has none."""
     chance = group_means(treated, blocks)
-    return has_both_arms(treated, blocks) / np.where(treated, chance, 1 - chance)
+    return ((chance > 0) & (chance < 1)) / np.where(treated, chance, 1 - chance)
 
 
 def blocked_contrast(
-    y: Floats, treated: Mask, blocks: Integers, clusters: Integers | None = None, covariates: Floats | None = None
+    y: Floats,
+    treated: Mask,
+    blocks: Integers,
+    clusters: Integers | None = None,
+    covariates: Floats | None = None,
+    se_type: SeType = "CR2",
 ) -> tuple[Estimate, Floats]:
     """The blocks' differences in means, weighted by their sizes, and each row's contribution to the error.
 
-    A block's variance is Neyman's, from the people or clusters in each arm. Where an arm has only one, as in a
-    pair, it is taken from how such blocks differ from each other.
+    A block's variance is Neyman's, or with clusters `se_type`. Where an arm has only one person or cluster, as in a
+    pair, the block is thin, and its variance is taken from how such blocks differ from each other.
     """
     contributions, used = np.zeros(len(y)), has_both_arms(treated, blocks)
     if not used.any():
         return UNKNOWN, contributions + np.nan
-    y, treated, blocks = y[used], treated[used], np.unique(blocks[used], return_inverse=True)[1]
-    units = np.arange(len(y)) if clusters is None else clusters[used]
+    y, treated, blocks = y[used], treated[used], blocks[used]
+    blocks = (np.cumsum(np.bincount(blocks) > 0) - 1)[blocks]
     cells, sizes, slopes = 2 * blocks + treated, np.bincount(blocks), 0
     if covariates is not None:
         y, slopes = _adjusted(y, treated, blocks, standardised(covariates[used]))
@@ -44,23 +50,53 @@ def blocked_contrast(
     effects = means[1::2] - means[::2]
     value = float(shares @ effects)
 
-    counts = people if clusters is None else np.bincount(np.unique(np.column_stack([cells, units]), axis=0)[:, 0])
+    # A member is a person, or the part of a cluster that lies in one arm of one block.
+    units: Integers = np.arange(len(y))
+    members = units
+    if clusters is not None:
+        units = clusters[used]
+        members = pd.factorize(units * len(people) + cells)[0]
+    cell_of = np.empty(members.max() + 1, np.intp)
+    cell_of[members] = cells
+    counts = np.bincount(cell_of)
     thin = np.minimum(counts[::2], counts[1::2]) < 2
-    df = int((counts[::2] + counts[1::2] - 2)[~thin].sum() + max(thin.sum() - 1, 0))
-    if df <= slopes:
+    spare = int((counts[::2] + counts[1::2] - 2)[~thin].sum() + max(thin.sum() - 1, 0))
+    if spare <= slopes:
         return UNKNOWN, contributions + np.nan
-    within = (y - means[cells]) / people[cells] * np.sqrt(counts / np.maximum(counts - 1, 1))[cells]
+    leverages = np.bincount(members) / people[cell_of] if se_type == "CR2" else 1 / counts[cell_of]
+    leverages[thin[cell_of // 2]] = 0
+    within = (y - means[cells]) / people[cells] / np.sqrt(1 - leverages[members])
     errors = np.where(treated, 1, -1) * shares[blocks] * within
     if thin.any():
-        count = int(thin.sum())
-        centre = np.average(effects[thin], weights=shares[thin]) if count > 1 else value
-        between = shares * (effects - centre) * np.sqrt(count / max(count - 1, 1))
-        alone = thin[blocks]
-        errors = np.where(alone, (between / sizes)[blocks], errors)
-        units = np.where(alone, units.max() + 1 + blocks, units)
-    errors *= np.sqrt(df / (df - slopes))
+        between = np.zeros(len(sizes))
+        between[thin] = _between_blocks(effects[thin], shares[thin], value)
+        errors = np.where(thin[blocks], (between / sizes)[blocks], errors)
+        units = np.where(thin[blocks], units.max() + 1 + blocks, units)
+    errors *= np.sqrt(spare / (spare - slopes))
     contributions[used] = errors
-    return Estimate(value, float(np.linalg.norm(np.bincount(units, errors))), df - slopes), contributions
+    df = _degrees_of_freedom(shares.repeat(2) ** 2 / people, leverages, cell_of, thin) if se_type == "CR2" else spare
+    return Estimate(value, float(np.linalg.norm(np.bincount(units, errors))), min(df, spare - slopes)), contributions
+
+
+def _between_blocks(effects: Floats, shares: Floats, overall: float) -> Floats:
+    """Thin blocks' contributions to the error: Pashley and Miratrix's, unless one block is half of them all."""
+    count, total = len(effects), shares.sum()
+    if count == 1:
+        return shares * (effects - overall)
+    gaps = effects - shares @ effects / total
+    if 2 * shares.max() >= total * (1 - 1e-9):
+        return np.asarray(shares * gaps * np.sqrt(count / (count - 1)))
+    scales = shares**2 / (total - 2 * shares)
+    return np.asarray(total * gaps * np.sqrt(scales / (total + scales.sum())))
+
+
+def _degrees_of_freedom(variances: Floats, leverages: Floats, cell_of: Integers, thin: Mask) -> float:
+    """Bell and McCaffrey's. `variances` are what each arm of each block adds, were people alike and independent."""
+    squares = variances[cell_of] * leverages / (1 - leverages)
+    spread = squares**2 @ (1 - 2 * leverages) + (np.bincount(cell_of, squares * leverages) ** 2).sum()
+    of_thin = (variances[::2] + variances[1::2])[thin]
+    spread += of_thin @ of_thin * len(of_thin) / max(len(of_thin) - 1, 1)
+    return float(variances.sum() ** 2 / spread)
 
 
 def _adjusted(y: Floats, treated: Mask, blocks: Integers, x: Floats) -> tuple[Floats, int]:

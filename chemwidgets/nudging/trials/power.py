@@ -58,14 +58,40 @@ class PowerPlan(Printable):
         return [self.verdict, *self.notes, self.curve]
 
 
-def people_needed(effect: float, variance: float, power: float) -> int:
-    """For a two-sided test at 5%, where a trial of n people has a squared standard error of `variance`/n."""
-    if not isinstance(power, Real) or not 0.05 < power < 1:
-        raise InputError(f"power must lie between 0.05 and 1, such as 0.8, not {power!r}.")
-    if not isinstance(effect, Real) or not abs(effect) > 1e-9 * math.sqrt(variance):
-        raise InputError(f"No number of people can detect an effect of {effect!r}.")
+def people_needed(effect: float, variance: float, power: float, together: float = 1) -> int:
+    """For a two-sided test at 5%, where a trial of n people has a squared standard error of `variance`/n.
+
+    `together` people are assigned at once.
+    """
+    _require_detectable(effect, math.sqrt(variance), power)
     # The last term allows for the t test's having to estimate the variance.
-    return max(math.ceil(variance * ((_Z + NormalDist().inv_cdf(power)) / effect) ** 2 + _Z**2 / 2), 4)
+    people = variance * ((_Z + NormalDist().inv_cdf(power)) / effect) ** 2 + together * _Z**2 / 2
+    return math.ceil(max(people, 4 * together))
+
+
+def people_needed_for_rates(
+    effect: float, rate: float, share: float, power: float, design_effect: float, together: float
+) -> int:
+    """The same for a yes/no outcome, whose variance moves with the effect. The controls have this `rate` of yeses."""
+    _require_detectable(effect, 1, power)
+    if not -1e-9 <= rate + effect <= 1 + 1e-9:
+        raise InputError(
+            f"The controls' rate is {percent(rate)}, so it cannot change by {figures(100 * effect)} percentage points.",
+            "Give the effect as a proportion: 0.05 is five points.",
+        )
+    nudged, pooled = min(max(rate + effect, 0), 1), rate + share * effect
+    if_none = math.sqrt(pooled * (1 - pooled) / (share * (1 - share)))
+    if_real = math.sqrt(nudged * (1 - nudged) / share + rate * (1 - rate) / (1 - share))
+    people = design_effect * ((_Z * if_none + NormalDist().inv_cdf(power) * if_real) / effect) ** 2
+    people = max(people + (together - 1) * _Z**2 / 2, 4 * together)
+    return math.ceil(share * people) + math.ceil((1 - share) * people)
+
+
+def _require_detectable(effect: float, spread: float, power: float) -> None:
+    if not isinstance(power, Real) or not 0.05 < power < 1:
+        raise InputError(f"The power must lie between 0.05 and 1, such as 0.8, not {power!r}.")
+    if not isinstance(effect, Real) or not 1e-9 * spread < abs(effect) < math.inf:
+        raise InputError(f"No number of people can detect an effect of {effect!r}.")
 
 
 def plan_power(
@@ -86,7 +112,7 @@ def plan_power(
     population = simulate(spans, seed, 0)
     given, draft = population.parameters, population.draft
     if given["nudge_avg"] == 0 and given["linear"]:
-        raise InputError("With nudge_avg = 0 there is no average effect to detect.")
+        raise InputError("With a nudge strength of 0 there is no average effect to detect.")
     errors = [arm_contrast(draft.outcome, draft.nudge == 1, None, x)[0].std_error for x in (None, _features(draft))]
     needed, adjusted = (people_needed(population.ate, _POPULATION * error**2, power) for error in errors)
     # Each arm's regression spends a person on each coefficient.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from chemwidgets.common.arrays import Mask
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.nudging.trials.trials import Trial
 
 _BINS = 40
@@ -14,7 +14,7 @@ _GROUPS = 12
 _TAIL = 0.002
 
 
-def histograms(groups: Mapping[str, ArrayLike]) -> pd.DataFrame:
+def histograms(groups: Mapping[str, ArrayLike], weights: Mapping[str, Floats] | None = None) -> pd.DataFrame:
     """The percentage of each group in shared bins, indexed by their centres. The farthest outliers are left out."""
     pooled = np.concatenate([np.asarray(values, dtype=float) for values in groups.values()])
     low, high = pooled.min(), pooled.max()
@@ -24,7 +24,12 @@ def histograms(groups: Mapping[str, ArrayLike]) -> pd.DataFrame:
         low, high = np.quantile(pooled, [_TAIL, 1 - _TAIL])
         pad = 0 if high - low > 1e-9 * abs(high) else abs(high) / 10 or 1
         edges = np.linspace(low - pad, high + pad, _BINS + 1)
-    shares = {name: 100 * np.histogram(values, edges)[0] / np.size(values) for name, values in groups.items()}
+    shares = {}
+    for name, values in groups.items():
+        own = weights[name] if weights else None
+        shares[name] = (
+            100 * np.histogram(values, edges, weights=own)[0] / (np.size(values) if own is None else own.sum())
+        )
     return pd.DataFrame(shares, (edges[1:] + edges[:-1]) / 2)
 
 

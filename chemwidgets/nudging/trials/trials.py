@@ -1,7 +1,7 @@
-"""A table checked and understood as a two-arm trial."""
+"""A table checked and understood as a trial."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,37 +15,23 @@ from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.tables import label, source_name
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.nudging.io.coding import Coding
-from chemwidgets.nudging.learners.intervals import Estimate, arm_contrast
-from chemwidgets.nudging.trials.blocks import blocked_contrast, group_means
+from chemwidgets.nudging.learners.doubly_robust import cross_fitted_scores, estimated_chances
+from chemwidgets.nudging.learners.intervals import Estimate, mean
+from chemwidgets.nudging.learners.samples import Sample, effective_weights
+from chemwidgets.nudging.trials.designs import Design
 from chemwidgets.nudging.trials.encoding import Encoder
 
-_FEW_CLUSTERS = 30
 OTHER_ARMS = "in other arms"
+_FEW_CLUSTERS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """A trial as arrays. People with the same `units` code were assigned together, or in one small block."""
+class Enrolment:
+    """Everyone who was assigned to the arms that are compared. `y` is NaN for those who dropped out."""
 
-    x: Floats
     y: Floats
-    treated: Mask
-    units: Integers
-    chance: Floats  # of being nudged
-
-    def __getitem__(self, rows: Mask) -> "Sample":
-        return Sample(self.x[rows], self.y[rows], self.treated[rows], self.units[rows], self.chance[rows])
-
-    @property
-    def units_in_smaller_arm(self) -> int:
-        return min(len(np.unique(self.units[arm])) for arm in (self.treated, ~self.treated))
-
-    def folds(self, count: int, seed: int) -> Integers:
-        """Each row's fold. Clusters stay whole, and each arm is spread evenly."""
-        _, unit = np.unique(self.units, return_inverse=True)
-        share = np.bincount(unit, self.treated) / np.bincount(unit)
-        order = np.lexsort([np.random.default_rng(seed).random(len(share)), share])
-        return np.asarray(np.argsort(order) % min(count, len(share)))[unit]
+    arm: Integers
+    design: Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +45,36 @@ class Trial:
     coding: Coding
     outcome: str
     treatment: str
-    arms: tuple[str, str]  # treated, control
+    arm_names: list[str]  # the control first
     features: list[str]
     left_out: Mapping[str, str]  # why each column that is no default feature is not
     cluster: str | None
-    block: str | None
+    block_columns: tuple[str, ...]
+    take_up: str | None
+    confounding: str  # why each person's chance is estimated from the features, if it is
     y: Floats
-    treated: Mask
-    clusters: Integers | None
-    blocks: Integers | None
+    arm: Integers  # each row's place in `arm_names`
+    took_up: Floats | None
+    design: Design
+    enrolment: Enrolment | None  # if anyone has no outcome
     options: Mapping[str, Any]  # the keywords with which `source` reads as this trial
 
     @property
+    def treated(self) -> Mask:
+        return self.design.treated
+
+    @property
+    def arms(self) -> tuple[str, str]:
+        """The nudged arm, or all of them, and the control."""
+        return self.arm_names[1] if len(self.arm_names) == 2 else "each other arm", self.arm_names[0]
+
+    @property
+    def block(self) -> str | None:
+        return " × ".join(self.block_columns) or None
+
+    @cached_property
     def is_yes_no(self) -> bool:
-        return bool(np.isin(self.y, (0, 1)).all())
+        return bool(((self.y == 0) | (self.y == 1)).all())
 
     @cached_property
     def outcome_label(self) -> str:
@@ -84,24 +86,34 @@ class Trial:
         return f"Effect on {self.outcome_label}"
 
     @property
-    def design(self) -> str:
+    def design_words(self) -> str:
         """Any blocks and clusters, as the end of a sentence."""
         blocks = f", within blocks of {self.block}" if self.block else ""
         return blocks + (f", clustered by {self.cluster}" if self.cluster else "")
 
     @cached_property
     def caption(self) -> Caption:
-        arms = f"Nudged: {self.treatment} = {self.arms[0]}, against {self.arms[1]}{self.design}"
+        arms = f"Nudged: {self.treatment} = {self.arms[0]}, against {self.arms[1]}{self.design_words}"
         return Caption(source_name(self.source) or "your table", self.outcome_label, details=(arms,))
 
-    def contrast(
-        self, values: Floats, rows: Mask | slice = slice(None), covariates: Floats | None = None
-    ) -> tuple[Estimate, Floats]:
-        """Treated minus control among some rows, as the design demands, and each one's contribution to its error."""
-        clusters = None if self.clusters is None else self.clusters[rows]
-        if self.blocks is None:
-            return arm_contrast(values[rows], self.treated[rows], clusters, covariates)
-        return blocked_contrast(values[rows], self.treated[rows], self.blocks[rows], clusters, covariates)
+    def effect_on(self, values: Floats, rows: Mask, covariates: Floats | None = None) -> Estimate:
+        """The nudge's average effect on any values, among some rows. `covariates` are of those rows."""
+        if self.confounding:
+            sample = replace(self.sample, y=values)[rows]
+            return mean(cross_fitted_scores(sample, 0), sample.units)
+        return (self.design if rows.all() else self.design[rows]).contrast(values[rows], covariates)[0]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Each person's doubly robust score."""
+        return cross_fitted_scores(self.sample, 0)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """One over each person's chance of the arm that they were in, under which the arms are alike."""
+        if not self.confounding:
+            return self.design.weights
+        return 1 / np.where(self.treated, self.sample.chance, 1 - self.sample.chance)
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -109,13 +121,17 @@ class Trial:
 
     @cached_property
     def sample(self) -> Sample:
-        x, units = self.encoder.encode(self.table), np.arange(len(self.y)) if self.clusters is None else self.clusters
-        if self.blocks is None:
-            return Sample(x, self.y, self.treated, units, np.full(len(x), self.treated.mean()))
-        # Without each block's own level, no learner can take that for the nudge's doing.
-        y = self.y - group_means(self.y - self.contrast(self.y)[0].value * self.treated, self.blocks)
-        many = len(np.unique(self.blocks)) >= _FEW_CLUSTERS
-        return Sample(x, y, self.treated, self.blocks if many else units, group_means(self.treated, self.blocks))
+        x, design = self.encoder.encode(self.table), self.design
+        if self.confounding:
+            own = estimated_chances(x, self.treated.astype(np.intp))
+            return Sample(x, self.y, self.treated, design.units, np.where(self.treated, own, 1 - own))
+        weights = effective_weights(design.weights, self.treated) if np.ptp(design.chance) else None
+        return Sample(x, design.without_block_levels(self.y), self.treated, design.units, design.chance, weights)
+
+    @property
+    def left_out_notes(self) -> list[str]:
+        reasons = (f"{name} ({why})" for name, why in self.left_out.items())
+        return [f"Not features: {listing(reasons, 30)}."] if self.left_out else []
 
     @cached_property
     def notes(self) -> list[str]:
@@ -129,8 +145,13 @@ class Trial:
             if self.source[name].dtype.kind in "iuf":
                 found = [code for code in self.coding.missing.get(name, ()) if (self.source[name] == code).any()]
                 notes += [f"In {name!r}, {listing(map(spell, found))} counts as missing."] if found else []
-            elif name not in (self.block, self.cluster):  # the reading tells of those
+            elif name not in (*self.block_columns, self.cluster):  # the reading tells of those
                 notes += Levels.of(self.source, name).notes(name)
-        if self.clusters is not None and (count := len(np.unique(self.clusters))) < _FEW_CLUSTERS:
-            notes.append(f"With only {count} clusters, the intervals tend to be too narrow.")
+        clusters = self.design.clusters
+        if (
+            clusters is not None
+            and self.design.se_type == "CR1"
+            and (count := len(np.unique(clusters))) < _FEW_CLUSTERS
+        ):
+            notes.append(f"With only {count} clusters, CR1 intervals tend to be too narrow.")
         return notes

@@ -5,7 +5,7 @@ import pandas as pd
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.nudging.learners.basis import Basis
-from chemwidgets.nudging.trials.trials import Sample
+from chemwidgets.nudging.learners.samples import Sample
 
 _SHARE_FOR_LINES = 0.7  # of the test's level; the curves get the rest
 _ROWS_PER_TERM = 5
@@ -22,17 +22,18 @@ def variation_p_value(sample: Sample) -> float:
     if not lines.any() or lines.shape[1] > room:
         return np.nan
     blocks = [lines, curves] if curves.size and lines.shape[1] + curves.shape[1] <= room else [lines]
-    constant_effect = _orthonormal(np.column_stack([np.ones(len(lines)), sample.treated, *blocks]))
+    roots = np.ones(len(lines)) if sample.weights is None else np.sqrt(sample.weights)
+    constant_effect = _orthonormal(roots[:, None] * np.column_stack([np.ones(len(lines)), sample.treated, *blocks]))
 
     def unexplained(values: Floats) -> Floats:
         return values - constant_effect @ (constant_effect.T @ values)
 
-    residuals = unexplained(sample.y - sample.y.mean())
+    residuals = unexplained(roots * (sample.y - sample.y.mean()))
     if np.linalg.norm(residuals) <= 1e-9 * np.linalg.norm(sample.y):
         return 1.0
     p_values = []
     for block in blocks:
-        interactions = _orthonormal(unexplained(sample.treated[:, None] * block))
+        interactions = _orthonormal(unexplained((roots * sample.treated)[:, None] * block))
         scores = pd.DataFrame(interactions * residuals[:, None]).groupby(sample.units).sum().to_numpy()
         p_values.append(_score_test(scores, 1 - constant_effect.shape[1] / len(residuals)))
     if len(p_values) == 1:

@@ -9,7 +9,8 @@ from chemwidgets.common.captions import Caption
 from chemwidgets.common.tables import notes_of, source_name
 from chemwidgets.widgets.kit import Controls, Field, Finding, Number, Table, TableView, sidebar
 from chemwidgets.widgets.nudging.parts import source_fields
-from chemwidgets.widgets.nudging.state import MOST_REPEATS, NudgingState
+from chemwidgets.widgets.nudging.simulator_state import MOST_REPEATS
+from chemwidgets.widgets.nudging.state import NudgingState
 
 
 def build(state: NudgingState) -> Widget:

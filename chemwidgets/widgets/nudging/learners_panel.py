@@ -76,5 +76,5 @@ def _against_feature(state: NudgingState) -> Plot | None:
     return None if name is None else nudging.plots.by_feature(state.effect, name, state.cate)
 
 
-def _scores(state: NudgingState) -> Table:
+def _scores(state: NudgingState) -> Table | None:
     return table_of(nudging.exhibits.scores(state.average, state.comparison))

@@ -4,10 +4,14 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import TypeVar
 
+import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import nudging
+from chemwidgets.common.errors import InputError, NeedsChoice, listing
+from chemwidgets.common.files import File
 from chemwidgets.common.reports import Exhibit
+from chemwidgets.common.tables import source_name
 from chemwidgets.widgets.kit import (
     Button,
     Checkbox,
@@ -19,13 +23,15 @@ from chemwidgets.widgets.kit import (
     Select,
     Slider,
     Table,
+    Upload,
+    read_upload,
 )
 from chemwidgets.widgets.nudging.state import NudgingState
 
 T = TypeVar("T")
 
-_LONGEST_LABEL = 24
 _MOST_CHIPS = 300
+_ANALYSES = {False: "Difference in means", True: "Adjusted, complete rows", "impute": "Adjusted, gaps filled"}
 
 
 def parameter_fields(state: NudgingState, names: Collection[str]) -> list[Field]:
@@ -34,7 +40,7 @@ def parameter_fields(state: NudgingState, names: Collection[str]) -> list[Field]
 
 def _parameter_field(state: NudgingState, name: str) -> Field:
     parameter, value = nudging.PARAMETERS[name], getattr(state, name)
-    meaning = f"{parameter.meaning} ({name})"
+    meaning = parameter.meaning
     if name == "linear":
         return Checkbox(parameter.label, value, state.setter(name), help=meaning)
     log = name == "n_samples"
@@ -65,45 +71,91 @@ def learner_fields(state: NudgingState, setting: str = "learner", *, always_regr
     return fields
 
 
-def prompt(state: NudgingState, *, always_features: bool = False) -> tuple[Widget, Widget]:
+def analysis_field(state: NudgingState) -> Field:
+    meaning = "Adjusting for the features narrows the interval. Confirm them first."
+    disabled = not state.features_settled
+    return Select("Analysis", state.adjustment, state.setter("adjust"), _ANALYSES, disabled=disabled, help=meaning)
+
+
+def candidate_fields(state: NudgingState, trial: nudging.Trial) -> list[Field]:
+    """Other people to rank, and which file is being ranked."""
+
+    def read(files: list[File]) -> None:
+        state.activity.run(lambda progress, **choices: read_upload(files[0], **choices), rank)
+
+    def rank(candidates: pd.DataFrame) -> None:
+        state.set(candidates=candidates, candidates_missing=None)
+        if lacking := state.lacking(trial):
+            raise InputError(f"{source_name(candidates)} lacks {listing(map(repr, lacking))}, which the model uses.")
+
+    upload = Upload("Rank other people", read, help="A table with the same features")
+    own = f"Ranking the {len(trial.y):,} people of {trial.caption.data}"
+    if state.candidates is None:
+        return [upload, Note(f"{own}.")]
+    name = source_name(state.candidates) or "your other table"
+    if lacking := state.lacking(trial):
+        return [upload, Note(f"{own}, since {name} lacks {listing(lacking, 4)}.")]
+    back = Button("Back to the trial's people", partial(state.set, candidates=None, candidates_missing=None))
+    return [upload, Note(f"Ranking {len(state.candidates):,} people from {name}."), back]
+
+
+def prompt(state: NudgingState, *, always_features: bool = False, every_arm: bool = False) -> tuple[Widget, Widget]:
     """Whatever the user must settle about their trial before it is analysed."""
-    features = Controls(partial(_prompt_fields, state, always_features), inline=True).add_class("cw-card")
-    return Controls(partial(_ask, state)), features
+    features = Controls(partial(_prompt_fields, state, always_features, every_arm), inline=True).add_class("cw-card")
+    return Controls(partial(_ask, state, every_arm)), features
 
 
-def _ask(state: NudgingState) -> None:
+def _question(state: NudgingState, every_arm: bool) -> NeedsChoice | None:
+    return state.arms_question if every_arm else state.question
+
+
+def _ask(state: NudgingState, every_arm: bool) -> None:
     """The shell puts the question that a view raises. This one has no picture to leave on screen meanwhile."""
-    if not state.is_simulated and state.question:
-        raise state.question
+    if not state.is_simulated and (question := _question(state, every_arm)):
+        raise question
 
 
-def _prompt_fields(state: NudgingState, always_features: bool) -> list[Field] | None:
-    if state.is_simulated or state.question:
+def _prompt_fields(state: NudgingState, always_features: bool, every_arm: bool) -> list[Field] | None:
+    if state.is_simulated or _question(state, every_arm) or (state.confirmed and not always_features):
         return None
-    if state.confirmed and not always_features:
-        return None
-    trial = state.trial
+    trial = state.all_arms if every_arm else state.trial
     options = [name for name in trial.table.columns if name not in (trial.outcome, trial.treatment)][:_MOST_CHIPS]
     chips = Chips("Features", trial.features, partial(state.toggle_feature, trial.features), options)
     if state.confirmed:
-        return [chips]
+        return [chips] if options else None
+    warning = None if always_features or every_arm else state.average.balance_warning
+    if trial.confounding:
+        warning = f"The average must allow for these, since {trial.confounding}. It is shown once you confirm them."
     return [
         Heading("Which of these were fixed before the nudge? Switch off any that it could have changed."),
         chips,
         Button("These predate the nudge", partial(state.set, confirmed=True), primary=True),
-        *([Note(warning)] if not always_features and (warning := state.average.balance_warning) else []),
+        *([Note(warning)] if warning else []),
     ]
 
 
-def when_read(state: NudgingState, describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
-    """A view's function, which hides the view while a question about the trial is open."""
-    return lambda: None if state.question else describe(state)
+def when_read(
+    state: NudgingState, describe: Callable[[NudgingState], T], *, every_arm: bool = False
+) -> Callable[[], T | None]:
+    """A view's function, which hides it while a question is open, or it would rest on unconfirmed features."""
+
+    def shown() -> T | None:
+        if _question(state, every_arm):
+            return None
+        waits = (state.all_arms if every_arm else state.trial).confounding and not state.features_settled
+        return None if waits else describe(state)
+
+    return shown
 
 
-def when_confirmed(state: NudgingState, describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
+def when_confirmed(
+    state: NudgingState, describe: Callable[[NudgingState], T], *, every_arm: bool = False
+) -> Callable[[], T | None]:
     """The same, and until the user has confirmed the features."""
-    return lambda: describe(state) if state.features_settled and not state.question else None
+    return lambda: describe(state) if state.features_settled and not _question(state, every_arm) else None
 
 
-def table_of(exhibit: Exhibit) -> Table:
-    return Table(exhibit.title, exhibit.frame, digits=exhibit.digits, caption=exhibit.caption)
+def table_of(exhibit: Exhibit | None) -> Table | None:
+    return (
+        None if exhibit is None else Table(exhibit.title, exhibit.frame, digits=exhibit.digits, caption=exhibit.caption)
+    )

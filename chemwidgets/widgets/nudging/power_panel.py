@@ -15,6 +15,7 @@ from chemwidgets.widgets.kit import (
     Slider,
     TableView,
     sidebar,
+    stack,
 )
 from chemwidgets.widgets.nudging.parts import parameter_fields, prompt, source_fields, table_of, when_read
 from chemwidgets.widgets.nudging.state import NudgingState
@@ -22,7 +23,7 @@ from chemwidgets.widgets.nudging.state import NudgingState
 
 def build(state: NudgingState) -> Widget:
     return sidebar(
-        Controls(lambda: _fields(state)),
+        stack(Controls(lambda: _fields(state)), Controls(when_read(state, _sought))),
         *prompt(state),
         Finding(lambda: _simulated(state) if state.is_simulated else when_read(state, _repeat_of_trial)()),
         Chart(
@@ -40,11 +41,21 @@ def _fields(state: NudgingState) -> list[Field]:
     ]
     if state.is_simulated:
         return [*fields, Heading("The study"), *parameter_fields(state, ("nudge_avg", "noise_frac", "balance"))]
-    meaning = "In the outcome's units: 0.05 is 5 percentage points. If empty, the effect that was found."
-    return [
-        *fields,
-        Number("Effect to detect", state.effect_sought, state.setter("effect_sought"), optional=True, help=meaning),
-    ]
+    return fields
+
+
+def _sought(state: NudgingState) -> list[Field] | None:
+    if state.is_simulated:
+        return None
+    meaning, sought = "If empty, the effect that was found. A fall is negative.", state.effect_sought
+    if not state.trial.is_yes_no:
+        return [Number("Effect to detect", sought, state.setter("effect_sought"), optional=True, help=meaning)]
+
+    def seek(points: float | None) -> None:
+        state.effect_sought = points and points / 100
+
+    points = sought and round(100 * sought, 9)
+    return [Number("Percentage points to detect", points, seek, -100, 100, optional=True, help=meaning)]
 
 
 def _simulated(state: NudgingState) -> list[str]:
@@ -55,8 +66,9 @@ def _repeat_of_trial(state: NudgingState) -> list[str]:
     average = state.average
     effect = average.ate if state.effect_sought is None else state.effect_sought
     clusters = ", in groups of the same size" if average.trial.cluster else ""
+    size = f"{figures(100 * effect)} percentage points" if average.trial.is_yes_no else figures(effect)
     return [
-        f"To detect an effect of {figures(effect)} in {percent(state.power)} of trials like yours, you need about "
+        f"To detect an effect of {size} in {percent(state.power)} of trials like yours, you need about "
         f"{average.people_needed(effect, power=state.power):,} people{clusters}. Yours had {average.rows:,}.",
         "Plan for the smallest effect that would matter: one that a pilot found is often too large.",
     ]

@@ -1,38 +1,33 @@
-"""The explorer's inputs, and the studies and estimates that follow from them."""
+"""The user's trial, and the estimates that follow from it or from the simulated study."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from chemwidgets import nudging
-from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice
-from chemwidgets.common.progress import Progress, stage
-from chemwidgets.common.reading import Reading
+from chemwidgets.common.progress import Progress
+from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.saved_work import SavedTable
-from chemwidgets.widgets.kit import VIEW, State, background, derived
+from chemwidgets.widgets.kit import VIEW, background, derived
+from chemwidgets.widgets.nudging.pooling_state import PoolingState
+from chemwidgets.widgets.nudging.simulator_state import LearnerName
 
-MOST_PEOPLE = 50_000
-MOST_FEATURES = 15  # of each kind
-MOST_REPEATS = 100
-MOST_BATCH_ROWS = 200_000
-_SWEEP_POINTS = 7
-_TRIAL_OPTIONS = ("treated", "control", "success", "cluster", "blocks", "missing", "roles", "units", "features")
+_TRIAL_OPTIONS = (
+    "treated",
+    "control",
+    "success",
+    "cluster",
+    "blocks",
+    "took_up",
+    "missing",
+    "roles",
+    "units",
+    "features",
+)
 _NO_DOUBTS = {"cluster": False, "blocks": False, "missing": ()}
-_RANGES: dict[str, tuple[float, float]] = {
-    "n_features_uncorrelated": (0, MOST_FEATURES),
-    "n_features_correlated": (0, MOST_FEATURES),
-    "n_samples": (100, MOST_PEOPLE),
-    "nudge_avg": (-1, 1),
-    "balance": (0.05, 0.95),
-    "noise_frac": (0, 0.99),
-    "n_rescale": (0, 6),
-    "n_layers": (2, 8),
-}
-_SWEEP_ENDS = {"n_samples": 10_000, "noise_frac": 0.84, "n_features_uncorrelated": 12, "n_features_correlated": 12}
 
 
 Codes = tuple[float, ...] | dict[str, tuple[float, ...]]
@@ -54,21 +49,15 @@ def _guesses(table: pd.DataFrame, outcome: str | None, treatment: str | None) ->
     return names | {"guessed": {name: entry.why for name, entry in entries.items() if not entry.stated}}
 
 
-class NudgingState(State):
-    n_features_uncorrelated: Annotated[int, Field(le=MOST_FEATURES)] = 3
-    n_features_correlated: Annotated[int, Field(le=MOST_FEATURES)] = 3
-    avg_correlation: float = 0.2
-    n_samples: Annotated[int, Field(le=MOST_PEOPLE)] = 2000
-    nudge_avg: float = 0.25
-    control_unique: float = 0.7
-    control_precision: float = 0.7
-    linear: bool = True
-    balance: float = 0.5
-    noise_frac: float = 0.4
-    n_rescale: int = 1
-    n_layers: int = 3
-    seed: int = 0
+def _doubt(read: Callable[[], object]) -> NeedsChoice | None:
+    try:
+        read()
+    except NeedsChoice as doubt:
+        return doubt
+    return None
 
+
+class NudgingState(PoolingState):
     table: SavedTable | None = None  # the user's trial, which the settings down to `confirmed` describe
     outcome: str | None = "outcome"
     treatment: str | None = "nudge"
@@ -77,7 +66,8 @@ class NudgingState(State):
     control: str | None = None
     success: str | None = None
     cluster: str | Literal[False] | None = None
-    blocks: str | Literal[False] | None = None
+    blocks: str | tuple[str, ...] | bool | None = None
+    took_up: str | None = None
     missing: Codes | None = None
     roles: Mapping[str, str] = {}
     units: Mapping[str, str] = {}
@@ -86,107 +76,14 @@ class NudgingState(State):
 
     source: Literal["simulated", "trial"] = "simulated"
     adjust: nudging.Adjustment = False
-    higher_is_better: bool = True
-    learner: str = "stack"
-    regressor: str = "boosting"
+    se_type: nudging.SeType = "CR2"
+    learner: LearnerName = "stack"
     candidates: SavedTable | None = None  # other people to rank
     candidates_missing: Codes | None = None
 
     budget: Annotated[float, Field(gt=0, le=1), VIEW] = 0.25
-    feature: Annotated[str | None, VIEW] = None
     subgroup: Annotated[str | None, VIEW] = None
-    stage: Annotated[Literal["correlate", "draw", "bend", "assign", "add_noise", "coarsen"], VIEW] = "draw"
-    swept: Annotated[str, VIEW] = "noise_frac"
-    sweep_learner: Annotated[str, VIEW] = "ridge"
-    measure: Annotated[str, VIEW] = "root_pehe"
-    repeats: Annotated[int, Field(le=MOST_REPEATS), VIEW] = 8
-    power: Annotated[float, VIEW] = 0.8
     effect_sought: Annotated[float | None, VIEW] = None  # in a repeat of the user's trial
-    batch_size: Annotated[int, Field(ge=1, le=MOST_REPEATS), VIEW] = 1
-
-    def parameters_without(self, *names: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in nudging.PARAMETERS if name not in names}
-
-    @derived
-    def dataset(self) -> nudging.Dataset:
-        """The simulated study."""
-        return nudging.generate_datasets(1, seed=self.seed, **self.parameters_without())[0]
-
-    @derived
-    def draft(self) -> nudging.Draft:
-        """The simulated study after the stage that is shown."""
-        return self.dataset.after(self.stage)
-
-    @derived
-    def shown_feature(self) -> str | None:
-        names = self.dataset.features
-        return self.feature if self.feature in names else next(iter(names), None)
-
-    @background
-    def cate(self) -> Callable[[Progress], Floats]:
-        dataset = self.dataset
-        return lambda progress: dataset.cate(progress=progress)
-
-    @background
-    def _batch(self) -> Callable[[Progress], list[nudging.Dataset]]:
-        count, seed, parameters = self.batch_size, self.seed, self.parameters_without()
-        if count * self.n_samples > MOST_BATCH_ROWS:
-            raise InputError(
-                f"The app makes at most {MOST_BATCH_ROWS:,} rows at once. Ask for fewer studies, "
-                "or use the command chemwidgets nudging simulate."
-            )
-        return lambda progress: nudging.generate_datasets(count, seed=seed, progress=progress, **parameters)
-
-    @derived
-    def batch_table(self) -> pd.DataFrame:
-        """`batch_size` studies to download, the first of which is `dataset`."""
-        return _stacked([dataset.table for dataset in self._batch])
-
-    @background
-    def batch_truth(self) -> Callable[[Progress], pd.DataFrame]:
-        datasets = self._batch
-
-        def work(progress: Progress) -> pd.DataFrame:
-            for position, dataset in enumerate(datasets):
-                dataset.cate(progress=stage(progress, position / len(datasets), (position + 1) / len(datasets)))
-            return _stacked([dataset.truth for dataset in datasets])
-
-        return work
-
-    def slider_range(self, name: str) -> tuple[float, float]:
-        """The part of a parameter's range that the app offers."""
-        if name == "avg_correlation":
-            bound = nudging.correlation_bound(max(self.n_features_uncorrelated, 0), max(self.n_features_correlated, 0))
-            return 0, np.floor(95 * bound) / 100
-        return _RANGES.get(name, (0, 1))
-
-    @derived
-    def sweep_options(self) -> dict[str, Any]:
-        """The arguments of `nudging.sweep`, but for the other parameters."""
-        name, (low, high) = self.swept, self.slider_range(self.swept)
-        high = _SWEEP_ENDS.get(name, high)
-        values = (np.geomspace if name == "n_samples" else np.linspace)(low, high, _SWEEP_POINTS)
-        whole = name in nudging.PARAMETERS and nudging.PARAMETERS[name].whole
-        values = np.unique(values.round().astype(int) if whole else values.round(3))
-        if name.startswith("n_features"):
-            values = values[[self._reaches_correlation({name: value}) for value in values]]
-        options = {"parameter": name, "values": values.tolist(), "repeats": self.repeats}
-        return options | self.learner_options(self.sweep_learner)
-
-    def _reaches_correlation(self, counts: dict[str, int]) -> bool:
-        given = self.parameters_without() | counts
-        bound = nudging.correlation_bound(given["n_features_uncorrelated"], given["n_features_correlated"])
-        return self.avg_correlation < 0.99 * bound
-
-    @background
-    def sweep(self) -> Callable[[Progress], nudging.Sweep]:
-        options = self.sweep_options | self.parameters_without(self.swept)
-        return lambda progress: nudging.sweep(**options, progress=progress)
-
-    @background
-    def power_plan(self) -> Callable[[Progress], nudging.PowerPlan]:
-        power, seed, parameters = self.power, self.seed, self.parameters_without("n_samples")
-        return lambda progress: nudging.plan_power(power=power, seed=seed, progress=progress, **parameters)
 
     @derived
     def is_simulated(self) -> bool:
@@ -207,12 +104,8 @@ class NudgingState(State):
             names = {role: guess.columns(role)[0] for role in ("outcome", "treatment")}
         else:
             names = {"outcome": self.outcome, "treatment": self.treatment}
+        names |= {} if self.se_type == "CR2" else {"se_type": self.se_type}
         return names | {name: getattr(self, name) for name in _TRIAL_OPTIONS if getattr(self, name) not in (None, {})}
-
-    def learner_options(self, name: str) -> dict[str, Any]:
-        return {"learner": name, "seed": self.seed} | (
-            {"regressor": self.regressor} if name in nudging.META_LEARNERS else {}
-        )
 
     @background
     def trial(self) -> Callable[[Progress], nudging.Trial]:
@@ -222,26 +115,66 @@ class NudgingState(State):
     @derived
     def question(self) -> NeedsChoice | None:
         """What the user must settle before the trial can be read. Its option is a setting."""
-        try:
-            _ = self.trial
-        except NeedsChoice as doubt:
-            return doubt
-        return None
+        return _doubt(lambda: self.trial)
+
+    @derived
+    def arm_names(self) -> list[str]:
+        """Those of the user's trial, as far as its treatment is known."""
+        if self.is_simulated or self.treatment is None or self.treatment not in self.analysed.columns:
+            return []
+        return Levels.of(self.analysed, self.treatment).names[: nudging.MOST_ARMS]
+
+    @derived
+    def has_many_arms(self) -> bool:
+        return len(self.arm_names) > 2
+
+    @background
+    def all_arms(self) -> Callable[[Progress], nudging.Trial]:
+        """The trial with every arm, of which `trial` has two."""
+        table, options = self.analysed, {name: said for name, said in self.trial_options.items() if name != "treated"}
+        return lambda progress: nudging.read_trial(table, **options, every_arm=True)
+
+    @derived
+    def arms_question(self) -> NeedsChoice | None:
+        return _doubt(lambda: self.all_arms)
+
+    @background
+    def arms(self) -> Callable[[Progress], nudging.ArmComparison]:
+        options = self.all_arms, self.adjustment, self.higher_is_better, self.seed
+        return lambda progress: nudging.arms_of(*options, progress)
+
+    @background
+    def arms_gain(self) -> Callable[[Progress], str]:
+        arms = self.arms
+
+        def work(progress: Progress) -> str:
+            verdict, _ = arms.gain_verdict(progress=progress), arms.fitted  # cached now, so that no view waits for it
+            return verdict
+
+        return work
+
+    @background
+    def best_arms(self) -> Callable[[Progress], tuple[nudging.People, pd.DataFrame]]:
+        arms, read, _ = self.arms, self._people_reader(self.all_arms), self.arms_gain
+        return lambda progress: (people := read(progress), arms.fitted if people.in_trial else arms.best_arm_of(people))
 
     @derived
     def reading(self) -> Reading:
         """How the trial was read or, while it cannot be, what the user has said of it."""
         try:
-            reading = self.trial.reading
+            reading = (self.all_arms if self.has_many_arms and self.question else self.trial).reading
         except InputError:
-            holders = {
-                name: role for role, keyword in nudging.ROLE_KEYWORDS.items() if (name := getattr(self, keyword))
-            }
+            holders = {name: role for role in nudging.ROLE_KEYWORDS for name in self.holders(role)}
             reading = nudging.stated_reading(self.analysed, {**self.roles, **holders}, self.units)
         for name in reading.columns("outcome", "treatment"):
             if name in self.guessed:
                 reading = reading.assign(name, reading.role(name), self.guessed[name])
         return reading
+
+    def holders(self, role: str) -> tuple[str, ...]:
+        """The columns that were said to have one of the roles with a keyword of their own."""
+        said = getattr(self, nudging.ROLE_KEYWORDS[role])
+        return (said,) if isinstance(said, str) else said if isinstance(said, tuple) else ()
 
     @derived
     def labels(self) -> list[str]:
@@ -262,7 +195,7 @@ class NudgingState(State):
 
         def work(progress: Progress) -> nudging.AverageEffect:
             average = nudging.average_of(trial, adjust)
-            _ = average.balance  # cached now, so that no view waits for it
+            _ = average.balance, average.verdict, average.notes  # cached now, so that no view waits for it
             return average
 
         return work
@@ -298,11 +231,24 @@ class NudgingState(State):
     @background
     def people(self) -> Callable[[Progress], nudging.People]:
         """Those to be ranked: the candidates or, if there are none, the trial's."""
-        trial, candidates, missing = self.trial, self.candidates, self.candidates_missing
+        return self._people_reader(self.trial)
+
+    def lacking(self, trial: nudging.Trial) -> list[str]:
+        """The features that the candidates lack, as when they were meant for another trial."""
+        return [] if self.candidates is None else [name for name in trial.features if name not in self.candidates]
+
+    def ranked_in(self, trial: nudging.Trial) -> pd.DataFrame | None:
+        """The candidates, if there are any that this trial can rank."""
+        return None if self.lacking(trial) else self.candidates
+
+    def _people_reader(self, trial: nudging.Trial) -> Callable[[Progress], nudging.People]:
+        candidates, missing = self.ranked_in(trial), self.candidates_missing
 
         def work(progress: Progress) -> nudging.People:
             try:
-                return nudging.People.of(trial.table if candidates is None else candidates, trial, missing)
+                if candidates is None:
+                    return nudging.People.of(trial.table, trial)
+                return nudging.People.of(candidates, trial, missing)
             except NeedsChoice as doubt:
                 if doubt.option != "missing":
                     raise
@@ -313,16 +259,15 @@ class NudgingState(State):
         return work
 
     @background
-    def predicted_for_candidates(self) -> Callable[[Progress], pd.Series | None]:
-        effect, people = self.effect, None if self.candidates is None else self.people
-        return lambda progress: None if people is None else effect.effects_on(people)
+    def limits(self) -> Callable[[Progress], pd.DataFrame]:
+        """The effect on each of `people`, with its limits."""
+        effect, people = self.effect, self.people
+        return lambda progress: effect.limits_on(people)
 
     @derived
     def choices(self) -> pd.DataFrame:
         """Whom to nudge among `people`."""
-        others = self.predicted_for_candidates
-        effects = self.effect.fitted if others is None else others
-        return self.people.beside(self.effect.choose(effects, self.budget))
+        return self.effect.ranked(self.people, self.limits, self.budget)
 
     @background
     def validation(self) -> Callable[[Progress], nudging.Validation]:
@@ -345,7 +290,7 @@ class NudgingState(State):
 
     def _undecided(self) -> pd.DataFrame:
         """The table without the columns that the user has ruled out as the outcome and the treatment."""
-        taken = [*self.roles, self.cluster, self.blocks]
+        taken = [*self.roles, self.took_up, *self.holders("cluster"), *self.holders("block")]
         return self.analysed.drop(columns=[name for name in taken if name], errors="ignore")
 
     def _guess_the_rest(self) -> None:
@@ -358,23 +303,34 @@ class NudgingState(State):
         with self.batch():
             self.guessed = {name: why for name, why in self.guessed.items() if name != column}
             self.roles = {name: held for name, held in self.roles.items() if name != column}
-            for held, keyword in nudging.ROLE_KEYWORDS.items():
-                if (held == role) != (getattr(self, keyword) == column):
-                    self._hand_over(held, column if held == role else None)
+            for held in nudging.ROLE_KEYWORDS:
+                if (held == role) != (column in self.holders(held)):
+                    self._hand_over(held, column if held == role else None, column)
+            if role == "take-up" or self.took_up == column:
+                self.took_up = column if role == "take-up" else None
             if role not in nudging.ROLE_KEYWORDS:
                 self.roles = {**self.roles, column: role}
             if self.features is not None:
                 self.features = tuple(name for name in self.features if name != column)
             self._guess_the_rest()
 
-    def _hand_over(self, role: str, column: str | None) -> None:
+    def _hand_over(self, role: str, column: str | None, changed: str) -> None:
         if role == "outcome":
             self.set(outcome=column, success=None, missing=None, effect_sought=None, features=None, confirmed=False)
         elif role == "treatment":
             self.set(treatment=column, treated=None, control=None, cluster=None, blocks=None)
             self.set(features=None, confirmed=False)
+        elif role == "cluster":
+            self.cluster = column or False
+        else:  # several columns together can make the blocks
+            names = (*self.holders(role), column) if column else tuple(n for n in self.holders(role) if n != changed)
+            self.blocks = names if len(names) > 1 else names[0] if names else False
+
+    def choose_take_up(self, column: str | None) -> None:
+        if column is None:
+            self.took_up = None
         else:
-            self.set(**{nudging.ROLE_KEYWORDS[role]: column or False})
+            self.choose_role(column, "take-up")
 
     def choose_unit(self, column: str, unit: str) -> None:
         self.units = {**self.units, column: unit}
@@ -389,10 +345,5 @@ class NudgingState(State):
         self.set(
             features=tuple(column for column in self.analysed.columns if column in chosen),
             roles={column: role for column, role in self.roles.items() if column != name},
+            took_up=None if self.took_up == name else self.took_up,
         )
-
-
-def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    if len(tables) == 1:
-        return tables[0]
-    return pd.concat(dict(enumerate(tables, start=1)), names=["study_id"]).reset_index(0).reset_index(drop=True)

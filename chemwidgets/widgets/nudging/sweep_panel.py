@@ -17,7 +17,8 @@ from chemwidgets.widgets.kit import (
     sidebar,
 )
 from chemwidgets.widgets.nudging.parts import learner_fields, table_of
-from chemwidgets.widgets.nudging.state import MOST_REPEATS, NudgingState
+from chemwidgets.widgets.nudging.simulator_state import MOST_REPEATS
+from chemwidgets.widgets.nudging.state import NudgingState
 
 
 def build(state: NudgingState) -> Widget:

@@ -1,31 +1,27 @@
 """Whom to nudge on a budget, and what that is worth."""
 
-import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import nudging
-from chemwidgets.common.files import File
 from chemwidgets.common.formatting import figures
-from chemwidgets.common.tables import notes_of, source_name
+from chemwidgets.common.tables import notes_of
 from chemwidgets.widgets.kit import (
-    Button,
     Chart,
     Controls,
     Field,
     Finding,
-    Note,
     Plot,
     Slider,
     Stats,
     Table,
     TableView,
     Text,
-    Upload,
     columns,
-    read_upload,
     sidebar,
+    stack,
 )
 from chemwidgets.widgets.nudging.parts import (
+    candidate_fields,
     direction_field,
     learner_fields,
     prompt,
@@ -38,7 +34,7 @@ from chemwidgets.widgets.nudging.state import NudgingState
 
 def build(state: NudgingState) -> Widget:
     return sidebar(
-        Controls(lambda: _fields(state)),
+        stack(Controls(lambda: _fields(state)), Controls(when_confirmed(state, _candidates))),
         *prompt(state),
         Finding(when_confirmed(state, _finding)),
         Stats(when_confirmed(state, _stats)),
@@ -50,27 +46,18 @@ def build(state: NudgingState) -> Widget:
 
 
 def _fields(state: NudgingState) -> list[Field]:
-    def read_candidates(files: list[File]) -> None:
-        state.activity.run(lambda progress, **choices: read_upload(files[0], **choices), rank)
-
-    def rank(candidates: pd.DataFrame | None) -> None:
-        state.set(candidates=candidates, candidates_missing=None)
-
-    fields = [
+    return [
         *source_fields(state),
         Slider(
             "Budget (% of people)", round(100 * state.budget, 6), lambda at: state.set(budget=at / 100), 1, 100, step=1
         ),
         direction_field(state),
         *learner_fields(state),
-        Upload("Rank other people", read_candidates, help="A table with the same features"),
     ]
-    if state.candidates is not None:
-        fields.append(
-            Note(f"Ranking {len(state.candidates):,} people from {source_name(state.candidates) or 'a table'}.")
-        )
-        fields.append(Button("Back to the trial's people", lambda: rank(None)))
-    return fields
+
+
+def _candidates(state: NudgingState) -> list[Field]:
+    return candidate_fields(state, state.trial)
 
 
 def _finding(state: NudgingState) -> list[str]:
@@ -80,7 +67,8 @@ def _finding(state: NudgingState) -> list[str]:
         verdict = f"Nudge nobody: if a {goal} {state.trial.outcome} is better, everyone is expected to lose by it."
     elif state.budget == 1:
         verdict += " The list below still spares those expected to lose."
-    return [f"{verdict} {state.variation_verdict}"]
+    caveat = ["Dropout differs between the arms, which may bias this: see Trial."] * state.average.dropouts.differ
+    return [*caveat, f"{verdict} {state.variation_verdict}"]
 
 
 def _stats(state: NudgingState) -> dict[str, str]:
@@ -104,9 +92,8 @@ def _quantiles(state: NudgingState) -> Plot:
 
 
 def _profile(state: NudgingState) -> Table | None:
-    traits = nudging.exhibits.chosen_traits(state.effect, state.budget)
-    return None if traits is None else table_of(traits)
+    return table_of(nudging.exhibits.chosen_traits(state.effect, state.budget))
 
 
-def _people(state: NudgingState) -> Table:
+def _people(state: NudgingState) -> Table | None:
     return table_of(nudging.exhibits.ranking(state.effect, state.people, state.choices, state.budget))

@@ -11,13 +11,16 @@ from chemwidgets.common.reading import Levels
 from chemwidgets.common.tables import read_quantity
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.widgets.kit import (
+    Button,
     Chart,
     Controls,
     Field,
     Finding,
+    Note,
     Plot,
     Select,
     Stats,
+    Table,
     TableView,
     Text,
     TextBox,
@@ -26,6 +29,7 @@ from chemwidgets.widgets.kit import (
     sidebar,
 )
 from chemwidgets.widgets.nudging.parts import (
+    analysis_field,
     direction_field,
     prompt,
     source_fields,
@@ -34,7 +38,8 @@ from chemwidgets.widgets.nudging.parts import (
 )
 from chemwidgets.widgets.nudging.state import NudgingState
 
-_ANALYSES = {False: "Difference in means", True: "Adjusted, complete rows", "impute": "Adjusted, gaps filled"}
+_MOST_OPTIONS = 300
+_SE_TYPES = {"CR2": "CR2, for few or many clusters", "CR1": "CR1, as in Stata"}
 
 
 def build(state: NudgingState) -> Widget:
@@ -44,46 +49,45 @@ def build(state: NudgingState) -> Widget:
         *prompt(state, always_features=True),
         Stats(when_read(state, _stats)),
         columns(Chart(when_read(state, _outcomes)), Chart(when_read(state, _balance))),
+        TableView(when_read(state, lambda state: table_of(nudging.exhibits.dropouts(state.average)))),
+        TableView(when_read(state, lambda state: table_of(nudging.exhibits.compliers(state.average)))),
         Text(when_read(state, lambda state: state.average.notes)),
         reading_card(lambda: None if state.is_simulated else state.reading, state.choose_role, state.choose_unit),
-        TableView(when_read(state, lambda state: table_of(nudging.exhibits.balance(state.average)))),
+        TableView(when_read(state, _balance_table)),
     )
 
 
 def _fields(state: NudgingState) -> list[Field]:
-    meaning = "Adjusting for the features narrows the interval. Confirm them first."
     return [
         *source_fields(state),
         *([] if state.is_simulated else _column_fields(state)),
-        Select(
-            "Analysis",
-            state.adjustment,
-            state.setter("adjust"),
-            _ANALYSES,
-            disabled=not state.features_settled,
-            help=meaning,
-        ),
+        analysis_field(state),
         direction_field(state),
     ]
 
 
 def _column_fields(state: NudgingState) -> list[Field]:
-    def values_of(name: str | None) -> list[str]:
-        return (
-            Levels.of(state.analysed, name).names[: nudging.MOST_ARMS]
-            if name in state.analysed.columns and name
-            else []
-        )
-
-    arms = {None: "(automatic)"} | {arm: arm for arm in values_of(state.treatment)}
+    arms = {None: "(automatic)"} | {arm: arm for arm in state.arm_names}
+    others = [name for name in state.analysed.columns if name not in (state.outcome, state.treatment)][:_MOST_OPTIONS]
+    take_up = {None: "(not recorded)"} | {name: name for name in others}
     meaning = "Numbers that stand for a gap, such as -99; 999. For one column alone, write age: 99."
     fields: list[Field] = [
         Select("Nudged arm", state.treated, partial(state.choose_arm, "treated"), arms),
         Select("Comparison arm", state.control, partial(state.choose_arm, "control"), arms),
         TextBox("Codes for missing", _codes_text(state), partial(_choose_codes, state), help=meaning),
+        Select("Who took it up", state.took_up, state.choose_take_up, take_up, help="For the effect among compliers"),
     ]
-    if state.success is not None:
-        fields.insert(0, Select("Counts as a yes", state.success, state.setter("success"), values_of(state.outcome)))
+    if state.cluster:
+        fields.append(Select("Standard errors", state.se_type, state.setter("se_type"), _SE_TYPES))
+    if isinstance(state.blocks, bool):
+        words = "estimated from the features" if state.blocks is True else "one for all"
+        fields += [
+            Note(f"Chance of the nudge: {words}."),
+            Button("Judge the chance again", partial(state.set, blocks=None)),
+        ]
+    if state.success is not None and state.outcome is not None:
+        values = Levels.of(state.analysed, state.outcome).names[:_MOST_OPTIONS]
+        fields.insert(0, Select("Counts as a yes", state.success, state.setter("success"), values))
     return fields
 
 
@@ -114,7 +118,7 @@ def _finding(state: NudgingState) -> list[str]:
 def _stats(state: NudgingState) -> dict[str, str]:
     average = state.average
     return {
-        "Average effect": figures(average.ate),
+        "Among those who stayed" if average.dropouts.differ else "Average effect": figures(average.ate),
         "Standard error": figures(average.std_error),
         "p-value": p_value(average.p_value).lstrip("p ="),
         "People": f"{average.rows:,}",
@@ -127,3 +131,7 @@ def _outcomes(state: NudgingState) -> Plot:
 
 def _balance(state: NudgingState) -> Plot | None:
     return None if state.average.balance.empty else nudging.plots.balance(state.average)
+
+
+def _balance_table(state: NudgingState) -> Table | None:
+    return None if state.average.balance.empty else table_of(nudging.exhibits.balance(state.average))

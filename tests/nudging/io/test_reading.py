@@ -149,7 +149,9 @@ def test_a_measurement_that_the_file_is_sorted_by_is_asked_about():
     table = (
         trial().sort_values("outcome").assign(loon=np.sort(np.random.default_rng(1).choice(10**6, 400, replace=False)))
     )
-    assert "loon" in nudging.average_effect(table, roles=question(table).choices["A measurement"]).features
+    assert (
+        "loon" in nudging.average_effect(table, roles=question(table).choices["A measurement"], blocks=False).features
+    )
 
 
 @pytest.mark.parametrize("name", ["paid", "grid", "index", "row", "id", "user_id", "code", "name", "No", "status"])
@@ -173,7 +175,7 @@ def test_clusters_named_like_decimals_are_noticed_and_kept_apart(labels):
     group = np.arange(400) // 20
     text = trial().assign(form=np.array(labels)[group], nudge=group % 2).to_csv(index=False).encode()
     assert question(text).choices["Yes, by form"] == "form"
-    assert nudging.average_effect(text, cluster="form").df == 19
+    assert nudging.average_effect(text, cluster="form").df == pytest.approx(18)
 
 
 def test_spellings_of_one_level_are_merged_and_named():

@@ -30,7 +30,7 @@ def test_adjusted_and_subgroup_errors_match_statsmodels(study, cluster):
     table = study.table.assign(site=np.arange(1000) % 40)
     errors = {"cov_type": "cluster", "cov_kwds": {"groups": table["site"]}} if cluster else {"cov_type": "HC2"}
     theirs = smf.ols("outcome ~ nudge * (center(age) + center(x1))", table).fit(**errors)
-    ours = nudging.average_effect(table, features=["age", "x1"], adjust=True, cluster=cluster)
+    ours = nudging.average_effect(table, features=["age", "x1"], adjust=True, cluster=cluster, se_type="CR1")
     assert (ours.ate, ours.std_error) == pytest.approx((theirs.params["nudge"], theirs.bse["nudge"]))
     theirs, gap = smf.ols("outcome ~ nudge * gender", table).fit(**errors), ours.subgroups("gender").iloc[1]
     assert gap["difference"] == pytest.approx(theirs.params["nudge:gender"])

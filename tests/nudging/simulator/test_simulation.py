@@ -43,7 +43,7 @@ def test_the_correlation_is_hit_exactly(u, c, share, seed):
         ({"linear": "no"}, "linear"),
         ({"n_sample": 5}, "n_samples"),
         ({"seed": -1}, "seed"),
-        ({"avg_correlation": 0.6, "n_features_uncorrelated": 4, "n_features_correlated": 0}, "avg_correlation.*0.5556"),
+        ({"avg_correlation": 0.6, "n_features_uncorrelated": 4, "n_features_correlated": 0}, "0.5556.*avg_correlation"),
     ],
 )
 def test_impossible_values_are_refused_by_name(parameters, words):

@@ -95,10 +95,12 @@ def test_an_uploaded_trial_is_asked_about_then_analysed(tmp_path):
     app, table = NudgingExplorer(), three_arm_trial()
     app.open_files([File("trial.csv", table.to_csv(index=False, sep=";", decimal=",").encode())])
     app.state.set(**QUICK)
-    assert app.panel == "Trial"
+    assert app.panel == "Arms"
     assert not driving.plots(app)
-    answer(app, HOSTILE)
     answer(app, "usual")
+    assert "<img" not in driving.words(app)
+    app.panel = "Trial"
+    answer(app, HOSTILE)
     means = table.groupby("arm")["outcome"].mean()
     assert app.state.average.ate == pytest.approx(means[HOSTILE] - means["usual"])
 

@@ -13,10 +13,14 @@ from chemwidgets.nudging.io.people import People
 from chemwidgets.nudging.learners.estimation import Effect
 from chemwidgets.nudging.learners.learners import LEARNERS
 from chemwidgets.nudging.learners.validation import Validation
+from chemwidgets.nudging.pooling.pooled import Pooled
+from chemwidgets.nudging.pooling.responders import LeftOut
 from chemwidgets.nudging.simulator.parameters import PARAMETERS
 from chemwidgets.nudging.simulator.sweeps import MEASURES, Sweep
+from chemwidgets.nudging.trials.arms import ArmComparison
 from chemwidgets.nudging.trials.averages import AverageEffect
 from chemwidgets.nudging.trials.power import ANALYSES, PowerPlan
+from chemwidgets.nudging.trials.subgroups import subgroup_analysis
 from chemwidgets.nudging.trials.summaries import who_is_chosen
 
 _LIMITS = {"std_error": "Standard error", "low": "95% low", "high": "95% high"}
@@ -31,9 +35,79 @@ def average(effect: AverageEffect) -> Exhibit:
         "p_value": "p",
         "rows": "People",
     }
-    analysis = pd.Index([ANALYSES["adjusted" if effect.adjusted else "plain"]], name="Analysis")
+    analysis = pd.Index([effect.analysis], name="Analysis")
     row = pd.DataFrame({heading: getattr(effect, name) for name, heading in headings.items()}, analysis)
     return Exhibit("Average effect", row, effect.caption)
+
+
+def compliers(effect: AverageEffect) -> Exhibit | None:
+    if (found := effect.complier_effect) is None:
+        return None
+    numbers = {effect.trial.effect_label: found.ate} | {words: getattr(found, name) for name, words in _LIMITS.items()}
+    numbers |= {"Compliers (%)": 100 * found.share, "First-stage F": found.first_stage_f}
+    row = pd.DataFrame(numbers, pd.Index([effect.trial.take_up], name="Take-up"))
+    return Exhibit("Effect among compliers", row, effect.caption)
+
+
+def dropouts(effect: AverageEffect | ArmComparison) -> Exhibit | None:
+    """The share of each arm that has no outcome, and Lee's bounds, unless nobody dropped out."""
+    if effect.trial.enrolment is None:
+        return None
+    if isinstance(effect, ArmComparison):
+        frame = effect.dropouts
+    else:
+        found = effect.dropouts
+        row = [found.treated, found.control, found.p_value, *found.bounds, found.low, found.high]
+        frame = pd.DataFrame([row], pd.Index(effect.trial.arms[:1], name=effect.trial.treatment))
+    headings = [
+        "Dropout (%)",
+        "Controls' dropout (%)",
+        "p",
+        "Lee's lower bound",
+        "Lee's upper bound",
+        "95% low",
+        "95% high",
+    ]
+    return Exhibit("Dropouts", (frame * [100, 100, 1, 1, 1, 1, 1]).set_axis(headings, axis=1), effect.caption, 3)
+
+
+def arms(comparison: ArmComparison) -> Exhibit:
+    headings = {"people": "People", "mean": "Mean", "effect": comparison.trial.effect_label, **_LIMITS}
+    frame = comparison.table.rename(columns=headings | {"p_value": "p", "shrunk": "Shrunk effect"})
+    caption = comparison.caption.adding(comparison.analysis, "The limits and p-values allow for all arms at once")
+    return Exhibit("Arms, best first", frame, caption, 3)
+
+
+def best_arms(comparison: ArmComparison, people: People, choices: pd.DataFrame) -> Exhibit:
+    """`choices` is what `best_arm` gives for these people."""
+    listed = people.by_name(choices).rename(columns={"best_arm": "Best arm", "effect": comparison.trial.effect_label})
+    return Exhibit("Each person's best arm", listed, _of_people(comparison.caption, people))
+
+
+def studies(pooled: Pooled) -> Exhibit:
+    headings = {"domain": "Domain", "nudge_type": "Nudge type", "people": "People", **_LIMITS, "weight": "Weight (%)"}
+    frame = pooled.table.assign(weight=100 * pooled.table["weight"])
+    return Exhibit(
+        "Studies",
+        frame.rename(columns=headings | {"effect": f"Effect on {pooled.caption.response}"}),
+        pooled.caption,
+        3,
+    )
+
+
+def left_out(scores: LeftOut) -> Exhibit:
+    headings = {"people": "People", "predicted": "Predicted average", "measured": "Measured average", **_LIMITS}
+    headings["top_quarter_gain"] = f"Top quarter's gain in {scores.caption.response}"
+    return Exhibit("Scores with each study left out", scores.table.rename(columns=headings), scores.caption, 3)
+
+
+def pooled_effects(pooled: Pooled, study: str, limits: pd.DataFrame) -> Exhibit:
+    """`limits` is what `pooled.fitted(study)` gives."""
+    trial = pooled.effects[study].trial
+    people = People.of(trial.table, trial)
+    listed = people.by_name(people.beside(limits.rename(columns={"prediction": "effect"})))
+    listed = listed.rename(columns=_LIMITS | {"effect": f"Effect on {pooled.caption.response}"})
+    return Exhibit(f"People of {study}", listed, pooled.caption.holding(f"study = {study}"))
 
 
 def balance(effect: AverageEffect) -> Exhibit:
@@ -50,7 +124,7 @@ def subgroups(effect: AverageEffect, column: str) -> Exhibit:
         "difference_se": "Its standard error",
         "difference_p": "Its p",
     }
-    caption = effect.caption.adding("Differences in means. The p-values do not allow for multiple looks")
+    caption = effect.caption.adding(f"{subgroup_analysis(effect.trial)}. The p-values do not allow for multiple looks")
     return Exhibit(f"Subgroups of {column}", effect.subgroups(column).rename(columns=headings), caption, 3)
 
 
@@ -81,12 +155,20 @@ def chosen_traits(effect: Effect, budget: float) -> Exhibit | None:
 
 def ranking(effect: Effect, people: People, choices: pd.DataFrame, budget: float) -> Exhibit:
     """`choices` is what `whom_to_nudge` gives for these people."""
-    listed = people.by_name(choices).rename(columns={"effect": effect.trial.effect_label})
-    caption = _on_budget(effect, budget)
-    if not people.in_trial:
-        data = f"{source_name(people.table) or 'other people'}, ranked by {caption.data}"
-        caption = replace(caption, data=data)
+    listed, first = people.by_name(choices), ["effect", "low", "high"]
+    listed = listed[[*first, *listed.columns.drop(first)]].rename(
+        columns=_LIMITS | {"effect": effect.trial.effect_label}
+    )
+    caption = _of_people(_on_budget(effect, budget), people).adding(
+        "Limits are for the mean of people with those features"
+    )
     return Exhibit("People, best first", listed.iloc[np.argsort(listed["rank"].to_numpy())], caption)
+
+
+def _of_people(caption: Caption, people: People) -> Caption:
+    if people.in_trial:
+        return caption
+    return replace(caption, data=f"{source_name(people.table) or 'other people'}, ranked by {caption.data}")
 
 
 def _on_budget(effect: Effect, budget: float) -> Caption:

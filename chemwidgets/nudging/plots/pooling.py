@@ -1,0 +1,40 @@
+"""Figures of several studies together."""
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.plotting import Plot, figure
+from chemwidgets.nudging.plots.forms import distribution, forest
+from chemwidgets.nudging.pooling.pooled import Pooled
+from chemwidgets.nudging.pooling.responders import LeftOut
+
+
+@figure
+def each_study(pooled: Pooled) -> Plot:
+    """Each study's effect, then their average and the range in which a new study's should lie."""
+    ends = {"Average": (pooled.low, pooled.high), "A new study": pooled.prediction_interval}
+    summary = pd.DataFrame(ends, ["low", "high"]).T.assign(effect=pooled.ate).dropna()
+    rows, x = pd.concat([pooled.table, summary]), f"Effect on {pooled.caption.response}"
+    plot = forest("The studies and their average", x, rows, "effect", name="Study")
+    plot.points(summary["effect"], np.arange(len(summary))[::-1], "Pooled", colour=1, marker="diamond", size=11)
+    return plot.captioned(pooled.caption.adding("Random effects"))
+
+
+@figure
+def responders(pooled: Pooled, study: str | int = 0) -> Plot:
+    """The effects that the pooled model expects for the people of one study, by default the first."""
+    name = list(pooled.effects)[pooled.position(study)]
+    effects = pooled.fitted(name)["prediction"]
+    plot = distribution(f"Estimated effects in {name}", f"Effect on {pooled.caption.response}", {"effect": effects})
+    return plot.rule(x=pooled.table["effect"][name], name="Its own average", colour=1).captioned(pooled.caption)
+
+
+@figure
+def left_out(model: Pooled | LeftOut) -> Plot:
+    """What the best quarter gains in each study, when it is chosen by a model of the others."""
+    scores = model.validate() if isinstance(model, Pooled) else model
+    if not scores.ranks_people:
+        raise InputError(scores.verdict)
+    plot = forest("Each study, left out", "Top quarter's gain over the average", scores.table, "top_quarter_gain")
+    return plot.rule(x=scores.gain.value, name="Mean", colour=1).captioned(scores.caption)

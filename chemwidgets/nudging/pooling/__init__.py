@@ -1,0 +1,1 @@
+"""Learning across studies: their average, how they differ, and who responds."""

@@ -1,0 +1,1 @@
+"""Results as tables, methods paragraphs, scripts and reports."""

@@ -1,0 +1,193 @@
+"""Several studies together: their average, how they differ, and who responds."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import pandas as pd
+from ipywidgets import Widget
+
+from chemwidgets import nudging
+from chemwidgets.common.errors import NeedsChoice
+from chemwidgets.common.files import File
+from chemwidgets.common.formatting import figures, percent
+from chemwidgets.common.progress import Progress
+from chemwidgets.widgets.kit import (
+    Button,
+    Chart,
+    Checkbox,
+    Chips,
+    Controls,
+    Field,
+    Finding,
+    Heading,
+    Note,
+    Plot,
+    Select,
+    Slider,
+    Stats,
+    Table,
+    TableView,
+    Text,
+    TextBox,
+    Upload,
+    columns,
+    read_upload,
+    sidebar,
+    stack,
+)
+from chemwidgets.widgets.nudging.parts import direction_field, table_of
+from chemwidgets.widgets.nudging.pooling_state import MOST_KINDS, MOST_RELATED, MOST_STUDY_SIZE, MOST_WEIGHT
+from chemwidgets.widgets.nudging.state import NudgingState
+
+T = TypeVar("T")
+
+_MOST_OPTIONS = 300
+
+
+def build(state: NudgingState) -> Widget:
+    def pooled(describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
+        def shown() -> T | None:
+            with suppress(NeedsChoice):
+                return describe(state) if state.can_pool else None
+            return None
+
+        return shown
+
+    def modelled(describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
+        return pooled(lambda state: describe(state) if state.pooled.features else None)
+
+    return sidebar(
+        stack(Controls(lambda: _fields(state)), Controls(pooled(_feature_fields))),
+        Controls(lambda: _ask(state)),
+        Finding(lambda: None if state.can_pool else "Add at least one more study to pool."),
+        Finding(pooled(lambda state: state.pooled.verdict)),
+        Stats(pooled(_stats)),
+        columns(Chart(pooled(_forest)), Chart(modelled(_left_out))),
+        Finding(modelled(_who_responds)),
+        Chart(modelled(_responders)),
+        TableView(pooled(lambda state: table_of(nudging.exhibits.studies(state.pooled)))),
+        TableView(modelled(lambda state: table_of(nudging.exhibits.left_out(state.left_out)))),
+        TableView(modelled(_people)),
+        Text(pooled(lambda state: state.pooled.notes)),
+    )
+
+
+def _ask(state: NudgingState) -> None:
+    """Raises any question about the studies, which the shell then puts."""
+    _ = state.can_pool and state.pooled
+
+
+def _fields(state: NudgingState) -> list[Field]:
+    def add(files: list[File]) -> None:
+        state.activity.run(partial(_read, files), state.add_studies)
+
+    meaning = "A file for each, or one with a column called study"
+    fields: list[Field] = [Upload("Add studies", add, multiple=True, help=meaning)]
+    if state.studies:
+        sources = {"uploaded": "Your studies", "simulated": "Simulated"}
+        fields.append(Select("Studies", state.pool_source, state.setter("pool_source"), sources, buttons=True))
+    shown = Select("Study", state.shown_study, state.setter("study"), state.study_names)
+    if state.pools_simulated:
+        return [*fields, *_simulator_fields(state), shown, direction_field(state)]
+    standardise = Checkbox("Pool in standard deviations", bool(state.standardise), state.setter("standardise"))
+    return [*fields, standardise, direction_field(state), Heading("One study"), shown, *_study_fields(state)]
+
+
+def _read(files: list[File], progress: Progress, **choices: Any) -> dict[str, pd.DataFrame]:
+    """`choices` answer the reader's questions, by file."""
+    tables: dict[str, pd.DataFrame] = {}
+    for position, file in enumerate(files):
+        progress(position / len(files), "Reading the studies")
+        own = choices.get(str(position), {})
+        try:
+            table = read_upload(file, **own)
+        except NeedsChoice as doubt:
+            answers = {words: own | {doubt.option: value} for words, value in doubt.choices.items()}
+            raise NeedsChoice(doubt.question, str(position), answers) from doubt
+        found = nudging.study_tables(table) if nudging.study_column(table) else {file.name: table}
+        tables |= {f"{name} ({position + 1})" if name in tables else name: each for name, each in found.items()}
+    return tables
+
+
+def _simulator_fields(state: NudgingState) -> list[Field]:
+    fields: list[Field] = [
+        Heading("Simulated, related studies"),
+        Slider("Number of studies", state.n_studies, state.setter("n_studies"), 2, MOST_RELATED, whole=True, step=1),
+        Slider(
+            "People in each", state.study_size, state.setter("study_size"), 50, MOST_STUDY_SIZE, whole=True, log=True
+        ),
+    ]
+    for name, layer in nudging.LAYERS.items():
+        low, high, step = (1, MOST_KINDS, 1) if layer.whole else (0, MOST_WEIGHT, 0.05)
+        value, change = getattr(state, name), state.setter(name)
+        fields.append(Slider(layer.label, value, change, low, high, whole=layer.whole, step=step, help=layer.meaning))
+    return [*fields, Note("Their features are those of the simulated study.")]
+
+
+def _study_fields(state: NudgingState) -> list[Field]:
+    name = state.shown_study
+    said = state.study_options.get(name, {})
+    options = {None: "(automatic)"} | {column: column for column in state.studies[name].columns[:_MOST_OPTIONS]}
+    return [
+        TextBox("Domain", state.label_of(name, "domain"), partial(state.label_study, "domain"), "Such as health"),
+        TextBox(
+            "Nudge type",
+            state.label_of(name, "nudge_type"),
+            partial(state.label_study, "nudge_type"),
+            "Such as reminder",
+        ),
+        Select("Outcome", said.get("outcome"), partial(state.choose_study_column, "outcome"), options),
+        Select("Treatment", said.get("treatment"), partial(state.choose_study_column, "treatment"), options),
+        Button("Remove this study", state.remove_study),
+    ]
+
+
+def _feature_fields(state: NudgingState) -> list[Field] | None:
+    if state.pools_simulated:
+        return None
+    used = state.pooled.features
+    options = [*used, *(name for name in state.unpooled_features if name not in used)]
+    meaning = "Switch off any that the nudge could have changed"
+    return [Chips("Shared features", used, state.toggle_pooled_feature, options, help=meaning)] if options else None
+
+
+def _stats(state: NudgingState) -> dict[str, str]:
+    pooled = state.pooled
+    return {
+        "Pooled effect": figures(pooled.ate),
+        "Spread between studies (τ)": figures(pooled.tau),
+        "I²": percent(pooled.i_squared, 2),
+        "People": f"{pooled.table['people'].sum():,}",
+    }
+
+
+def _forest(state: NudgingState) -> Plot:
+    return nudging.plots.each_study(state.pooled).clickable("rows", state.setter("study"))
+
+
+def _left_out(state: NudgingState) -> Plot | None:
+    if not state.left_out.ranks_people:
+        return None
+    return nudging.plots.left_out(state.left_out).clickable("rows", state.setter("study"))
+
+
+def _who_responds(state: NudgingState) -> list[str]:
+    if not state.pools_simulated:
+        return [state.left_out.verdict]
+    errors = {how: figures(error, 2) for how, error in state.study_errors.items()}
+    return [
+        state.left_out.verdict,
+        f"In {state.shown_study}, the estimated effects are off by {errors['pooled']} with the other studies' help, "
+        f"and by {errors['alone']} without it (root PEHE).",
+    ]
+
+
+def _responders(state: NudgingState) -> Plot:
+    _ = state.study_limits  # which fits the model in the background
+    return nudging.plots.responders(state.pooled, state.shown_study)
+
+
+def _people(state: NudgingState) -> Table | None:
+    return table_of(nudging.exhibits.pooled_effects(state.pooled, state.shown_study, state.study_limits))
