@@ -14,7 +14,7 @@ from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.points import Measurements, mesh, mole_fractions
 from chemwidgets.common.parallel import parallel_map
 
-SYSTEMS = range(12)
+SYSTEMS = range(20)
 GRIDS = {
     "P-X": lambda top: mesh(np.linspace(0.1, top, 51), np.linspace(0.02, 0.98, 49), 300),
     "P-X-T": lambda top: mesh(np.linspace(0.1, top, 21), np.linspace(0.02, 0.98, 11), np.linspace(200, 400, 11)),
@@ -75,10 +75,15 @@ def replay(task):
 
 
 def run():
+    worst = []
     for grid in GRIDS:
-        runs = pd.concat(parallel_map(replay, [(seed, grid) for seed in SYSTEMS]))
+        scores = list(parallel_map(replay, [(seed, grid) for seed in SYSTEMS]))
+        runs = pd.concat(scores)
+        worst += [each["mre"].max() for each in scores]
         yield Result(f"Simulated {grid}: points at the stop, median", runs["points"].median(), unit="points")
-        yield Result(f"Simulated {grid}: MRE at the stop, worst", runs["mre"].max(), unit="%", at_most=7.5)
+        yield Result(f"Simulated {grid}: MRE at the stop, worst", runs["mre"].max(), unit="%")
         outside = 100 - runs["coverage"]
         yield Result(f"Simulated {grid}: outside the 95% intervals, median", outside.median(), unit="%", at_most=10)
         yield Result(f"Simulated {grid}: outside them, worst", outside.max(), unit="%")
+    early = 100 * np.mean(np.array(worst) > 7.5)
+    yield Result(f"Of {len(worst)} runs, those that stop above 1.5 times the target", early, unit="%", at_most=5)

@@ -13,7 +13,7 @@ from chemwidgets.adsorption.points import mesh
 from chemwidgets.common.scripts import call, variable, writing_script
 from chemwidgets.common.tables import label, source_name, split_unit, table_code, units_of
 
-_SPACES: tuple[Literal["P-X", "P-X-T"], ...] = ("P-X", "P-X-T")
+_SPACES: tuple[Literal["P-X", "P-X-T", "ternary"], ...] = ("P-X", "P-X-T", "ternary")
 
 
 class CampaignCode:
@@ -38,8 +38,15 @@ class CampaignCode:
         lines = [
             "import pandas as pd\n\nfrom chemwidgets import adsorption\n",
             f"table = {built_in}" if built_in else table_code(self._table, "table", campaign.candidates.sheet.labels),
-            f"campaign = {self._on_table(maker, **learning)}",
         ]
+        self._pure = dict(campaign.pure)
+        for place, (gas, isotherm) in enumerate(self._pure.items(), 1):
+            options = {"gas": gas, "unit": isotherm.unit, "molar_masses": settings.molar_masses}
+            with writing_script():
+                lines.append(table_code(isotherm.table, variable(f"points_{place}", isotherm.table)))
+                fit = call("adsorption.fit_isotherm", isotherm.table, isotherm.model, **options)
+            lines.append(f"{variable(f'pure_{place}', isotherm)} = {fit}")
+        lines.append(f"campaign = {self._on_table(maker, **learning)}")
         if not built_in or campaign.data_name != source_name(self._table):
             lines.append(f"campaign.data_name = {campaign.data_name!r}")
         if settings.results is not None:
@@ -53,7 +60,9 @@ class CampaignCode:
     def _on_table(self, function: str, *arguments: Any, **keywords: Any) -> str:
         with writing_script():
             variable("table", self._table)
-            return call(f"adsorption.{function}", self._table, *arguments, **keywords, **self._reading)
+            for place, isotherm in enumerate(self._pure.values(), 1):
+                variable(f"pure_{place}", isotherm)
+            return call(f"adsorption.{function}", self._table, *arguments, **keywords, pure=self._pure, **self._reading)
 
     def comparison(self, name: str, function: str, size: int, initial: pd.DataFrame | None, **keywords: Any) -> str:
         """Lines that leave in `name` what `race` or `compare_kernels` gives for the same table."""
@@ -74,7 +83,7 @@ def _built_in(campaign: Campaign) -> str | None:
     """The call of `example` or `grid` that gives the candidates, if one does."""
     candidates = campaign.candidates
     table, levels = candidates.sheet.source, candidates.levels
-    if made_in_python(table) and campaign.species == ("CO2", "CH4") and "CH4_Error" in table:
+    if made_in_python(table) and campaign.species[:2] == ("CO2", "CH4") and "CH4_Error" in table:
         for space in _SPACES:
             if table.equals(example(space)):
                 return call("adsorption.example", space)

@@ -11,23 +11,40 @@ from chemwidgets.common.errors import checked_confidence
 from chemwidgets.common.units import GAS_CONSTANT
 
 PRESSURE, COMPOSITION, TEMPERATURE = range(3)
-"""The columns of an array of points: Pa, mole fraction of the first gas, and K (NaN where none is stated)."""
+"""The columns of an array of points: Pa, mole fraction of the first gas, and K (NaN where none is stated).
+
+With three gases or more, the fractions of the second to the last but one follow.
+"""
+MOST_GASES = 4  # in a campaign
 
 BAR = 1e5  # Pa. Figures, and the tables beside them, are in bar.
 GAS_CONSTANT_KJ = GAS_CONSTANT / 1000  # kJ/(mol K), as heats of adsorption are in kJ/mol
 
 
 class Point(NamedTuple):
-    """What an oracle is asked: pressure in Pa, the first gas's mole fraction, and temperature in K or None."""
+    """What an oracle is asked: pressure in Pa, the composition, and temperature in K or None.
+
+    With one gas or two, `composition` is the first one's mole fraction. With more, it has every gas's.
+    """
 
     pressure: float
-    composition: float
+    composition: Any
     temperature: float | None
 
     @classmethod
     def of(cls, row: Floats) -> "Point":
-        pressure, composition, temperature = map(float, row)
+        pressure, first, temperature, *others = map(float, row)
+        composition = tuple(mole_fractions(row[None])[0].tolist()) if others else first
         return cls(pressure, composition, None if np.isnan(temperature) else temperature)
+
+    @property
+    def fractions(self) -> tuple[float, ...]:
+        """Every gas's mole fraction. A pure gas has a second, of 0."""
+        return tuple(self.composition) if np.ndim(self.composition) else (self.composition, 1 - self.composition)
+
+    @property
+    def row(self) -> Floats:
+        return points_at([self.pressure], np.array([self.fractions]), [self.temperature])[0]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +58,10 @@ class Measurements:
     @classmethod
     def unknown(cls, points: Floats, n_species: int) -> "Measurements":
         return cls(points, np.full((len(points), n_species), np.nan), np.full((len(points), n_species), np.nan))
+
+    @classmethod
+    def none(cls, n_species: int) -> "Measurements":
+        return cls.unknown(np.empty((0, max(n_species, 2) + 1)), n_species)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -98,9 +119,10 @@ class Posterior:
         factor = _interval_factor(self.total_spread, confidence)
         return self.uptake / factor, self.uptake * factor
 
-    def ratio_interval_factor(self, confidence: float = 0.95) -> Floats:
+    def ratio_interval_factor(self, pair: tuple[int, int], confidence: float = 0.95) -> Floats:
         """The same for the ratio of two uptakes, as a factor. It is cautious: the model's two spreads are added."""
-        return _interval_factor(np.hypot(self.spread.sum(axis=1), np.hypot(*self.scatter.T)), confidence)
+        spread, scatter = self.spread[:, pair].sum(axis=1), np.hypot(*self.scatter[:, pair].T)
+        return _interval_factor(np.hypot(spread, scatter), confidence)
 
 
 def _interval_factor(spread: Floats, confidence: float) -> Floats:
@@ -110,11 +132,24 @@ def _interval_factor(spread: Floats, confidence: float) -> Floats:
 
 
 def mesh(pressures: Any, compositions: Any, temperatures: Any) -> Floats:
-    """Every combination, with pressure changing slowest and composition fastest."""
-    pressure, temperature, composition = np.meshgrid(pressures, temperatures, compositions, indexing="ij")
-    return np.column_stack([pressure.ravel(), composition.ravel(), temperature.ravel()]).astype(float)
+    """Every combination, with pressure changing slowest and composition fastest.
+
+    `compositions` are the first gas's fractions, or else rows with every gas's.
+    """
+    mixtures = np.array(compositions, dtype=float, ndmin=1)
+    mixtures = mixtures if mixtures.ndim == 2 else np.column_stack([mixtures, 1 - mixtures])
+    pressure, temperature, row = np.meshgrid(pressures, temperatures, np.arange(len(mixtures)), indexing="ij")
+    return points_at(pressure.ravel(), mixtures[row.ravel()], temperature.ravel())
+
+
+def points_at(pressure: Any, fractions: Floats, temperature: Any) -> Floats:
+    """Points from a column for each of two gases or more."""
+    return np.column_stack([pressure, fractions[:, 0], temperature, fractions[:, 1:-1]]).astype(float)
 
 
 def mole_fractions(points: Floats) -> Floats:
-    """A column for each of the two gases."""
-    return np.column_stack([points[:, COMPOSITION], 1 - points[:, COMPOSITION]])
+    """A column for each gas, and at least two."""
+    if points.shape[1] == 3:
+        return np.column_stack([points[:, COMPOSITION], 1 - points[:, COMPOSITION]])
+    given = np.delete(points, [PRESSURE, TEMPERATURE], axis=1)
+    return np.column_stack([given, (1 - given.sum(axis=1)).round(12).clip(0)])

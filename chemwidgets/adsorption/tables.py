@@ -1,13 +1,15 @@
 """Tables that can be read alone: captioned, and in the figures' bar and K. `Campaign.tell` reads them back."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.campaign.campaigns import Campaign
 from chemwidgets.adsorption.campaign.comparisons import KernelRanking, Race
-from chemwidgets.adsorption.io.grids import CONDITIONS
-from chemwidgets.adsorption.io.headers import bare_name
-from chemwidgets.adsorption.points import BAR
+from chemwidgets.adsorption.campaign.swings import Swing
+from chemwidgets.adsorption.io.headers import POINT_ID, bare_name
+from chemwidgets.adsorption.points import BAR, mole_fractions
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.reports import Exhibit
@@ -23,7 +25,7 @@ _SCORES = {
 _HEADINGS = {
     "n_points": "points acquired",
     "data_requirement": "share of the candidates (%)",
-    "worst_mre": "mean relative error of the worse gas (%)",
+    "worst_mre": "mean relative error of the worst gas (%)",
     "mean_mre": "mean relative error over the gases (%)",
     "stops_at": "points when every PAC reached 90%",
 }
@@ -33,21 +35,39 @@ def results(campaign: Campaign) -> Exhibit:
     """Every run, in order."""
     campaign = campaign.copy()
     runs = campaign.results
-    points = runs.reindex(columns=list(CONDITIONS)).to_numpy(dtype=float)
-    measured = runs.drop(columns=list(CONDITIONS), errors="ignore").rename(
-        columns=lambda name: " ".join(name.rsplit("_", 1))
-    )
-    return Exhibit("Results", _with_conditions(campaign, points, measured), campaign.caption)
+    measured = runs.loc[:, f"{campaign.species[0]}_uptake" :].rename(columns=lambda name: " ".join(name.rsplit("_", 1)))
+    return Exhibit("Results", _with_conditions(campaign, campaign.runs.points, measured), campaign.caption)
 
 
-def pending(campaign: Campaign) -> Exhibit:
-    """The pending points, with their identifiers and with empty columns for their results."""
+def pending(campaign: Campaign, batch: int | None = None) -> Exhibit:
+    """The pending points, or those of one of `campaign.batches`, with identifiers and empty columns for results."""
     campaign = campaign.copy()
-    rows, candidates = campaign.pending_rows, campaign.candidates
-    blanks = campaign.worksheet.iloc[:, candidates.table.shape[1] :]
-    labels = candidates.table[candidates.sheet.labels].take(rows)
-    table = _with_conditions(campaign, candidates.points[rows], blanks, labels)
-    return Exhibit(f"{len(rows)} pending points", table, campaign.caption, digits=6)
+    candidates, waiting = campaign.candidates, campaign.pending_rows
+    rows = waiting if batch is None else campaign.batches[batch]
+    sheet = campaign.worksheet.take(np.searchsorted(waiting, rows))
+    labels = sheet[list(dict.fromkeys([POINT_ID, *candidates.sheet.labels]))]
+    table = _with_conditions(campaign, candidates.points[rows], sheet.iloc[:, -2 * len(campaign.species) :], labels)
+    return Exhibit(
+        f"{len(rows)} pending points" + f" of batch {batch}" * (len(rows) < len(waiting)),
+        table,
+        campaign.caption,
+        digits=6,
+    )
+
+
+def pure_fits(campaign: Campaign) -> Exhibit:
+    """How well each model predicts each pure isotherm, with its parameters."""
+    fits = pd.concat({gas: isotherm.fits for gas, isotherm in campaign.pure.items()}, names=["gas"]).droplevel(1)
+    fits["in use"] = np.where(fits["in use"], "yes", "")
+    units = {"temperature": "K", "error": "%", "capacity": "mol/kg", "affinity": "1/Pa", "constant": "mol/kg/Pa"}
+    table = annotate(fits, units={str(name): units[word] for name in fits if (word := str(name).split()[-1]) in units})
+    names = ", ".join(isotherm.name for isotherm in campaign.pure.values())
+    return Exhibit("Isotherm models", table, replace(campaign.data_caption, data=names, response="Pure isotherms"))
+
+
+def swing(merits: Swing) -> Exhibit:
+    table = pd.DataFrame(merits).reset_index().rename(columns={"in_gap": "beyond the data"})
+    return Exhibit("Swing", table.set_index(table.columns[0]), merits.caption)
 
 
 def predictions(campaign: Campaign, confidence: float = 0.95) -> Exhibit:
@@ -99,17 +119,18 @@ def _with_conditions(
     campaign: Campaign, points: Floats, values: pd.DataFrame, labels: pd.DataFrame | None = None
 ) -> pd.DataFrame:
     """The user's labels, the conditions, and then values whose uptakes get the campaign's unit."""
-    sheet, gas = campaign.candidates.sheet, campaign.species[0]
+    sheet, species = campaign.candidates.sheet, campaign.species
     # What the user said of a column holds for its namesakes in later tables, so ours must not be one.
     taken = set(map(bare_name, [*sheet.labels, *sheet.choices.units, *sheet.choices.roles]))
 
     def heading(*names: str) -> str:
         return next((name for name in names if name not in taken), names[-1])
 
-    pressure, composition, temperature = points.T
+    pressure, composition, temperature = points.T[:3]
     ours = {f"{heading('pressure', 'total pressure', 'external pressure')} (bar)": pressure / BAR}
     if len(campaign.species) > 1 or (composition != 1).any():
-        ours[heading(f"{gas}_mole_frac", f"{gas} mole fraction", f"y_{gas}")] = composition
+        for gas, shares in zip(species if len(species) > 2 else species[:1], mole_fractions(points).T, strict=False):
+            ours[heading(f"{gas}_mole_frac", f"{gas} mole fraction", f"y_{gas}")] = shares
     if not np.isnan(campaign.candidates.levels.temperature[0]):
         ours[f"{heading('temperature', 'Temperature', 'external temperature')} (K)"] = temperature
     theirs = {} if labels is None else {str(name): cells.array for name, cells in labels.items()}

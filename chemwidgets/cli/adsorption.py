@@ -26,6 +26,18 @@ Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes; by defa
 Range = tuple[float, float, int]
 Only = Annotated[list[str] | None, typer.Option(help="COLUMN=LEVEL, for one material; COLUMN= takes all for repeats.")]
 PressureUnit = Annotated[str | None, typer.Option(help="The unit of a pressure whose heading has none.")]
+Isotherms = Annotated[list[str] | None, typer.Option(help="GAS=FILE, a pure isotherm; repeat it for each file.")]
+Components = Annotated[list[str] | None, typer.Option(help="GAS=NAME, where RASPA calls a gas otherwise.")]
+
+
+def _isotherms(pairs: Isotherms) -> dict[str, Any]:
+    files: dict[str, list[Path]] = {}
+    for pair in pairs or ():
+        gas, _, path = pair.partition("=")
+        if not path:
+            raise InputError(f"Write --pure as GAS=FILE, not {pair!r}.")
+        files.setdefault(gas, []).append(Path(path))
+    return files
 
 
 def _choices(roles: RolesOption, units: UnitsOption, only: Only, pressure_unit: PressureUnit) -> dict[str, Any]:
@@ -61,9 +73,15 @@ def _changing(campaign: Path) -> Iterator["Campaign"]:
 @app.command()
 def new(
     campaign: Saved,
-    gas: Annotated[list[str], typer.Option(help="A gas's name; give it twice for a mixture.")],
+    gas: Annotated[list[str], typer.Option(help="A gas's name; give it for each gas, up to four.")],
     pressure: Annotated[Range, typer.Option(help="Lowest and highest in Pa, and how many, log-spaced.")],
-    composition: Annotated[Range, typer.Option(help="The same for the first gas's mole fraction.")] = (0.02, 0.98, 13),
+    composition: Annotated[Range, typer.Option(help="The same for the first of two gases' mole fraction.")] = (
+        0.02,
+        0.98,
+        13,
+    ),
+    divisions: Annotated[int, typer.Option(help="With three gases or more, the steps in each one's fraction.")] = 8,
+    pure: Isotherms = None,
     temperature: Annotated[Range, typer.Option(help="The same in K.")] = (298, 298, 1),
     target: Target = 5.0,
     seed: int = 0,
@@ -73,8 +91,9 @@ def new(
 
     _refuse_to_replace(campaign)
     with writing(campaign) as outputs:
-        candidates = adsorption.grid(pressure, composition if len(gas) > 1 else None, temperature)
-        outputs.save(campaign, adsorption.Campaign(candidates, gas, target=target, seed=seed).save)
+        mixtures = adsorption.simplex(gas, divisions) if len(gas) > 2 else composition if len(gas) > 1 else None
+        candidates, isotherms = adsorption.grid(pressure, mixtures, temperature), _isotherms(pure)
+        outputs.save(campaign, adsorption.Campaign(candidates, gas, target=target, seed=seed, pure=isotherms).save)
     typer.echo(f"Wrote {campaign}, with {len(candidates):,} candidates.")
 
 
@@ -83,10 +102,11 @@ def ask(
     campaign: Saved,
     output: Annotated[Path, typer.Argument(help="A CSV file to fill in, or with --template a zip of RASPA folders.")],
     points: int = 8,
-    template: Annotated[Path | None, typer.Option(help="A simulation.input that works.")] = None,
+    template: Annotated[Path | None, typer.Option(help="A simulation.input or simulation.json that works.")] = None,
+    components: Components = None,
 ) -> None:
     """Write the next batch of points to simulate."""
-    from chemwidgets.adsorption.io.raspa_files import Template
+    from chemwidgets.adsorption.io.raspa_inputs import Template
 
     _refuse_to_replace(output)
     with writing(output) as outputs, _changing(campaign) as loaded:
@@ -94,7 +114,8 @@ def ask(
         if template is None:
             write = table_writer(loaded.worksheet.loc[batch.index])
         else:
-            write = text_writer(Template.read(template).batch(loaded.candidates.points[rows], loaded.species))
+            inputs = Template.read(template, by_column(components, "--components"))
+            write = text_writer(inputs.batch(loaded.candidates.points[rows], loaded.species))
         if outputs.save(output, write):  # points that nobody was given must not be pending
             outputs.save(campaign, loaded.save)
     typer.echo(f"Wrote {len(rows)} points to {output}.")
@@ -104,6 +125,8 @@ def ask(
 def tell(
     campaign: Saved,
     results: Annotated[list[Path], typer.Argument(help="Tables, or RASPA's outputs: files, folders or zips.")],
+    repeats: Annotated[str, typer.Option(help="Where a point has a result: keep both, or replace it.")] = "keep",
+    components: Components = None,
     roles: RolesOption = None,
     units: UnitsOption = None,
     only: Only = None,
@@ -113,20 +136,23 @@ def tell(
 ) -> None:
     """Add results. Those that the campaign already holds are skipped."""
     from chemwidgets import adsorption
-    from chemwidgets.adsorption.io.raspa_files import is_output
+    from chemwidgets.adsorption.io.raspa_outputs import is_output
     from chemwidgets.common.tables import notes_of
 
     choices = _choices(roles, units, only, pressure_unit)
+    options: dict[str, Any] = {"skip_known": True, "repeats": repeats}
     with writing(report=report, inputs=[campaign, *results]) as outputs:
         simulations = [path for path in results if path.is_dir() or is_output(read_file(path))]
         with _changing(campaign) as loaded:
             for path in results:
                 if path not in simulations:
-                    loaded.tell(path, skip_known=True, **choices)
+                    loaded.tell(path, **options, **choices)
             notes: tuple[str, ...] = ()
             if simulations:
-                table = adsorption.read_raspa(simulations, loaded.species)
-                loaded.tell(table, skip_known=True)
+                table = adsorption.read_raspa(
+                    simulations, loaded.species, components=by_column(components, "--components")
+                )
+                loaded.tell(table, **options)
                 notes = tuple(notes_of(table))
             outputs.save(campaign, loaded.save)
         outputs.save(report, loaded.report)
@@ -136,12 +162,13 @@ def tell(
 @app.command()
 def run(
     campaign: Saved,
-    template: Annotated[Path, typer.Argument(help="A RASPA simulation.input that works, or its folder.")],
+    template: Annotated[Path, typer.Argument(help="A simulation.input or simulation.json that works, or its folder.")],
     max_points: MaxPoints = None,
     batch_size: Annotated[int, typer.Option(help="Simulations to run side by side.")] = 4,
     jobs: Jobs = None,
     time_limit: Annotated[float, typer.Option(help="Seconds for one simulation.")] = 86_400,
-    program: Annotated[str, typer.Option(help="RASPA's executable.")] = "simulate",
+    program: Annotated[str | None, typer.Option(help="RASPA's executable; by default simulate or raspa3.")] = None,
+    components: Components = None,
     folder: Annotated[Path | None, typer.Option("--outputs", help="A folder in which to keep RASPA's outputs.")] = None,
     report: ReportOption = None,
 ) -> None:
@@ -150,7 +177,13 @@ def run(
     from chemwidgets.common.progress import progress_bar
 
     with writing(report=report, folder=folder, inputs=[campaign, template]) as outputs, _changing(campaign) as loaded:
-        loaded.oracle = adsorption.RaspaOracle(template, loaded.species, time_limit=time_limit, program=program)
+        loaded.oracle = adsorption.RaspaOracle(
+            template,
+            loaded.species,
+            time_limit=time_limit,
+            program=program,
+            components=by_column(components, "--components"),
+        )
         options: dict[str, Any] = {"batch_size": batch_size, "checkpoint": campaign, "outputs": folder, "n_jobs": jobs}
         try:
             with progress_bar() as progress:
@@ -187,6 +220,33 @@ def predict(
         outputs.save(output, table_writer(loaded.prediction_table(conditions, confidence=confidence, **choices)))
         outputs.save(report, loaded.report)
     say_written(output, report)
+
+
+@app.command()
+def iast(
+    feed: Annotated[Path, typer.Argument(help="A table of pressures and mole fractions.")],
+    output: Annotated[Path, typer.Argument(help="A CSV file.")],
+    pure: Annotated[list[str], typer.Option(help="GAS=FILE, a pure isotherm; repeat it for each file.")],
+    model: Annotated[str | None, typer.Option(help="Such as Langmuir or spline; by default the best.")] = None,
+    unit: Annotated[str | None, typer.Option("--uptake-unit", help="That of the result, and of bare uptakes.")] = None,
+    roles: RolesOption = None,
+    units: UnitsOption = None,
+    pressure_unit: PressureUnit = None,
+    decimal: DecimalOption = None,
+) -> None:
+    """Write a mixture's uptakes by ideal adsorbed solution theory, from pure isotherms alone."""
+    from chemwidgets import adsorption
+    from chemwidgets.adsorption.io.sheets import beside
+    from chemwidgets.common.tables import annotate, notes_of, units_of
+
+    _refuse_to_replace(output)
+    with writing(output, inputs=[feed]) as outputs:
+        table, choices = adsorption.open_table(feed), _choices(roles, units, None, pressure_unit)
+        found = adsorption.iast(isotherms := _isotherms(pure), table, model=model, unit=unit, **choices)
+        columns = {name: found[name].to_numpy() for name in (*isotherms, "extrapolated")}
+        outputs.save(output, table_writer(annotate(beside(table, columns), units=units_of(found))))
+        typer.echo("\n".join([*notes_of(found), f"Rows that need extrapolation: {found['extrapolated'].sum()}."]))
+    say_written(output)
 
 
 @app.command()

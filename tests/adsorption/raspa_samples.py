@@ -1,5 +1,6 @@
 """A tiny RASPA system, and a way to run a folder as a user would."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -35,16 +36,29 @@ Component 1 MoleculeName ethane
 """
 
 
-def program():
-    local = Path(__file__).parents[2] / ".tools" / "raspa" / "bin"
-    found = shutil.which("simulate") or shutil.which("simulate", path=local)
+def program(version=2):
+    name, folder = {2: ("simulate", "raspa"), 3: ("raspa3", "raspa3")}[version]
+    found = shutil.which(name) or shutil.which(name, path=Path(__file__).parents[2] / ".tools" / folder / "bin")
     if not found:
         pytest.skip("RASPA is not installed; run .ci/install-adsorption.")
     return Path(found)
 
 
+def example_3(pattern, folder):
+    """One of the examples that come with RASPA 3, cut to a few cycles."""
+    (example,) = (program(3).resolve().parents[1] / "share" / "raspa3" / "examples" / "non_basic").glob(pattern)
+    shutil.copytree(example, folder)
+    settings = json.loads((folder / "simulation.json").read_text())
+    settings |= {"NumberOfCycles": 10, "NumberOfInitializationCycles": 5, "RandomSeed": 1}
+    (folder / "simulation.json").write_text(json.dumps(settings))
+    return folder
+
+
 def simulate(folder):
     """The output file."""
+    if Path(folder, "simulation.json").exists():
+        subprocess.run([program(3)], cwd=folder, check=True, capture_output=True)
+        return next(Path(folder).glob("output/output_*.txt"))
     environment = os.environ | {"RASPA_DIR": str(program().resolve().parents[1])}
     subprocess.run([program()], cwd=folder, env=environment, check=True, capture_output=True)
     return next(Path(folder).glob("Output/System_0/*.data"))

@@ -1,11 +1,13 @@
 """A campaign: candidates, the results so far, and the loop that adds to them."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,36 +15,81 @@ import pandas as pd
 from chemwidgets.adsorption.campaign.oracles import Answer, Oracle, consult
 from chemwidgets.adsorption.campaign.protocols import ProtocolName
 from chemwidgets.adsorption.campaign.readout import Readout
-from chemwidgets.adsorption.campaign.record import MAX_RESULTS
-from chemwidgets.adsorption.campaign.saving import Settings, read_settings, saved_choices, write_settings
+from chemwidgets.adsorption.campaign.record import MAX_RESULTS, Record
+from chemwidgets.adsorption.campaign.saving import (
+    Settings,
+    read_settings,
+    saved_choices,
+    saved_isotherms,
+    write_settings,
+)
 from chemwidgets.adsorption.io.columns import Choices
 from chemwidgets.adsorption.io.grids import conditions_table
+from chemwidgets.adsorption.io.headers import POINT_ID
 from chemwidgets.adsorption.io.sheets import Conditions, Sheet, open_table
-from chemwidgets.adsorption.points import PRESSURE, Point
-from chemwidgets.common.errors import InputError, InputWarning, whole_number
-from chemwidgets.common.files import FilePath, Source, write_file
+from chemwidgets.adsorption.points import PRESSURE, Measurements, Point
+from chemwidgets.adsorption.pure.mixing import Pure
+from chemwidgets.common.errors import InputError, InputWarning, NeedsChoice, require_choice, warn, whole_number
+from chemwidgets.common.files import FilePath, Source, make_folder, sole_use, write_file
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.tables import TableSource, annotate
+from chemwidgets.common.tables import TableSource, annotate, typed
 
 MAX_BATCH = 200
 _MOST_FAILURES_IN_A_ROW = 5
+_SAYS_IT_FAILED = re.compile(r"(?i)fail|crash|abort|killed|error|timed? ?out|diverge|segfault")
+
+Repeats = Literal["keep", "replace", "ask"]
 
 
 class Campaign(Readout):
-    """Learn the uptakes of one or two `species` over a table of `candidates`, from as few simulations as will do.
+    """Learn the uptakes of up to four gases over a table of candidates, from as few simulations as will do.
 
-    Results come from an `oracle` through `run`, or from anywhere through `ask` and `tell`. `initial` holds results
-    that are already known, on the grid or off it. `target` is the mean relative error, in %, at which to stop.
-    `unit` is that of the uptakes: by default the one that the first results state, or else mg/g.
-    `molar_masses` (g/mol) are needed for selectivity only, and only where a name is not a formula.
+    Results come from an oracle through `run`, or from anywhere through `ask` and `tell`.
 
-    `roles` and `units` say what a column holds, by its name, where `reading` shows a wrong guess or a question is
-    asked. `only` picks one material or branch, as in `{"MOF": "A"}`; None takes a column's levels for repeats.
+    Parameters
+    ----------
+    candidates : path or DataFrame
+        The conditions to choose from, as from `grid`.
+    species : sequence of str, optional
+        The gases. By default those that the table names.
+    oracle : callable, optional
+        From a `Point` to the uptakes there.
+    protocol : {"default", "published", "random"}
+        How points are chosen. Only "published" takes a `kernel`.
+    seed : int
+        For the starting points.
+    target : float
+        The mean relative error, in %, at which to stop.
+    initial : path or DataFrame, optional
+        Results that are already known, on the grid or off it.
+    pure : mapping, optional
+        Pure isotherms of some gases or of all, by name, as `iast` takes them. The model then starts from their ideal
+        solution.
+    unit : str, optional
+        That of the uptakes: by default the table's, the pure isotherms' or the first results', or else mg/g.
+    molar_masses : mapping or sequence, optional
+        In g/mol, for a gas whose name is neither a formula nor a common one.
+    pressure_unit, roles, units
+        What a column holds, by its name, where `reading` shows a wrong guess or a question is asked.
+    only : mapping, optional
+        Picks one material or branch, as in `{"MOF": "A"}`. None takes a column's levels for repeats.
+    replay : bool
+        Whether the table holds the uptakes: see `from_ground_truth`.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> gases = ["CO2", "CH4", "N2"]
+    >>> candidates = adsorption.grid((1e4, 1e6, 5), adsorption.simplex(gases, 4), 300)
+    >>> Campaign(candidates, gases, adsorption.EXAMPLE_TERNARY).run(8).n_points
+    8
     """
 
-    plot = Plots("chemwidgets.adsorption.plots", "uptake", "maps", "isotherms", "selectivity", "convergence")
+    plot = Plots(
+        "chemwidgets.adsorption.plots", "uptake", "maps", "isotherms", "selectivity", "convergence", "heat", "pure"
+    )
     _describe = "chemwidgets.adsorption.report:describe"
 
     def __init__(
@@ -56,6 +103,7 @@ class Campaign(Readout):
         seed: int = 0,
         target: float = 5.0,
         initial: TableSource | None = None,
+        pure: Pure | None = None,
         unit: str | None = None,
         molar_masses: Mapping[str, float] | Sequence[float] | None = None,
         pressure_unit: str | None = None,
@@ -78,6 +126,7 @@ class Campaign(Readout):
                 target,
                 unit,
                 replay,
+                pure,
             )
             self.oracle, self._pressure_unit = oracle, pressure_unit
             if start is not None:
@@ -102,7 +151,7 @@ class Campaign(Readout):
         """Choose for yourself: make pending the free candidate nearest to a point."""
         free = self._taken()[1]
         rows = [self.candidates.nearest(self._labelled_points(point)[1][0], free)] if len(free) else []
-        self._record = self._record.asking(rows)
+        self._record = self._record.asking(rows, new_batch=False)
         return self._candidates_at(rows)
 
     def _candidates_at(self, rows: list[int]) -> pd.DataFrame:
@@ -116,13 +165,53 @@ class Campaign(Readout):
 
     @property
     def worksheet(self) -> pd.DataFrame:
-        """The pending candidates, with empty columns for their results."""
+        """The pending candidates, each with an identifier, and with empty columns for their results."""
         blanks = {f"{name}_{kind}": np.nan for kind in ("uptake", "error") for name in self.species}
-        return annotate(self.pending.assign(**blanks), units=dict.fromkeys(blanks, self.unit))
+        sheet = self.pending.assign(**blanks)
+        if POINT_ID not in sheet:
+            sheet.insert(0, POINT_ID, self.candidates.identifiers(self.pending_rows))
+        return annotate(sheet, units=dict.fromkeys(blanks, self.unit))
+
+    @property
+    def batches(self) -> dict[int, list[int]]:
+        """The positions among the candidates of the pending points, by the number of their batch."""
+        pending = self._record.pending
+        return {
+            batch: [row for row in sorted(pending) if pending[row] == batch] for batch in sorted({*pending.values()})
+        }
+
+    def remove(self, rows: int | Sequence[int]) -> None:
+        """Take out wrong results, so that their points may be asked again.
+
+        Parameters
+        ----------
+        rows : int or sequence of int
+            Their index in `results`, which counts from 0. Messages and the dashboard count from 1.
+
+        Examples
+        --------
+        >>> from chemwidgets import adsorption
+        >>> campaign = Campaign.from_ground_truth(adsorption.example()).run(7)
+        >>> campaign.remove(6)
+        >>> campaign.n_points
+        6
+        """
+        count = len(self._record.runs)
+        if not count:
+            raise InputError("There is no result to remove.")
+        wrong = [whole_number(row, "The index of a result", 0, count - 1) for row in np.ravel(rows).tolist()]
+        self._record = self._record.keeping(np.setdiff1d(np.arange(count), wrong))
 
     def release(self) -> None:
         """Give up on the pending points, so that they may be asked again."""
         self._record = replace(self._record, pending={})
+
+    def keep_pending(self, other: Readout) -> None:
+        """Make pending those of another campaign's pending points that are free candidates here."""
+        rows = self.candidates.locate(other.candidates.points[list(other._record.pending)]).tolist()
+        free = set(self._taken()[1].tolist())
+        theirs = {row: batch for row, batch in zip(rows, other._record.pending.values(), strict=True) if row in free}
+        self._record = replace(self._record, pending={**self._record.pending, **theirs})
 
     def retry_failed(self) -> None:
         """Forget the failed runs, so that their points may be asked again."""
@@ -137,37 +226,91 @@ class Campaign(Readout):
         units: Mapping[str, str] | None = None,
         only: Mapping[str, str | None] | None = None,
         skip_known: bool = False,
+        repeats: Repeats = "keep",
+        blanks: Literal["failed", "pending"] = "failed",
     ) -> None:
         """Add results: conditions, `<species>_uptake` (or just `<species>`), and if known `<species>_error`.
 
-        They need not have been asked for or lie on the grid, and a repeated point is a replicate. A row with no
-        uptake is a failed run. If any row is refused, none is added. `skip_known` leaves out rows that the campaign
-        already holds to seven figures, as when a folder of outputs is read a second time. What was said of the
-        candidates by `roles`, `units` and `only` holds for columns of the same name.
+        They need not have been asked for or lie on the grid. If any row is refused, none is added. A result takes the
+        place of a failed run at its point.
+
+        Parameters
+        ----------
+        results : path, DataFrame or mapping
+            A row a run. One that answers a pending point may have its conditions rounded to three figures.
+        pressure_unit, roles, units, only
+            How to read the table. What was said of the candidates holds for columns of the same name.
+        skip_known : bool
+            Leave out rows that the campaign holds to seven figures, as when a folder is read a second time.
+        repeats : {"keep", "replace", "ask"}
+            Whether a point that has a result gains a replicate, is corrected, or raises `NeedsChoice`.
+        blanks : {"failed", "pending"}
+            What a row with no uptake is. One with a word such as "failed" or "crashed" in it has failed in any case.
+
+        Examples
+        --------
+        >>> from chemwidgets import adsorption
+        >>> campaign = Campaign(adsorption.grid((1e3, 1e6, 10)), "N2")
+        >>> campaign.tell({"pressure": 1e3, "N2": 20.0})
+        >>> campaign.tell({"pressure": 1e3, "N2": 2.0}, repeats="replace")
+        >>> campaign.results["N2_uptake"].tolist()
+        [2.0]
         """
+        require_choice(repeats, ("keep", "replace", "ask"), "way to treat repeats")
+        require_choice(blanks, ("failed", "pending"), "way to treat blanks")
         pressure_unit = pressure_unit or self._pressure_unit
         sheet = self._open(results, pressure_unit=pressure_unit, roles=roles, units=units, only=only)
+        runs, unit = self._runs_of(sheet)
         sheet.one_series(self._unit)
-        self._add_results(sheet, self._record.last_round + 1, skip_known=skip_known)
+        record, source = self._record, sheet.source
+        names = [str(name) for name in source[POINT_ID].take(sheet.rows)] if POINT_ID in source else []
+        runs = replace(runs, points=self.candidates.unrounded(runs.points, names, [*record.pending, *record.rows]))
+        reasons = np.array(_failures(sheet, runs), dtype=object)
+        kept = (runs.points[:, PRESSURE] > 0) & (runs.succeeded | (reasons != "") | (blanks == "failed"))
+        if skip_known:
+            kept &= ~record.holds(runs)
+        record.check_room(int(runs[kept].succeeded.sum()) - (len(record.results) if repeats != "keep" else 0))
+        kept[kept] = runs[kept].succeeded | ~record.same_points(runs.points[kept]).any(axis=1)
+        runs, good = runs[kept], runs[kept & runs.succeeded]
+        outdated = record.completed_by(good)
+        repeated = record.same_points(good.points).any(axis=0) & ~outdated
+        if repeats == "ask" and repeated.any():
+            raise NeedsChoice(
+                f"The campaign has other uptakes for {repeated.sum()} of these points. What are the new ones?",
+                "repeats",
+                {"Corrections: replace the earlier": "replace", "Repeats: keep both": "keep"},
+            )
+        record = record.keeping(np.flatnonzero(~(outdated | (repeated & (repeats == "replace")))))
+        before = len(record.disagreements)
+        self._add(record, runs, [self._record.last_round + 1] * len(runs), reasons[kept].tolist(), unit)
+        for sentence in self.disagreements[before:]:
+            warn(sentence)
 
     def _own_sheet(self, table: pd.DataFrame) -> Sheet:
         """A table in the campaign's own layout, which owes nothing to how the candidates were headed."""
         return Sheet(open_table(table), self.species, self.molar_masses, Choices())
 
-    def _add_results(self, sheet: Sheet, rounds: Any, failure: str = "", *, skip_known: bool = False) -> None:
+    def _runs_of(self, sheet: Sheet) -> tuple[Measurements, str | None]:
+        """A sheet's rows, and the campaign's unit once it has them."""
         if sheet.missing:
             gas = sheet.missing[0]
             raise InputError(f"The results have no uptake of {gas}. Name a column '{gas}_uptake'; it may be empty.")
         # Once a result has been taken to be in mg/g, later ones are converted to that.
         unit = self.unit if self.n_points else self._unit or sheet.unit
-        runs = replace(sheet.measurements(unit), points=self.candidates.complete(sheet.points))
-        kept = runs.points[:, PRESSURE] > 0  # nothing adsorbs from a vacuum, and the model knows it
-        if skip_known:
-            kept &= ~self._record.holds(runs)
-        runs = runs[kept]
-        rounds = np.broadcast_to(rounds, len(kept))[kept].tolist()
-        record = self._record.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, failure)
+        return replace(sheet.measurements(unit), points=self.candidates.complete(sheet.points)), unit
+
+    def _add(
+        self, record: Record, runs: Measurements, rounds: Sequence[int], reasons: Sequence[str], unit: str | None
+    ) -> None:
+        record = record.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, reasons)
         vars(self).update(_record=record, _unit=unit)  # as one, for a copy that another thread takes
+
+    def _add_results(self, sheet: Sheet, rounds: Any, failure: str = "") -> None:
+        runs, unit = self._runs_of(sheet)
+        kept = runs.points[:, PRESSURE] > 0  # nothing adsorbs from a vacuum, and the model knows it
+        self._add(
+            self._record, runs[kept], np.broadcast_to(rounds, len(kept))[kept].tolist(), [failure] * kept.sum(), unit
+        )
 
     def step(self, n: int = 1) -> Self:
         """Acquire the pending points, or if there are none `n` more; the first step makes the whole start."""
@@ -193,10 +336,22 @@ class Campaign(Readout):
         point stays and the rest are pending; calling `run` again carries on as if nothing had happened.
         """
         if self.oracle is None and not self.is_replay:
-            raise InputError("This campaign has no oracle to run. Give it one, or use ask and tell.")
+            raise InputError("This campaign has no oracle to run.", "Give it one, or use ask and tell.")
         max_points = None if max_points is None else whole_number(max_points, "max_points", 1, MAX_RESULTS)
         batch_size = _checked_batch(batch_size)
-        workers = n_jobs or (1 if batch_size == 1 else None)
+        with nullcontext() if checkpoint is None else sole_use(checkpoint):
+            self._run(max_points, batch_size, checkpoint, outputs, n_jobs or (1 if batch_size == 1 else None), progress)
+        return self
+
+    def _run(
+        self,
+        max_points: int | None,
+        batch_size: int,
+        checkpoint: FilePath | None,
+        outputs: FilePath | None,
+        workers: int | None,
+        progress: Progress,
+    ) -> None:
         failures = 0
         while (room := (max_points or MAX_RESULTS) - self.n_points) > 0:
             report = partial(self._show_progress, progress, max_points)
@@ -219,7 +374,6 @@ class Campaign(Readout):
                 raise InputError(f"The last {failures} simulations all failed. {self._record.failures[-1]}")
             if self.has_model:
                 self._scores_at(self.n_points)  # now, while the fit is at hand
-        return self
 
     def _show_progress(self, progress: Progress, max_points: int | None, *_: object) -> None:
         # With no end in sight, the bar closes half of what is left for each doubling of the points.
@@ -230,7 +384,9 @@ class Campaign(Readout):
 
     def _look_up(self, rows: list[int]) -> None:
         rounds = [max(map(self._round_of, rows))] * len(rows)
-        self._record = self._record.adding(self.candidates.truth[rows], rows, rounds, "The table has no uptake here.")
+        self._record = self._record.adding(
+            self.candidates.truth[rows], rows, rounds, ["The table has no uptake here."] * len(rows)
+        )
 
     def _simulate(
         self,
@@ -243,21 +399,22 @@ class Campaign(Readout):
     ) -> None:
         self._save_to(checkpoint)  # so that a path that cannot be written is found before hours are spent
         if outputs is not None:
-            Path(outputs).mkdir(parents=True, exist_ok=True)
+            make_folder(outputs)
         questions = [(row, Point.of(self.candidates.points[row])) for row in rows]
         task, this_round = partial(consult, oracle, self.species), max(map(self._round_of, rows))
         for answer in parallel_map(task, questions, n_jobs=n_jobs, progress=progress, ordered=False):
             self._take(answer, this_round)
             self._save_to(checkpoint)
             if outputs is not None and answer.output is not None:
-                write_file(Path(outputs, f"output_{answer.row:06d}.data"), answer.output.content)
+                ending = ".s0.txt" if answer.output.name.endswith(".txt") else ".data"
+                write_file(Path(outputs, f"output_{answer.row:06d}{ending}"), answer.output.content)
             if answer.failure:
                 warnings.warn(
                     f"{Point.of(self.candidates.points[answer.row])} failed. {answer.failure}", InputWarning, 3
                 )
 
     def _take(self, answer: Answer, this_round: int) -> None:
-        conditions = conditions_table(self.candidates.points[[answer.row]]).dropna(axis=1)
+        conditions = conditions_table(self.candidates.points[[answer.row]], self.species).dropna(axis=1)
         self._add_results(self._own_sheet(conditions.assign(**answer.values)), this_round, answer.failure)
         self._record = self._record.with_last_round_sorted()
 
@@ -302,6 +459,8 @@ class Campaign(Readout):
             target=self.target,
             unit=self._unit,
             molar_masses=self.molar_masses,
+            pure={gas: isotherm.table for gas, isotherm in self.pure.items()},
+            pure_models={gas: isotherm.model for gas, isotherm in self.pure.items() if isotherm.model},
             results=self.results if self._record.rows else None,
             pending=tuple(self._record.pending.items()),
         )
@@ -317,7 +476,22 @@ class Campaign(Readout):
         options = dict(read_settings(source))
         table, results, pending = (options.pop(name) for name in ("table", "results", "pending"))
         said = saved_choices(table, options["species"], options["unit"], *map(options.pop, ("roles", "units", "only")))
+        options["pure"] = saved_isotherms(
+            options["pure"], options.pop("pure_models"), options["unit"], options["molar_masses"]
+        )
         return cls(table, oracle=oracle, **options, **said).restored(results, pending)
+
+
+def _failures(sheet: Sheet, runs: Measurements) -> list[str]:
+    """For each row with no uptake, any cell that says that the run failed."""
+    reasons = [""] * len(runs)
+    if len(blank := np.flatnonzero(~runs.succeeded)):
+        for column in sheet.source.columns.tolist():
+            cells = typed(sheet.source, column)
+            for position in blank:
+                if _SAYS_IT_FAILED.search(cell := cells[sheet.rows[position]] or ""):
+                    reasons[position] = cell[:400]
+    return reasons
 
 
 def _checked_batch(n: int) -> int:

@@ -1,5 +1,6 @@
 """The points that a campaign may choose from."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,18 +10,23 @@ import pandas as pd
 from chemwidgets.adsorption.io.grids import conditions_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.io.sheets import Sheet
-from chemwidgets.adsorption.points import BAR, COMPOSITION, PRESSURE, TEMPERATURE, Measurements
+from chemwidgets.adsorption.points import BAR, COMPOSITION, PRESSURE, TEMPERATURE, Measurements, mesh, mole_fractions
 from chemwidgets.common.arrays import Floats, Integers
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, listing
 
 _SAME_WITHIN = 1e-3  # a spreadsheet, or RASPA's output, rounds the conditions that it was given
+_THREE_FIGURES = 5.1e-3
+_TWO_FIGURES = 5.1e-2
+
+Composition = float | Sequence[float] | Mapping[str, float] | None
+"""The first gas's mole fraction, or those of several gases, in order or by name."""
 
 
 def _coordinates(points: Floats) -> Floats:
     """Coordinates in which a distance is a relative change of pressure or temperature, or one of mole fraction."""
-    pressure, composition, temperature = points.T
+    pressure, composition, temperature, *others = points.T
     return np.column_stack(
-        [np.log(np.maximum(pressure, 1e-300)), composition, np.log(np.nan_to_num(temperature, nan=1))]
+        [np.log(np.maximum(pressure, 1e-300)), composition, np.log(np.nan_to_num(temperature, nan=1)), *others]
     )
 
 
@@ -65,17 +71,47 @@ class Candidates:
 
     @cached_property
     def levels(self) -> Levels:
-        return Levels(*(np.unique(column) for column in self.points.T))
+        return Levels(*(np.unique(column) for column in self.points.T[:3]))
+
+    @cached_property
+    def mixtures(self) -> Floats:
+        """The distinct compositions, a column a gas."""
+        return pd.DataFrame(mole_fractions(self.points)).drop_duplicates().to_numpy()
+
+    def mixture_near(self, composition: Composition) -> Floats:
+        """Every gas's fraction at the grid's nearest composition, or by default at its middle one."""
+        species, mixtures = self.sheet.species, self.mixtures
+        wanted = np.full(mixtures.shape[1], np.nan)
+        if isinstance(composition, Mapping):
+            if unknown := [gas for gas in composition if gas not in species]:
+                raise InputError(f"{listing(unknown)} is not among the gases, {listing(species)}.")
+            wanted[[species.index(gas) for gas in composition]] = list(composition.values())
+        elif composition is not None:
+            given = np.ravel(composition)[: len(wanted)]
+            wanted[: len(given)] = given
+        elif len(species) <= 2:
+            wanted[0] = self.level_near("composition", None)
+        off_centre = ((mixtures - mixtures.mean(axis=0)) ** 2).sum(axis=1)
+        return np.asarray(
+            mixtures[np.argmin(np.nansum((mixtures - wanted) ** 2, axis=1).round(12) + 1e-9 * off_centre)]
+        )
 
     def level_near(self, condition: str, value: float | None) -> float:
         """The grid's nearest value of a condition, or by default its middle one."""
         levels = getattr(self.levels, condition)
-        return float(levels[len(levels) // 2 if value is None else np.argmin(np.abs(levels - value))])
+        if value is None:
+            return float(levels[len(levels) // 2])
+        return float(levels[np.argmin(np.abs(np.log(levels / value) if condition == "pressure" else levels - value))])
 
     @property
     def maps_temperature(self) -> bool:
         """Whether a map shows temperature against pressure, since composition does not vary."""
-        return len(self.levels.composition) == 1 < len(self.levels.temperature)
+        return len(self.mixtures) == 1 < len(self.levels.temperature)
+
+    @property
+    def maps_triangle(self) -> bool:
+        """Whether a map is a triangle of three gases, at one pressure."""
+        return len(self.sheet.species) > 2 and len(self.mixtures) > 1
 
     @property
     def map_axis(self) -> int:
@@ -83,14 +119,14 @@ class Candidates:
 
     @property
     def can_map(self) -> bool:
-        return len(self.levels.pressure) > 1 and len(self.levels[self.map_axis]) > 1
+        return self.maps_triangle or (len(self.levels.pressure) > 1 and len(self.levels[self.map_axis]) > 1)
 
     def on_map(self, bar: float, other: float, temperature: float) -> pd.DataFrame:
         """The conditions at a place on the map for a temperature, kept within the grid."""
-        point = np.array([bar * BAR, self.levels.composition[0], temperature])
-        point[self.map_axis] = other
-        inside = np.clip(point, *np.array([levels[[0, -1]] for levels in self.levels]).T)
-        return conditions_table(inside[None]).dropna(axis=1)
+        point = mesh(bar * BAR, self.mixtures[:1], temperature)
+        point[0, self.map_axis] = other
+        inside = np.clip(point, self.points.min(axis=0), self.points.max(axis=0))
+        return conditions_table(inside, self.sheet.species).dropna(axis=1)
 
     @cached_property
     def _tree(self) -> Any:
@@ -103,10 +139,29 @@ class Candidates:
         distances, rows = self._tree.query(_coordinates(points), p=np.inf, distance_upper_bound=_SAME_WITHIN)
         return np.where(np.isfinite(distances), rows, -1)
 
+    def identifiers(self, rows: Sequence[int]) -> list[str]:
+        return [f"P{row + 1}" for row in rows]
+
+    def unrounded(self, points: Floats, identifiers: Sequence[str], asked: Sequence[int]) -> Floats:
+        """Points with the exact conditions of the candidates that they answer.
+
+        That is the one that a row names, if they agree to two figures, or else the nearest, if it was `asked` for and
+        they agree to three.
+        """
+        places = _coordinates(points)
+        distances, rows = self._tree.query(places, p=np.inf)
+        rows = np.where((distances > _SAME_WITHIN) & (distances < _THREE_FIGURES) & np.isin(rows, asked), rows, -1)
+        for position, name in enumerate(identifiers):
+            if name[1:].isdecimal() and 0 <= (row := int(name[1:12]) - 1) < len(self):
+                apart = np.abs(self._tree.data[row] - places[position])
+                if apart[PRESSURE] < _TWO_FIGURES and apart[1:].max() < _THREE_FIGURES:
+                    rows[position] = row
+        return np.where(rows[:, None] >= 0, self.points[rows], points)
+
     def nearest(self, point: Floats, among: Integers) -> int:
         """The nearest of some candidates, counting in steps of the grid."""
         steps = np.zeros(len(among))
-        for wanted, values, levels in zip(point, self.points[among].T, self.levels, strict=True):
+        for wanted, values, levels in zip(point, self.points[among].T, map(np.unique, self.points.T), strict=True):
             if len(levels) > 1:
                 steps += (np.searchsorted(levels, values) - np.interp(wanted, levels, np.arange(len(levels)))) ** 2
         return int(among[np.argmin(steps)])
@@ -119,5 +174,5 @@ class Candidates:
         if np.isnan(temperatures[0]) or np.isnan(stated).any():
             if len(temperatures) > 1:
                 raise InputError("The campaign spans several temperatures, so a column 'Temperature (K)' is needed.")
-            return np.column_stack([points[:, :TEMPERATURE], np.full(len(points), temperatures[0])])
+            return np.where(np.arange(points.shape[1]) == TEMPERATURE, temperatures[0], points)
         return points

@@ -62,16 +62,20 @@ def race(
 ) -> Race:
     """The histories of the three protocols on one table, with the columns `protocol` and `worst_mre` added.
 
-    `kernel` and `initial` are for the published protocol. `choices` say how to read the table: `roles`, `units`,
-    `only` and the like, as for a `Campaign`.
+    `kernel` and `initial` are for the published protocol, which sits out with over two gases. `choices` say how to
+    read the table: `roles`, `units`, `only` and the like, as for a `Campaign`.
     """
     truth, start, histories = open_table(table), None if initial is None else open_table(initial), []
     said = Choices.of(roles=choices.get("roles"), units=choices.get("units"), only=choices.get("only"))
     of_truth = vars(said.shared(truth, start)[0])
-    for place, protocol in enumerate(PROTOCOLS):
+    gases = Campaign.from_ground_truth(truth, **choices | of_truth).species
+    protocols = [name for name in PROTOCOLS if name != "published" or len(gases) <= 2]
+    for place, protocol in enumerate(protocols):
         options = {"kernel": kernel, "initial": start, **choices} if protocol == "published" else choices | of_truth
         campaign = Campaign.from_ground_truth(truth, protocol=protocol, seed=seed, **options)
-        history = campaign.run(max_points, progress=stage(progress, place / 3, (place + 1) / 3)).history
+        history = campaign.run(
+            max_points, progress=stage(progress, place / len(protocols), (place + 1) / len(protocols))
+        ).history
         histories.append(history.assign(protocol=protocol, worst_mre=_figure(history, "mre").max(axis=1)))
     raced = Race(pd.concat(histories, ignore_index=True))
     raced.caption = campaign.data_caption.holding(f"{max_points} points", f"seed {seed}", f"published kernel {kernel}")

@@ -11,8 +11,9 @@ from typing import Generic, Literal, TypeVar
 import numpy as np
 
 from chemwidgets.adsorption.models import acquisition, published
+from chemwidgets.adsorption.models.noise import shown_scatter
 from chemwidgets.adsorption.models.published import PublishedModel
-from chemwidgets.adsorption.models.surrogate import Surrogate, Tuning, tune
+from chemwidgets.adsorption.models.surrogate import PureGases, Surrogate, Tuning, tune
 from chemwidgets.adsorption.points import Measurements, Posterior
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, require_choice
@@ -25,10 +26,12 @@ PAC_GOAL = 90.0
 _CANDIDATES_REMEMBERED = 300_000  # over all cached fits
 # Points after the start before the model's estimate of its error is trusted, by the number of conditions that vary.
 _POINTS_TO_EXPLORE = (3, 3, 12, 27)
+_POINTS_FOR_A_FURTHER_GAS = 6
 _FITS_THAT_MUST_AGREE = 3
 _NEAR_THE_SCATTER = 1.12  # the model's own spread is then half of the simulations' scatter
 _PLAIN_SCATTER = 2.5  # times the target
 _POINTS_TO_TELL_SCATTER = 150
+_BORNE_OUT = 0.5  # the share of the fitted scatter that error bars or repeats must show
 _MOST_POINTS_TUNED_ON = 300
 
 T = TypeVar("T")
@@ -73,6 +76,9 @@ class Protocol(Generic[Model]):
 
         return self._fits.get(results.to_bytes(), compute)
 
+    def can_fit(self, results: Measurements) -> bool:
+        return results.covers_every_species
+
     def has_cached(self, results: Measurements) -> bool:
         return results.to_bytes() in self._fits
 
@@ -81,7 +87,7 @@ class Protocol(Generic[Model]):
         self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int
     ) -> list[int]:
         """`count` of the `free` rows. `taken` are those done, failed or pending."""
-        if len(results) >= self.n_starting and results.covers_every_species:
+        if len(results) >= self.n_starting and self.can_fit(results):
             return self._acquire(results, free, pending, count)
         return self._start(free, taken, count)
 
@@ -103,38 +109,50 @@ class Protocol(Generic[Model]):
 
 
 class DefaultProtocol(Protocol[Surrogate]):
-    n_starting = acquisition.STARTING_POINTS
-
-    def __init__(self, grid: Floats, seed: int) -> None:
+    def __init__(self, grid: Floats, seed: int, pure: PureGases | None) -> None:
         super().__init__(grid, seed)
-        self._tunings: Cache[Tuning] = Cache(64)
+        self._pure, self._tunings = pure, Cache[Tuning](64)
+        self.n_starting = 0 if pure and all(pure.isotherms) else acquisition.STARTING_POINTS
+
+    def can_fit(self, results: Measurements) -> bool:
+        known = np.isfinite(results.uptakes).any(axis=0)
+        return bool((known | (self._pure.largest > 0 if self._pure else False)).all())
 
     def _model(self, results: Measurements) -> Surrogate:
-        basis = _tuning_basis(results)
-        return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis)))
+        basis = _tuning_basis(results) if len(results) else results
+        return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis, self._pure)))
 
     def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
         fit, rng = self.fit(results), np.random.default_rng([self.seed, len(results)])
         return acquisition.most_informative(fit.model, self.grid, fit.posterior, free, pending, count, rng)
 
     def reason_to_stop(self, results: Measurements, target: float) -> str | None:
-        n_variables = int(self._positions.any(axis=0).sum())
-        if len(results) < self.n_starting + _POINTS_TO_EXPLORE[n_variables]:
+        varies = np.asarray(self._positions.any(axis=0))
+        n_variables = int(varies[[0, 2]].sum() + np.delete(varies, [0, 2]).any())
+        further = _POINTS_FOR_A_FURTHER_GAS * int(varies[3:].sum()) * (self.n_starting > 0)
+        if len(results) < self.n_starting + _POINTS_TO_EXPLORE[n_variables] + further:
             return None
+        # A surface that is not yet resolved looks like scatter, so only error bars or repeats can vouch for scatter.
+        posterior, has_searched = self.fit(results).posterior, len(results) >= _POINTS_TO_TELL_SCATTER
+        is_shown = shown_scatter(results) >= _BORNE_OUT * posterior.least_error
         for left_out in range(_FITS_THAT_MUST_AGREE):
-            posterior = self.fit(results[: len(results) - left_out]).posterior
-            # A surface that is not yet resolved looks like scatter, so scatter is an excuse only when it is plain.
-            is_plain = (posterior.least_error > _PLAIN_SCATTER * target) | (len(results) >= _POINTS_TO_TELL_SCATTER)
-            if (
-                posterior.expected_error > np.maximum(target, is_plain * _NEAR_THE_SCATTER * posterior.least_error)
-            ).any():
+            if not self.can_fit(earlier := results[: len(results) - left_out]):
                 return None
-        posterior = self.fit(results).posterior
-        if (posterior.expected_error <= target).all():
+            then = self.fit(earlier).posterior
+            is_excused = (is_shown & (then.least_error > _PLAIN_SCATTER * target)) | has_searched
+            if (then.expected_error > np.maximum(target, is_excused * _NEAR_THE_SCATTER * then.least_error)).any():
+                return None
+        if (met := posterior.expected_error <= target).all():
             return f"The estimated error is within the target of {target:g}%."
+        size = f"about {posterior.least_error[~met].max():.1f}%"
+        if is_shown[~met].all():
+            return (
+                f"The target of {target:g}% is out of reach: the simulations themselves scatter by {size}. "
+                "Run them for longer."
+            )
         return (
-            f"The target of {target:g}% is out of reach: the simulations themselves scatter by about "
-            f"{posterior.least_error.max():.1f}%. Run them for longer."
+            f"The target of {target:g}% is out of reach: the model misses the results by {size}, and no error bar or "
+            "repeat accounts for that. Repeat a few points to tell noise from detail that the model cannot follow."
         )
 
 
@@ -186,10 +204,14 @@ class PublishedProtocol(Protocol[PublishedModel]):
         return f"Every PAC has reached {PAC_GOAL:g}%." if (accuracy >= PAC_GOAL).all() else None
 
 
-def make_protocol(name: str, grid: Floats, seed: int, kernel: str | None) -> DefaultProtocol | PublishedProtocol:
+def make_protocol(
+    name: str, grid: Floats, seed: int, kernel: str | None, pure: PureGases | None
+) -> DefaultProtocol | PublishedProtocol:
     require_choice(name, PROTOCOLS, "protocol")
     if name == "published":
+        if grid.shape[1] > 3:
+            raise InputError("The published protocol is for one gas or two.")
         return PublishedProtocol(grid, seed, kernel or "rbf")
     if kernel is not None:
-        raise InputError('Only protocol="published" takes a kernel. Add that, or leave the kernel out.')
-    return (DefaultProtocol if name == "default" else RandomProtocol)(grid, seed)
+        raise InputError("Only the published protocol takes a kernel.", 'Add protocol="published", or leave it out.')
+    return (DefaultProtocol if name == "default" else RandomProtocol)(grid, seed, pure)

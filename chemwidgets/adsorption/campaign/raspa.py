@@ -1,4 +1,4 @@
-"""An oracle that runs RASPA 2."""
+"""An oracle that runs RASPA 2 or 3."""
 
 import atexit
 import os
@@ -6,7 +6,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,29 +15,53 @@ import psutil
 
 from chemwidgets.adsorption.campaign.oracles import SimulationFailed
 from chemwidgets.adsorption.io.headers import check_species
-from chemwidgets.adsorption.io.raspa_files import Template, read_output
+from chemwidgets.adsorption.io.raspa_inputs import Template
+from chemwidgets.adsorption.io.raspa_outputs import read_output
 from chemwidgets.adsorption.points import Point
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, read_file
 
 _LAST_WORDS = 400  # characters
+_PROGRAMS = {2: "simulate", 3: "raspa3"}
+_OUTPUTS = {2: "Output/System_0/*.data", 3: "output/output_*.txt"}
 
 
 class RaspaOracle:
-    """Simulates each point in a scratch folder, from `template`: a simulation.input, or a folder that has one.
+    """An oracle that simulates each point with RASPA, in a scratch folder.
 
-    Its pressure, temperature and mole fractions are replaced. Components are matched to `species` by name, or else
-    in order. A run that takes over `time_limit` seconds is ended and counts as failed.
+    Parameters
+    ----------
+    template : path
+        A simulation.input (RASPA 2) or simulation.json (RASPA 3) that works, or its folder. Its pressure,
+        temperature and mole fractions are replaced.
+    species : sequence of str
+        The campaign's gases, which are matched to the components by name or formula.
+    time_limit : float
+        In seconds. A run that takes longer is ended and counts as failed.
+    program : path, optional
+        By default `simulate` or `raspa3`, as the template needs.
+    components : mapping, optional
+        RASPA's name for each gas that cannot be matched, as in `{"A": "methane"}`.
+
+    Examples
+    --------
+    >>> Campaign(candidates, ["CO2", "CH4"], RaspaOracle("template/", ["CO2", "CH4"])).run()  # doctest: +SKIP
     """
 
     def __init__(
-        self, template: FilePath, species: Sequence[str], *, time_limit: float = 86_400, program: FilePath = "simulate"
+        self,
+        template: FilePath,
+        species: Sequence[str],
+        *,
+        time_limit: float = 86_400,
+        program: FilePath | None = None,
+        components: Mapping[str, str] | None = None,
     ) -> None:
         if not time_limit > 0:
             raise InputError("The time limit must be a number of seconds above 0.")
-        self.template, self.species, self.time_limit = Template.read(template), check_species(species), time_limit
-        self.template.files(Point(1.0, 1.0, None), self.species)  # a template that does not suit is refused now
-        self.program = os.fspath(program)
+        self.template, self.species = Template.read(template, components), check_species(species)
+        self.template.check(self.species)
+        self.time_limit, self.program = time_limit, os.fspath(program or _PROGRAMS[self.template.version])
         self._find_program()
         self._scratch_prefix = f"raspa-{secrets.token_hex(4)}-"
         atexit.register(_remove_scratch, self._scratch_prefix)
@@ -46,7 +70,8 @@ class RaspaOracle:
         found = shutil.which(self.program)
         if found is None:
             raise InputError(
-                f"RASPA's program {self.program!r} was not found. Install raspa2 from conda-forge, or give its path."
+                f"RASPA's program {self.program!r} was not found. Install raspa{self.template.version} from "
+                "conda-forge, or give its path."
             )
         return Path(found).resolve()
 
@@ -54,11 +79,12 @@ class RaspaOracle:
         program = self._find_program()  # again, as a worker may be another machine
         with tempfile.TemporaryDirectory(prefix=self._scratch_prefix) as folder:
             for name, content in self.template.files(point, self.species).items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
             code, printed = _run(program, folder, self.time_limit)
-            output = next(map(read_file, Path(folder).glob("Output/System_0/*.data")), None)
+            output = next(map(read_file, Path(folder).glob(_OUTPUTS[self.template.version])), None)
         # RASPA gives up on some faults with the code 0, so only its output shows whether it finished.
-        found = read_output(output, self.species) if output else None
+        found = read_output(output, self.species, self.template.components) if output else None
         if found is None:
             raise SimulationFailed(f"RASPA stopped early (code {code}): {printed.strip()[-_LAST_WORDS:]}")
         values = {"uptake": found.uptakes[0], "error": found.errors[0]}

@@ -13,24 +13,30 @@ from chemwidgets.adsorption.campaign.candidates import Candidates
 from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, Cache, ProtocolName, make_protocol
 from chemwidgets.adsorption.campaign.record import Record
 from chemwidgets.adsorption.io.columns import Choices
+from chemwidgets.adsorption.io.gases import is_same_gas
 from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, uptake_factor
-from chemwidgets.adsorption.io.sheets import Conditions, Sheet, open_table
+from chemwidgets.adsorption.io.sheets import Conditions, Sheet, beside, open_table
 from chemwidgets.adsorption.models.extrapolation import gap_variance, outside, widened
-from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements, Posterior, mole_fractions
+from chemwidgets.adsorption.models.steps import SteppedTrend
+from chemwidgets.adsorption.models.surrogate import PureGases
+from chemwidgets.adsorption.points import MOST_GASES, PRESSURE, TEMPERATURE, Measurements, Posterior, mole_fractions
+from chemwidgets.adsorption.pure.isotherms import UPTAKE_UNITS, Isotherm
+from chemwidgets.adsorption.pure.mixing import Pure, check_temperatures, extrapolates, fit_each, mix
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError, checked_seed, warn
-from chemwidgets.common.files import FilePath, write_file
-from chemwidgets.common.formatting import percent
+from chemwidgets.common.errors import InputError, NeedsChoice, checked_seed, listing, require_choice, warn
+from chemwidgets.common.files import FilePath, make_folder, write_file
+from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.printing import Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.results import Result
-from chemwidgets.common.tables import TableSource, annotate, source_name, to_csv, units_of
+from chemwidgets.common.tables import TableSource, annotate, source_name, to_csv
 from chemwidgets.common.threads import one_thread
 
 TARGETS = (0.25, 100.0)  # %
+_ONE_STEP = 0.2  # in ln pressure; a lopsided step is fitted as two that are this close
 _GIVE_UP_AT = 500  # points
 
 
@@ -46,19 +52,35 @@ class Readout(Result):
         target: float,
         unit: str | None,
         replay: bool,
+        pure: Pure | None,
     ) -> None:
+        if len(sheet.species) > MOST_GASES:
+            raise InputError(f"A campaign has at most {MOST_GASES} gases, unlike {listing(sheet.species)}.")
         self.species, self.protocol, self.kernel, self.seed = sheet.species, protocol, kernel, checked_seed(seed)
         self.target, self.is_replay = target, replay
         self.molar_masses = sheet.molar_masses
+        self.pure = _fitted({} if pure is None else pure, sheet, unit)
+        if self.pure and not (unit or sheet.unit):
+            unit = next(iter(self.pure.values())).unit
+            if unit != USUAL_UNIT and sheet.measurements(unit).succeeded.any():
+                question = f"The table's uptakes have no unit, and the pure isotherms are in {unit}. Which is theirs?"
+                raise NeedsChoice(question, "unit", {each: each for each in (unit, *UPTAKE_UNITS)})
         self.candidates = Candidates(sheet, unit, replay=replay)
         self._unit = self.candidates.unit
-        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel)
-        self._record = Record(Measurements.unknown(np.empty((0, 3)), len(self.species)))
+        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel, self._pure_gases())
+        self._record = Record(Measurements.none(len(self.species)))
         self._scores: Cache[dict[str, Floats]] = Cache(2000)
         self._choices: Cache[list[int]] = Cache(200)
         self._histories: Cache[pd.DataFrame] = Cache(2)
-        self.slices: Cache[Any] = Cache(4)  # those last drawn
+        self.slices: Cache[Any] = Cache(6)  # those last drawn
         self.data_name = source_name(sheet.source) or ("Table of uptakes" if replay else "Grid of candidates")
+
+    def _pure_gases(self) -> PureGases | None:
+        if not self.pure:
+            return None
+        temperatures = check_temperatures(list(self.pure.values()), self.candidates.levels.temperature)
+        per_mole = [uptake_factor("mol/kg", self.unit, gas, self.molar_masses) for gas in self.species]
+        return PureGases([self.pure.get(gas) for gas in self.species], np.array(per_mole), float(temperatures.mean()))
 
     def copy(self) -> Self:
         """A campaign that goes its own way from here. It is cheap, since no record is changed in place."""
@@ -68,7 +90,7 @@ class Readout(Result):
     def data_caption(self) -> Caption:
         """The data, with any material or branch that was picked from it, and the response."""
         picked = (f"{column} {level}" for column, level in self.candidates.sheet.choices.only.items() if level)
-        return Caption(self.data_name, f"{' and '.join(self.species)} uptake ({self.unit})", tuple(picked))
+        return Caption(self.data_name, f"{listing(self.species)} uptake ({self.unit})", tuple(picked))
 
     @property
     def caption(self) -> Caption:
@@ -84,7 +106,7 @@ class Readout(Result):
     @target.setter
     def target(self, error: float) -> None:
         if not (isinstance(error, int | float) and TARGETS[0] <= error <= TARGETS[1]):
-            raise InputError(f"The target is in %, from {TARGETS[0]} to {TARGETS[1]:g}: write 5 for 5%.")
+            raise InputError(f"The target error is in %, from {TARGETS[0]} to {TARGETS[1]:g}: write 5 for 5%.")
         self._target = float(error)
 
     @property
@@ -115,6 +137,11 @@ class Readout(Result):
         return self._record.results
 
     @property
+    def runs(self) -> Measurements:
+        """`measurements`, with the failed runs among them."""
+        return self._record.runs
+
+    @property
     def results(self) -> pd.DataFrame:
         """Every run, in order, with its round and, if it failed, the reason."""
         table = results_table(self._record.runs, self.species, self.unit)
@@ -133,9 +160,13 @@ class Readout(Result):
         own = Record(self.candidates.sheet.measurements(self.unit))
         return self.results[~own.holds(self._record.runs)]
 
+    def runs_since(self, earlier: "Readout") -> np.ndarray:
+        """Which of the `runs` an earlier copy does not hold."""
+        return ~earlier._record.holds(self._record.runs)
+
     @property
     def has_model(self) -> bool:
-        return self._record.results.covers_every_species
+        return self._protocol.can_fit(self._record.results)
 
     @property
     def is_fitted(self) -> bool:
@@ -150,7 +181,7 @@ class Readout(Result):
     @property
     def fit_sizes(self) -> list[int]:
         """The number of results at each fit."""
-        return [size for size in self._record.sizes if self._record.results[:size].covers_every_species]
+        return [size for size in self._record.sizes if self._protocol.can_fit(self._record.results[:size])]
 
     @property
     def pending_rows(self) -> list[int]:
@@ -207,6 +238,28 @@ class Readout(Result):
         sheet = self._open(conditions, **choices)
         return sheet.table[sheet.labels], self.candidates.complete(sheet.points)
 
+    def points_of(self, conditions: Conditions) -> Floats:
+        return self._labelled_points(conditions)[1]
+
+    def labels_of(self, conditions: Conditions) -> pd.DataFrame:
+        return self._labelled_points(conditions)[0]
+
+    def order_of(self, gases: Sequence[str]) -> list[int]:
+        """The place among the species of each of the same gases, which may be named otherwise."""
+        places = [
+            self.species.index(gas) if gas in self.species else next(iter(same), -1)
+            for gas in gases
+            for same in [[place for place, ours in enumerate(self.species) if is_same_gas(ours, gas)]]
+        ]
+        if sorted(places) != list(range(len(self.species))):
+            raise InputError(f"Its gases are {listing(gases)}, not {listing(self.species)}.")
+        return places
+
+    @property
+    def n_starting(self) -> int:
+        """The points that the protocol takes before its model chooses any."""
+        return min(self._protocol.n_starting, len(self.candidates))
+
     @one_thread()
     def posterior(self, points: Floats) -> tuple[Posterior, np.ndarray]:
         """The model at an array of points, and whether each is in a gap or beyond the ranges that it has seen."""
@@ -221,9 +274,46 @@ class Readout(Result):
         posterior.uptake[vacuum] = 0
         variance = gap_variance(points[:, PRESSURE], covered[:, PRESSURE])
         in_gap = variance > 0
-        for column, margin in ((COMPOSITION, 0.025), (TEMPERATURE, 1.0)):
-            in_gap |= outside(points[:, column], covered[:, column], margin)
+        in_gap |= (off_temperature := outside(points[:, TEMPERATURE], covered[:, TEMPERATURE], 1.0))
+        for fractions, known in zip(mole_fractions(points).T, mole_fractions(covered).T, strict=True):
+            in_gap |= outside(fractions, known, 0.025)
+        if self.rests_on_pure:  # which speak for every pressure and composition up to their last points
+            off_temperature &= any(np.isnan(each.temperatures[0]) for each in self.pure.values())
+            return posterior, off_temperature | (self._beyond_pure(points) & (in_gap | (not self.n_points)))
         return (posterior if self.protocol == "published" else widened(posterior, variance)), in_gap
+
+    @property
+    def rests_on_pure(self) -> bool:
+        """Whether the model starts from a pure isotherm for every gas."""
+        return len(self.pure) == len(self.species) and self.protocol != "published"
+
+    @property
+    def knows_temperature(self) -> bool:
+        """Whether results, or pure isotherms, show how every gas's uptake changes with temperature."""
+        temperatures = self._record.results.points[:, TEMPERATURE]
+        by_pure = self.rests_on_pure and all(len(each.curves) > 1 for each in self.pure.values())
+        return by_pure or bool(len(temperatures) and np.ptp(temperatures) > 2)
+
+    def _beyond_pure(self, points: Floats) -> np.ndarray:
+        isotherms = list(self.pure.values())
+        temperatures = points[:, TEMPERATURE]
+        partial = (mole_fractions(points) * points[:, [PRESSURE]]).T[: len(isotherms)]
+        return extrapolates(isotherms, partial, temperatures, mix(isotherms, partial, temperatures))
+
+    @one_thread()
+    def correlations(self, points: Floats) -> Floats:
+        """Those of the model's errors in ln uptake, for every point of the first gas, then of the second, and so on."""
+        covariance = self._protocol.fit(self._record.results).model.covariance(points)
+        spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
+        return np.asarray((covariance / np.outer(spread, spread)).clip(-1, 1))
+
+    def step_pressures(self, point: Floats) -> Floats:
+        """Where the model has steps within the grid, in Pa, at a point's composition and temperature."""
+        trend = getattr(self._protocol.fit(self._record.results).model, "trend", None)
+        found = trend.pressures(point) if isinstance(trend, SteppedTrend) else np.empty(0)
+        low, high = self.candidates.levels.pressure[[0, -1]]
+        is_distinct = np.diff(np.log(found), prepend=-np.inf) > _ONE_STEP
+        return np.asarray(found[is_distinct & (found >= low) & (found <= high)])
 
     def predict(
         self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
@@ -243,7 +333,7 @@ class Readout(Result):
             zip(("prediction", "low", "high"), (posterior.uptake, *posterior.interval(confidence)), strict=True)
         )
         by_gas = {
-            name: _beside(labels, {column: each[:, gas] for column, each in values.items()} | {"in_gap": in_gap})
+            name: beside(labels, {column: each[:, gas] for column, each in values.items()} | {"in_gap": in_gap})
             for gas, name in enumerate(self.species)
         }
         return annotate(pd.concat(by_gas, names=["gas"]), units=dict.fromkeys(values, self.unit))
@@ -257,7 +347,7 @@ class Readout(Result):
                 ("", "_low", "_high"), (posterior.uptake, *posterior.interval(confidence)), strict=True
             )
         }
-        return annotate(_beside(labels, columns | {"in_gap": in_gap}), units=dict.fromkeys(columns, self.unit))
+        return annotate(beside(labels, columns | {"in_gap": in_gap}), units=dict.fromkeys(columns, self.unit))
 
     def prediction_table(
         self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
@@ -268,24 +358,39 @@ class Readout(Result):
         sheet = self._open(conditions, **choices)
         return self._predicted(sheet.table, self.candidates.complete(sheet.points), confidence)
 
-    def selectivity_of(self, points: Floats, uptakes: Floats) -> Floats:
-        """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent."""
+    def pair(self, of: str | None = None, over: str | None = None) -> tuple[int, int]:
+        """The places of two gases. By default they are the first two that are not named."""
         if len(self.species) < 2:
             raise InputError("Selectivity needs two gases.")
-        moles = uptakes * [uptake_factor(self.unit, "mol/kg", name, self.molar_masses) for name in self.species]
-        first, second = (moles * mole_fractions(points)[:, ::-1]).T
+        for gas in filter(None, (of, over)):
+            require_choice(gas, self.species, "gas")
+        if of and of == over:
+            raise InputError("Selectivity is of one gas over another.")
+        others = (gas for gas in self.species if gas not in (of, over))
+        return self.species.index(of or next(others)), self.species.index(over or next(others))
+
+    def selectivity_of(self, points: Floats, uptakes: Floats, pair: tuple[int, int] = (0, 1)) -> Floats:
+        """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent."""
+        factors = [uptake_factor(self.unit, "mol/kg", self.species[gas], self.molar_masses) for gas in pair]
+        first, second = (uptakes[:, pair] * factors * mole_fractions(points)[:, pair[::-1]]).T
         return np.asarray(first / np.where((first > 0) & (second > 0), second, np.nan))
 
     def selectivity(
-        self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
+        self,
+        conditions: Conditions | None = None,
+        *,
+        of: str | None = None,
+        over: str | None = None,
+        confidence: float = 0.95,
+        **choices: Any,
     ) -> pd.DataFrame:
-        """The first gas's selectivity over the second, in moles, with its interval."""
-        labels, points = self._labelled_points(conditions, **choices)
+        """The selectivity `of` one gas `over` another, in moles, with its interval: by default of the first two."""
+        pair, (labels, points) = self.pair(of, over), self._labelled_points(conditions, **choices)
         posterior, in_gap = self.posterior(points)
-        value = self.selectivity_of(points, posterior.uptake)
-        factor = posterior.ratio_interval_factor(confidence)
+        value = self.selectivity_of(points, posterior.uptake, pair)
+        factor = posterior.ratio_interval_factor(pair, confidence)
         columns = {"selectivity": value, "low": value / factor, "high": value * factor, "in_gap": in_gap}
-        return _beside(labels, columns)
+        return beside(labels, columns)
 
     def validate(self, results: TableSource, **choices: Any) -> pd.DataFrame:
         """MRE, R² and the coverage of the intervals against results, which the model does not learn from."""
@@ -344,7 +449,7 @@ class Readout(Result):
     def export(self, folder: FilePath, *, progress: Progress = silent) -> None:
         """Write training.csv and mean.csv into a folder, replacing any that are there."""
         tables = {"training.csv": self.training_table(), "mean.csv": self.mean_table(progress=progress)}
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         for name, table in tables.items():
             write_file(Path(folder, name), to_csv(table))
 
@@ -354,6 +459,8 @@ class Readout(Result):
         share = f"{self.n_points} of {len(self.candidates):,} points ({percent(self.data_requirement / 100, 2)})."
         if not self.has_model:
             return f"{share} There is no model until the first results are in."
+        if not self.n_points:
+            share += " So far the uptakes are those of an ideal solution of the pure isotherms."
         latest = self._scores_at(self.n_points)
         estimate = latest["estimate"].max()
         going = f"The model puts its error for {self.species[latest['estimate'].argmax()]} at {estimate:.1f}%, "
@@ -373,12 +480,23 @@ class Readout(Result):
             "Failed runs, which the model leaves out": len(self._record.runs) - self.n_points,
             "Points still pending": len(self._record.pending),
         }
-        return [*self.explain().notes, *(f"{what}: {count}." for what, count in counts.items() if count)]
+        pure = [note for isotherm in self.pure.values() for note in (isotherm.verdict, *isotherm.notes)]
+        if pure and self.protocol == "published":
+            pure = ["The published protocol does not use the pure isotherms."]
+        tallies = (f"{what}: {count}." for what, count in counts.items() if count)
+        return [*self.explain().notes, *pure, *tallies, *self.disagreements]
+
+    @property
+    def disagreements(self) -> list[str]:
+        """A sentence for each repeated point whose results are too far apart to be scatter."""
+        return [
+            f"Results {low + 1} and {high + 1} are at the same point, and their {self.species[gas]} uptakes differ "
+            f"{figures(ratio, 2)}-fold. Remove the one that is wrong."
+            for low, high, gas, ratio in self._record.disagreements
+        ]
 
     def _sections(self) -> list[Section]:
-        heading = (
-            f"{'Replay' if self.is_replay else 'Campaign'} of {' and '.join(self.species)}, {self.protocol} protocol"
-        )
+        heading = f"{'Replay' if self.is_replay else 'Campaign'} of {listing(self.species)}, {self.protocol} protocol"
         return [
             heading,
             self.verdict,
@@ -388,8 +506,12 @@ class Readout(Result):
         ]
 
 
-def _beside(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
-    """The user's columns, and then ours. One of theirs that has a name of ours is kept as 'given <name>'."""
-    theirs = {f"given {name}" if name in columns else str(name): cells.array for name, cells in table.items()}
-    units = {name: unit for name, unit in units_of(table).items() if name not in columns}
-    return annotate(pd.DataFrame({**theirs, **columns}, table.index), units=units)
+def _fitted(pure: Pure, sheet: Sheet, unit: str | None) -> dict[str, Isotherm]:
+    """By the campaign's own names for the gases, in its order."""
+    named = {}
+    for name, isotherm in pure.items() if isinstance(pure, Mapping) else ():
+        gas = name if name in sheet.species else next((each for each in sheet.species if is_same_gas(each, name)), name)
+        require_choice(gas, sheet.species, "gas")
+        named[gas] = isotherm
+    ordered = {gas: named[gas] for gas in sheet.species if gas in named}
+    return fit_each(ordered or pure, None, unit or sheet.unit or USUAL_UNIT, sheet.molar_masses)

@@ -7,9 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from chemwidgets.adsorption.points import Measurements
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
 
 MAX_RESULTS = 1000
+_DISAGREE_BY = 1.5  # a ratio, between repeats that are also further apart than their error bars allow
+_SAME_WITHIN = 1e-5  # RASPA prints six figures
+_TRACE = 1e-3  # of the largest uptake
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +24,7 @@ class Record:
     rows: tuple[int, ...] = ()  # each run's candidate, or -1 if it is off the grid
     rounds: tuple[int, ...] = ()  # the model is refitted after each
     failures: tuple[str, ...] = ()  # why, for a failed run
-    pending: Mapping[int, int] = field(default_factory=dict)  # a candidate's row, and the round that it was asked for
+    pending: Mapping[int, int] = field(default_factory=dict)  # a candidate's row, and the batch that it was asked in
 
     @cached_property
     def results(self) -> Measurements:
@@ -45,18 +49,61 @@ class Record:
         known = set(map(tuple, ours))
         return np.array([tuple(row) in known for row in theirs], dtype=bool)
 
-    def asking(self, rows: Sequence[int]) -> "Record":
-        return replace(self, pending=dict.fromkeys(rows, self.last_round + 1) | dict(self.pending))
+    def same_points(self, points: Floats) -> Mask:
+        """Whether each of these points is that of each run, as (point, run)."""
+        same = np.ones((len(points), len(self.runs)), dtype=bool)
+        for theirs, ours in zip(points.T, self.runs.points.T, strict=True):
+            same &= np.isclose(theirs[:, None], ours, rtol=_SAME_WITHIN, atol=1e-12, equal_nan=True)
+        return same
 
-    def adding(self, runs: Measurements, rows: Sequence[int], rounds: Sequence[int], reason: str = "") -> "Record":
-        if len(self.results) + runs.succeeded.sum() > MAX_RESULTS:
+    def completed_by(self, runs: Measurements) -> Mask:
+        """The runs here that failed or lack a gas, and of which one of `runs` has the same uptakes and more."""
+        ours, theirs = self.runs.uptakes[None], runs.uptakes[:, None]
+        agree = (np.isnan(ours) | np.isclose(ours, theirs, rtol=1e-6, atol=0)).all(axis=2)
+        adds = (np.isnan(ours) & ~np.isnan(theirs)).any(axis=2)
+        return np.asarray((self.same_points(runs.points) & agree & adds).any(axis=0))
+
+    @cached_property
+    def disagreements(self) -> list[tuple[int, int, int, float]]:
+        """Pairs of runs, the gas on which they differ most, and by what ratio."""
+        uptakes, errors, found = self.runs.uptakes, np.nan_to_num(self.runs.errors), []
+        trace = _TRACE * np.nan_to_num(uptakes).max(axis=0, initial=0) + 1e-300
+        same = np.tril(self.same_points(self.runs.points), -1)
+        for later in np.flatnonzero(same.any(axis=1)):
+            pair = [int(same[later].argmax()), int(later)]
+            low, high = np.sort(uptakes[pair], axis=0)
+            ratios = np.where(
+                high - low > np.maximum(2 * errors[pair].sum(axis=0), trace), high / np.maximum(low, trace), 1
+            )
+            if ratios.max() > _DISAGREE_BY:
+                found.append((pair[0], pair[1], int(ratios.argmax()), float(ratios.max())))
+        return found
+
+    def asking(self, rows: Sequence[int], *, new_batch: bool = True) -> "Record":
+        newest = max(self.pending.values(), default=0)
+        batch = newest if newest and not new_batch else max(self.last_round, newest) + 1
+        return replace(self, pending=dict.fromkeys(rows, batch) | dict(self.pending))
+
+    def check_room(self, n_results: int) -> None:
+        if len(self.results) + n_results > MAX_RESULTS:
             raise InputError(f"A campaign holds at most {MAX_RESULTS:,} results. Keep a part of them.")
+
+    def adding(
+        self, runs: Measurements, rows: Sequence[int], rounds: Sequence[int], reasons: Sequence[str]
+    ) -> "Record":
+        self.check_room(int(runs.succeeded.sum()))
         done = set(rows)
         return Record(
             self.runs + runs,
             (*self.rows, *map(int, rows)),
             (*self.rounds, *map(int, rounds)),
-            (*self.failures, *("" if good else reason or "No uptake was given." for good in runs.succeeded)),
+            (
+                *self.failures,
+                *(
+                    "" if good else why or "No uptake was given."
+                    for good, why in zip(runs.succeeded, reasons, strict=True)
+                ),
+            ),
             {row: asked for row, asked in self.pending.items() if row not in done},
         )
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from chemwidgets.adsorption.campaign.protocols import ProtocolName
 from chemwidgets.adsorption.io.headers import FRACTION, PRESSURE, TEMPERATURE, read_heading
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
+from chemwidgets.adsorption.pure.isotherms import Isotherm, fit_isotherm
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.files import FilePath, Source, atomic_write
 from chemwidgets.common.reading import NOT_USED
@@ -33,6 +34,8 @@ class SavedFields:
     target: float = 5.0
     unit: str | None = None
     molar_masses: Mapping[str, float] = {}
+    pure: Mapping[str, SavedTable] = {}
+    pure_models: Mapping[str, str] = {}
     results: SavedTable | None = None
     pending: tuple[tuple[int, int], ...] = ()
 
@@ -69,6 +72,16 @@ def saved_choices(
     return {"roles": assumed_roles, "units": assumed_units, "only": {}}
 
 
+def saved_isotherms(
+    tables: Mapping[str, pd.DataFrame], models: Mapping[str, str], unit: str | None, molar_masses: Mapping[str, float]
+) -> dict[str, Isotherm]:
+    """A saved campaign's pure isotherms, ready to be fitted as they were."""
+    return {
+        gas: fit_isotherm(table, models.get(gas), gas=gas, unit=unit or USUAL_UNIT, molar_masses=molar_masses)
+        for gas, table in tables.items()
+    }
+
+
 def write_settings(settings: Settings, path: FilePath) -> None:
     from pydantic_core import to_json
 
@@ -79,6 +92,6 @@ def write_settings(settings: Settings, path: FilePath) -> None:
 
 def read_settings(source: Source) -> Settings:
     try:
-        return Settings.model_validate(read_work(source, TOOL))
+        return Settings.model_validate(read_work(source, TOOL).settings)
     except ValidationError as error:
         raise InputError(f"The saved campaign is damaged ({first_fault(error)}).") from error

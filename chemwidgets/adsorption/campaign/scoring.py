@@ -7,7 +7,7 @@ import pandas as pd
 
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.models.published import betas, perceived_accuracy, relative_uncertainties
-from chemwidgets.adsorption.points import Measurements, Posterior
+from chemwidgets.adsorption.points import Measurements, Posterior, mole_fractions
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.tables import annotate
 
@@ -52,9 +52,9 @@ def score(posterior: Posterior, grid: Floats, true: Floats) -> dict[str, Floats]
 
 
 def training_layout(results: Measurements, species: Sequence[str], unit: str) -> pd.DataFrame:
-    pressure, composition, temperature = results.points.T
+    pressure, composition, temperature = results.points.T[:3]
     conditions = {"Pressure(Pa)": pressure} | ({} if np.isnan(temperature).all() else {"Temperature(K)": temperature})
-    fractions = (composition, (1 - composition).round(12))
+    fractions = (composition, *mole_fractions(results.points).T[1:].round(12))
     conditions |= {f"{name}_mole_frac": values for name, values in zip(species, fractions, strict=False)}
     measured = {
         f"{name}_{kind}": values[:, position]

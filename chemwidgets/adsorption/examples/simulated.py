@@ -1,16 +1,17 @@
 """Simulated mixtures: dual-site Langmuir gases that mix by ideal adsorbed solution theory, with Monte Carlo noise."""
 
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from chemwidgets.adsorption.campaign.scoring import training_layout
 from chemwidgets.adsorption.io.columns import EXAMPLE_NAMES
-from chemwidgets.adsorption.io.grids import CONDITIONS, results_table
+from chemwidgets.adsorption.io.grids import results_table, simplex
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.points import (
     GAS_CONSTANT_KJ,
@@ -21,12 +22,14 @@ from chemwidgets.adsorption.points import (
     mesh,
     mole_fractions,
 )
+from chemwidgets.adsorption.pure.solution import solve
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import require_choice
 from chemwidgets.common.tables.origin import with_origin
 
 _ROOM_TEMPERATURE = 300.0
 _BLOCKS = 5
+_NEWTON_STEPS = 7
 _STUDENT_T = 2.776  # 95%, for five blocks
 
 
@@ -40,28 +43,25 @@ class Gas:
     heats: tuple[float, ...]
 
 
-def ideal_adsorbed_solution(gases: tuple[Gas, Gas], partial: Floats, temperature: Floats) -> Floats:
+def ideal_adsorbed_solution(gases: Sequence[Gas], partial: Floats, temperature: Floats) -> Floats:
     """Loadings in mol/kg, a column a gas, at partial pressures in Pa."""
-    cold = (1 / temperature[:, None] - 1 / _ROOM_TEMPERATURE) / GAS_CONSTANT_KJ
-    sites = [(np.array(gas.capacities), gas.affinities * np.exp(gas.heats * cold)) for gas in gases]
-    partial = np.maximum(partial, 1e-30)
+    cold = (1 / temperature - 1 / _ROOM_TEMPERATURE) / GAS_CONSTANT_KJ
 
-    def pure_states(log_ratio: Floats) -> tuple[Floats, Floats, Floats]:
-        """The adsorbed mole fractions, and each pure gas's spreading pressure and loading at the matching pressure."""
-        fractions = 1 / (1 + np.exp([-log_ratio, log_ratio]))
-        loads = [
-            affinity * pressure[:, None] for (_, affinity), pressure in zip(sites, partial.T / fractions, strict=True)
-        ]
-        spreading = [np.log1p(load) @ capacity for load, (capacity, _) in zip(loads, sites, strict=True)]
-        loading = [load / (1 + load) @ capacity for load, (capacity, _) in zip(loads, sites, strict=True)]
-        return fractions, np.array(spreading), np.array(loading)
+    def pure_state(gas: Gas, spreading: Floats) -> tuple[Floats, Floats]:
+        """By Newton's method, from the pressure at which one site alone would give this spreading pressure."""
+        capacity, log_affinity = np.array(gas.capacities), np.log(gas.affinities)[:, None] + np.outer(gas.heats, cold)
+        filling = spreading / capacity[:, None]
+        place = (filling + np.log(-np.expm1(-filling)) - log_affinity).min(axis=0)
+        for _ in range(_NEWTON_STEPS):
+            loading = capacity @ expit(place + log_affinity)
+            place -= (capacity @ np.logaddexp(0, place + log_affinity) - spreading) / loading
+        return place, loading
 
-    log_ratio = np.zeros(len(partial))
-    for step in 64 / 2.0 ** np.arange(32):  # bisection
-        spreading = pure_states(log_ratio)[1]
-        log_ratio += step * np.sign(spreading[0] - spreading[1])
-    fractions, _, loading = pure_states(log_ratio)
-    return np.asarray((fractions / (fractions / loading).sum(axis=0)).T)
+    def pure_states(spreading: Floats) -> tuple[Floats, Floats]:
+        places, loadings = np.stack([pure_state(gas, spreading) for gas in gases], axis=1)
+        return places, loadings
+
+    return np.asarray(np.exp(solve(pure_states, partial.T[: len(gases)]).log_loadings).T)
 
 
 def with_noise(uptakes: Floats, quantum: Floats, scatter: float, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -75,16 +75,15 @@ def with_noise(uptakes: Floats, quantum: Floats, scatter: float, rng: np.random.
 class SimulatedMixture:
     """An oracle that gives uptakes in mg/g with error bars. The same point and seed give the same noise."""
 
-    gases: Mapping[str, Gas]  # two
+    gases: Mapping[str, Gas]
     scatter: float = 0.012
     quantum: float = 2e-6  # mol/kg: the loading that one counted molecule stands for
     seed: int = 0
 
     def exact(self, points: Floats) -> Floats:
-        first, second = self.gases.values()
         partial = mole_fractions(points) * points[:, [PRESSURE]]
         temperature = np.nan_to_num(points[:, TEMPERATURE], nan=_ROOM_TEMPERATURE)
-        return ideal_adsorbed_solution((first, second), partial, temperature) * self._masses
+        return ideal_adsorbed_solution(list(self.gases.values()), partial, temperature) * self._masses
 
     @property
     def _masses(self) -> Floats:
@@ -95,8 +94,16 @@ class SimulatedMixture:
         return Measurements(points, *with_noise(self.exact(points), self.quantum * self._masses, self.scatter, rng))
 
     def __call__(self, point: Point) -> dict[str, float]:
-        row = results_table(self.measure(np.array([point], dtype=float)), list(self.gases), USUAL_UNIT).iloc[0]
-        return {str(name): value for name, value in row.items() if name not in CONDITIONS}
+        row = results_table(self.measure(Point(*point).row[None]), list(self.gases), USUAL_UNIT).iloc[0]
+        return {str(name): value for name, value in row.tail(2 * len(self.gases)).items()}
+
+    def pure(self, pressures: Floats, temperatures: Sequence[float] = (_ROOM_TEMPERATURE,)) -> dict[str, pd.DataFrame]:
+        """Each gas's own isotherms, at pressures in Pa and temperatures in K."""
+        points = mesh(pressures, 1.0, temperatures)
+        return {
+            name: results_table(replace(self, gases={name: gas}).measure(points), [name], USUAL_UNIT)
+            for name, gas in self.gases.items()
+        }
 
 
 EXAMPLE_MIXTURE = SimulatedMixture(
@@ -107,16 +114,39 @@ EXAMPLE_MIXTURE = SimulatedMixture(
 )
 """An invented porous solid with a few strong pockets and a large open pore."""
 
+EXAMPLE_TERNARY = SimulatedMixture(
+    {**EXAMPLE_MIXTURE.gases, "N2": Gas(28.014, capacities=(1.4, 8.0), affinities=(2e-6, 1.2e-7), heats=(16.0, 10.0))}
+)
+"""The same solid, with nitrogen too."""
 
-def example(space: Literal["P-X", "P-X-T"] = "P-X") -> pd.DataFrame:
-    """A simulated ground truth for CO2 and CH4, from 100 Pa to 100 bar, laid out as by Mukherjee et al. (2023).
 
-    "P-X" is 51 pressures by 49 compositions at 300 K; "P-X-T" is 21 by 11 by 11 temperatures from 250 to 400 K.
+def example(space: Literal["P-X", "P-X-T", "ternary"] = "P-X") -> pd.DataFrame:
+    """A simulated ground truth, from 100 Pa to 100 bar, laid out as by Mukherjee et al. (2023).
+
+    Parameters
+    ----------
+    space : {"P-X", "P-X-T", "ternary"}
+        "P-X" is CO2 and CH4 at 51 pressures by 49 compositions at 300 K. "P-X-T" is 21 by 11 by 11 temperatures from
+        250 to 400 K. "ternary" adds N2, at 21 pressures by 66 compositions at 300 K.
+
+    Returns
+    -------
+    DataFrame
+        Conditions, and uptakes with their error bars in mg/g.
+
+    Examples
+    --------
+    >>> len(example("ternary"))
+    1386
     """
     require_choice(space, EXAMPLE_NAMES, "example")
-    n_pressures, n_compositions, temperatures = (51, 49, [300]) if space == "P-X" else (21, 11, range(250, 401, 15))
+    mixture = EXAMPLE_TERNARY if space == "ternary" else EXAMPLE_MIXTURE
+    n_pressures, n_compositions = (51, 49) if space == "P-X" else (21, 11)
+    compositions = np.linspace(0.02, 0.98, n_compositions).round(6)
     points = mesh(
-        np.geomspace(1e2, 1e7, n_pressures).round(1), np.linspace(0.02, 0.98, n_compositions).round(6), temperatures
+        np.geomspace(1e2, 1e7, n_pressures).round(1),
+        simplex(list(mixture.gases), 10, 0.02) if space == "ternary" else compositions,
+        range(250, 401, 15) if space == "P-X-T" else [300],
     )
-    table = training_layout(EXAMPLE_MIXTURE.measure(points), list(EXAMPLE_MIXTURE.gases), USUAL_UNIT)
+    table = training_layout(mixture.measure(points), list(mixture.gases), USUAL_UNIT)
     return with_origin(table, EXAMPLE_NAMES[space], None, {})

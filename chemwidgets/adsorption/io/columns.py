@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.adsorption.io.gases import is_same_gas
 from chemwidgets.adsorption.io.grids import LIMITS, UNITS
 from chemwidgets.adsorption.io.headers import (
     CONDITION_ROLES,
@@ -34,7 +35,7 @@ from chemwidgets.common.tables import numbers, source_name, units_of
 from chemwidgets.common.tables.origin import spreadsheet_rows
 from chemwidgets.common.units import ZERO_CELSIUS, convert, kind_of
 
-EXAMPLE_NAMES = {space: f"Simulated example {space}" for space in ("P-X", "P-X-T")}
+EXAMPLE_NAMES = {space: f"Simulated example {space}" for space in ("P-X", "P-X-T", "ternary")}
 _PRESSURE_UNITS = ("Pa", "kPa", "MPa", "mbar", "bar", "mmHg")
 _WARMEST_USUAL_CELSIUS = 200
 _NEAR = 15.0  # K
@@ -154,7 +155,7 @@ def _with_bare_gases(reading: Reading, species: Sequence[str] | None) -> Reading
     gases, measured = [gas for gas in (*(species or ()), *named) if gas], reading.columns(UPTAKE)
     for name in [name for name in free if name not in measured]:
         heading, kind = read_heading(name), kinds[name]
-        is_gas = any(map(heading.names, gases))
+        is_gas = any(map(heading.means, gases))
         has_uptake = any(read_heading(other).names(heading.gas) for other in measured)
         is_share = kind in ("amount/amount", "volume/volume") or (has_uptake and "%" in reading.unit(name))
         if is_share and (is_gas or not heading.gas or molar_mass(heading.gas, {})):
@@ -180,6 +181,8 @@ def find_species(table: pd.DataFrame, reading: Reading) -> tuple[str, ...]:
             {f"{name} is that fraction": {name: FRACTION} for name in shares if len(measured) == 2}
             | {f"Use only {name}": _keeping(name, uptakes, UPTAKE) for name in uptakes},
         )
+    if len(measured) == 2 and len(reading.columns(FRACTION)) > 2:  # a third gas, whose uptake is yet to come
+        measured |= {key: gas for key, gas in named.items() if not any(is_same_gas(gas, each) for each in measured)}
     if measured or named:
         return check_species(list((measured or named).values()))
     advice = f"No gas is named by the columns {listing(map(repr, table.columns))}."
@@ -192,10 +195,15 @@ def _keeping(name: str, rivals: Sequence[str], role: str) -> dict[str, str]:
     return dict.fromkeys(rivals, NOT_USED) | {name: role}
 
 
-def column_for(reading: Reading, role: str, gas: str, *, or_nameless: bool = False) -> str | None:
-    """The one column that has this role for a gas."""
+def column_for(
+    reading: Reading, role: str, gas: str, species: Sequence[str], *, or_nameless: bool = False
+) -> str | None:
+    """The one column that has this role for a gas, among a campaign's species."""
     columns = reading.columns(role)
     found = [column for column in columns if read_heading(column).names(gas)]
+    if not found:
+        headings = {column: read_heading(column) for column in columns}
+        found = [name for name, each in headings.items() if each.means(gas) and not any(map(each.names, species))]
     if or_nameless and not found:
         found = [column for column in columns if _is_nameless(reading, column)]
     if len(found) > 1:

@@ -1,16 +1,18 @@
 """Grids of candidates, and the tables in which a campaign writes its conditions and results."""
 
 from collections.abc import Sequence
+from itertools import combinations
+from math import comb
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.points import Measurements, mesh
+from chemwidgets.adsorption.points import BAR, Measurements, mesh, mole_fractions
 from chemwidgets.common.arrays import Floats
-from chemwidgets.common.errors import InputError
-from chemwidgets.common.tables import annotate, read_quantity
+from chemwidgets.common.errors import InputError, whole_number
+from chemwidgets.common.tables import annotate, read_quantity, units_of
 
 MAX_CANDIDATES = 250_000
 CONDITIONS = ("pressure", "composition", "temperature")
@@ -20,25 +22,69 @@ _USUAL_COUNTS = {"pressure": 25, "composition": 13, "temperature": 7}
 
 
 def grid(pressure: Any, composition: Any = None, temperature: Any = None) -> pd.DataFrame:
-    """Candidates: every combination of pressure (Pa), the first gas's mole fraction, and temperature (K).
+    """Candidates: every combination of pressure, composition and temperature.
 
-    Each is one value, a list of values, or a tuple `(low, high)` or `(low, high, count)`, which is log-spaced for
-    pressure. A tuple that reads as well as three values is refused. A value may be text with a unit, such as
-    "25 °C". Leave out `composition` for a pure gas.
+    Parameters
+    ----------
+    pressure, composition, temperature
+        In Pa, as the first gas's mole fraction, and in K. Each is one value, a list of values, or a tuple
+        `(low, high)` or `(low, high, count)`, which is log-spaced for pressure. A tuple that reads as well as three
+        values is refused. A value may be text with a unit, such as "25 °C". Leave out `composition` for a pure gas.
+        For three gases or more it is a table with a column a gas, such as `simplex` gives.
 
+    Returns
+    -------
+    DataFrame
+        A row a candidate.
+
+    Examples
+    --------
     >>> grid(pressure=(1e3, "1 bar", 3), composition=0.15)["pressure"].round().tolist()
     [1000.0, 10000.0, 100000.0]
     """
+    if isinstance(composition, pd.DataFrame):
+        rest = grid(pressure, None, temperature)
+        check_size(len(rest) * len(composition))
+        crossed = rest.merge(composition, how="cross")
+        return annotate(crossed[["pressure", *composition.columns, *rest.columns[1:]]], units=units_of(rest))
     given = dict(zip(CONDITIONS, (pressure, composition, temperature), strict=True))
     levels = {name: _levels(name, values) for name, values in given.items() if values is not None}
     check_size(int(np.prod([float(len(values)) for values in levels.values()])))
     for name, values in levels.items():
-        least, most = LIMITS[name]
-        wrong = ((values < least) | (values > most)) & ((values != 0) | (name != "pressure"))
-        if wrong.any():
-            limits = f"from {least:g} to {most:g} {UNITS.get(name, '')}".strip()
-            raise InputError(f"The {name} must be {limits}, not {values[wrong][0]:g}.")
-    return conditions_table(mesh(*(levels.get(name, [np.nan]) for name in CONDITIONS)))[list(levels)]
+        check_limits(name, values)
+    return conditions_table(mesh(*(levels.get(name, [np.nan]) for name in CONDITIONS)), ())[list(levels)]
+
+
+def simplex(species: Sequence[str], divisions: int = 8, least: float = 0.05) -> pd.DataFrame:
+    """Compositions of a mixture, evenly spread, for `grid`.
+
+    Parameters
+    ----------
+    species : sequence of str
+        The gases' names.
+    divisions : int
+        The steps between a gas's lowest mole fraction and its highest.
+    least : float
+        Each gas's lowest mole fraction. With 0, the pure gases and their pairs are included.
+
+    Returns
+    -------
+    DataFrame
+        A column `<gas>_mole_frac` for each gas. Each row adds up to 1.
+
+    Examples
+    --------
+    >>> simplex(["CO2", "CH4", "N2"], 1, least=0.1)["N2_mole_frac"].tolist()
+    [0.8, 0.1, 0.1]
+    """
+    count, divisions = len(species), whole_number(divisions, "The number of divisions", 1, 1000)
+    if count < 2 or not 0 <= least < 1 / count:
+        raise InputError(f"A mixture needs two gases or more, and a lowest fraction from 0 to below 1/{max(count, 2)}.")
+    check_size(comb(divisions + count - 1, count - 1))
+    walls = np.array(list(combinations(range(divisions + count - 1), count - 1)))
+    steps = np.diff(walls, prepend=-1, append=divisions + count - 1) - 1
+    fractions = least + (1 - count * least) * steps / divisions
+    return pd.DataFrame(fractions.round(12), columns=[f"{gas}_mole_frac" for gas in species])
 
 
 def _levels(name: str, values: Any) -> Floats:
@@ -88,9 +134,23 @@ def spaced(name: str, low: float, high: float, count: int) -> Floats:
     """The levels of a condition from `low` to `high`."""
     if low > high:
         raise InputError(f"The lowest {name} is above the highest.")
+    if count == 1 and low != high:
+        raise InputError(f"One {name} cannot span a range. Ask for two or more, or make the lowest and highest alike.")
     if name == "pressure" and low <= 0:
         raise InputError("A range of pressures is log-spaced, so it must start above 0.")
     return np.unique(_spacing(name)(low, high, count))
+
+
+def check_limits(name: str, values: Floats) -> None:
+    least, most = LIMITS[name]
+    wrong = ~((values >= least) & (values <= most)) & ((values != 0) | (name != "pressure"))
+    if wrong.any():
+        low, high, found = (_in_words(name, value) for value in (least, most, values[wrong][0]))
+        raise InputError(f"The {name} must be from {low} to {high}, not {found}.")
+
+
+def _in_words(name: str, value: float) -> str:
+    return f"{value / BAR:g} bar" if name == "pressure" else f"{value:g} {UNITS.get(name, '')}".strip()
 
 
 def check_size(n_rows: int) -> None:
@@ -98,13 +158,20 @@ def check_size(n_rows: int) -> None:
         raise InputError(f"{n_rows:,} points are more than the limit of {MAX_CANDIDATES:,}. Use a coarser grid.")
 
 
-def conditions_table(points: Floats) -> pd.DataFrame:
-    return annotate(pd.DataFrame(points, columns=list(CONDITIONS)), units=UNITS)
+def _conditions(points: Floats, species: Sequence[str]) -> dict[str, Floats]:
+    if len(species) <= 2:
+        return dict(zip(CONDITIONS, points.T, strict=True))
+    fractions = {f"{gas}_mole_frac": each for gas, each in zip(species, mole_fractions(points).T, strict=True)}
+    return {"pressure": points[:, 0], **fractions, "temperature": points[:, 2]}
+
+
+def conditions_table(points: Floats, species: Sequence[str]) -> pd.DataFrame:
+    return annotate(pd.DataFrame(_conditions(points, species)), units=UNITS)
 
 
 def results_table(results: Measurements, species: Sequence[str], unit: str) -> pd.DataFrame:
     """Results under names that a `Sheet` reads back."""
-    conditions = dict(zip(CONDITIONS, results.points.T, strict=True))
+    conditions = _conditions(results.points, species)
     if np.isnan(conditions["temperature"]).all():
         del conditions["temperature"]
     measured = {

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
+from chemwidgets.adsorption.io.gases import is_same_gas
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import NOT_USED, Clue, Column, Vocabulary, fold
 from chemwidgets.common.tables import split_unit
@@ -12,6 +13,7 @@ from chemwidgets.common.units import kind_of
 
 PRESSURE, TEMPERATURE, FRACTION, UPTAKE, ERROR = "pressure", "temperature", "gas fraction", "uptake", "error bar"
 IDENTIFIER, SERIES = "identifier", "material or branch"
+POINT_ID = "point_id"  # the column of a worksheet that names each candidate
 CONDITION_ROLES = (PRESSURE, TEMPERATURE, FRACTION)
 UPTAKE_KINDS = ("mass/mass", "amount/mass", "volume/mass")
 SHARE_KINDS = ("ratio", "amount/amount", "volume/volume", "mass/mass")
@@ -47,6 +49,10 @@ class Heading:
 
     def names(self, gas: str) -> bool:
         return fold(gas) in map(fold, (self.name, self.gas, self.whole or self.name))
+
+    def means(self, gas: str) -> bool:
+        """Whether it names the gas, in these words or in others, as methane does CH4."""
+        return self.names(gas) or is_same_gas(self.gas, gas)
 
 
 def bare_name(column: str) -> str:
@@ -94,6 +100,8 @@ def _headed(role: str, kinds: str, column: Column) -> bool:
 def _is_our_own(column: Column) -> bool:
     """Whether it is a part of a campaign's `results` or of its predictions."""
     names = [bare_name(name) for name in column.table.columns.tolist()]
+    if column.name == POINT_ID:
+        return bool(column.cells.astype(str).str.fullmatch(r"P\d+").any())
     if column.name in ("round", "failure"):
         return all(any(name.endswith(end) for name in names) for end in ("pressure", ("composition", "error")))
     is_prediction = "in_gap" in names and any(name.endswith("_low") for name in names)
@@ -138,13 +146,13 @@ VOCABULARY = Vocabulary(
 
 def check_species(species: Sequence[str] | str) -> tuple[str, ...]:
     names = (species.strip(),) if isinstance(species, str) else tuple(str(name).strip() for name in species)
-    if len(names) not in (1, 2):
-        raise InputError(f"A campaign has one or two species, not {len(names)}: {listing(names) or 'none'}.")
+    if not names:
+        raise InputError("Name at least one gas.")
     for name in names:
         if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
             raise InputError(f"A gas's name needs 1 to {_LONGEST_NAME} characters on one line, unlike {name[:60]!r}.")
         if name.lower() in (*_CONDITIONS, "composition") or read_heading(f"{name}_uptake").name != name:
             raise InputError(f"{name!r} would be mistaken for another column. Give the gas another name.")
     if len(set(map(fold, names))) < len(names):
-        raise InputError(f"Both gases are named {names[0]!r}. Name them apart.")
+        raise InputError(f"Two of {listing(map(repr, names))} have the same name. Name them apart.")
     return names

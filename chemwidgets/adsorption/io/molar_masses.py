@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from chemwidgets.adsorption.io.gases import formula
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.reading import fold
 from chemwidgets.common.units import convert, kind_of
@@ -27,9 +28,10 @@ _ATOM = re.compile(r"([A-Z][a-z]?)([1-9]\d?)?")
 
 
 def molar_mass(name: str, given: Mapping[str, float]) -> float | None:
-    """In g/mol: as given, or else from a name that is a formula, such as CO2."""
+    """In g/mol: as given, or else from a common gas's name, or one that is a formula."""
     if name in given:
         return given[name]
+    name = formula(name) or name
     atoms = _ATOM.findall(name)
     if "".join(map("".join, atoms)) != name or not all(element in _ATOMIC_MASSES for element, _ in atoms):
         return None
@@ -38,7 +40,10 @@ def molar_mass(name: str, given: Mapping[str, float]) -> float | None:
 
 def needed_mass(gas: str, molar_masses: Mapping[str, float], unit: str, wanted: str) -> float:
     if (mass := molar_mass(gas, molar_masses)) is None:
-        raise InputError(f"Going from {unit} to {wanted} needs the molar mass of {gas}. Give it for the campaign.")
+        raise InputError(
+            f"Going from {unit} to {wanted} needs the molar mass of {gas}.",
+            f"Give molar_masses={{{gas!r}: ...}}, in g/mol.",
+        )
     return mass
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements
+from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, Measurements, mole_fractions
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.reading import Column, Levels
 
@@ -43,7 +43,7 @@ def _gaps(codes: Integers, found: Measurements) -> Iterator[Floats]:
     """Along each isotherm that two levels share, how far the one's ln uptake is from the other's."""
     points, usable = found.points, np.flatnonzero(found.succeeded & (found.points[:, PRESSURE] > 0))
     isotherms = {  # measured conditions wobble
-        "composition": points[usable, COMPOSITION].round(2),
+        "composition": np.unique(mole_fractions(points[usable]).round(2), axis=0, return_inverse=True)[1].ravel(),
         "temperature": np.nan_to_num(points[usable, TEMPERATURE] / 2).round(),
     }
     comparisons = 0

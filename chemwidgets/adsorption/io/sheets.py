@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.io import series
+from chemwidgets.adsorption.io.aif import is_aif, read_aif
 from chemwidgets.adsorption.io.columns import (
     Choices,
     column_for,
@@ -35,9 +36,10 @@ from chemwidgets.adsorption.io.headers import (
     read_heading,
 )
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, checked_masses, needed_mass, uptake_factor
-from chemwidgets.adsorption.points import Measurements
+from chemwidgets.adsorption.points import Measurements, points_at
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
+from chemwidgets.common.files import read_file
 from chemwidgets.common.reading import NOT_USED, Column, Levels, Reading, RowNames
 from chemwidgets.common.tables import TableSource, annotate, as_table, as_typed, numbers, typed, units_of
 from chemwidgets.common.units import convert, kind_of, parse_unit
@@ -47,11 +49,13 @@ Conditions = TableSource | Mapping[str, Any]
 
 POOLED = "They are repeats of one sample"
 _LARGEST_UPTAKE = 1e30
+_ROUNDING = 0.011  # by which two mole fractions may miss a sum of 1
 _MOST_LEVELS_OFFERED = 30
 _LONG_TABLE = 200  # rows; it is slow to list the levels of a longer column in which few cells repeat
 
 
 def open_table(source: Conditions) -> pd.DataFrame:
+    """A table from a DataFrame, a mapping of columns, or a file, which may be an AIF."""
     if isinstance(source, Mapping):
         try:
             source = pd.DataFrame(
@@ -59,9 +63,19 @@ def open_table(source: Conditions) -> pd.DataFrame:
             )
         except ValueError as error:
             raise InputError("Give each column as one number, or as a list as long as the others.") from error
+    if not isinstance(source, pd.DataFrame):
+        file = read_file(source)
+        source = read_aif(file) if is_aif(file) else file
     table = as_table(source)
     check_size(len(table))
     return table
+
+
+def beside(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """The user's columns, and then ours. One of theirs that has a name of ours is kept as 'given <name>'."""
+    theirs = {f"given {name}" if name in columns else str(name): cells.array for name, cells in table.items()}
+    units = {name: unit for name, unit in units_of(table).items() if name not in columns}
+    return annotate(pd.DataFrame({**theirs, **columns}, table.index), units=units)
 
 
 class Sheet:
@@ -95,7 +109,7 @@ class Sheet:
         self.left_out: list[str] = []
         for column, level in choices.only.items():
             self._keep(column, level)
-        self.points = np.column_stack([self._condition(PRESSURE), self._composition(), self._condition(TEMPERATURE)])
+        self.points = points_at(self._condition(PRESSURE), self._fractions(), self._condition(TEMPERATURE))
 
     def _handed_down(self, table: pd.DataFrame, own: Choices) -> Choices:
         ours, before, now = self.choices, units_of(self.source), units_of(table)
@@ -200,34 +214,46 @@ class Sheet:
         kind = kind_of(self.reading.unit(column), True)
         return kind == "mass/mass" or (read_heading(column).by_mass and kind in (None, "ratio"))
 
-    def _composition(self) -> Floats:
-        """The first gas's mole fraction."""
-        shares = {column: self._share(column) for column in self.reading.columns(FRACTION)}
-        first, last = self.species[0], self.species[-1]
-        if len(shares) > 2:
-            raise InputError(f"There are {len(shares)} columns of mole fractions, and a mixture may have two gases.")
-        if len(shares) == 2:
-            (one, ones), (other, others) = shares.items()
-            self._require(np.abs(ones + others - 1) < 0.011, other, f"1 less {one!r}")
-        if column := column_for(self.reading, FRACTION, first):
-            share = shares[column]
-        elif column := column_for(self.reading, FRACTION, last):
-            share = 1 - shares[column]
-        elif column := column_for(self.reading, FRACTION, first, or_nameless=True):
-            share = shares[column]
-        elif shares or len(self.species) > 1:
-            raise InputError(f"No column is the mole fraction of {first}. Name one '{first}_mole_frac'.")
+    def _fraction_columns(self) -> list[str | None]:
+        """Each species' column, or None. A pure gas gets a second place, for whatever dilutes it."""
+        columns = [column_for(self.reading, FRACTION, gas, self.species) for gas in self.species]
+        if len(self.species) <= 2 and not any(columns):
+            columns[0] = column_for(self.reading, FRACTION, self.species[0], self.species, or_nameless=True)
+        spare = [column for column in self.reading.columns(FRACTION) if column not in columns]
+        if len(self.species) <= 2 and any(columns) and len(spare) == 1 and not (len(columns) == 2 and all(columns)):
+            return [columns[0] or spare[0], columns[-1] if columns[0] is None else spare[0]]
+        return [*columns, None] if len(columns) == 1 else columns
+
+    def _fractions(self) -> Floats:
+        """A column of mole fractions for each gas. One gas may be left to make up the rest."""
+        columns, all_columns = self._fraction_columns(), self.reading.columns(FRACTION)
+        if len(self.species) == 1 and not all_columns:
+            return np.tile([1.0, 0.0], (len(self.rows), 1))
+        if columns.count(None) > 1:
+            gas = self.species[columns.index(None)]
+            raise InputError(f"No column is the mole fraction of {gas}. Name one '{gas}_mole_frac'.")
+        for column in all_columns:
+            if column not in columns:
+                self._require(self._share(column) == 0, column, f"0, as the gases are {listing(self.species)}")
+        given = [column for column in columns if column]
+        shares = np.column_stack([self._share(column) if column else np.zeros(len(self.rows)) for column in columns])
+        total, rest = shares.sum(axis=1), f"1 less {listing(map(repr, given[:-1]))}"
+        if None in columns:
+            self._require(total < 1 + _ROUNDING, given[-1], f"at most {rest}")
+            shares[:, columns.index(None)] = (1 - total).clip(0)
         else:
-            return np.ones(len(self.rows))
-        if not self._is_by_mass(column):
-            return share
-        if first == last:
-            raise InputError(f"{column!r} is a share by mass. Give mole fractions, or name both gases of the mixture.")
-        masses = [
-            needed_mass(gas, self.molar_masses, f"the share by mass in {column!r}", "moles") for gas in self.species
-        ]
-        self.reading = self.reading.with_notes(f"{column!r} is by mass, and was converted to mole fractions.")
-        return np.asarray(share / masses[0] / (share / masses[0] + (1 - share) / masses[1]))
+            self._require(np.abs(total - 1) < _ROUNDING * max(len(given) / 2, 1), given[-1], rest)
+        if len(columns) > 2:
+            shares /= shares.sum(axis=1, keepdims=True).round(12)
+        by_mass = [column for column in given if self._is_by_mass(column)]
+        if given[0] not in by_mass:
+            return shares
+        if len(self.species) == 1:
+            raise InputError(f"{given[0]!r} is a share by mass. Give mole fractions, or name every gas of the mixture.")
+        what = f"the share by mass in {given[0]!r}"
+        moles = shares / [needed_mass(gas, self.molar_masses, what, "moles") for gas in self.species]
+        self.reading = self.reading.with_notes(f"{given[0]!r} is by mass, and was converted to mole fractions.")
+        return np.asarray(moles / moles.sum(axis=1, keepdims=True))
 
     @cached_property
     def _measured(self) -> list[tuple[str | None, str | None]]:
@@ -235,8 +261,8 @@ class Sheet:
         alone = len(self.species) == 1
         return [
             (
-                column_for(self.reading, UPTAKE, gas, or_nameless=alone),
-                column_for(self.reading, ERROR, gas, or_nameless=alone),
+                column_for(self.reading, UPTAKE, gas, self.species, or_nameless=alone),
+                column_for(self.reading, ERROR, gas, self.species, or_nameless=alone),
             )
             for gas in self.species
         ]

@@ -66,6 +66,20 @@ def minimise(
     return found.fun, found.x
 
 
+class Prior:
+    """A process that has seen no value."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+
+    def predict(self, features: Floats) -> tuple[Floats, Floats]:
+        variance = self.kernel.diagonal(features)
+        return np.zeros_like(variance), variance
+
+    def covariance(self, features: Floats) -> Floats:
+        return self.kernel(features, features)
+
+
 class GaussianProcess:
     """The posterior of a process with mean zero, given `values` that have the variances `noise`."""
 
@@ -96,6 +110,13 @@ class GaussianProcess:
     def covariance(self, features: Floats) -> Floats:
         whitened = self._whitened(features)
         return self.kernel(features, features) - whitened.T @ whitened
+
+    def gains_from(self, rises: Floats, size: float = 0.7) -> Floats:
+        """For each row, the gain in ln evidence if the values may also hold a positive multiple of it, near `size`."""
+        whitened = self._whitener @ rises.T
+        information = size**2 * (whitened**2).sum(axis=0)
+        pull = size * np.maximum(self._whitened_values @ whitened, 0)
+        return np.asarray((pull**2 / (1 + information) - np.log1p(information)) / 2)
 
     def left_out(self) -> tuple[Floats, Floats]:
         """Each value's error and that error's variance when its point is left out of the fit, as (output, point)."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chemwidgets.adsorption.points import Measurements
 from chemwidgets.common.arrays import Floats
 
 SCATTER_PER_ERROR = 0.4  # a first guess, which is fitted: error bars are mostly 95% intervals of five blocks
@@ -58,6 +59,19 @@ def fit_noise_law(uptakes: Floats, errors: Floats, pore_filling: Floats) -> Nois
     best = np.argmin(levels.var(axis=1) + 1e-3 * np.log(_KNEES[:, 0] / 0.01) ** 2)
     plateau = _MEAN_OVER_GEOMETRIC * float(np.exp(levels[best].mean()))
     return NoiseLaw(plateau, plateau * float(_KNEES[best, 0]), float(growths[best]))
+
+
+def shown_scatter(results: Measurements) -> Floats:
+    """For each species, the mean relative scatter in % that error bars or repeated points show, with no model."""
+    _, place, counts = np.unique(np.nan_to_num(results.points), axis=0, return_inverse=True, return_counts=True)
+    place, shown = place.ravel(), []
+    for uptakes, errors in zip(results.uptakes.T, results.errors.T, strict=True):
+        means = (np.bincount(place, uptakes) / counts)[place]
+        repeated, stated = (counts[place] > 1) & (means > 0), (uptakes > 0) & (errors > 0)
+        by_repeats = np.sqrt(2) * np.abs(uptakes[repeated] / means[repeated] - 1)
+        by_bars = np.minimum(errors[stated] / uptakes[stated], 1)
+        shown.append(max(each.mean() if len(each) else 0.0 for each in (by_repeats, by_bars)))
+    return np.asarray(100 * np.array(shown))
 
 
 def count_quanta(uptakes: Floats, errors: Floats) -> Floats:

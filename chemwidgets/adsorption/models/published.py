@@ -159,6 +159,13 @@ class PublishedModel:
         spread = np.sqrt(variance.T) * self._deviations * np.log(10)
         return Posterior(uptake, spread, np.zeros_like(spread), np.ones_like(spread))
 
+    def covariance(self, points: Floats) -> Floats:
+        """Of ln uptake, for every species at every point."""
+        from scipy.linalg import block_diag
+
+        pairs = zip(self._processes, np.log(10) * np.array(self._deviations), strict=True)
+        return np.asarray(block_diag(*(size**2 * process.covariance(self._inputs(points)) for process, size in pairs)))
+
     def most_uncertain(
         self, grid: Floats, posterior: Posterior, free: Integers, pending: Integers, count: int
     ) -> list[int]:

@@ -1,17 +1,28 @@
-"""The default model: a Langmuir trend, and one Gaussian process, over both species, on what the trend leaves.
+"""The default model: a trend, and one Gaussian process, over all species, on what the trend leaves.
 
 It is a function of the results alone, with no memory of earlier fits, so a campaign resumes and rewinds exactly.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chemwidgets.adsorption.models.gaussian_process import GaussianProcess
-from chemwidgets.adsorption.models.langmuir import Trend, fit_trend
-from chemwidgets.adsorption.models.mixture_kernel import Misfit, MixtureKernel, features, fit_kernel, pore_filling
-from chemwidgets.adsorption.models.noise import as_gaussian, count_quanta, fit_noise_law
+from chemwidgets.adsorption.models.gaussian_process import GaussianProcess, Prior
+from chemwidgets.adsorption.models.ideal_trend import IdealTrend
+from chemwidgets.adsorption.models.langmuir import LangmuirTrend, Trend, fit_trend
+from chemwidgets.adsorption.models.mixture_kernel import (
+    Layout,
+    Misfit,
+    MixtureKernel,
+    features,
+    fit_kernel,
+    pore_filling,
+)
+from chemwidgets.adsorption.models.noise import NoiseLaw, as_gaussian, count_quanta, fit_noise_law
+from chemwidgets.adsorption.models.steps import SteppedTrend, with_another_step
 from chemwidgets.adsorption.points import Measurements, Posterior, mole_fractions
+from chemwidgets.adsorption.pure.isotherms import Isotherm
 from chemwidgets.common.arrays import Floats
 
 NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fades out of the score
@@ -19,6 +30,26 @@ _UNKNOWN = 1e8  # the variance of a missing uptake
 _OUTLYING = 3.0  # standard deviations
 _CAUTION_POINTS = 8
 _TRUST = 10  # the kernel's own spread counts as this many left-out points
+_MOST_STEPS = 3
+_STEPS_TRIED = 3
+_WORTH_TRYING = 2.0  # gains in ln evidence
+_PRICE_OF_A_STEP = 2.0  # for each gas
+_STEP_MISFIT = 0.04
+_LEAST_STEEPNESS = 2.5
+
+
+@dataclass(frozen=True, eq=False)
+class PureGases:
+    """Each species' isotherm or None, what 1 mol/kg of each is in the campaign's unit, and its usual temperature."""
+
+    isotherms: Sequence[Isotherm | None]
+    per_mole: Floats
+    temperature: float
+
+    @property
+    def largest(self) -> Floats:
+        moles = [max(curve.largest for curve in each.curves) if each else 0 for each in self.isotherms]
+        return np.asarray(self.per_mole * moles)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +80,59 @@ class _ScaledResults:
         residuals, variances = np.zeros(known.shape), np.full(known.shape, _UNKNOWN)
         values, variances[known] = as_gaussian(self.uptakes[known], self.quanta[known], log_trend[known])
         residuals[known] = values - log_trend[known]
-        return Misfit(features(self.points, shape, len(known)), residuals, variances)
+        layout = Layout(len(known), shape.across_steps is not None)
+        return Misfit(layout, features(self.points, shape, len(known)), residuals, variances)
+
+    @property
+    def errors_stated(self) -> bool:
+        return bool((self.errors > 0).any(axis=1).all())
 
 
-def tune(results: Measurements) -> Tuning:
-    scales = np.nan_to_num(results.uptakes).max(axis=0)
+def tune(results: Measurements, pure: PureGases | None = None) -> Tuning:
+    scales = np.nan_to_num(results.uptakes).max(axis=0, initial=0)
+    trend: Trend = LangmuirTrend.of(len(scales))
+    if pure is not None:
+        scales = np.where(pure.largest > 0, pure.largest, np.where(scales > 0, scales, pure.per_mole))
+        trend = IdealTrend.of(pure.isotherms, pure.per_mole / scales, pure.temperature)
+        if not len(results):
+            return Tuning(scales, trend, MixtureKernel(Layout(len(scales), False)))
     evidence = _ScaledResults(results, scales)
-    trend = fit_trend(results.points, evidence.uptakes, evidence.quanta)
-    misfit, stated = evidence.about(trend), bool((evidence.errors > 0).any(axis=1).all())
-    kernel = fit_kernel(misfit, errors_stated=stated)
+    trend = fit_trend(trend, results.points, evidence.uptakes, evidence.quanta)[0]
+    kernel, cost = fit_kernel(evidence.about(trend), errors_stated=evidence.errors_stated)
+    if isinstance(trend, LangmuirTrend):
+        trend, kernel = _with_steps(evidence, trend, kernel, cost)
+    misfit = evidence.about(trend)
     allowances = _allowances(_process(kernel, misfit))
     if allowances.any():
-        kernel = fit_kernel(replace(misfit, allowances=allowances), errors_stated=stated)
+        kernel = fit_kernel(replace(misfit, allowances=allowances), errors_stated=evidence.errors_stated)[0]
     return Tuning(scales, trend, kernel)
+
+
+def _with_steps(
+    evidence: _ScaledResults, trend: LangmuirTrend | SteppedTrend, kernel: MixtureKernel, cost: float
+) -> tuple[Trend, MixtureKernel]:
+    """Add steps for as long as each makes the results clearly more probable."""
+    n_species = len(evidence.uptakes)
+    for _ in range(_MOST_STEPS):
+        misfit = evidence.about(trend)
+        starts = with_another_step(trend, evidence.points, _process(kernel, misfit), _STEPS_TRIED)
+        is_far_off = (misfit.residuals**2 > _STEP_MISFIT**2 + 9 * misfit.variances).any() and n_species == 1
+        fits = [
+            fit_trend(start, evidence.points, evidence.uptakes, evidence.quanta, _STEP_MISFIT)
+            for gain, start in starts
+            if gain > _WORTH_TRYING or is_far_off
+        ]
+        if not fits:
+            break
+        stepped = min(fits, key=lambda fit: fit[1])[0]
+        if stepped.steepnesses.min() < _LEAST_STEEPNESS:
+            break
+        its_kernel, its_cost = fit_kernel(evidence.about(stepped), errors_stated=evidence.errors_stated)
+        strain = (stepped.parameters @ stepped.parameters - trend.parameters @ trend.parameters) / 2
+        if its_cost + strain + _PRICE_OF_A_STEP * n_species > cost:
+            break
+        trend, kernel, cost = stepped, its_kernel, its_cost
+    return trend, kernel
 
 
 def _process(kernel: MixtureKernel, misfit: Misfit) -> GaussianProcess:
@@ -80,26 +151,35 @@ def _allowances(process: GaussianProcess) -> Floats:
 
 class Surrogate:
     def __init__(self, results: Measurements, tuning: Tuning) -> None:
-        self._scales, self._trend, self._kernel = tuning.scales, tuning.trend, tuning.kernel
+        self._scales, self.trend, self._kernel = tuning.scales, tuning.trend, tuning.kernel
+        self._process: GaussianProcess | Prior = Prior(self._kernel)
+        self._laws = [NoiseLaw(0.0, 0.0)] * len(self._scales)
+        self._caution, self._calibration = 1.0, np.ones((len(self._scales), 1))
+        if len(results):
+            self._learn(results)
+
+    def _learn(self, results: Measurements) -> None:
         evidence = _ScaledResults(results, self._scales)
-        misfit = evidence.about(self._trend)
+        misfit = evidence.about(self.trend)
         self._laws = [
             fit_noise_law(*pair, pore_filling(misfit.features))
             for pair in zip(evidence.uptakes, evidence.errors, strict=True)
         ]
-        self._process = _process(self._kernel, misfit)
-        if (allowances := _allowances(self._process)).any():
-            self._process = _process(self._kernel, replace(misfit, allowances=allowances))
+        process = _process(self._kernel, misfit)
+        if (allowances := _allowances(process)).any():
+            process = _process(self._kernel, replace(misfit, allowances=allowances))
+        self._process = process
 
         # Settings fitted to few points flatter them, so bands start wide; then each species' misses set its own.
-        self._caution = 1 + _CAUTION_POINTS / len(results)
+        has_pure = isinstance(self.trend, IdealTrend) and all(self.trend.isotherms)
+        self._caution = 1 + _CAUTION_POINTS / (len(results) + _CAUTION_POINTS * has_pure)
         informative = misfit.variances < 1
-        errors, variances = self._process.left_out()
+        errors, variances = process.left_out()
         squares = (informative * errors**2 / variances).sum(axis=1, keepdims=True)
         self._calibration = np.sqrt((_TRUST + squares) / (_TRUST + informative.sum(axis=1, keepdims=True)))
 
     def posterior(self, points: Floats) -> Posterior:
-        shape = self._trend(points)
+        shape = self.trend(points)
         described = features(points, shape, len(self._scales))
         residual, variance = self._process.predict(described)
         uptake = np.exp(np.minimum(shape.log_uptake[: len(residual)] + residual, 30))
@@ -112,4 +192,5 @@ class Surrogate:
         return Posterior(uptake.T * self._scales * present, spread.T, scatter.T, relevance)
 
     def covariance(self, points: Floats) -> Floats:
-        return self._process.covariance(features(points, self._trend(points), len(self._scales)))
+        """Of ln uptake, for every species at every point, before the widening that `posterior` gives its spreads."""
+        return self._process.covariance(features(points, self.trend(points), len(self._scales)))

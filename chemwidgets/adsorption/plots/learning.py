@@ -44,7 +44,7 @@ def _trace(plot: Plot, history: pd.DataFrame, column: str, name: str, colour: in
 @figure
 def race(histories: Race, target: float = 5.0) -> Plot:
     """The true error of each protocol against the number of points, with a line at `target` (%)."""
-    error = Axis("Mean relative error of the worse gas (%)", log=True, include=(target,))
+    error = Axis("Mean relative error of the worst gas (%)", log=True, include=(target,))
     plot = Plot("Race of the protocols", _POINTS, error, height=380)
     for colour, (protocol, history) in enumerate(histories.groupby("protocol", sort=False)):
         plot.line(history["n_points"], history["worst_mre"], str(protocol).capitalize(), colour=colour)

@@ -1,16 +1,20 @@
 """The model over the grid: maps under the sampled points, and curves against pressure."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets.adsorption.campaign.campaigns import Campaign
+from chemwidgets.adsorption.campaign.candidates import Composition
 from chemwidgets.adsorption.campaign.slices import Section
+from chemwidgets.adsorption.plots.triangles import triangle, triangle_places
 from chemwidgets.adsorption.points import BAR, PRESSURE
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import require_choice
+from chemwidgets.common.errors import listing, require_choice
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Axis, Plot, PlotGrid, figure
 
@@ -20,9 +24,16 @@ _ERROR_SCALE = (0.3, 30.0)  # %, the same for both maps and at every step, so th
 
 
 @figure
-def uptake(campaign: Campaign, gas: str | None = None, temperature: float | None = None) -> Plot:
+def uptake(
+    campaign: Campaign,
+    gas: str | None = None,
+    temperature: float | None = None,
+    *,
+    pressure: float | None = None,
+    composition: Composition = None,
+) -> Plot:
     """A map of one gas's predicted uptake, by default the first's; or its isotherm, if only pressure varies."""
-    section, position = Section(campaign, temperature=temperature), _position(campaign, gas)
+    section, position = Section(campaign, composition, temperature, pressure), _position(campaign, gas)
     if campaign.candidates.can_map:
         return _uptake_map(section, position).captioned(_map_caption(section, position))
     caption = _curve_caption(section, _response(section, position), 0.95)
@@ -30,17 +41,27 @@ def uptake(campaign: Campaign, gas: str | None = None, temperature: float | None
 
 
 @figure
-def maps(campaign: Campaign, gas: str | None = None, temperature: float | None = None) -> PlotGrid:
-    """Maps of one gas's predicted uptake, its uncertainty and, in a replay, its true error; or else `isotherms`."""
+def maps(
+    campaign: Campaign,
+    gas: str | None = None,
+    temperature: float | None = None,
+    *,
+    pressure: float | None = None,
+    composition: Composition = None,
+) -> PlotGrid:
+    """Maps of one gas's predicted uptake, its uncertainty and, in a replay, its true error; or else `isotherms`.
+
+    With three gases they are triangles at one `pressure` (Pa). A fourth gas is held as in `composition`.
+    """
     if not campaign.candidates.can_map:
         return isotherms(campaign, temperature=temperature)
-    section, position = Section(campaign, temperature=temperature), _position(campaign, gas)
+    section, position = Section(campaign, composition, temperature, pressure), _position(campaign, gas)
     plane = section.plane
     scale: dict[str, Any] = {"limits": _ERROR_SCALE, "scheme": "heat", "log": True}
-    spread, error = (values[:, position].clip(*_ERROR_SCALE) for values in (plane.uncertainty, plane.true_error))
+    spread, error = (values[:, position].clip(*_ERROR_SCALE) for values in (plane.uncertainty, section.true_error))
     plots = [
         _uptake_map(section, position),
-        _map(section, "Uncertainty (1 σ)", spread, "% of uptake", other_temperatures=True, **scale),
+        _map(section, "Uncertainty (1 σ)", spread, "% of uptake", elsewhere=True, **scale),
     ]
     if campaign.is_replay:
         plots.append(_map(section, "True error", error, "% of uptake", **scale))
@@ -50,7 +71,7 @@ def maps(campaign: Campaign, gas: str | None = None, temperature: float | None =
 @figure
 def isotherms(
     campaign: Campaign,
-    composition: float | None = None,
+    composition: Composition = None,
     temperature: float | None = None,
     *,
     log: bool = True,
@@ -65,24 +86,34 @@ def isotherms(
 @figure
 def selectivity(
     campaign: Campaign,
-    composition: float | None = None,
+    composition: Composition = None,
     temperature: float | None = None,
     *,
+    of: str | None = None,
+    over: str | None = None,
+    pressure: float | None = None,
     log: bool = True,
     confidence: float = 0.95,
 ) -> PlotGrid:
-    """The first gas's selectivity over the second against pressure, and as a map."""
-    section, label = Section(campaign, composition, temperature), "Selectivity (mol/mol)"
-    of, cut = section.campaign.selectivity_of, section.isotherm
-    value, factor = of(cut.points, cut.posterior.uptake), cut.posterior.ratio_interval_factor(confidence)
-    name, band = f"{'/'.join(campaign.species)} selectivity", (value / factor, value * factor)
-    plots = [_curve(section, name, Axis(label, log=log), 2, value, band, of(cut.points, cut.truth), confidence)]
+    """The selectivity of one gas over another, by default of the first two, against pressure and as a map."""
+    section, label = Section(campaign, composition, temperature, pressure), "Selectivity (mol/mol)"
+    pair, cut = campaign.pair(of, over), section.isotherm
+    ratio = partial(section.campaign.selectivity_of, pair=pair)
+    value, factor = ratio(cut.points, cut.posterior.uptake), cut.posterior.ratio_interval_factor(pair, confidence)
+    name, band = f"{'/'.join(campaign.species[gas] for gas in pair)} selectivity", (value / factor, value * factor)
+    plots = [_curve(section, name, Axis(label, log=log), 2, value, band, ratio(cut.points, cut.truth), confidence)]
     caption = _curve_caption(section, f"{name} (mol/mol)", confidence)
     if campaign.candidates.can_map:
-        caption = caption.adding("The map spans the grid, and the curve is a cut through it")
-        values = of(section.plane.points, section.plane.posterior.uptake)
+        spans = f"is at {listing(section.held_on_map)}" if campaign.candidates.maps_triangle else "spans the grid"
+        caption = caption.adding(f"The map {spans}, and the curve is a cut along pressure")
+        values = ratio(section.plane.points, section.plane.posterior.uptake)
         plots.append(_map(section, "Selectivity map", values, "mol/mol", log=True))
     return PlotGrid("Selectivity", plots, caption)
+
+
+def conditions_at(campaign: Campaign, across: float, up: float, **section: Any) -> pd.DataFrame:
+    """The conditions at a place on a map that was drawn for this `composition`, `temperature` and `pressure`."""
+    return Section(campaign, **section).conditions_at(across, up)
 
 
 def _position(campaign: Campaign, gas: str | None) -> int:
@@ -102,8 +133,9 @@ def _caption(section: Section, response: str, held: list[str]) -> Caption:
 
 
 def _map_caption(section: Section, gas: int) -> Caption:
-    held = section.held_composition if section.campaign.candidates.maps_temperature else section.held_temperature
-    return _caption(section, _response(section, gas), held)
+    caption = _caption(section, _response(section, gas), section.held_on_map)
+    lines = ["A corner is a pure gas, and lines are 0.2 apart in mole fraction"]
+    return caption.adding(*lines * section.campaign.candidates.maps_triangle)
 
 
 def _curve_caption(section: Section, response: str, confidence: float) -> Caption:
@@ -116,30 +148,42 @@ def _uptake_map(section: Section, gas: int) -> Plot:
     return _map(section, f"{campaign.species[gas]} uptake", section.plane.posterior.uptake[:, gas], campaign.unit)
 
 
-def _map(
-    section: Section, title: str, values: Floats, name: str, *, other_temperatures: bool = False, **style: Any
-) -> Plot:
-    """`values` are at the points of the plane. Points sampled at other temperatures are drawn only on request."""
-    campaign, (pressures, others) = section.campaign, section.map_axes
+def _map(section: Section, title: str, values: Floats, name: str, *, elsewhere: bool = False, **style: Any) -> Plot:
+    """`values` are at the points of the plane. Points that were sampled off it are drawn only on request."""
+    campaign = section.campaign
     candidates, sampled = campaign.candidates, campaign.measurements.points
-    label = "Temperature (K)" if candidates.maps_temperature else f"{campaign.species[0]} mole fraction"
-    across = _map_axis(_PRESSURE, pressures / BAR, log=bool(np.median(pressures) < pressures[-1] / 4))
-    plot = Plot(title, across, _map_axis(label, others, log=False), height=280)
-    plot.map(pressures / BAR, others, values.reshape(len(pressures), -1).T, name, **style)
+    if candidates.maps_triangle:
+        plot, off = (
+            triangle(section, title, values, name, **style),
+            "P" + " or T" * bool(np.ptp(candidates.levels.temperature) > 0),
+        )
+    else:
+        plot, off = _rectangle(section, title, values, name, **style), "T"
 
     def places(points: Floats) -> tuple[Floats, Floats]:
+        if candidates.maps_triangle:
+            return triangle_places(points)
         return points[:, PRESSURE] / BAR, points[:, candidates.map_axis]
 
     in_plane = section.in_plane(sampled)
-    if other_temperatures and not in_plane.all():
-        plot.cloud(*places(sampled[~in_plane]), "At other T")
+    if elsewhere and not in_plane.all():
+        plot.cloud(*places(sampled[~in_plane]), f"At other {off}")
     plot.points(*places(sampled[in_plane]), "Sampled" if in_plane.any() else "", colour="ink", size=8)
-    if pending := campaign.pending_rows:
-        plot.points(*places(candidates.points[pending]), "Pending", colour=2, marker="square", size=9)
-    upcoming = "Next" if candidates.maps_temperature or len(candidates.levels.temperature) == 1 else "Next, at any T"
-    if rows := campaign.next_rows():
-        plot.points(*places(candidates.points[rows]), upcoming, colour="bad", marker="diamond", size=11)
+    pending = candidates.points[campaign.pending_rows]
+    if len(pending := pending[section.in_plane(pending)]):
+        plot.points(*places(pending), "Pending", colour=2, marker="square", size=9)
+    if len(upcoming := candidates.points[campaign.next_rows()]):
+        label = "Next" if section.in_plane(upcoming).all() else f"Next, at other {off}"
+        plot.points(*places(upcoming), label, colour="bad", marker="diamond", size=11)
     return plot
+
+
+def _rectangle(section: Section, title: str, values: Floats, name: str, **style: Any) -> Plot:
+    campaign, (pressures, others) = section.campaign, section.map_axes
+    label = "Temperature (K)" if campaign.candidates.maps_temperature else f"{campaign.species[0]} mole fraction"
+    across = _map_axis(_PRESSURE, pressures / BAR, log=bool(np.median(pressures) < pressures[-1] / 4))
+    plot = Plot(title, across, _map_axis(label, others, log=False), height=280)
+    return plot.map(pressures / BAR, others, values.reshape(len(pressures), -1).T, name, **style)
 
 
 def _map_axis(label: str, levels: Floats, *, log: bool) -> Axis:

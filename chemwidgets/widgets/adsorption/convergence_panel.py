@@ -28,13 +28,13 @@ def build(state: CampaignState) -> Widget:
     return sidebar(
         parts.controls(state, lambda: _fields(state)),
         Finding(lambda: parts.standing(state)),
-        ChartGrid(parts.with_model(state, _plots)),
-        TableView(parts.with_model(state, _table)),
+        ChartGrid(lambda: _plots(state) if state.campaign.fit_sizes else None),
+        TableView(lambda: _table(state) if state.campaign.fit_sizes else None),
     )
 
 
 def _fields(state: CampaignState) -> list[Field]:
-    campaign, empty = state.campaign.copy(), not state.campaign.has_model
+    campaign, empty = state.campaign.copy(), not state.campaign.fit_sizes
 
     def training() -> Callable[[Progress], File]:
         return table_file(campaign.caption.file_name("training", "csv"), campaign.training_table())

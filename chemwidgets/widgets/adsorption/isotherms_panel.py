@@ -23,7 +23,7 @@ def build(state: CampaignState) -> Widget:
 
 def fields(state: CampaignState) -> list[Field]:
     return [
-        *parts.composition_slider(state),
+        *parts.composition_sliders(state),
         *parts.temperature_slider(state),
         Checkbox("Logarithmic axes", state.log_axes, state.setter("log_axes")),
     ]
@@ -42,8 +42,14 @@ def _download(state: CampaignState) -> Field:
 
 
 def _finding(state: CampaignState) -> list[str]:
-    gap = adsorption.findings.gap(state.shown, **state.section) if state.shown.has_model else []
-    return [*parts.standing(state), *gap]
+    campaign, findings = state.shown, adsorption.findings
+    if not campaign.has_model:
+        return parts.standing(state)
+    return [
+        *parts.standing(state),
+        *findings.steps(campaign, **state.section),
+        *findings.gap(campaign, **state.section),
+    ]
 
 
 def _isotherms(state: CampaignState) -> PlotGrid:

@@ -6,24 +6,32 @@ from chemwidgets import adsorption
 from chemwidgets.common.plotting import PlotGrid
 from chemwidgets.widgets.adsorption import parts
 from chemwidgets.widgets.adsorption.state import CampaignState
-from chemwidgets.widgets.kit import ChartGrid, Field, Finding, Note, Select, Stats, sidebar
+from chemwidgets.widgets.kit import ChartGrid, Field, Finding, Note, Stats, sidebar
 
 
 def build(state: CampaignState) -> Widget:
     return sidebar(
         parts.controls(state, lambda: _fields(state)),
-        Finding(lambda: [*parts.standing(state), *adsorption.findings.next_point(state.shown)]),
+        Finding(lambda: _finding(state)),
         Stats(parts.with_model(state, _figures)),
         ChartGrid(parts.with_model(state, _maps)),
     )
 
 
+def _finding(state: CampaignState) -> list[str]:
+    findings, campaign = adsorption.findings, state.shown
+    return [*parts.standing(state), *findings.start(campaign), *findings.next_point(campaign)]
+
+
 def _fields(state: CampaignState) -> list[Field]:
+    action = "acquire a point" if state.replay else "add a point to the batch"
     sliced = not state.campaign.candidates.maps_temperature
     return [
-        Select("Gas", state.shown_gas, state.setter("gas"), state.species, buttons=True),
+        *parts.gas_buttons(state),
+        *parts.pressure_slider(state),
+        *parts.composition_sliders(state, first=3),
         *(parts.temperature_slider(state) if sliced else []),
-        Note(f"Click a map to {'acquire a point' if state.replay else 'add a point to the batch'} yourself."),
+        *[Note(f"Click a map to {action} yourself.")] * state.campaign.candidates.can_map,
     ]
 
 
@@ -37,7 +45,6 @@ def _figures(state: CampaignState) -> dict[str, str]:
 
 
 def _maps(state: CampaignState) -> PlotGrid:
-    temperature = None if state.shown.candidates.maps_temperature else state.section["temperature"]
     if not state.shown.candidates.can_map:
         return adsorption.plots.isotherms(state.shown, **state.section, log=state.log_axes)
-    return parts.choosing_on_maps(state, adsorption.plots.maps(state.shown, state.shown_gas, temperature=temperature))
+    return parts.choosing_on_maps(state, adsorption.plots.maps(state.shown, state.shown_gas, **state.plane))

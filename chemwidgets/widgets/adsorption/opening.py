@@ -16,7 +16,7 @@ from chemwidgets.widgets.kit import read_upload
 
 EXAMPLE_POINTS = 7
 _FILLED_FOR_A_REPLAY = 0.9
-_ABOUT_COLUMNS = ("pressure_unit", "roles", "units", "only")
+_ABOUT_COLUMNS = ("pressure_unit", "roles", "units", "only", "repeats", "unit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +37,15 @@ class Uploaded:
         except NeedsChoice as doubt:
             raise NeedsChoice(self._named(doubt.question), prefix + doubt.option, doubt.choices, doubt.unit) from doubt
         except InputError as error:
-            raise InputError(self._named(str(error))) from error
+            raise InputError(self._named(error.plain), error.python) from error
 
     def _named(self, message: str) -> str:
         return message if self.file.name in message else f"{self.file.name}: {message}"
 
     def read(self) -> pd.DataFrame:
         with self.asking(about_columns=False) as choices:
+            if adsorption.is_aif(self.file):
+                return adsorption.open_table(self.file)
             return read_upload(self.file, **choices)
 
 
@@ -56,7 +58,7 @@ def settings_of(campaign: Campaign) -> dict[str, Any]:
     return dict(campaign.settings)
 
 
-def example_settings(space: Literal["P-X", "P-X-T"]) -> dict[str, Any]:
+def example_settings(space: Literal["P-X", "P-X-T", "ternary"]) -> dict[str, Any]:
     campaign = Campaign.from_ground_truth(adsorption.example(space)).run(EXAMPLE_POINTS)
     return settings_of(campaign) | {"example": space}
 

@@ -54,6 +54,8 @@ def _reread(state: CampaignState, changes: Mapping[str, Any]) -> None:
 
     def work(progress: Progress, **answers: Any) -> tuple[Campaign, dict[str, Any]]:
         after = campaign_on(table, **options | answers)
+        if pure := {gas: each for gas, each in before.pure.items() if gas in after.species}:
+            after = campaign_on(table, **options | {"unit": after.unit} | answers, pure=pure)
         if _numbers_of(after) == _numbers_of(before):
             return before, {name: getattr(after.settings, name) for name in ("roles", "units", "only")}
         return after, started(after) | {"rewound_to": None}
@@ -64,7 +66,8 @@ def _reread(state: CampaignState, changes: Mapping[str, Any]) -> None:
 
     def adopt(outcome: tuple[Campaign, dict[str, Any]]) -> None:
         after, settings = outcome
-        if state.campaign is not before:  # an undo or a new setting came first, and stands
+        if state.campaign is not before:  # a setting has changed meanwhile
+            _reread(state, changes)
             return
         if after is before or before.is_replay or not (len(told := before.results_beyond_table()) or state.pending):
             state.set(**settings)
@@ -78,5 +81,4 @@ def _reread(state: CampaignState, changes: Mapping[str, Any]) -> None:
             answers,
         )
 
-    state.activity.put(None)  # a question on an earlier change no longer applies
     state.activity.run(work, adopt)

@@ -1,7 +1,6 @@
 """What was understood of the table, how the campaign learns, and the form for a new one."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ from ipywidgets import Widget
 from chemwidgets import adsorption
 from chemwidgets.common.errors import listing
 from chemwidgets.common.tables import annotate
-from chemwidgets.widgets.adsorption import rereading
+from chemwidgets.widgets.adsorption import plan_form, rereading
 from chemwidgets.widgets.adsorption.opening import EXAMPLE_POINTS, example_settings, settings_of
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import (
@@ -25,17 +24,9 @@ from chemwidgets.widgets.kit import (
     Select,
     Table,
     TableView,
-    TextBox,
     reading_card,
     sidebar,
 )
-
-_PROTOCOL_NAMES = {name: name.capitalize() for name in adsorption.PROTOCOLS}
-_RANGES = {
-    "pressure": ("pressure", " (bar)"),
-    "composition": ("first gas's fraction", ""),
-    "temperature": ("temperature", " (K)"),
-}
 
 
 def build(state: CampaignState) -> Widget:
@@ -46,7 +37,7 @@ def build(state: CampaignState) -> Widget:
         reading_card(
             lambda: state.campaign.explain(), partial(rereading.set_role, state), partial(rereading.set_unit, state)
         ),
-        Controls(lambda: _form(state), inline=True).add_class("cw-card"),
+        Controls(lambda: plan_form.fields(state, partial(_start, state)), inline=True).add_class("cw-card"),
         TableView(lambda: _table(state)),
     )
 
@@ -64,31 +55,38 @@ def _table(state: CampaignState) -> Table:
     )
 
 
-def _understood(state: CampaignState) -> str:
+def _understood(state: CampaignState) -> list[str]:
     campaign = state.campaign
     kind = "A replay of our simulated" if state.example else "A replay of" if state.replay else "A real campaign on"
-    return (
+    lines = [
         f"{kind} {listing(state.species)}: {adsorption.findings.extent(campaign)}. "
         f"Uptakes are taken to be in {campaign.unit}."
-    )
+    ]
+    if state.initial is None:
+        return [*lines, "To start from results that you have, open them together with the table, as a second file."]
+    use = "starts from them" if state.protocol == "published" else "would start from them; this one chooses its own"
+    return [*lines, f"The second table has {len(state.initial)} starting points. The published protocol {use}."]
 
 
 def _protocol_fields(state: CampaignState) -> list[Field]:
     def set_mass(name: str, mass: float | None) -> None:
         masses = {**state.molar_masses, name: mass}
-        state.molar_masses = {gas: value for gas, value in masses.items() if value is not None}
+        state.revise(molar_masses={gas: value for gas, value in masses.items() if value is not None})
 
+    protocols = {
+        name: name.capitalize() for name in adsorption.PROTOCOLS if name != "published" or len(state.species) < 3
+    }
     rule: Field = Number("Target error (%)", state.target, state.setter("target"), *adsorption.TARGETS)
     if state.protocol == "published":
         rule = Select(
             "Kernel", state.kernel or "rbf", lambda name: state.relearn(kernel=name), adsorption.kernel_sums()
         )
     return [
-        Select("Protocol", state.protocol, lambda name: state.relearn(protocol=name), _PROTOCOL_NAMES),
+        Select("Protocol", state.protocol, lambda name: state.relearn(protocol=name), protocols),
         rule,
         Number("Seed", state.seed, lambda seed: state.relearn(seed=seed), 0, 2**31, whole=True),
         Note("A new protocol, kernel or seed starts the replay again." if state.replay else "Every result is kept."),
-        Heading("Molar masses, for selectivity"),
+        Heading("Molar masses"),
         *(
             Number(
                 f"{name} (g/mol)",
@@ -103,17 +101,20 @@ def _protocol_fields(state: CampaignState) -> list[Field]:
         Heading("Simulated examples"),
         Button("Pressure and composition", partial(_open_example, state, "P-X")),
         Button("With temperature too", partial(_open_example, state, "P-X-T")),
+        Button("Three gases", partial(_open_example, state, "ternary")),
     ]
 
 
-def _open_example(state: CampaignState, space: Literal["P-X", "P-X-T"]) -> None:
+def _open_example(state: CampaignState, space: Literal["P-X", "P-X-T", "ternary"]) -> None:
     _start_afresh(state, lambda: example_settings(space))
 
 
 def _start_afresh(state: CampaignState, make: Callable[[], Mapping[str, Any]]) -> None:
     def confirm(settings: Mapping[str, Any]) -> None:
         adopt = partial(state.replace, {**settings, "plan": state.plan})
-        if not state.pending and len(state.campaign.results) <= (EXAMPLE_POINTS if state.example else 0):
+        if not (state.pending or state.pure) and len(state.campaign.results) <= (
+            EXAMPLE_POINTS if state.example else 0
+        ):
             adopt()
         else:
             state.activity.ask(
@@ -123,37 +124,6 @@ def _start_afresh(state: CampaignState, make: Callable[[], Mapping[str, Any]]) -
     state.activity.run(lambda progress: make(), confirm)
 
 
-def _form(state: CampaignState) -> list[Field]:
+def _start(state: CampaignState) -> None:
     plan = state.plan
-
-    def setter(name: str, place: int) -> Callable[[Any], None]:
-        def change(value: Any) -> None:
-            values = list(getattr(state.plan, name))
-            values[place] = value
-            state.plan = replace(state.plan, **{name: tuple(values)})  # type: ignore[arg-type]
-
-        return change
-
-    fields: list[Field] = [Heading("A new campaign")]
-    for place, ordinal in enumerate(("First", "Second")):
-        mass = plan.molar_masses[place] or adsorption.molar_mass(plan.gases[place].strip(), {})
-        fields += [
-            TextBox(f"{ordinal} gas", plan.gases[place], setter("gases", place), "None: a pure gas" * place),
-            Number(f"{ordinal} molar mass (g/mol)", mass or None, setter("molar_masses", place), 1, 1e4, optional=True),
-        ]
-    fields.append(
-        Select(
-            "Unit of uptake", plan.unit, lambda unit: state.set(plan=replace(state.plan, unit=unit)), ("mg/g", "mol/kg")
-        )
-    )
-    for name, (noun, unit) in _RANGES.items():
-        low, high, count = getattr(plan, name)
-        if name != "composition" or all(gas.strip() for gas in plan.gases):
-            fields += [
-                Heading(f"Range of the {noun}"),
-                Number(f"Lowest {name}{unit}", low, setter(name, 0), 0, 1 if name == "composition" else None),
-                Number(f"Highest {name}{unit}", high, setter(name, 1), 0, 1 if name == "composition" else None),
-                Number(f"Number of {name}s", count, setter(name, 2), 1, 1000, whole=True),
-            ]
-    start = partial(_start_afresh, state, lambda: settings_of(plan.campaign()))
-    return [*fields, Heading(""), Button("Start the campaign", start, primary=True)]
+    _start_afresh(state, lambda: settings_of(plan.campaign()))

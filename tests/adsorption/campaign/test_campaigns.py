@@ -222,7 +222,7 @@ def test_all_zero_uptakes_stop_and_predict_zero(candidates):
         ({"target": 0.05}, "write 5 for 5%"),
         ({"kernel": "rq"}, "published"),
         ({"protocol": "published", "kernel": "rbf+linear"}, "no kernel 'linear'"),
-        ({"species": ["a", "b", "c"]}, "one or two"),
+        ({"species": ["a", "b", "c"]}, "mole fraction of a"),
         ({"species": ["CO2", "co2"]}, "apart"),
         ({"seed": -1}, "seed"),
         ({"molar_masses": [0.044, 0.016]}, "g/mol"),

@@ -1,20 +1,25 @@
 """The numerics, against scikit-learn, finite differences and closed forms."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern, RationalQuadratic
 
-from chemwidgets.adsorption import EXAMPLE_MIXTURE, Campaign, Gas
+from chemwidgets.adsorption import EXAMPLE_MIXTURE, EXAMPLE_TERNARY, Campaign, Gas, fit_isotherm
 from chemwidgets.adsorption.examples.simulated import ideal_adsorbed_solution
 from chemwidgets.adsorption.models import mixture_kernel, published, surrogate
 from chemwidgets.adsorption.models.gaussian_process import GaussianProcess
-from chemwidgets.adsorption.models.langmuir import Trend
+from chemwidgets.adsorption.models.ideal_trend import IdealTrend
+from chemwidgets.adsorption.models.langmuir import LangmuirTrend
 from chemwidgets.adsorption.models.noise import as_gaussian
+from chemwidgets.adsorption.models.steps import SteppedTrend
 from chemwidgets.adsorption.points import Measurements, mesh
 
 POINTS = mesh(np.geomspace(10, 1e7, 5), [0.1, 0.8], [260, 350])
+TERNARY = mesh(np.geomspace(10, 1e7, 4), [[0.1, 0.3, 0.6], [0.7, 0.2, 0.1]], [280, 330])
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -42,13 +47,33 @@ def test_there_are_nineteen_different_sums():
     assert len({tuple(sorted(name.split("+"))) for name in published.kernel_sums()}) == 19
 
 
-def test_the_trends_slopes_are_its_derivatives():
-    parameters = np.random.default_rng(0).normal(size=12) / 2
-    numeric = approx_fprime(parameters, lambda each: Trend(each)(POINTS).log_uptake.ravel())
-    np.testing.assert_allclose(Trend(parameters)(POINTS).slopes.transpose(0, 2, 1).reshape(-1, 12), numeric, atol=1e-5)
+def ideal_trend(*measured):
+    tables = EXAMPLE_TERNARY.pure(np.geomspace(1, 1e8, 15), [260, 350])
+    isotherms = [fit_isotherm(table, "Toth") if gas in measured else None for gas, table in tables.items()]
+    return IdealTrend.of(isotherms, np.ones(3), 300.0)
 
 
-def test_the_kernel_fit_has_the_right_gradient(monkeypatch):
+@pytest.mark.parametrize(
+    ("make", "points", "n_moved", "tolerance"),
+    [
+        (lambda: LangmuirTrend.of(2), POINTS, 12, 1e-3),
+        (lambda: LangmuirTrend.of(3), TERNARY, 18, 1e-3),
+        (lambda: SteppedTrend(np.array([[0, 0, -11, -12, 20, 15, 1.0]]), np.zeros(19)), POINTS, 19, 1e-3),
+        (lambda: ideal_trend("CO2"), TERNARY, 18, 0.02),
+        (lambda: ideal_trend("CO2", "CH4", "N2"), TERNARY, 18, 2e-3),
+    ],
+)
+def test_a_trends_slopes_are_its_derivatives(make, points, n_moved, tolerance):
+    trend = make()
+    at = np.random.default_rng(0).normal(size=len(trend.parameters)) / 3
+    at[n_moved:] = 0  # non-ideality is taken to first order
+    numeric = approx_fprime(at, lambda each: replace(trend, parameters=each)(points).log_uptake.ravel(), 1e-5)
+    slopes = replace(trend, parameters=at)(points).slopes.transpose(0, 2, 1).reshape(numeric.shape)
+    np.testing.assert_allclose(slopes, numeric, atol=tolerance)
+
+
+@pytest.mark.parametrize(("mixture", "points"), [(EXAMPLE_MIXTURE, POINTS), (EXAMPLE_TERNARY, TERNARY)])
+def test_the_kernel_fit_has_the_right_gradient(mixture, points, monkeypatch):
     def check(objective, start, bounds, tolerance):
         at = np.random.default_rng(0).normal(size=len(start)) / 2
         np.testing.assert_allclose(
@@ -59,7 +84,7 @@ def test_the_kernel_fit_has_the_right_gradient(monkeypatch):
 
     checked = []
     monkeypatch.setattr(mixture_kernel, "minimise", check)
-    surrogate.tune(EXAMPLE_MIXTURE.measure(POINTS))
+    surrogate.tune(mixture.measure(points))
     assert checked
 
 

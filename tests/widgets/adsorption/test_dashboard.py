@@ -70,9 +70,10 @@ def test_a_real_campaign_through_tables(app, tmp_path):
     use(app, "Ask for a batch")
     assert len(run_python(app)["campaign"].pending) == 8
     sheet = read_table(download(app, "Download as a table"))
-    measured = EXAMPLE_MIXTURE.measure(sheet.iloc[:, :3].to_numpy(dtype=float) * [1e5, 1, 1])
-    sheet[sheet.columns[3:]] = np.hstack([measured.uptakes, measured.errors])
-    sheet.iloc[0, 3:] = np.nan
+    measured = EXAMPLE_MIXTURE.measure(sheet.iloc[:, 1:4].to_numpy(dtype=float) * [1e5, 1, 1])
+    sheet[sheet.columns[4:]] = np.hstack([measured.uptakes, measured.errors])
+    sheet.iloc[0, 4:] = np.nan
+    sheet.insert(0, "notes", ["RASPA crashed", *[""] * 7])
     upload(app, "Upload results", File("done.csv", to_csv(sheet)))
     assert "Results added: 7. Failed runs: 1." in words(app)
     upload(app, "Upload results", File("done.csv", to_csv(sheet)), fails=True)
@@ -105,7 +106,7 @@ def test_a_real_campaign_through_raspa(app, tmp_path):
     upload(app, "Upload results", simulate(max(tmp_path.iterdir())))
     assert (app.state.campaign.n_points, len(app.state.pending)) == (1, 1)
     app.panel = "Selectivity"
-    assert "molar mass of methane" in words(app)
+    assert "not yet known" in words(app)
 
 
 def test_a_pure_gas_whose_pressure_has_no_unit_and_whose_name_is_markup(app):
@@ -212,7 +213,7 @@ def test_units_typed_into_the_form_are_converted_or_refused(app):
     use(app, "Highest pressure (bar)", "3 h", fails=True)
     use(app, "Dismiss")
     typed = {"Highest pressure (bar)": "200 kPa", "Lowest temperature (K)": "25 °C", "Highest temperature (K)": "50 C"}
-    new_campaign(app, **typed, Highest_composition="0,8", Number_of_temperatures=301, Number_of_pressures=2)
+    new_campaign(app, **typed, Highest_CO2_fraction="0,8", Number_of_temperatures=301, Number_of_pressures=2)
     assert [levels[-1] for levels in app.state.levels] == pytest.approx([2e5, 0.8, 323.15])
     assert len(app.state.levels[2]) == 301
 

@@ -1,0 +1,137 @@
+"""Mixture uptakes from pure isotherms alone."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.adsorption.io.columns import Choices
+from chemwidgets.adsorption.io.molar_masses import checked_masses, uptake_factor
+from chemwidgets.adsorption.io.sheets import Conditions, Sheet, beside, open_table
+from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, mole_fractions
+from chemwidgets.adsorption.pure.isotherms import Isotherm, fit_isotherm
+from chemwidgets.adsorption.pure.solution import Solution, solve
+from chemwidgets.common.arrays import Floats, Mask
+from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.formatting import figures
+from chemwidgets.common.tables import TableSource, annotate
+
+Pure = Mapping[str, TableSource | Isotherm | list[TableSource]]
+"""Each gas's isotherm, by the gas's name."""
+
+NEAR = 1.5  # K; an isotherm stands for temperatures this close to its own
+_JUST_BEYOND = 1e-3  # in ln pressure
+
+
+def fit_each(pure: Pure, model: str | None, unit: str | None, masses: Mapping[str, float]) -> dict[str, Isotherm]:
+    if not isinstance(pure, Mapping):
+        raise InputError("Each pure isotherm needs its gas's name.", "Give a mapping, such as {'CO2': table}.")
+    return {gas: fit_isotherm(each, model, gas=gas, unit=unit, molar_masses=masses) for gas, each in pure.items()}
+
+
+def check_temperatures(isotherms: Sequence[Isotherm], temperatures: Floats) -> Floats:
+    """The temperatures, filled in if there are none. Refuses what leaves an isotherm's temperature in doubt."""
+    if not len(temperatures):
+        return temperatures
+    if np.isnan(temperatures).any():
+        stated = np.concatenate([[], *(each.temperatures[np.isfinite(each.temperatures)] for each in isotherms)])
+        if len(stated) and np.ptp(stated) > NEAR:
+            raise InputError(
+                f"The pure isotherms are at {listing(figures(each, 4) for each in np.unique(stated))} K, so the "
+                "mixture's table needs a column 'Temperature (K)'."
+            )
+        return np.full(len(temperatures), stated.mean() if len(stated) else np.nan)
+    for isotherm in isotherms:
+        if np.isnan(isotherm.temperatures[0]) and np.ptp(temperatures) > NEAR:
+            raise InputError(
+                f"The mixture is at several temperatures, so the {isotherm.gas} isotherm needs a column "
+                "'Temperature (K)'."
+            )
+    return temperatures
+
+
+def off_temperature(isotherm: Isotherm, temperatures: Floats) -> Mask:
+    return np.asarray(
+        (temperatures < isotherm.temperatures[0] - NEAR) | (temperatures > isotherm.temperatures[-1] + NEAR)
+    )
+
+
+def mix(isotherms: Sequence[Isotherm], partial: Floats, temperatures: Floats) -> Solution:
+    def pure_states(spreading: Floats) -> tuple[Floats, Floats]:
+        log_pressures, loadings = np.stack([each.pure_state(spreading, temperatures) for each in isotherms], axis=1)
+        return log_pressures, loadings
+
+    return solve(pure_states, partial)
+
+
+def extrapolates(isotherms: Sequence[Isotherm], partial: Floats, temperatures: Floats, solution: Solution) -> Mask:
+    """Where a gas that is present is needed beyond its isotherm's pressures or temperatures."""
+    beyond = [
+        (log_pressure > isotherm.reach(temperatures) + _JUST_BEYOND) | off_temperature(isotherm, temperatures)
+        for isotherm, log_pressure in zip(isotherms, solution.log_pure_pressures, strict=True)
+    ]
+    return np.asarray((np.array(beyond) & (partial > 0)).any(axis=0))
+
+
+def iast(
+    pure: Pure,
+    feed: Conditions,
+    *,
+    model: str | None = None,
+    unit: str | None = None,
+    molar_masses: Mapping[str, float] | None = None,
+    pressure_unit: str | None = None,
+    **choices: Any,
+) -> pd.DataFrame:
+    """A mixture's uptakes by ideal adsorbed solution theory, for any number of gases.
+
+    Parameters
+    ----------
+    pure : mapping
+        Each gas's isotherm by its name: a file, a table, or what `fit_isotherm` gave.
+    feed : path, DataFrame or mapping
+        Pressures, mole fractions and any temperatures, headed like a campaign's table.
+    model : str, optional
+        One of `ISOTHERM_MODELS`, for every gas. By default each gas's points choose.
+    unit : str, optional
+        That of the result, and of tables that state none. By default the first table's.
+    molar_masses : mapping, optional
+        In g/mol, for uptakes by mass of a gas that is not a common one.
+    pressure_unit, **choices
+        How to read `feed`, as for `Campaign.tell`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each row of `feed` and a column a gas. `extrapolated` marks the rows that need an isotherm beyond
+        its highest pressure or outside its temperatures.
+
+    Examples
+    --------
+    >>> bar = np.array([0.1, 0.3, 1, 3, 10, 30])
+    >>> def table(half_full): return pd.DataFrame({"P (bar)": bar, "q (mmol/g)": 5 * bar / (half_full + bar)})
+    >>> iast({"CO2": table(1), "N2": table(10)}, {"P (bar)": 1, "CO2_mole_frac": 0.15}).round(3)
+         CO2     N2  extrapolated
+    0  0.607  0.344         False
+    """
+    masses = checked_masses(molar_masses, ())
+    fitted = fit_each(pure, model, unit, masses)
+    sheet = Sheet(open_table(feed), list(fitted), masses, Choices.of(**{"only": None} | choices), pressure_unit)
+    isotherms, points = list(fitted.values()), sheet.points
+    temperatures = check_temperatures(isotherms, points[:, TEMPERATURE])
+    for isotherm in isotherms:
+        if len(isotherm.curves) == 1 and (off := off_temperature(isotherm, temperatures)).any():
+            raise InputError(
+                f"The {isotherm.gas} isotherm is at {figures(isotherm.temperatures[0], 4)} K, and the feed at "
+                f"{figures(temperatures[off][0], 4)} K. Give an isotherm at that temperature, or at two others."
+            )
+    partial = (mole_fractions(points) * points[:, [PRESSURE]]).T[: len(isotherms)]
+    solution, unit = mix(isotherms, partial, temperatures), unit or isotherms[0].unit
+    columns: dict[str, Any] = {
+        gas: loading * uptake_factor("mol/kg", unit, gas, masses)
+        for gas, loading in zip(fitted, np.exp(solution.log_loadings) * (partial > 0), strict=True)
+    }
+    columns["extrapolated"] = extrapolates(isotherms, partial, temperatures, solution)
+    notes = [note for isotherm in isotherms for note in (isotherm.verdict, *isotherm.notes)]
+    return annotate(beside(sheet.table[sheet.labels], columns), units=dict.fromkeys(fitted, unit), notes=notes)

@@ -1,0 +1,141 @@
+"""Pure isotherms and their ideal solution, against closed forms and pyIAST."""
+
+import numpy as np
+import pandas as pd
+import pyiast
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chemwidgets import InputError, NeedsChoice, adsorption
+from chemwidgets.common.files import File
+from chemwidgets.common.tables import units_of
+
+BAR = np.geomspace(0.01, 100, 14)
+AIF = b"""data_test
+_exptl_adsorptive 'carbon dioxide'
+_exptl_temperature 25
+_units_temperature C
+_units_pressure Torr
+_units_loading 'ml(STP) g-1'
+loop_
+_adsorp_pressure
+_adsorp_amount
+75.006 11.207
+375.03 ?
+750.06 22.414
+1500.12 33.621
+loop_
+_desorp_amount
+_desorp_pressure
+30 750.06
+"""
+
+
+def table(uptake, bar=BAR, **more):
+    return pd.DataFrame({"P (bar)": bar, "Loading (mmol/g)": uptake, **more})
+
+
+def langmuir(capacity, affinity, bar=BAR, **more):
+    return table(capacity * affinity * bar / (1 + affinity * bar), bar, **more)
+
+
+def test_an_aif_gives_its_adsorption_branch_in_its_own_units():
+    read = adsorption.read_isotherm(AIF)
+    assert read.columns.tolist() == ["Pressure (Torr)", "Temperature (K)", "carbon dioxide_uptake (ml(STP) g-1)"]
+    assert len(read) == 3
+    assert adsorption.read_isotherm(AIF, branch="desorption").iloc[0].tolist() == pytest.approx([750.06, 298.15, 30])
+    mixed = adsorption.iast({"CO2": AIF}, {"P (bar)": 1}, model="linear", unit="mmol/g")
+    assert mixed["CO2"].item() == pytest.approx(1, rel=1e-4)
+    assert adsorption.Campaign.from_ground_truth(AIF).species == ("carbon dioxide",)
+    with pytest.raises(InputError, match="of carbon dioxide, not of N2"):
+        adsorption.read_isotherm(AIF, "N2")
+    with pytest.raises(InputError, match="well-formed"):
+        adsorption.read_isotherm(File("cut.aif", AIF[:-8]))
+
+
+def test_a_measured_aif_and_its_excess_uptake(reference_data):
+    read = adsorption.read_isotherm(reference_data / "adsorption" / "pure" / "dmof_C2H6_298k.aif")
+    assert read.iloc[1].tolist() == pytest.approx([1.7808, 298.15, 16.157])
+    assert "excess" in adsorption.fit_isotherm(read).notes[0]
+
+
+def test_a_tables_way_back_down_is_its_desorption_branch():
+    loop = table([1, 2, 3, 4, 3.8, 3.5], [1, 2, 3, 4, 3, 2])
+    assert adsorption.read_isotherm(loop).iloc[:, 1].tolist() == [1, 2, 3, 4]
+    assert adsorption.read_isotherm(loop, branch="desorption").iloc[:, 1].tolist() == [4, 3.8, 3.5]
+
+
+@pytest.mark.parametrize(
+    ("model", "uptake", "expected"),
+    [
+        ("Henry", lambda p: 0.2 * p, {"Henry constant": 2e-6}),
+        ("Langmuir", lambda p: 5 * p / (2 + p), {"capacity": 5, "affinity": 5e-6}),
+        ("dual-site Langmuir", lambda p: p / (0.05 + p) + 6 * p / (9 + p), {"capacity": 1, "second capacity": 6}),
+        ("Toth", lambda p: 5 * p / (1 + p**0.5) ** 2, {"capacity": 5, "exponent": 0.5}),
+        ("Sips", lambda p: 5 * p**1.6 / (1 + p**1.6), {"affinity": 1e-5, "exponent": 1.6}),
+        ("quadratic", lambda p: 3 * (p + 8 * p**2) / (1 + p + 4 * p**2), {"capacity": 3, "pair affinity": 2e-5}),
+        ("BET", lambda p: 2 * p / (1 - p / 150) / (1 - p / 150 + p), {"capacity": 2, "affinity": 1e-5}),
+    ],
+)
+def test_each_equation_is_recognised_and_recovered(model, uptake, expected):
+    best = adsorption.fit_isotherm(table(uptake(BAR))).fits.iloc[0]
+    assert (best["model"], best["in use"]) == (model, True)
+    assert best[list(expected)].tolist() == pytest.approx(list(expected.values()), rel=1e-3)
+
+
+def test_a_shape_that_no_equation_has_gets_a_spline():
+    bar = np.geomspace(0.01, 100, 60)
+    isotherm = adsorption.fit_isotherm(table(sum(bar**4 / (at**4 + bar**4) for at in (0.02, 0.6, 20)), bar))
+    assert "spline" in isotherm.verdict
+    assert isotherm.uptake([4e5, 1e9])[0] == pytest.approx([2, 3], rel=0.03)
+
+
+@settings(max_examples=10)
+@given(st.lists(st.floats(-2, 1.5), min_size=2, max_size=6), st.integers(0, 99))
+def test_any_number_of_gases_of_one_capacity_follow_the_extended_langmuir_isotherm(powers, seed):
+    rng, affinities = np.random.default_rng(seed), 10 ** np.array(powers)
+    names = list("ABDEGJ"[: len(powers)])
+    shares, bar = rng.dirichlet(np.ones(len(names)), 20), 10 ** rng.uniform(-6, 3, (20, 1))
+    shares[0] = np.eye(len(names))[0]
+    feed = pd.DataFrame(shares, columns=[f"{name}_mole_frac" for name in names]).assign(**{"Pressure (bar)": bar})
+    found = adsorption.iast({name: langmuir(4, each) for name, each in zip(names, affinities, strict=True)}, feed)
+    loads = affinities * shares * bar
+    np.testing.assert_allclose(found[names], 4 * loads / (1 + loads.sum(axis=1, keepdims=True)), rtol=3e-4, atol=1e-14)
+    needed = np.where(shares > 0, loads.sum(axis=1, keepdims=True) / affinities, 0).max(axis=1)
+    assert (found["extrapolated"] == (needed > 100.1))[np.abs(needed - 100) > 1].all()
+
+
+def test_measured_isotherms_mix_as_in_pyiast(reference_data):
+    paths = {gas: reference_data / "adsorption" / "pure" / f"carbon_{gas}.csv" for gas in ("CO2", "N2", "H2O")}
+    tables = [pd.read_csv(path, skiprows=1) for path in paths.values()]
+    theirs = [pyiast.InterpolatorIsotherm(each, *each.columns[::-1], fill_value=each.iloc[-1, 1]) for each in tables]
+    partial = np.array([0.166, 0.679, 0.02]) * np.array([[0.02], [0.05]])
+    feed = {"P (bar)": partial.sum(axis=1), "y_CO2": 0.166 / 0.865, "y_H2O": 0.02 / 0.865}
+    expected = [pyiast.iast(each, theirs, warningoff=True) for each in partial]
+    np.testing.assert_allclose(adsorption.iast(paths, feed, model="linear")[list(paths)], expected, rtol=1e-3)
+
+
+def test_units_are_the_first_tables_and_the_mixing_is_in_moles():
+    pure, feed = {"CO2": langmuir(8, 1), "N2": langmuir(3, 0.2)}, {"P (bar)": 5, "CO2_mole_frac": 0.2}
+    by_mass = {"CO2": pd.DataFrame({"P (kPa)": 100 * BAR, "q (mg/g)": 44.009 * pure["CO2"].iloc[:, 1]})}
+    found = adsorption.iast(pure | by_mass, feed)
+    assert units_of(found) == {"CO2": "mg/g", "N2": "mg/g"}
+    np.testing.assert_allclose(
+        found[["CO2", "N2"]], adsorption.iast(pure, feed)[["CO2", "N2"]] * [44.009, 28.014], 1e-5
+    )
+    with pytest.raises(NeedsChoice, match="which unit"):
+        adsorption.iast(pure | {"N2": pure["N2"].set_axis(["P (bar)", "uptake"], axis=1)}, feed)
+
+
+def test_temperatures_are_interpolated_or_refused():
+    def at(kelvin):
+        return langmuir(5, np.exp(3000 * (1 / kelvin - 1 / 300)), **{"T (K)": kelvin})
+
+    found = adsorption.iast({"CO2": [at(280), at(320)]}, {"P (bar)": 1, "T (K)": [300, 350]})
+    assert found["CO2"][0] == pytest.approx(2.5, rel=1e-3)
+    assert found["extrapolated"].tolist() == [False, True]
+    with pytest.raises(InputError, match="at 280 K, and the feed at 300 K"):
+        adsorption.iast({"CO2": at(280)}, {"P (bar)": 1, "T (K)": 300})
+    with pytest.raises(InputError, match="280 and 320 K"):
+        adsorption.iast({"CO2": at(280), "N2": at(320)}, {"P (bar)": 1, "y_CO2": 0.5})
