@@ -35,7 +35,7 @@ def _effects(draw, weights, rng, interplay):
     return _standard(total)
 
 
-def reaction(rng):
+def reaction(rng, trends=False):
     """Reagents and a few settings. Yield is conversion times selectivity, and some reagents do not work at all."""
     while True:
         levels = [rng.integers(8, 20), *rng.integers(3, 9, rng.integers(1, 5))]
@@ -46,10 +46,14 @@ def reaction(rng):
     features = [rng.normal(size=(count, 5)) * [1.5, 1.2, 1, 0.7, 0.5] for count in levels]
     telling = rng.choice([0, 0.3, 0.6, 0.8], len(levels))  # the share of a reagent's effect that its descriptors give
 
+    if trends:  # as in a linear free-energy relationship
+        telling = rng.choice([0, 0.6, 0.9], len(levels))
+
     def draw(at):
         if at >= len(levels):
             return _trend(codes[:, at] / (sizes[at] - 1), rng)
-        smooth = _standard(np.sin(features[at] @ rng.normal(size=5) / 2.5 + rng.uniform(0, 6)))
+        along = features[at] @ rng.normal(size=5)
+        smooth = _standard(along if trends else np.sin(along / 2.5 + rng.uniform(0, 6)))
         own = _standard(rng.normal(size=sizes[at]))
         return _standard(np.sqrt(telling[at]) * smooth + np.sqrt(1 - telling[at]) * own)[codes[:, at]]
 
@@ -96,4 +100,37 @@ def blend(rng):
     return pd.DataFrame(shares).add_prefix("x").assign(strength=np.exp(rng.uniform(0.3, 1.1) * latent)), {}
 
 
-FAMILIES = {"reaction": reaction, "process": process, "blend": blend}
+def limited(rng):
+    """Power laws in each setting, until a limit on some of them together is passed and the response falls away."""
+    while not 400 < np.prod(sizes := rng.integers(3, 11, rng.integers(3, 6))) < 2500:
+        pass
+    x = _grid(sizes) / (sizes - 1)
+    powers = rng.normal(0, 0.8, len(sizes))
+    response = np.prod((1 + 2 * x) ** powers, axis=1)
+    for _ in range(rng.integers(1, 3)):
+        load = _standard(x @ (powers + rng.normal(0, 0.8, len(sizes))))
+        response *= 1 - rng.uniform(0.4, 0.9) * expit(rng.uniform(2, 8) * (load - rng.uniform(0, 1.8)))
+    response *= rng.lognormal(0, rng.uniform(0.03, 0.25), len(x))
+    return pd.DataFrame(x).add_prefix("x").assign(strength=response), {}
+
+
+def scheffe(rng):
+    """Mixtures of a few components at a time, which blend nearly linearly, with some synergy in pairs."""
+    count, parts = rng.integers(150, 500), rng.integers(3, 7)
+    is_present = rng.random((count, parts)).argsort(axis=1) < rng.integers(2, parts + 1, (count, 1))
+    shares = rng.dirichlet(np.ones(parts), count) * is_present
+    shares = np.unique((shares / shares.sum(axis=1, keepdims=True)).round(2), axis=0)
+    synergy = np.triu(rng.normal(0, rng.uniform(1, 4), (parts, parts)), 1)
+    latent = _standard(shares @ rng.normal(size=parts) + ((shares @ synergy) * shares).sum(axis=1))
+    latent += rng.normal(0, rng.uniform(0.05, 0.3), len(shares))
+    return pd.DataFrame(shares).add_prefix("x").assign(strength=np.exp(rng.uniform(0.2, 1) * latent)), {}
+
+
+FAMILIES = {
+    "reaction": reaction,
+    "reaction with trends": lambda rng: reaction(rng, trends=True),
+    "process": process,
+    "limited": limited,
+    "blend": blend,
+    "scheffe": scheffe,
+}

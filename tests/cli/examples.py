@@ -10,7 +10,7 @@ import shutil
 import typer
 from typer.testing import CliRunner
 
-from chemwidgets import adsorption, molecules, nudging, tga
+from chemwidgets import adsorption, doe, molecules, nudging, tga
 from chemwidgets.cli.main import app
 from chemwidgets.molecules import competition
 from tests.adsorption.raspa_samples import TEMPLATE
@@ -25,6 +25,7 @@ EXAMPLES = {
     "adsorption iast": "in/isotherm.csv out/mixed.csv --pure methane=in/isotherm.csv --uptake-unit mg/g",
     "adsorption replay": "in/isotherm.csv --max-points 5 --export out/export",
     "adsorption kernels": "in/isotherm.csv --steps 0 --most-terms 1",
+    "doe suggest": "in/reaction.csv --response yield -o out/next.xlsx",
     "tga fit": "in/runs.csv --components 1 -o out/kinetics.csv",
     "tga isoconversional": "in/runs.csv",
     "tga features": "in/runs.csv -o out/features.csv",
@@ -77,6 +78,8 @@ def make_inputs(folder):
     known = adsorption.Campaign(grid, ["methane"], oracle=lambda point: point.pressure**0.3).run(6)
     known.save(folder / "campaign.json")
     (folder / "simulation.input").write_text(TEMPLATE.partition("Component 1")[0])
+
+    doe.example().to_csv(folder / "reaction.csv", index=False)
 
     tga.tabulate(tga.example([5, 10, 30, 40])).to_csv(folder / "runs.csv", index=False)
     database = tga.read_database(tga.write_database(folder / "database", 6, 1))

@@ -68,7 +68,7 @@ def example_screen(seed: int = 0) -> pd.DataFrame:
     bulk, donation = np.array([_LIGANDS[name][1:] for name in table["ligand"]]).T
     strength, polarity = table["base"].map(_BASES).to_numpy(), table["solvent"].map(_SOLVENTS).to_numpy()
     heat = (table["temp"].to_numpy() - 80) / 30
-    # A weak base needs a polar solvent, which in turn competes with the ligand. Heat and a strong base spoil the product.
+    # A weak base needs a polar solvent, which competes with the ligand. Heat and a strong base spoil the product.
     activity = 2.2 * donation - 7 * (bulk - 0.8) ** 2 - 3.5 * (strength + 0.35 * polarity - 0.95) ** 2
     rate = np.exp(activity - 1.3 * polarity - 1.0 + 1.1 * heat)
     spoiling = np.exp(-2.6 + 1.2 * heat + 2.2 * (strength - 0.6) + 1.2 * polarity)

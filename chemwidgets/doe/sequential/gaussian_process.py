@@ -22,7 +22,7 @@ from chemwidgets.doe.sequential.problem.dimensions import Dimension
 # Normal priors on the settings, as (mean, sd), for a response of variance 1. They were chosen on simulated searches.
 _WEIGHT_OF_LEVELS, _WEIGHT_OF_NUMBERS = 2.0, 3.0  # each is divided by the number of factors
 _WEIGHT_SD, _SHARED_WEIGHT_SD = 0.8, 0.5
-_LOG_LENGTH, _TRUST = (np.log(0.6), 0.5), (0.0, 1.5)
+_LOG_LENGTH, _TRUST = (np.log(0.5), 0.5), (0.0, 1.5)
 _LOG_SIGNAL, _LOG_NOISE = (0.0, 0.7), (np.log(0.05), 1.0)
 _MEAN_VARIANCE = 1.0
 
@@ -150,6 +150,20 @@ class Posterior:
     def belief(self) -> Belief:
         return Belief(self.mean, self.variance, lambda position: self.covariance([position])[0], self.process.noise)
 
+    def spread(self, n: int, pending: Sequence[int], progress: Progress) -> Integers:
+        """Positions of points, each of which takes the most from the summed variance of all, after the `pending`."""
+        covariance, taken = self.covariance(np.arange(len(self.points))), list(pending)
+        count = min(len(taken) + n, len(self.points))
+        for step in range(count):
+            progress(step / count, "Spreading the runs")
+            variances = covariance.diagonal() + self.process.noise
+            if step == len(taken):
+                gains = np.einsum("ij,ij->i", covariance, covariance) / variances
+                gains[taken] = -1
+                taken.append(int(gains.argmax()))
+            covariance -= np.outer(covariance[taken[step]], covariance[taken[step]] / variances[taken[step]])
+        return np.array(taken[len(pending) :], dtype=int)
+
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         """Possible truths, a row each. Their tails are Student's, since few results leave the scale in doubt."""
         size, freedom = len(self.points), degrees_of_freedom(self.process)
@@ -167,10 +181,9 @@ def fit_process(
     dimensions: Sequence[Dimension], points: Floats, results: Floats, usual_scale: float, rng: np.random.Generator
 ) -> Process:
     """Find the likeliest settings, and draw others about them. Results that never differ leave the prior as it is."""
-    mode, precision = _prior(dimensions)
     centre = float(results.mean()) if len(results) else 0.0
     if not len(results) or not np.ptp(results):
-        return Process(dimensions, points, results - centre, centre, usual_scale, mode[None])
+        return Process(dimensions, points, results - centre, centre, usual_scale, _prior(dimensions)[0][None])
     scale = float(results.std(ddof=1))
     values = (results - centre) / scale
     kept = _telling(values)

@@ -14,6 +14,7 @@ from chemwidgets.common.acquisition import Aim, Belief, greedy_batch, log_acquis
 from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.formatting import figures
+from chemwidgets.common.progress import Progress
 from chemwidgets.doe.optimum.goals import Goal
 from chemwidgets.doe.sequential.problem.responses import Response
 
@@ -63,7 +64,9 @@ class Objective:
         """A quick score for each candidate, on a logarithmic scale. The beliefs have a column for each response."""
         raise NotImplementedError
 
-    def batch(self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator) -> Integers:
+    def batch(
+        self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator, progress: Progress
+    ) -> Integers:
         raise NotImplementedError
 
     def natural(self, modelled: Floats) -> Floats:
@@ -113,7 +116,9 @@ class OneResponse(Objective):
     def sift(self, means: Floats, sds: Floats) -> Floats:
         return log_acquisition(means[:, 0], sds[:, 0], *self._aim_and_best)
 
-    def batch(self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator) -> Integers:
+    def batch(
+        self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator, progress: Progress
+    ) -> Integers:
         return greedy_batch(beliefs[0], n, *self._aim_and_best, pending=pending)
 
 
@@ -136,7 +141,9 @@ class _Several(Objective):
         gains = np.concatenate([(self.utility(block[None], _ROUGH_DRAWS) - best).max(axis=0) for block in blocks])
         return gains / _USUAL_MARGIN
 
-    def batch(self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator) -> Integers:
+    def batch(
+        self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator, progress: Progress
+    ) -> Integers:
         means = np.column_stack([belief.mean for belief in beliefs])
         strata = np.tile((np.arange(_DRAWS) + 0.5) / _DRAWS, (len(beliefs), 1))
         normal = ndtri(rng.permuted(strata, axis=1)).T[:, None]
@@ -144,7 +151,8 @@ class _Several(Objective):
         believed = self.utility(self.natural(means)[None], _DRAWS)
         chosen: list[int] = []
         taken = list(pending)
-        for _ in range(min(n, len(means) - len(pending))):
+        for step in range(min(n, len(means) - len(pending))):
+            progress(step / n, "Choosing the batch")
             for position in taken:
                 best = np.maximum(best, believed[:, position, None])
                 for belief in beliefs:

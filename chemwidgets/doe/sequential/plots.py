@@ -11,6 +11,7 @@ from chemwidgets.common.plotting import Axis, Colour, Figure, Plot, PlotGrid, fi
 from chemwidgets.doe.sequential.objectives import OneResponse
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 from chemwidgets.doe.sequential.problem.pools import Ranges
+from chemwidgets.doe.sequential.problem.responses import Response
 from chemwidgets.doe.sequential.replays import RANDOM, Race
 from chemwidgets.doe.sequential.suggestions import Suggestion
 from chemwidgets.doe.space.factors import Settings
@@ -28,11 +29,9 @@ def _tips(suggestion: Suggestion, points: Floats, openings: list[str]) -> list[s
 
 def _result_tips(suggestion: Suggestion) -> list[str]:
     search = suggestion.search
-    outcomes = zip(search.rows[search.is_measured], search.values[search.is_measured], strict=True)
-    openings = [
-        f"{search.row_names.name(row)}: {', '.join(each.quantity(value) for each, value in zip(search.responses, values, strict=True))}"
-        for row, values in outcomes
-    ]
+    outcomes = (", ".join(map(Response.quantity, search.responses, row)) for row in search.values[search.is_measured])
+    names = map(search.row_names.name, search.rows[search.is_measured])
+    openings = [f"{name}: {outcome}" for name, outcome in zip(names, outcomes, strict=True)]
     return _tips(suggestion, search.points[search.is_measured], openings)
 
 

@@ -77,10 +77,13 @@ def _tables(value: Any, name: str, suggestion: Suggestion) -> Iterator[str]:
             *search.reading.columns("label", "qualitative factor"),
             *(each.name for each in search.responses if each.has_words),
         ]
-        yield table_code(value, name, [column for column in texts if column in value.columns])
+        with writing_script() as script:
+            is_new = id(value) not in script.variables
+        if is_new:
+            yield table_code(value, name, [column for column in texts if column in value.columns])
         if units := {column: unit for column, unit in units_of(value).items() if unit != split_unit(str(column))[1]}:
-            yield f'{name}.attrs["units"] = {literal(units)}'
-        if value.index.dtype.kind not in "iu" and name not in ("results", "candidates"):
+            yield f'{literal(value)}.attrs["units"] = {literal(units)}'
+        if is_new and value.index.dtype.kind not in "iu" and name not in ("results", "candidates"):
             yield f"{name}.index = {literal(value.index.tolist())}"
     elif isinstance(value, Mapping | list | tuple):
         for number, item in enumerate(value.values() if isinstance(value, Mapping) else value, start=1):
@@ -119,12 +122,13 @@ def describe(suggestion: Suggestion) -> Document:
 def _method(suggestion: Suggestion) -> str:
     search, objective = suggestion.search, suggestion.objective
     space = f"{len(search.pool.rows):,} candidates" if isinstance(search.pool, Listed) else "the allowed settings"
-    opening = f"{len(suggestion.chosen)} runs were chosen from {space}, over {listing((d.label for d in search.dimensions), 30)}."
+    factors = listing((each.label for each in search.dimensions), 30)
     alike = listing(each.short_name for each in search.dimensions if each.features is not None)
     bounded = listing(each.short_name for each in search.responses if each.is_bounded)
-    sought = {Desirability: "overall desirability", ParetoFront: "the hypervolume of the Pareto front"}
+    aims = {Desirability: "overall desirability", ParetoFront: "the hypervolume of the Pareto front"}
+    sought = aims.get(type(objective), "the response")
     sentences = [
-        opening,
+        f"{len(suggestion.chosen)} runs were chosen from {space}, over {factors}.",
         "Each response was modelled by a Gaussian process whose kernel is a sum of main effects and interactions, "
         "with Matérn 5/2 correlations for numeric factors.",
         alike and f"Levels of {alike} were correlated by their descriptors, to a degree that was estimated.",
@@ -134,10 +138,10 @@ def _method(suggestion: Suggestion) -> str:
         sentences += [
             f"The model was fitted to {search.is_measured.sum()} results, and averaged over Laplace's approximation to "
             "the posterior of its hyperparameters.",
-            f"Runs were chosen one by one for their expected improvement in {sought.get(type(objective), 'the response')}, "
+            f"Runs were chosen one by one for their expected improvement in {sought}, "
             "each as if the pending runs and those before it had given their predicted results.",
             f"Intervals are {percent(suggestion.options['confidence'])} prediction intervals for one new run.",
         ]
     else:
-        sentences.append("With no results that differ, each run was chosen where the model's variance was greatest.")
+        sentences.append("With no results that differ, each run was chosen to lower the model's mean variance most.")
     return " ".join(filter(None, [*sentences, f"The seed was {suggestion.options['seed']}."]))

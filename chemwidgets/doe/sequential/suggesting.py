@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.acquisition import greedy_batch
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, checked_confidence, checked_seed, require_choice, whole_number
 from chemwidgets.common.progress import Progress, silent, stage
@@ -154,7 +153,7 @@ def suggest(
         processes = [_fit(search, index, rng, stage(progress, 0.3, 0.4)) for index in range(len(goals))]
         objective = _objective(search, processes, pareto)
         points, positions = _shortlist(search, processes, objective, vetoes, n, rng, stage(progress, 0.4, 0.9))
-        chosen = _batch(search, processes, objective, points, n, rng)
+        chosen = _batch(search, processes, objective, points, n, rng, stage(progress, 0.9, 1))
     return Suggestion(search, tuple(processes), objective, points, positions, chosen, vetoes, response, options)
 
 
@@ -241,15 +240,20 @@ def _highest(scores: Floats, count: int) -> Integers:
 
 
 def _batch(
-    search: Search, processes: Sequence[Process], objective: Objective, points: Floats, n: int, rng: np.random.Generator
+    search: Search,
+    processes: Sequence[Process],
+    objective: Objective,
+    points: Floats,
+    n: int,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Integers:
     """Positions in the shortlist."""
     if not len(points):
         return np.empty(0, dtype=int)
     waiting = search.points[~search.is_measured][-_MOST_PENDING:]
     pending = range(len(points), len(points) + len(waiting))
-    beliefs = [process.at(np.vstack([points, waiting])).belief() for process in processes]
-    if search.has_signal:
-        return objective.batch(beliefs, n, pending, rng)
-    fullest = max(range(len(processes)), key=lambda at: len(processes[at].values))
-    return greedy_batch(beliefs[fullest], n, "informative", 0, pending=pending)
+    weighed = np.vstack([points, waiting])
+    if not search.has_signal:
+        return max(processes, key=lambda process: len(process.values)).at(weighed).spread(n, pending, progress)
+    return objective.batch([process.at(weighed).belief() for process in processes], n, pending, rng, progress)

@@ -234,6 +234,14 @@ class Suggestion(Result):
         return self.search.results.iloc[self.search.rows[[] if self.best_run is None else [self.best_run]]]
 
     @property
+    def best_settings(self) -> dict[str, float | str]:
+        """Of the best run, or before any result those of a run that could be made."""
+        search, run = self.search, self.best_run
+        return search.settings(
+            search.pool.sample(20, np.random.default_rng(0))[0] if run is None else search.points[run]
+        )
+
+    @property
     def front(self) -> pd.DataFrame:
         rows = self.search.rows[self.search.is_measured]
         return self.search.results.iloc[rows[:0] if self.best_run is None else rows[self.objective.on_front]]
@@ -280,8 +288,13 @@ class Suggestion(Result):
     def caption(self) -> Caption:
         return self.search.caption
 
-    def run_sheet(self) -> pd.DataFrame:
+    def run_sheet(self, runs: pd.DataFrame | None = None) -> pd.DataFrame:
         """The results so far, and below them this batch with empty cells for its results.
+
+        Parameters
+        ----------
+        runs : DataFrame, optional
+            Runs to add in place of the batch: a column for each factor, and for any response that is known.
 
         Returns
         -------
@@ -294,7 +307,9 @@ class Suggestion(Result):
         >>> doe.suggest(None, "yield", factors={"temp": (20, 80)}, n=2).run_sheet()["yield"].isna().tolist()
         [True, True]
         """
-        return extended(self.search, self.runs, with_factors=self.options["factors"] is not None)
+        return extended(
+            self.search, self.runs if runs is None else runs, with_factors=self.options["factors"] is not None
+        )
 
     def save(self, path: FilePath) -> None:
         """Write the run sheet.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,17 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import NOT_USED, Entry, Reading, RowNames
-from chemwidgets.common.tables import TableSource, notes_of, split_unit, units_of
+from chemwidgets.common.tables import TableSource, annotate, notes_of, split_unit, typed, units_of
 from chemwidgets.doe.optimum.goals import Goal
 from chemwidgets.doe.planning.planning import MAX_FACTORS, Factors, make_space
 from chemwidgets.doe.regression.coded_runs import study
-from chemwidgets.doe.sequential.problem.columns import CANDIDATE_ROLES, CandidateColumns, find_column, read_candidates
+from chemwidgets.doe.sequential.problem.columns import (
+    CANDIDATE_ROLES,
+    CandidateColumn,
+    CandidateColumns,
+    find_column,
+    read_candidates,
+)
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 from chemwidgets.doe.sequential.problem.likeness import Known, LevelNames, LevelTables, take_tables, with_likeness
 from chemwidgets.doe.sequential.problem.pools import Listed, Pool, Ranges, usual_step
@@ -113,9 +120,12 @@ def _responses(
     for name, goal in request.goals.items():
         heading = headings[name] or name
         table = results if headings[name] else pd.DataFrame({name: np.empty(0)})
+        if heading not in units_of(table):
+            table = annotate(
+                table, units={heading: offer.entries[name].unit if name in offer.entries else split_unit(name)[1]}
+            )
         response, said = read_response(table, heading, goal, request.bounds.get(name), request.words, counted)
-        unit = response.unit or (offer.entries[name].unit if name in offer.entries else split_unit(name)[1])
-        responses.append(replace(response, unit=unit))
+        responses.append(response)
         notes += said
     return responses, notes
 
@@ -169,6 +179,7 @@ def _listed(results: pd.DataFrame, request: Request, progress: Progress) -> _Off
 
 def _ranges(results: pd.DataFrame, request: Request) -> _Offer:
     constraints, entries, notes = request.constraints, {}, []
+    structures = _structures_beside_names(results)
     if request.factors is not None:
         space, why = make_space(request.factors, request.mixture, request.total), "you gave it as a factor"
     elif plan := sheet_plan(results):
@@ -178,7 +189,8 @@ def _ranges(results: pd.DataFrame, request: Request) -> _Offer:
         raise InputError("With no results yet, give a table of candidates or the factors to choose from.")
     else:
         response = find_column(results, next(iter(request.goals))) or ""
-        runs = study(results, response, mixture=request.mixture or None, exclude=request.exclude, roles=request.roles)
+        roles = {**request.roles, **dict.fromkeys(structures, NOT_USED)}
+        runs = study(results, response, mixture=request.mixture or None, exclude=request.exclude, roles=roles)
         space, why = Space(tuple(runs.space.factors[index] for index in runs.space.settable), runs.space.total), ""
         entries = dict(runs.roles.reading.entries)
         notes.append("No candidates or factors were given, so the search keeps to the ranges and levels of the runs.")
@@ -191,9 +203,25 @@ def _ranges(results: pd.DataFrame, request: Request) -> _Offer:
         entries.setdefault(factor.name, Entry(role, why, factor.unit, stated=True))
     dimensions = [Dimension(f.name, f.unit, *((0, 1) if f.levels else (f.low, f.high))) for f in space.factors]
     pool = Ranges(planned_region(Space(tuple(stepped), space.total), constraints), constraints)
-    return _Offer(
-        dimensions, names, pool, entries, {name: Known() for name in names}, notes, space.components, space.total
-    )
+    known = {name: Known() for name in names}
+    for column, owner in structures.items():
+        if owner in names and column not in names:
+            known[owner].take(results[[column]], [names[owner].find(cell or "") for cell in typed(results, owner)])
+            entries[column] = Entry("structure", f"it follows from {owner}")
+    return _Offer(dimensions, names, pool, entries, known, notes, space.components, space.total)
+
+
+def _structures_beside_names(results: pd.DataFrame) -> dict[str, str]:
+    """Each column of SMILES that goes one to one with a column of names, and so is no factor of its own."""
+    texts = [CandidateColumn(results, name) for name in results.columns.tolist() if results[name].dtype.kind == "O"]
+    return {
+        smiles.name: names.name
+        for smiles, names in permutations(texts, 2)
+        if smiles.distinct == names.distinct < names.count
+        and names.determines(smiles)
+        and smiles.holds_smiles
+        and not names.holds_smiles
+    }
 
 
 def _completed(

@@ -22,7 +22,7 @@ from chemwidgets.doe.space.run_sheets import PLAN_COLUMN
 CANDIDATE_ROLES = ("factor", "qualitative factor", "structure", "descriptor", "response", "label", NOT_USED)
 FIGURES = ("prediction", "low", "high")
 _OURS = re.compile(rf"(?:.* )?(?:{'|'.join(FIGURES)})|reason|desirability|{PLAN_COLUMN}")
-_LABEL = r"^(?:(?:run|std|standard) order|run|order|exp|expt|experiment|trial|sample|entry|index|label|well|candidate)$"
+LABEL = r"^(?:(?:run|std|standard) order|run|order|exp|expt|experiment|trial|sample|entry|index|label|well|candidate)$"
 _REMARK = r"\b(?:notes?|comments?|remarks?|date|status|stdev|sd|sem|errors?|uncertainty)\b"
 _REAGENT = r"^(?:ligand|base|solvent|catalyst|additive|reagent|substrate|supplier|enzyme|acid)(?: (?:#|no|number))?$"
 _FIRST_ROWS = 2000
@@ -130,7 +130,7 @@ class CandidateColumns:
                 holds=lambda c: _OURS.fullmatch(split_unit(c.name)[0]) and self._is_ours(c.name),
             ),
             Clue(NOT_USED, "it is the same in every run", holds=is_constant),
-            Clue("label", "it is named so, and never repeats", _LABEL, is_label),
+            Clue("label", "it is named so, and never repeats", LABEL, is_label),
             Clue(
                 "label",
                 "it is named as an identifier",
@@ -138,7 +138,7 @@ class CandidateColumns:
             ),
             Clue(NOT_USED, "it holds remarks", _REMARK),
             Clue(
-                NOT_USED,
+                "response",
                 "it is named as a result, and its values seldom repeat",
                 MEASURED,
                 lambda c: c.is_numeric and not c.repeats,
@@ -208,3 +208,31 @@ class CandidateColumns:
             for column in loose if np.bincount(cells).max() == 1 else ():
                 reading = reading.assign(column.name, NOT_USED, "the other columns are a grid, and it is no part of it")
         return reading
+
+
+def candidate_reading(
+    candidates: TableSource,
+    results: pd.DataFrame | None = None,
+    responses: Collection[str] = (),
+    roles: Mapping[str, str] | None = None,
+) -> Reading:
+    """How `suggest` would read a table of candidates.
+
+    Parameters
+    ----------
+    candidates, results, responses, roles
+        As for `suggest`.
+
+    Returns
+    -------
+    Reading
+        A role for each column, and why.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.candidate_reading(doe.example_screen()).columns("structure")
+    ['ligand SMILES']
+    """
+    made = pd.DataFrame() if results is None else results
+    return CandidateColumns(read_candidates(candidates), made, responses, roles or {}).reading

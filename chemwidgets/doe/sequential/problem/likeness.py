@@ -184,10 +184,8 @@ def _as_level_table(source: Any) -> pd.DataFrame:
         rows = {level: np.atleast_1d(value).tolist() for level, value in source.items()}
         source = pd.DataFrame.from_dict(rows, orient="index").add_prefix("SMILES or descriptor ")
     table = as_table(source)
-    is_named = (
-        table.index.name is not None
-        or (not isinstance(table.index, pd.RangeIndex)
-        and table.index.dtype.kind not in "iu")
+    is_named = table.index.name is not None or (
+        not isinstance(table.index, pd.RangeIndex) and table.index.dtype.kind not in "iu"
     )
     return table.assign(**{"\0": table.index}) if is_named or table.shape[1] == 1 else table
 

@@ -108,7 +108,7 @@ class Response:
 def read_response(
     table: pd.DataFrame, name: str, goal: Goal, bounds: Bounds | None, words: Mapping[str, Meaning], counted: Mask
 ) -> tuple[Response, list[str]]:
-    """A column as a response, and notes on it. A failed run counts as the worst result. Only `counted` rows are read."""
+    """A column as a response, and notes on it. A failed run is the worst result. Only `counted` rows are read."""
     values, failed, unit, notes = _read_cells(table, name, words, counted)
     rows = RowNames.of(table)
     if np.isinf(values).any():
@@ -171,7 +171,7 @@ def _meaning(cell: str, name: str, words: Mapping[str, Meaning]) -> Meaning:
 def _guessed_bounds(name: str, unit: str, values: Floats) -> tuple[float, float]:
     """0 and 100 for a percentage, even if the error of an assay has taken some results past them."""
     near = np.where(np.abs(values - 50) <= 50 + 100 * _OVERSHOOT, values.clip(0, 100), values)
-    alone = annotate(pd.DataFrame({name: near}), units={name: unit})
+    alone = annotate(pd.DataFrame({name: np.append(near, 0)}), units={name: unit})
     is_mostly_negative = (values < 0).sum() > (values > 0).sum()  # a change or an excess, which has no floor at 0
     is_percentage = guess_bounds(alone, name, []) == (0, 100) and not is_mostly_negative
     return (0.0, 100.0) if is_percentage else (-np.inf, np.inf)
