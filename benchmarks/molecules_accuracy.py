@@ -25,7 +25,7 @@ def scored(what, training, test, at_most=None, **options):
     covered = 100 * np.mean((found["low"] <= test.values) & (test.values <= found["high"]))
     yield Result(f"{what}: RMSE", molecules.rmse(found["prediction"], test.values), unit="eV", at_most=at_most)
     yield Result(f"{what}: intervals cover {covered:.1f}%, so are off by", abs(covered - 95), unit="%", at_most=2)
-    yield Result(f"{what}: train and predict", seconds, unit="s", at_most=60)
+    yield Result(f"{what}: train and predict", seconds, unit="s", at_most=12)
 
 
 def run():

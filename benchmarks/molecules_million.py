@@ -101,7 +101,7 @@ def run():
         minutes, memory = command("predict", model, test, output)
         assert output.read_bytes().count(b"\n") == TEST_ROWS + 1
         yield Result(f"Predict {TEST_ROWS:,}", minutes, unit="min")
-        yield Result("Train and predict", train_minutes + minutes, unit="min", at_most=15)
+        yield Result("Train and predict", train_minutes + minutes, unit="min", at_most=6)
         yield Result("Peak memory, with workers", max(train_memory, memory), unit="GB", at_most=4)
         from_all = molecules.score(output, truth).rmse
 

@@ -1,5 +1,7 @@
 """Features beside the usual loops over RDKit, and the lab in Chromium on 10,000 real molecules."""
 
+import time
+
 import numpy as np
 from rdkit import Chem
 
@@ -35,8 +37,12 @@ def run():
     typed = molecules.example(11, seed=7)["smiles"].tolist()
     with harness.open_browser() as browser, quiet(harness.serving("molecules")) as server:
         page = harness.open_app(harness.new_page(browser), server.url)
+        start = time.perf_counter()
         harness.upload(page, "Open data", CEP)
+        page.get_by_text("Quick model's RMSE").wait_for(timeout=300_000)
+        yield Result("Upload of 10,002 molecules to a quick model", time.perf_counter() - start, unit="s", at_most=3)
         page.get_by_text("fitted to 8,002 molecules").wait_for(timeout=300_000)
+        yield Result("Upload to the default model's score", time.perf_counter() - start, unit="s")
         harness.open_panel(page, "Molecule")
         page.get_by_text("Predicted Gap:").wait_for(timeout=300_000)
         answer = type_ms(page.get_by_label("SMILES"), typed)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from chemwidgets.common.scripts import call, needed_file, variable
 from chemwidgets.common.tables import annotate, as_typed, label, table_code, to_csv, units_of
+from chemwidgets.molecules.examples.simulation import example, is_example
 from chemwidgets.molecules.io.columns import MOLECULE, RELATION, column_of
 from chemwidgets.molecules.io.labelled import UNNAMED
 from chemwidgets.molecules.io.targets import as_written
@@ -36,6 +37,8 @@ def table_lines(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
     if len(table) <= _MOST_ROWS_WRITTEN:
         return table_code(table, labels=labels)
     variable("table", table)
+    if is_example(table) and table.equals(example(len(table))):
+        return f"table = molecules.example({len(table)})"
     file = needed_file("table.csv", lambda progress: to_csv(as_typed(table), progress=progress))
     renamed = {heading: name for name in table if (heading := label(str(name), units_of(table).get(name))) != name}
     return (

@@ -16,8 +16,8 @@ WANTED, TOLERANCE = 1.4, 0.1  # eV
 
 @cache
 def practical_data() -> molecules.Dataset:
-    """The simulated molecules of the practical, with every set of features."""
-    return molecules.load(molecules.example(ROWS), features=molecules.FEATURES)
+    """The simulated molecules of the practical, with the features that it uses."""
+    return molecules.load(molecules.example(ROWS), features=["bits", "morgan", "descriptors", "huckel"])
 
 
 def candidates() -> pd.DataFrame:

@@ -22,7 +22,7 @@ from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 from chemwidgets.molecules.chemistry.salts import Salts
 from chemwidgets.molecules.io.columns import named_column
 from chemwidgets.molecules.io.findings import findings_of
-from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load, read_labels, require_enough
+from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load, read_labels, require_learnable
 from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.repeats import ask_about_salts
 from chemwidgets.molecules.learners.bounds import plausible_errors, root_mean_square
@@ -38,7 +38,6 @@ from chemwidgets.molecules.several import Models
 
 MOST_ROWS_FOR_PROCESS = 12_000
 _CALIBRATION_FOLDS, _ENOUGH_ERRORS, _ENOUGH_ANSWERS = 5, 400, 4_000
-_FEWEST_OF_A_CLASS = 5
 
 
 @overload
@@ -148,18 +147,6 @@ def _train(
     return _train_process(data, recipe, stage(progress, 0.1, 1))
 
 
-def _require_learnable(labels: Labels, parents: Any, left_out: pd.DataFrame) -> None:
-    require_enough(len(np.unique(parents)), left_out)
-    for value, name in enumerate(labels.classes):
-        if (count := len(np.unique(parents[labels.values == value]))) < _FEWEST_OF_A_CLASS:
-            raise InputError(
-                f"Training needs at least {_FEWEST_OF_A_CLASS} molecules of each class, and {labels.target} is "
-                f"{name!r} for {count}. Add more."
-            )
-    if abs(labels.sides.sum(dtype=int)) == len(labels.sides):
-        raise InputError(f"Every value of {labels.target} is a bound on the same side. Add some that were measured.")
-
-
 def _centre_and_spread(values: Floats) -> tuple[float, float]:
     return float(values.mean()), float(values.std()) or 1e-9
 
@@ -203,7 +190,7 @@ def _model(labels: Labels, recipe: Recipe, method: str, predictor: Predictor, he
 
 def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
     molecules, labels = data.molecules, data.labels
-    _require_learnable(labels, molecules.parents, data.left_out)
+    require_learnable(labels, molecules.parents, data.left_out)
     centre, spread = (0.5, 1.0) if data.classes else _centre_and_spread(data.values)
     # Yes is a hidden score above zero, and no is one below.
     values = np.zeros(len(data)) if data.classes else (data.values - centre) / spread
@@ -236,7 +223,7 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
         first.smiles, (), labels.salts or "strip", first.conditions, progress=stage(progress, 0, 0.05)
     )
     first = first.take(np.flatnonzero(problems == ""))
-    _require_learnable(first, sample.parents, left_out(problems))
+    require_learnable(first, sample.parents, left_out(problems))
     if labels.salts is None:
         ask_about_salts(sample, first.values)
     centre, spread = _centre_and_spread(first.values)
@@ -253,7 +240,7 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
 
 def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
     molecules, labels = data.molecules, data.labels
-    _require_learnable(labels, molecules.parents, data.left_out)
+    require_learnable(labels, molecules.parents, data.left_out)
     recipe = recipe.with_penalty_chosen(data, progress=stage(progress, 0, 0.3))
     enough = _ENOUGH_ANSWERS if data.classes else _ENOUGH_ERRORS
     folds = folds_of(molecules, _CALIBRATION_FOLDS, seed=recipe.seed)[: -(-enough * _CALIBRATION_FOLDS // len(data))]

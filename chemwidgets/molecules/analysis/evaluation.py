@@ -19,7 +19,7 @@ from chemwidgets.common.tables import annotate
 from chemwidgets.molecules.analysis.splits import SplitKind, folds_of
 from chemwidgets.molecules.chemistry.features import morgan_fragment
 from chemwidgets.molecules.chemistry.salts import modelled_smiles
-from chemwidgets.molecules.io.labelled import MIN_TRAINING_ROWS, Dataset, require_enough
+from chemwidgets.molecules.io.labelled import MIN_TRAINING_ROWS, Dataset
 from chemwidgets.molecules.io.targets import as_written
 from chemwidgets.molecules.learners import bounds
 from chemwidgets.molecules.learners.estimators import FRAGMENT
@@ -121,6 +121,13 @@ def _evaluation(title: str, test: Dataset, predictions: Floats, coverage: float 
     return ClassEvaluation(title, test, predictions) if test.classes else Evaluation(title, test, predictions, coverage)
 
 
+def _require_enough(training: Dataset, test: Dataset) -> None:
+    if problem := training.training_problem():
+        raise InputError(
+            f"{len(test):,} molecules are set aside for testing, which leaves {len(training):,}. {problem}"
+        )
+
+
 def evaluate(
     training: Dataset,
     test: Dataset,
@@ -133,13 +140,13 @@ def evaluate(
 ) -> Evaluation:
     """Fit to `training`, as `train` would, and predict `test`."""
     recipe = Recipe.checked(model, features, penalty, seed)
+    _require_enough(training, test)
     if recipe.is_default or training.classes:  # probabilities are calibrated in training
         trained = train(training, **vars(recipe), progress=stage(progress, 0, 0.9))
         found = trained.predictor.in_blocks(test.molecules, stage(progress, 0.9, 1))
         predictions, low, high = found[list(NUMBERS)].to_numpy().T
         title = f"{recipe.title}, {trained.method}" if recipe.is_default else trained.method
         return _evaluation(title, test, predictions, bounds.coverage(low, high, test.values, test.sides))
-    require_enough(len(training), training.left_out)
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
     recipe = recipe.with_penalty_chosen(training, progress=stage(progress, 0, 0.5))
     learner = recipe.fit(training, progress=stage(progress, 0.5, 1))
@@ -157,6 +164,18 @@ def baselines(training: Dataset, test: Dataset, *, seed: int = 0, progress: Prog
     }
 
 
+def cross_validation_problem(data: Dataset, folds: int = 5, by: SplitKind = "random", seed: int = 0) -> str:
+    """Why `cross_validate` would refuse these molecules, or ''."""
+    try:
+        parts = [data.take(fitted) for fitted, _ in folds_of(data.molecules, folds, by, seed)]
+    except InputError as error:
+        return error.plain
+    too_few = (
+        f"{len(data):,} molecules are too few for cross-validation in {folds} folds, since each fit leaves some out."
+    )
+    return too_few if any(part.training_problem() for part in parts) else ""
+
+
 def cross_validate(
     data: Dataset,
     *,
@@ -170,15 +189,11 @@ def cross_validate(
 ) -> Evaluation:
     """Predict each fold from the others. Any penalty that is not given is chosen anew inside each."""
     recipe = Recipe.checked(model, features, penalty, seed)
+    if problem := cross_validation_problem(data, folds, by, seed):
+        raise InputError(problem)
     data = data.with_features(recipe.features, progress=stage(progress, 0, 0))
-    predictions, covered, parts = np.empty(len(data)), [], folds_of(data.molecules, folds, by, seed)
-    fewest = min(len(np.unique(data.molecules.parents[fitted])) for fitted, _ in parts)
-    if fewest < MIN_TRAINING_ROWS:
-        raise InputError(
-            f"Cross-validation of {len(data):,} molecules in {folds} folds would train on as few as {fewest}, and "
-            f"training needs {MIN_TRAINING_ROWS}. Add molecules."
-        )
-    for k, (fitted, tested) in enumerate(parts):
+    predictions, covered = np.empty(len(data)), []
+    for k, (fitted, tested) in enumerate(folds_of(data.molecules, folds, by, seed)):
         part = stage(progress, k / folds, (k + 1) / folds)
         result = evaluate(data.take(fitted), data.take(tested), **vars(recipe), progress=part)
         predictions[tested] = result.predictions
@@ -222,7 +237,7 @@ def learning_curve(
 ) -> LearningCurve:
     """Test `rmse`, by the number of training `molecules`. Each sample contains the smaller ones."""
     recipe = Recipe.checked(model, features, penalty, seed)
-    require_enough(len(training), training.left_out)
+    _require_enough(training, test)
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
     order = _by_parent_at_random(training, seed)
     if sizes is None:
@@ -349,7 +364,7 @@ def penalty_path(
     recipe = Recipe.checked(model, features, None, seed)
     if recipe.l1_share is None:
         raise InputError(f"{recipe.title} has no penalty. Choose 'ridge', 'lasso' or 'elastic net'.")
-    require_enough(len(training), training.left_out)
+    _require_enough(training, test)
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
     path, *validated = validated_path(training, recipe.features, recipe.l1_share, seed=seed, progress=progress)
     return PenaltyPath(recipe, path, training, test, *validated)

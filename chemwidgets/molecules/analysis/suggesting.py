@@ -24,18 +24,20 @@ from chemwidgets.molecules.wording import amount, bare, counted
 
 MOST_SUGGESTED = 500
 _SHORTLIST = 1_500  # candidates whose covariance is worked out
+_NEAR_COPY = 0.8  # the similarity of fragments at which two molecules share a batch only if no others are left
 _WIDTH_OF_INTERVAL = 2 * 1.96  # in standard deviations
 
 
 class Suggestions(pd.DataFrame):
     """The chosen rows of the candidates, with their index. Any table that is made from it is a plain one."""
 
-    _metadata = ["caption", "verdict", "notes", "structures", "response"]  # noqa: RUF012 (pandas keeps these)
+    _metadata = ["caption", "verdict", "notes", "structures", "response", "column"]  # noqa: RUF012 (pandas keeps these)
     caption: Caption
     verdict: str
     notes: list[str]
     structures: list[str]
     response: str
+    column: str  # of the SMILES
     plot = Plots("chemwidgets.molecules.plots", "suggestions", structure="suggested")  # type: ignore[assignment]
 
     @property
@@ -57,7 +59,7 @@ def suggest(
 ) -> Suggestions:
     """Choose a diverse batch of molecules to measure next.
 
-    Each is chosen as if those before it had been measured, so near copies of them lose their appeal.
+    Each is chosen as if those before it had been measured, and near copies of them come last.
 
     Parameters
     ----------
@@ -96,11 +98,10 @@ def suggest(
     )
     keys, measured = molecules.experiments(), model.known.experiments()
     is_measured, is_repeat = np.isin(keys, measured), pd.Series(keys).duplicated().to_numpy()
-    if not len(new := np.flatnonzero(~is_measured & ~is_repeat)):
-        raise InputError("No candidate is both readable and new to the model. Give others.")
+    new = np.flatnonzero(~is_measured & ~is_repeat)
     pool = molecules.take(new).with_features(predictor.features, stage(progress, 0.2, 0.5))
     found = predictor.in_blocks(pool, stage(progress, 0.5, 0.7))
-    chosen = _choose(model, pool, found, n, goal, stage(progress, 0.7, 1))
+    chosen = _choose(model, pool, found, n, goal, stage(progress, 0.7, 1)) if len(new) else new
 
     rows = np.flatnonzero(problems == "")[new[chosen]]
     ours = predictor(pool.smiles[chosen], pool.conditions.take(chosen)).drop(columns="problem")
@@ -115,6 +116,7 @@ def suggest(
     result = Suggestions(batch)
     result.attrs, result.structures = batch.attrs, pool.smiles[chosen].tolist()
     result.caption, result.response = model.caption.adding(f"Sought: {_sought(model, goal)}"), model.response
+    result.column = "smiles" if table is None else str(given.name)
     result.verdict = _verdict(model, ours, len(pool), goal)
     result.notes = [f"Passed over: {counted(int(count), *words)}." for words, count in passed_over.items() if count]
     return result
@@ -131,21 +133,34 @@ def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Ai
     mean = found["prediction"].to_numpy()
     spread = np.sqrt(mean * (1 - mean)) if model.classes else (found["high"] - found["low"]) / _WIDTH_OF_INTERVAL
     merits = np.sort(merit(model.values, goal))
-    best = float(merits[-min(n, len(merits) // 2)])
+    # The aim is many good molecules, so the mark to beat is a leading value, not the record, and stays put.
+    best = float(merits[-min(-(-n // 2), len(merits) // 2)])
     rough = log_acquisition(mean, np.asarray(spread), goal, best)
     short = np.argsort(-rough, kind="stable")[:_SHORTLIST]
-    covariance, noise = _covariance(model, pool.take(short), np.asarray(spread)[short], progress)
+    molecules = pool.take(short)
+    bits = fingerprints(molecules.graphs)
+    similarity = Similarity(bits)(bits)
+    covariance, noise = _covariance(model, molecules, np.asarray(spread)[short], similarity, progress)
     belief = Belief(mean[short], covariance.diagonal(), covariance.__getitem__, noise)
-    return short[greedy_batch(belief, n, goal, best)]
+    settings = molecules.conditions.joined_to(np.zeros(len(short), np.uint64))
+    is_free, is_distinct, chosen = np.ones(len(short), bool), np.ones(len(short), bool), []
+    for _ in range(min(n, len(short))):
+        (pick,) = greedy_batch(belief, 1, goal, best, allowed=is_distinct if is_distinct.any() else is_free)
+        belief.believe(pick)
+        chosen.append(pick)
+        is_free[pick] = False
+        is_distinct &= is_free & ((similarity[pick] < _NEAR_COPY) | (settings != settings[pick]))
+    return short[chosen]
 
 
-def _covariance(model: Model, molecules: Molecules, spread: Floats, progress: Progress) -> tuple[Floats, float]:
+def _covariance(
+    model: Model, molecules: Molecules, spread: Floats, similarity: Floats, progress: Progress
+) -> tuple[Floats, float]:
     """Of the candidates' true values, and the noise. Any model but a process has only its intervals to go by."""
     learner, scale = model.predictor.learner, model.predictor.scale
     if isinstance(learner, GaussianProcess) and len(learner.noise) and not model.classes:
         return scale**2 * learner.covariance(molecules, progress), scale**2 * float(learner.noise.min())
-    bits = fingerprints(molecules.graphs)
-    return np.outer(spread, spread) * Similarity(bits)(bits), float(np.median(spread)) ** 2 / 4
+    return np.outer(spread, spread) * similarity, float(np.median(spread)) ** 2 / 4
 
 
 def _sought(model: Model, goal: Aim) -> str:
@@ -159,6 +174,8 @@ def _sought(model: Model, goal: Aim) -> str:
 
 
 def _verdict(model: Model, batch: pd.DataFrame, n_new: int, goal: Aim) -> str:
+    if batch.empty:
+        return "No candidate is both readable and new to the model."
     low, high = (amount(value, model.unit) for value in batch["prediction"].agg(["min", "max"]))
     strangers = counted(int(batch["unfamiliar"].sum()), "is", "are")
     return (

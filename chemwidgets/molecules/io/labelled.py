@@ -17,6 +17,7 @@ from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading
 from chemwidgets.common.tables import TableSource, label, source_name, typed
 from chemwidgets.common.tables.cells import bounds_as_text
+from chemwidgets.molecules.arrays import Hashes
 from chemwidgets.molecules.chemistry.conditions import MOST_CONDITIONS, NO_CONDITIONS, Condition, Conditions
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, Problems, feature_names, parse_all
 from chemwidgets.molecules.chemistry.salts import Salts
@@ -39,7 +40,7 @@ from chemwidgets.molecules.io.row_names import Names
 from chemwidgets.molecules.io.targets import Classes, answers, as_written, holds_words, measurements, with_classes_found
 
 MAX_TRAINING_ROWS = 3_000_000
-MIN_TRAINING_ROWS = 20
+MIN_TRAINING_ROWS, _FEWEST_OF_A_CLASS = 20, 5
 EXAMPLE, UNNAMED = "simulated example", "a table made in Python"
 
 
@@ -223,6 +224,14 @@ class Dataset(Printable):
         molecules = self.molecules.with_features(features, progress)
         return self if molecules is self.molecules else replace(self, molecules=molecules)
 
+    def training_problem(self) -> str:
+        """Why these rows are too few to train on, or ''."""
+        try:
+            require_learnable(self.labels, self.molecules.parents, self.left_out)
+        except InputError as error:
+            return error.plain
+        return ""
+
     def bit_shares(self) -> pd.Series:
         """For each of the practical's 256 bits, the share of molecules that have it."""
         bits = self.with_features(["bits"]).molecules.features["bits"]
@@ -247,12 +256,21 @@ def row_name(table: pd.DataFrame, position: int) -> str:
     return own if own.startswith("row ") else f"{'row' if heading == ROW else heading} {own}"
 
 
-def require_enough(n_usable: int, left_out: pd.DataFrame) -> None:
-    if n_usable < MIN_TRAINING_ROWS:
+def require_learnable(labels: Labels, parents: Hashes, left_out: pd.DataFrame) -> None:
+    """Raise `InputError` unless there is enough in these usable rows to train on."""
+    if (n_usable := len(np.unique(parents))) < MIN_TRAINING_ROWS:
         raise InputError(
             f"Training needs at least {MIN_TRAINING_ROWS} different molecules with a value, and there are {n_usable}. "
             f"{describe_left_out(left_out)}".strip()
         )
+    for value, name in enumerate(labels.classes):
+        if (count := len(np.unique(parents[labels.values == value]))) < _FEWEST_OF_A_CLASS:
+            raise InputError(
+                f"Training needs at least {_FEWEST_OF_A_CLASS} molecules of each class, and {labels.target} is "
+                f"{name!r} for {count}. Add more."
+            )
+    if abs(labels.sides.sum(dtype=int)) == len(labels.sides):
+        raise InputError(f"Every value of {labels.target} is a bound on the same side. Add some that were measured.")
 
 
 def dataset_of(labels: Labels, features: Collection[str] = (), *, progress: Progress = silent) -> Dataset:

@@ -71,17 +71,21 @@ def _shown(found: pd.DataFrame, details: bool, only_id: bool) -> pd.DataFrame:
     return (found if details else found[plain]).rename(columns={"prediction": "Prediction"})
 
 
-def predictions_file(table: pd.DataFrame, reading: Reading, found: pd.DataFrame, kind: Format = "csv") -> bytes:
+def predictions_file(
+    table: pd.DataFrame, reading: Reading, found: pd.DataFrame, kind: Format = "csv", progress: Progress = silent
+) -> bytes:
     """What `write_predictions` gives for a table, if `Model.predict` has already `found` its SMILES."""
     only_id = kind == "csv" and is_practicals(table)
     rows = beside(_columns_to_return(table, reading, only_id=only_id), _shown(found, False, only_id))
-    return _file(rows, reading, kind)
+    return _file(rows, reading, kind, progress)
 
 
-def _file(rows: pd.DataFrame, reading: Reading, kind: Format) -> bytes:
+def _file(rows: pd.DataFrame, reading: Reading, kind: Format, progress: Progress = silent) -> bytes:
     if kind == "csv":
-        return to_csv(rows).removeprefix(codecs.BOM_UTF8)
-    return structures_file(rows, column_of(reading, MOLECULE), next(iter(identifiers_of(reading)), None), kind)
+        return to_csv(rows, progress=progress).removeprefix(codecs.BOM_UTF8)
+    return structures_file(
+        rows, column_of(reading, MOLECULE), next(iter(identifiers_of(reading)), None), kind, progress
+    )
 
 
 def _predict_chunk(

@@ -8,6 +8,7 @@ import pandas as pd
 from rdkit import Chem, rdBase
 
 from chemwidgets.common.files import FilePath, write_file
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.structures.smiles import parse
 from chemwidgets.common.tables import as_typed, to_csv
 from chemwidgets.common.tables.origin import spell
@@ -46,7 +47,9 @@ def _record(smiles: Any, title: Any, fields: dict[Any, Any]) -> str:
     return Chem.MolToMolBlock(molecule) + "".join(_field(*pair) for pair in fields.items()) + "$$$$\n"
 
 
-def structures_file(table: pd.DataFrame, smiles: str, title: str | None, kind: Format) -> bytes:
+def structures_file(
+    table: pd.DataFrame, smiles: str, title: str | None, kind: Format, progress: Progress = silent
+) -> bytes:
     """A record or a line for each row, given the columns of structures and of names.
 
     A record's title is read back as `name`. Any other column of names is a field too, and so keeps its heading.
@@ -57,8 +60,12 @@ def structures_file(table: pd.DataFrame, smiles: str, title: str | None, kind: F
         lines = [ordered.columns, *ordered.to_numpy(object)]
         return "".join("\t".join(map(_one_line, line)) + "\n" for line in lines).encode()
     fields = table.drop(columns=[smiles, *["name"] * (title == "name")]).to_dict("records") or [{}] * len(table)
+    records = []
     with rdBase.BlockLogs():
-        return "".join(map(_record, table[smiles], table[title] if title else [""] * len(table), fields)).encode()
+        for parts in zip(table[smiles], table[title] if title else [""] * len(table), fields, strict=True):
+            progress(len(records) / len(table), "Laying out structures")
+            records.append(_record(*parts))
+    return "".join(records).encode()
 
 
 def molecules_file(table: pd.DataFrame, kind: Format, *, smiles: str | None = None) -> bytes:

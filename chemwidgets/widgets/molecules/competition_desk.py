@@ -11,6 +11,7 @@ from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import label
 from chemwidgets.common.tables.origin import with_origin
+from chemwidgets.molecules import Dataset, Model
 from chemwidgets.molecules.competition import Competition, Standing, Team
 from chemwidgets.widgets.kit import read_upload
 from chemwidgets.widgets.kit.reactive import tracked
@@ -89,9 +90,27 @@ class Desk:
         self.competition.choose(team, number)
         self._show(team)
 
+    def off_task(self, model: Model | Dataset) -> str:
+        """Why a model of these rows is no entry, or ''. A team may drop, correct or add some rows."""
+        target = self._standing.rules.target
+        own = set(zip(self.training["smiles"], self.training[target].round(6), strict=True))
+        shared = sum(row in own for row in zip(model.smiles, model.values.round(6), strict=True))
+        if 2 * shared >= min(len(own), len(model.values)):
+            return ""
+        return f"The model on screen is of {model.label} in {model.source}, not of the competition's table."
+
+    def go_back(self) -> None:
+        """Put the competition's tables in place of those that are open. Undo brings those back."""
+        columns = {"smiles_column": "smiles", "target": self._standing.rules.target, "roles": {}, "units": {}}
+        with self.state.batch():
+            self.state.set(table=self.training, **columns, conditions=None, salts=None, wanted=None, tolerance=None)
+            self.state.open_candidates(self.test)
+
     def submit_model(self) -> None:
         """Submit for the test molecules, whatever is open in Candidates."""
         model = self.state.model
+        if reason := self.off_task(model):
+            raise InputError(f"{reason} Nothing was submitted.")
 
         def predict(progress: Progress) -> pd.DataFrame:
             found = model.predict(self.test["smiles"], progress=progress)

@@ -26,6 +26,7 @@ class CompetitionLab(Lab):
     """
 
     hint = "Build a model in Model, then submit it in Competition, and beat both baselines."
+    place_for_submissions = "To submit it, use Submit a file, in Competition."
 
     def __init__(self, path: FilePath) -> None:
         self.desk = Desk(Competition(path))
@@ -37,6 +38,11 @@ class CompetitionLab(Lab):
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         return {**super().read(files, progress, **choices), "candidates": self.desk.test}
+
+    @property
+    def shows_example(self) -> bool:
+        """The hint always applies."""
+        return True
 
     def _watch(self) -> None:
         """Keep the open tab up to date, for as long as the lab lives."""

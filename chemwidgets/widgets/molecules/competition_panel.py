@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 from ipywidgets import Widget
 
+from chemwidgets.common.errors import InputError
 from chemwidgets.common.tables import label
 from chemwidgets.molecules import BASELINES
 from chemwidgets.molecules.competition import PRIVATE, PUBLIC, SCORE_DIGITS
@@ -60,8 +61,13 @@ def _model_fields(desk: Desk) -> list[Field] | None:
     if not desk.standing.left_today:
         return None
     button = partial(Button, "Submit the model on screen", desk.submit_model, primary=True)
+    back = Button("Back to the competition's table", desk.go_back)
     try:
+        if reason := desk.off_task(desk.state.data):
+            return [button(disabled=True), Note(reason), back]
         model = desk.state.model
+    except InputError as error:
+        return [button(disabled=True), Note(error.plain), back]
     except Pending:
         return [button(disabled=True), Note("Fitting it to every training molecule.")]
     return [

@@ -3,8 +3,9 @@
 from ipywidgets import Widget
 
 from chemwidgets import molecules
+from chemwidgets.common.plotting import Figure
 from chemwidgets.molecules import amount
-from chemwidgets.widgets.kit import Chart, Finding, Plot, TableView, Text, columns, sidebar
+from chemwidgets.widgets.kit import Chart, Finding, Pictures, Plot, TableView, Text, columns, sidebar
 from chemwidgets.widgets.molecules.parts import model_controls, table_of
 from chemwidgets.widgets.molecules.state import MoleculeState
 
@@ -14,6 +15,7 @@ def build(state: MoleculeState) -> Widget:
         model_controls(state),
         Finding(lambda: _finding(state)),
         columns(Chart(lambda: state.curve.plot()), Chart(lambda: _weights(state))),
+        Pictures(lambda: _fragments(state)),
         Text(lambda: _cross_validation(state)),
         TableView(lambda: table_of(molecules.exhibits.penalties(state.path)) if state.is_penalised else None),
     )
@@ -32,11 +34,20 @@ def _finding(state: MoleculeState) -> str:
 
 def _cross_validation(state: MoleculeState) -> str:
     _ = state.curve  # one long job at a time
+    if problem := state.cross_validation_problem:
+        return f"Of the {len(state.data):,} molecules, {len(state.sides[1]):,} are kept for testing. {problem}"
     error = amount(state.cross_validation.rmse, state.data.unit)
     return (
         f"Five-fold cross-validation within the training molecules gives an RMSE of {error}. "
         "Choose between models by this figure, and keep the test molecules for the last word."
     )
+
+
+def _fragments(state: MoleculeState) -> list[Figure] | None:
+    if not state.is_penalised:
+        return None
+    path = state.path
+    return [path.plot.fragment(place) for place, name in enumerate(path.largest, 1) if name in path.fragments] or None
 
 
 def _weights(state: MoleculeState) -> Plot | None:

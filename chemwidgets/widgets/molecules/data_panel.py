@@ -1,28 +1,54 @@
 """The table, what was understood of it, and the practical's bits."""
 
+from functools import partial
+
 import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.captions import Caption
 from chemwidgets.molecules import IDENTIFIER
-from chemwidgets.widgets.kit import Chart, Finding, Table, TableView, columns, reading_card, stack
+from chemwidgets.widgets.kit import (
+    Chart,
+    Controls,
+    Field,
+    Finding,
+    Select,
+    Table,
+    TableView,
+    columns,
+    reading_card,
+    stack,
+)
+from chemwidgets.widgets.molecules.parts import table_of
 from chemwidgets.widgets.molecules.state import MoleculeState
+
+_ROW_CHECKS = 3
+_SALTS = {"strip": "Model the neutral parent", "keep": "Keep the counter-ions"}
 
 
 def build(state: MoleculeState) -> Widget:
     return stack(
         Finding(lambda: _understood(state)),
         reading_card(lambda: state.reading, state.set_role, lambda name, unit: state.setter("units", name)(unit)),
-        columns(Chart(lambda: state.data.plot()), Chart(lambda: state.data.plot.bits() if len(state.data) else None)),
-        TableView(lambda: _left_out(state)),
+        Controls(lambda: _salt_fields(state), inline=True),
+        columns(
+            Chart(lambda: state.data.plot()), Chart(lambda: state.featured.plot.bits() if len(state.data) else None)
+        ),
+        *(TableView(partial(_row_check, state, at)) for at in range(_ROW_CHECKS)),
         TableView(lambda: _molecules(state)),
     )
 
 
-def _left_out(state: MoleculeState) -> Table | None:
-    data = state.data
-    return None if data.left_out.empty else Table("Rows left out", data.left_out, caption=data.caption)
+def _salt_fields(state: MoleculeState) -> list[Field] | None:
+    loaded = state.data.molecules
+    if not (loaded.stripped != "").any():
+        return None
+    return [Select("Salts and ions", loaded.salts, state.setter("salts"), _SALTS, buttons=True)]
+
+
+def _row_check(state: MoleculeState, at: int) -> Table | None:
+    return next(map(table_of, molecules.exhibits.row_checks(state.data)[at:]), None)
 
 
 def _molecules(state: MoleculeState) -> Table:
@@ -33,6 +59,7 @@ def _molecules(state: MoleculeState) -> Table:
 
 def _understood(state: MoleculeState) -> list[str]:
     data = state.data
-    structures = len(np.unique(data.molecules.graphs.identities))
+    structures = len(np.unique(data.molecules.parents))
     summary = f"{len(data):,} molecules with a value of {data.label}, of which {structures:,} are different structures."
-    return [summary, *data.notes]
+    ignored = [note for note in data.columns.notes if note not in state.reading.notes]
+    return [summary, *data.notes, *ignored]

@@ -4,14 +4,25 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
+import pandas as pd
+
 from chemwidgets import molecules
 from chemwidgets.common.downloads import RemoteFile
-from chemwidgets.common.errors import NeedsChoice
+from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.reports import Document
 from chemwidgets.common.tables import TableSource
-from chemwidgets.molecules import REAL_DATA, described, named_column, read_molecules
+from chemwidgets.molecules import (
+    MOLECULE,
+    REAL_DATA,
+    TARGET,
+    described,
+    named_column,
+    read_molecules,
+    read_roles,
+    read_what_is_clear,
+)
 from chemwidgets.widgets.kit import App, Panel, Pending, read_upload
 from chemwidgets.widgets.molecules import (
     candidates_panel,
@@ -21,6 +32,7 @@ from chemwidgets.widgets.molecules import (
     misses_panel,
     model_panel,
     molecule_panel,
+    next_panel,
 )
 from chemwidgets.widgets.molecules.code import lab_code
 from chemwidgets.widgets.molecules.state import MoleculeState, lab_table, settings_for
@@ -28,11 +40,31 @@ from chemwidgets.widgets.molecules.state import MoleculeState, lab_table, settin
 _EXAMPLE_ROWS = 600  # as in the practical
 
 
+def _require_measurements(table: pd.DataFrame, name: str, place_for_submissions: str) -> None:
+    """Stop a file of predictions, or of candidates, from being taken for the training table."""
+    has_predictions = any(column.casefold().startswith("prediction") for column in table)
+    reading = read_what_is_clear(table)
+    if has_predictions and not reading.columns(MOLECULE):
+        raise InputError(f"{name} is a file of predictions, so your work is unchanged. {place_for_submissions}")
+    if has_predictions:
+        raise NeedsChoice(f"{name} holds predictions. Learn from it all the same?", "learn", {"Learn from it": True})
+    if reading.columns(MOLECULE):
+        try:
+            read_roles(table, [TARGET])
+        except NeedsChoice:
+            return
+        except InputError as error:
+            raise InputError(
+                f"{error.plain} To predict these molecules, use Open candidates, in Candidates."
+            ) from error
+
+
 class Lab(App[MoleculeState]):
     """What the lab and a competition's lab share."""
 
     tool = "molecules"
     title = "Molecule lab"
+    place_for_submissions = "The lab learns from structures and their measured values."
     panels: Sequence[Panel[MoleculeState]] = (
         Panel("Data", data_panel.build),
         Panel("Model", model_panel.build),
@@ -41,11 +73,41 @@ class Lab(App[MoleculeState]):
         Panel("Curves", curves_panel.build),
         Panel("Molecule", molecule_panel.build),
         Panel("Candidates", candidates_panel.build),
+        Panel("Measure next", next_panel.build),
     )
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         smiles, target, file = choices.pop("smiles", None), choices.pop("target", None), files[0]
-        return settings_for(described(read_molecules(file, read_upload, **choices), file), file.name, smiles, target)
+        is_confirmed = choices.pop("learn", False)
+        table = described(read_molecules(file, read_upload, **choices), file)
+        if not (is_confirmed or smiles or target):
+            _require_measurements(table, file.name, self.place_for_submissions)
+        return settings_for(table, file.name, smiles, target)
+
+    def carry_over(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        state, table = self.state, settings["table"]
+        modelled = state.reading.columns(MOLECULE, TARGET)
+        chosen = {name: value for name, value in settings.items() if value is not None}
+        answers = {settings["target"], settings["smiles_column"]} - {None}
+        is_same = len(modelled) == 2 and answers <= {*modelled}
+        if molecules.is_example(state.table) or not (is_same and {*modelled} <= {*table}):
+            return settings
+        kept = state.snapshot() | {"picked": None, "conditions": state.conditions and tuple(state.conditions_in(table))}
+        for name in ("roles", "units"):
+            kept[name] = {column: value for column, value in kept[name].items() if column in table}
+        return kept | chosen
+
+    def check(self) -> None:
+        state = self.state
+        lab_table(state.table, "this table")
+        with suppress(NeedsChoice):
+            read_roles(state.table, (), roles=state.roles, units=state.units, conditions=state.conditions)
+        for name in filter(None, (state.smiles_column, state.target)):
+            named_column(state.table, name)
+
+    @property
+    def shows_example(self) -> bool:
+        return molecules.is_example(self.state.table)
 
     def analysis_code(self) -> str:
         return lab_code(self.state, self.figures())
@@ -89,7 +151,3 @@ class MoleculeLab(Lab):
             except NeedsChoice:  # the lab will ask
                 settings = {"table": lab_table(table, "the table"), "target": target and named_column(table, target)}
         super().__init__(MoleculeState(offers_default=default_model, **settings), panel="Model")
-
-    @property
-    def shows_example(self) -> bool:
-        return molecules.is_example(self.state.table)

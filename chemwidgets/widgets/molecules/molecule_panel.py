@@ -6,16 +6,16 @@ from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.plotting import Figure
-from chemwidgets.molecules import amount
+from chemwidgets.molecules import amount, bare
 from chemwidgets.widgets.kit import Controls, Finding, Pictures, Table, TableView, Text, TextBox, sidebar, stack
-from chemwidgets.widgets.molecules.parts import model_controls, table_of
+from chemwidgets.widgets.molecules.parts import condition_fields, model_controls, table_of
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 
 def build(state: MoleculeState) -> Widget:
     box = Controls(lambda: [TextBox("SMILES", state.shown_smiles, state.setter("typed"), "c1ccsc1", 3, live=True)])
     return sidebar(
-        stack(box, model_controls(state)),
+        stack(box, Controls(lambda: condition_fields(state, state.held_conditions) or None), model_controls(state)),
         Finding(lambda: _finding(state)),
         Pictures(lambda: _structure(state)),
         Pictures(lambda: _neighbours(state)),
@@ -34,9 +34,11 @@ def _finding(state: MoleculeState) -> list[str]:
     if answer is None:
         return [f"Not a molecule yet: {state.smiles_problem}."]
     value, low, high = (amount(number, data.unit) for number in (answer.prediction, answer.low, answer.high))
+    what = state.model.response if data.classes else bare(data.target, data.unit)
     warning = "This molecule is unlike the training set, so even the interval may be wrong."
     return [
-        f"Predicted {data.target}: {value}, with a 95% interval of {low} to {high}.",
+        f"Predicted {what}: {value}, with a 95% interval of {low} to {high}.",
+        *[f"This is for the neutral parent. Stripped: {answer.stripped}."] * bool(answer.stripped),
         *[warning] * answer.unfamiliar,
     ]
 

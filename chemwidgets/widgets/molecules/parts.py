@@ -1,12 +1,15 @@
 """What several panels share."""
 
+from collections.abc import Collection
+
 from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.plotting import Figure
 from chemwidgets.common.reports import Exhibit
+from chemwidgets.common.tables import label
 from chemwidgets.molecules import DEFAULT
-from chemwidgets.widgets.kit import Checkbox, Chips, Controls, Field, Note, Select, Slider, Table, stack
+from chemwidgets.widgets.kit import Checkbox, Chips, Controls, Field, Note, Number, Select, Slider, Table, stack
 from chemwidgets.widgets.molecules.state import MoleculeState
 
 
@@ -24,7 +27,7 @@ def _model_fields(state: MoleculeState) -> list[Field]:
     default = {DEFAULT: "Default (Hückel-based)"} if state.offers_default else {}
     choice = Select("Model", state.shown_method, state.choose_method, default | methods)
     if state.shown_method == DEFAULT:
-        return [choice, Note("It makes its own features, and fits their parameters to the training molecules.")]
+        return [choice, Note("It weighs orbitals, fragments and general descriptors by what predicts your data.")]
     titles = {name: kind.title for name, kind in molecules.FEATURES.items()}
     return [choice, Chips("Features", state.features, state.toggle_features, titles)]
 
@@ -42,6 +45,21 @@ def _penalty_fields(state: MoleculeState) -> list[Field] | None:
             lambda automatic: state.set(penalty=None if automatic else penalty),
         ),
     ]
+
+
+def condition_fields(state: MoleculeState, names: Collection[str]) -> list[Field]:
+    """A field for each of these conditions, for molecules that come without them."""
+    fields: list[Field] = []
+    for each in state.data.molecules.conditions.columns:
+        if each.name in names:
+            value, change = state.held_conditions[each.name], state.setter("held", each.name)
+            is_number = each.kind == "number"
+            fields.append(
+                Number(label(each.name, each.unit), value, change)
+                if is_number
+                else Select(each.name, value, change, each.levels)
+            )
+    return fields
 
 
 def picked_picture(state: MoleculeState) -> list[Figure]:

@@ -1,25 +1,28 @@
 """The lab's inputs, and the models that follow from them."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from chemwidgets import molecules
-from chemwidgets.common.errors import InputError, NeedsChoice
+from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import Reading, RowNames
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, as_typed, source_name, units_of
 from chemwidgets.molecules import (
+    CONDITION,
     DEFAULT,
     MOLECULE,
     TARGET,
     Recipe,
+    Salts,
     SplitKind,
     beside,
     identifiers_of,
@@ -32,6 +35,18 @@ from chemwidgets.widgets.kit import VIEW, State, background, derived
 
 MAX_ROWS = 100_000
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+_QUICK_ROWS = 1_000  # of a table larger than this, a sample is modelled while the default is fitted
+_LIGHT_FEATURES = ("bits", "morgan", "descriptors", "huckel")  # worked out together, so that chips answer at once
+
+
+def _known_method(name: str) -> str:
+    require_choice(name, [DEFAULT, *molecules.MODELS], "model")
+    return name
+
+
+def _known_features(names: tuple[str, ...]) -> tuple[str, ...]:
+    Recipe.checked("ridge", names, None, 0)
+    return names
 
 
 def lab_table(table: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -52,9 +67,9 @@ def settings_for(
 
 
 def _others(roles: Mapping[str, str], column: str, role: str) -> dict[str, str]:
-    """`roles` once a column has a new one. The molecule and the target have settings of their own."""
+    """`roles` once a column has a new one. The molecule, the target and the conditions have settings of their own."""
     kept = {name: each for name, each in roles.items() if name != column}
-    return kept if role in (MOLECULE, TARGET) else kept | {column: role}
+    return kept if role in (MOLECULE, TARGET, CONDITION) else kept | {column: role}
 
 
 def _holder(current: str | None, column: str, takes_role: bool) -> str | None:
@@ -67,8 +82,10 @@ class MoleculeState(State):
     target: str | None = None
     roles: Mapping[str, str] = {}
     units: Mapping[str, str] = {}
-    method: str = DEFAULT  # or a name in molecules.MODELS
-    features: tuple[str, ...] = ("morgan", "huckel")
+    conditions: tuple[str, ...] | None = None  # None asks, if repeated structures differ along a column
+    salts: Salts | None = None  # None strips them, or asks
+    method: Annotated[str, AfterValidator(_known_method)] = DEFAULT
+    features: Annotated[tuple[str, ...], AfterValidator(_known_features)] = ("morgan", "huckel")
     penalty: Positive | None = None  # None leaves it to cross-validation
     split: SplitKind = "random"
     test_share: Annotated[float, Field(ge=0.05, le=0.5)] = 0.2
@@ -83,6 +100,10 @@ class MoleculeState(State):
     typed: Annotated[str | None, VIEW] = None
     wanted: Annotated[float | None, VIEW] = None
     tolerance: Annotated[Positive | None, VIEW] = None
+    wants_yes: Annotated[bool, VIEW] = True
+    held: Annotated[Mapping[str, float | str], VIEW] = {}  # the conditions of molecules that come without them
+    aim: Annotated[Literal["max", "min", "wanted", "informative"], VIEW] = "max"
+    batch_size: Annotated[int, Field(ge=1, le=molecules.MOST_SUGGESTED), VIEW] = 10
 
     def __init__(self, *, offers_default: bool = True, **values: Any) -> None:
         self.offers_default = offers_default  # not a setting, so that no saved work can bring the default back
@@ -100,7 +121,8 @@ class MoleculeState(State):
             "roles": dict(self.roles),
             "units": dict(self.units),
         }
-        return {name: value for name, value in said.items() if value}
+        conditions = {} if self.conditions is None else {"conditions": list(self.conditions)}
+        return {name: value for name, value in said.items() if value} | conditions
 
     @derived
     def reading(self) -> Reading:
@@ -109,7 +131,9 @@ class MoleculeState(State):
 
     def set_role(self, column: str, role: str) -> None:
         target = _holder(self.target, column, role == TARGET)
+        conditions = tuple(name for name in self.conditions or () if name != column) + (column,) * (role == CONDITION)
         self.set(
+            conditions=conditions if conditions or self.conditions is not None else None,
             smiles_column=_holder(self.smiles_column, column, role == MOLECULE),
             roles=_others(self.roles, column, role),
             **({} if target == self.target else {"target": target, "wanted": None, "tolerance": None}),
@@ -137,19 +161,47 @@ class MoleculeState(State):
 
     @background
     def data(self) -> Callable[[Progress], molecules.Dataset]:
-        load = partial(molecules.load, self.table, **self.stated)
-        return lambda progress: load(features=["bits", "morgan"], progress=progress)
+        load = partial(molecules.load, self.table, **self.stated, salts=self.salts)
+
+        def read(progress: Progress) -> molecules.Dataset:
+            data = load(progress=progress)
+            _ = data.findings  # worked out here, off the main thread
+            return data
+
+        return read
+
+    @background
+    def featured(self) -> Callable[[Progress], molecules.Dataset]:
+        """`data` with features, for which the default model does not wait."""
+        data = self.data
+        return lambda progress: data.with_features(_LIGHT_FEATURES, progress=progress)
+
+    @derived
+    def _more_features(self) -> tuple[str, ...]:
+        return tuple(name for name in self.recipe.features if name not in _LIGHT_FEATURES)
+
+    @background
+    def _fully_featured(self) -> Callable[[Progress], molecules.Dataset]:
+        data, more = self.featured, self._more_features
+        return lambda progress: data.with_features(more, progress=progress)
+
+    @derived
+    def _modelled(self) -> molecules.Dataset:
+        return self.data if self.shown_method == DEFAULT else self._fully_featured
+
+    def _splitting(self, data: molecules.Dataset) -> Callable[[], tuple[molecules.Dataset, molecules.Dataset]]:
+        return partial(molecules.split, data, self.split, test_share=self.test_share, seed=self.seed)
 
     @background
     def sides(self) -> Callable[[Progress], tuple[molecules.Dataset, molecules.Dataset]]:
         """The training molecules, and the test molecules."""
-        split = partial(molecules.split, self.data, self.split, test_share=self.test_share, seed=self.seed)
+        split = self._splitting(self._modelled)
         return lambda progress: split()
 
     @background
     def baselines(self) -> Callable[[Progress], dict[str, molecules.Evaluation]]:
-        sides, seed = self.sides, self.seed
-        return lambda progress: molecules.baselines(*sides, seed=seed, progress=progress)
+        split, seed = self._splitting(self.featured), self.seed
+        return lambda progress: molecules.baselines(*split(), seed=seed, progress=progress)
 
     @background
     def path(self) -> Callable[[Progress], molecules.PenaltyPath]:
@@ -162,6 +214,24 @@ class MoleculeState(State):
         sides, options = self.sides, self.options
         return lambda progress: molecules.evaluate(*sides, **options, progress=progress)
 
+    @property
+    def has_quick_look(self) -> bool:
+        return self.shown_method == DEFAULT and len(self.table) > _QUICK_ROWS
+
+    @background
+    def quick_look(self) -> Callable[[Progress], molecules.Evaluation | None]:
+        """Ridge on a sample of the table, or None. Whatever is wrong with the table, `data` will say."""
+        table, stated = self.table, {"conditions": (), "salts": self.salts or "strip"} | self.stated
+
+        def fit(progress: Progress) -> molecules.Evaluation | None:
+            with suppress(InputError):
+                sample = table.sample(_QUICK_ROWS, random_state=0)
+                data = molecules.load(sample, **stated, features=("morgan", "huckel"), progress=stage(progress, 0, 0.5))
+                return molecules.penalty_path(*molecules.split(data), progress=stage(progress, 0.5, 1)).at()
+            return None
+
+        return fit
+
     @derived
     def evaluation(self) -> molecules.Evaluation:
         """The model on screen, fitted to the training molecules and scored on the test molecules."""
@@ -172,6 +242,10 @@ class MoleculeState(State):
         sides, options = self.sides, self.options
         return lambda progress: molecules.learning_curve(*sides, **options, progress=progress)
 
+    @derived
+    def cross_validation_problem(self) -> str:
+        return molecules.cross_validation_problem(self.sides[0], by=self.split, seed=self.seed)
+
     @background
     def cross_validation(self) -> Callable[[Progress], molecules.Evaluation]:
         (training, _), options, by = self.sides, self.options, self.split
@@ -179,17 +253,17 @@ class MoleculeState(State):
 
     @background
     def space(self) -> Callable[[Progress], pd.DataFrame]:
-        data = self.data
+        data = self.featured
         return lambda progress: molecules.chemical_space(data)
 
     @background
     def model(self) -> Callable[[Progress], molecules.Model]:
         """The model on screen, fitted to every molecule, for predicting new ones."""
-        data, options = self.data, self.options
+        data, options = self._modelled, self.options
 
         def train(progress: Progress) -> molecules.Model:
             model = molecules.train(data, **options, progress=stage(progress, 0, 0.95))
-            molecules.explain(model, data.smiles[0])  # builds its indexes now, not at the first keystroke
+            model.nearest(data.smiles[0])  # builds its indexes now, not at the first keystroke
             return model
 
         return train
@@ -203,8 +277,18 @@ class MoleculeState(State):
         return molecules.smiles_problem(self.shown_smiles)
 
     @derived
+    def held_conditions(self) -> dict[str, Any]:
+        """A value for each condition: the one chosen, if it still applies, or else the commonest."""
+        found = {}
+        for condition in self.data.molecules.conditions.columns:
+            own = self.held.get(condition.name)
+            applies = isinstance(own, float) if condition.kind == "number" else own in condition.levels
+            found[condition.name] = own if applies else condition.usual
+        return found
+
+    @derived
     def explanation(self) -> molecules.Explanation:
-        return molecules.explain(self.model, self.shown_smiles)
+        return molecules.explain(self.model, self.shown_smiles, conditions=self.held_conditions)
 
     def open_candidates(self, table: pd.DataFrame, smiles: str | None = None) -> None:
         self.set(candidates=table, candidate_smiles=smiles, candidate_roles={}, candidate_units={})
@@ -219,12 +303,24 @@ class MoleculeState(State):
             raise InputError("There are no molecules to predict. Open a table of them in Candidates.")
         return annotate(as_typed(self.candidates), units=self.candidate_units)
 
+    def conditions_in(self, table: pd.DataFrame) -> list[str]:
+        return [name for name in self.conditions or () if name in table]
+
+    @derived
+    def candidates_stated(self) -> dict[str, Any]:
+        conditions = [name for name in self.conditions_in(self.typed_candidates) if name != self.candidate_smiles]
+        return {"smiles": self.candidate_smiles, "roles": self.candidate_roles, "conditions": conditions}
+
+    @derived
+    def candidate_conditions(self) -> dict[str, Any]:
+        """Those for which the candidates have no column."""
+        own = self.model.condition_columns(self.typed_candidates)
+        return {name: value for name, value in self.held_conditions.items() if name not in own}
+
     @derived
     def candidate_reading(self) -> Reading:
         try:
-            return read_roles(
-                self.typed_candidates, [MOLECULE], smiles=self.candidate_smiles, roles=self.candidate_roles
-            )
+            return read_roles(self.typed_candidates, [MOLECULE], **self.candidates_stated)
         except NeedsChoice as doubt:
             raise NeedsChoice(doubt.question, "candidate_smiles", doubt.choices) from doubt
 
@@ -242,9 +338,30 @@ class MoleculeState(State):
 
     @background
     def candidate_predictions(self) -> Callable[[Progress], pd.DataFrame]:
-        """For each candidate in order, the five columns of `Model.predict`."""
-        smiles, model = self.typed_candidates[self.candidate_column].tolist(), self.model
-        return lambda progress: model.predict(smiles, progress=progress)
+        """For each candidate in order, the columns of `Model.predict`."""
+        table, model, held = self.typed_candidates, self.model, self.candidate_conditions
+        smiles = table[self.candidate_column].tolist()
+        return lambda progress: model.predict(
+            smiles, conditions=model.conditions_of(table, held).by_name(), progress=progress
+        )
+
+    @derived
+    def suggestion_options(self) -> dict[str, Any]:
+        """The keywords of `molecules.suggest`."""
+        aim = "max" if self.aim == "wanted" and self.data.classes else self.aim
+        options = {
+            "n": self.batch_size,
+            "goal": self.goal[0] if aim == "wanted" else aim,
+            "smiles": self.candidate_column,
+        }
+        return options | ({"conditions": self.candidate_conditions} if self.candidate_conditions else {})
+
+    @background
+    def suggestions(self) -> Callable[[Progress], molecules.Suggestions]:
+        """The index holds their positions among the candidates."""
+        suggest = partial(molecules.suggest, self.model, self.typed_candidates.reset_index(drop=True))
+        options = self.suggestion_options
+        return lambda progress: suggest(**options, progress=progress)
 
     @derived
     def goal(self) -> tuple[float, float]:
@@ -256,14 +373,20 @@ class MoleculeState(State):
     @derived
     def ranking(self) -> pd.DataFrame:
         """The candidates' own columns beside ours, the likeliest first. The index holds their positions."""
-        wanted, tolerance = self.goal
         found = self.candidate_predictions
         both = annotate(beside(self.typed_candidates.reset_index(drop=True), found), units=units_of(found))
-        return molecules.rank(both, wanted, tolerance=tolerance)
+        both.attrs = {**both.attrs, "classes": list(self.data.classes)}
+        return molecules.rank(both, self.sought, tolerance=self.goal[1])
 
-    def submission(self) -> bytes:
-        """What `write_predictions` gives for `candidates`. It raises `Pending` until that is ready."""
-        return molecules.predictions_file(self.typed_candidates, self.candidate_reading, self.candidate_predictions)
+    @derived
+    def sought(self) -> float | str:
+        """The value, or the class, that the candidates are ranked against."""
+        return self.data.classes[self.wants_yes] if self.data.classes else self.goal[0]
+
+    def submission(self, kind: Literal["csv", "sdf"] = "csv") -> Callable[[Progress], bytes]:
+        """The work of making what `write_predictions` gives for `candidates`. It raises `Pending` until it can."""
+        known = self.typed_candidates, self.candidate_reading, self.candidate_predictions
+        return partial(molecules.predictions_file, *known, kind)
 
     def choose_method(self, method: str) -> None:
         self.set(method=method, penalty=None)

@@ -1,0 +1,264 @@
+"""Salts, conditions, bounds, classes, conflicts and several targets, against answers that are known."""
+
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from rdkit import Chem
+from rdkit.Chem import Crippen
+from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
+
+from chemwidgets import InputError, NeedsChoice, molecules, read_table
+from chemwidgets.molecules.chemistry.salts import parent_of
+
+CORES = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "c1ccc2ccccc2c1", "C1CCOC1", "c1ccc(Cl)cc1", "c1ccc(O)cc1"]
+ARMS = ["", "C", "CCC", "CCCCC", "CCO", "CCCCCCC", "CC(O)C", "CC(=O)", "CC(F)(F)", "CCS"]
+MALEATE = "OC(=O)/C=C\\C(=O)O"
+EVERY_KIND = [{}, {"model": "ridge", "features": ["descriptors", "morgan"]}, {"large": True}]
+
+
+@pytest.fixture(scope="module")
+def amines():
+    """Eighty amines, with Crippen's logP and noise of 0.2."""
+    smiles = [f"NC{arm}{core}" for core in CORES for arm in ARMS]
+    truth = np.array([Crippen.MolLogP(Chem.MolFromSmiles(text)) for text in smiles])
+    table = pd.DataFrame({"name": [f"A{row:02}" for row in range(len(smiles))], "smiles": smiles})
+    return table.assign(logD=(truth + np.random.default_rng(0).normal(0, 0.2, len(truth))).round(2))
+
+
+@pytest.fixture(scope="module")
+def plain(amines):
+    return molecules.train(amines)
+
+
+def reloaded(model, folder):
+    model.save(folder / "model.npz")
+    return molecules.load_model(folder / "model.npz")
+
+
+def run_report_code(model, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    exec(molecules.code.model_code(model), found := {})
+    return found["model"]
+
+
+@pytest.mark.parametrize(
+    ("form", "parent", "stripped"),
+    [
+        ("CC[NH3+].[Cl-]", "CCN", "[Cl-]"),
+        ("CC[NH3+]", "CCN", "charge"),
+        (f"NCCO.{MALEATE}", "NCCO", "O=C(O)C=CC(=O)O"),
+        ("Cc1ccc(cc1)S(=O)(=O)O.NCC", "CCN", "Cc1ccc(S(=O)(=O)O)cc1"),
+        ("CC(=O)O[Na]", "CC(=O)O", "[Na+]"),
+        ("CCN.CCN.OS(=O)(=O)O", "CCN", "O=S(=O)(O)O"),
+        ("C[N+](C)(C)C.[Br-].O", "C[N+](C)(C)C", "O.[Br-]"),
+        *((same, same, "") for same in ["[Na+].[Cl-]", "c1ccccc1[N+](=O)[O-]", "[Fe+2].[cH-]1cccc1.[cH-]1cccc1"]),
+    ],
+)
+def test_parents(form, parent, stripped):
+    found, lost = parent_of(Chem.MolFromSmiles(form))
+    assert (Chem.MolToSmiles(found), lost) == (Chem.CanonSmiles(parent), stripped)
+
+
+@pytest.mark.parametrize("salts", [None, "keep"])
+def test_a_salt_is_never_held_out_against_its_base(amines, plain, salts):
+    twinned = pd.concat([amines, amines.assign(smiles=amines["smiles"] + ".Cl", name=amines["name"] + "-HCl")])
+    model = molecules.train(twinned, salts=salts)
+    assert model.rmse == pytest.approx(plain.rmse, rel=0.3)
+    for by in ("random", "scaffold"):
+        training, test = molecules.split(molecules.load(twinned, salts=salts), by)
+        assert not {text.removesuffix(".Cl") for text in training.smiles} & set(test.smiles)
+    assert ("Stripped: Cl from 80" in repr(model)) == ("A00-HCl" in model.stripped.index) == (salts is None)
+
+
+def test_a_counter_ion_moves_no_prediction_and_is_named(plain):
+    found = plain.predict(["NCCc1ccco1", f"NCCc1ccco1.{MALEATE}", "[NH3+]CCc1ccco1.[Br-]"])
+    assert found["prediction"].tolist() == pytest.approx([found["prediction"][0]] * 3, abs=1e-4)
+    assert found["stripped"].tolist() == ["", "O=C(O)C=CC(=O)O", "[Br-]"]
+    assert molecules.explain(plain, "Cl.NCCc1ccco1").stripped == "Cl"
+
+
+def test_counter_ions_that_are_the_point_are_asked_about(amines, tmp_path):
+    some = amines.iloc[::2]
+    forms = [
+        some.assign(smiles=some["smiles"] + ion, logD=some["logD"] + shift) for ion, shift in [(".Cl", 0), (".I", 3)]
+    ]
+    with pytest.raises(NeedsChoice) as doubt:
+        molecules.train(pd.concat(forms))
+    model = molecules.train(pd.concat(forms), **{doubt.value.option: doubt.value.choices["Keep the counter-ions"]})
+    found = reloaded(model, tmp_path).predict([f"{amines['smiles'][11]}.{ion}" for ion in ("Cl", "I")])
+    assert found["prediction"].diff()[1] == pytest.approx(3, abs=0.4)
+
+
+SETTINGS = {
+    "T (°C)": ([20, 40, 60], [0, 1, 2]),
+    "medium": (["water", "Octanol", "oil"], [0, 2, 1]),
+    "solvent": (["O", "CCO", "CCCCCC"], [0, 1, 2]),
+}
+
+
+def in_conditions(amines, name):
+    some = amines.iloc[::2].drop(columns="name")
+    parts = [
+        some.assign(**{name: level}, logD=some["logD"] + shift) for level, shift in zip(*SETTINGS[name], strict=True)
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [*((name, {}) for name in SETTINGS), *(("solvent", o) for o in EVERY_KIND[1:])]
+)
+def test_a_condition_is_asked_about_and_learnt(amines, name, options, tmp_path, monkeypatch):
+    table, (levels, shifts) = in_conditions(amines, name), SETTINGS[name]
+    with pytest.raises(NeedsChoice) as doubt:
+        molecules.train(table, "logD", smiles="smiles")
+    assert (doubt.value.option, list(doubt.value.choices.values())) == ("conditions", [[name], []])
+    model = molecules.train(table, "logD", conditions=[name], **options)
+    new = pd.DataFrame({"smiles": amines["smiles"][11], name: levels})
+    found = model.predict(new)["prediction"]
+    # The network is for a hundred times as many rows, and here gets only forty steps.
+    assert (found - found[0]).tolist() == pytest.approx(shifts, abs=1 if "large" in options else 0.2)
+    assert model.rmse > 0.15  # the noise, which a structure's other rows would give away
+    assert reloaded(model, tmp_path).predict(new)["prediction"].tolist() == pytest.approx(found, abs=1e-4)
+    if "large" not in options:
+        assert run_report_code(model, tmp_path, monkeypatch).rmse == pytest.approx(model.rmse, rel=1e-3)
+
+
+def test_conditions_of_new_molecules_are_converted_flagged_or_demanded(amines):
+    table = in_conditions(amines, "T (°C)").assign(medium=["water", "oil"] * 60)
+    model = molecules.train(table, "logD", conditions=["T", "medium"])
+    one = [amines["smiles"][10]]
+    new = pd.DataFrame(
+        {"smiles": one * 4, "T (K)": [313.15, 500, None, 313.15], "Medium": ["Water ", "oil", "oil", "tar"]}
+    )
+    found = model.predict(new)
+    said = model.predict(one, conditions={"T": 40, "medium": "water"})
+    assert found["prediction"][0] == pytest.approx(said["prediction"][0], abs=1e-4)
+    assert found["unfamiliar"].tolist() == [False, True, False, True]
+    assert found["problem"].tolist() == ["", "", "no number for T (°C)", ""]
+    molecules.write_predictions(model, new, written := io.BytesIO())
+    assert read_table(written.getvalue())["Prediction"].tolist() == pytest.approx(
+        found["prediction"], abs=1e-4, nan_ok=True
+    )
+    with pytest.raises(InputError, match="needs each molecule's medium"):
+        model.predict(one, conditions={"T": 40})
+
+
+def censored(amines):
+    low, high = amines["logD"].quantile([0.1, 0.6]).round(1)
+    return amines.assign(logD=[f">{high}" if v > high else f"< {low}" if v < low else v for v in amines["logD"]])
+
+
+@pytest.mark.parametrize("options", EVERY_KIND[:2])
+def test_bounds_beat_dropping_them_and_taking_them_as_values(amines, options, tmp_path):
+    table = censored(amines)
+    is_bound = table["logD"].map(lambda cell: isinstance(cell, str))
+    as_values = table.assign(logD=table["logD"].map(lambda cell: float(str(cell).strip("<> "))))
+    fits = [molecules.train(each, **options) for each in (table, table[~is_bound], as_values)]
+    ours, *others = (
+        molecules.rmse(fit.predict(amines[is_bound])["prediction"], amines["logD"][is_bound]) for fit in fits
+    )
+    assert ours < min(others)
+    assert fits[0].rmse == pytest.approx(molecules.train(amines, **options).rmse, rel=0.45)
+    assert reloaded(fits[0], tmp_path).predict(amines).equals(fits[0].predict(amines))
+
+
+@pytest.mark.usefixtures("_either_way")
+def test_bounds_are_read_however_they_are_written(amines, tmp_path):
+    table, path = censored(amines), tmp_path / "data.csv"
+    expected = molecules.load(table)
+    assert np.bincount(expected.sides + 1).min() > 5
+    relations = np.array(["'='", "'>'", "'<'"])[expected.sides]
+    texts = [
+        table.to_csv(index=False),
+        table.assign(logD=table["logD"].astype(str).str.replace(".", ",").str.replace(">", "≥")).to_csv(
+            index=False, sep=";"
+        ),
+        amines[["smiles"]].assign(relation=relations, logD=expected.values).to_csv(index=False),
+    ]
+    with warnings.catch_warnings(action="ignore"):
+        read_first = read_table(texts[0].encode())
+    for source in [*texts, read_first]:
+        if isinstance(source, str):
+            path.write_text(source, "utf-8")
+        found = molecules.load(path if isinstance(source, str) else source)
+        assert (found.values.tolist(), found.sides.tolist()) == (expected.values.tolist(), expected.sides.tolist())
+        assert "missing" not in " ".join(found.columns.notes)
+
+
+def yes_or_no(amines, words):
+    return amines.assign(logD=[words[value > amines["logD"].quantile(0.6)] for value in amines["logD"].tolist()])
+
+
+@pytest.mark.parametrize(
+    "words", [("no", "Yes"), (0, 1), (False, True), (-1, 1), ("inactive", "active"), ("BBB-", "BBB+")]
+)
+def test_two_classes_are_read_however_they_are_written(amines, words):
+    data = molecules.load(yes_or_no(amines, {False: words[0], True: words[1]}), "logD")
+    assert data.classes == tuple(map(str, words))
+    assert data.values.tolist() == (amines["logD"] > amines["logD"].quantile(0.6)).tolist()
+
+
+@pytest.mark.parametrize("options", [*EVERY_KIND[:2], {"model": LogisticRegression(), "features": "descriptors"}])
+def test_yes_or_no_is_classified(amines, options, tmp_path):
+    table = yes_or_no(amines, {False: "no", True: "yes"})
+    model = molecules.train(table, **options)
+    truth, chances = model.values[model.held_out.rows], model.held_out.predictions
+    assert model.roc_auc == pytest.approx(metrics.roc_auc_score(truth, chances))
+    assert model.average_precision == pytest.approx(metrics.average_precision_score(truth, chances))
+    assert model.roc_auc > 0.9
+    assert chances.mean() == pytest.approx(truth.mean(), abs=0.02)
+    found = model.predict(["NCc1ccncc1", "NCCCCCCCCCc1ccccc1", "[Fe]", "?"])
+    assert found["predicted class"][[0, 1, 3]].tolist() == ["no", "yes", ""]
+    assert (np.diff(np.c_[np.zeros(3), found[["low", "prediction", "high"]][:3], np.ones(3)]) >= 0).all()
+    assert molecules.rank(found, "yes").index[0] == found["prediction"].idxmax()
+    if not options:
+        assert reloaded(model, tmp_path).predict(table).equals(model.predict(table))
+        assert [figure.title for figure in model.document().figures][:2] == ["ROC curve", "Precision and recall"]
+
+
+def test_noise_is_not_classified(amines):
+    model = molecules.train(amines.assign(logD=np.random.default_rng(1).permutation(80) % 2))
+    assert "no better than guessing" in model.verdict
+    with pytest.raises(InputError, match="two classes"):
+        molecules.train(amines.assign(logD=["low", "mid", "high", "top"] * 20), "logD")
+
+
+@pytest.mark.parametrize("options", [EVERY_KIND[0], EVERY_KIND[2]])
+def test_conflicting_duplicates_are_named(amines, options):
+    extra = [("again", "c1ccccc1CN.Cl", 3.4), ("agrees", amines["smiles"][1], amines["logD"][1] + 0.05)]
+    model = molecules.train(pd.concat([amines, pd.DataFrame(extra, columns=amines.columns)]), **options)
+    assert model.conflicts.index.tolist() == ["A00", "again"]
+    assert "for name A00 and 3.4 for name again" in repr(model)
+
+
+def test_several_targets_are_trained_predicted_saved_and_reported(amines, plain, tmp_path):
+    table = amines.assign(greasy=np.where(amines["logD"] > 2, "yes", "no"))
+    table.loc[:4, "greasy"] = None
+    models = molecules.train(table, ["logD", "greasy"])
+    assert (models["logD"].rmse, models["greasy"].n_molecules) == (plain.rmse, 75)
+    found = reloaded(models, tmp_path).predict(amines[["name", "smiles"]])
+    assert found["logD prediction"].tolist() == pytest.approx(plain.predict(amines)["prediction"], abs=1e-4)
+    molecules.write_predictions(models, amines, tmp_path / "out.csv")
+    assert {"logD Prediction", "greasy predicted class"} < set(read_table(tmp_path / "out.csv"))
+    assert "greasy" in models.document().finding
+
+
+@pytest.mark.usefixtures("_either_way")
+@pytest.mark.parametrize("ending", ["sdf", "smi"])
+def test_predictions_as_structures_come_back_with_their_names_and_fields(amines, plain, ending, tmp_path):
+    table = amines.iloc[:25].assign(lot=[f"{row:04}" for row in range(25)], remark="a\n\n$$$$\nb")
+    molecules.write_predictions(plain, table, path := tmp_path / f"out.{ending}")
+    found = molecules.read_molecules(path, as_text=True)
+    assert found[["name", "lot"]].to_numpy().tolist() == table[["name", "lot"]].to_numpy().tolist()
+    assert found["smiles"].map(Chem.CanonSmiles).tolist() == table["smiles"].map(Chem.CanonSmiles).tolist()
+    assert found["Prediction"].astype(float).tolist() == pytest.approx(plain.predict(table)["prediction"], abs=1e-4)
+    if ending == "sdf":
+        assert [record.GetProp("_Name") for record in Chem.SDMolSupplier(str(path))] == table["name"].tolist()
+
+
+def test_a_model_says_that_it_holds_its_training_data(plain):
+    assert "holds its training structures" in repr(plain)

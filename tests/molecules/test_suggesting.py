@@ -1,0 +1,48 @@
+import pandas as pd
+import pytest
+from rdkit import Chem
+
+from chemwidgets import InputError, molecules
+
+
+@pytest.fixture(scope="module")
+def pool():
+    return molecules.example(120, seed=4).set_axis(range(500, 620))
+
+
+@pytest.fixture(scope="module")
+def first(table):
+    return molecules.train(table.iloc[:40])
+
+
+@pytest.mark.parametrize("kind", ["first", "ridge"])
+def test_each_goal_finds_what_it_seeks(request, pool, kind):
+    model, gaps = request.getfixturevalue(kind), pool["gap"]
+    found = {
+        goal: gaps[molecules.suggest(model, pool[["smiles"]], 6, goal).index] for goal in ("max", "min", gaps.median())
+    }
+    assert found["max"].mean() > gaps.quantile(0.8)
+    assert found["min"].mean() < gaps.quantile(0.2)
+    assert (found[gaps.median()] - gaps.median()).abs().mean() < (gaps - gaps.median()).abs().mean()
+
+
+def test_what_is_measured_repeated_or_unreadable_is_passed_over(first, table, pool):
+    new = pool["smiles"].iloc[:3].tolist()
+    batch = molecules.suggest(first, [Chem.CanonSmiles(table["smiles"][0]), "?", *new, f"{new[0]}.Cl"], n=10)
+    assert sorted(batch.index) == [2, 3, 4]
+    assert len(batch.notes) == 3
+    assert type(batch.table) is pd.DataFrame
+    assert batch["prediction"].tolist() == pytest.approx(first.predict(batch["smiles"])["prediction"], abs=1e-4)
+
+
+def test_a_batch_does_not_fill_with_near_copies(first):
+    series = [f"c1ccc(s1)-c1ccc(B(F)F)c({'C' * length})c1" for length in range(6, 12)]
+    others = ["c1ccc(s1)-c1ccc(P(=O)(O)O)cc1", "c1ccc(o1)-c1c(I)c(I)c(I)s1"]
+    batch = molecules.suggest(first, series + others, 3, "informative")
+    assert batch["smiles"].isin(series).sum() == 1
+
+
+@pytest.mark.parametrize(("options", "words"), [({"goal": "lowest"}, "no goal"), ({"n": 0}, "size of the batch")])
+def test_bad_requests_are_explained(first, pool, options, words):
+    with pytest.raises(InputError, match=words):
+        molecules.suggest(first, pool, **options)
