@@ -49,6 +49,17 @@ class GreedyState(kit.State):
     is_view_greedy: bool = False
     said: str = ""
 
+    @kit.background
+    def first_result(self):
+        """It is ready once the file that HOLD names has gone."""
+
+        def work(progress):
+            while "HOLD" in os.environ and Path(os.environ["HOLD"]).exists():
+                time.sleep(0.02)
+            return [1, 2, 3]
+
+        return work
+
 
 def buttons(state):
     def count():
@@ -70,6 +81,7 @@ def buttons(state):
     return kit.stack(
         kit.Controls(lambda: [kit.Button(*action) for action in actions.items()]),
         kit.Stats(lambda: {"Count": str(state.count), "Said": state.said}),
+        kit.Chart(lambda: kit.Plot("First result", "x", "y").points([1, 2, 3], state.first_result)),
         kit.Text(lambda: fill_memory() if state.is_view_greedy else None),
     )
 

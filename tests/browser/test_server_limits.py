@@ -11,10 +11,21 @@ from tests.browser import harness
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux refuses memory, and has nice threads.")
 
 
+ROOT = {"PYTHONPATH": str(Path(__file__).parents[2])}
+# Holds back the page's request for its widgets, and all that follows, until `release` is called.
+SLOW_PAGE = """const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (data) {
+    const text = typeof data === "string" ? data : new TextDecoder().decode(data);
+    if (text.includes("jupyter.widget.control")) window.held ??= [];
+    if (!window.held || window.isReleased) return send.call(this, data);
+    held.push(data);
+    window.release = () => ((window.isReleased = true), held.forEach((each) => send.call(this, each)));
+};"""
+
+
 @pytest.fixture(scope="module")
 def server():
-    root = {"PYTHONPATH": str(Path(__file__).parents[2])}
-    with harness.running("tests.browser.greedy_app", "--memory-per-user", 1, env=root) as server:
+    with harness.running("tests.browser.greedy_app", "--memory-per-user", 1, env=ROOT) as server:
         yield server
 
 
@@ -57,3 +68,15 @@ def test_a_busy_kernel_is_not_called_gone_but_a_dead_one_is(app, server):
     app.get_by_role("button", name="Reload").click()
     harness.press(app, "Restore")
     expect(harness.stat(app, "Count")).to_have_text("1")
+
+
+def test_a_chart_that_is_made_while_the_page_loads_is_drawn(page, tmp_path):
+    (hold := tmp_path / "hold").touch()
+    page.add_init_script(SLOW_PAGE)
+    with harness.running("tests.browser.greedy_app", env=ROOT | {"HOLD": str(hold)}) as server:
+        page.goto(server.url)
+        page.wait_for_function("window.held?.length")
+        hold.unlink()
+        page.wait_for_timeout(1000)
+        page.evaluate("release()")
+        expect(page.locator(".cw-chart .dot")).to_have_count(3)
