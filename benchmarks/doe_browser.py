@@ -3,7 +3,10 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.browser_timing import click_ms, quiet, slide_ms, wait_for_warm_kernel
+from benchmarks.doe_analyses import split_plot
 from benchmarks.measuring import Result
 from tests.browser import harness
 
@@ -39,6 +42,24 @@ def interact_ms(browser):
             return click_ms(page.locator(".widget-interact input"), scope=".widget-interact .widget-output")
 
 
+def other_models(browser, server):
+    runs = split_plot(np.random.default_rng(0), 8, 1)
+    tables = {
+        "split-plot": runs,
+        "logistic": runs.drop(columns="oven").assign(y=np.where(runs["y"] > 0, "pass", "fail")),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for kind, table in tables.items():
+            table.to_csv(path := Path(folder, "runs.csv"), index=False)
+            page = harness.open_app(harness.new_page(browser), server.url)
+            wait_for_warm_kernel()
+            harness.upload(page, "Open data", path)
+            if kind == "split-plot":
+                harness.press(page, "The whole plots")
+            toggle = click_ms(page.get_by_role("button", name="c × d", exact=True))
+            yield Result(f"Toggle a term of a {kind} model: refit and repaint", toggle, at_most=70)
+
+
 def run():
     with harness.open_browser() as browser:
         baseline = interact_ms(browser)
@@ -51,3 +72,4 @@ def run():
             yield Result("Profiler slider to repaint", slide_ms(page, "time (min)"), at_most=70)
             harness.open_panel(page, "Optimise")
             yield Result("Desirability slider to new optimum and map", slide_ms(page, "Weight (yield)"), at_most=150)
+            yield from other_models(browser, server)

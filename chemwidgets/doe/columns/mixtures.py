@@ -1,6 +1,7 @@
 """Finding the components of a mixture among the factors."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from chemwidgets.common.errors import InputError, listing, require_choice
 _USUAL_TOTALS = (1.0, 100.0)
 _ROUNDING = 0.015  # of the total: thirds are typed as 0.33
 _MOST_SLIPS = 0.15  # of the runs
+_STEADY = 0.2  # the least eigenvalue of the correlations
 _MOST_FACTORS = 60
 
 
@@ -22,7 +24,10 @@ def find_mixture(
     named = None if mixture is None or mixture is True else list(mixture)
     for name in named or ():
         require_choice(name, numeric, "numeric factor")
-    trials = [named] if named else [list(numeric), likely_components(numeric)]
+    likely = named or _likely_components(numeric)
+    if mixture is None and not likely:
+        return [], 1.0
+    trials = [named] if named else [list(numeric), likely]
     for names in (names for names in trials if len(names) > 1):
         amounts = np.array([numeric[name] for name in names])
         total, off = _total(amounts, asked=mixture is not None)
@@ -55,13 +60,20 @@ def _total(amounts: Floats, *, asked: bool) -> tuple[float, Mask]:
     return total, (np.abs(sums - total) > slack) | (not possible)
 
 
-def likely_components(numeric: Mapping[str, Floats]) -> list[str]:
-    """The columns that have equal weights in the combination that varies least."""
-    names = [name for name, values in numeric.items() if values.min() >= 0 and np.ptp(values) > 0][:_MOST_FACTORS]
-    if len(names) < 2:
+def _likely_components(numeric: Mapping[str, Floats]) -> list[str]:
+    """The columns that have equal weights in the combination that varies least, if that hardly varies."""
+    names = list(numeric)[:_MOST_FACTORS]
+    amounts = np.array([numeric[name] for name in names], ndmin=2)
+    possible = (amounts.min(axis=1, initial=np.inf) >= 0) & (amounts[:, :1] != amounts).any(axis=1)
+    if possible.sum() < 2:
         return []
-    amounts = np.array([numeric[name] for name in names])
-    direction = np.linalg.eigh(np.corrcoef(amounts))[1][:, 0]
-    weights = direction / amounts.std(axis=1)
+    names, amounts = list(compress(names, possible)), amounts[possible]
+    centred = amounts - amounts.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(centred, centred))
+    variances, directions = np.linalg.eigh(centred @ centred.T / lengths / lengths[:, None])
+    if variances[0] > _STEADY:
+        return []
+    direction = directions[:, 0]
+    weights = direction / lengths
     shares = weights / weights[np.abs(direction).argmax()]
     return [name for name, share in zip(names, shares, strict=True) if 0.6 < share < 1.5]

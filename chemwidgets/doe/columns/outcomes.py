@@ -51,6 +51,12 @@ def read_outcome(
     if trials is not None and family not in (None, "binomial"):
         raise InputError("Only successes are counted out of a number of trials.", 'Pass family="binomial".')
     column, ones = Column(table, response), np.ones(len(table))
+    if family is None and trials is None and column.is_numeric:  # the usual case, kept quick
+        values = number_column(table, response)
+        if (
+            (values > np.fmin.reduce(values, initial=np.inf)) & (values < np.fmax.reduce(values, initial=-np.inf))
+        ).any():
+            return Outcome("normal", values, ones)
     if family in (None, "binomial"):
         if is_tally(column):
             pairs = [re.findall(r"\d+", name) for name in column.levels.names]

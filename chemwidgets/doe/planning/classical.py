@@ -61,7 +61,7 @@ def fractional_factorial(
     if generators:
         return _as_points(generated(space.names, generators, MAX_RUNS), space)
     if most_runs is not None and most_runs >= 2 ** count.bit_length():
-        signs, found = least_aberration(count, 2 ** min(most_runs.bit_length() - 1, count))
+        signs, found = least_aberration(count, 2 ** min(int(most_runs).bit_length() - 1, count))
         if found >= (resolution or 0):
             return _as_points(signs, space)
     return _as_points(_fraction(count, resolution or (4 if most_runs is None else 3)), space)

@@ -343,7 +343,7 @@ def study(
 
     typed: dict[str, Levels] = {}
     for name in names:
-        if name in levelled or name in (*block_names, plot_name):
+        if name in levelled or name in block_names or (name == plot_name and dtypes[name].kind not in "iu"):
             declared = [*map(level_name, levels.get(name, ()))] or (planned[name].levels if name in planned else ())
             typed[name], doubt = read_levels(table, name, match_case, declared)
             if doubt:

@@ -15,7 +15,7 @@ from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.whole_plots import WholePlots
 
 _LOG_RATIOS = np.linspace(-14, 21, 71)
-_ZOOM = np.linspace(-1, 1, 41)
+_ZOOM = np.linspace(-1, 1, 51)
 _FEW_DEGREES = 3
 
 
@@ -59,9 +59,12 @@ class SplitPlotModel(Model):
             return np.asarray(np.log(scales).sum(axis=1) + self.df_residual * np.log(squares))
 
         best, step = _LOG_RATIOS[deviance(np.exp(_LOG_RATIOS)).argmin()], 0.5
-        for _ in range(5):
+        for _ in range(2):
             trials = best + step * _ZOOM
-            best, step = trials[deviance(np.exp(trials)).argmin()], step / 20
+            best, step = trials[deviance(np.exp(trials)).argmin()], step / 25
+        low, middle, high = deviance(np.exp(best + step * np.array([-1, 0, 1])))
+        if (bend := low - 2 * middle + high) > 0:  # the vertex of the parabola through those three
+            best += step * np.clip((low - high) / (2 * bend), -1, 1)
         at_zero, at_best = deviance(np.array([0, np.exp(best)]))
         return float(np.exp(best)) if at_best < at_zero else 0.0
 

@@ -1,0 +1,113 @@
+"""Blocks, covariates, mixtures among other factors, run sheets that were edited, and limits."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+
+from chemwidgets import InputError, NeedsChoice, doe, read_table
+from chemwidgets.common.tables import to_csv, to_xlsx
+
+CASES = Path(__file__).parents[2] / "cases" / "doe"
+
+
+@pytest.mark.parametrize("factors", [None, ["teehgt"]])
+def test_the_golfers_are_asked_about(reference_data, factors):
+    path, options = reference_data / "doe/textbook/golf_blocks.csv", {"qualitative": ["teehgt"]}
+    with pytest.raises(NeedsChoice, match="'id'") as asked:
+        doe.fit(path, "cdistance", factors, **options)
+    model = doe.fit(path, "cdistance", factors, roles=asked.value.choices["A block"], **options)
+    assert model.anova.loc["teehgt", ["F", "p_value"]].tolist() == pytest.approx([11.02, 3.93e-5], rel=2e-3)
+
+
+@pytest.mark.parametrize(("name", "first", "lose"), [("rat", 1, 0), ("donor", 101, 0), ("donor", 1, 7)])
+def test_numbered_subjects_are_never_a_slope(name, first, lose):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(list(product(range(first, first + 10), "ABCD")), columns=[name, "diet"])
+    table["gain"] = rng.normal(0, 5, 10).repeat(4) + rng.normal(size=40)
+    with pytest.raises(NeedsChoice, match=name):
+        doe.fit(table.drop(rng.choice(40, lose, replace=False)), "gain")
+
+
+def test_a_latin_square_with_a_covariate():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(list(product(range(5), repeat=2)), columns=["row", "column"])
+    table = table.assign(t=[*map("ABCDE".__getitem__, table.sum(axis=1) % 5)], rh=rng.uniform(20, 80, 25))
+    table["y"] = table["row"] ** 2 + 3 * (table["column"] % 2) + table["rh"] / 10 + rng.normal(size=25)
+    model = doe.fit(table, "y", blocks=["row", "column"], covariates=["rh"])
+    theirs = smf.ols("y ~ C(row) + C(column) + t + rh", table).fit()
+    expected = sm.stats.anova_lm(theirs, typ=2)["PR(>F)"][:4]
+    np.testing.assert_allclose(model.anova.loc[["row", "column", "t", "rh"], "p_value"], expected)
+    assert model.factors == doe.optimize(model).settings.index.tolist() == ["t"]
+    at_means = theirs.predict(table.assign(t="B", rh=table["rh"].mean())).mean()
+    assert model.predict({"t": "B"})["prediction"].item() == pytest.approx(at_means)
+    np.testing.assert_allclose(model.predict(table)["prediction"], theirs.fittedvalues)
+    assert "row and rh" in doe.augment(model).reason
+    namespace = {"doe": doe, "table": table}
+    exec(model.document().python.split("print(")[0], namespace)
+    np.testing.assert_allclose(namespace["model"].estimates, model.estimates)
+
+
+@pytest.mark.parametrize("total", [1, 100, 250])
+def test_a_mixture_is_found_among_process_factors(reference_data, total):
+    table = read_table(reference_data / "doe/textbook/mixture_process.csv")[["z1", "x1", "x2", "z2", "x3", "y"]]
+    parts = ["x1", "x2", "x3"]
+    crossed = smf.ols("y ~ 0 + (x1 + x2 + x3)**2 + ((x1 + x2 + x3)**2):(z1 + z2 + z1:z2)", table).fit()
+    table = table.assign(**{name: total * table[name] for name in parts}, z1=60 + 20 * table["z1"])
+    assert "crossed model" in " ".join(doe.fit(table, "y").notes)
+    model = doe.fit(table, "y", terms="crossed")
+    assert (len(model.terms), model.rss) == (24, pytest.approx(crossed.ssr, rel=1e-3))
+    for each in (model, doe.fit(table, "y")):
+        assert doe.optimize(each).settings[parts].sum() == pytest.approx(total)
+        np.testing.assert_allclose(doe.augment(each).table[parts].sum(axis=1), total)
+
+
+def test_a_blend_with_a_slip_is_named():
+    table = doe.design(dict.fromkeys("abc", (0, 100)), "simplex centroid", mixture=True, total=100, replicates=2).table
+    table = table.drop(columns="run").assign(y=np.arange(17) ** 0.5)
+    table.loc[4, "a"] += 10
+    with pytest.raises(InputError, match="110 in row 5"):
+        doe.fit(table, "y", list("abc"))
+
+
+def constrained(**factors):
+    sheet = doe.design(factors, n_runs=14, constraints=["temp + time <= 130"], responses=["yield"]).run_sheet()
+    sheet["yield"] = sheet["temp"] + 2 * sheet["time"] + np.random.default_rng(0).normal(size=14)
+    return read_table(to_csv(sheet))
+
+
+@pytest.mark.parametrize("write", [to_csv, to_xlsx])
+@pytest.mark.parametrize("heading", ["temp (°C)", "Temp (°C)", "T (°C)", "T"])
+def test_the_plan_survives_deleted_rows_and_a_retyped_heading(heading, write):
+    sheet = constrained(**{"temp (°C)": (40, 80), "time (min)": (10, 60)}).iloc[3:]
+    sheet = sheet.rename(columns={"temp (°C)": heading})
+    sheet.attrs = {}
+    best = doe.optimize(doe.fit(read_table(write(sheet)), "yield")).settings
+    assert best[heading] + best["time (min)"] == pytest.approx(130)
+
+
+def test_factors_that_cannot_be_matched_are_asked_about():
+    sheet = constrained(temp=(40, 80), time=(40, 80), rate=(40, 80)).rename(columns={"temp": "p", "rate": "q"})
+    with pytest.raises(NeedsChoice, match="'temp'") as asked:
+        doe.fit(sheet, "yield")
+    model = doe.fit(sheet, "yield", renamed=asked.value.choices["p"])
+    assert model.factors == ["p", "time", "q"]
+    assert doe.optimize(model).settings[["p", "time"]].sum() == pytest.approx(130)
+
+
+def test_a_released_run_sheet_opens_and_says_if_its_plan_is_lost():
+    sheet = read_table(CASES / "run_sheet_0.1.0.csv")
+    best = doe.optimize(doe.fit(sheet, "yield (%)")).settings
+    assert best["temp (°C)"] + best["time (min)"] == pytest.approx(120)
+    assert "constraints are not known" in " ".join(doe.optimize(doe.fit(sheet[1:], "yield (%)")).notes)
+
+
+@pytest.mark.parametrize(("shape", "cause"), [((60, 3000), "3,000 columns"), ((50_001, 3), "50,001 rows")])
+def test_a_table_that_is_too_large_is_refused(shape, cause):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=shape)).add_prefix("x")
+    with pytest.raises(InputError, match=cause):
+        doe.fit(table, "x0")
