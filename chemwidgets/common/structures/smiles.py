@@ -9,11 +9,6 @@ MAX_SMILES_LENGTH = 1_000
 
 _STRICT: Any = Chem.SmilesParserParams()
 _STRICT.parseName = False  # else "C CO" is methane, named CO
-_UNCHECKED: Any = Chem.SmilesParserParams()
-_UNCHECKED.parseName = _UNCHECKED.sanitize = _UNCHECKED.removeHs = False
-_STEPS = Chem.SanitizeFlags
-_FOR_A_GRAPH = _STEPS.SANITIZE_ALL ^ _STEPS.SANITIZE_SETCONJUGATION ^ _STEPS.SANITIZE_SETHYBRIDIZATION
-_HYDROGEN_ATOM = re.compile(r"\[(?:\d*H|#)")
 _SYMBOLS = re.compile(r"(?=.*[^A-Za-z])(?=.*[A-Za-z].*[A-Za-z])(?:\[[^\]\s]+\]?|Cl|Br|[BCNOPSFIbcnops\d()=#@/\\.%-])+")
 
 
@@ -24,11 +19,8 @@ def is_meant_as_smiles(text: object) -> bool:
     return not isinstance(parse(text), str) or _SYMBOLS.fullmatch(text) is not None
 
 
-def parse(smiles: object, *, graph_only: bool = False) -> Chem.Mol | str:
-    """The sanitised molecule, or else the reason that there is none.
-
-    `graph_only` saves a quarter of the time: atoms, bonds and rings are the same, but nothing more is perceived.
-    """
+def parse(smiles: object) -> Chem.Mol | str:
+    """The fully sanitised molecule, or else the reason that there is none."""
     if not isinstance(smiles, str) or not (text := smiles.strip()):
         return "no SMILES"
     if len(text) > MAX_SMILES_LENGTH:
@@ -36,10 +28,6 @@ def parse(smiles: object, *, graph_only: bool = False) -> Chem.Mol | str:
     if not (text.isascii() and text.isprintable()):  # RDKit would stop there, and keep what came before
         return "has a character that SMILES does not use"
     with rdBase.BlockLogs():
-        if graph_only and not _HYDROGEN_ATOM.search(text):
-            bare = Chem.MolFromSmiles(text, _UNCHECKED)
-            if bare is not None and bare.GetNumAtoms() and not Chem.SanitizeMol(bare, _FOR_A_GRAPH, True):
-                return bare
         molecule = Chem.MolFromSmiles(text, _STRICT)
         return molecule if molecule is not None and molecule.GetNumAtoms() else _fault(text)
 

@@ -193,12 +193,11 @@ def parse_chunk(
 
     def readable() -> Iterator[Chem.Mol]:
         for row, text in enumerate(smiles):
-            is_plain = not (isinstance(text, str) and may_have_a_parent(text))
-            molecule = parse(text, graph_only=is_plain and not features)
+            molecule = parse(text)
             if isinstance(molecule, str):
                 problems[row] = molecule
             elif not problems[row]:
-                parent, stripped[row] = (molecule, "") if is_plain else parent_of(molecule)
+                parent, stripped[row] = parent_of(molecule) if may_have_a_parent(text) else (molecule, "")
                 yield parent if salts == "strip" else molecule
 
     molecules = list(readable()) if features else []
