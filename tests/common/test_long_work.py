@@ -103,3 +103,15 @@ def test_the_limit_on_threads_lasts_until_the_last_of_overlapping_jobs_ends():
         assert sizes() == {1}
         second.__exit__(None, None, None)
         assert sizes() == {2}
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")  # loky's, as it is stopped
+def test_stopping_one_job_costs_another_none_of_its_results():
+    def slowly(number):
+        time.sleep(0.02)
+        return number
+
+    kept, stopped = (parallel_map(slowly, range(40), n_jobs=2) for _ in range(2))
+    first = next(kept), next(stopped)
+    stopped.close()
+    assert [first[0], *kept] == list(range(40))
