@@ -37,16 +37,17 @@ class Chart(View[Plot], ipywidgets.Box):
             "y": bqplot.Axis(scale=self._scales["y"], side="left"),
         }
         self._marks = Marks(self._scales, lambda action: self.activity.attempt(action))
-        self._framing: tuple[tuple[Axis, Axis], tuple[Limits, Limits]] | None = None
+        self._framing: tuple[tuple[Axis, Axis, str], tuple[Limits, Limits]] | None = None
         self.least_width = _NARROW_CHART
         self.is_whole_figure = True
         self.figure: bqplot.Figure | None = None
 
     def draw(self, description: Plot) -> None:
         plot = self.plot = description
-        previous = self._framing[1] if self._framing and self._framing[0] == (plot.x, plot.y) else None
+        subject = plot.x, plot.y, plot.caption.data  # other data get limits of their own
+        previous = self._framing[1] if self._framing and self._framing[0] == subject else None
         scene = Scene(plot, previous, frozen=self._marks.dragging)
-        self._framing = (plot.x, plot.y), scene.limits
+        self._framing = subject, scene.limits
         labels = self._set_axis("y", plot.y, scene.limits[1], choose_ticks(plot.y, scene.limits[1]))
         # Steps of three characters, since a new margin makes bqplot lay the figure out again.
         label_width = round(_CHARACTER_WIDTH * 3 * -(-max(map(len, labels), default=0) // 3)) + 12
