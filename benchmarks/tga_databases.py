@@ -19,7 +19,7 @@ R2_TARGETS = {1: 0.98, 2: 0.98, 3: 0.85}
 
 
 def euler_loop(labels, exp):
-    """One row of features by Lauer et al.'s step, in plain Python."""
+    """One row of features by the trees study's step, in plain Python."""
     row = []
     for seconds in (24, 12, 4, 3):
         left = labels[6:9]

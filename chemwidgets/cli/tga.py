@@ -3,6 +3,7 @@
 import inspect
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from chemwidgets.cli.options import by_column
-from chemwidgets.cli.outputs import ReportOption, say_written, text_writer, writing
+from chemwidgets.cli.outputs import ReportOption, say_written, table_writer, text_writer, writing
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import CannotWrite
 from chemwidgets.common.progress import progress_bar, stage
@@ -36,7 +37,7 @@ Files = Annotated[list[Path], typer.Argument(help="Instrument files, or a folder
 Stored = Annotated[Path, typer.Argument(help="A database's folder, or a header-less CSV file of features.")]
 Window = Annotated[tuple[float, float] | None, typer.Option(help="From and to, in K. By default, after drying.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. By default every core, for large jobs.")]
-Predictions = Annotated[Path, typer.Option("--output", "-o", help="In Lauer et al.'s layout.")]
+Predictions = Annotated[Path, typer.Option("--output", "-o", help="In the trees study's layout.")]
 Stepping = Annotated[Method | None, typer.Option(help="How curves were made. By default, as the database records.")]
 
 
@@ -52,6 +53,9 @@ def _read(
     sample_mass: Annotated[list[str] | None, typer.Option(help="In mg, as 8.2 for all or RUN=8.2 for each.")] = None,
     decimal: Annotated[str | None, typer.Option(help="The decimal mark, where it is in doubt.")] = None,
     one_run: Annotated[bool, typer.Option("--one-run", help="Rows that go to and fro are one noisy run.")] = False,
+    blank: Annotated[
+        list[Path] | None, typer.Option(help="A run of the empty crucible, to subtract. Repeat it.")
+    ] = None,
 ) -> list["Run"]:
     from chemwidgets import tga
     from chemwidgets.common.tables import read_quantity
@@ -62,11 +66,18 @@ def _read(
     if "" in masses and len(masses) > 1:
         raise InputError("Give --sample-mass either once for all runs, or as RUN=MASS for each.")
     try:
-        return tga.read(files, roles=by_column(role, "--role"), units=by_column(unit, "--unit"), **options)
+        options |= {"roles": by_column(role, "--role"), "units": by_column(unit, "--unit")}
+        blanks = {path.resolve() for path in blank or ()}  # they may lie in the folder of samples
+        runs = tga.read([path for path in tga.list_sources(files) if path.resolve() not in blanks], **options)
+        return list(tga.subtract_blank(runs, tga.read_blank(blank, **options))) if blank else runs
     except tga.NeedsSampleMass as doubt:
         raise InputError(
             f"{doubt.question}\n  Give it in mg: --sample-mass {shlex.quote(f'{doubt.run}=8.2')}"
         ) from doubt
+
+
+def _inputs(files: list[Path], reading: dict[str, Any]) -> list[Path]:
+    return [*files, *(reading["blank"] or ())]
 
 
 def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -80,10 +91,105 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @app.command()
 @_with_reading_options
+def characterise(
+    files: Files,
+    step: Annotated[list[str] | None, typer.Option(help="A step's limits in K, as 400:650. Repeat it.")] = None,
+    residue_at: Annotated[list[float] | None, typer.Option(help="A temperature in K. Repeat it.")] = None,
+    smoothing: Annotated[float, typer.Option(help="Of rates, in K.")] = 11.0,
+    one_sample: Annotated[bool, typer.Option("--one-sample", help="All runs are replicates.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv file with a row a run.")] = None,
+    plot: Annotated[Path | None, typer.Option(help="The steps, or the overlay, as .png, .svg or .pdf.")] = None,
+    report: ReportOption = None,
+    **reading: Any,
+) -> None:
+    """Evaluate a run or a folder of samples: losses, steps, residues and proximate analysis."""
+    from chemwidgets import tga
+    from chemwidgets.common.files import format_of
+    from chemwidgets.common.formatting import cell_text
+    from chemwidgets.common.plotting import FIGURE_FORMATS
+
+    require_choice(output.suffix.lower() if output else ".csv", (".csv",), "kind of output")
+    if plot:
+        format_of(plot, FIGURE_FORMATS, "figure")
+    limits = [_numbers(each, "--step", 2, "400:650") for each in step] if step else None
+    with writing(output, plot, report=report, inputs=_inputs(files, reading)) as outputs:
+        results = [tga.characterise(run, limits=limits, smoothing=smoothing) for run in _read(files, **reading)]
+        survey = tga.survey(results, residue_at=residue_at or (), samples="All runs" if one_sample else None)
+        result = survey if len(results) > 1 else results[0]
+        every, replicates = tga.tables.evaluations(survey).frame, tga.tables.replicates(survey).frame
+        outputs.save(output, table_writer(every))
+        outputs.save(plot, lambda path: result.plot().save(path))
+        outputs.save(report, result.report)
+        tables = [every.T.to_string(float_format=cell_text)]
+        tables += [replicates.to_string(float_format=cell_text, index=False)] * bool(len(replicates))
+        typer.echo("\n".join([result.verdict, *tables, *result.notes]))
+    say_written(output, plot, report)
+
+
+@app.command()
+@_with_reading_options
+def forecast(
+    files: Files,
+    step: Annotated[list[str], typer.Option(help="Ramp to K, at K/min, then hold for min, as 550:20:60. Repeat it.")],
+    start: Annotated[float, typer.Option(help="In K.")] = 298.15,
+    loss: Annotated[
+        float | None, typer.Option(help="Also the time to lose this fraction at the last step's K.")
+    ] = None,
+    window: Window = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv file of the curve.")] = None,
+    **reading: Any,
+) -> None:
+    """Fit runs, and forecast a programme by the model and without one."""
+    from chemwidgets import tga
+    from chemwidgets.common.formatting import figures
+
+    require_choice(output.suffix.lower() if output else ".csv", (".csv",), "kind of output")
+    programme, steps = tga.Programme(start), [_numbers(each, "--step", 3, "550:20:60") for each in step]
+    for to, rate, minutes in steps:
+        programme = programme.ramp(to, rate).hold(minutes)
+    with writing(output, inputs=_inputs(files, reading)) as outputs:
+        runs = _read(files, **reading)
+        with progress_bar() as progress:
+            result = tga.fit(runs, window=window, progress=progress)
+        curve = result.forecast(programme)
+        outputs.save(output, table_writer(tga.tables.forecast(curve).frame))
+        mass, low, high = curve.iloc[-1][["mass", "low", "high"]]
+        words = [
+            result.verdict,
+            f"The programme leaves {mass:.1%} (95% interval: {low:.1%} to {high:.1%}).",
+            *curve.notes,
+        ]
+        if loss is not None:
+            lifetime = result.time_to_loss(loss, steps[-1][0])
+            time, least, most = (figures(each / 3600) for each in lifetime)
+            words += [
+                f"At {steps[-1][0]:g} K, {loss:.1%} is lost in {time} h ({least} to {most}).",
+                *lifetime.attrs["notes"],
+            ]
+        typer.echo("\n".join(dict.fromkeys(words)))
+    say_written(output)
+
+
+def _numbers(text: str, option: str, count: int, example: str) -> Any:
+    with suppress(ValueError):
+        if len(numbers := tuple(map(float, text.split(":")))) == count:
+            return numbers
+    raise InputError(f"{option} takes {count} numbers, as in {example}, not {text!r}.")
+
+
+@app.command()
+@_with_reading_options
 def fit(
     files: Files,
     components: Annotated[int | None, typer.Option(help="By default, chosen from the data.")] = None,
     order: Annotated[float | None, typer.Option(help="Fix every reaction order.")] = None,
+    mechanism: Annotated[
+        list[str] | None, typer.Option(help="Such as avrami or D3: once for all, or once for each.")
+    ] = None,
+    scheme: Annotated[
+        str | None, typer.Option(help="parallel, consecutive, competing, or the last two joined by -.")
+    ] = None,
+    thermal_lag: Annotated[float | None, typer.Option(help="In s. By default, fitted if it helps.")] = None,
     window: Window = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .csv, .json or .fds file.")] = None,
     report: ReportOption = None,
@@ -95,7 +201,7 @@ def fit(
     heat_of_reaction: Annotated[float | None, typer.Option(help="For FDS, in kJ/kg.")] = None,
     **reading: Any,
 ) -> None:
-    """Fit parallel reactions to runs of one material."""
+    """Fit reactions to runs of one material, choosing their number, mechanisms and scheme."""
     from chemwidgets import tga
     from chemwidgets.common.formatting import cell_text
 
@@ -106,16 +212,26 @@ def fit(
     missing = [f"--{name.replace('_', '-')}" for name, value in fds.items() if value is None]
     if suffix == ".fds" and missing:
         raise InputError(f"FDS also needs {listing(missing)}, which TGA does not measure. Give your material's values.")
-    with writing(output, report=report, inputs=files) as outputs:
+    with writing(output, report=report, inputs=_inputs(files, reading)) as outputs:
         runs = _read(files, **reading)
         with progress_bar() as progress:
-            result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress)
+            model: dict[str, Any] = {"mechanism": mechanism or None, "scheme": scheme, "thermal_lag": thermal_lag}
+            result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress, **model)
+        outputs.save(report, result.report)
+        tables = [result.errors, *[result.ranking] * (len(result.ranking) > 1)]
+        words = [str(result), *(table.to_string(float_format=cell_text) for table in tables)]
         if output and suffix == ".fds":
-            outputs.save(output, text_writer(tga.to_fds(result, name=output.stem, **fds)))
+            try:
+                tga.check_fds(result, **fds)
+                equivalent = tga.first_order_equivalent(result)
+            except InputError:
+                typer.echo("\n".join(words))  # the fit itself is not lost
+                raise
+            outputs.save(output, text_writer(tga.to_fds(equivalent, name=output.stem, **fds)))
+            words.append(f"{equivalent.verdict} Your FDS input also needs a &REAC or &SPEC line for {fuel}.")
         elif output:
             outputs.save(output, text_writer(tga.to_json(result) if suffix == ".json" else tga.to_csv(result)))
-        outputs.save(report, result.report)
-        typer.echo(f"{result}\n{result.errors.to_string(float_format=cell_text)}")
+        typer.echo("\n".join(words))
     say_written(report, output)
 
 
@@ -150,7 +266,7 @@ def features(
     """Resample runs at 5, 10, 30 and 40 K/min to one row of the 1,064 features."""
     from chemwidgets import tga
 
-    with writing(output, inputs=files) as outputs:
+    with writing(output, inputs=_inputs(files, reading)) as outputs:
         rates = tga.to_features(_read(files, **reading), window=window)[0]
         outputs.save(output, text_writer(",".join(f"{rate:.9g}" for rate in rates) + "\n"))
     say_written(output)
@@ -163,8 +279,8 @@ def generate(
     components: int = 3,
     seed: int = 0,
     noise: Annotated[float, typer.Option(help="Its standard deviation, as a share of each curve's peak.")] = 0.0,
-    method: Annotated[Method, typer.Option(help="euler reproduces Lauer et al.'s curves.")] = Method.exact,
-    layout: Annotated[Layout, typer.Option(help="csv is Lauer et al.'s; npy is smaller and faster.")] = Layout.npy,
+    method: Annotated[Method, typer.Option(help="euler reproduces the trees study's curves.")] = Method.exact,
+    layout: Annotated[Layout, typer.Option(help="csv is the trees study's; npy is smaller and faster.")] = Layout.npy,
     peak_rate: Annotated[tuple[float, float], typer.Option(help="Limits, in 1/s.")] = (0.001, 0.01),
     peak_celsius: Annotated[tuple[float, float], typer.Option(help="Limits of the peak temperature.")] = (100, 500),
     celsius: Annotated[tuple[float, float], typer.Option(help="Start and end of each experiment.")] = (20, 550),
@@ -245,7 +361,7 @@ def predict(
 def invert(
     database: Stored, output: Predictions = Path("prediction.csv"), method: Stepping = None, jobs: Jobs = None
 ) -> None:
-    """Find parameters by fitting the physics. Lauer et al.'s own databases need --method euler."""
+    """Find parameters by fitting the physics. The trees study's own databases need --method euler."""
     from chemwidgets import tga
 
     stored = tga.StoredDatabase(database)

@@ -1,7 +1,9 @@
 """The words by which figures and tables name their runs, and a table that carries them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
+from zlib import crc32
 
 import pandas as pd
 
@@ -16,6 +18,28 @@ from chemwidgets.tga.physics.programmes import Programme
 SIMULATED_MATERIAL = Caption("Simulated material")
 _LONGEST_LABEL = 22
 _LONGEST_LIST = 50
+
+
+@dataclass(frozen=True)
+class MarkedCaption(Caption):
+    """Its files end in a `mark`, a short code for whatever their names are too short to tell apart."""
+
+    mark: str = ""
+
+    def file_name(self, title: str, ending: str) -> str:
+        return f"{super().file_name(title, ending).removesuffix(f'.{ending}')}_{self.mark}.{ending}"
+
+
+def marked(caption: Caption, *settings: object) -> MarkedCaption:
+    """With a mark that changes with any of these settings. A list of runs counts by their data."""
+
+    def text(setting: object) -> str:
+        if isinstance(setting, Sequence) and setting and all(isinstance(each, Run) for each in setting):
+            return repr([(run.name, len(run.time), f"{run.mass.mean():.7f}") for run in setting])
+        return repr(setting)
+
+    code = crc32("".join([getattr(caption, "mark", ""), *map(text, settings)]).encode(errors="replace"))
+    return MarkedCaption(caption.data, caption.response, caption.held, caption.details, f"{code % 16**5:05x}")
 
 
 class CaptionedTable(pd.DataFrame):

@@ -27,3 +27,17 @@ def in_lab_units(table: pd.DataFrame) -> pd.DataFrame:
             values, units[name] = convert(values, units[name], wanted), wanted
         columns[name] = values
     return annotate(pd.DataFrame(columns, table.index), units=units)
+
+
+def evaluation_in_lab_units(table: pd.DataFrame, *, is_spread: bool = False) -> pd.DataFrame:
+    """The same for the figures of an evaluation, all of which are shares unless they have a unit."""
+    lab = {"K": (1, "K") if is_spread else (1, "°C"), "s": (1 / 60, "min"), "1/s": (PERCENT_PER_MINUTE, "%/min")}
+    columns, units = {}, units_of(table)
+    for name, column in table.items():
+        values = column.to_numpy()
+        if values.dtype.kind == "f":
+            unit = units.get(str(name), "")
+            scale, units[str(name)] = lab.get(unit, (1, unit) if unit else (100, "%"))
+            values = celsius(values) if units[str(name)] == "°C" else scale * values
+        columns[name] = values
+    return annotate(pd.DataFrame(columns, table.index), units=units)

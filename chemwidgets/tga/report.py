@@ -1,21 +1,25 @@
-"""The report of a fit."""
+"""The reports of a fit and of an evaluation."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 
 import pandas as pd
 
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
-from chemwidgets.common.plotting import figure_code
+from chemwidgets.common.plotting import Plot, figure_code
 from chemwidgets.common.reports import Document
 from chemwidgets.common.scripts import variable, writing_script
 from chemwidgets.common.units import GAS_CONSTANT
 from chemwidgets.tga import tables
 from chemwidgets.tga.captions import celsius_range
-from chemwidgets.tga.code import fit_code, runs_code
-from chemwidgets.tga.fitting.mass_curves import MAX_ORDER
+from chemwidgets.tga.code import evaluation_code, fit_code, runs_code, survey_code
 from chemwidgets.tga.fitting.results import Fit
-from chemwidgets.tga.measured.runs import notes_on
+from chemwidgets.tga.measured.characterising import Characterisation
+from chemwidgets.tga.measured.runs import Run, notes_on
+from chemwidgets.tga.measured.surveys import Survey
+from chemwidgets.tga.physics.mechanisms import MECHANISMS
+from chemwidgets.tga.physics.schemes import SCHEMES
 
 _BY_HAND = ("The parameters were set by hand, not fitted, and so have no confidence intervals.",)
 
@@ -31,25 +35,72 @@ def describe(fit: Fit) -> Document:
     if len(fit.selection) > 1 and not fit.is_adjusted:
         drawn.append(fit.plot.selection())
         exhibits.append(tables.selection(fit))
-    with writing_script():
-        variable("result", fit)
-        lines = [
-            "from chemwidgets import tga\n",
-            *runs_code(fit.runs, [run.origin for run in fit.runs]),
-            *fit_code(fit.options, fit.material if fit.is_adjusted else None),
-            *(figure_code(each, f"figure-{number}.png") for number, each in enumerate(drawn, start=1)),
-        ]
+    if len(fit.ranking) > 1 and not fit.is_adjusted:
+        drawn += [fit.plot.ranking(), fit.plot.master()]
+        exhibits.append(tables.ranking(fit))
+    method = _BY_HAND if fit.is_adjusted else (_search(fit), _count(fit), *_choice(fit), _intervals(fit))
     return Document(
         "Pyrolysis kinetics from thermogravimetry",
         fit.caption,
-        f"{fit.verdict} The residue is {fit.residue:.1%}.",
+        fit.finding,
         _reading(fit),
-        " ".join([_model(fit), *(_BY_HAND if fit.is_adjusted else (_search(fit), _count(fit), _intervals(fit)))]),
+        " ".join([_model(fit), *method]),
         drawn,
         exhibits,
         [*fit.notes, *notes_on(fit.runs)],
-        "\n".join(lines) + "\n",
+        _script(fit, fit.runs, fit_code(fit.options, fit.material if fit.is_adjusted else None), drawn),
     )
+
+
+def describe_characterisation(result: Characterisation) -> Document:
+    drawn, alone = [result.plot.steps(), result.plot.rates()], Survey((result,))
+    return Document(
+        "Thermogravimetric evaluation",
+        result.caption,
+        result.verdict,
+        result.reading,
+        _evaluation_method(result.smoothing),
+        drawn,
+        [tables.summary([result.run]), tables.steps(result), tables.evaluations(alone)],
+        result.notes,
+        _script(result, [result.run], [f"result = {evaluation_code(result, 'runs[0]')}"], drawn),
+    )
+
+
+def describe_survey(survey: Survey) -> Document:
+    drawn = [survey.plot.masses(), survey.plot.rates()]
+    return Document(
+        "Thermogravimetric evaluation",
+        survey.caption,
+        survey.verdict,
+        survey.reading,
+        _evaluation_method(survey[0].smoothing) + " Spreads are sample standard deviations over replicates.",
+        drawn,
+        [table for table in (tables.evaluations(survey), tables.replicates(survey)) if len(table.frame)],
+        survey.notes,
+        _script(survey, survey.runs, [f"result = {survey_code(survey)}"], drawn),
+    )
+
+
+def _evaluation_method(smoothing: float) -> str:
+    return (
+        f"Mass curves were evaluated with chemwidgets {version('chemwidgets')}, relative to the first mass. Unless "
+        f"their limits were set by hand, steps meet at the minima of the loss rate, smoothed over {smoothing:g} K. "
+        "The extrapolated onset and end are where the tangent at the greatest rate meets the levels of the mass at "
+        "the step's limits. That tangent is from a polynomial fitted to the unsmoothed mass about the peak."
+    )
+
+
+def _script(result: object, runs: Sequence[Run], making: Sequence[str], drawn: Sequence[Plot]) -> str:
+    with writing_script():
+        variable("result", result)
+        lines = [
+            "from chemwidgets import tga\n",
+            *runs_code(runs, [run.origin for run in runs]),
+            *making,
+            *(figure_code(each, f"figure-{number}.png") for number, each in enumerate(drawn, start=1)),
+        ]
+    return "\n".join(lines) + "\n"
 
 
 def _reading(fit: Fit) -> pd.DataFrame:
@@ -60,26 +111,33 @@ def _reading(fit: Fit) -> pd.DataFrame:
 
 def _model(fit: Fit) -> str:
     rates, count = listing((figures(run.heating_rate) for run in fit.runs), 60), fit.n_components
-    reactions = f"{count} independent parallel reactions, each" if count > 1 else "one reaction"
+    joined = (
+        "independent parallel reactions"
+        if fit.scheme == "parallel"
+        else f"reactions, {fit.scheme} ({SCHEMES[fit.scheme]})"
+    )
+    reactions = f"{count} {joined}, each" if count > 1 else "one reaction"
+    mechanisms = dict.fromkeys(each.mechanism for each in fit.material.components)
+    laws = listing(f"{MECHANISMS[name]} ({name})" for name in mechanisms)
+    lag = f", with a thermal lag of {fit.thermal_lag:.1f} s" * bool(fit.thermal_lag)
     return (
         f"The mass {'curves' if len(fit.runs) > 1 else 'curve'}, with the main ramp measured at {rates} K/min, "
         f"{'were' if len(fit.runs) > 1 else 'was'} analysed from {celsius_range(fit.window)} with chemwidgets "
         f"{version('chemwidgets')}, relative to each run's mass at the start of that range. Mass loss was modelled as "
-        f"{reactions} following dα/dt = A·exp(−E/RT)·(1 − α)ⁿ with R = {GAS_CONSTANT:.5f} J/(mol K), and an inert "
-        "residue. The rate law was integrated along each run's measured temperature."
+        f"{reactions} following dα/dt = A·exp(−E/RT)·f(α) with f(α) = {laws} "
+        f"and R = {GAS_CONSTANT:.5f} J/(mol K), and an inert "
+        f"residue. The rate law was integrated along each run's measured temperature{lag}."
     )
 
 
 def _search(fit: Fit) -> str:
     order = fit.options["order"]
-    orders = (
-        f"Each order n was fitted between 0 and {MAX_ORDER:g}"
-        if order is None
-        else f"The order n was fixed at {order:g}"
-    )
+    orders = "Each order n was fitted" if order is None else f"The order n was fixed at {order:g}"
     return (
         "E, A and the mass fractions were fitted to all runs at once, with equal weight for each run, by bounded "
-        f"Levenberg-Marquardt least squares (Marquardt, 1963). {orders}."
+        f"Levenberg-Marquardt least squares. {orders}. A penalty in proportion to the misfit drew "
+        "each ln E towards their mean. Where the model matched the runs but for drift and temperature offsets, those "
+        "were discounted by generalised least squares."
     )
 
 
@@ -88,13 +146,22 @@ def _count(fit: Fit) -> str:
         return "The number of reactions was given, not chosen from the data."
     if len(fit.groups) > 2:
         return (
-            "The number of reactions was chosen by cross-validation (Stone, 1974), leaving out one heating programme "
-            "at a time: a reaction was kept if it cut the error on the left-out runs by 10%."
+            "The number of reactions was chosen by cross-validation, leaving out one heating programme "
+            "at a time: a reaction was kept "
+            "if it cut the error on the left-out runs by 10%, other than by following drift."
         )
     return (
-        "The number of reactions was chosen by the Bayesian information criterion (Schwarz, 1978), on the effective "
+        "The number of reactions was chosen by Schwarz's Bayesian information criterion, on the effective "
         "number of independent points."
     )
+
+
+def _choice(fit: Fit) -> list[str]:
+    words = (
+        "Other mechanisms and schemes were put to the same test, and replaced parallel reactions of nth order only if "
+        "they cut that error by 20%, or did as well with half the steps."
+    )
+    return [words] * (len(fit.ranking) > 1)
 
 
 def _intervals(fit: Fit) -> str:
@@ -102,5 +169,5 @@ def _intervals(fit: Fit) -> str:
         "the linearised interval, with the number of points reduced for the lag-one autocorrelation of the residuals"
     )
     if fit.folds:
-        return f"Each 95% interval is the wider of the jackknife over heating programmes (Tukey, 1958) and {linear}."
+        return f"Each 95% interval is the wider of the jackknife over heating programmes and {linear}."
     return f"One heating programme gives no interval for E, A or n. The 95% interval of a fraction is {linear}."

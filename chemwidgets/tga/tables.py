@@ -9,19 +9,23 @@ import pandas as pd
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.reports import Exhibit
 from chemwidgets.common.tables import label, units_of
-from chemwidgets.tga.captions import SIMULATED_MATERIAL, caption_of
+from chemwidgets.tga.captions import SIMULATED_MATERIAL, caption_of, marked
+from chemwidgets.tga.fitting.forecasts import Forecast
 from chemwidgets.tga.fitting.model_free import METHODS, Energies
-from chemwidgets.tga.fitting.results import Fit, Forecast
+from chemwidgets.tga.fitting.results import Fit
 from chemwidgets.tga.inverse.comparison import Comparison
 from chemwidgets.tga.inverse.parameters import columns
 from chemwidgets.tga.io.export import parameters_of
-from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius, in_lab_units
+from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius, evaluation_in_lab_units, in_lab_units
+from chemwidgets.tga.measured.characterising import Characterisation
 from chemwidgets.tga.measured.runs import Run, as_runs, summarise, tabulate
+from chemwidgets.tga.measured.surveys import Survey
 from chemwidgets.tga.measured.windows import WindowChoice
 from chemwidgets.tga.physics.materials import Material
 
 _PEAKS = "Peaks are those of first order at 5 K/min, and A is in 1/s"
 _FITTED, _LEFT_OUT = "RMSE, fitted (% of dry mass)", "RMSE, rate left out (% of dry mass)"
+_STRUCTURE = ("mechanism", "link", "autocatalysis", "initial_conversion")
 _SCORES = {
     "inverse": "inverse",
     "n_components": "components",
@@ -49,9 +53,43 @@ def samples(runs: Iterable[Run]) -> Exhibit:
     return Exhibit("All samples", pd.DataFrame(table), caption_of(runs))
 
 
+def steps(result: Characterisation) -> Exhibit:
+    """A row a step. Times are given too if the run has holds."""
+    table = result.steps
+    has_holds = any(segment.kind == "hold" for segment in result.run.segments)
+    shown = table.drop(columns=[] if has_holds else [name for name in table if name.endswith("_time")])
+    words = {"from_temperature": "from", "to_temperature": "to", "peak_temperature": "peak"}
+    return Exhibit("Steps", _headed(evaluation_in_lab_units(shown), words), result.caption)
+
+
+def evaluations(survey: Survey) -> Exhibit:
+    """A row a run."""
+    return Exhibit("Evaluation of every run", _headed(evaluation_in_lab_units(survey.table)), survey.caption)
+
+
+def replicates(survey: Survey) -> Exhibit:
+    """A row for each figure of each sample that has replicates."""
+    means, spreads = evaluation_in_lab_units(survey.means), evaluation_in_lab_units(survey.spreads, is_spread=True)
+    names = _headed(means).columns[1:]
+    rows = [
+        (sample, name, int(count), mean, spread)
+        for sample, (count, *values), (_, *others) in zip(
+            means.index, means.to_numpy(), spreads.to_numpy(), strict=True
+        )
+        for name, mean, spread in zip(names, values, others, strict=True)
+        if count > 1 and np.isfinite(mean)
+    ]
+    table = pd.DataFrame(rows, columns=["sample", "figure", "runs", "mean", "standard deviation"])
+    return Exhibit("Replicates", table, survey.caption)
+
+
 def components(material: Material) -> Exhibit:
     """A row for each component of a simulated material."""
-    return Exhibit("Components", _headed(in_lab_units(material.table)), SIMULATED_MATERIAL.adding(_PEAKS))
+    return Exhibit(
+        "Components",
+        _headed(in_lab_units(material.table)),
+        marked(SIMULATED_MATERIAL.adding(_PEAKS), material.components),
+    )
 
 
 def intervals(fit: Fit) -> Exhibit:
@@ -61,7 +99,8 @@ def intervals(fit: Fit) -> Exhibit:
     def with_interval(name: str, scale: float, digits: int) -> list[str]:
         rows = scale * np.column_stack([table[name + end] for end in ("", "_low", "_high")])
         return [
-            f"{value:.{digits}f}" + (f" ({low:.{digits}f} to {high:.{digits}f})" if low < high else "")
+            f"{value:.{digits}f}" * bool(np.isfinite(value))
+            + f" ({low:.{digits}f} to {high:.{digits}f})" * bool(low < high)
             for value, low, high in rows
         ]
 
@@ -71,6 +110,8 @@ def intervals(fit: Fit) -> Exhibit:
         "order, 95% CI": with_interval("order", 1, 2),
         "fraction, 95% CI (% of dry mass)": with_interval("fraction", 100, 1),
     }
+    if not fit.material.is_plain:
+        shown |= {name.replace("_", " "): list(table[name]) for name in _STRUCTURE if name in table}
     return Exhibit("Components, with 95% intervals", pd.DataFrame(shown, index=table.index), fit.caption)
 
 
@@ -98,9 +139,25 @@ def selection(fit: Fit) -> Exhibit:
     return Exhibit("Error by count", table, replace(fit, is_adjusted=False).caption, 3)
 
 
+def ranking(fit: Fit) -> Exhibit:
+    """A row for each scheme and mechanism that was tried."""
+    table = fit.ranking.assign(**{name: 100 * fit.ranking[name] for name in ("rmse", "held_out_rmse")})
+    words = {
+        "n_components": "components",
+        "thermal_lag": "thermal lag (s)",
+        "rmse": _FITTED,
+        "held_out_rmse": _LEFT_OUT,
+    }
+    table = table[["scheme", "mechanism", "standing", *words]].drop(
+        columns=[] if table["thermal_lag"].any() else "thermal_lag"
+    )
+    return Exhibit("Models, ranked", table.rename(columns=words), replace(fit, is_adjusted=False).caption, 3)
+
+
 def energies(result: Energies) -> Exhibit:
     """A row a conversion."""
-    table = _headed(in_lab_units(result), _limits(result.confidence) | {"r2": "R² of the Arrhenius line"})
+    words = {"r2": "R² of the Arrhenius line", "ln_A": "ln[A·f(α)], A in 1/s"}
+    table = _headed(in_lab_units(result), _limits(result.confidence) | words)
     return Exhibit(f"E by {METHODS[result.method]}", table, result.caption)
 
 
@@ -111,6 +168,8 @@ def forecast(result: Forecast) -> Exhibit:
     table = {"time (min)": time / 60, "temperature (°C)": celsius(kelvin), "dry mass left (%)": 100 * mass}
     table |= {f"{limits['low']} (%)": 100 * low, f"{limits['high']} (%)": 100 * high}
     table["mass loss rate (%/min)"] = PERCENT_PER_MINUTE * rate
+    if np.isfinite(check := result.arrays("model_free")[0]).any():
+        table["left, model-free (%)"] = 100 * check
     return Exhibit("Predicted curve", pd.DataFrame(table), result.caption)
 
 

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
@@ -81,3 +82,23 @@ def test_fit_writes_a_report_that_reads_the_file_by_name(tmp_path):
         command("fit runs.csv --report report.txt")
     command("fit runs.csv --components 1 --report report.html")
     assert "tga.read(&#x27;runs.csv&#x27;)" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_characterise_and_forecast(tmp_path):
+    words = command("characterise runs.csv --step 420:900 --residue-at 773.15 -o table.csv --plot overlay.svg")
+    table = pd.read_csv(tmp_path / "table.csv")
+    assert table["step 1 loss (%)"].tolist() == pytest.approx([77] * 4, abs=1)
+    assert "residue at 500 °C (%)" in words
+    with pytest.raises(InputError, match="--step takes 2 numbers"):
+        command("characterise runs.csv --step 420")
+    assert "model-free" in command("forecast runs.csv --step 550:50:120 --loss 0.1 -o curve.csv")
+    truth = tga.EXAMPLE_MATERIAL.simulate(tga.Programme(298.15).ramp(550, 50).hold(120)).mass[-1]
+    assert pd.read_csv(tmp_path / "curve.csv")["dry mass left (%)"].iloc[-1] == pytest.approx(100 * truth, abs=1)
+
+
+def test_a_blank_in_the_folder_is_subtracted_and_is_no_sample(tmp_path):
+    (tmp_path / "day").mkdir()
+    rows = "Time (s),Temperature (K),Mass (mg)\n" + "".join(f"{60 * at},{300 + 10 * at},{{}}\n" for at in range(20))
+    (tmp_path / "day/a.csv").write_text(rows.format(*10 - 0.1 * np.arange(20)))
+    (tmp_path / "day/b.csv").write_text(rows.format(*0.01 * np.arange(20)))
+    assert "79.1% is left" in command("characterise day --blank day/b.csv")

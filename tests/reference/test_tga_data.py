@@ -95,7 +95,7 @@ def test_each_set(folder, name):
         for chosen in (window, None):
             E = tga.isoconversional(runs, method, window=chosen).loc[0.5, "E"]
             assert pytest.approx(want[f"{method}_E_kJ_mol"], rel=0.03) == E / 1000
-    result = tga.fit(runs, n_components=3, window=window)
+    result = tga.fit(runs, n_components=3, window=window, mechanism="nth order", scheme="parallel", thermal_lag=0)
     assert error_in_window(result, runs, window) <= LIMITS[name]
     assert result.rmse < result.held_out_rmse < 2.5 * result.rmse
 
@@ -106,10 +106,25 @@ def test_each_whole_folder_with_no_options(folder, name):
     result = tga.fit(runs)
     assert max(100 * result.rmse, error_in_window(result, runs, window_of(name))) <= 1.25 * LIMITS[name]
     assert "dry-mass basis" in result.notes[0]
+    assert result.time_to_loss(0.01, 298.15)["time"] > 3e9  # a century
+    slow = min(result.stretches, key=lambda each: each.run.heating_rate)
+    forecast = result.forecast(tga.Programme(300).ramp(473.15, slow.run.heating_rate))["mass"].iloc[-1]
+    assert forecast == pytest.approx(np.interp(473.15, slow.temperature, slow.mass), abs=0.008)
+    assert tga.first_order_equivalent(result).from_runs < result.rmse + 0.004
     if name in ("Wood/Aalto", "Wood/TUBS"):  # the others were dry
         assert 380 < result.window[0] < 430
     if name == "PMMA/LCPP":  # the run named 10K heats at 20 K/min
         assert sorted(map(len, result.groups)) == [1, 1, 1, 2]
+
+
+def test_files_that_are_not_plain_pyrolysis(folder):
+    (run,) = tga.read(folder / "macfp/PMMA/TIFP")
+    assert (run.mass_unit, run.first_mass) == ("mg", 5.1046)
+    (run,) = tga.read(folder / "instruments/ta_q500_utf16.txt")
+    assert tga.choose_window(run)[0] < 310
+    assert tga.characterise(run).steps["loss"].sum() == pytest.approx(1 - run.mass.min(), abs=0.003)
+    result = tga.fit(tga.read(folder / "macfp/Wood/FZJ_MCC"), n_components=2, order=1)
+    assert (result.rmse < 0.04, "of the heat released" in result.verdict) == (True, True)
 
 
 def test_the_curve_that_fds_predicts(folder):

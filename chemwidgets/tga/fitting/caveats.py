@@ -9,7 +9,8 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.tga.fitting.mass_curves import MassCurves
-from chemwidgets.tga.fitting.peak_search import FRACTION, LN_E, ORDER, PEAK, components_of
+from chemwidgets.tga.fitting.peak_search import FRACTION, LN_E, ORDER, PEAK
+from chemwidgets.tga.lab_units import celsius
 from chemwidgets.tga.measured.runs import Run
 from chemwidgets.tga.measured.windows import Stretch
 from chemwidgets.tga.physics.materials import Material
@@ -35,12 +36,33 @@ def design_notes(runs: Sequence[Run], groups: list[list[int]]) -> Iterator[str]:
             yield f"{listing(runs[position].name for position in group)} are replicates, at {rate} K/min."
 
 
+def lag_notes(lag: float, runs: Sequence[Run]) -> Iterator[str]:
+    if lag:
+        fastest = max(run.heating_rate for run in runs)
+        yield (
+            f"The sample is taken to {'follow' if lag > 0 else 'lead'} its thermocouple by {abs(lag):.1f} s, which is "
+            f"{abs(lag) * fastest / 60:.1f} K at {figures(fastest)} K/min. The kinetics are for the sample's own "
+            "temperature. Check the calibration at each heating rate."
+        )
+
+
+def ranking_notes(ranking: pd.DataFrame) -> Iterator[str]:
+    tied = ranking[ranking["standing"] == "cannot be told apart"]
+    names = [
+        mechanism if scheme == "parallel" else f"{scheme} steps"
+        for scheme, mechanism in zip(tied["scheme"], tied["mechanism"], strict=True)
+    ]
+    if names:
+        yield f"These runs cannot tell the chosen model from {listing(names, 14)}."
+
+
 def bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:
-    for number, component in enumerate(components_of(x), start=1):
-        on_bound = (problem.lower < problem.upper) & ((component <= problem.lower) | (component >= problem.upper))
+    lower, upper = problem.bounds(x)
+    on_bounds = problem.rows((lower < upper) & ((x <= lower) | (x >= upper)))[:, : FRACTION + 1]
+    for number, (component, on_bound) in enumerate(zip(problem.rows(x), on_bounds, strict=True), start=1):
         values = {
             LN_E: ("E", f"{np.exp(component[LN_E]) / 1000:.0f} kJ/mol"),
-            PEAK: ("peak temperature", f"{component[PEAK]:.0f} K"),
+            PEAK: ("peak temperature", f"{celsius(component[PEAK]):.0f} °C"),
             ORDER: ("order", f"{component[ORDER]:g}"),
             FRACTION: ("fraction", f"{component[FRACTION]:g}"),
         }
@@ -51,9 +73,8 @@ def bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:
 def identifiability_notes(intervals: pd.DataFrame) -> Iterator[str]:
     loose_E, may_vanish = intervals["E_high"] > 2.5 * intervals["E_low"], intervals["fraction_low"] <= 0
     for number in intervals.index[loose_E | may_vanish]:
-        reason = (
-            "its E is uncertain by more than a factor of 2.5"
-            if loose_E[number]
-            else "the others could take over its fraction"
-        )
-        yield f"Component {number} is not identifiable: {reason}. Use it only together with the others."
+        is_alone = len(intervals) == 1
+        vanishing = "the runs do not fix its fraction" if is_alone else "the others could take over its fraction"
+        reason = "its E is uncertain by more than a factor of 2.5" if loose_E[number] else vanishing
+        advice = "Add runs, or widen the window" if is_alone else "Use it only together with the others"
+        yield f"Component {number} is not identifiable: {reason}. {advice}."

@@ -1,18 +1,21 @@
 """Isoconversional methods: E from how the curves shift with heating rate, with no reaction model."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from chemwidgets.common.arrays import Floats
-from chemwidgets.common.errors import InputError, checked_confidence, require_choice
+from chemwidgets.common.errors import InputError, checked_confidence, listing, require_choice
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.tables import annotate, notes_of
 from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga import checks
-from chemwidgets.tga.captions import CaptionedTable, caption_of, celsius_range
+from chemwidgets.tga.captions import CaptionedTable, caption_of, celsius_range, marked
+from chemwidgets.tga.fitting.kissinger import followed_peaks
+from chemwidgets.tga.fitting.slices import Course, Slices, integrals
 from chemwidgets.tga.fitting.uncertainty import t_quantile
 from chemwidgets.tga.measured.runs import SMOOTHING, Run, as_runs
 from chemwidgets.tga.measured.windows import (
@@ -25,12 +28,13 @@ from chemwidgets.tga.measured.windows import (
     rate_groups,
     stretches_of,
 )
-from chemwidgets.tga.physics.kinetics import History
+from chemwidgets.tga.physics.programmes import Programme
 
 METHODS = {"friedman": "Friedman", "kas": "KAS", "ofw": "OFW", "vyazovkin": "Vyazovkin", "kissinger": "Kissinger"}
 CONVERSIONS = tuple(step / 20 for step in range(1, 20))
 _DOYLE = 1.052
 _HALF_SLICE = 0.02  # of conversion, over which Vyazovkin's method integrates
+_JUDGED = np.linspace(0.1, 0.9, 17)  # conversions at which a change of E counts
 _STILL_REACTING = 0.05  # of the peak rate
 _OFF_RAMP = 0.1  # the share of the loss that may fall outside the main ramp
 
@@ -38,8 +42,10 @@ _OFF_RAMP = 0.1  # the share of the loss that may fall outside the main ramp
 class Energies(CaptionedTable):
     """The table that `isoconversional` gives."""
 
-    _metadata: ClassVar[list[str]] = [*CaptionedTable._metadata, "method"]
+    _metadata: ClassVar[list[str]] = [*CaptionedTable._metadata, "method", "courses", "spread"]
     method: str
+    courses: tuple[Course, ...]
+    spread: tuple[float, float, float]  # the least, mean and most E over slices of conversion, whatever the method
 
     plot = Plots("chemwidgets.tga.plots", "energies")  # type: ignore[assignment]
 
@@ -51,6 +57,52 @@ class Energies(CaptionedTable):
     @property
     def notes(self) -> tuple[str, ...]:
         return notes_of(self)
+
+    def forecast(self, programme: Programme | Run) -> pd.DataFrame:
+        """The course of any programme from E(α) and ln A(α) alone, with no reaction model.
+
+        Parameters
+        ----------
+        programme : Programme or Run
+            A run stands for its measured temperatures.
+
+        Returns
+        -------
+        DataFrame
+            `time` (s), `temperature` (K), `conversion`, and `mass` as a fraction of the dry mass.
+
+        Examples
+        --------
+        >>> from chemwidgets import tga
+        >>> energies = tga.isoconversional(tga.example())
+        >>> print(f"{energies.forecast(tga.Programme(300).ramp(550, 50).hold(120))['mass'].iloc[-1]:.1f}")
+        0.7
+        """
+        if not isinstance(programme, Programme | Run):
+            raise InputError("Give a Run or a Programme to follow, such as tga.ramp(10).")
+        time, temperature = (
+            programme.sample(0.5) if isinstance(programme, Programme) else (programme.time, programme.temperature)
+        )
+        conversion = self.slices.conversion(time, temperature)
+        table = {
+            "time": time,
+            "temperature": temperature,
+            "conversion": conversion,
+            "mass": 1 - self.slices.loss * conversion,
+        }
+        return annotate(pd.DataFrame(table), units={"time": "s", "temperature": "K"})
+
+    def time_to_loss(self, loss: float, temperature: float) -> float:
+        """The seconds at a temperature (K) to lose a fraction of the dry mass; NaN if the runs never lost so much."""
+        loss = checks.number(loss, "The loss, a fraction of the mass,", 1e-9, 1)
+        return self.slices.time_to(loss / self.slices.loss, checks.kelvin(temperature, "The temperature"))
+
+    @cached_property
+    def slices(self) -> Slices:
+        """The kinetics of each thin slice of conversion."""
+        if self.method == "kissinger":
+            raise InputError("Kissinger's method gives E only at the peaks. Forecast by another method.")
+        return Slices.of(self.courses, self.index.to_numpy(), self.arrays("E")[0])
 
 
 def isoconversional(
@@ -66,7 +118,8 @@ def isoconversional(
 
     Conversion runs from 0 to 1 across the `window` (K). By default that ends soon after the loss does, since drift
     on a long tail would shift conversion from run to run. Rates are smoothed over `smoothing` K.
-    Kissinger's method gives one row, at the mean conversion of the peaks. Replicates are averaged first.
+    `ln_A` is ln[A·f(α)], with A in 1/s. Kissinger's method follows each peak from rate to rate, and gives a row
+    for each, at its mean conversion. Replicates are averaged first.
     """
     method = str(method).lower()
     require_choice(method, METHODS, "method")
@@ -85,55 +138,48 @@ def isoconversional(
     def averaged(values: Any) -> Floats:
         return np.array([np.mean([values[position] for position in group], axis=0) for group in groups])
 
-    losses, unfinished = _full_losses(stretches)
-    progresses = [_Progress.of(stretch, loss) for stretch, loss in zip(stretches, losses, strict=True)]
-    if method == "vyazovkin":
-        inverse, ordinate, E = _vyazovkin(progresses, levels, averaged)
+    courses, unfinished = courses_of(stretches)
+    if method == "kissinger":
+        table, lost = _kissinger(courses, groups, smoothing, confidence)
     else:
-        if method == "kissinger":
-            levels, points = _peaks(progresses, smoothing)
+        if method == "vyazovkin":
+            inverse, ordinate, E = _vyazovkin(courses, levels, averaged)
         else:
-            points = [_arrhenius_points(each, levels, method, smoothing) for each in progresses]
-        (inverse, ordinate), E = averaged(points).transpose(1, 0, 2), None
-    table = _lines(inverse, ordinate, E, confidence).set_axis(pd.Index(levels, name="conversion"))
+            points = [_arrhenius_points(each, levels, method, smoothing) for each in courses]
+            (inverse, ordinate), E = averaged(points).transpose(1, 0, 2), None
+        table, lost = _lines(inverse, ordinate, E, confidence).set_axis(pd.Index(levels, name="conversion")), 0
+    edges = _slices_about(table.index.to_numpy())
+    slices, E = integrals(courses, edges), table["E"].to_numpy()
+    ln_J = np.log(slices.duration * slices.spread_factor(E)) - E / R * slices.mean
+    table["ln_A"] = np.log(edges[:, 1] - edges[:, 0]) - averaged(ln_J).mean(axis=0)
     notes = [f"Conversion runs from {describe(chosen[0])} to {describe(chosen[1])}.", *basis_notes(stretches, chosen)]
     if unfinished:
-        notes.append(f"Not every run finishes, so a conversion of 1 is the loss that all reach: {losses[0]:.1%}.")
+        notes.append(f"Not every run finishes, so a conversion of 1 is the loss that all reach: {courses[0].loss:.1%}.")
+    if lost:
+        notes.append(f"{lost} more peak{'s show' if lost > 1 else ' shows'} at too few heating rates to be followed.")
     table = annotate(table, units=dict.fromkeys(("E", "low", "high"), "J/mol"), notes=notes)
     caption = caption_of(runs, f"E by {METHODS[method]}").adding(f"Conversion runs from {celsius_range(chosen)}")
     if method in ("friedman", "kissinger"):
         caption = caption.adding(f"Rates smoothed over {smoothing:g} K")
-    energies = Energies.of(table, caption, confidence)
-    energies.method = method
+    energies = Energies.of(table, marked(caption, runs, chosen, smoothing, confidence), confidence)
+    judged = _vyazovkin(courses, _JUDGED, averaged)[2]
+    energies.method, energies.courses, energies.spread = method, courses, (judged.min(), judged.mean(), judged.max())
     return energies
 
 
-class _Progress(NamedTuple):
-    """A stretch's conversion at each sample, and the `loss` that counts as a conversion of 1."""
-
-    stretch: Stretch
-    conversion: Floats
-    loss: float
-
-    @classmethod
-    def of(cls, stretch: Stretch, loss: float) -> "_Progress":
-        raw = (1 - stretch.mass) / loss  # made monotonic below, without favouring noise in either direction
-        return cls(stretch, (np.maximum.accumulate(raw) + np.minimum.accumulate(raw[::-1])[::-1]) / 2, loss)
-
-
-def _full_losses(stretches: Sequence[Stretch]) -> tuple[list[float], bool]:
-    """Each run's own final loss, unless some are cut off while reacting: then the loss that all of them reach."""
+def courses_of(stretches: Sequence[Stretch]) -> tuple[tuple[Course, ...], bool]:
+    """Conversion is by each run's own final loss, unless some are cut off while reacting, which is returned too."""
     losses = [float(1 - each.mass[-max(len(each.time) // 200, 1) :].mean()) for each in stretches]
     rates = [each.run.loss_rate()[each.samples] for each in stretches]
     unfinished = any(each.hold_temperature for each in stretches) or any(
         rate[-max(len(rate) // 50, 1) :].mean() > _STILL_REACTING * rate.max() for rate in rates
     )
-    return [min(losses)] * len(losses) if unfinished else losses, unfinished
+    return tuple(map(Course.of, stretches, [min(losses)] * len(losses) if unfinished else losses)), unfinished
 
 
-def _arrhenius_points(progress: _Progress, levels: Floats, method: str, smoothing: float) -> tuple[Any, Any]:
+def _arrhenius_points(course: Course, levels: Floats, method: str, smoothing: float) -> tuple[Any, Any]:
     """1/T at each conversion, and the ordinate whose slope against it is −E/R."""
-    stretch, conversion, loss = progress
+    stretch, conversion, loss = course
     temperature = np.interp(levels, conversion, stretch.temperature)
     if method == "friedman":
         rates = stretch.run.loss_rate(smoothing)[stretch.samples] / (loss * stretch.dry_mass)
@@ -145,14 +191,25 @@ def _arrhenius_points(progress: _Progress, levels: Floats, method: str, smoothin
     return 1 / temperature, np.full(len(levels), np.log(heating) / _DOYLE)
 
 
-def _peaks(progresses: Sequence[_Progress], smoothing: float) -> tuple[Floats, list[tuple[Any, Any]]]:
-    points, conversions = [], []
-    for stretch, conversion, _ in progresses:
-        heating = _constant_rate(stretch, "kissinger")
-        peak = stretch.run.peak_temperature((stretch.temperature[0], stretch.temperature.max()), smoothing)
-        points.append(([1 / peak], [np.log(heating / peak**2)]))
-        conversions.append(np.interp(peak, np.maximum.accumulate(stretch.temperature), conversion))
-    return np.round([np.mean(conversions)], 3), points
+def _kissinger(
+    courses: Sequence[Course], groups: list[list[int]], smoothing: float, confidence: float
+) -> tuple[pd.DataFrame, int]:
+    """A row for each peak that can be followed, and the number that cannot."""
+    rates = np.array([_constant_rate(each.stretch, "kissinger") for each in courses])
+    rows = []
+    for conversion, peaks in (found := followed_peaks(courses, smoothing)):
+        points = np.array([1 / peaks, np.log(rates / peaks**2)]).T
+        means = [np.nanmean(points[group], axis=0) for group in groups if np.isfinite(peaks[group]).any()]
+        if len(means) >= min(len(groups), 3):
+            inverse, ordinate = np.array(means).T[..., None]
+            rows.append(_lines(inverse, ordinate, None, confidence).set_axis([round(conversion, 3)]))
+    if not rows:
+        raise InputError("Kissinger's method finds no peak that it can follow from one heating rate to the next.")
+    return pd.concat(rows).rename_axis("conversion"), len(found) - len(rows)
+
+
+def _slices_about(levels: Floats) -> Floats:
+    return np.column_stack([np.maximum(levels - _HALF_SLICE, 0.002), np.minimum(levels + _HALF_SLICE, 0.998)])
 
 
 def _constant_rate(stretch: Stretch, method: str) -> float:
@@ -167,14 +224,10 @@ def _constant_rate(stretch: Stretch, method: str) -> float:
 
 
 def _vyazovkin(
-    progresses: Sequence[_Progress], levels: Floats, averaged: Callable[[Any], Floats]
+    courses: Sequence[Course], levels: Floats, averaged: Callable[[Any], Floats]
 ) -> tuple[Floats, Floats, Floats]:
     """The E that makes the integral J of exp(−E/RT) over a slice of conversion most alike among the runs."""
-    edges = np.column_stack([np.maximum(levels - _HALF_SLICE, 0), np.minimum(levels + _HALF_SLICE, 1)]).ravel()
-    stretches = [each.stretch for each in progresses]
-    knots = [np.interp(edges, each.conversion, each.stretch.time) for each in progresses]
-    both = History.merged([each.time for each in stretches], [each.temperature for each in stretches], knots)
-    slices = History(np.maximum(both.duration[:, ::2], 1e-9), both.mean[:, ::2], both.variance[:, ::2])
+    slices = integrals(courses, _slices_about(levels))
     inverse = averaged(slices.mean)
 
     low, high = np.full(len(levels), -1e7), np.full(len(levels), 1e7)
@@ -199,13 +252,19 @@ def _lines(inverse: Floats, ordinate: Floats, E: Floats | None, confidence: floa
     return pd.DataFrame({"E": slope, "low": slope - margin, "high": slope + margin, "r2": r2})
 
 
-def _describe_trend(table: pd.DataFrame) -> str:
-    E = table["E"][(table.index > 0.099) & (table.index < 0.901)].dropna() / 1000
-    if len(E) < 2:
-        return f"E is {table['E'].mean() / 1000:.0f} kJ/mol. A single value cannot show how many steps there are."
-    steady = E.max() - E.min() < 0.2 * abs(E.mean())
-    return (
-        f"From 10 to 90% conversion, E lies between {E.min():.0f} and {E.max():.0f} kJ/mol, "
-        f"with a median of {E.median():.0f}. "
-        + ("That is steady enough for one step." if steady else "So wide a change points to several steps.")
-    )
+def _describe_trend(table: Energies) -> str:
+    """The number of steps is judged on slices, since KAS and OFW average E over all that went before."""
+    E = table["E"].dropna() / 1000
+    inner = E[(E.index > 0.099) & (E.index < 0.901)]
+    if table.method == "kissinger" or len(inner) < 2:
+        places = listing(f"{value:.0f} kJ/mol at {conversion:.0%} conversion" for conversion, value in E.items())
+        words = f"E is {places or 'unknown'}."
+    else:
+        words = (
+            f"From 10 to 90% conversion, E lies between {inner.min():.0f} and {inner.max():.0f} kJ/mol, "
+            f"with a median of {inner.median():.0f}."
+        )
+    least, mean, most = (value / 1000 for value in table.spread)
+    is_steady = most - least < 0.2 * abs(mean)
+    finding = "is steady enough for one step" if is_steady else "points to several steps"
+    return f"{words} Slice by slice it runs from {least:.0f} to {most:.0f}, which {finding}."

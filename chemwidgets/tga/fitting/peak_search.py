@@ -15,7 +15,7 @@ from chemwidgets.tga.fitting.least_squares import Solution, minimise
 from chemwidgets.tga.physics.kinetics import ln_A_for_peak
 
 LN_E, PEAK, ORDER, FRACTION = range(4)
-_LONGEST_STEP = (0.5, 40.0, 1.0, 0.5)
+LONGEST_STEP = (0.5, 40.0, 1.0, 0.5)
 _ALIKE = 0.85  # the correlation above which two peaks would lead to the same minimum
 
 
@@ -51,16 +51,19 @@ class Problem(ABC):
     def evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         """The weighted residual, model less data, and its Jacobian."""
 
-    def bounds(self, count: int) -> tuple[Floats, Floats]:
+    def bounds(self, x: Floats) -> tuple[Floats, Floats]:
+        count = len(components_of(x))
         return np.concatenate([[0], *[self.lower] * count]), np.concatenate([[self.max_residue], *[self.upper] * count])
 
+    def longest_steps(self, x: Floats) -> Floats:
+        return np.array([0.5, *LONGEST_STEP * len(components_of(x))])
+
     def refine(self, x: Floats, *, effort: float = 1.0) -> Solution:
-        count = len(x) // 4
         return minimise(
             self.evaluate,
             x,
-            *self.bounds(count),
-            np.array([0.5, *_LONGEST_STEP * count]),
+            *self.bounds(x),
+            self.longest_steps(x),
             tolerance=self.tolerance / effort**2,
             good_enough=self.good_enough / 100,
             max_steps=int(40 * effort),

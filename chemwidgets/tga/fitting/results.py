@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -10,30 +10,31 @@ import pandas as pd
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import checked_confidence
+from chemwidgets.common.errors import InputError, checked_confidence, listing
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Section
 from chemwidgets.common.results import Result
 from chemwidgets.common.tables import annotate
-from chemwidgets.tga.captions import CaptionedTable, caption_of, celsius_range, describe_programme
+from chemwidgets.tga.captions import caption_of, celsius_range, describe_programme, marked
+from chemwidgets.tga.fitting import caveats
+from chemwidgets.tga.fitting.forecasts import Forecast, Forecaster, Model
+from chemwidgets.tga.fitting.model_free import Energies, isoconversional
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin
 from chemwidgets.tga.measured.runs import Run, as_runs, describe_reading, notes_on, reading_of
 from chemwidgets.tga.measured.windows import Stretch, Window, basis_notes, describe, locate
 from chemwidgets.tga.physics.materials import UNITS, Material, Simulation
+from chemwidgets.tga.physics.mechanisms import NTH_ORDER
 from chemwidgets.tga.physics.programmes import Programme
 
-
-class Forecast(CaptionedTable):
-    """The table that `Fit.forecast` gives."""
-
-    plot = Plots("chemwidgets.tga.plots", mass="forecast_mass", temperature="forecast_temperature")  # type: ignore[assignment]
+_CHECKED_CONVERSIONS = tuple(np.linspace(0.02, 0.98, 49))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
-    """`selection` holds the errors of each count tried. `folds` are the refits without each of `groups` of runs.
+    """`selection` holds the errors of each count tried, and `ranking` those of each scheme and mechanism.
 
-    `options` are the keywords that `fit` was given.
+    `folds` are the refits without each of `groups` of runs. `options` are the keywords that `fit` was given.
+    `thermal_lag` is the seconds by which the sample follows its thermocouple; every curve includes it.
     """
 
     material: Material
@@ -41,34 +42,44 @@ class Fit(Result):
     window: Window
     intervals: pd.DataFrame
     selection: pd.DataFrame
+    ranking: pd.DataFrame
     notes: tuple[str, ...]
     folds: tuple[Material, ...]
     groups: tuple[tuple[int, ...], ...]
     options: Mapping[str, Any]
+    thermal_lag: float = 0.0
+    fold_lags: tuple[float, ...] = ()
     is_adjusted: bool = False
 
-    plot = Plots("chemwidgets.tga.plots", "masses", "components", "residuals", "selection")
+    plot = Plots("chemwidgets.tga.plots", "masses", "components", "residuals", "selection", "ranking", "master")
     _describe = "chemwidgets.tga.report:describe"
 
     @cached_property
     def caption(self) -> Caption:
         """The files, the basis, the window and whatever was fixed."""
-        fixed = {"components": self.options["n_components"], "order": self.options["order"]}
-        held = [f"{name} = {value:g}" for name, value in fixed.items() if value is not None]
-        caption, span = caption_of(self.runs, "Mass (% of dry)"), celsius_range(self.window)
+        names = {"n_components": "components", "thermal_lag": "thermal lag (s)"}
+        fixed = {names.get(name, name): value for name, value in self.options.items() if name != "window"}
+        held = [f"{name} = {_words(value)}" for name, value in fixed.items() if value is not None]
+        caption, span = caption_of(self.runs, self.runs[0].wording.of_dry), celsius_range(self.window)
         caption = (
             caption.holding(f"window = {span}") if self.options["window"] else caption.adding(f"Fitted from {span}")
         )
-        return caption.holding(*(["parameters set by hand"] if self.is_adjusted else held))
+        caption = caption.holding(*(["parameters set by hand"] if self.is_adjusted else held))
+        return marked(caption, self.runs, self.window, held, self.is_adjusted and self.material.components)
 
     @property
     def components(self) -> pd.DataFrame:
-        """A row a component, coolest peak first: E (J/mol), ln_A, order and fraction, and their 95% intervals."""
+        """A row a component: E (J/mol), ln_A, order, fraction and mechanism, with 95% intervals."""
         return annotate(self.material.table.join(self.intervals), units=UNITS | {"E_low": "J/mol", "E_high": "J/mol"})
 
     @property
     def n_components(self) -> int:
         return len(self.material.components)
+
+    @property
+    def scheme(self) -> str:
+        """How the components are joined: a key of `SCHEMES`."""
+        return self.material.scheme
 
     @property
     def residue(self) -> float:
@@ -87,7 +98,7 @@ class Fit(Result):
     @cached_property
     def residuals(self) -> tuple[Floats, ...]:
         """Measured less fitted mass along each stretch, as a fraction of the dry mass."""
-        return tuple(_residual(self.material, stretch) for stretch in self.stretches)
+        return tuple(self._models[0].residual(stretch) for stretch in self.stretches)
 
     @property
     def rmse(self) -> float:
@@ -121,47 +132,95 @@ class Fit(Result):
         Drying is not modelled, so the curve is scaled to meet the run where the window begins.
         With a `confidence`, it gives the table of `prediction`.
         """
-        return self._masses(run, [self.material])[0] if confidence is None else self.prediction(run, confidence)
+        if confidence is not None:
+            return self.prediction(run, confidence)
+        return (
+            self._forecaster.curves(run).mass if isinstance(run, Programme) else self._masses(run, self._models[:1])[0]
+        )
 
     def prediction(self, new: Run | Programme, confidence: float = 0.95) -> pd.DataFrame:
-        """`predict` with confidence limits of the curve, by the jackknife. They are NaN after one heating rate."""
-        mass, *refits = self._masses(new, [self.material, *self.folds])
-        low, high = _limits(mass, refits, confidence)
+        """`predict` with confidence limits: for a programme those of `forecast`, and for a run the jackknife's."""
+        if isinstance(new, Programme):
+            mass, low, high = self.forecast(new, confidence).arrays("mass", "low", "high")
+        else:
+            mass, *refits = self._masses(new, self._models)
+            confidence = checked_confidence(confidence)
+            margin = jackknife_margin(refits, confidence) if refits else np.nan
+            low, high = np.maximum(mass - margin, 0), np.minimum(mass + margin, np.maximum(mass, 1))
         return pd.DataFrame({"prediction": mass, "low": low, "high": high})
 
-    def _masses(self, heating: Run | Programme, materials: Sequence[Material]) -> list[Floats]:
-        if isinstance(heating, Programme):
-            return [material.simulate(heating).mass for material in materials]
-        stretch = locate(as_runs(heating)[0], self.window)
-        return [stretch.dry_mass * _dry_basis_mass(material, stretch) for material in materials]
+    def _masses(self, run: Run, models: Sequence[Model]) -> list[Floats]:
+        stretch = locate(as_runs(run)[0], self.window)
+        return [stretch.dry_mass * model.on_dry_basis(stretch) for model in models]
 
     def curves(self, run: Run) -> Simulation:
         """Mass and each component's loss rate along a run, as fractions of its dry mass."""
-        curves = self.material.simulate(run)
-        dry = _mass_at_start(curves.mass, locate(run, self.window))
+        curves = self._models[0].simulate(run)
+        dry = max(curves.mass[locate(run, self.window).first], 1e-9)
         return replace(curves, mass=curves.mass / dry, rates=curves.rates / dry)
 
     def forecast(self, programme: Programme | Run, confidence: float = 0.95) -> Forecast:
-        """Mass (with its confidence band, low to high) and loss rate of the dry material along any programme."""
-        curves = self.material.simulate(programme)
-        low, high = _limits(curves.mass, [fold.simulate(programme).mass for fold in self.folds], confidence)
-        columns = {"time": curves.time, "temperature": curves.temperature, "mass": curves.mass}
-        table = pd.DataFrame(columns | {"low": low, "high": high, "rate": curves.rate})
+        """What the dry material would do on any programme, on the basis of the fit.
+
+        Parameters
+        ----------
+        programme : Programme or Run
+            A run stands for its measured temperatures.
+        confidence : float
+            Of the band, which widens as the programme leaves what the runs covered.
+
+        Returns
+        -------
+        Forecast
+            A table of `time` (s), `temperature` (K), `mass`, `low`, `high`, `rate` (1/s), and `model_free`: the
+            mass by the isoconversional method, or NaN where the runs allow none. It has `notes` and `plot`.
+
+        Examples
+        --------
+        >>> from chemwidgets import tga
+        >>> result = tga.fit(tga.example(), n_components=3, mechanism="nth order", scheme="parallel")
+        >>> print(f"{result.forecast(tga.Programme(300).ramp(550, 50).hold(120))['mass'].iloc[-1]:.1f}")
+        0.7
+        """
+        table = self._forecaster.table(programme, checked_confidence(confidence), self.model_free)
         heating = (
             f"the temperatures of {programme.name}" if isinstance(programme, Run) else describe_programme(programme)
         )
-        table = annotate(table, units={"time": "s", "temperature": "K", "rate": "1/s"})
-        return Forecast.of(table, self.caption.holding(f"programme = {heating}"), confidence)
+        caption = marked(self.caption.holding(f"programme = {heating}"), getattr(programme, "corners", heating))
+        return Forecast.of(table, caption, confidence)
 
     def time_to_loss(self, loss: float, temperature: float, confidence: float = 0.95) -> pd.Series:
-        """The `time` in s, with `low` and `high`, to lose a fraction of the dry mass at a fixed temperature (K)."""
-        confidence = checked_confidence(confidence)
-        time = self.material.time_to_loss(loss, temperature)
-        others = [fold.time_to_loss(loss, temperature) for fold in self.folds]
-        factor = float("nan")
-        if others and np.isfinite([time, *others]).all():
-            factor = float(np.exp(min(float(jackknife_margin(np.log(others), confidence)), 100)))
-        return pd.Series({"time": time, "low": time / factor, "high": time * factor})
+        """How long the dry material takes to lose a share of its mass at one temperature.
+
+        Parameters
+        ----------
+        loss : float
+            A fraction of the dry mass.
+        temperature : float
+            In K.
+        confidence : float
+            Of the interval.
+
+        Returns
+        -------
+        Series
+            `time`, `low` and `high`, in s. A limit is 0 or inf where the runs set none. `attrs["notes"]` says how
+            far this is from what they covered.
+
+        Examples
+        --------
+        >>> from chemwidgets import tga
+        >>> result = tga.fit(tga.example(), n_components=3, mechanism="nth order", scheme="parallel")
+        >>> time, low, high = result.time_to_loss(0.05, 473.15)
+        >>> bool(low < tga.EXAMPLE_MATERIAL.time_to_loss(0.05, 473.15) < high)
+        True
+        """
+        return self._forecaster.lifetime(loss, temperature, checked_confidence(confidence))
+
+    @property
+    def model_free(self) -> Energies | None:
+        """Vyazovkin's E and ln A over the same window, which check the forecasts; None if the runs allow none."""
+        return _model_free(self.stretches, self.window) if len(self.groups) > 1 else None
 
     def with_material(self, material: Material) -> "Fit":
         """The same runs against parameters set by hand, which have no intervals."""
@@ -169,52 +228,77 @@ class Fit(Result):
             "The parameters were set by hand, so they have no intervals.",
             *basis_notes(self.stretches, self.window),
         )
-        return replace(
-            self, material=material, intervals=self.intervals * np.nan, notes=notes, folds=(), is_adjusted=True
-        )
+        cleared: dict[str, Any] = {"intervals": self.intervals * np.nan, "folds": (), "fold_lags": ()}
+        return replace(self, material=material, notes=notes, is_adjusted=True, **cleared)
 
     @property
     def verdict(self) -> str:
         """The finding in a sentence or two."""
+        mechanisms = dict.fromkeys(each.mechanism for each in self.material.components)
+        kind = f" ({listing(mechanisms)})" * (list(mechanisms) != [NTH_ORDER])
+        noun = "component" if self.scheme == "parallel" else f"{self.scheme} step"
         words = (
-            f"{self.n_components} component{'s match' if self.n_components > 1 else ' matches'} "
-            f"{len(self.runs)} run{'s' * (len(self.runs) > 1)} to {self.rmse:.2%} of the dry mass, "
+            f"{self.n_components} {noun}{f's{kind} match' if self.n_components > 1 else f'{kind} matches'} "
+            f"{len(self.runs)} run{'s' * (len(self.runs) > 1)} to {self.rmse:.2%} of the {self.runs[0].wording.whole}, "
             f"from {describe(self.window[0])} to {describe(self.window[1])}."
         )
         return words + (f" A heating rate left out is predicted to {self.held_out_rmse:.2%}." if self.folds else "")
 
+    @property
+    def finding(self) -> str:
+        """The verdict, and the residue where the runs measure one."""
+        at_rate = " at 5 K/min" * ("competing" in self.scheme)
+        return self.verdict + f" The residue{at_rate} is {self.residue:.1%}." * (not self.runs[0].is_calorimetric)
+
+    @property
+    def choice(self) -> str:
+        """Which model was taken, and which others the runs would allow."""
+        mechanisms = listing(dict.fromkeys(each.mechanism for each in self.material.components))
+        model = f"{self.n_components} {self.scheme} steps" if self.n_components > 1 else "One step"
+        if len(self.ranking) > 1:
+            ties = next(caveats.ranking_notes(self.ranking), "Every other model does worse, or needs more steps.")
+        elif len(self.groups) == 1:
+            ties = "At one heating rate any mechanism fits with some E, so no other was tried."
+        else:
+            ties = "The model was fixed, so no other was tried."
+        return f"{model}: {mechanisms}. {ties}"
+
+    @cached_property
+    def _models(self) -> list[Model]:
+        """The fit itself, then its folds."""
+        return [Model(self.material, self.thermal_lag), *map(Model, self.folds, self.fold_lags)]
+
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        errors = None if self.is_adjusted else self._held_out_residuals if self.folds else self.residuals
+        return Forecaster(self._models, self.stretches, self.window, errors)
+
     @cached_property
     def _held_out_residuals(self) -> list[Floats]:
         residuals: list[Floats] = [np.array([np.nan])] * len(self.runs)
-        for fold, group in zip(self.folds, self.groups, strict=False):
+        for fold, group in zip(self._models[1:], self.groups, strict=False):
             for position in group:
-                residuals[position] = _residual(fold, self.stretches[position])
+                residuals[position] = fold.residual(self.stretches[position])
         return residuals
 
     def _sections(self) -> Sequence[Section]:
         shown = ["E", "E_low", "E_high", "ln_A", "order", "fraction", "peak_temperature"]
-        findings: list[Section] = [self.verdict, self.components[shown], f"Residue {self.residue:.1%}. E is in J/mol."]
+        shown += [] if self.material.is_plain else [name for name in ("mechanism", "link") if name in self.components]
+        findings: list[Section] = [self.finding, self.components[shown], "E is in J/mol."]
         return [*findings, *self.notes, *notes_on(self.runs), *describe_reading(self.runs)]
 
 
-def _limits(mass: Floats, refits: Sequence[Floats], confidence: float) -> tuple[Floats, Floats]:
-    confidence = checked_confidence(confidence)
-    margin = jackknife_margin(refits, confidence) if refits else np.nan
-    return np.maximum(mass - margin, 0), np.minimum(mass + margin, np.maximum(mass, 1))
+@lru_cache(maxsize=1)  # a fit that is adjusted by hand keeps its stretches
+def _model_free(stretches: tuple[Stretch, ...], window: Window) -> Energies | None:
+    runs = [each.run for each in stretches]
+    try:
+        return isoconversional(runs, "vyazovkin", window=window, conversions=_CHECKED_CONVERSIONS)
+    except InputError:
+        return None
 
 
-def _mass_at_start(mass: Floats, stretch: Stretch) -> float:
-    return max(float(mass[stretch.first]), 1e-9)
-
-
-def _dry_basis_mass(material: Material, stretch: Stretch) -> Floats:
-    """Along a whole run, as a fraction of the mass at the start of its stretch."""
-    mass = material.mass_along(stretch.run)
-    return mass / _mass_at_start(mass, stretch)
-
-
-def _residual(material: Material, stretch: Stretch) -> Floats:
-    return stretch.mass - _dry_basis_mass(material, stretch)[stretch.samples]
+def _words(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, int | float) else value if isinstance(value, str) else listing(value)
 
 
 def _root_mean_square(residuals: Sequence[Floats]) -> float:

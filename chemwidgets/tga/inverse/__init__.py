@@ -1,1 +1,4 @@
-"""Kinetics from trees that are trained on simulated materials."""
+"""Databases of simulated materials, and two inverses of them: trees, and the fitted physics.
+
+"The trees study" is the paper "Inverse modelling pyrolization kinetics with ensemble learning methods".
+"""

@@ -39,7 +39,7 @@ class Comparison(Printable):
         return pd.concat(tables, names=["inverse"]).reset_index()
 
     def on_runs(self, runs: Iterable[Run], *, window: WindowChoice = None) -> pd.DataFrame:
-        """What each inverse makes of measured runs at Lauer et al.'s four heating rates, and its NRMSE on them."""
+        """What each inverse makes of measured runs at the trees study's four heating rates, and its NRMSE on them."""
         features = to_features(runs, window=window)
         table = pd.concat([invert(features), self.trees.predict(features)])
         table.insert(1, "nrmse", nrmse(table, features))

@@ -1,4 +1,4 @@
-"""Databases of random materials and their curves, sampled as Lauer et al. sample them."""
+"""Databases of random materials and their curves, sampled as the trees study samples them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ _LARGEST_LN_A = 700  # the labels hold A itself
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Database(Printable):
-    """`features` has a row a material, in 1/s. `labels` has Lauer et al.'s 18 columns, with T_p in °C."""
+    """`features` has a row a material, in 1/s. `labels` has the trees study's 18 columns, with T_p in °C."""
 
     features: Floats
     labels: pd.DataFrame

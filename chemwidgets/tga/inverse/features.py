@@ -1,4 +1,4 @@
-"""Lauer et al.'s features: mass loss rates on a fixed grid of temperatures, one heating rate after another."""
+"""The trees study's features: mass loss rates on a fixed grid of temperatures, one heating rate after another."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _VALUES_IN_BLOCK = 64_000  # so that a block stays in the processor's cache
 
 @dataclass(frozen=True)
 class Grid:
-    """Temperatures in °C, `step` in K and heating rates in K/min. The default is Lauer et al.'s: 4 × 266 features."""
+    """Temperatures in °C, `step` in K and heating rates in K/min. By default, the trees study's 4 × 266 features."""
 
     start_celsius: float = 20.0
     stop_celsius: float = 550.0

@@ -1,4 +1,4 @@
-"""Lauer et al.'s sub-model 2: fractions from the areas of Gaussians fitted at the peaks."""
+"""The trees study's sub-model 2: fractions from the areas of Gaussians fitted at the peaks."""
 
 import numpy as np
 

@@ -31,7 +31,7 @@ def invert(
 ) -> pd.DataFrame:
     """A row a material: n_components, ln_A1..3, E1..3 (J/mol) and Y1..3, largest Y first, 0 for absent components.
 
-    Give `method="euler"` for curves that were stepped that way, as Lauer et al.'s databases were.
+    Give `method="euler"` for curves that were stepped that way, as the trees study's databases were.
     The count is chosen by BIC, which suits the independent noise of a database. For measured runs, use `fit`.
     """
     require_choice(method, METHODS, "method")

@@ -1,4 +1,4 @@
-"""Databases and predictions on disk: in chunks of plain arrays, or in Lauer et al.'s header-less CSV layouts."""
+"""Databases and predictions on disk: in chunks of plain arrays, or in the trees study's header-less CSV layouts."""
 
 import io
 import zipfile
@@ -66,7 +66,7 @@ def write_database(
     size, n_components : int
         The number of materials, and of components in each.
     layout : {'npy', 'csv'}
-        'csv' is Lauer et al.'s; 'npy' is smaller and faster.
+        'csv' is the trees study's; 'npy' is smaller and faster.
     n_jobs : int, optional
         Worker processes. By default every core, for a large database.
     progress : callable, optional
@@ -152,7 +152,7 @@ def _encode(recipe: Recipe, layout: Layout, chunk: tuple[int, int]) -> list[byte
 
 
 class StoredDatabase:
-    """A folder from `write_database`, a folder of Lauer et al.'s features*.csv and labels*.csv, or one features file.
+    """A folder from `write_database`, one of the trees study's features*.csv and labels*.csv, or one features file.
 
     Its labels are found by name, unless given. `grid` describes files that were not written here.
     """
@@ -278,7 +278,7 @@ def read_database(
 
 
 def write_predictions(tables: pd.DataFrame | Iterable[pd.DataFrame], path: FilePath) -> None:
-    """Lauer et al.'s prediction.csv: ln A, E and Y of three components, with no header."""
+    """The trees study's prediction.csv: ln A, E and Y of three components, with no header."""
     with atomic_write(path) as stream:
         for table in [tables] if isinstance(tables, pd.DataFrame) else tables:
             np.savetxt(stream, table[PREDICTION_COLUMNS].to_numpy(), fmt="%.10g", delimiter=",")

@@ -1,4 +1,4 @@
-"""Lauer et al.'s inverse: trees for the count, Gaussians for the fractions, and trees again for ln A and E."""
+"""The trees study's inverse: trees for the count, Gaussians for the fractions, and trees again for ln A and E."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields

@@ -12,10 +12,13 @@ from chemwidgets.common.tables import split_unit
 from chemwidgets.common.tables.cells import is_number, read_number
 from chemwidgets.common.units import convert
 from chemwidgets.tga.io.headings import (
+    HEAT_RELEASE,
     QUANTITIES,
     Quantity,
     Signal,
     find_unit,
+    names_heat_flow,
+    names_heat_release,
     names_other_signal,
     quantity_of,
     read_heading,
@@ -34,6 +37,7 @@ VOCABULARY = Vocabulary(
     ROLES,
     [
         *(Clue(each, "its heading says so", holds=partial(_is_headed, each)) for each in QUANTITIES),
+        Clue(HEAT_RELEASE, "its heading says so", holds=lambda column: names_heat_release(column.name)),
         Clue(NOT_USED, "it holds another signal", holds=lambda column: names_other_signal(column.name)),
     ],
 )
@@ -47,13 +51,18 @@ def signal_of(name: str, quantity: Quantity) -> Signal:
     return Signal(quantity, unit if unit and quantity_of(unit) == quantity else None, 0)
 
 
+def measures(reading: Reading) -> list[str]:
+    """The columns of mass or, in a microcalorimeter's file, of heat release."""
+    return reading.columns("mass") or reading.columns(HEAT_RELEASE)
+
+
 def is_complete(reading: Reading) -> bool:
-    return all(map(reading.columns, QUANTITIES))
+    return all(map(reading.columns, QUANTITIES[:2])) and bool(measures(reading))
 
 
 def curves_of(reading: Reading) -> list[tuple[str, str, str]]:
     """The columns of each curve. Runs that stand side by side may share their time or their temperature."""
-    times, temperatures, masses = map(reading.columns, QUANTITIES)
+    times, temperatures, masses = reading.columns("time"), reading.columns("temperature"), measures(reading)
     times, temperatures = (each * len(masses) if len(each) == 1 else each for each in (times, temperatures))
     return list(zip(times, temperatures, masses, strict=True))
 
@@ -66,9 +75,13 @@ def read_signals(file: str, block: Block, options: Options) -> Reading:
     reading = read_columns(block.table, VOCABULARY, roles, units)
     for quantity in QUANTITIES:
         reading = _best(reading, block, quantity)
+    if any(reading.entries[name].stated for name in reading.columns(HEAT_RELEASE)):
+        reading = _set_aside(reading, reading.columns("mass"), "you chose the heat release")
+    elif reading.columns("mass"):
+        reading = _set_aside(reading, reading.columns(HEAT_RELEASE), "the mass is read in its place")
     if not is_complete(reading):
         return reading
-    times, masses = reading.columns("time"), reading.columns("mass")
+    times, masses = reading.columns("time"), measures(reading)
     side_by_side = len(times) > 1 or len({block.headings.get(name) for name in masses}) == 1
     if len(masses) > 1 and not (side_by_side or reading.entries[masses[0]].stated):
         if options.columns is not None:
@@ -94,6 +107,13 @@ def complete(file: str, block: Block, reading: Reading, options: Options) -> Rea
         return _by_position(file, reading, block, options.columns)
     numeric = [name for name in block.positions if _distinct(block, name)]
     missing = [quantity for quantity in QUANTITIES if not reading.columns(quantity)]
+    if "mass" in missing and (flows := [name for name in numeric if names_heat_flow(name)]):
+        others = [name for name in reading.columns(NOT_USED) if name in numeric and not names_other_signal(name)]
+        if not others:
+            raise InputError(
+                f"{file} looks like a DSC run: it has heat flow ({flows[0]!r}) and no column of mass. This tool needs "
+                "the mass from a TGA or STA, or the heat release rate from a microcalorimeter."
+            )
     if len(numeric) == 3 and len(missing) > 1 and not reading.given:
         choices = {
             ", ".join(order).capitalize(): tuple(block.positions[numeric[order.index(each)]] for each in QUANTITIES)

@@ -13,14 +13,23 @@ from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.reading import NOT_USED, Entry, Reading
+from chemwidgets.common.tables import split_unit
 from chemwidgets.common.tables.cells import proven_marks, read_column, read_number
 from chemwidgets.common.units import convert
 from chemwidgets.tga.io import columns, splitting
-from chemwidgets.tga.io.headings import QUANTITIES, WHOLE, Quantity, find_unit, quantity_of
+from chemwidgets.tga.io.headings import (
+    HEAT_RATE_UNITS,
+    HEAT_RELEASE,
+    QUANTITIES,
+    WHOLE,
+    Quantity,
+    find_unit,
+    quantity_of,
+)
 from chemwidgets.tga.io.instrument_text import Block, Export
 from chemwidgets.tga.io.labels import Labeller
 from chemwidgets.tga.io.options import ROLES, Options, checked_unit
-from chemwidgets.tga.measured.runs import MAX_RUNS, Run
+from chemwidgets.tga.measured.runs import HEAT_UNIT, MAX_RUNS, Run
 
 _OFFERED_UNITS: dict[Quantity, dict[str, str]] = {
     "time": {"Seconds": "s", "Minutes": "min", "Hours": "h"},
@@ -44,6 +53,7 @@ _PROGRAMME_SUMMARY = re.compile(r"(?m)^#RANGE:.*")
 # PerkinElmer's columns have no units; its header and its method state them.
 _PERKINELMER_UNITS = (r"Weight:\s[\d.,]+\s(\S+)", r"Temperature:\s[-\d.,]+\s?(\S+)", r"\d\s?\S{0,3}[CK]/(min)")
 _STRAY_ROWS = 10  # more numbers than metadata or a calibration would hold
+_NOMINAL_BLANK = 100.0  # mg, from which an empty crucible's change is counted
 _MOST_LOST = 1.1  # of the sample, since a balance drifts
 
 
@@ -116,7 +126,7 @@ class Extractor:
                 first, last = map(self.export.place, rows[[0, -1]])
                 self.notes.append(f"Left out for want of headings: rows {first} to {last}.")
         # A curve may be exported twice, as mg and as %.
-        units = [columns.signal_of(self.readings[block].columns("mass")[0], "mass").unit for block in tables]
+        units = [columns.signal_of(columns.measures(self.readings[block])[0], "mass").unit for block in tables]
         return [block for block, unit in zip(tables, units, strict=True) if unit == units[0]]
 
     def _reading(self, tables: list[Block]) -> Reading:
@@ -133,11 +143,15 @@ class Extractor:
         mark = next(iter(marks)) if len(marks) == 1 else None
         curves, triples = [], columns.curves_of(self.readings[block])
         for names in triples:
-            time, temperature, mass = (self._values(block, *each, mark) for each in zip(names, QUANTITIES, strict=True))
+            time, temperature = (self._values(block, *each, mark) for each in zip(names, QUANTITIES[:2], strict=False))
+            is_heat = self.readings[block].role(names[2]) == HEAT_RELEASE
+            mass = self._heat_rates(block, names[2], mark) if is_heat else self._values(block, names[2], "mass", mark)
             time_unit, temperature_unit, mass_unit = map(self.readings[block].unit, names)
             values = np.column_stack([convert(time, time_unit, "s"), convert(temperature, temperature_unit, "K"), mass])
             complete = self._complete_rows(block, values, is_shared=len(triples) > 1)
-            labeller = Labeller(self.name, block, self.readings[block], values[complete], complete, self.options)
+            # Runs are told apart by jumps in mass, which a noisy rate would feign.
+            shape = values[complete] * [1, 1, 0] + [0, 0, 1] if is_heat else values[complete]
+            labeller = Labeller(self.name, block, self.readings[block], shape, complete, self.options)
             runs = labeller.runs()
             if not runs:
                 raise InputError(f"The column that names the runs of {self.name} is empty.")
@@ -151,24 +165,35 @@ class Extractor:
                 if len({block.headings.get(each[2]) for each in triples}) > 1:
                     label = ", ".join(filter(None, (label, names[2])))
                 first_row = block.row_numbers[complete[piece.rows.min()]]
-                curves.append(_Curve(piece.curve, label, mass_unit, is_loss, first_row))
+                curve = np.column_stack([piece.curve[:, :2], values[complete[piece.rows], 2]])
+                curves.append(_Curve(curve, label, HEAT_UNIT if is_heat else mass_unit, is_loss, first_row))
             self._leave_out("want of a run's name", block.row_numbers[complete[unlabelled]])
         return curves
+
+    def _heat_rates(self, block: Block, name: str, mark: str | None) -> Floats:
+        """In W/g. Only the shape of the curve counts, so one in any other unit is taken as it stands."""
+        unit = self.options.units.get(name) or split_unit(name)[1]
+        self.readings[block] = self.readings[block].with_unit(name, unit)
+        return self._numbers(block, name, HEAT_RELEASE, mark, "")[0] * HEAT_RATE_UNITS.get(unit, 1.0)
+
+    def _numbers(self, block: Block, name: str, holds: str, mark: str | None, unit: str) -> tuple[Floats, str]:
+        """A column's numbers, and the unit that its cells state."""
+        if (values := _plain_numbers(block.table[name], mark)) is not None:
+            return values, ""
+        texts = list(map(str, block.table[name].to_numpy(dtype=object, na_value="")))
+        column = read_column(
+            name, texts, mark, point_is_usual=True, unit=unit, is_measured=True, rows=block.row_numbers
+        )
+        if not column.is_numeric:
+            raise InputError(f"The {holds} in column {name!r} of {self.name} is not plain numbers.")
+        self.notes += column.notes
+        return column.values.astype(float), column.unit
 
     def _values(self, block: Block, name: str, quantity: Quantity, mark: str | None) -> Floats:
         """A column's numbers. Its unit goes into the block's reading."""
         said = self.options.units.get(name)
         unit = checked_unit(quantity, said) if said else columns.signal_of(name, quantity).unit
-        cells, in_cells = block.table[name], ""
-        if (values := _plain_numbers(cells, mark)) is None:
-            texts = list(map(str, cells.to_numpy(dtype=object, na_value="")))
-            column = read_column(
-                name, texts, mark, point_is_usual=True, unit=unit or "", is_measured=True, rows=block.row_numbers
-            )
-            if not column.is_numeric:
-                raise InputError(f"The {quantity} in column {name!r} of {self.name} is not plain numbers.")
-            values, in_cells = column.values.astype(float), column.unit
-            self.notes += column.notes
+        values, in_cells = self._numbers(block, name, quantity, mark, unit or "")
         reading = self.readings[block]
         if said and not (entry := reading.entries[name]).stated:
             reading = reading.assign(name, quantity, f"{entry.why}, and you gave its unit")
@@ -219,7 +244,19 @@ class Extractor:
         time, temperature, mass = curve.values.T
         unit, notes = curve.mass_unit, list(dict.fromkeys(self.notes))
         sample_mass = self.sample_mass or self.options.sample_mass_of(name)
-        if abs(mass[0]) < 0.1 * np.ptp(mass):  # the balance was tared with the sample on it
+        if unit == HEAT_UNIT:
+            released = np.r_[0, np.cumsum(np.diff(time) * (mass[1:] + mass[:-1]) / 2)]
+            if released[-1] <= 0.5 * np.abs(released).max():
+                raise InputError(f"{name} releases no heat. Check the sign and the baseline of its heat release rate.")
+            mass = released[-1] - released
+            notes.append(
+                f"The heat release rate was integrated, to {figures(released[-1] / 1000)} kJ/g in all, as conversion."
+            )
+        elif self.options.is_blank:
+            if unit in WHOLE and not sample_mass:
+                raise InputError(f"The blank {name} gives only shares of a mass. Export it in mg.")
+            mass = mass - mass[0] + (WHOLE.get(unit) or convert(_NOMINAL_BLANK, "mg", unit))
+        elif abs(mass[0]) < 0.1 * np.ptp(mass):  # the balance was tared with the sample on it
             change = -mass if curve.is_loss and mass.mean() > 0 else mass
             whole = WHOLE.get(unit) or self._first_mass(name, sample_mass, unit, -change.min())
             mass = whole + change

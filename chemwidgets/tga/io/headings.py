@@ -15,6 +15,8 @@ UNITS: dict[Quantity, tuple[str, ...]] = {
     "temperature": ("°C", "K", "°F"),
     "mass": ("mg", "%", "fraction", "µg", "g", "kg"),
 }
+HEAT_RELEASE = "heat release"  # the role that stands in for mass in a microcalorimeter's file
+HEAT_RATE_UNITS = {"W/g": 1.0, "kW/kg": 1.0, "mW/mg": 1.0, "W/kg": 1e-3, "kW/g": 1e3}
 WHOLE = {"%": 100.0, "fraction": 1.0}
 
 _SPELT = {parse_unit(unit): unit for units in UNITS.values() for unit in units}
@@ -28,6 +30,8 @@ _OTHER_SIGNAL = re.compile(
     r"deriv\w*|d+tga?|d[mwt]|rate|per|flow|heat|hf|diff\w*|baseline|diagnostic|crucible|pan|s?dta|dsc|date|std|sd"
     r"|uncertainty|error"
 )
+_HEAT_RELEASE = re.compile(r"\b(?:s?hrr|heat release rate|specific heat release)\b")
+_HEAT_FLOW = re.compile(r"\b(?:dsc|heat ?flow|hf)\b")
 _PREFERRED = re.compile(r"sample|ts|tsample|subtr|subtracted|corr\w*")
 _LAST_RESORT = re.compile(r"delta|program\w*|furnace|oven|ref\w*|tr|tp|tref|set\w*|step|segment|loss|lost|change")
 # Exports spell the degree sign in many code pages, and some have lost it.
@@ -66,6 +70,15 @@ def has_other_unit(heading: str) -> bool:
     return unit is not None and unit.kind != "mass/mass"
 
 
+def names_heat_release(heading: str) -> bool:
+    return bool(_HEAT_RELEASE.search(" ".join(_words(heading))))
+
+
+def names_heat_flow(heading: str) -> bool:
+    """Whether it is the signal of a differential scanning calorimeter."""
+    return bool(_HEAT_FLOW.search(" ".join(_words(heading)))) or split_unit(heading)[1] in ("mW", "mW/mg", "W/g")
+
+
 def names_other_signal(heading: str) -> bool:
     return has_other_unit(heading) or any(map(_OTHER_SIGNAL.fullmatch, _words(heading)))
 
@@ -80,7 +93,7 @@ def read_heading(heading: str) -> Signal | None:
     words = _words(heading)
     last = find_unit(split_unit(heading)[1])
     units = {last} if last else set(filter(None, map(_unit_in, words)))
-    if "%" in units:
+    if len(units) > 1:
         units.discard("fraction")
     if len(units) > 1 or names_other_signal(heading):
         return None

@@ -7,9 +7,9 @@ from typing import Literal
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED
 from chemwidgets.tga import checks
-from chemwidgets.tga.io.headings import QUANTITIES, UNITS, Quantity, find_unit, quantity_of
+from chemwidgets.tga.io.headings import HEAT_RELEASE, QUANTITIES, UNITS, Quantity, find_unit, quantity_of
 
-ROLES = (*QUANTITIES, "run", NOT_USED)
+ROLES = (*QUANTITIES, HEAT_RELEASE, "run", NOT_USED)
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Options:
     sample_mass: float | Mapping[str, float] | None = None
     decimal: Literal[".", ","] | None = None
     one_run: bool = False
+    is_blank: bool = False
 
     def __post_init__(self) -> None:
         for role in self.roles.values():

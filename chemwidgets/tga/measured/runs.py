@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.reading import Entry, Reading
 from chemwidgets.common.tables import annotate
+from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.origins import Origin
 from chemwidgets.tga.measured.segments import Segment, find_segments
@@ -24,6 +25,20 @@ from chemwidgets.tga.physics.kinetics import History
 MAX_SAMPLES = 1_000_000
 MAX_RUNS = 60
 SMOOTHING = 11.0  # K
+HEAT_UNIT = "J/g"  # the `mass_unit` of a microcalorimeter's run, whose "mass" is the heat still to be released
+
+
+class Wording(NamedTuple):
+    """What figures and sentences call a run's signal."""
+
+    of_initial: str
+    of_dry: str
+    rate: str
+    whole: str
+
+
+_OF_MASS = Wording("Mass (% of initial)", "Mass (% of dry)", "Mass loss rate (%/min)", "dry mass")
+_OF_HEAT = Wording(*["Heat still to be released (%)"] * 2, "Heat release rate (%/min)", "heat released")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,8 +78,10 @@ class Run(Printable):
             raise InputError(f"{self.name}: no time passes between its samples. Check the time column.")
         if temperature.min() < checks.COLDEST or temperature.max() > checks.HOTTEST:
             raise InputError(
-                f"{self.name}: its temperatures run from {temperature.min():g} to {temperature.max():g} K, "
-                "which no thermobalance measures. Check their unit: a Run takes kelvin."
+                f"{self.name}: its temperatures run from {temperature.min() - ZERO_CELSIUS:g} to "
+                f"{temperature.max() - ZERO_CELSIUS:g} °C, "
+                "which no thermobalance measures. Check their unit.",
+                "A Run takes kelvin.",
             )
         if mass[0] <= np.abs(mass).max() / 100:
             raise InputError(f"{self.name}: the first mass is {mass[0]:g}. Give the sample's mass, not its change.")
@@ -94,6 +111,15 @@ class Run(Printable):
         units = {"time": "s", "temperature": "K", "mass": self.mass_unit}
         given = {name: Entry(name, "the run came as arrays", unit, stated=True) for name, unit in units.items()}
         return Reading(given, tuple(given)).frame()
+
+    @property
+    def is_calorimetric(self) -> bool:
+        """Whether it is a microcalorimeter's, so that `mass` is 1 − conversion by the heat released."""
+        return self.mass_unit == HEAT_UNIT
+
+    @property
+    def wording(self) -> Wording:
+        return _OF_HEAT if self.is_calorimetric else _OF_MASS
 
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
@@ -126,6 +152,12 @@ class Run(Printable):
         inner = samples[(share > 0.15) & (share < 0.95)]
         return self._slope(inner if len(inner) > 2 else samples)
 
+    @cached_property
+    def noise(self) -> float:
+        """The standard deviation of the balance's scatter from sample to sample, as a fraction of the first mass."""
+        roughness = np.abs(np.diff(self.mass, 3))
+        return float(np.quantile(roughness, 0.68) / np.sqrt(20)) if len(roughness) else 0.0
+
     def heating_rate_in(self, window: tuple[float, float]) -> float:
         """The least-squares slope of temperature against time, in K/min, on first heating through a window in K."""
         return self._slope(self._first_pass(window))
@@ -138,9 +170,15 @@ class Run(Printable):
             last = self.__dict__["_last_rate"] = smoothing, self._smoothed_rate(smoothing)
         return np.array(last[1])
 
+    def reach(self, smoothing: float) -> float:
+        """The seconds on either side of a sample that a smoothing in K takes in."""
+        return float(
+            30 * smoothing / self.heating_rate if self.heating_rate > 0 else np.ptp(self.time) * smoothing / 1000
+        )
+
     def _smoothed_rate(self, smoothing: float) -> Floats:
         duration = self.time[-1] - self.time[0]
-        reach = 30 * smoothing / self.heating_rate if self.heating_rate > 0 else duration * smoothing / 1000
+        reach = self.reach(smoothing)
         at = np.arange(len(self.time))
         first = np.minimum(np.searchsorted(self.time, self.time - reach * (1 + 1e-9)), np.maximum(at - 1, 0))
         stop = np.maximum(np.searchsorted(self.time, self.time + reach * (1 + 1e-9)), np.minimum(at + 2, len(at)))
@@ -176,7 +214,10 @@ class Run(Printable):
         stop = beyond.argmax() if beyond.any() else self.temperature.argmax() + 1
         samples = np.flatnonzero(self.temperature[:stop] >= low)
         if len(samples) < 2:
-            raise InputError(f"{self.name} does not heat through {low:g} to {high:g} K. Choose another window.")
+            raise InputError(
+                f"{self.name} does not heat through {low - ZERO_CELSIUS:.0f} to {high - ZERO_CELSIUS:.0f} °C. "
+                "Choose another window."
+            )
         return samples
 
     def _slope(self, samples: Any) -> float:
@@ -191,7 +232,9 @@ def as_runs(runs: Run | Iterable[Run]) -> tuple[Run, ...]:
     """One run or several as a tuple, checked."""
     given = tuple(runs) if isinstance(runs, Iterable) else (runs,)
     if not given or not all(isinstance(run, Run) for run in given):
-        raise InputError("Give one or more runs, from tga.read(path, ...) or tga.Run(time, temperature, mass).")
+        raise InputError(
+            "Give one or more runs.", "They come from tga.read(path, ...) or tga.Run(time, temperature, mass)."
+        )
     if len(given) > MAX_RUNS:
         raise InputError(f"{len(given)} runs are more than the limit of {MAX_RUNS}. Give one material at a time.")
     return given

@@ -1,5 +1,6 @@
 """Which part of each run is analysed: past drying, short of cooling, and on what mass basis."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.runs import Run, as_runs
+from chemwidgets.tga.measured.segments import Segment
 
 Window = tuple[float, float]
 WindowChoice = tuple[float | None, float | None] | None
@@ -18,8 +20,9 @@ WindowChoice = tuple[float | None, float | None] | None
 FEWEST_SAMPLES = 12
 _LEAST_LOSS = 0.002
 _DRYING_PEAKS_BELOW = 405.0  # K
-_DRYING_HOLDS_BELOW = 440.0  # K
+_DRYING_HOLDS_ABOVE, _DRYING_HOLDS_BELOW = 350.0, 440.0  # K
 _DRYING_ENDS = (373.0, 480.0)  # K
+_FURTHER_HEATING = 20.0  # K, without which a hold is the experiment and not its preparation
 _SAME_RATE = 1.12
 _SAME_HOLD = 3.0  # K
 
@@ -71,16 +74,33 @@ def choose_window(runs: Run | Sequence[Run], window: WindowChoice = None) -> Win
         low = end_of_drying(runs) or np.floor(min(run.temperature.min() for run in runs))
     if high is None:
         high = np.ceil(max(run.temperature.max() for run in runs))
-    return checks.interval((low, high), "the window", 0, checks.HOTTEST, "K")
+    low, high = (checks.number(end, "Each end of the window", 0, checks.HOTTEST, "K") for end in (low, high))
+    if low > high:
+        raise InputError(f"The window runs from {_celsius(low)} down to {_celsius(high)}. Give the lower end first.")
+    return low, high
+
+
+def _cool_holds(run: Run) -> list[Segment]:
+    """Those too cool for pyrolysis, after which the run heats further."""
+    return [
+        each
+        for each in run.segments
+        if each.kind == "hold"
+        and run.temperature[each.last] < min(_DRYING_HOLDS_BELOW, run.temperature[each.last :].max() - _FURTHER_HEATING)
+    ]
+
+
+def drying_holds(run: Run) -> list[Segment]:
+    """The cool holds that are warm enough to dry a sample."""
+    return [each for each in _cool_holds(run) if run.temperature[each.last] > _DRYING_HOLDS_ABOVE]
 
 
 def end_of_drying(runs: Sequence[Run]) -> float | None:
     """Just past a drying hold or the lull after a drying peak. None if that loss is trifling, or is the main one."""
     holds = [
-        float(np.ceil(run.temperature[segment.first : segment.last + 1].max()) + 1)
+        float(np.ceil(run.temperature[hold.first : hold.last + 1].max()) + 1)
         for run in runs
-        for segment in run.segments[:-1]
-        if segment.kind == "hold" and run.temperature[segment.last] < _DRYING_HOLDS_BELOW
+        for hold in _cool_holds(run)
     ]
     end = max([_lull_after_drying(runs), *holds])
     dry = _mean_curve(runs, np.array([end]))[0][0]
@@ -135,7 +155,9 @@ def locate(run: Run, window: Window) -> Stretch:
 def stretches_of(runs: Sequence[Run], window: Window) -> tuple[Stretch, ...]:
     """The stretch of each run, checked to hold something to analyse."""
     stretches = tuple(locate(run, window) for run in runs)
-    words = f"from {describe(window[0])} to {describe(window[1])}"
+    words = f"from {_celsius(window[0])} to {_celsius(window[1])}"
+    if len({run.is_calorimetric for run in runs}) > 1:
+        raise InputError("Some runs measure mass and others heat release. Analyse each kind on its own.")
     for stretch in stretches:
         run = stretch.run
         count = len(stretch.time) if run.temperature.max() >= window[0] else 0
@@ -171,7 +193,12 @@ def rate_groups(stretches: Sequence[Stretch]) -> list[list[int]]:
 
 def basis_notes(stretches: Sequence[Stretch], window: Window) -> list[str]:
     """The mass basis, and what lies outside the window, in words."""
-    if any(stretch.first for stretch in stretches):
+    if stretches[0].run.is_calorimetric:
+        notes = [
+            "These are microcalorimeter runs, fitted as conversion: read each mass as the share of the heat that is "
+            "still to be released. They say nothing of the residue."
+        ]
+    elif any(stretch.first for stretch in stretches):
         lost = 1 - np.mean([stretch.dry_mass for stretch in stretches])
         notes = [
             f"The dry-mass basis is each run's mass at {describe(window[0])}. "
@@ -197,7 +224,20 @@ def describe_basis(runs: Sequence[Run], window: WindowChoice = None) -> list[str
 
 
 def describe(kelvin: float) -> str:
-    return f"{kelvin:.0f} K ({kelvin - ZERO_CELSIUS:.0f} °C)"
+    return f"{kelvin:.0f} K ({_celsius(kelvin)})"
+
+
+def in_celsius(words: str) -> str:
+    """A note or a verdict with its temperatures in °C alone, as the app shows it.
+
+    >>> in_celsius("from 400 K (127 °C)")
+    'from 127 °C'
+    """
+    return re.sub(r"\d+ K \((-?\d+ °C)\)", r"\1", words)
+
+
+def _celsius(kelvin: float) -> str:
+    return f"{kelvin - ZERO_CELSIUS:.0f} °C"
 
 
 def _end_of_heating(run: Run) -> int:

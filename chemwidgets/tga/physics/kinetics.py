@@ -127,6 +127,14 @@ class History:
             rows.append((duration, first, np.maximum(second - first**2, 0)))
         return cls(*np.stack(rows, axis=1))
 
+    def mean_slope(self) -> Floats:
+        """The change of 1/T in a second, across each interval's neighbours. It is 0 in one that takes no time."""
+        slope, middles = np.zeros_like(self.mean), np.cumsum(self.duration, axis=-1) - self.duration / 2
+        for row, mean, times, real in zip(slope, self.mean, middles, self.duration > 0, strict=True):
+            if real.sum() > 1:
+                row[real] = np.gradient(mean[real], times[real])
+        return slope
+
     def spread_factor(self, E: Any) -> Floats:
         """By how much an interval's mean rate constant exceeds the one at its mean 1/T."""
         spread = (E / R) ** 2 * self.variance

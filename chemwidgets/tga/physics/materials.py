@@ -1,9 +1,9 @@
-"""The forward model: a material of parallel reactions, heated in any way."""
+"""The forward model: a material's reactions, heated in any way."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,50 +17,18 @@ from chemwidgets.common.tables import annotate
 from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.tga import checks
 from chemwidgets.tga.measured.runs import Run
-from chemwidgets.tga.physics import kinetics
-from chemwidgets.tga.physics.kinetics import METHODS, QUADRATURE_STEP, REFERENCE_RATE, History, Method
+from chemwidgets.tga.physics import kinetics, schemes
+from chemwidgets.tga.physics.components import Component
+from chemwidgets.tga.physics.kinetics import METHODS, QUADRATURE_STEP, History, Method
+from chemwidgets.tga.physics.mechanisms import NTH_ORDER, SHAPE_PARAMETERS
 from chemwidgets.tga.physics.programmes import Programme, ramp
 
 UNITS = {"E": "J/mol", "peak_temperature": "K", "peak_rate": "1/s"}
+_SHAPE = ("order", "autocatalysis", "initial_conversion")
+_LN_TIMES = (-80.0, 240.0)
 _EULER_STEP = 2.0  # K
 _SHARP_PEAK = 0.004  # 1/s, above which a curve needs a finer step to be drawn
-
-
-@dataclass(frozen=True)
-class Component:
-    """One reaction: E in J/mol, A in 1/s, and the `fraction` of the dry mass that it turns into gas."""
-
-    E: float
-    ln_A: float
-    fraction: float = 1.0
-    order: float = 1.0
-
-    def __post_init__(self) -> None:
-        limits = {"E": (1e3, 1e8, "J/mol"), "ln_A": (-50, 1e4, ""), "fraction": (0, 1, ""), "order": (0, 20, "")}
-        for name, limit in limits.items():
-            object.__setattr__(self, name, checks.number(getattr(self, name), name, *limit))
-
-    @classmethod
-    def from_peak(
-        cls,
-        rate: float,
-        temperature: float,
-        fraction: float = 1.0,
-        order: float = 1.0,
-        heating_rate: float = REFERENCE_RATE,
-    ) -> Self:
-        """From the height (1/s, for a fraction of 1) and temperature (K) of its first-order peak at `heating_rate`."""
-        E, ln_A = kinetics.peak_to_arrhenius(
-            checks.number(rate, "The peak rate", 1e-8, 1e3, "1/s"),
-            checks.kelvin(temperature, "The peak temperature"),
-            checks.number(heating_rate, "The heating rate", 1e-4, 1e6, "K/min"),
-        )
-        return cls(E, ln_A, fraction, order)
-
-    def peak(self, heating_rate: float = REFERENCE_RATE) -> tuple[float, float]:
-        """The rate and the temperature that `from_peak` takes."""
-        rate, temperature = kinetics.arrhenius_to_peak(self.E, self.ln_A, heating_rate)
-        return float(rate), float(temperature)
+_LARGEST_ADVANCE = 0.002  # of a linked reaction in one interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +52,7 @@ class Simulation:
 
 @dataclass(frozen=True, init=False, repr=False)
 class Material(Printable):
-    """Components that react side by side. What their fractions leave of 1 is the residue.
+    """Components that react side by side, unless they are linked. What they leave of 1 is the residue.
 
     >>> from chemwidgets.tga import ramp
     >>> material = Material([Component.from_peak(0.005, 573.15)])
@@ -100,33 +68,74 @@ class Material(Printable):
         object.__setattr__(self, "components", tuple(components))
         if not self.components or not all(isinstance(each, Component) for each in self.components):
             raise InputError("A material needs a list of one or more Component.")
-        if (total := sum(each.fraction for each in self.components)) > 1 + 1e-9:
+        if self.links[0] != "parallel":
+            raise InputError("The first component has none before it to follow or to compete with.")
+        if (total := 1 - self._residues.min()) > 1 + 1e-9:
             raise InputError(f"The fractions add up to {figures(total, 6)}. Together they may be at most 1.")
+        rivals = list(self.components)
+        for at, each in enumerate(rivals):
+            if each.link == "competes":
+                rivals[at] = replace(rivals[at - 1], E=each.E, ln_A=each.ln_A, fraction=each.fraction, link=each.link)
+        object.__setattr__(self, "components", tuple(rivals))
 
     @property
+    def links(self) -> tuple[schemes.Link, ...]:
+        return tuple(each.link for each in self.components)
+
+    @property
+    def scheme(self) -> str:
+        """How the components are joined: a key of `SCHEMES`."""
+        return schemes.scheme_of(self.links)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all are parallel reactions of nth order."""
+        return self.scheme == "parallel" and all(each.mechanism == NTH_ORDER for each in self.components)
+
+    @cached_property
     def residue(self) -> float:
-        return max(1 - sum(each.fraction for each in self.components), 0.0)
+        """What is left in the end. Where steps compete, that depends on the heating, and this is for 5 K/min."""
+        if len(self._residues) == 1:
+            return max(float(self._residues[0]), 0.0)
+        return float(self.simulate(ramp(kinetics.REFERENCE_RATE, checks.COLDEST, checks.HOTTEST)).mass[-1])
 
     @property
     def table(self) -> pd.DataFrame:
-        """A row a component, numbered from 1. The peak is the first-order one at 5 K/min."""
-        E, ln_A, fraction, order = self._columns[..., 0]
-        rate, temperature = kinetics.arrhenius_to_peak(E, ln_A)
-        columns = {"E": E, "ln_A": ln_A, "order": order, "fraction": fraction}
-        table = pd.DataFrame(columns | {"peak_temperature": temperature, "peak_rate": rate})
-        return annotate(table.set_axis(pd.RangeIndex(1, len(E) + 1, name="component")), units=UNITS)
+        """A row a component, numbered from 1. The peak is the first-order one at 5 K/min.
+
+        `order` is NaN for a mechanism that has none. `link` and the other parameters are there if they are used.
+        """
+        E, ln_A, fraction, _ = self._columns[..., 0]
+        rate, temperature = kinetics.arrhenius_to_peak(E, ln_A - np.log([each.law.scale for each in self.components]))
+        order, *others = (
+            [
+                getattr(each, name) if name in SHAPE_PARAMETERS.get(each.mechanism, ()) else np.nan
+                for each in self.components
+            ]
+            for name in _SHAPE
+        )
+        columns: dict[str, Any] = {"E": E, "ln_A": ln_A, "order": order, "fraction": fraction}
+        columns |= {"peak_temperature": temperature, "peak_rate": rate}
+        columns["mechanism"] = [each.mechanism for each in self.components]
+        columns |= {name: values for name, values in zip(_SHAPE[1:], others, strict=True) if np.isfinite(values).any()}
+        columns |= {} if self.scheme == "parallel" else {"link": self.links}
+        return annotate(pd.DataFrame(columns, pd.RangeIndex(1, len(E) + 1, name="component")), units=UNITS)
 
     def with_component(self, position: int, component: Component) -> "Material":
         """One component replaced, or added at the end. The others shrink if the fractions would pass 1."""
-        others = [each for at, each in enumerate(self.components) if at != position]
-        if (total := sum(each.fraction for each in others)) > 1 - component.fraction:
-            others = [replace(each, fraction=each.fraction / total * (1 - component.fraction)) for each in others]
-        return Material([*others[:position], component, *others[position:]])
+        every = [*self.components[:position], component, *self.components[position + 1 :]]
+        position = min(position, len(every) - 1)
+        lost = schemes.routes(tuple(each.link for each in every)) * [each.fraction for each in every]
+        room, others = 1 - lost[:, position], np.delete(lost, position, axis=1).sum(axis=1)
+        kept = min((room[others > room] / others[others > room]).tolist(), default=1.0)
+        return Material(
+            each if at == position else replace(each, fraction=kept * each.fraction) for at, each in enumerate(every)
+        )
 
     def simulate(self, heating: Programme | Run, *, method: Method = "exact", step: float | None = None) -> Simulation:
         """Follow a programme, sampled every `step` K, or a run's measured temperature, at each of its samples.
 
-        `method="euler"` steps explicitly from sample to sample, on a programme every 2 K, as Lauer et al. do.
+        `method="euler"` steps explicitly from sample to sample, on a programme every 2 K, as the trees study does.
         """
         require_choice(method, METHODS, "method")
         if isinstance(heating, Programme):
@@ -138,12 +147,15 @@ class Material(Printable):
         E, ln_A, fraction, order = self._columns
         k = kinetics.rate_constant(E, ln_A, 1 / temperature)
         if method == "euler":
+            if not self.is_plain:
+                raise InputError("Euler steps are only for parallel reactions of nth order. Choose the exact solution.")
             left = kinetics.euler_remaining(k * np.diff(time, append=time[-1]), order)
+            extents = 1 - left
         else:
-            history = heating.history if isinstance(heating, Run) else History.refined(time, temperature)
-            left = kinetics.remaining(self._exposure(*history), order)
-        rates = fraction * k * left**order * (left > 0)
-        return Simulation(time, temperature, self.residue + (fraction * left).sum(axis=0), rates)
+            history, samples = heating.history if isinstance(heating, Run) else History.refined(time, temperature)
+            extents, left = self._react(history.exposures(E, ln_A), samples)
+        rates = fraction * k * [each.law.rate(row) for each, row in zip(self.components, left, strict=True)]
+        return Simulation(time, temperature, self._mass(extents), rates)
 
     def on_ramps(self, heating_rates: Iterable[float], *, method: Method = "exact") -> list[Simulation]:
         """At each rate in K/min, from 20 to 550 °C, or further in steps of 100 K if a peak needs it."""
@@ -157,22 +169,26 @@ class Material(Printable):
 
     def mass_along(self, run: Run) -> Floats:
         """`simulate(run).mass`, without the work of the rates."""
-        _, _, fraction, order = self._columns
-        left = kinetics.remaining(self._exposure(*run.history), order)
-        return np.asarray(self.residue + (fraction * left).sum(axis=0))
+        return self.mass_through(*run.history)
+
+    def mass_through(self, history: History, samples: Integers) -> Floats:
+        """The mass after each number of intervals in `samples`."""
+        return self._mass(self._react(history.exposures(*self._columns[:2]), samples)[0])
 
     def time_to_loss(self, loss: float, temperature: float) -> float:
         """The seconds at a fixed temperature (K) until a fraction `loss` of the mass is gone; inf if it never is."""
         loss = checks.number(loss, "The loss, a fraction of the mass,", 1e-9, 1)
-        E, ln_A, fraction, order = self._columns
+        E, ln_A, _, _ = self._columns
         k = kinetics.rate_constant(E, ln_A, 1 / checks.kelvin(temperature, "The temperature"))
-        low, high = -80.0, 240.0  # of ln t
+        low, high = _LN_TIMES
         for _ in range(7):
             trials = np.linspace(low, high, 65)
-            reached = (fraction * (1 - kinetics.remaining(k * np.exp(trials), order))).sum(axis=0) > loss
+            earlier = np.arange(low - 30, low, 0.1 if "follows" in self.links else 30)  # a follower has a past
+            gained = k * np.diff(np.exp(np.r_[-np.inf, earlier, trials]))
+            reached = 1 - self._mass(self._react(gained, len(earlier) + 1 + np.arange(65))[0]) > loss
             if not reached[-1]:
-                return float("inf")
-            low, high = trials[reached.argmax() - 1], trials[reached.argmax()]
+                return float("inf" if high == _LN_TIMES[1] else np.exp(high))
+            low, high = trials[max(reached.argmax() - 1, 0)], trials[reached.argmax()]
         return float(np.exp(high))
 
     @cached_property
@@ -180,9 +196,22 @@ class Material(Printable):
         """E, ln A, fraction and order, each as a column with a row a component."""
         return np.array([(each.E, each.ln_A, each.fraction, each.order) for each in self.components]).T[..., None]
 
-    def _exposure(self, history: History, samples: Integers) -> Floats:
-        gained = history.exposures(*self._columns[:2])
-        return np.cumsum(np.hstack([np.zeros((len(gained), 1)), gained]), axis=1)[:, samples]
+    @property
+    def _residues(self) -> Floats:
+        """What each route through the reactions leaves."""
+        return np.asarray(1 - schemes.routes(self.links) @ [each.fraction for each in self.components])
+
+    def _react(self, gained: Floats, samples: Integers) -> tuple[Floats, Floats]:
+        laws = [each.law for each in self.components]
+        extents, left = schemes.react(laws, self.links, gained)
+        for _ in range(2 if "follows" in self.links else 0):  # a follower needs a steady supply in each interval
+            pieces = np.ceil(np.diff(extents).max(axis=0) / _LARGEST_ADVANCE).clip(1).astype(np.intp)
+            gained, samples = np.repeat(gained / pieces, pieces, axis=1), np.r_[0, np.cumsum(pieces)][samples]
+            extents, left = schemes.react(laws, self.links, gained)
+        return extents[:, samples], left[:, samples]
+
+    def _mass(self, extents: Floats) -> Floats:
+        return np.asarray(np.maximum(1 - (self._columns[2] * extents).sum(axis=0), 0))
 
     def _sections(self) -> Sequence[Section]:
         return [f"Material with a residue of {self.residue:.1%} (E in J/mol, A in 1/s)", self.table]

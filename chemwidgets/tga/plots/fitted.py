@@ -9,7 +9,8 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import whole_number
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Axis, Plot, figure
-from chemwidgets.tga.fitting.results import Fit, Forecast
+from chemwidgets.tga.fitting.forecasts import Forecast
+from chemwidgets.tga.fitting.results import Fit
 from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius
 from chemwidgets.tga.measured.runs import SMOOTHING
 from chemwidgets.tga.plots.curves import TEMPERATURE, TIME, Against, Numbers, abscissa, joined, legend, plot_against
@@ -20,7 +21,7 @@ _POINTS_DRAWN = 200  # of each run
 @figure
 def masses(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
     """The measured and the fitted mass of every run, against "temperature" or "time"."""
-    plot, xs, fitted = plot_against(against, "Measured and fitted mass", "Mass (% of dry)"), [], []
+    plot, xs, fitted = plot_against(against, "Measured and fitted mass", fit.runs[0].wording.of_dry), [], []
     for (label, colour), x, mass, residual in _curves(fit, against, numbers):
         plot.line(x, mass, label, colour=colour, width=2.5)
         xs.append(x)
@@ -35,7 +36,7 @@ def components(
     """Each component's loss rate in `fit.runs[run]`, under the measured rate smoothed over `smoothing` K."""
     run = whole_number(run, "The position of the run", 0, len(fit.runs) - 1)
     stretch, (label, _) = fit.stretches[run], list(legend(fit.runs, numbers))[run]
-    plot = plot_against(against, f"Components in run {label}", "Mass loss rate (%/min)")
+    plot = plot_against(against, f"Components in run {label}", stretch.run.wording.rate)
     x, curves = abscissa(stretch.run, against), fit.curves(stretch.run)
     drawn = slice(stretch.first, stretch.stop, len(stretch.time) // (2 * _POINTS_DRAWN) + 1)
     for at, rate in enumerate(curves.rates):
@@ -68,11 +69,13 @@ def selection(fit: Fit) -> Plot:
 
 @figure
 def forecast_mass(forecast: Forecast) -> Plot:
-    """The predicted mass against time, with its confidence band."""
-    plot = Plot("Predicted mass", TIME, Axis("Mass (% of dry)", include=(100,)))
-    time, mass, low, high = forecast.arrays("time", "mass", "low", "high")
+    """The predicted mass against time, with its confidence band and the model-free forecast."""
+    plot = Plot("Predicted mass", TIME, Axis(forecast.caption.response, include=(100,)))
+    time, mass, low, high, check = forecast.arrays("time", "mass", "low", "high", "model_free")
     if np.isfinite(low).any():
         plot.band(time / 60, 100 * low, 100 * high, f"{percent(forecast.confidence)} confidence interval")
+    if np.isfinite(check).any():
+        plot.line(time / 60, 100 * check, "Model-free", colour=1, width=1.5, dashed=True)
     return plot.line(time / 60, 100 * mass, "Prediction").captioned(forecast.caption)
 
 

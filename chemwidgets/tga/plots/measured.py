@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.plotting import Plot, figure
-from chemwidgets.tga.captions import caption_of
+from chemwidgets.tga.captions import caption_of, marked
 from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius
 from chemwidgets.tga.measured.runs import SMOOTHING, Run, as_runs
 from chemwidgets.tga.measured.windows import Window
@@ -20,7 +20,8 @@ def measured_masses(
     numbers: Numbers = None,
 ) -> Plot:
     """Each run's mass against "temperature" or "time". A `window` in K is marked."""
-    plot = plot_against(against, "Measured mass", "Mass (% of initial)")
+    runs = as_runs(runs)
+    plot = plot_against(against, "Measured mass", runs[0].wording.of_initial)
     return _overlay(plot, runs, lambda run: 100 * run.mass, against, window, numbers)
 
 
@@ -34,7 +35,8 @@ def measured_rates(
     numbers: Numbers = None,
 ) -> Plot:
     """Each run's loss rate (DTG), smoothed over `smoothing` K."""
-    plot = plot_against(against, "Measured loss rate", "Mass loss rate (%/min)")
+    runs = as_runs(runs)
+    plot = plot_against(against, "Measured loss rate", runs[0].wording.rate)
     _overlay(plot, runs, lambda run: PERCENT_PER_MINUTE * run.loss_rate(smoothing), against, window, numbers)
     return plot.captioned(plot.caption.holding(f"smoothing = {smoothing:g} K").adding("In % of the initial mass"))
 
@@ -59,4 +61,4 @@ def _overlay(
         plot.line(abscissa(run, against), values(run), label, colour=colour, width=1.5)
     if window and against == "temperature":
         plot.rule(x=celsius(window[0]), name="Window").rule(x=celsius(window[1]))
-    return plot.captioned(caption_of(runs))
+    return plot.captioned(marked(caption_of(runs), runs, window))

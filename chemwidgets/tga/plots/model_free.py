@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Axis, Plot, figure
 from chemwidgets.tga.fitting.model_free import METHODS, Energies
@@ -11,13 +13,15 @@ from chemwidgets.tga.fitting.model_free import METHODS, Energies
 def energies(result: Energies, others: Iterable[Energies] = ()) -> Plot:
     """One method's E with its confidence band, and beside it the results of `others`."""
     # An interval at either end of the conversion can be many times E, so the estimates set the axis.
-    top = 1.5 * result["E"].quantile(0.9) / 1000
-    y = Axis("E (kJ/mol)", limits=(0, top) if top > 0 and len(result) > 1 else None, include=(0,))
+    others = list(others)
+    estimates = np.concatenate([[0], *(table.arrays("E")[0] / 1000 for table in (result, *others))])
+    limits = 1.1 * np.nanmin(estimates), 1.2 * np.nanmax(estimates)
+    y = Axis("E (kJ/mol)", limits=limits if limits[1] > 0 and result.method != "kissinger" else None, include=(0,))
     plot = Plot("Activation energy against conversion", Axis("Conversion", limits=(0, 1)), y, height=380)
     for table in (result, *others):
         E, low, high = (table[name] / 1000 for name in ("E", "low", "high"))
         name, colour = METHODS[table.method], list(METHODS).index(table.method)
-        if len(table) == 1:
+        if len(table) == 1 or table.method == "kissinger":
             plot.error_bars(table.index, low, high).points(
                 table.index, E, name, colour="ink", marker="diamond", size=10
             )

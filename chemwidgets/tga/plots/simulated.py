@@ -7,7 +7,7 @@ import numpy as np
 
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.plotting import Axis, Plot, figure
-from chemwidgets.tga.captions import SIMULATED_MATERIAL
+from chemwidgets.tga.captions import SIMULATED_MATERIAL, marked
 from chemwidgets.tga.lab_units import PERCENT_PER_MINUTE, celsius
 from chemwidgets.tga.physics.kinetics import Method
 from chemwidgets.tga.physics.materials import Material, Simulation
@@ -32,7 +32,9 @@ def simulated_rates(material: Material, heating_rates: Sequence[float] = _RATES,
         plot.line(x, total, f"{rate:g} K/min", colour=colour)
     tips = [f"Component {number}" for number in range(1, len(parts) + 1)]
     plot.points(x[parts.argmax(axis=1)], parts.max(axis=1), "Peaks", colour="ink", size=11, tips=tips).tagged("peaks")
-    return plot.captioned(_caption(material, method).adding(f"Components are drawn at {heating_rates[0]:g} K/min"))
+    return plot.captioned(
+        _caption(material, heating_rates, method).adding(f"Components are drawn at {heating_rates[0]:g} K/min")
+    )
 
 
 @figure
@@ -42,13 +44,14 @@ def simulated_masses(material: Material, heating_rates: Sequence[float] = _RATES
     plot = Plot("Mass", _temperature_axis(simulations[0]), Axis("Mass (%)", limits=(0, 103)), height=360)
     for colour, (curves, rate) in enumerate(zip(simulations, heating_rates, strict=True)):
         plot.line(celsius(curves.temperature), 100 * curves.mass, f"{rate:g} K/min", colour=colour)
-    return plot.captioned(_caption(material, method))
+    return plot.captioned(_caption(material, heating_rates, method))
 
 
 def _temperature_axis(curves: Simulation) -> Axis:
     return Axis(TEMPERATURE, limits=(celsius(curves.temperature[0]), celsius(curves.temperature[-1])))
 
 
-def _caption(material: Material, method: Method) -> Caption:
+def _caption(material: Material, heating_rates: Sequence[float], method: Method) -> Caption:
     energies = ", ".join(f"{each.E / 1000:.0f}" for each in material.components)
-    return SIMULATED_MATERIAL.holding(*["Euler steps of 2 K"] * (method == "euler")).adding(f"E = {energies} kJ/mol")
+    caption = SIMULATED_MATERIAL.holding(*["Euler steps of 2 K"] * (method == "euler")).adding(f"E = {energies} kJ/mol")
+    return marked(caption, material.components, [float(rate) for rate in heating_rates])

@@ -13,16 +13,54 @@ _NOT_ON_SCREEN = (Pending, InputError, Cancelled)
 
 
 def explorer_code(state: TGAState) -> str:
-    runs, origins = state.used_runs, _origins(state)
     lines = [
         "from chemwidgets import tga\n",
         f"{variable('material', state.material)} = {tga.code.material_code(state.material)}",
         f"simulations = {call('material.on_ramps', state.heating_rates, method=state.method)}\n",
-        *tga.code.runs_code(runs, [origins.get(run.source, run.origin) for run in runs]),
+        *_data_code(state),
         "",
-        *tga.code.fit_code(state.fit_options, tga.Material(state.adjusted) if state.adjusted else None),
+        *_kinetics_code(state),
     ]
-    variable("runs", runs)
+    if state.comparing:
+        lines.append(f"\ncomparison = {call('tga.compare', **state.comparison_options)}")
+        with suppress(*_NOT_ON_SCREEN):
+            variable("comparison", state.comparison)
+    return "\n".join(lines) + "\n"
+
+
+def _data_code(state: TGAState) -> list[str]:
+    raw, known = state.used_raw_runs, _origins(state)
+    origins = [known.get(run.source, run.origin) for run in raw]
+    if not state.blank_runs:
+        lines = tga.code.runs_code(raw, origins)
+    elif tga.code.can_call(raw, origins):
+        blanks = [tga.Origin(each.file, each.said.keywords) for each in state.blanks]
+        lines = [*tga.code.runs_code(raw, origins), tga.code.blank_code(blanks)]
+    else:
+        lines = tga.code.runs_code(state.used_runs, [None] * len(raw))
+    variable("runs", state.used_runs)
+
+    shown = f"runs[{state.positions.index(state.shown)}]"
+    lines.append(f"{variable('evaluation', state.evaluation)} = {tga.code.evaluation_code(state.evaluation, shown)}")
+    if len(raw) > 1:
+        with suppress(*_NOT_ON_SCREEN):
+            lines.append(f"{variable('survey', state.survey)} = {tga.code.survey_code(state.survey)}")
+    return lines
+
+
+def _kinetics_code(state: TGAState) -> list[str]:
+    runs, lines = state.used_runs, []
+    try:
+        fit, is_final = state.fit_so_far
+        variable("result" if is_final else "first", fit)
+        lines += [] if is_final else [f"first = {call('tga.fit', runs, **state.first_options)}"]
+        if is_final and state.adjusted:
+            variable("best", state.best_fit)
+    except (Pending, Cancelled):
+        pass
+    except InputError:  # these runs can be evaluated, but not fitted
+        return []
+    lines += tga.code.fit_code(state.fit_options, tga.Material(state.adjusted) if state.adjusted else None)
     with suppress(*_NOT_ON_SCREEN):
         for method, found in state.model_free.items():
             if not isinstance(found, str):
@@ -30,7 +68,6 @@ def explorer_code(state: TGAState) -> str:
                 options = {"smoothing": state.smoothing, "window": state.fit_options["window"]}
                 lines.append(f"{name} = {call('tga.isoconversional', runs, method, **options)}")
     with suppress(*_NOT_ON_SCREEN):
-        variable("result", state.fit)
         variable("forecast", state.forecast)
     steps = "".join(
         f".ramp({_kelvin(to)}, {rate!r})" + (f".hold({minutes!r})" if minutes else "")
@@ -41,14 +78,12 @@ def explorer_code(state: TGAState) -> str:
         f"lifetime = result.time_to_loss({state.loss / 100!r}, {_kelvin(state.storage_temperature)})",
     ]
     properties = {key: state.properties.get(key) for key in tga.FDS_PROPERTIES}
-    if state.fuel and None not in properties.values():
-        given = "".join(f", {key}={value!r}" for key, value in properties.items())
-        lines.append(f"fds = tga.to_fds(result, name={state.material_name!r}, fuel={state.fuel!r}{given})")
-    if state.comparing:
-        lines.append(f"\ncomparison = {call('tga.compare', **state.comparison_options)}")
-        with suppress(*_NOT_ON_SCREEN):
-            variable("comparison", state.comparison)
-    return "\n".join(lines) + "\n"
+    with suppress(*_NOT_ON_SCREEN):
+        tga.check_fds(state.fit, state.fuel, **properties)
+        if not isinstance(state.equivalent, str):
+            given = "".join(f", {key}={value!r}" for key, value in properties.items())
+            lines.append(f"fds = tga.to_fds(result, name={state.material_name!r}, fuel={state.fuel!r}{given})")
+    return lines
 
 
 def _kelvin(celsius: float) -> str:

@@ -1,13 +1,11 @@
 """The runs overlaid, what was understood of them, and the window."""
 
 from collections.abc import Callable
-from functools import partial
 
 from ipywidgets import Widget
 
 from chemwidgets import tga
 from chemwidgets.common.errors import InputError, listing
-from chemwidgets.common.files import File
 from chemwidgets.common.formatting import figures
 from chemwidgets.widgets.kit import (
     Chart,
@@ -19,14 +17,12 @@ from chemwidgets.widgets.kit import (
     Heading,
     Plot,
     TableView,
-    Upload,
     columns,
     sidebar,
     stack,
 )
 from chemwidgets.widgets.tga import parts, reading_view
 from chemwidgets.widgets.tga.state import TGAState
-from chemwidgets.widgets.tga.uploads import read_sources, sources_of
 
 
 def build(state: TGAState) -> Widget:
@@ -36,7 +32,8 @@ def build(state: TGAState) -> Widget:
         def plot() -> Plot | None:
             if not state.positions:
                 return None
-            return draw(state.used_runs, **{name: getattr(state, name) for name in (*settings, "numbers")})
+            values = {name: getattr(state, "marked_window" if name == "window" else name) for name in settings}
+            return draw(state.used_runs, numbers=state.numbers, **values)
 
         return Chart(plot)
 
@@ -48,16 +45,14 @@ def build(state: TGAState) -> Widget:
             overlay(tga.plots.measured_rates, "against", "window", "smoothing"),
         ),
     )
-    summary = TableView(
-        lambda: parts.table_of(tga.tables.summary(state.runs), on_click=state.toggle_run, muted=state.left_out)
-    )
+    summary = TableView(lambda: parts.table_of(tga.tables.summary(state.runs), muted=state.left_out))
     return stack(overlays, summary, reading_view.build(state), overlay(tga.plots.measured_temperatures))
 
 
 def _fields(state: TGAState) -> list[Field]:
     return [
         Chips("Runs in use", state.positions, state.toggle_run, dict(enumerate(tga.run_labels(state.runs)))),
-        Upload("Add more runs", partial(_read_more, state), multiple=True),
+        *parts.data_fields(state),
         Download("Download all samples", lambda: parts.csv_file(tga.tables.samples(state.runs))),
         Heading("Window"),
         *parts.window_fields(state),
@@ -67,18 +62,13 @@ def _fields(state: TGAState) -> list[Field]:
     ]
 
 
-def _read_more(state: TGAState, files: list[File]) -> None:
-    sources = sources_of(files, taken=(run.source for run in state.runs))
-    state.activity.run(partial(read_sources, sources), state.add_runs)
-
-
 def _understood(state: TGAState) -> list[str]:
     runs = state.runs
     kind = "simulated run" if state.origin == "example" else "run"
     rates = listing((figures(run.heating_rate) for run in runs), 12)
     words = [f"{len(runs)} {kind}{'s' * (len(runs) > 1)}, with the main ramp measured at {rates} K/min."]
     try:
-        words += tga.describe_basis(state.used_runs, state.window)
+        words += parts.in_celsius(tga.describe_basis(state.used_runs, state.window))
     except InputError as error:  # the curves are still worth seeing, so no banner
-        words.append(f"Not ready to analyse. {error}")
-    return words + tga.notes_on(runs)
+        words.append(f"Not ready to analyse. {error.plain}")
+    return words + tga.notes_on(state.used_runs if state.blank_runs and state.positions else runs)

@@ -48,12 +48,17 @@ def _property_fields(state: TGAState) -> list[Field]:
 
 def _fds(state: TGAState) -> tuple[str | None, str]:
     """The FDS input if it can be written, and a word on it."""
-    fit = state.fit
     try:
-        text = tga.to_fds(fit, name=state.material_name, fuel=state.fuel, **state.properties)
+        tga.check_fds(state.fit, state.fuel, **state.properties)
     except InputError as error:  # expected until the form is filled in, so no banner
-        return None, f"CSV and JSON are ready. {error}"
-    return text, "Each component is a material, with E in J/mol as FDS needs. The comment says how to use them."
+        return None, f"CSV and JSON are ready. {error.plain}"
+    if isinstance(equivalent := state.equivalent, str):
+        return None, f"CSV and JSON are ready. {equivalent}"
+    text = tga.to_fds(equivalent, name=state.material_name, fuel=state.fuel, first_order=True, **state.properties)
+    return text, (
+        f"FDS gets first-order reactions, so that the layer can shrink as it burns. {equivalent.verdict} "
+        "Your input also needs a &REAC or &SPEC line for the fuel."
+    )
 
 
 def _downloads(state: TGAState) -> list[Field]:

@@ -1,6 +1,8 @@
-"""The fit: its curves, components, residuals and intervals, and sliders that start from it."""
+"""The fit: its curves, components, residuals and intervals, sliders that start from it, and its rivals."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ipywidgets import Widget
@@ -31,36 +33,90 @@ _ERRORS = "Error of the best fit, by run"
 
 
 def build(state: TGAState) -> Widget:
+    def fit() -> tga.Fit:
+        return state.fit_so_far[0]
+
+    def best() -> tga.Fit:
+        return state.best_fit if state.fit_so_far[1] else fit()
+
+    reshaped = parts.Reshaper()
     return sidebar(
-        stack(Controls(lambda: _model_fields(state)), Controls(lambda: _adjusting_fields(state))),
-        Finding(lambda: f"{state.fit.verdict} The residue is {state.fit.residue:.1%}."),
-        columns(Chart(lambda: tga.plots.masses(state.fit, **_view(state))), Chart(lambda: _components(state))),
-        TableView(lambda: parts.table_of(tga.tables.intervals(state.fit))),
-        Text(lambda: state.fit.notes),
-        Chart(lambda: tga.plots.residuals(state.fit, **_view(state))),
-        TableView(lambda: parts.table_of(tga.tables.selection(state.best_fit))),
-        TableView(lambda: parts.table_of(replace(tga.tables.errors(state.best_fit), title=_ERRORS))),
+        stack(Controls(lambda: _fields(state)), Controls(lambda: _adjusting_fields(state, reshaped))),
+        Finding(
+            lambda: (
+                tga.in_celsius(fit().finding) + " Other mechanisms are still being tried." * (not state.fit_so_far[1])
+            )
+        ),
+        columns(Chart(lambda: tga.plots.masses(fit(), **_view(state))), Chart(lambda: _components(state))),
+        TableView(lambda: parts.table_of(tga.tables.intervals(fit()))),
+        Text(lambda: parts.in_celsius(fit().notes)),
+        Chart(lambda: tga.plots.residuals(fit(), **_view(state))),
+        TableView(lambda: parts.table_of(tga.tables.selection(best()))),
+        TableView(lambda: parts.table_of(replace(tga.tables.errors(best()), title=_ERRORS))),
+    )
+
+
+def build_mechanisms(state: TGAState) -> Widget:
+    kinds = {"y": "y(α)", "z": "z(α)"}
+    return sidebar(
+        Controls(
+            lambda: [
+                *_model_fields(state),
+                Select("Master plot", state.master_plot, state.setter("master_plot"), kinds, buttons=True),
+            ]
+        ),
+        Finding(lambda: tga.in_celsius(state.best_fit.choice)),
+        columns(
+            Chart(lambda: state.best_fit.plot.ranking()), Chart(lambda: state.best_fit.plot.master(state.master_plot))
+        ),
+        TableView(lambda: parts.table_of(tga.tables.ranking(state.best_fit))),
     )
 
 
 def _model_fields(state: TGAState) -> list[Field]:
-    counts = {None: "Chosen by the data"} | {count: str(count) for count in range(1, tga.MAX_COMPONENTS + 1)}
+    def choice(label: str, name: str, options: Mapping[Any, str]) -> Field:
+        return Select(
+            label, getattr(state, name), partial(state.change_model, name), {None: "Chosen by the data", **options}
+        )
+
+    return [
+        choice("Number of components", "n_components", {n: str(n) for n in range(1, tga.MAX_COMPONENTS + 1)}),
+        choice("Mechanism", "mechanism", {name: name for name in tga.MECHANISMS}),
+        choice("Scheme", "scheme", {name: f"{name}: {solids}" for name, solids in tga.SCHEMES.items()}),
+        Number(
+            "Fixed order",
+            state.order,
+            partial(state.change_model, "order"),
+            0,
+            5,
+            optional=True,
+            help="Empty: each is fitted",
+        ),
+        Number(
+            "Thermal lag (s)",
+            state.thermal_lag,
+            state.setter("thermal_lag"),
+            -30,
+            30,
+            optional=True,
+            help="Empty: fitted if it helps",
+        ),
+    ]
+
+
+def _fields(state: TGAState) -> list[Field]:
     labels = tga.run_labels(state.runs)
     return [
-        Select("Number of components", state.n_components, state.setter("n_components"), counts),
-        Number("Fixed order", state.order, state.setter("order"), 0, 5, optional=True, help="Empty: each is fitted"),
+        *_model_fields(state),
         *parts.window_fields(state),
         Select(
-            "Show components in run",
-            _shown(state),
-            state.setter("shown_run"),
-            {at: labels[at] for at in state.positions},
+            "Show components in run", state.shown, state.setter("shown_run"), {at: labels[at] for at in state.positions}
         ),
         parts.against_field(state),
     ]
 
 
-def _adjusting_fields(state: TGAState) -> list[Field] | None:
+def _adjusting_fields(state: TGAState, reshaped: parts.Reshaper) -> list[Field] | None:
     try:
         material = state.fit.material
     except (Pending, InputError):
@@ -68,15 +124,11 @@ def _adjusting_fields(state: TGAState) -> list[Field] | None:
     return [
         Heading("Adjust by hand"),
         *parts.component_fields(
-            material, state.fitted_component, state.setter("fitted_component"), state.setter("adjusted")
+            reshaped, material, state.fitted_component, state.setter("fitted_component"), state.setter("adjusted")
         ),
         Button("Back to the best fit", lambda: state.set(adjusted=None), disabled=state.adjusted is None),
-        Button("Copy to the simulator", lambda: state.set(components=material.components)),
+        Button("Copy to the simulator", lambda: state.set(components=material.components, method="exact")),
     ]
-
-
-def _shown(state: TGAState) -> int:
-    return state.shown_run if state.shown_run in state.positions else next(iter(state.positions), 0)
 
 
 def _view(state: TGAState) -> dict[str, Any]:
@@ -84,5 +136,5 @@ def _view(state: TGAState) -> dict[str, Any]:
 
 
 def _components(state: TGAState) -> Plot:
-    fit = state.fit
-    return tga.plots.components(fit, state.positions.index(_shown(state)), smoothing=state.smoothing, **_view(state))
+    fit = state.fit_so_far[0]
+    return tga.plots.components(fit, state.positions.index(state.shown), smoothing=state.smoothing, **_view(state))

@@ -28,7 +28,8 @@ def build(state: TGAState) -> Widget:
         Finding(lambda: _finding(state)),
         Chart(lambda: _plot(state)),
         Text(lambda: _notes(state)),
-        TableView(lambda: _table(state)),
+        TableView(lambda: _table(state.model_free[state.isoconversional_method])),
+        TableView(lambda: _table(state.model_free["kissinger"])),
     )
 
 
@@ -56,7 +57,10 @@ def _finding(state: TGAState) -> str:
 def _notes(state: TGAState) -> list[str] | None:
     if (table := _chosen(state)) is None:
         return None
-    return [*table.notes, *(result for result in state.model_free.values() if isinstance(result, str))]
+    return [
+        *parts.in_celsius(table.notes),
+        *(result for result in state.model_free.values() if isinstance(result, str)),
+    ]
 
 
 def _plot(state: TGAState) -> Plot | None:
@@ -66,6 +70,5 @@ def _plot(state: TGAState) -> Plot | None:
     return tga.plots.energies(chosen, others)
 
 
-def _table(state: TGAState) -> Table | None:
-    chosen = _chosen(state)
-    return None if chosen is None else parts.table_of(tga.tables.energies(chosen))
+def _table(result: tga.Energies | str) -> Table | None:
+    return None if isinstance(result, str) else parts.table_of(tga.tables.energies(result))

@@ -1,5 +1,6 @@
 """What the fitted material would do on another programme, or held at one temperature."""
 
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -30,18 +31,19 @@ from chemwidgets.widgets.tga.parts import table_of
 from chemwidgets.widgets.tga.state import TGAState
 
 _STEP_COLUMNS = ["Ramp to (°C)", "At (K/min)", "Then hold (min)"]
+_MEANINGLESS = 1000  # times from one end of an interval to the other
 _SPANS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1}
 
 
 def build(state: TGAState) -> Widget:
     def steps() -> Table:
-        caption = Caption("Typed in", held=(f"start = {state.start:g} °C",))
+        caption = tga.marked(Caption("Typed in", held=(f"start = {state.start:g} °C",)), state.steps)
         frame = pd.DataFrame(state.steps, columns=_STEP_COLUMNS)
         return Table("Programme", frame, on_edit=partial(_edit, state), caption=caption)
 
     return sidebar(
         Controls(lambda: _fields(state)),
-        Finding(lambda: _finding(state)),
+        Finding(lambda: [_lifetime(state), _outcome(state)]),
         columns(Chart(lambda: state.forecast.plot.mass()), Chart(lambda: state.forecast.plot.temperature())),
         TableView(steps),
         TableView(lambda: table_of(tga.tables.forecast(state.forecast))),
@@ -67,6 +69,13 @@ def _edit(state: TGAState, table: pd.DataFrame) -> None:
     for row, (to, rate, minutes) in enumerate(values, start=1):
         if not (np.isfinite(to) and rate > 0 and minutes >= 0):
             raise InputError(f"Step {row} needs a temperature, a rate above 0 (also to cool) and a hold of 0 or more.")
+        if not (-200 <= to <= 3000 and 0.01 <= rate <= 1e4 and minutes <= 1e7):
+            raise InputError(
+                f"Step {row} must go to between −200 and 3,000 °C, at 0.01 to 10,000 K/min, "
+                "and hold for at most 10 million min."
+            )
+    if not 1 <= len(values) <= 50:
+        raise InputError("The programme needs from 1 to 50 steps.")
     state.steps = tuple(map(tuple, values.tolist()))
 
 
@@ -75,19 +84,33 @@ def _span(seconds: float) -> str:
     return f"{figures(seconds / _SPANS[unit])} {unit}"
 
 
-def _finding(state: TGAState) -> list[str]:
-    fit, kelvin = state.fit, state.storage_temperature + ZERO_CELSIUS
-    time, low, high = fit.time_to_loss(state.loss / 100, kelvin)
-    held = f"At {state.storage_temperature:g} °C, {state.loss:g}% of the dry mass"
+def _lifetime(state: TGAState) -> str:
+    fit, loss, kelvin = state.fit, state.loss / 100, state.storage_temperature + ZERO_CELSIUS
+    time, low, high = lifetime = fit.time_to_loss(loss, kelvin)
+    held = f"At {state.storage_temperature:g} °C, {state.loss:g}% of the {fit.runs[0].wording.whole}"
+    notes = lifetime.attrs["notes"]
     if np.isinf(time):
-        words = [f"{held} is never lost, since {fit.residue:.1%} is residue."]
+        return " ".join([f"{held} is never lost by this model, since {fit.residue:.1%} is residue.", *notes])
+    limits = (
+        "they set no limits" if not low and np.isinf(high)
+        else f"at most {_span(high)}" if not low
+        else f"at least {_span(low)}" if np.isinf(high)
+        else f"{_span(low)} to {_span(high)}"
+    )  # fmt: skip
+    if np.isnan(low):
+        words = f"{held} is lost in {_span(time)}, with no interval."
+    elif high > _MEANINGLESS * low:
+        words = f"{held} is lost in a time that these runs cannot fix (95% interval: {limits})."
+        return " ".join([words, *notes])
     else:
-        interval = f" (95% interval: {_span(low)} to {_span(high)})" if np.isfinite(low) else ", with no interval"
-        words = [f"{held} is lost in {_span(time)}{interval}."]
-        if time > 10 * max(np.ptp(run.time) for run in fit.runs):
-            words[0] += " That is far longer than any run, so another mechanism may take over first."
-    end = state.forecast.iloc[-1]
-    words.append(f"The programme takes {_span(end['time'])} and leaves {end['mass']:.1%}.")
-    if len(fit.groups) == 1:
-        words.append("One heating rate cannot fix E, so do not rely on these. Add runs at other rates.")
-    return words
+        words = f"{held} is lost in {_span(time)} (95% interval: {limits})."
+    with suppress(InputError):
+        if fit.model_free is not None and np.isfinite(check := fit.model_free.time_to_loss(loss, kelvin)):
+            words += f" With no model, it is {_span(check)}."
+    return " ".join([words, *notes])
+
+
+def _outcome(state: TGAState) -> str:
+    time, mass, low, high = (values[-1] for values in state.forecast.arrays("time", "mass", "low", "high"))
+    interval = f" ({low:.1%} to {high:.1%})" * bool(np.isfinite(low))
+    return " ".join([f"The programme takes {_span(time)} and leaves {mass:.1%}{interval}.", *state.forecast.notes])

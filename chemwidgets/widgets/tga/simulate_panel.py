@@ -1,5 +1,6 @@
 """The forward model: drag a peak, and the curves follow at every heating rate."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,15 +22,16 @@ from chemwidgets.widgets.kit import (
     columns,
     sidebar,
 )
-from chemwidgets.widgets.tga.parts import METHODS, component_fields, reshaped, table_of
+from chemwidgets.widgets.tga.parts import METHODS, Reshaper, component_fields, table_of
 from chemwidgets.widgets.tga.state import TGAState
 
 _RATES = (1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 40.0, 100.0)
 
 
 def build(state: TGAState) -> Widget:
+    reshaped = Reshaper()
     return sidebar(
-        Controls(lambda: _fields(state)),
+        Controls(lambda: _fields(state, reshaped)),
         Finding(lambda: _finding(state)),
         columns(Chart(lambda: _rates(state)), Chart(lambda: _masses(state))),
         TableView(lambda: table_of(tga.tables.components(state.material))),
@@ -40,10 +42,12 @@ def _chosen(state: TGAState) -> int:
     return min(state.component, len(state.components) - 1)
 
 
-def _fields(state: TGAState) -> list[Field]:
+def _fields(state: TGAState, reshaped: Reshaper) -> list[Field]:
     rates = {rate: f"{rate:g}" for rate in sorted({*_RATES, *state.heating_rates})}
     return [
-        *component_fields(state.material, state.component, state.setter("component"), state.setter("components")),
+        *component_fields(
+            reshaped, state.material, state.component, state.setter("component"), state.setter("components")
+        ),
         Button("Add a component", partial(_add, state), disabled=len(state.components) >= tga.MAX_COMPONENTS),
         Button("Remove this one", partial(_remove, state), disabled=len(state.components) == 1),
         Heading("Experiment"),
@@ -61,7 +65,9 @@ def _add(state: TGAState) -> None:
 
 
 def _remove(state: TGAState) -> None:
-    state.components = tuple(each for at, each in enumerate(state.components) if at != _chosen(state))
+    at = _chosen(state)
+    freed = [replace(each, link="parallel") for each in state.components[at + 1 : at + 2]]  # it has lost its partner
+    state.components = (*state.components[:at], *freed, *state.components[at + 2 :])
 
 
 def _toggle_rate(state: TGAState, rate: float) -> None:
@@ -88,7 +94,7 @@ def _rates(state: TGAState) -> Plot:
 def _drag(state: TGAState, position: int, x: float, y: float) -> None:
     peaks = next(layer for layer in _rates(state).layers if layer.tag == "peaks")
     rate, temperature = state.components[position].peak()
-    moved = reshaped(
+    moved = Reshaper()(
         state.material,
         position,
         temperature=float(np.clip(temperature + x - peaks.x[position], 320, 1500)),

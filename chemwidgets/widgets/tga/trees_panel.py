@@ -1,4 +1,4 @@
-"""Lauer et al.'s trees against the fitted physics, on a generated test set and on the user's runs."""
+"""The trees study's trees against the fitted physics, on a generated test set and on the user's runs."""
 
 from ipywidgets import Widget
 
@@ -59,7 +59,7 @@ def _finding(state: TGAState) -> str:
     return (
         f"The physics gets the count right for {right['physics']:.0%} of the materials, and the trees for "
         f"{right['trees']:.0%}. With three components, R² of E is {r2['physics']:.2f} against {r2['trees']:.2f}. "
-        "Trees improve with more training; Lauer et al. use millions of materials."
+        "Trees improve with more training; the study that they follow uses millions of materials."
     )
 
 

@@ -84,14 +84,14 @@ def sources_of(given: Iterable[File | pd.DataFrame], taken: Iterable[str] = ()) 
     return sources
 
 
-def read_sources(sources: Sequence[Source], progress: Progress, **answers: Any) -> Batch:
+def read_sources(sources: Sequence[Source], progress: Progress, *, is_blank: bool = False, **answers: Any) -> Batch:
     """An answer holds for every file, unless it is about one sample or one curve: then its key names that."""
     read, runs = [], []
     for done, source in enumerate(sources):
         progress(done / len(sources), f"Reading {source.name}")
         said = _answered(source, answers)
         try:
-            found = tga.read_source(source.content, **said.keywords)
+            found = tga.read_source(source.content, **said.keywords, is_blank=is_blank)
         except tga.NeedsSampleMass as doubt:
             raise NeedsChoice(doubt.question, _key(source, doubt.run), unit=doubt.unit) from doubt
         except NeedsChoice as doubt:

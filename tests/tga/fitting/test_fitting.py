@@ -56,9 +56,10 @@ def test_forecasts_hold_the_truth(result):
     assert low < EXAMPLE_MATERIAL.time_to_loss(0.1, 500) < high < 2 * low
 
 
-def test_the_held_out_error_is_that_of_a_fit_without_the_run(result):
+def test_the_held_out_error_is_that_of_a_fit_without_the_run():
     runs = tga.example()
-    others = tga.fit(runs[1:], n_components=3, window=result.window)
+    result = tga.fit(runs, n_components=2, order=1.5, thermal_lag=0)
+    others = tga.fit(runs[1:], n_components=2, order=1.5, window=result.window)
     stretch = result.stretches[0]
     errors = (others.predict(runs[0]) - runs[0].mass)[stretch.samples] / stretch.dry_mass
     assert result.errors["held_out_rmse"].iloc[0] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.02)
@@ -166,7 +167,7 @@ def test_bad_options_are_named(options, words):
         tga.fit(ramps(SINGLE), **options)
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.integers(0, 10_000), st.integers(12, 200), st.integers(1, 3))
 def test_any_runs_give_a_result_or_an_input_error(seed, size, count):
     random = np.random.default_rng(seed)

@@ -151,6 +151,12 @@ def test_two_masses_are_asked_about():
     assert_is_the_run(*tga.read(content, columns=question.value.choices["Mass B (mg)"]))
 
 
+def test_heat_release_is_read_as_conversion():
+    (run,) = tga.read(("Time (s),Temp (°C),HRR (W/g)\n" + rows(SECONDS, CELSIUS, SECONDS / 10)).encode())
+    assert run.mass == pytest.approx(1 - (SECONDS / SECONDS[-1]) ** 2, abs=1e-6)
+    assert (run.is_calorimetric, run.reading.loc["HRR (W/g)", "role"]) == (True, "heat release")
+
+
 def test_rows_left_out_are_named():
     lines = PLAIN.splitlines()
     lines[5] = "120,n/a,7.9"
@@ -163,8 +169,8 @@ def test_rows_left_out_are_named():
     ("text", "words"),
     [
         ("Temp (°C),Mass (mg)\n" + rows(CELSIUS, MG), "no column of time"),
-        ("Time (s),Temp (°C),DSC (mW)\n" + rows(SECONDS, CELSIUS, MG), "no column of mass"),
-        ("Time (s),Temp (°C),HRR (W/g)\n" + rows(SECONDS, CELSIUS, MG), "no column of mass"),
+        ("Time (s),Temp (°C),DSC (mW)\n" + rows(SECONDS, CELSIUS, MG), "looks like a DSC run"),
+        ("Time (s),Temp (°C),HRR (W/g)\n" + rows(SECONDS, CELSIUS, -MG), "releases no heat"),
         ("Time (s),Temp (°C),TG (mg)\n" + rows(SECONDS, CELSIUS, MG - MG[0]), "sample_mass"),
         ("Time (s),Temp (K),Mass (mg)\n" + rows(SECONDS, CELSIUS, MG), "Check their unit"),
         ("Time (s),Temp (°C),Mass (mg)\n" + rows(SECONDS, CELSIUS).replace("\n", ",\n"), "mass in The data is empty"),

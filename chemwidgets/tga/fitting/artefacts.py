@@ -1,0 +1,52 @@
+"""What the instrument adds to each run: a smooth drift of the balance, and an offset of the thermocouple.
+
+Both differ from run to run and are no property of the material, so no reaction may be added to explain them.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.tga.measured.windows import Stretch
+
+_MOST_DRIFT = 0.015  # of the mass, along a run
+_USUAL = np.array([0.005, 0.003, 0.5])  # standard deviations of a straight drift, a curved one, and the offset
+_LONGEST_COST = 1e-3  # of the mass: what it costs to move a parameter by its longest step
+
+
+class Artefacts:
+    """At these `points` of each stretch, which stand for these `spacings`. Curves have a row a run."""
+
+    def __init__(self, stretches: Sequence[Stretch], points: Sequence[Integers], spacings: Floats) -> None:
+        pairs = list(zip(stretches, points, strict=True))
+        self.rates = np.array([each.run.loss_rate()[each.samples][at] / each.dry_mass for each, at in pairs])
+        elapsed = np.array([(each.time[at] - each.time[0]) / np.ptp(each.time) for each, at in pairs])
+        seconds_a_kelvin = [
+            60 / each.run.heating_rate if each.run.heating_rate > 0 and not each.hold_temperature else 0
+            for each in stretches
+        ]
+        self._root = np.sqrt(spacings)
+        self._shapes = np.stack([elapsed, elapsed**2, self.rates * np.array(seconds_a_kelvin)[:, None]], axis=-1)
+        self._amounts = np.linalg.pinv(self._root[..., None] * self._shapes, 1e-8) * self._root[:, None]
+
+    def beyond(self, misfit: Floats, slopes: Floats, most_offset: float) -> Floats:
+        """What drift and an offset in K leave of a misfit, if the model may also move by any of these `slopes`."""
+        curves = np.concatenate([misfit[None], slopes]).transpose(1, 2, 0)
+        rest = (self._root[..., None] * (curves - self._shapes @ (self._amounts @ curves))).reshape(misfit.size, -1)
+        products = rest.T @ rest / len(misfit)
+        moves = np.linalg.solve(products[1:, 1:] + _LONGEST_COST**2 * np.eye(len(slopes)), products[1:, 0])
+        misfit = misfit - np.tensordot(moves, slopes, 1)
+        amounts = self._amounts @ misfit[..., None]
+        drift = (self._shapes[..., :2] @ amounts[:, :2])[..., 0]
+        drift *= _MOST_DRIFT / np.maximum(np.ptp(drift, axis=1, keepdims=True), _MOST_DRIFT)
+        return np.asarray(misfit - drift - self._shapes[..., 2] * amounts[:, 2].clip(-most_offset, most_offset))
+
+    def discounts(self, scatter: float) -> Floats:
+        """For each run, the matrix by which generalised least squares multiplies its weighted errors.
+
+        `scatter` is the standard error of the mean of a run's other errors.
+        """
+        axes, sizes, _ = np.linalg.svd(self._root[..., None] * self._shapes * _USUAL, full_matrices=False)
+        removed = axes * (1 - scatter / np.hypot(scatter, sizes))[:, None]
+        return np.asarray(np.eye(axes.shape[1]) - removed @ axes.transpose(0, 2, 1))

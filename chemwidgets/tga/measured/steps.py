@@ -1,0 +1,155 @@
+"""The steps of a mass curve: where each lies, and its tangents. Everything goes by time, so that holds count too."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from chemwidgets.common.arrays import Integers
+from chemwidgets.tga.measured.runs import SMOOTHING, Run
+
+_MOST_SAMPLES = 4000
+_LEAST_STEP = (0.003, 0.01)  # of the first mass, by which a peak must stand out: more, if the mass also wanders up
+_LEAST_DIP = 0.1  # of its height, by which the rate must fall on both sides of a peak
+_DEGREE = 6
+
+
+class Step(NamedTuple):
+    """Temperatures in K, times in s, `loss` as a fraction of the first mass, and `peak_rate` in that a second."""
+
+    onset: float
+    peak_temperature: float
+    end: float
+    peak_rate: float
+    loss: float
+    from_temperature: float
+    to_temperature: float
+    onset_time: float
+    peak_time: float
+    end_time: float
+    from_time: float
+    to_time: float
+
+
+class Curve:
+    """A run averaged down to a few thousand samples, with its loss rate smoothed over `smoothing` K."""
+
+    def __init__(self, run: Run, smoothing: float = SMOOTHING) -> None:
+        self.run = run if len(run.time) <= _MOST_SAMPLES else _averaged(run)
+        self.time, self.temperature, self.mass = self.run.time, self.run.temperature, self.run.mass
+        self.rate = self.run.loss_rate(smoothing)
+        self._reach = max(self.run.reach(smoothing), 2 * np.ptp(self.time) / len(self.time))
+
+    @property
+    def gain(self) -> float:
+        """The greatest rise in mass, beyond the noise."""
+        return float(max(np.max(self.mass - np.minimum.accumulate(self.mass)) - 7 * self.run.noise, 0))
+
+    def mass_at(self, time: float) -> float:
+        """From a parabola through the neighbours, to steady it against noise."""
+        near = np.abs(self.time - time) <= self._reach
+        raw = float(np.interp(time, self.time, self.mass))
+        if len(np.unique(self.time[near])) < 5:
+            return raw
+        offsets = (self.time[near] - time) / self._reach
+        smooth = float(np.linalg.lstsq(np.vander(offsets, 3), self.mass[near])[0][-1])
+        return float(np.clip(smooth, raw - 3 * self.run.noise, raw + 3 * self.run.noise))
+
+    def temperature_at(self, time: float) -> float:
+        return float(np.interp(time, self.time, self.temperature))
+
+    def time_at(self, temperature: float) -> float:
+        """When a temperature is first reached."""
+        hottest = np.maximum.accumulate(self.temperature)
+        after = int(np.clip(np.searchsorted(hottest, temperature), 1, len(hottest) - 1))
+        return float(np.interp(temperature, hottest[after - 1 : after + 1], self.time[after - 1 : after + 1]))
+
+    def find_steps(self, start: float = -np.inf, stop: float = np.inf) -> list[tuple[float, float]]:
+        """The first and last time of each. Steps meet at the lowest rate between their peaks, and skip any gain."""
+        inside = np.flatnonzero((self.time >= start) & (self.time <= stop))
+        peaks = self._peaks(inside) if len(inside) > 4 else []
+        if not peaks:
+            return []
+        valleys = [self._valley(*pair) for pair in pairwise(peaks)]
+        limits = []
+        for peak, (first, last) in zip(peaks, pairwise([inside[0], *valleys, inside[-1]]), strict=True):
+            # The limit moves in from a valley only past a real gain, as from buoyancy, and not to a crest of noise.
+            slack = 6 * self.run.noise
+            highest, lowest = first + self.mass[first : peak + 1].argmax(), peak + self.mass[peak : last + 1].argmin()
+            first = highest if self.mass[highest] > self.mass[first] + slack else first
+            last = lowest if self.mass[lowest] < self.mass[last] - slack else last
+            limits.append((float(self.time[first]), float(self.time[last])))
+        return limits
+
+    def step(self, start: float, stop: float) -> Step:
+        """The onset and the end are where the steepest tangent meets the levels of the mass at these two times."""
+        before, after = self.mass_at(start), self.mass_at(stop)
+        time, mass, rate = self._steepest(start, stop)
+        reach = (np.array([before, after]) - mass) / rate if rate > 0 else np.full(2, np.nan)
+        onset, end = np.clip(time - reach, start, stop)
+        at = self.temperature_at
+        return Step(
+            at(onset), at(time), at(end), rate, before - after, at(start), at(stop), onset, time, end, start, stop
+        )
+
+    def _valley(self, left: int, right: int) -> int:
+        """The middle of the samples whose rate is the lowest, as far as noise lets one tell."""
+        rate = self.rate[left:right]
+        lowest = np.flatnonzero(rate <= rate.min() + 3 * self._rate_noise())
+        return int(left + lowest[len(lowest) // 2])
+
+    def _span(self) -> float:
+        """The samples over which a rate is smoothed."""
+        return float(2 * self._reach * len(self.time) / np.ptp(self.time))
+
+    def _rate_noise(self) -> float:
+        return float(self.run.noise * np.sqrt(3 / self._span()) / self._reach)
+
+    def _peaks(self, inside: Integers) -> list[int]:
+        from scipy.signal import find_peaks
+
+        time, rate = np.pad(self.time[inside], 1, "edge"), np.pad(np.maximum(self.rate[inside], 0), 1)
+        peaks, shape = find_peaks(rate, prominence=7 * self._rate_noise(), width=0)
+        left, right = (np.interp(shape[end], np.arange(len(time)), time) for end in ("left_ips", "right_ips"))
+        stands_out = shape["prominences"] > _LEAST_DIP * rate[peaks]
+        return list(
+            inside[
+                peaks[stands_out & (shape["prominences"] * (right - left) > np.clip(self.gain / 2, *_LEAST_STEP))] - 1
+            ]
+        )
+
+    def _steepest(self, start: float, stop: float) -> tuple[float, float, float]:
+        """The time, mass and rate at the peak. Smoothing would flatten it, so a polynomial is fitted to its top."""
+        inside = np.flatnonzero((self.time >= start) & (self.time <= stop))
+        if not len(inside):
+            return start, self.mass_at(start), 0.0
+        top = inside[self.rate[inside].argmax()]
+        low = inside[self.rate[inside] < 0.5 * self.rate[top]]
+        first, last = max(low[low < top], default=inside[0]), min(low[low > top], default=inside[-1])
+        time, rate = self.time[top], self.rate[top]
+        # A step that ends abruptly, as evaporation does, needs a narrower fit, which shows in its misfit.
+        for _ in range(4):
+            near = slice(first, last + 1)
+            if len(np.unique(self.time[near])) < _DEGREE + 3:
+                break
+            fitted = Polynomial.fit(self.time[near], self.mass[near], _DEGREE)
+            trials = np.linspace(self.time[first], self.time[last], 400)
+            trials = trials[10 * (first > inside[0]) : 400 - 10 * (last < inside[-1])]
+            rates = -fitted.deriv()(trials)
+            time, rate = trials[rates.argmax()], rates.max()
+            if np.std(fitted(self.time[near]) - self.mass[near]) < 2 * self.run.noise + 3e-4 * np.ptp(self.mass[near]):
+                break
+            first, last = (first + top) // 2, (last + top + 1) // 2
+        return float(time), self.mass_at(time), float(rate)
+
+
+def _averaged(run: Run) -> Run:
+    """Means of equal blocks of samples, between the first and the last sample themselves."""
+    size = -(-len(run.time) // (_MOST_SAMPLES - 2))
+    count = len(run.time) // size
+    time, temperature, mass = (
+        np.r_[values[0], values[: count * size].reshape(count, size).mean(axis=1), values[-1]]
+        for values in (run.time, run.temperature, run.mass)
+    )
+    return Run(np.maximum.accumulate(time), temperature, mass, run.name)

@@ -1,0 +1,166 @@
+"""The evaluation of many runs: one table, with the means and spreads of replicates."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from chemwidgets.common.captions import Caption
+from chemwidgets.common.errors import listing
+from chemwidgets.common.plotting import Plots
+from chemwidgets.common.printing import Section
+from chemwidgets.common.results import Result
+from chemwidgets.common.tables import annotate
+from chemwidgets.tga.captions import caption_of, marked
+from chemwidgets.tga.measured.characterising import STEP_UNITS, Characterisation
+from chemwidgets.tga.measured.runs import Run, reading_of
+
+_ENDING = re.compile(r"(?i)\.(?:csv|txt|tsv|dat|asc|xlsx?|ods)(?:\.gz)?")
+_REPLICATE = re.compile(r"(?i)(?:[\s_.-]+(?:(?:r|rep|replicate|run)[\s_-]?\d{1,3}|\d{1,2}|[a-e])|\s*\(\d+\))$")
+_SAME_RATE = 0.12
+_SAME_CURVE = 0.03  # root mean square, of the first mass
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey(Result):
+    """What `characterise` finds in several runs. `survey[0]` is the `Characterisation` of the first.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> survey = tga.characterise(tga.example([10, 10, 10]))
+    >>> int(survey.means["runs"].iloc[0])
+    3
+    """
+
+    results: tuple[Characterisation, ...]
+    residue_at: tuple[float, ...] = ()
+    given_samples: tuple[str, ...] | None = None
+
+    plot = Plots("chemwidgets.tga.plots", masses="overlaid_masses", rates="overlaid_rates")
+    _describe = "chemwidgets.tga.report:describe_survey"
+
+    def __getitem__(self, position: int) -> Characterisation:
+        return self.results[position]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [each.run for each in self.results]
+
+    @cached_property
+    def samples(self) -> tuple[str, ...]:
+        """The sample that each run is of. Unless given, replicates are runs that share a name but for a number or
+        letter at its end, and agree in heating rate and, roughly, in their curves."""
+        if self.given_samples is not None:
+            return self.given_samples
+        firsts: list[int] = []
+        for at, each in enumerate(self.results):
+            firsts.append(next((first for first in firsts if _are_replicates(self.results[first], each)), at))
+        names: dict[int, str] = {}
+        for first in dict.fromkeys(firsts):
+            name = base = (_stem if firsts.count(first) > 1 else _bare)(self.runs[first].name)
+            copies = 1
+            while name in names.values():
+                name = f"{base} ({(copies := copies + 1)})"
+            names[first] = name
+        return tuple(names[first] for first in firsts)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row a run. Temperatures are in K, rates in 1/s, and masses are fractions of the first."""
+        table = self._figures.copy()
+        table.insert(0, "sample", self.samples)
+        return _with_units(table)
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """A row a sample, with the number of its `runs`."""
+        return self._by_sample("mean")
+
+    @property
+    def spreads(self) -> pd.DataFrame:
+        """The same with standard deviations, which are NaN for a single run."""
+        return self._by_sample("std")
+
+    @property
+    def verdict(self) -> str:
+        """The finding in a sentence or two."""
+        count, residues = len(set(self.samples)), [each.residue for each in self.results]
+        repeated = [name for name in dict.fromkeys(self.samples) if self.samples.count(name) > 1]
+        return (
+            f"{len(self)} run{'s' * (len(self) > 1)} of {count} sample{'s or programmes' * (count > 1)} "
+            f"leave{'s' * (len(self) == 1)} from {min(residues):.1%} to {max(residues):.1%}."
+            + f" Taken for replicates: {listing(repeated)}."
+            * bool(repeated)
+        )
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        unlike = [
+            f"The runs of {name} differ in their number of steps, so its steps are not averaged."
+            for name in self._unlike
+        ]
+        return (*unlike, *(f"{each.run.name}: {note}" for each in self.results for note in each.notes))
+
+    @property
+    def reading(self) -> pd.DataFrame:
+        return reading_of(self.runs)
+
+    @cached_property
+    def caption(self) -> Caption:
+        return marked(caption_of(self.runs), [each.caption for each in self.results], self.residue_at, self.samples)
+
+    @cached_property
+    def _figures(self) -> pd.DataFrame:
+        rows = [{"heating_rate": each.run.heating_rate} | each.figures(self.residue_at) for each in self.results]
+        columns = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
+        return pd.DataFrame(rows, pd.Index([run.name for run in self.runs], name="run"), list(columns))
+
+    @cached_property
+    def _unlike(self) -> list[str]:
+        counts = {(name, len(each.found_steps)) for name, each in zip(self.samples, self.results, strict=True)}
+        return [name for name in dict.fromkeys(self.samples) if sum(name == other for other, _ in counts) > 1]
+
+    def _by_sample(self, statistic: str) -> pd.DataFrame:
+        groups = self._figures.groupby(pd.Index(self.samples, name="sample"), sort=False)
+        table = groups.agg(statistic).where(groups.count().eq(groups.size(), axis=0))
+        table.loc[self._unlike, table.columns.str.startswith("step")] = np.nan
+        table.insert(0, "runs", groups.size())
+        return _with_units(table)
+
+    def _sections(self) -> Sequence[Section]:
+        return [self.verdict, self.table.T, *self.notes]
+
+
+def _with_units(table: pd.DataFrame) -> pd.DataFrame:
+    def unit(name: str) -> str | None:
+        last = name.rpartition(" ")[2]
+        return "K" if name.startswith("temperature") else "K/min" if name == "heating_rate" else STEP_UNITS.get(last)
+
+    return annotate(table, units={name: each for name in table.columns if (each := unit(name))})
+
+
+def _bare(name: str) -> str:
+    return _ENDING.sub("", name)
+
+
+def _stem(name: str) -> str:
+    return _REPLICATE.sub("", _bare(name)) or name
+
+
+def _are_replicates(one: Characterisation, other: Characterisation) -> bool:
+    runs = one.run, other.run
+    rates = [run.heating_rate for run in runs]
+    if _stem(runs[0].name).casefold() != _stem(runs[1].name).casefold() or np.ptp(rates) > _SAME_RATE * max(rates):
+        return False
+    grid = np.linspace(max(run.temperature[0] for run in runs), min(run.temperature.max() for run in runs), 100)
+    ours, theirs = (
+        np.interp(grid, np.maximum.accumulate(each.curve.temperature), each.curve.mass) for each in (one, other)
+    )
+    return bool(np.sqrt(np.mean((ours - theirs) ** 2)) < _SAME_CURVE)

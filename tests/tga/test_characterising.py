@@ -1,0 +1,121 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from chemwidgets import InputError, tga
+from tests.tga.simulated import arrhenius, first_order, measured
+
+# The middle (K), width (K) and loss of logistic steps, whose tangent meets the levels two widths to either side.
+STEPS = [(450, 6, 0.12), (760, 3, 0.19), (1000, 15, 0.3)]
+
+
+def logistic(kelvin, steps=STEPS):
+    return 1 - sum(loss * expit((kelvin - middle) / width) for middle, width, loss in steps)
+
+
+def run_of(steps=STEPS, noise=1e-4, seed=0, name="run", size=1801):
+    kelvin = np.linspace(300, 1200, size)
+    mass = logistic(kelvin, steps) + np.random.default_rng(seed).normal(0, noise, size)
+    return tga.Run(6 * (kelvin - 300), kelvin, 10 * mass, name, mass_unit="mg")
+
+
+@pytest.mark.parametrize(("noise", "size"), [(0, 901), (1e-4, 1801), (2e-4, 50_000)])
+def test_steps_against_their_formulas(noise, size):
+    found = tga.characterise(run_of(noise=noise, size=size))
+    middle, width, loss = np.transpose(STEPS)
+    for name, truth in {"onset": middle - 2 * width, "peak_temperature": middle, "end": middle + 2 * width}.items():
+        assert found.steps[name].to_numpy() == pytest.approx(truth, abs=0.7)
+    assert found.steps["loss"].to_numpy() == pytest.approx(loss, abs=5e-4)
+    assert found.steps["peak_rate"].to_numpy() == pytest.approx(loss / (4 * width) / 6, rel=0.02)
+    for share in (0.01, 0.05, 0.1, 0.5):
+        truth = brentq(lambda kelvin, share=share: 1 - logistic(kelvin) - share, 300, 1200)
+        assert found.temperature_at(share) == pytest.approx(truth, abs=0.5)
+    assert [found.residue, found.residue_at(600)] == pytest.approx([0.39, 0.88], abs=5e-4)
+    assert np.isnan([found.temperature_at(0.9), found.residue_at(1500), *found.proximate]).all()
+
+
+def test_the_onset_of_a_first_order_step():
+    (run,) = measured(first_order(160e3, 600, 0.8), 5, rates=[5], drift=0, offset=0)
+    left = (np.interp(600, run.temperature, run.mass) - 0.2) / 0.8
+    per_kelvin = 12 * arrhenius(160e3, 600)(600) * left
+    (step,) = tga.characterise(run).steps.itertuples()
+    assert [step.onset, step.end] == pytest.approx([600 - (1 - left) / per_kelvin, 600 + left / per_kelvin], abs=0.7)
+
+
+def test_noise_and_drift_are_no_steps_and_a_small_step_is_one():
+    assert len(tga.characterise(run_of([(700, 10, 0.5)], noise=2e-3)).steps) == 1
+    assert tga.characterise(run_of([])).steps.empty
+    assert len(tga.characterise(run_of([(400, 8, 0.005), (700, 10, 0.9)])).steps) == 2
+
+
+def test_limits_by_hand():
+    found = tga.characterise(run_of(), limits=[(350, 880)])
+    assert found.steps["loss"].tolist() == pytest.approx([0.31], abs=1e-3)
+    assert found.with_limit(0, 1, 6 * 300).steps["loss"].tolist() == pytest.approx([0.12], abs=1e-3)
+    with pytest.raises(InputError, match="take in part of"):
+        tga.characterise(run_of(), limits=[(1300, 1400)])
+
+
+def test_proximate_analysis():
+    programme = tga.Programme(300).ramp(383, 30).hold(10).ramp(1173, 50).hold(7).ramp(1023, 50).hold(30)
+    time, kelvin = programme.sample()
+    air = programme.corners[-2][0] + 120
+    lost = 0.06 * expit((time - 200) / 30) + 0.35 * expit((time - 1200) / 40) + 0.48 * np.clip((time - air) / 900, 0, 1)
+    found = tga.characterise(tga.Run(time, kelvin, 1 - lost))
+    assert found.proximate.to_dict() == pytest.approx(
+        {"moisture": 0.06, "volatiles": 0.35, "fixed_carbon": 0.48, "ash": 0.11}, abs=1e-3
+    )
+
+
+def test_a_folder_gives_one_table_with_the_spread_of_replicates(tmp_path):
+    losses = {"pine_1": 0.70, "pine_2": 0.71, "pine_3": 0.72, "lot_1": 0.3, "lot_2": 0.6}
+    for name, loss in losses.items():
+        tga.tabulate(run_of([(600, 10, loss)], noise=0)).iloc[:, 1:].to_csv(tmp_path / f"{name}.csv", index=False)
+    survey = tga.characterise(tmp_path, residue_at=[900])
+    assert survey.samples == ("lot_1", "lot_2", "pine", "pine", "pine")
+    assert [each.loc["pine", "step 1 loss"] for each in (survey.means, survey.spreads)] == pytest.approx(
+        [0.71, 0.01], abs=1e-5
+    )
+    shown = tga.tables.replicates(survey).frame.set_index("figure")
+    assert shown.loc["step 1 onset (°C)", ["mean", "standard deviation"]].tolist() == pytest.approx(
+        [306.85, 0], abs=0.1
+    )
+    assert shown.loc["residue at 626.85 °C (%)", "mean"] == pytest.approx(29)
+    assert [layer.name for layer in survey.plot().layers] == ["lot_1", "lot_2", "pine"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_reports_code_gives_the_same(count, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result, variables = tga.characterise(tga.example([5, 10][:count]), limits=[(450, 800)]), {}
+    exec(result.document().python.partition("result.plot")[0], variables)
+    assert str(variables["result"]) == str(result)
+
+
+def blank_table(rate=10, start=300, unit="mg"):
+    kelvin = np.linspace(start, 1200, 500)
+    columns = {"Time (s)": (kelvin - start) * 60 / rate, "Temperature (K)": kelvin}
+    return pd.DataFrame(
+        columns | {f"Mass ({unit})": (-0.02 + 0.3 * (1 - 300 / kelvin)) * (1000 if unit == "µg" else 1)}
+    )
+
+
+@pytest.mark.parametrize("blank", [blank_table(), blank_table(start=270), blank_table(unit="µg")], ids=range(3))
+def test_a_blank_takes_the_buoyancy_off(blank):
+    clean = run_of(noise=0)
+    buoyed = tga.Run(
+        clean.time, clean.temperature, 10 * clean.mass + 0.3 * (1 - 300 / clean.temperature), mass_unit="mg"
+    )
+    assert "subtract a blank" in tga.characterise(buoyed).notes[0]
+    assert tga.subtract_blank(buoyed, [blank_table(40), blank]).mass == pytest.approx(clean.mass, abs=1e-5)
+
+
+def test_an_unsuitable_blank_is_refused():
+    with pytest.raises(InputError, match="a blank for each"):
+        tga.subtract_blank(run_of(), blank_table(40))
+    with pytest.raises(InputError, match="no empty crucible"):
+        tga.subtract_blank(run_of(), run_of())
+    with pytest.raises(InputError, match="only shares"):
+        tga.subtract_blank(tga.read(tga.tabulate(run_of())), blank_table())
