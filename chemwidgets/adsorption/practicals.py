@@ -39,6 +39,16 @@ def _closes_the_gap(results: pd.DataFrame) -> bool:
     return bool(len(results) <= 3 and narrowed and near(after["CO2"], truth, 0.1))
 
 
+def pure_isotherms() -> dict[str, pd.DataFrame]:
+    """Simulated isotherms of CO2 and of CH4 alone, in the example's solid at 300 K."""
+    return adsorption.EXAMPLE_MIXTURE.pure(np.geomspace(1e2, 1e7, 12))
+
+
+def _working_capacity() -> float:
+    full, empty = adsorption.iast(pure_isotherms(), {"pressure": [5e5, 1e5], "composition": 0.5})["CO2"]
+    return float(full - empty)
+
+
 def gapped_campaign() -> Campaign:
     """A finished campaign on a grid like that of Mukherjee et al. (2023): 0.1 Pa, and then nothing below 10 bar."""
     candidates = adsorption.grid([0.1, *np.linspace(1e6, 1e7, 10)], (0.05, 0.95, 10), 300)
@@ -80,5 +90,10 @@ active_learning = SimpleNamespace(
         _closes_the_gap,
         "Simulate at or very near the conditions that you care about: 1e5 Pa and a fraction of 0.15.",
         "A small error on the grid says nothing about conditions that the grid leaves out.",
+    ),
+    swing=Exercise(
+        lambda answer: near(answer, _working_capacity(), 0.01),
+        "Give adsorption.iast both pressures, in Pa, and take the difference of the two CO2 uptakes.",
+        "What stays in the pores at 1 bar is never delivered, so the strongest binder is not always the best.",
     ),
 )

@@ -1,11 +1,13 @@
 import zipfile
 
 import pandas as pd
+import pytest
 from typer.testing import CliRunner
 
 from chemwidgets import InputError, adsorption
 from chemwidgets.adsorption import Campaign
 from chemwidgets.cli.main import app
+from chemwidgets.common.tables import to_csv
 from tests.adsorption.io.test_questions import CASES
 from tests.adsorption.raspa_samples import TEMPLATE, program, simulate
 
@@ -65,3 +67,17 @@ def test_predictions_for_a_table_carry_its_identifiers(tmp_path, monkeypatch):
     succeed("predict", "c.json", "out.csv", "--conditions", "feeds.csv", "--pressure-unit", "bar")
     written = pd.read_csv("out.csv", dtype=str)
     assert written[["vial", "pressure (bar)"]].to_numpy().tolist() == [["1.10", "1"], ["0012", "2"]]
+
+
+def test_three_gases_from_pure_isotherms(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pure, options = adsorption.EXAMPLE_TERNARY.pure([1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8], [298]), []
+    for gas, table in pure.items():
+        (tmp_path / f"{gas}.csv").write_bytes(to_csv(table))
+        options += ["--pure", f"{gas}={gas}.csv"]
+    succeed("new", "c.json", "--gas", "CO2", "--gas", "CH4", "--gas", "N2", "--pressure", 1e4, 1e6, 3, *options)
+    succeed("predict", "c.json", "campaign.csv")
+    (tmp_path / "feed.csv").write_text("P (bar),y_CO2,y_CH4\n0.1,0.05,0.05\n")
+    succeed("iast", "feed.csv", "ideal.csv", *options)
+    by_campaign, alone = (pd.read_csv(name)["CO2 (mg/g)"][0] for name in ("campaign.csv", "ideal.csv"))
+    assert by_campaign == pytest.approx(alone)

@@ -1,13 +1,12 @@
 """A campaign: candidates, the results so far, and the loop that adds to them."""
 
-import re
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ import pandas as pd
 from chemwidgets.adsorption.campaign.oracles import Answer, Oracle, consult
 from chemwidgets.adsorption.campaign.protocols import ProtocolName
 from chemwidgets.adsorption.campaign.readout import Readout
-from chemwidgets.adsorption.campaign.record import MAX_RESULTS, Record
+from chemwidgets.adsorption.campaign.record import MAX_RESULTS
 from chemwidgets.adsorption.campaign.saving import (
     Settings,
     read_settings,
@@ -23,24 +22,22 @@ from chemwidgets.adsorption.campaign.saving import (
     saved_isotherms,
     write_settings,
 )
+from chemwidgets.adsorption.campaign.telling import Blanks, Repeats, told
 from chemwidgets.adsorption.io.columns import Choices
 from chemwidgets.adsorption.io.grids import conditions_table
 from chemwidgets.adsorption.io.headers import POINT_ID
 from chemwidgets.adsorption.io.sheets import Conditions, Sheet, open_table
 from chemwidgets.adsorption.points import PRESSURE, Measurements, Point
 from chemwidgets.adsorption.pure.mixing import Pure
-from chemwidgets.common.errors import InputError, InputWarning, NeedsChoice, require_choice, warn, whole_number
+from chemwidgets.common.errors import InputError, InputWarning, warn, whole_number
 from chemwidgets.common.files import FilePath, Source, make_folder, sole_use, write_file
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.common.tables import TableSource, annotate, typed
+from chemwidgets.common.tables import TableSource, annotate
 
 MAX_BATCH = 200
 _MOST_FAILURES_IN_A_ROW = 5
-_SAYS_IT_FAILED = re.compile(r"(?i)fail|crash|abort|killed|error|timed? ?out|diverge|segfault")
-
-Repeats = Literal["keep", "replace", "ask"]
 
 
 class Campaign(Readout):
@@ -141,9 +138,9 @@ class Campaign(Readout):
         """The candidates that `ask` would give, without noting them as pending."""
         return self._candidates_at(self.next_rows(_checked_batch(n)))
 
-    def ask(self, n: int = 1) -> pd.DataFrame:
+    def ask(self, n: int = 1, *, progress: Progress = silent) -> pd.DataFrame:
         """The next `n` candidates to simulate, spread out. They are pending, and never asked again, until told."""
-        rows = self.next_rows(_checked_batch(n))
+        rows = self.next_rows(_checked_batch(n), progress)
         self._record = self._record.asking(rows)
         return self._candidates_at(rows)
 
@@ -227,7 +224,7 @@ class Campaign(Readout):
         only: Mapping[str, str | None] | None = None,
         skip_known: bool = False,
         repeats: Repeats = "keep",
-        blanks: Literal["failed", "pending"] = "failed",
+        blanks: Blanks = "failed",
     ) -> None:
         """Add results: conditions, `<species>_uptake` (or just `<species>`), and if known `<species>_error`.
 
@@ -256,34 +253,14 @@ class Campaign(Readout):
         >>> campaign.results["N2_uptake"].tolist()
         [2.0]
         """
-        require_choice(repeats, ("keep", "replace", "ask"), "way to treat repeats")
-        require_choice(blanks, ("failed", "pending"), "way to treat blanks")
         pressure_unit = pressure_unit or self._pressure_unit
         sheet = self._open(results, pressure_unit=pressure_unit, roles=roles, units=units, only=only)
         runs, unit = self._runs_of(sheet)
         sheet.one_series(self._unit)
-        record, source = self._record, sheet.source
-        names = [str(name) for name in source[POINT_ID].take(sheet.rows)] if POINT_ID in source else []
-        runs = replace(runs, points=self.candidates.unrounded(runs.points, names, [*record.pending, *record.rows]))
-        reasons = np.array(_failures(sheet, runs), dtype=object)
-        kept = (runs.points[:, PRESSURE] > 0) & (runs.succeeded | (reasons != "") | (blanks == "failed"))
-        if skip_known:
-            kept &= ~record.holds(runs)
-        record.check_room(int(runs[kept].succeeded.sum()) - (len(record.results) if repeats != "keep" else 0))
-        kept[kept] = runs[kept].succeeded | ~record.same_points(runs.points[kept]).any(axis=1)
-        runs, good = runs[kept], runs[kept & runs.succeeded]
-        outdated = record.completed_by(good)
-        repeated = record.same_points(good.points).any(axis=0) & ~outdated
-        if repeats == "ask" and repeated.any():
-            raise NeedsChoice(
-                f"The campaign has other uptakes for {repeated.sum()} of these points. What are the new ones?",
-                "repeats",
-                {"Corrections: replace the earlier": "replace", "Repeats: keep both": "keep"},
-            )
-        record = record.keeping(np.flatnonzero(~(outdated | (repeated & (repeats == "replace")))))
-        before = len(record.disagreements)
-        self._add(record, runs, [self._record.last_round + 1] * len(runs), reasons[kept].tolist(), unit)
-        for sentence in self.disagreements[before:]:
+        record = told(self._record, self.candidates, sheet, runs, skip_known=skip_known, repeats=repeats, blanks=blanks)
+        before = self.disagreements
+        vars(self).update(_record=record, _unit=unit)  # as one, for a copy that another thread takes
+        for sentence in self.disagreements[len(before) :]:
             warn(sentence)
 
     def _own_sheet(self, table: pd.DataFrame) -> Sheet:
@@ -299,18 +276,12 @@ class Campaign(Readout):
         unit = self.unit if self.n_points else self._unit or sheet.unit
         return replace(sheet.measurements(unit), points=self.candidates.complete(sheet.points)), unit
 
-    def _add(
-        self, record: Record, runs: Measurements, rounds: Sequence[int], reasons: Sequence[str], unit: str | None
-    ) -> None:
-        record = record.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, reasons)
-        vars(self).update(_record=record, _unit=unit)  # as one, for a copy that another thread takes
-
     def _add_results(self, sheet: Sheet, rounds: Any, failure: str = "") -> None:
         runs, unit = self._runs_of(sheet)
         kept = runs.points[:, PRESSURE] > 0  # nothing adsorbs from a vacuum, and the model knows it
-        self._add(
-            self._record, runs[kept], np.broadcast_to(rounds, len(kept))[kept].tolist(), [failure] * kept.sum(), unit
-        )
+        runs, rounds = runs[kept], np.broadcast_to(rounds, len(kept))[kept].tolist()
+        record = self._record.adding(runs, self.candidates.locate(runs.points).tolist(), rounds, [failure] * len(runs))
+        vars(self).update(_record=record, _unit=unit)
 
     def step(self, n: int = 1) -> Self:
         """Acquire the pending points, or if there are none `n` more; the first step makes the whole start."""
@@ -480,18 +451,6 @@ class Campaign(Readout):
             options["pure"], options.pop("pure_models"), options["unit"], options["molar_masses"]
         )
         return cls(table, oracle=oracle, **options, **said).restored(results, pending)
-
-
-def _failures(sheet: Sheet, runs: Measurements) -> list[str]:
-    """For each row with no uptake, any cell that says that the run failed."""
-    reasons = [""] * len(runs)
-    if len(blank := np.flatnonzero(~runs.succeeded)):
-        for column in sheet.source.columns.tolist():
-            cells = typed(sheet.source, column)
-            for position in blank:
-                if _SAYS_IT_FAILED.search(cell := cells[sheet.rows[position]] or ""):
-                    reasons[position] = cell[:400]
-    return reasons
 
 
 def _checked_batch(n: int) -> int:

@@ -11,10 +11,11 @@ from chemwidgets.adsorption.io.grids import conditions_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT
 from chemwidgets.adsorption.io.sheets import Sheet
 from chemwidgets.adsorption.points import BAR, COMPOSITION, PRESSURE, TEMPERATURE, Measurements, mesh, mole_fractions
-from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import InputError, listing
 
 _SAME_WITHIN = 1e-3  # a spreadsheet, or RASPA's output, rounds the conditions that it was given
+SIX_FIGURES = 1e-5  # as RASPA prints them
 _THREE_FIGURES = 5.1e-3
 _TWO_FIGURES = 5.1e-2
 
@@ -142,21 +143,23 @@ class Candidates:
     def identifiers(self, rows: Sequence[int]) -> list[str]:
         return [f"P{row + 1}" for row in rows]
 
-    def unrounded(self, points: Floats, identifiers: Sequence[str], asked: Sequence[int]) -> Floats:
+    def unrounded(self, points: Floats, is_round: Mask, identifiers: Sequence[str], asked: Sequence[int]) -> Floats:
         """Points with the exact conditions of the candidates that they answer.
 
         That is the one that a row names, if they agree to two figures, or else the nearest, if it was `asked` for and
-        they agree to three.
+        they agree to three. Only a pressure that `is_round` can have been rounded.
         """
-        places = _coordinates(points)
+        places, known = _coordinates(points), self._tree.data
         distances, rows = self._tree.query(places, p=np.inf)
-        rows = np.where((distances > _SAME_WITHIN) & (distances < _THREE_FIGURES) & np.isin(rows, asked), rows, -1)
+        is_near = (distances > _SAME_WITHIN) & (distances < _THREE_FIGURES) & np.isin(rows, asked)
+        rows = np.where(is_near | (distances < SIX_FIGURES), rows, -1)
         for position, name in enumerate(identifiers):
             if name[1:].isdecimal() and 0 <= (row := int(name[1:12]) - 1) < len(self):
-                apart = np.abs(self._tree.data[row] - places[position])
+                apart = np.abs(known[row] - places[position])
                 if apart[PRESSURE] < _TWO_FIGURES and apart[1:].max() < _THREE_FIGURES:
                     rows[position] = row
-        return np.where(rows[:, None] >= 0, self.points[rows], points)
+        answers = (rows >= 0) & (is_round | (np.abs(known[rows] - places)[:, PRESSURE] < _SAME_WITHIN))
+        return np.where(answers[:, None], self.points[rows], points)
 
     def nearest(self, point: Floats, among: Integers) -> int:
         """The nearest of some candidates, counting in steps of the grid."""

@@ -14,9 +14,10 @@ from chemwidgets.adsorption.models import acquisition, published
 from chemwidgets.adsorption.models.noise import shown_scatter
 from chemwidgets.adsorption.models.published import PublishedModel
 from chemwidgets.adsorption.models.surrogate import PureGases, Surrogate, Tuning, tune
-from chemwidgets.adsorption.points import Measurements, Posterior
+from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, Measurements, Posterior
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
 
 ProtocolName = Literal["default", "published", "random"]
@@ -25,14 +26,16 @@ PAC_GOAL = 90.0
 
 _CANDIDATES_REMEMBERED = 300_000  # over all cached fits
 # Points after the start before the model's estimate of its error is trusted, by the number of conditions that vary.
-_POINTS_TO_EXPLORE = (3, 3, 12, 27)
+_POINTS_TO_EXPLORE = (3, 6, 12, 27)
 _POINTS_FOR_A_FURTHER_GAS = 6
+_POINTS_FOR_A_STEP = 8
 _FITS_THAT_MUST_AGREE = 3
 _NEAR_THE_SCATTER = 1.12  # the model's own spread is then half of the simulations' scatter
 _PLAIN_SCATTER = 2.5  # times the target
 _POINTS_TO_TELL_SCATTER = 150
 _BORNE_OUT = 0.5  # the share of the fitted scatter that error bars or repeats must show
 _MOST_POINTS_TUNED_ON = 300
+_WORK_OF_A_BLOCK = 2e8  # points times the square of the number of results
 
 T = TypeVar("T")
 Model = TypeVar("Model", Surrogate, PublishedModel)
@@ -61,6 +64,17 @@ class Fit(Generic[Model]):
     posterior: Posterior  # at the candidates
 
 
+def in_blocks(
+    model: Surrogate | PublishedModel, points: Floats, n_results: int, progress: Progress = silent
+) -> Posterior:
+    """The model at points, a block at a time, so that memory is bounded and the work can be cancelled."""
+    size, blocks = int(np.clip(_WORK_OF_A_BLOCK / (n_results + 1) ** 2, 100, 10_000)), []
+    for start in range(0, max(len(points), 1), size):
+        progress(start / max(len(points), 1), "Predicting")
+        blocks.append(vars(model.posterior(points[start : start + size])).values())
+    return Posterior(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
 class Protocol(Generic[Model]):
     n_starting: int
 
@@ -68,11 +82,11 @@ class Protocol(Generic[Model]):
         self.grid, self.seed = grid, seed
         self._fits: Cache[Fit[Model]] = Cache(max(_CANDIDATES_REMEMBERED // len(grid), 1) + _FITS_THAT_MUST_AGREE)
 
-    def fit(self, results: Measurements) -> Fit[Model]:
+    def fit(self, results: Measurements, progress: Progress = silent) -> Fit[Model]:
         @one_thread()
         def compute() -> Fit[Model]:
             model = self._model(results)
-            return Fit(model, model.posterior(self.grid))
+            return Fit(model, in_blocks(model, self.grid, len(results), progress))
 
         return self._fits.get(results.to_bytes(), compute)
 
@@ -84,11 +98,11 @@ class Protocol(Generic[Model]):
 
     @one_thread()
     def choose(
-        self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int
+        self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int, progress: Progress
     ) -> list[int]:
         """`count` of the `free` rows. `taken` are those done, failed or pending."""
         if len(results) >= self.n_starting and self.can_fit(results):
-            return self._acquire(results, free, pending, count)
+            return self._acquire(results, free, pending, count, progress)
         return self._start(free, taken, count)
 
     def _start(self, free: Integers, taken: Integers, count: int) -> list[int]:
@@ -101,10 +115,12 @@ class Protocol(Generic[Model]):
     def _model(self, results: Measurements) -> Model:
         raise NotImplementedError
 
-    def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
+    def _acquire(
+        self, results: Measurements, free: Integers, pending: Integers, count: int, progress: Progress
+    ) -> list[int]:
         raise NotImplementedError
 
-    def reason_to_stop(self, results: Measurements, target: float) -> str | None:
+    def reason_to_stop(self, results: Measurements, target: float, progress: Progress = silent) -> str | None:
         raise NotImplementedError
 
 
@@ -122,15 +138,21 @@ class DefaultProtocol(Protocol[Surrogate]):
         basis = _tuning_basis(results) if len(results) else results
         return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis, self._pure)))
 
-    def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
-        fit, rng = self.fit(results), np.random.default_rng([self.seed, len(results)])
-        return acquisition.most_informative(fit.model, self.grid, fit.posterior, free, pending, count, rng)
+    def _acquire(
+        self, results: Measurements, free: Integers, pending: Integers, count: int, progress: Progress
+    ) -> list[int]:
+        fit, rng = self.fit(results, progress), np.random.default_rng([self.seed, len(results)])
+        return acquisition.most_informative(fit.model, self.grid, fit.posterior, free, pending, count, rng, progress)
 
-    def reason_to_stop(self, results: Measurements, target: float) -> str | None:
+    def _has_explored(self, results: Measurements) -> bool:
         varies = np.asarray(self._positions.any(axis=0))
-        n_variables = int(varies[[0, 2]].sum() + np.delete(varies, [0, 2]).any())
+        n_variables = int(varies[[PRESSURE, TEMPERATURE]].sum() + np.delete(varies, [PRESSURE, TEMPERATURE]).any())
         further = _POINTS_FOR_A_FURTHER_GAS * int(varies[3:].sum()) * (self.n_starting > 0)
-        if len(results) < self.n_starting + _POINTS_TO_EXPLORE[n_variables] + further:
+        spare = len(results) - self.n_starting - _POINTS_TO_EXPLORE[n_variables] - further
+        return spare >= 0 and spare >= _POINTS_FOR_A_STEP * self.fit(results).model.n_steps
+
+    def reason_to_stop(self, results: Measurements, target: float, progress: Progress = silent) -> str | None:
+        if not self._has_explored(results):
             return None
         # A surface that is not yet resolved looks like scatter, so only error bars or repeats can vouch for scatter.
         posterior, has_searched = self.fit(results).posterior, len(results) >= _POINTS_TO_TELL_SCATTER
@@ -138,7 +160,9 @@ class DefaultProtocol(Protocol[Surrogate]):
         for left_out in range(_FITS_THAT_MUST_AGREE):
             if not self.can_fit(earlier := results[: len(results) - left_out]):
                 return None
-            then = self.fit(earlier).posterior
+            then = self.fit(earlier, progress).posterior
+            if (posterior.moved_from(then) > target).any():
+                return None
             is_excused = (is_shown & (then.least_error > _PLAIN_SCATTER * target)) | has_searched
             if (then.expected_error > np.maximum(target, is_excused * _NEAR_THE_SCATTER * then.least_error)).any():
                 return None
@@ -171,7 +195,7 @@ class RandomProtocol(DefaultProtocol):
     """The default model with points drawn at random: it shows what choosing them is worth."""
 
     def choose(
-        self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int
+        self, results: Measurements, free: Integers, taken: Integers, pending: Integers, count: int, progress: Progress
     ) -> list[int]:
         order = np.random.default_rng(self.seed).permutation(len(self.grid))
         return [int(row) for row in order[np.isin(order, free)][:count]]
@@ -193,11 +217,13 @@ class PublishedProtocol(Protocol[PublishedModel]):
     def _model(self, results: Measurements) -> PublishedModel:
         return PublishedModel(results, self.grid, self._terms)
 
-    def _acquire(self, results: Measurements, free: Integers, pending: Integers, count: int) -> list[int]:
+    def _acquire(
+        self, results: Measurements, free: Integers, pending: Integers, count: int, progress: Progress
+    ) -> list[int]:
         fit = self.fit(results)
-        return fit.model.most_uncertain(self.grid, fit.posterior, free, pending, count)
+        return fit.model.most_uncertain(self.grid, fit.posterior, free, pending, count, progress)
 
-    def reason_to_stop(self, results: Measurements, target: float) -> str | None:
+    def reason_to_stop(self, results: Measurements, target: float, progress: Progress = silent) -> str | None:
         if len(results) < self.n_starting:
             return None
         accuracy = published.perceived_accuracy(self.fit(results).posterior, published.betas(self.grid)[1])

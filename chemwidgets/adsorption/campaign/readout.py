@@ -8,24 +8,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from chemwidgets.adsorption.campaign import scoring
+from chemwidgets.adsorption.campaign import pure_gases, scoring
 from chemwidgets.adsorption.campaign.candidates import Candidates
-from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, Cache, ProtocolName, make_protocol
+from chemwidgets.adsorption.campaign.protocols import PAC_GOAL, Cache, ProtocolName, in_blocks, make_protocol
 from chemwidgets.adsorption.campaign.record import Record
 from chemwidgets.adsorption.io.columns import Choices
-from chemwidgets.adsorption.io.gases import is_same_gas
+from chemwidgets.adsorption.io.gases import own_name
 from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, uptake_factor
 from chemwidgets.adsorption.io.sheets import Conditions, Sheet, beside, open_table
 from chemwidgets.adsorption.models.extrapolation import gap_variance, outside, widened
 from chemwidgets.adsorption.models.steps import SteppedTrend
-from chemwidgets.adsorption.models.surrogate import PureGases
 from chemwidgets.adsorption.points import MOST_GASES, PRESSURE, TEMPERATURE, Measurements, Posterior, mole_fractions
-from chemwidgets.adsorption.pure.isotherms import UPTAKE_UNITS, Isotherm
-from chemwidgets.adsorption.pure.mixing import Pure, check_temperatures, extrapolates, fit_each, mix
+from chemwidgets.adsorption.pure.mixing import Pure, mix
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError, NeedsChoice, checked_seed, listing, require_choice, warn
+from chemwidgets.common.errors import InputError, checked_seed, listing, require_choice, warn
 from chemwidgets.common.files import FilePath, make_folder, write_file
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.printing import Section
@@ -59,28 +57,17 @@ class Readout(Result):
         self.species, self.protocol, self.kernel, self.seed = sheet.species, protocol, kernel, checked_seed(seed)
         self.target, self.is_replay = target, replay
         self.molar_masses = sheet.molar_masses
-        self.pure = _fitted({} if pure is None else pure, sheet, unit)
-        if self.pure and not (unit or sheet.unit):
-            unit = next(iter(self.pure.values())).unit
-            if unit != USUAL_UNIT and sheet.measurements(unit).succeeded.any():
-                question = f"The table's uptakes have no unit, and the pure isotherms are in {unit}. Which is theirs?"
-                raise NeedsChoice(question, "unit", {each: each for each in (unit, *UPTAKE_UNITS)})
+        self.pure, unit = pure_gases.fitted(pure, sheet, unit)
         self.candidates = Candidates(sheet, unit, replay=replay)
         self._unit = self.candidates.unit
-        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel, self._pure_gases())
+        for_model = pure_gases.for_the_model(self.pure, self.candidates, self.unit)
+        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel, for_model)
         self._record = Record(Measurements.none(len(self.species)))
         self._scores: Cache[dict[str, Floats]] = Cache(2000)
         self._choices: Cache[list[int]] = Cache(200)
         self._histories: Cache[pd.DataFrame] = Cache(2)
         self.slices: Cache[Any] = Cache(6)  # those last drawn
         self.data_name = source_name(sheet.source) or ("Table of uptakes" if replay else "Grid of candidates")
-
-    def _pure_gases(self) -> PureGases | None:
-        if not self.pure:
-            return None
-        temperatures = check_temperatures(list(self.pure.values()), self.candidates.levels.temperature)
-        per_mole = [uptake_factor("mol/kg", self.unit, gas, self.molar_masses) for gas in self.species]
-        return PureGases([self.pure.get(gas) for gas in self.species], np.array(per_mole), float(temperatures.mean()))
 
     def copy(self) -> Self:
         """A campaign that goes its own way from here. It is cheap, since no record is changed in place."""
@@ -194,7 +181,7 @@ class Readout(Result):
         taken[[*self._record.rows, *self._record.pending]] = True  # a result off the grid marks the spare last place
         return np.flatnonzero(taken[:-1]), np.flatnonzero(~taken[:-1])
 
-    def next_rows(self, count: int = 1) -> list[int]:
+    def next_rows(self, count: int = 1, progress: Progress = silent) -> list[int]:
         """The positions among the candidates of the next points; fewer than `count` if they run out."""
         (taken, free), results = self._taken(), self._record.results
         pending = np.array(self.pending_rows, dtype=np.intp)
@@ -202,8 +189,16 @@ class Readout(Result):
             return []
         key = (results.to_bytes(), taken.tobytes(), pending.tobytes(), count)
         return self._choices.get(
-            key, lambda: self._protocol.choose(results, free, taken, pending, min(count, len(free)))
+            key, lambda: self._protocol.choose(results, free, taken, pending, min(count, len(free)), progress)
         )
+
+    def work_out(self, progress: Progress = silent) -> None:
+        """Make the fits that `verdict` and `suggest` need, so that those are quick afterwards."""
+        if self.has_model:
+            self._protocol.fit(self._record.results, progress)
+            self._protocol.reason_to_stop(self._record.results, self.target, progress)
+            self._scores_at(self.n_points)
+        self.next_rows(progress=progress)
 
     @property
     def reason_to_stop(self) -> str | None:
@@ -246,14 +241,10 @@ class Readout(Result):
 
     def order_of(self, gases: Sequence[str]) -> list[int]:
         """The place among the species of each of the same gases, which may be named otherwise."""
-        places = [
-            self.species.index(gas) if gas in self.species else next(iter(same), -1)
-            for gas in gases
-            for same in [[place for place, ours in enumerate(self.species) if is_same_gas(ours, gas)]]
-        ]
-        if sorted(places) != list(range(len(self.species))):
+        names = [own_name(gas, self.species) for gas in gases]
+        if sorted(names) != sorted(self.species):
             raise InputError(f"Its gases are {listing(gases)}, not {listing(self.species)}.")
-        return places
+        return [self.species.index(name) for name in names]
 
     @property
     def n_starting(self) -> int:
@@ -270,7 +261,7 @@ class Readout(Result):
         points = np.where(vacuum[:, None], covered[0], points)
         fit, rows = self._protocol.fit(self._record.results), self.candidates.locate(points)
         are_candidates = np.array_equal(self.candidates.points[rows], points, equal_nan=True)
-        posterior = fit.posterior[rows] if are_candidates else fit.model.posterior(points)
+        posterior = fit.posterior[rows] if are_candidates else in_blocks(fit.model, points, self.n_points)
         posterior.uptake[vacuum] = 0
         variance = gap_variance(points[:, PRESSURE], covered[:, PRESSURE])
         in_gap = variance > 0
@@ -278,8 +269,9 @@ class Readout(Result):
         for fractions, known in zip(mole_fractions(points).T, mole_fractions(covered).T, strict=True):
             in_gap |= outside(fractions, known, 0.025)
         if self.rests_on_pure:  # which speak for every pressure and composition up to their last points
+            beyond = mix(list(self.pure.values()), points)[1]
             off_temperature &= any(np.isnan(each.temperatures[0]) for each in self.pure.values())
-            return posterior, off_temperature | (self._beyond_pure(points) & (in_gap | (not self.n_points)))
+            return posterior, off_temperature | (beyond & (in_gap | (not self.n_points)))
         return (posterior if self.protocol == "published" else widened(posterior, variance)), in_gap
 
     @property
@@ -293,12 +285,6 @@ class Readout(Result):
         temperatures = self._record.results.points[:, TEMPERATURE]
         by_pure = self.rests_on_pure and all(len(each.curves) > 1 for each in self.pure.values())
         return by_pure or bool(len(temperatures) and np.ptp(temperatures) > 2)
-
-    def _beyond_pure(self, points: Floats) -> np.ndarray:
-        isotherms = list(self.pure.values())
-        temperatures = points[:, TEMPERATURE]
-        partial = (mole_fractions(points) * points[:, [PRESSURE]]).T[: len(isotherms)]
-        return extrapolates(isotherms, partial, temperatures, mix(isotherms, partial, temperatures))
 
     @one_thread()
     def correlations(self, points: Floats) -> Floats:
@@ -504,14 +490,3 @@ class Readout(Result):
             *self.notes,
             *([self.scores] if self.has_model else []),
         ]
-
-
-def _fitted(pure: Pure, sheet: Sheet, unit: str | None) -> dict[str, Isotherm]:
-    """By the campaign's own names for the gases, in its order."""
-    named = {}
-    for name, isotherm in pure.items() if isinstance(pure, Mapping) else ():
-        gas = name if name in sheet.species else next((each for each in sheet.species if is_same_gas(each, name)), name)
-        require_choice(gas, sheet.species, "gas")
-        named[gas] = isotherm
-    ordered = {gas: named[gas] for gas in sheet.species if gas in named}
-    return fit_each(ordered or pure, None, unit or sheet.unit or USUAL_UNIT, sheet.molar_masses)

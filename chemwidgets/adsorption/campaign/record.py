@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from chemwidgets.adsorption.campaign.candidates import SIX_FIGURES
 from chemwidgets.adsorption.points import Measurements
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
 
 MAX_RESULTS = 1000
 _DISAGREE_BY = 1.5  # a ratio, between repeats that are also further apart than their error bars allow
-_SAME_WITHIN = 1e-5  # RASPA prints six figures
 _TRACE = 1e-3  # of the largest uptake
 
 
@@ -53,7 +53,7 @@ class Record:
         """Whether each of these points is that of each run, as (point, run)."""
         same = np.ones((len(points), len(self.runs)), dtype=bool)
         for theirs, ours in zip(points.T, self.runs.points.T, strict=True):
-            same &= np.isclose(theirs[:, None], ours, rtol=_SAME_WITHIN, atol=1e-12, equal_nan=True)
+            same &= np.isclose(theirs[:, None], ours, rtol=SIX_FIGURES, atol=1e-12, equal_nan=True)
         return same
 
     def completed_by(self, runs: Measurements) -> Mask:
@@ -68,9 +68,10 @@ class Record:
         """Pairs of runs, the gas on which they differ most, and by what ratio."""
         uptakes, errors, found = self.runs.uptakes, np.nan_to_num(self.runs.errors), []
         trace = _TRACE * np.nan_to_num(uptakes).max(axis=0, initial=0) + 1e-300
-        same = np.tril(self.same_points(self.runs.points), -1)
-        for later in np.flatnonzero(same.any(axis=1)):
-            pair = [int(same[later].argmax()), int(later)]
+        places = np.flatnonzero(self.runs.succeeded)
+        for later, same in zip(places, self.same_points(self.results.points)[:, places], strict=True):
+            if (pair := [int(places[same.argmax()]), int(later)])[0] == later:
+                continue
             low, high = np.sort(uptakes[pair], axis=0)
             ratios = np.where(
                 high - low > np.maximum(2 * errors[pair].sum(axis=0), trace), high / np.maximum(low, trace), 1
@@ -84,14 +85,11 @@ class Record:
         batch = newest if newest and not new_batch else max(self.last_round, newest) + 1
         return replace(self, pending=dict.fromkeys(rows, batch) | dict(self.pending))
 
-    def check_room(self, n_results: int) -> None:
-        if len(self.results) + n_results > MAX_RESULTS:
-            raise InputError(f"A campaign holds at most {MAX_RESULTS:,} results. Keep a part of them.")
-
     def adding(
         self, runs: Measurements, rows: Sequence[int], rounds: Sequence[int], reasons: Sequence[str]
     ) -> "Record":
-        self.check_room(int(runs.succeeded.sum()))
+        if len(self.results) + runs.succeeded.sum() > MAX_RESULTS:
+            raise InputError(f"A campaign holds at most {MAX_RESULTS:,} results. Keep a part of them.")
         done = set(rows)
         return Record(
             self.runs + runs,

@@ -18,6 +18,7 @@ from chemwidgets.common.formatting import figures
 _MOST_LEVELS = 60
 TRIANGLE_CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])  # of the first three gases
 TRIANGLE_AXES = np.linspace(0, 1, 71), np.linspace(0, 0.75**0.5, 61)
+_HALF_A_CELL = 0.005
 _BEYOND_THE_GRID = 0.02  # in mole fraction: how far a triangle is coloured past the candidates
 
 
@@ -71,7 +72,10 @@ class Section:
     def in_triangle(self) -> Mask:
         """Which cells of the triangle's picture have a composition within the candidates' ranges."""
         cells, known = self._mixtures_at(*np.meshgrid(*TRIANGLE_AXES)), self.campaign.candidates.mixtures
-        low, high = np.maximum(known.min(axis=0) - _BEYOND_THE_GRID, 0), known.max(axis=0) + _BEYOND_THE_GRID
+        low, high = (
+            np.maximum(known.min(axis=0) - _BEYOND_THE_GRID, 0) - _HALF_A_CELL,
+            known.max(axis=0) + _BEYOND_THE_GRID,
+        )
         return np.asarray(((cells >= low) & (cells <= high)).all(axis=-1))
 
     def conditions_at(self, across: float, up: float) -> pd.DataFrame:
@@ -100,7 +104,8 @@ class Section:
         """The model over the map, with pressure changing slowest; or over the cells that are `in_triangle`."""
         if not self.campaign.candidates.maps_triangle:
             return self._slice("plane", lambda: mesh(*self._map_levels))
-        cells = self._mixtures_at(*np.meshgrid(*TRIANGLE_AXES))[self.in_triangle]
+        cells = self._mixtures_at(*np.meshgrid(*TRIANGLE_AXES))[self.in_triangle].clip(_HALF_A_CELL / 4)
+        cells /= cells.sum(axis=1, keepdims=True)
         name = f"triangle at {self.pressure} {self.mixture[3:]}"
         return self._slice(name, lambda: mesh(self.pressure, cells, self.temperature))
 

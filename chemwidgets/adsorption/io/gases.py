@@ -38,6 +38,11 @@ def is_same_gas(one: str, other: str) -> bool:
     return _plain(one) == _plain(other) != "" or bool(_entries(one) & _entries(other))
 
 
+def own_name(gas: str, species: Sequence[str]) -> str:
+    """What a gas is called among some species; or its name as it is, if it is none of them."""
+    return gas if gas in species else next((each for each in species if is_same_gas(each, gas)), gas)
+
+
 def without_tag(name: str) -> str:
     """A name less the force field that follows it, as in CO2_epm2."""
     return name if formula(name) else re.sub(r"[_-][^_-]+$", "", name)

@@ -197,8 +197,9 @@ class Sheet:
             (least, most), unit = LIMITS[role], UNITS[role]
             with np.errstate(over="ignore"):
                 values = convert(self._numbers(column), self.reading.unit(column), unit)
+            low, high = convert(np.array([least, most]), unit, own := self.reading.unit(column))
             vacuum = (values == 0) & (role == PRESSURE)
-            self._require(vacuum | ((values >= least) & (values <= most)), column, f"from {least:g} to {most:g} {unit}")
+            self._require(vacuum | ((values >= least) & (values <= most)), column, f"from {low:g} to {high:g} {own}")
             return values
         return np.full(len(self.rows), np.nan)
 

@@ -1,11 +1,13 @@
 """Which points to simulate: a spread-out start, then those that cut the error over the whole grid most."""
 
 import numpy as np
+from scipy.linalg import blas
 
 from chemwidgets.adsorption.models.gaussian_process import squared_distances
 from chemwidgets.adsorption.models.surrogate import Surrogate
 from chemwidgets.adsorption.points import Posterior
 from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.progress import Progress
 
 STARTING_POINTS = 6
 _DESIGNS_TRIED = 30
@@ -46,6 +48,7 @@ def most_informative(
     pending: Integers,
     count: int,
     rng: np.random.Generator,
+    progress: Progress,
 ) -> list[int]:
     """One at a time, the free point whose result would most cut the expected relative error of the grid.
 
@@ -61,20 +64,20 @@ def most_informative(
     weight = np.zeros(len(pool))
     weight[np.searchsorted(pool, references)] = weights
 
-    covariance = model.covariance(grid[pool])  # of every species at every point of the pool
+    covariance = np.ascontiguousarray(model.covariance(grid[pool]))  # of every species at every point of the pool
     noise = np.expm1(np.minimum(posterior.scatter[pool].T.ravel() ** 2, 50))
     stake = (weight * posterior.relevance[pool].T).ravel()
-    available = np.isin(pool, free)
+    available, chosen = np.isin(pool, free), list[int]()
 
     def allow_for(place: int) -> None:
         available[place] = False
+        progress(len(chosen) / count, "Choosing points")
         for row in range(place, len(noise), len(pool)):
             effect = covariance[row] / np.sqrt(max(covariance[row, row], 0) + noise[row])
-            covariance[...] -= np.outer(effect, effect)
+            blas.dger(-1.0, effect, effect, a=covariance.T, overwrite_a=True)
 
     for place in np.searchsorted(pool, pending):
         allow_for(place)
-    chosen: list[int] = []
     for _ in range(count):
         if chosen:
             allow_for(int(np.searchsorted(pool, chosen[-1])))

@@ -15,6 +15,7 @@ from chemwidgets.adsorption.models.gaussian_process import (
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements, Posterior
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.progress import Progress
 
 KERNELS = ("rbf", "rq", "matern")
 MOST_TERMS = 3
@@ -167,12 +168,13 @@ class PublishedModel:
         return np.asarray(block_diag(*(size**2 * process.covariance(self._inputs(points)) for process, size in pairs)))
 
     def most_uncertain(
-        self, grid: Floats, posterior: Posterior, free: Integers, pending: Integers, count: int
+        self, grid: Floats, posterior: Posterior, free: Integers, pending: Integers, count: int, progress: Progress
     ) -> list[int]:
         """The point of largest σ of the species with the larger doubt ratio. In a batch, σ allows for earlier ones."""
         process = self._processes[np.argmax(relative_uncertainties(posterior).max(axis=0))]
         inputs, chosen = self._inputs(grid), list[int]()
-        for _ in range(count):
+        for done in range(count):
+            progress(done / count, "Choosing points")
             seen = np.vstack([process.features, inputs[pending], inputs[chosen]])
             variance = GaussianProcess(process.kernel, seen, np.zeros(len(seen)), _NOISE).predict(inputs[free])[1][0]
             tied = free[variance >= variance.max() * (1 - _TIED_WITHIN)]

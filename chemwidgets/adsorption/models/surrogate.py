@@ -178,6 +178,10 @@ class Surrogate:
         squares = (informative * errors**2 / variances).sum(axis=1, keepdims=True)
         self._calibration = np.sqrt((_TRUST + squares) / (_TRUST + informative.sum(axis=1, keepdims=True)))
 
+    @property
+    def n_steps(self) -> int:
+        return len(self.trend.means) if isinstance(self.trend, SteppedTrend) else 0
+
     def posterior(self, points: Floats) -> Posterior:
         shape = self.trend(points)
         described = features(points, shape, len(self._scales))

@@ -166,7 +166,9 @@ def _map(section: Section, title: str, values: Floats, name: str, *, elsewhere: 
         return points[:, PRESSURE] / BAR, points[:, candidates.map_axis]
 
     in_plane = section.in_plane(sampled)
-    if elsewhere and not in_plane.all():
+    if candidates.maps_triangle and not in_plane.all():  # few points share any one pressure
+        plot.points(*places(sampled[~in_plane]), f"At other {off}", colour="muted", size=6)
+    elif elsewhere and not in_plane.all():
         plot.cloud(*places(sampled[~in_plane]), f"At other {off}")
     plot.points(*places(sampled[in_plane]), "Sampled" if in_plane.any() else "", colour="ink", size=8)
     pending = candidates.points[campaign.pending_rows]

@@ -11,7 +11,7 @@ from chemwidgets.adsorption.io.molar_masses import checked_masses, uptake_factor
 from chemwidgets.adsorption.io.sheets import Conditions, Sheet, beside, open_table
 from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, mole_fractions
 from chemwidgets.adsorption.pure.isotherms import Isotherm, fit_isotherm
-from chemwidgets.adsorption.pure.solution import Solution, solve
+from chemwidgets.adsorption.pure.solution import solve
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.formatting import figures
@@ -57,21 +57,20 @@ def off_temperature(isotherm: Isotherm, temperatures: Floats) -> Mask:
     )
 
 
-def mix(isotherms: Sequence[Isotherm], partial: Floats, temperatures: Floats) -> Solution:
+def mix(isotherms: Sequence[Isotherm], points: Floats) -> tuple[Floats, Mask]:
+    """Loadings in mol/kg, as (gas, point), and where a gas is needed beyond the range of its isotherm."""
+    partial, temperatures = (mole_fractions(points) * points[:, [PRESSURE]]).T[: len(isotherms)], points[:, TEMPERATURE]
+
     def pure_states(spreading: Floats) -> tuple[Floats, Floats]:
         log_pressures, loadings = np.stack([each.pure_state(spreading, temperatures) for each in isotherms], axis=1)
         return log_pressures, loadings
 
-    return solve(pure_states, partial)
-
-
-def extrapolates(isotherms: Sequence[Isotherm], partial: Floats, temperatures: Floats, solution: Solution) -> Mask:
-    """Where a gas that is present is needed beyond its isotherm's pressures or temperatures."""
+    solution, present = solve(pure_states, partial), partial > 0
     beyond = [
         (log_pressure > isotherm.reach(temperatures) + _JUST_BEYOND) | off_temperature(isotherm, temperatures)
         for isotherm, log_pressure in zip(isotherms, solution.log_pure_pressures, strict=True)
     ]
-    return np.asarray((np.array(beyond) & (partial > 0)).any(axis=0))
+    return np.exp(solution.log_loadings) * present, np.asarray((np.array(beyond) & present).any(axis=0))
 
 
 def iast(
@@ -119,19 +118,17 @@ def iast(
     fitted = fit_each(pure, model, unit, masses)
     sheet = Sheet(open_table(feed), list(fitted), masses, Choices.of(**{"only": None} | choices), pressure_unit)
     isotherms, points = list(fitted.values()), sheet.points
-    temperatures = check_temperatures(isotherms, points[:, TEMPERATURE])
+    temperatures = points[:, TEMPERATURE] = check_temperatures(isotherms, points[:, TEMPERATURE])
     for isotherm in isotherms:
         if len(isotherm.curves) == 1 and (off := off_temperature(isotherm, temperatures)).any():
             raise InputError(
                 f"The {isotherm.gas} isotherm is at {figures(isotherm.temperatures[0], 4)} K, and the feed at "
                 f"{figures(temperatures[off][0], 4)} K. Give an isotherm at that temperature, or at two others."
             )
-    partial = (mole_fractions(points) * points[:, [PRESSURE]]).T[: len(isotherms)]
-    solution, unit = mix(isotherms, partial, temperatures), unit or isotherms[0].unit
+    (loadings, extrapolated), unit = mix(isotherms, points), unit or isotherms[0].unit
     columns: dict[str, Any] = {
-        gas: loading * uptake_factor("mol/kg", unit, gas, masses)
-        for gas, loading in zip(fitted, np.exp(solution.log_loadings) * (partial > 0), strict=True)
+        gas: loading * uptake_factor("mol/kg", unit, gas, masses) for gas, loading in zip(fitted, loadings, strict=True)
     }
-    columns["extrapolated"] = extrapolates(isotherms, partial, temperatures, solution)
+    columns["extrapolated"] = extrapolated
     notes = [note for isotherm in isotherms for note in (isotherm.verdict, *isotherm.notes)]
     return annotate(beside(sheet.table[sheet.labels], columns), units=dict.fromkeys(fitted, unit), notes=notes)

@@ -8,7 +8,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets import adsorption
-from chemwidgets.common.errors import listing
+from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.widgets.adsorption import parts, uploads
@@ -53,6 +53,8 @@ def _pending(state: CampaignState) -> Table:
 
 def _results(state: CampaignState) -> Table:
     def correct(edited: pd.DataFrame) -> None:
+        if len(edited) > len(state.campaign.runs):
+            raise InputError("New results come in through Upload results.")
         state.results = state.campaign.restored(edited, state.pending).settings.results
 
     table = parts.table_of(adsorption.tables.results(state.campaign))
@@ -71,7 +73,10 @@ def _finding(state: CampaignState) -> list[str]:
 
 def _ask(state: CampaignState) -> None:
     size = state.batch_size
-    state.act(lambda campaign, _: campaign.ask(size), lambda _: state.set(batch_shown=None, upload_note=""))
+    state.act(
+        lambda campaign, progress: campaign.ask(size, progress=progress),
+        lambda _: state.set(batch_shown=None, upload_note=""),
+    )
 
 
 def _remove(state: CampaignState, number: int | None) -> None:

@@ -16,7 +16,7 @@ from chemwidgets.widgets.kit import read_upload
 
 EXAMPLE_POINTS = 7
 _FILLED_FOR_A_REPLAY = 0.9
-_ABOUT_COLUMNS = ("pressure_unit", "roles", "units", "only", "repeats", "unit")
+_ABOUT_COLUMNS = ("pressure_unit", "roles", "units", "only", "repeats")
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,8 @@ def _table(state: CampaignState) -> Table:
     sheet = state.campaign.candidates.sheet
     unused = np.setdiff1d(np.arange(len(state.table)), sheet.rows, assume_unique=True)
     table = annotate(state.table, units=sheet.choices.units)
+    if (named := f"{state.species[0]}_mole_frac") not in table and "composition" not in sheet.choices.roles:
+        table = table.rename(columns={"composition": named})
     return Table(
         "Ground truth" if state.replay else "Candidates",
         table,

@@ -14,7 +14,7 @@ from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.progress import Progress
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.saved_work import SavedFile, SavedTable
 from chemwidgets.common.tables import source_name
 from chemwidgets.common.tables.origin import with_origin
@@ -38,11 +38,9 @@ KernelTrial = tuple[
 ]
 
 
-def prefitted(campaign: Campaign) -> Campaign:
+def prefitted(campaign: Campaign, progress: Progress) -> Campaign:
     """The campaign with its fit and next point worked out, so that views can draw it at once."""
-    campaign.next_rows()
-    if campaign.has_model:
-        _ = campaign.verdict
+    campaign.work_out(progress)
     return campaign
 
 
@@ -115,7 +113,7 @@ class CampaignState(State, adsorption.SavedFields):
     @background
     def _fitted(self) -> Callable[[Progress], Campaign]:
         campaign = self.rewound
-        return lambda progress: prefitted(campaign)
+        return lambda progress: prefitted(campaign, progress)
 
     @derived
     def shown(self) -> Campaign:
@@ -194,7 +192,9 @@ class CampaignState(State, adsorption.SavedFields):
     @background
     def other_materials(self) -> Callable[[Progress], dict[str, Campaign]]:
         files = self.materials
-        return lambda progress: {file.name.removesuffix(".json"): prefitted(Campaign.load(file)) for file in files}
+        return lambda progress: {
+            file.name.removesuffix(".json"): prefitted(Campaign.load(file), progress) for file in files
+        }
 
     @derived
     def swing(self) -> adsorption.Swing:
@@ -249,7 +249,7 @@ class CampaignState(State, adsorption.SavedFields):
 
         def work(progress: Progress, **answers: Any) -> Campaign:
             change(campaign := before.copy(), progress, **answers)
-            return prefitted(campaign)
+            return prefitted(campaign, progress)
 
         def adopt(campaign: Campaign) -> None:
             if self.campaign is not before:  # a setting has changed meanwhile
@@ -272,7 +272,7 @@ class CampaignState(State, adsorption.SavedFields):
         def in_turn(campaign: Campaign, progress: Progress) -> None:
             with self._stepping:  # a quick click waits for the fit that looks ahead, and finds it remembered
                 step(campaign, progress)
-                prefitted(campaign)
+                prefitted(campaign, progress)
 
         return in_turn
 
@@ -319,7 +319,7 @@ class CampaignState(State, adsorption.SavedFields):
             step(campaign, progress)
             while not animated and goes_on(campaign):
                 step(campaign, progress)
-            prefitted(campaign)
+            prefitted(campaign, silent)  # so that the bar stays as it is
             time.sleep(max(due - time.monotonic(), 0) * animated)
 
         self.act(frame, lambda campaign: self.play(until) if goes_on(campaign) else None)

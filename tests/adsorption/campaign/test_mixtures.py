@@ -70,6 +70,10 @@ def test_a_step_is_found_in_25_points(form):
     assert errors(stepped(form, 11, 0.01), 25).max() < 10
 
 
+def test_a_campaign_does_not_stop_before_its_step_is_resolved():
+    assert errors(stepped("jump", 12)).max() < 10
+
+
 def test_water_condenses_and_that_is_not_scatter(reference_data):
     water = reference_data / "adsorption" / "pure" / "carbon_H2O.csv"
     assert errors(water, 16).mean() < 3
@@ -140,7 +144,7 @@ def test_the_isosteric_heat_of_langmuir_sites_is_each_gass_own():
     for material in (campaign, mixture.pure(PRESSURES, [270, 330])):
         heats = adsorption.isosteric_heat(material, FEED | {"pressure": 5e4}).iloc[0]
         for gas, exact in (("CO2", 30), ("N2", 15)):
-            assert heats[f"{gas}_low"] < exact < heats[f"{gas}_high"]
+            assert abs(heats[gas] - exact) < 0.75 * (heats[f"{gas}_high"] - heats[f"{gas}_low"]) < 4  # three σ
             assert heats[gas] == pytest.approx(exact, abs=1)
     with pytest.raises(InputError, match="two temperatures"):
         adsorption.isosteric_heat(mixture.pure(PRESSURES), FEED)

@@ -106,7 +106,8 @@ def test_raspa_3_as_an_oracle_and_by_folders(tmp_path):
     text = min((tmp_path / "kept").iterdir()).read_text()
     moles = np.array(re.findall(r"Abs. loading average +(\S+) .*mol/kg", text), dtype=float)  # CO2 is first there
     assert kept.loc[0, ["carbon dioxide_uptake", "CH4_uptake"]].tolist() == pytest.approx(moles * [44, 16.04], rel=1e-3)
-    assert not len(adsorption.read_raspa([text.encode(), text[:-3000].encode()], gases)) - 1
+    assert len(adsorption.read_raspa([text.encode(), text[:-3000].encode()], gases)) == 1
+    campaign.tell(kept, skip_known=True)
 
     campaign.ask(1)
     batch = Template.read(template).batch(campaign.candidates.points[campaign.pending_rows], gases)

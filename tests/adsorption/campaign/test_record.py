@@ -7,7 +7,7 @@ import pytest
 
 from chemwidgets import InputError, NeedsChoice, adsorption
 from chemwidgets.adsorption import Campaign
-from chemwidgets.common.errors import InputWarning
+from chemwidgets.common.errors import Cancelled, InputWarning
 
 UPTAKES = ["CO2_uptake", "CH4_uptake"]
 
@@ -51,8 +51,8 @@ def test_rounded_conditions_answer_their_points(campaign, digits, columns):
 
 
 def test_an_identifier_does_not_override_other_conditions(campaign):
-    campaign.tell(filled(campaign).head(1).assign(pressure=7e4))
-    assert (campaign.results["pressure"].item(), len(campaign.pending)) == (7e4, 6)
+    campaign.tell(filled(campaign).head(1).assign(pressure=1251.3))
+    assert (campaign.results["pressure"].item(), len(campaign.pending)) == (1251.3, 6)
 
 
 def test_a_wrong_result_is_flagged_and_can_be_replaced_or_removed(campaign):
@@ -75,6 +75,17 @@ def test_batches_stay_apart(campaign):
     second = campaign.ask(3)
     assert [len(rows) for rows in campaign.batches.values()] == [6, 3]
     assert adsorption.tables.pending(campaign, 2).frame.index.tolist() == sorted(second.index)
+
+
+def test_a_large_batch_can_be_cancelled(campaign):
+    def cancel(fraction, message):
+        if message == "Choosing points" and fraction > 0.2:
+            raise Cancelled
+
+    campaign.tell(filled(campaign))
+    with pytest.raises(Cancelled):
+        campaign.ask(10, progress=cancel)
+    assert campaign.pending.empty
 
 
 def test_one_level_cannot_span_a_range():
