@@ -24,7 +24,7 @@ CHUNK_BYTES = 2**20
 JOBS = {
     "doe": [("Panel", "Autotune")],
     "adsorption": [("Panel", "Race"), ("Run the race", None), ("Points for each", 300)],
-    "nudging": [("Panel", "Sweep"), ("Studies at each value", 100)],
+    "nudging": [("These predate the nudge", None), ("Panel", "Learners")],
     "tga": [("Panel", "Trees"), ("Training materials", 3000), ("Test materials", 300), ("Train and compare", None)],
     "molecules": [("Panel", "Curves")],
 }
@@ -45,7 +45,15 @@ class HeavyUser(User):
         return any(spec["kind"] == "ProgressBar" for _, spec in self.fields())
 
     async def use(self, label, buffers=(), **message):
-        comm, spec = next(field for field in self.fields() if field[1]["label"] == label)
+        def shown():
+            return [field for field in self.fields() if field[1]["label"] == label]
+
+        try:
+            if not shown():  # it may wait for a result
+                await self.receive(lambda _: shown(), LESSON_SECONDS)
+        except TimeoutError:
+            raise LookupError(f"No control {label!r} appeared.") from None
+        comm, spec = shown()[0]
         content = {"comm_id": comm, "data": {"method": "custom", "content": {"key": spec["key"], **message}}}
         self.send("comm_msg", content, buffers)
         await self.receive(lambda data: data.get("content") == {"type": "done"}, LESSON_SECONDS)

@@ -72,7 +72,19 @@ class Activity:
             self._noticed_at = 0.0  # the user is waiting for this answer
 
     def when_ready(self, action: Callable[[], object]) -> None:
-        """Attempt an action once the slow values that it reads are ready. It must read them before it changes any."""
+        """Attempt an action at once or, if it needs a `background` value that is not ready, when that is.
+
+        Parameters
+        ----------
+        action : callable
+            It may be called several times, so it must read such values before it changes anything.
+
+        Examples
+        --------
+        >>> from chemwidgets.widgets.kit import State
+        >>> State().activity.when_ready(lambda: print("ready"))
+        ready
+        """
 
         def patiently() -> None:
             try:

@@ -28,11 +28,31 @@ _MOST_COLUMNS = 60
 class Table:
     """What a `TableView` shows: `Table(title, frame)`, or with no title `Table(frame)`.
 
-    Rows are called by `rows`, a named or text index, or their spreadsheet numbers.
+    Parameters
+    ----------
+    title : str
+        Its heading, which also names its download.
+    frame : DataFrame
+        The cells.
+    on_edit : callable, optional
+        Makes it editable, and gets the whole edited table.
+    on_click : callable, optional
+        Gets the position of a row that is clicked.
+    muted : collection of int
+        The positions of rows to grey out.
+    digits : int
+        The significant digits of a table that is not editable.
+    rows : RowNames, optional
+        What to call the rows. By default a named or text index, or else their spreadsheet numbers.
+    labels : collection of str
+        Columns of identifiers or levels, which are shown and downloaded as they were typed.
+    caption : Caption
+        Goes into a download's name, and above the table in a workbook.
 
-    `labels` are columns of identifiers or levels, which are shown and downloaded as they were typed.
-    The `caption` goes into a download's name, and above the table in a workbook.
-    `on_edit` gets the whole edited table. `on_click` gets a row's position, as in `muted`.
+    Examples
+    --------
+    >>> Table(pd.DataFrame({"yield": [61.0, 74.0]})).frame.shape
+    (2, 1)
     """
 
     title: str

@@ -26,6 +26,8 @@ _COLOUR_BAR_STEPS = 32
 class Chart(View[Plot], ipywidgets.Box):
     """Shows the `Plot` that a function returns."""
 
+    children: tuple[ipywidgets.Widget, ...]
+
     def __init__(self, describe: Callable[[], Plot | None]) -> None:
         self._header = ipywidgets.HTML(_dom_classes=("cw-chart-header",))
         self._footer = ipywidgets.HTML(_dom_classes=("cw-chart-footer",))
@@ -107,6 +109,8 @@ class Chart(View[Plot], ipywidgets.Box):
 
 class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
     """Small multiples: shows the `PlotGrid` or the list of plots that a function returns."""
+
+    children: tuple[ipywidgets.Widget, ...]
 
     def __init__(self, describe: Callable[[], Sequence[Plot] | None]) -> None:
         super().__init__(_dom_classes=("cw-columns", "cw-multiples"))
