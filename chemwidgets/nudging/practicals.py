@@ -37,6 +37,11 @@ def _effect() -> nudging.Effect:
     return nudging.estimate(_study().table)
 
 
+@cache
+def _best_arm() -> pd.Series:
+    return nudging.compare_arms(nudging.megastudy(), control="none").table.iloc[0]
+
+
 def _school_error(cluster: Any) -> float:
     return nudging.average_effect(school_trial(), cluster=cluster).std_error
 
@@ -73,6 +78,11 @@ who_responds = SimpleNamespace(
         lambda answer: near(answer, _study().truth["individual_effect"][_chosen(0.25)].mean()),
         "Use the column chosen of effect.whom_to_nudge(study.table, 0.25) to pick rows of study.truth.",
         "The same budget spent at random would gain only the average effect.",
+    ),
+    winner=Exercise(
+        lambda answer: near(answer, _best_arm()["shrunk"], 0.03),
+        "Take the first row of arms.table, and its column shrunk.",
+        "An arm comes first partly by merit and partly by luck, and only the merit comes back.",
     ),
     clusters=Exercise(
         lambda answer: near(answer, _school_error("school") / _school_error(False)),

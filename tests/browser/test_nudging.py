@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from chemwidgets import read_table
+from chemwidgets import nudging, read_table
 from tests.browser import harness
 
 
@@ -18,7 +18,7 @@ def test_from_a_slider_to_the_people_to_nudge_in_a_real_trial(page, reference_da
         harness.press(page, "Replace")
         harness.press(page, "Yes, by address")
         expect(harness.stat(page, "Average effect")).to_have_text("0.106")
-        expect(harness.stat(page, "Standard error")).to_have_text("0.0337")
+        expect(harness.stat(page, "Standard error")).to_have_text("0.0339")
         expect(page.locator(".cw-finding")).to_contain_text("The arms differ in pre_takeup_rate")
         harness.press(page, "pre_takeup_rate")
         expect(page.locator(".cw-finding")).not_to_contain_text("pre_takeup_rate")
@@ -32,7 +32,7 @@ def test_from_a_slider_to_the_people_to_nudge_in_a_real_trial(page, reference_da
         assert read_table(pending.value.path())["rank"].tolist() == list(range(1, 1411))
 
 
-def test_a_question_the_card_and_a_second_file(page):
+def test_a_question_the_card_and_a_second_file(page, tmp_path):
     cases = Path(__file__).parents[1] / "cases" / "nudging"
     with harness.serving("nudging") as server:
         harness.open_app(page, server.url)
@@ -52,6 +52,48 @@ def test_a_question_the_card_and_a_second_file(page):
 
         harness.press(page, "These predate the nudge")
         harness.open_panel(page, "Whom to nudge")
-        harness.upload(page, "Rank other people", cases / "people_to_rank.csv")
+        harness.upload(page, "Open data", cases / "people_to_rank.csv")
+        harness.press(page, "Rank them")
         for typed in ("00011", "1004b", "12.10"):
             expect(harness.card(page, "People, best first")).to_contain_text(typed)
+
+        budget, upward = (
+            page.get_by_label("Budget (% of people)", exact=True),
+            page.get_by_label("A higher outcome is better"),
+        )
+        harness.enter(page, "Budget (% of people)", "40")
+        upward.uncheck()
+        harness.enter(page, "Budget (% of people)", "60")
+        harness.settle(page)
+        harness.press(page, "Undo")
+        expect(upward).to_be_checked()
+        expect(budget).to_have_value("60")
+
+        (corrected := tmp_path / "corrected.csv").write_text(
+            (cases / "unequal_chance.csv").read_text().replace("2.89", "2.98")
+        )
+        harness.upload(page, "Open data", corrected)
+        harness.press(page, "Replace")
+        expect(page.get_by_label("Role of site")).to_have_value("block")
+        harness.open_panel(page, "Whom to nudge")
+        expect(harness.card(page, "People, best first")).to_contain_text("1004b")
+
+
+def test_many_arms_and_then_several_studies(page, tmp_path):
+    nudging.megastudy().to_csv(arms := tmp_path / "arms.csv", index=False)
+    studies = nudging.generate_related_datasets(3, n_samples=200)
+    for number, study in enumerate(studies):
+        study.table.to_csv(tmp_path / f"study-{number}.csv", index=False)
+    with harness.serving("nudging") as server:
+        harness.open_app(page, server.url)
+        harness.upload(page, "Open data", arms)
+        harness.press(page, "These predate the nudge")
+        expect(harness.card(page, "Each person's best arm")).to_contain_text("text 3")
+        expect(page.locator(".cw-finding").first).to_contain_text("Of 12 arms against none")
+        assert harness.layout_faults(page) == []
+
+        harness.open_panel(page, "Pool studies")
+        harness.upload(page, "Add studies", *sorted(tmp_path.glob("study-*.csv")))
+        expect(harness.stat(page, "People")).to_have_text("600")
+        harness.settle(page)
+        assert harness.layout_faults(page) == []

@@ -61,7 +61,7 @@ def test_arms_and_pool(tmp_path):
     run("simulate", tmp_path / "studies", "--n", 4, "--related", "--set", "n_samples=200")
     pooled = nudging.pool(nudging.generate_related_datasets(4, n_samples=200))
     printed = run("pool", *sorted(tmp_path.glob("studies/study-*.csv")))
-    assert pooled.verdict in printed
+    assert pooled.verdict.replace("simulated ", "") in printed
     assert pooled.validate().verdict in printed
 
 

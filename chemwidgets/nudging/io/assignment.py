@@ -104,7 +104,7 @@ def groups_p(codes: Integers, arm: Integers, strata: Integers) -> float:
     """
     from scipy.special import chdtrc
 
-    groups, arms = crossed(strata, codes), int(arm.max()) + 1
+    groups, arms = crossed(strata, codes) if strata.any() else codes, int(arm.max()) + 1
     rows = groups >= 0
     rows[rows] = np.bincount(groups[rows])[groups[rows]] > 1
     if not rows.any():

@@ -1,6 +1,6 @@
 """Noticing that a trial was not randomised one by one, with one chance for all, and asking how it was."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,6 +53,7 @@ class Chances:
     columns: Mapping[str, Column]
     splits: Mapping[str, Split]
     together: Integers | None
+    tick: Callable[[], None]  # lets the work be cancelled
 
     def confounding(self) -> str:
         """Why the chance must be estimated from the features, or '' if it need not be. In doubt, it asks."""
@@ -96,9 +97,11 @@ class Chances:
         return self.columns[name].codes[self._rows] + 1
 
     def _groups_p(self, name: str, strata: Integers) -> float:
+        self.tick()
         return groups_p(self._strata(name) - 1, self.trial.arm[self._rows], strata)
 
     def _trend_p(self, name: str, strata: Integers) -> float:
+        self.tick()
         trial = self.trial
         if (
             not trial.coding.is_numeric(trial.table, name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from chemwidgets.common.arrays import Integers, Mask
 from chemwidgets.common.errors import InputError, require_choice
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import NOT_USED, Column, Levels, Reading
 from chemwidgets.common.tables import TableSource, annotate, as_table, units_of
 from chemwidgets.common.tables.origin import spellings, spreadsheet_rows, with_origin
@@ -38,6 +39,7 @@ from chemwidgets.nudging.trials.designs import Design
 from chemwidgets.nudging.trials.trials import OTHER_ARMS, Enrolment, Trial
 
 MOST_ROWS = 2_000_000
+_READING = "Reading the trial"
 _WHY_NO_FEATURE = {CLUSTER: "it names the clusters", BLOCK: "it names the blocks", TAKE_UP: "it follows the nudge"}
 
 Blocks = str | Sequence[str] | bool | None
@@ -60,13 +62,14 @@ def read_trial(
     units: Mapping[str, str] | None = None,
     se_type: SeType = "CR2",
     every_arm: bool = False,
+    progress: Progress = silent,
 ) -> Trial:
     """Check a table and understand it as a trial, or raise `NeedsChoice` where that takes the user's word.
 
     Parameters
     ----------
     table, outcome, treatment, features, cluster, blocks, took_up, treated, control, success, missing, roles, units
-        As for `estimate`. So is `se_type`.
+        As for `estimate`. So are `se_type` and `progress`.
     every_arm : bool
         Keep all the arms, as `compare_arms` does, rather than two.
 
@@ -100,6 +103,7 @@ def read_trial(
         codes_by_column(missing, source.columns.tolist()), (), units_of(source), holder.get(IDENTIFIER), [outcome]
     )
 
+    progress(0.0, _READING)
     y, outcome_note = outcome_values(source, outcome, success, coding)
     levels = {name: coding.levels(source, name) for name in stated if name not in (outcome, took_up)}
     arm_names, arm = _arms(levels[treatment], treatment, treated, control, every_arm)
@@ -117,6 +121,7 @@ def read_trial(
     table, y, design = _kept(source, used), y[used], everyone[used]
     _check_arms((arm_names[-1], arm_names[0]), design.treated, design.clusters, cluster)
 
+    progress(0.2, _READING)
     columns = {name: Column(table, name, coding.units.get(name, "")) for name in table.columns if name not in stated}
     known = {name: (role, "you said so") for name, role in stated.items()}
     reading, splits = survey_columns(table, columns, design.treated, roles, units, known)
@@ -127,6 +132,7 @@ def read_trial(
     if named is None:
         require_plain_identifiers(reading, columns, y, design.treated)
 
+    progress(0.5, _READING)
     left_out = {name: entry.why for name, entry in reading.entries.items() if entry.role not in (FEATURE, CATEGORY)}
     left_out |= {name: _WHY_NO_FEATURE[role] for name, role in stated.items() if role in _WHY_NO_FEATURE}
     for name in block_columns:
@@ -172,7 +178,9 @@ def read_trial(
     # Even if the user declines them, groups that were nudged whole are not so many draws as they have people.
     together = columns[next(iter(suspects))].codes + 1 if suspects and not cluster else design.clusters
     others = {name: split for name, split in splits.items() if name not in suspects}
-    return replace(trial, confounding=Chances(trial, columns, others, together).confounding())
+    return replace(
+        trial, confounding=Chances(trial, columns, others, together, partial(progress, 0.7, _READING)).confounding()
+    )
 
 
 def _names(names: Any) -> list[str]:

@@ -50,14 +50,14 @@ class ArmModel:
     sign: int
     seed: int
 
-    def effects(self, x: Floats) -> Floats:
+    def _effects(self, x: Floats) -> Floats:
         """A row for each person, and a column for each arm, the control first."""
         means = self._fit.means
         return np.asarray(self._scale * self._terms(x) @ (means - means[0]).T)
 
     def best(self, x: Floats) -> tuple[Integers, Floats]:
         """Each person's best arm, and its effect."""
-        effects = self.effects(x)
+        effects = self._effects(x)
         arm = np.where(self._seen, self.sign * effects, -np.inf).argmax(axis=1)
         return arm, effects[np.arange(len(x)), arm]
 

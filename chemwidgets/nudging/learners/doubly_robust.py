@@ -3,6 +3,7 @@
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.basis import Basis
 from chemwidgets.nudging.learners.samples import Sample, spread_folds
@@ -20,10 +21,12 @@ def doubly_robust_scores(y: Floats, treated: Mask, outcomes: Floats, propensity:
     return np.asarray(nudged - control + np.where(treated, (y - nudged) / propensity, (control - y) / (1 - propensity)))
 
 
-def cross_fitted_scores(sample: Sample, seed: int) -> Floats:
+def cross_fitted_scores(sample: Sample, seed: int, progress: Progress = silent) -> Floats:
     """The scores, with each person's outcomes predicted by a ridge that never saw them."""
     folds, outcomes = sample.folds(_FOLDS, seed), np.full((len(sample.y), 2), sample.y.mean())
-    for held in (folds == fold for fold in np.unique(folds)):
+    for fold in np.unique(folds):
+        progress(fold / _FOLDS, "Fitting the model")
+        held = folds == fold
         if (rest := sample[~held]).units_in_smaller_arm:
             outcomes[held] = fit_stack(rest, seed, ridge_only=True).outcomes(sample.x[held])
     return doubly_robust_scores(sample.y, sample.treated, outcomes, sample.chance)

@@ -37,6 +37,7 @@ class Effect(AverageEffect):
     model: EffectModel
     higher_is_better: bool
     _validations: list[Validation] = field(default_factory=list)
+    _posteriors: list[EffectPosterior] = field(default_factory=list)
 
     plot = Plots(
         "chemwidgets.nudging.plots",
@@ -75,11 +76,14 @@ class Effect(AverageEffect):
         people = People.of(table, self.trial, missing)
         return self.effects_on(people) if confidence is None else self.limits_on(people, confidence)
 
-    def limits_on(self, people: People, confidence: float = LEVEL) -> pd.DataFrame:
+    def limits_on(self, people: People, confidence: float = LEVEL, progress: Progress = silent) -> pd.DataFrame:
         """`predict` with a confidence, for people who have been read already."""
-        effects = self.fitted if people.in_trial else self.effects_on(people)
-        multiplier = t_multiplier(min(self.df, self._posterior.average.df), confidence)
-        means, variances = (_in_parts(part, people) for part in (self._posterior.mean, self._posterior.variance))
+        effects = self.fitted if people.in_trial else self.effects_on(people, progress)
+        if not self._posteriors:
+            self._posteriors.append(EffectPosterior.of(self.trial.sample, self.learner.seed, progress))
+        posterior = self._posteriors[0]
+        multiplier = t_multiplier(min(self.df, posterior.average.df), confidence)
+        means, variances = (_in_parts(part, people, progress) for part in (posterior.mean, posterior.variance))
         margin = multiplier * np.sqrt((effects - means) ** 2 + variances)
         limits = {"low": self._possible(effects - margin), "high": self._possible(effects + margin)}
         return pd.DataFrame({"prediction": effects} | limits)
@@ -88,12 +92,8 @@ class Effect(AverageEffect):
         """Each row's effect with its limits: see `predict`. `interval` gives those of the average."""
         return self.predict(new, confidence=checked_confidence(confidence))
 
-    @cached_property
-    def _posterior(self) -> EffectPosterior:
-        return EffectPosterior.of(self.trial.sample, self.learner.seed)
-
-    def effects_on(self, people: People) -> pd.Series:
-        return self._possible(pd.Series(_in_parts(self.model, people), people.table.index, name="effect"))
+    def effects_on(self, people: People, progress: Progress = silent) -> pd.Series:
+        return self._possible(pd.Series(_in_parts(self.model, people, progress), people.table.index, name="effect"))
 
     def _possible(self, effects: pd.Series) -> pd.Series:
         return effects.clip(-1, 1) if self.trial.is_yes_no else effects
@@ -150,10 +150,12 @@ class Effect(AverageEffect):
         return [*super()._sections(), f"{self.variation_verdict} Learner: {LEARNERS[self.learner.name]}."]
 
 
-def _in_parts(model: EffectModel, people: People) -> Floats:
-    table = people.table
-    parts = (table.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(table), _ROWS_AT_ONCE))
-    return np.concatenate([[], *(model(people.encoder.encode(part)) for part in parts)])
+def _in_parts(model: EffectModel, people: People, progress: Progress = silent) -> Floats:
+    table, parts = people.table, [np.empty(0)]
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        progress(start / len(table), "Predicting")
+        parts.append(model(people.encoder.encode(table.iloc[start : start + _ROWS_AT_ONCE])))
+    return np.concatenate(parts)
 
 
 def estimate(

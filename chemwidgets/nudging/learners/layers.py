@@ -15,7 +15,9 @@ from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.basis import Basis
 
 _ITERATIONS = 12
-_USUAL_SPREAD = 0.1  # that a layer adds, in standard deviations of the outcome. It counts as one observation.
+# What a layer's intercept, lines and curves usually add, in standard deviations of the outcome. This counts as one
+# observation, and keeps a variance from collapsing to 0.
+_USUAL_SPREADS = np.array([0.03, 0.03, 0.02])
 _FLAT = 1e4
 _MOST_SHARED = 1500  # coefficients
 _MOST_CELLS = 5_000_000  # in the groups' sums of products
@@ -75,7 +77,7 @@ def fit_layers(precisions: Floats, crosses: Floats, labels: Sequence[Labels], ki
     places, size = _places(labels), len(kinds)
     member, names = _membership(labels, places), list(dict.fromkeys(name for name, _ in places))
     layer_of, count = np.array([0, *(1 + names.index(name) for name, _ in places)]), len(places) + 1
-    usual: Floats = _USUAL_SPREAD**2 / np.bincount(kinds)[kinds]
+    usual: Floats = _USUAL_SPREADS[kinds] ** 2 / np.bincount(kinds)[kinds]
     variances, own = np.tile(usual, (1 + len(names), 1)), np.asarray(usual)
     pairs = np.einsum("ga,gb->abg", member, member).reshape(count**2, -1)
 

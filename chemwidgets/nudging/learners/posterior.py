@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.basis import Basis
 from chemwidgets.nudging.learners.doubly_robust import cross_fitted_scores
@@ -32,8 +33,8 @@ class EffectPosterior:
 
     @classmethod
     @one_thread()
-    def of(cls, sample: Sample, seed: int) -> "EffectPosterior":
-        basis, scores = Basis.of(sample.x), cross_fitted_scores(sample, seed)
+    def of(cls, sample: Sample, seed: int, progress: Progress = silent) -> "EffectPosterior":
+        basis, scores = Basis.of(sample.x), cross_fitted_scores(sample, seed, progress)
         terms, average, scale = basis.terms(sample.x), mean(scores, sample.units), float(sample.y.std()) or 1.0
         centre = terms.mean(axis=0)
         terms, centred = terms - centre, (scores - average.value) / scale

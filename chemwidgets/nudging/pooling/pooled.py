@@ -10,18 +10,18 @@ import pandas as pd
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError, NeedsChoice, checked_confidence, listing, require_choice
+from chemwidgets.common.errors import InputError, checked_confidence, listing, require_choice
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.results import Result
 from chemwidgets.common.tables import TableSource, as_table, label, source_name
-from chemwidgets.common.units import convert
 from chemwidgets.nudging.io.missing import Missing, codes_by_column, may_hold_codes, require_no_codes
 from chemwidgets.nudging.learners.intervals import LEVEL, t_multiplier
 from chemwidgets.nudging.learners.random_effects import RandomEffects
 from chemwidgets.nudging.pooling.responders import LeftOut, Responders
+from chemwidgets.nudging.pooling.scales import scale_factors
 from chemwidgets.nudging.pooling.studies import (
     LAYER_NAMES,
     ByStudy,
@@ -34,10 +34,8 @@ from chemwidgets.nudging.pooling.studies import (
     study_tables,
 )
 from chemwidgets.nudging.trials.averages import Adjustment, AverageEffect, average_of
-from chemwidgets.nudging.trials.blocks import group_means
 from chemwidgets.nudging.trials.wording import Wording
 
-_OTHER_SCALE = 8  # times another study's standard deviation
 _STANDARD = "standard deviations"
 
 
@@ -150,12 +148,17 @@ class Pooled(Result):
         rows = pd.concat([each.reading for each in self.effects.values()]).reset_index()
         return rows.drop_duplicates(["column", "role", "unit"]).set_index("column")
 
+    @property
+    def _counted(self) -> str:
+        simulated = all(source_name(study.trial.source).startswith("simulated") for study in self.studies)
+        return f"{len(self.studies)} {'simulated ' * simulated}studies"
+
     @cached_property
     def caption(self) -> Caption:
         first, sources = self.studies[0].trial, dict.fromkeys(source_name(study.trial.source) for study in self.studies)
-        simulated = all(source.startswith("simulated") for source in sources)
-        data = f"{len(self.studies)} {'simulated ' * simulated}studies"
-        data += f" in {listing(sources, 4)}" if all(sources) and not simulated else ""
+        data = self._counted + (
+            f" in {listing(sources, 4)}" if all(sources) and "simulated" not in self._counted else ""
+        )
         return Caption(data, label(first.outcome, _STANDARD) if self.standardised else first.outcome_label)
 
     @property
@@ -164,7 +167,7 @@ class Pooled(Result):
         first = self.studies[0].trial
         words = Wording(first.outcome, 1, f" {_STANDARD}") if self.standardised else Wording.of(first)
         average = words.effect(self.ate, self.low, self.high)
-        sentences = [f"Over {len(self.studies)} studies, {average[0].lower()}{average[1:]}"]
+        sentences = [f"Over {self._counted}, {average[0].lower()}{average[1:]}"]
         if uneven := [name for name, each in self.effects.items() if each.dropouts.p_value * len(self.effects) < 0.05]:
             sentences.insert(
                 0, f"Dropout differs between the arms of {listing(uneven, 4)}, which may bias what follows."
@@ -377,43 +380,13 @@ def pool(
     read, effects = read_studies(tables, labels, shared, options or {}, progress), {}
     for each in read:
         with naming_study(each.name, {}):
-            effects[each.name] = average_of(each.trial, adjust)
+            effects[each.name] = average_of(each.trial, adjust, progress)
             if not effects[each.name].std_error:
                 raise InputError("The outcome does not vary within the arms, so the study cannot be weighted.")
     keywords = {"domains": _labels(read, "domain"), "nudge_types": _labels(read, "nudge_type"), **shared}
     keywords |= {"standardise": standardise, "adjust": adjust, "higher_is_better": higher_is_better, "options": options}
-    return Pooled(read, effects, _factors(read, standardise), bool(standardise), bool(higher_is_better), keywords)
+    return Pooled(read, effects, scale_factors(read, standardise), bool(standardise), bool(higher_is_better), keywords)
 
 
 def _labels(studies: list[Study], layer: str) -> dict[str, str]:
     return {study.name: study.labels[layer] for study in studies if layer in study.labels}
-
-
-def _factors(studies: list[Study], standardise: bool | None) -> Floats:
-    """What each study's effects are multiplied by, to be on one scale."""
-    trials = [study.trial for study in studies]
-    within = [trial.y - group_means(trial.y, trial.arm) for trial in trials]
-    spreads = np.array([np.sqrt(each @ each / (len(each) - 2)) for each in within])
-    if standardise:
-        return np.asarray(1 / spreads)
-    units, doubt = [trial.reading.unit(trial.outcome) for trial in trials], ""
-    factors = np.ones(len(trials))
-    for position, unit in enumerate(units):
-        if unit and units[0] and unit != units[0]:
-            try:
-                factors[position] = np.diff(convert(np.array([0.0, 1.0]), unit, units[0]))[0]
-            except InputError:
-                doubt = f"The outcome is in {units[0]} in {studies[0].name}, and in {unit} in {studies[position].name}."
-    kinds, spreads = [trial.is_yes_no for trial in trials], spreads * factors
-    if any(kinds) and not all(kinds):
-        one, other = (studies[kinds.index(kind)].name for kind in (True, False))
-        doubt = f"The outcome is yes or no in {one}, but not in {other}."
-    elif not any(kinds) and spreads.max() > _OTHER_SCALE * spreads.min():
-        doubt = (
-            f"The outcome spreads {spreads.max() / spreads.min():.0f} times as widely in "
-            f"{studies[spreads.argmax()].name} as in {studies[spreads.argmin()].name}."
-        )
-    if doubt and standardise is None:
-        choices = {"Pool in standard deviations": True, "They are on one scale": False}
-        raise NeedsChoice(f"{doubt} Were the studies measured on different scales?", "standardise", choices)
-    return factors

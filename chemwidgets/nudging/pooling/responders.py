@@ -11,7 +11,7 @@ from chemwidgets.common.captions import Caption
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
-from chemwidgets.common.progress import Progress
+from chemwidgets.common.progress import Progress, stage
 from chemwidgets.common.reading import fold
 from chemwidgets.nudging.learners.intervals import UNKNOWN, Estimate, mean
 from chemwidgets.nudging.learners.layers import Labels, Layers, Terms, fit_layers
@@ -91,8 +91,8 @@ class Responders:
         scale = float(np.median(factors * [trial.y.std() for trial in trials])) or 1.0
         scores, precisions, crosses = [], [], []
         for position, trial in enumerate(trials):
-            progress(position / len(trials), "Fitting the model")
-            own, columns = trial.scores * factors[position] / scale, terms(x[position])
+            step = stage(progress, position / len(trials), (position + 1) / len(trials))
+            own, columns = trial.scores(step) * factors[position] / scale, terms(x[position])
             # With clusters, every row counts for as little as it does towards the average.
             noise = max(own.var(), len(own) * np.nan_to_num(mean(own, trial.design.units).std_error) ** 2, 1e-6)
             scores.append(own)

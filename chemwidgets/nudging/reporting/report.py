@@ -61,7 +61,24 @@ def describe(
 
 
 def describe_arms(comparison: ArmComparison, *, progress: Progress = silent) -> Document:
-    """What `report` writes for a result of `compare_arms`."""
+    """What `report` writes for a result of `compare_arms`.
+
+    Parameters
+    ----------
+    comparison : ArmComparison
+    progress : callable
+        Called with the fraction done and a message.
+
+    Returns
+    -------
+    Document
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> describe_arms(nudging.compare_arms(nudging.megastudy())).title
+    'The effects of the arms of nudge on outcome'
+    """
     trial, validated = comparison.trial, False
     finding, notes = [comparison.verdict], [*comparison.notes, *trial.reading.notes]
     figures: list[Figure] = [plots.arms(comparison)]
@@ -99,7 +116,24 @@ def describe_arms(comparison: ArmComparison, *, progress: Progress = silent) -> 
 
 
 def describe_pooled(pooled: Pooled, *, progress: Progress = silent) -> Document:
-    """What `report` writes for a result of `pool`."""
+    """What `report` writes for a result of `pool`.
+
+    Parameters
+    ----------
+    pooled : Pooled
+    progress : callable
+        Called with the fraction done and a message.
+
+    Returns
+    -------
+    Document
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> describe_pooled(nudging.pool(nudging.generate_related_datasets(3, n_samples=100))).title
+    'The pooled effect on outcome'
+    """
     finding, tables = [pooled.verdict], [exhibits.studies(pooled)]
     figures: list[Figure] = [plots.each_study(pooled)]
     if pooled.features:

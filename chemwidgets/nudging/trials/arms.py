@@ -271,7 +271,25 @@ def compare_arms(
 def arms_of(
     trial: Trial, adjust: Adjustment = False, higher_is_better: bool = True, seed: int = 0, progress: Progress = silent
 ) -> ArmComparison:
-    """`compare_arms` of a trial that `read_trial` has read with `every_arm=True`."""
+    """`compare_arms` of a trial that has been read already.
+
+    Parameters
+    ----------
+    trial : Trial
+        From `read_trial`, with `every_arm=True`.
+    adjust, higher_is_better, seed, progress
+        As for `estimate`.
+
+    Returns
+    -------
+    ArmComparison
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> len(nudging.arms_of(nudging.read_trial(nudging.megastudy(), every_arm=True)).table)
+    12
+    """
     adjust, model = (
         checked_adjustment(trial, adjust),
         ArmModel(trial, 1 if higher_is_better else -1, checked_seed(seed)),

@@ -14,6 +14,7 @@ from chemwidgets.common.errors import InputError, listing, require_choice, whole
 from chemwidgets.common.formatting import p_value
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Section
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.results import Result
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.nudging.io.reading import read_trial
@@ -303,13 +304,34 @@ def average_effect(
     return average_of(read_trial(table, outcome, treatment, **options), adjust)
 
 
-def average_of(trial: Trial, adjust: Adjustment = False) -> AverageEffect:
-    """`average_effect` of a trial that `read_trial` has read."""
+def average_of(trial: Trial, adjust: Adjustment = False, progress: Progress = silent) -> AverageEffect:
+    """`average_effect` of a trial that has been read already.
+
+    Parameters
+    ----------
+    trial : Trial
+        From `read_trial`.
+    adjust, progress
+        As for `estimate`.
+
+    Returns
+    -------
+    AverageEffect
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_of(nudging.read_trial(nudging.example()), adjust=True).analysis
+    'Adjusted for the features'
+    """
     adjust = checked_adjustment(trial, adjust)
     rows, covariates = adjustment(trial, adjust, np.ones(len(trial.y), bool))
-    found = mean(trial.scores, trial.design.units) if trial.confounding else trial.effect_on(trial.y, rows, covariates)
+    if trial.confounding:
+        found = mean(trial.scores(progress), trial.design.units)
+    else:
+        found = trial.effect_on(trial.y, rows, covariates)
     if np.isnan(found.value) and not adjust:
-        raise InputError(f"The blocks of {trial.block!r} have too few people, or clusters, to give an interval.")
+        raise InputError(f"There are too few people, or clusters, to give an interval{trial.design_words}.")
     if np.isnan(found.value):
         raise InputError(
             f"{rows.sum():,} usable rows are too few to adjust for these features. "

@@ -41,7 +41,7 @@ def subgroup_analysis(trial: Trial) -> str:
 def _within(trial: Trial, inside: Mask) -> tuple[Estimate, Floats, tuple[float, float]]:
     if not trial.confounding:
         return trial.design.subgroup(trial.y, inside)
-    scores, means = trial.scores[inside], trial.design[inside].means(trial.y[inside], trial.weights[inside])
+    scores, means = trial.scores()[inside], trial.design[inside].means(trial.y[inside], trial.weights[inside])
     effect = UNKNOWN if np.isnan(means).any() else mean(scores, trial.design.units[inside])
     return effect, (scores - effect.value) / len(scores), means
 

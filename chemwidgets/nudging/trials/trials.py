@@ -1,7 +1,7 @@
 """A table checked and understood as a trial."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import listing
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.tables import label, source_name
 from chemwidgets.common.tables.origin import spell
@@ -58,6 +59,7 @@ class Trial:
     design: Design
     enrolment: Enrolment | None  # if anyone has no outcome
     options: Mapping[str, Any]  # the keywords with which `source` reads as this trial
+    _scores: list[Floats] = field(default_factory=list, init=False)
 
     @property
     def treated(self) -> Mask:
@@ -103,10 +105,11 @@ class Trial:
             return mean(cross_fitted_scores(sample, 0), sample.units)
         return (self.design if rows.all() else self.design[rows]).contrast(values[rows], covariates)[0]
 
-    @cached_property
-    def scores(self) -> Floats:
-        """Each person's doubly robust score."""
-        return cross_fitted_scores(self.sample, 0)
+    def scores(self, progress: Progress = silent) -> Floats:
+        """Each person's doubly robust score, which is worked out once."""
+        if not self._scores:
+            self._scores.append(cross_fitted_scores(self.sample, 0, progress))
+        return self._scores[0]
 
     @cached_property
     def weights(self) -> Floats:

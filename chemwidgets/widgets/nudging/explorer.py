@@ -92,7 +92,8 @@ class NudgingExplorer(App[NudgingState]):
             with suppress(InputError):  # opening it as a trial will ask, or say why not
                 table = read_upload(files[0])
                 shared = known.intersection(table.columns)
-                return table if not needed & shared and 2 * len(shared) >= max(len(known - needed), 1) else None
+                if not needed & shared and 2 * len(shared) > min(len(known - needed), table.shape[1] - 1):
+                    return table
             return None
 
         def offer(people: pd.DataFrame | None) -> None:
@@ -141,7 +142,7 @@ class NudgingExplorer(App[NudgingState]):
         state = self.state
         if self.panel == _POOL:
             if not state.can_pool:
-                raise InputError("Add at least one more study first.")
+                raise InputError("Add at least two studies first.")
             pooled = state.pooled
             return lambda progress: nudging.describe_pooled(pooled, progress=progress)
         if state.has_many_arms and (self.panel == "Arms" or state.question):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import pandas as pd
 from ipywidgets import Widget
@@ -13,6 +13,7 @@ from chemwidgets.common.errors import NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.tables import source_name
 from chemwidgets.widgets.kit import (
     Button,
     Chart,
@@ -38,7 +39,7 @@ from chemwidgets.widgets.kit import (
     stack,
 )
 from chemwidgets.widgets.nudging.parts import direction_field, table_of
-from chemwidgets.widgets.nudging.pooling_state import MOST_KINDS, MOST_RELATED, MOST_STUDY_SIZE, MOST_WEIGHT
+from chemwidgets.widgets.nudging.pooling_state import MOST_KINDS, MOST_RELATED, MOST_STUDY_SIZE, MOST_WEIGHT, Keyword
 from chemwidgets.widgets.nudging.state import NudgingState
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ def build(state: NudgingState) -> Widget:
     return sidebar(
         stack(Controls(lambda: _fields(state)), Controls(pooled(_feature_fields))),
         Controls(lambda: _ask(state)),
-        Finding(lambda: None if state.can_pool else "Add at least one more study to pool."),
+        Finding(lambda: None if state.can_pool else "Add at least two studies to pool."),
         Finding(pooled(lambda state: state.pooled.verdict)),
         Stats(pooled(_stats)),
         columns(Chart(pooled(_forest)), Chart(modelled(_left_out))),
@@ -85,14 +86,28 @@ def _fields(state: NudgingState) -> list[Field]:
 
     meaning = "A file for each, or one with a column called study"
     fields: list[Field] = [Upload("Add studies", add, multiple=True, help=meaning)]
-    if state.studies:
+    if state.table is not None and (name := source_name(state.table) or "your trial") not in state.studies:
+        fields.append(Button("Add the open trial", partial(_add_open_trial, state, name)))
+    if state.has_own_data:
         sources = {"uploaded": "Your studies", "simulated": "Simulated"}
         fields.append(Select("Studies", state.pool_source, state.setter("pool_source"), sources, buttons=True))
+    if not state.study_names:
+        return fields
     shown = Select("Study", state.shown_study, state.setter("study"), state.study_names)
     if state.pools_simulated:
         return [*fields, *_simulator_fields(state), shown, direction_field(state)]
     standardise = Checkbox("Pool in standard deviations", bool(state.standardise), state.setter("standardise"))
     return [*fields, standardise, direction_field(state), Heading("One study"), shown, *_study_fields(state)]
+
+
+def _add_open_trial(state: NudgingState, name: str) -> None:
+    """With what was said of it."""
+    assert state.table is not None
+    said = {
+        keyword: getattr(state, keyword) for keyword in get_args(Keyword) if getattr(state, keyword) not in (None, {})
+    }
+    state.add_studies({name: state.table})
+    state.settle("options", {**state.study_options, name: said})
 
 
 def _read(files: list[File], progress: Progress, **choices: Any) -> dict[str, pd.DataFrame]:

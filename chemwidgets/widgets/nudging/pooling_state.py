@@ -38,13 +38,17 @@ class PoolingState(SimulatorState):
     study_labels: Mapping[str, Mapping[Literal["domain", "nudge_type"], str]] = {}
     unpooled_features: tuple[str, ...] = ()
     standardise: bool | None = None
-    pool_source: Literal["simulated", "uploaded"] = "simulated"
+    pool_source: Literal["simulated", "uploaded"] = "uploaded"  # once the user has data
 
     study: Annotated[str | None, VIEW] = None
 
     @derived
     def pools_simulated(self) -> bool:
-        return self.pool_source == "simulated" or not self.studies
+        return self.pool_source == "simulated" or not self.has_own_data
+
+    @property
+    def has_own_data(self) -> bool:
+        return bool(self.studies)
 
     @derived
     def related_options(self) -> dict[str, Any]:

@@ -89,6 +89,10 @@ class NudgingState(PoolingState):
     def is_simulated(self) -> bool:
         return self.source == "simulated" or self.table is None
 
+    @property
+    def has_own_data(self) -> bool:
+        return super().has_own_data or not self.is_simulated
+
     @derived
     def analysed(self) -> pd.DataFrame:
         """The table that the estimates are of."""
@@ -110,7 +114,7 @@ class NudgingState(PoolingState):
     @background
     def trial(self) -> Callable[[Progress], nudging.Trial]:
         table, options = self.analysed, self.trial_options
-        return lambda progress: nudging.read_trial(table, **options)
+        return lambda progress: nudging.read_trial(table, **options, progress=progress)
 
     @derived
     def question(self) -> NeedsChoice | None:
@@ -132,7 +136,7 @@ class NudgingState(PoolingState):
     def all_arms(self) -> Callable[[Progress], nudging.Trial]:
         """The trial with every arm, of which `trial` has two."""
         table, options = self.analysed, {name: said for name, said in self.trial_options.items() if name != "treated"}
-        return lambda progress: nudging.read_trial(table, **options, every_arm=True)
+        return lambda progress: nudging.read_trial(table, **options, every_arm=True, progress=progress)
 
     @derived
     def arms_question(self) -> NeedsChoice | None:
@@ -194,7 +198,7 @@ class NudgingState(PoolingState):
         trial, adjust = self.trial, self.adjustment
 
         def work(progress: Progress) -> nudging.AverageEffect:
-            average = nudging.average_of(trial, adjust)
+            average = nudging.average_of(trial, adjust, progress)
             _ = average.balance, average.verdict, average.notes  # cached now, so that no view waits for it
             return average
 
@@ -262,7 +266,7 @@ class NudgingState(PoolingState):
     def limits(self) -> Callable[[Progress], pd.DataFrame]:
         """The effect on each of `people`, with its limits."""
         effect, people = self.effect, self.people
-        return lambda progress: effect.limits_on(people)
+        return lambda progress: effect.limits_on(people, progress=progress)
 
     @derived
     def choices(self) -> pd.DataFrame:

@@ -125,7 +125,7 @@ def test_uploaded_studies_are_asked_about_labelled_saved_and_reported(tmp_path):
     app = NudgingExplorer(n_studies=2, study_size=50)
     app.panel = "Pool studies"
     driving.upload(app, "Add studies", csv(study(0), "a.csv"))
-    assert "at least one more" in driving.words(app)
+    assert "at least two" in driving.words(app)
     coded = study(1).assign(y=lambda table: table["y"].where(table.index % 20 > 0, -99))
     offer(app, "Add studies", csv(coded, "b.csv"), csv(study(2), "c.csv"))
     answer(app, "Yes, missing")
@@ -138,3 +138,12 @@ def test_uploaded_studies_are_asked_about_labelled_saved_and_reported(tmp_path):
     driving.use(app, "Shared features", "x")
     driving.use(app, "Remove this study")
     assert (list(app.state.pooled.effects), app.state.pooled.features) == (["b.csv", "c.csv"], [])
+
+
+def test_an_open_trial_joins_the_pool_with_its_design_and_hides_the_simulated_studies():
+    app = NudgingExplorer(CASES / "unequal_chance.csv", blocks="site")
+    app.panel = "Pool studies"
+    assert not driving.plots(app)
+    driving.use(app, "Add the open trial")
+    driving.upload(app, "Add studies", CASES / "take_up.csv")
+    assert app.state.pooled.table["effect"]["unequal_chance.csv"] == app.state.average.ate
