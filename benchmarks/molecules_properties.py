@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 from rdkit.Chem import Descriptors
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
@@ -47,8 +46,8 @@ def _descriptors(smiles):
 def baseline_errors(training, test):
     known, new = (np.array([_descriptors(text) for text in data.smiles]) for data in (training, test))
     scaler = StandardScaler().fit(known)
-    known, new = scaler.transform(known), scaler.transform(new)
-    vectors = TransformedTargetRegressor(SVR(C=10, gamma=0.3 / known.shape[1]), transformer=StandardScaler())
+    known, new = (scaler.transform(each).clip(-5, 5) for each in (known, new))  # a few descriptors have wild tails
+    vectors = SVR(C=10, gamma=0.3 / known.shape[1])
     trees = HistGradientBoostingRegressor(max_iter=300, random_state=0)
     return [molecules.rmse(each.fit(known, training.values).predict(new), test.values) for each in (vectors, trees)]
 

@@ -19,8 +19,8 @@ Identifier = Annotated[str | None, typer.Option(help="The column that names the 
 
 
 class Salts(StrEnum):
-    strip = "strip"
-    keep = "keep"
+    STRIP = "strip"
+    KEEP = "keep"
 
 
 Conditions = Annotated[

@@ -40,7 +40,7 @@ def table_lines(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
     if is_example(table) and table.equals(example(len(table))):
         return f"table = molecules.example({len(table)})"
     file = needed_file("table.csv", lambda progress: to_csv(as_typed(table), progress=progress))
-    renamed = {heading: name for name in table if (heading := label(str(name), units_of(table).get(name))) != name}
+    renamed = {heading: name for name in table if (heading := label(str(name), units_of(table).get(str(name)))) != name}
     return (
         f"# Too large to write out: put the table of {len(table):,} rows beside this code, as table.csv.\n"
         f"table = molecules.read_molecules({file})" + f".rename(columns={renamed!r})" * bool(renamed)

@@ -195,7 +195,7 @@ class Model(Trained, Result):
 
     def condition_columns(self, table: pd.DataFrame) -> dict[str, str]:
         """For each of the model's conditions that a table has, its column there."""
-        found = {}
+        found: dict[str, str] = {}
         for condition in self.conditions.columns:
             for name in (condition.name, split_unit(condition.name)[0]):
                 with suppress(InputError):

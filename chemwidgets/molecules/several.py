@@ -71,7 +71,7 @@ class Models(Printable, Mapping[str, Model]):
     ) -> pd.DataFrame:
         """What `Model.predict` gives, with each model's columns after its target's name, as in `gap prediction`."""
         table, given, settings = next(iter(self.values())).questions(molecules, smiles, roles, conditions)
-        parts, units = [], {}
+        parts, units = [], dict[str, str]()
         for at, (target, model) in enumerate(self.items()):
             part = stage(progress, at / len(self), (at + 1) / len(self))
             found = model.predict(given, conditions=settings.by_name(), confidence=confidence, progress=part)

@@ -179,13 +179,9 @@ def _calibrated(
 
 
 def _model(labels: Labels, recipe: Recipe, method: str, predictor: Predictor, held_out: HeldOut, **more: Any) -> Model:
-    rows = labels.smiles, labels.values, labels.sides, labels.conditions
-    facts = {"n_molecules": len(labels.values), "columns": labels.columns, "source": labels.source} | more
-    own = dict(zip(("smiles", "values", "sides", "conditions"), rows, strict=True))
-    names = labels.names.take(held_out.rows)
-    return model_of(
-        Trained(recipe, predictor, method, labels.target, labels.unit, **own, **facts, held_out=held_out, names=names)
-    )
+    facts = {name: getattr(labels, name) for name in ("smiles", "values", "sides", "conditions", "columns", "source")}
+    facts |= {"n_molecules": len(labels.values), "names": labels.names.take(held_out.rows)} | more
+    return model_of(Trained(recipe, predictor, method, labels.target, labels.unit, **facts, held_out=held_out))
 
 
 def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
@@ -234,7 +230,7 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
     checks = fit.census, sample.graphs.take(fit.held_out), HeldOut(fit.held_out, fit.held_out_predictions)
     fitted = _calibrated(fit.learner, fit.learner.features, (centre, spread), remembered, *checks)
     findings = findings_of(labels.take(used[in_order]), fit.experiments[in_order], fit.stripped[in_order])
-    more = {"n_molecules": len(used), "left_out": left_out(fit.problems), "findings": findings}
+    more: dict[str, Any] = {"n_molecules": len(used), "left_out": left_out(fit.problems), "findings": findings}
     return _model(remembered, recipe, fit.learner.title, *fitted, **more)
 
 

@@ -37,7 +37,7 @@ def test_a_team_competes_and_no_secret_reaches_its_browser(page, reference_data,
         expect(own).to_contain_text("Ridge on Morgan counts")
         harness.upload(page, "Submit a file", tmp_path / "short.csv")
         expect(page.get_by_text("There is no row for Id 1;")).to_be_visible()
-        harness.upload(page, "Submit a file", tmp_path / "ours.csv")
+        harness.drop(page.get_by_role("button", name="Submit a file"), "ours.csv", (tmp_path / "ours.csv").read_bytes())
         expect(harness.stat(page, "Public RMSE")).to_have_text("0.0125")
         expect(own.locator("tbody tr")).to_have_count(2)
 

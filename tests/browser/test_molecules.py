@@ -64,3 +64,39 @@ def test_a_question_the_card_and_candidates_by_name(page, tmp_path):
         saved = pd.read_csv(harness.download(page, "Download predictions"), dtype=str)
         assert saved["Compound ID"].tolist() == ["0003", "0010", "0017", "0024"]
         assert harness.layout_faults(page) == []
+
+
+def test_own_data_survives_wrong_files_and_a_correction(page, tmp_path):
+    dyes = molecules.example(40).assign(name=[f"dye {row}" for row in range(40)])
+    own = pd.concat([dyes.assign(Solvent=name, gap=dyes["gap"] + at / 2) for at, name in enumerate(["water", "oil"])])
+    own = own.reset_index(drop=True).astype({"gap": object})
+    own.loc[3, "smiles"], own.loc[5, "gap"] = own.loc[3, "smiles"] + ".Cl", ">1.2"
+    own.to_csv(tmp_path / "dyes.csv", index=False)
+    own.iloc[2:].to_csv(tmp_path / "corrected.csv", index=False)
+    molecules.example(30, seed=3)[["smiles"]].to_csv(tmp_path / "new.csv", index=False)
+    (tmp_path / "ours.csv").write_text("Id,Prediction\n1,2.5\n2,1.5\n")
+    finding, banner = page.locator(".cw-finding"), page.locator(".cw-controls.cw-banner")
+    with harness.serving("molecules") as server:
+        harness.open_app(page, server.url)
+        harness.upload(page, "Open data", tmp_path / "dyes.csv")
+        harness.press(page, "Use Solvent")
+        expect(finding).to_contain_text("Stripped: Cl from 1", timeout=harness.TIMEOUT_MS)
+        expect(finding).to_contain_text("1 value is a bound")
+
+        for name, words in (("ours.csv", "file of predictions"), ("new.csv", "use Open candidates")):
+            harness.upload(page, "Open data", tmp_path / name)
+            expect(banner).to_contain_text(words)
+        harness.open_panel(page, "Measure next")
+        harness.drop(page.get_by_role("button", name="Open candidates"), "new.csv", (tmp_path / "new.csv").read_bytes())
+        harness.enter(page, "How many", "4")
+        expect(finding).to_contain_text("Measure these 4 of 30", timeout=harness.TIMEOUT_MS)
+        assert harness.download(page, "Download as SDF").read_text().count("$$$$") == 4
+        assert harness.layout_faults(page) == []
+
+        harness.upload(page, "Open data", tmp_path / "corrected.csv")
+        harness.press(page, "Replace")
+        harness.open_panel(page, "Data")
+        expect(finding).to_contain_text("78 molecules", timeout=harness.TIMEOUT_MS)
+        expect(page.get_by_label("Role of Solvent")).to_have_value("condition")
+        harness.open_panel(page, "Measure next")
+        expect(finding).to_contain_text("Measure these 4 of 30", timeout=harness.TIMEOUT_MS)

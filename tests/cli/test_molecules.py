@@ -55,3 +55,22 @@ def test_a_mistaken_output_is_refused_before_any_work(tmp_path, output, words):
     (tmp_path / "train.gz").write_bytes(gzip.compress(b"smiles,gap\nC,1"))
     with pytest.raises(InputError, match=words):
         run("train", tmp_path / "train.gz", tmp_path / output)
+
+
+def test_several_targets_a_condition_sdf_and_suggestions(tmp_path):
+    table = molecules.example(30)
+    both = pd.concat([table.assign(T=value, gap=table["gap"] + value / 100) for value in (20, 60)])
+    both.assign(wide=both["gap"] > both["gap"].median()).to_csv(data := tmp_path / "data.csv", index=False)
+    molecules.example(8, seed=1)[["smiles"]].to_csv(new := tmp_path / "new.csv", index=False)
+    model, ridge = tmp_path / "model.npz", ["--model", "ridge", "--penalty", "1"]
+    with pytest.raises(InputError, match="Use T: --condition T"):
+        run("train", data, model, *ridge)
+    said = run("train", data, model, "--target", "gap", "--target", "wide", "--condition", "T", *ridge)
+    assert "holds its training structures" in said
+    run("predict", model, new, tmp_path / "out.sdf", "--condition", "T=40")
+    assert molecules.read_molecules(tmp_path / "out.sdf")["wide Prediction"].between(0, 1).sum() == 8
+    run("train", data, model, "--condition", "T", *ridge)
+    assert "these 3 of 8" in run(
+        "suggest", model, new, tmp_path / "next.smi", "-n", 3, "--goal", 2, "--condition", "T=20"
+    )
+    assert len(molecules.read_molecules(tmp_path / "next.smi")) == 3

@@ -3,6 +3,7 @@ import io
 import pandas as pd
 import pytest
 
+from chemwidgets import InputError
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import to_csv
 from chemwidgets.molecules.competition import Competition
@@ -64,3 +65,15 @@ def test_saved_work_and_python_hold_no_secret(lab, path, passcode, tmp_path):
         assert not [secret for secret in [passcode, path.name, *map(repr, answers(path)["value"])] if secret in text]
     lab.panel = "Model"
     assert "default" not in driving.find_field(lab, "Model")[1].options
+
+
+def test_a_model_of_another_table_costs_no_submission_and_there_is_a_way_back(lab):
+    other = lab.state.table.rename(columns={"gap": "logS"}).assign(logS=lambda rows: -3 * rows["logS"])
+    lab.open_files([File("other.csv", to_csv(other))])
+    lab.state.activity.answer("Replace")
+    assert driving.find_field(lab, "Submit the model on screen")[1].disabled
+    with pytest.raises(InputError, match="Nothing was submitted"):
+        lab.desk.submit_model()
+    driving.use(lab, "Back to the competition's table")
+    driving.use(lab, "Submit the model on screen")
+    assert "<dt>Submissions left today</dt><dd>3</dd>" in driving.words(lab)

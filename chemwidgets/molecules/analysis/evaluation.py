@@ -329,8 +329,8 @@ class PenaltyPath(Printable):
     @cached_property
     def largest(self) -> list[str]:
         """The six features whose weights are largest at the best penalty."""
-        sizes = self.weights.loc[self.best_penalty].abs()
-        return sizes.sort_values(ascending=False, kind="stable").index[:_LARGEST].tolist()
+        sizes, names = np.abs(self.path.weights[:, self._step(None)]), self.path.columns.names
+        return [names[column] for column in np.argsort(-sizes, kind="stable")[:_LARGEST]]
 
     @cached_property
     def fragments(self) -> dict[str, tuple[str, tuple[int, ...], str]]:

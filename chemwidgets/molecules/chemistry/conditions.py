@@ -83,6 +83,10 @@ class Condition:
     def in_words(self, cell: float | str) -> str:
         return f"{self.name} {cell if isinstance(cell, str) else figures(cell, 4)} {self.unit}".strip()
 
+    def axes(self, cells: Any) -> list[str]:
+        count = self.coordinates(cells[:1]).shape[1]
+        return [self.name] if count == 1 else [f"{self.name}, descriptor {at + 1}" for at in range(count)]
+
     def codes(self, cells: Any) -> Integers:
         """Each cell's place among the levels, or -1."""
         return np.asarray(pd.Index(self.levels, dtype=object).get_indexer(cells))
@@ -173,8 +177,7 @@ class Conditions:
         return [
             heading
             for column, cells in self._pairs()
-            for heading in [column.name] * column.coordinates(cells[:1]).shape[1]
-            + [column.in_words(level) for level in column.levels]
+            for heading in column.axes(cells) + [column.in_words(level) for level in column.levels]
         ]
 
 

@@ -24,7 +24,7 @@ def commonest(keys: Hashes, limit: int, *, at_least: int = 2) -> Hashes:
 
 def tally(rows: Integers, keys: Hashes, vocabulary: Hashes, n_rows: int, weights: Floats | None = None) -> Sparse:
     """Each row's count of each key, or the sum of its weights. Keys outside the vocabulary are dropped."""
-    columns = pd.Index(vocabulary).get_indexer(keys)  # a hash table, several times quicker than bisecting
+    columns = pd.Index(vocabulary).get_indexer(pd.Index(keys, copy=False))  # quicker than bisecting
     known = columns >= 0
     values = np.ones(known.sum(), np.float32) if weights is None else weights[known].astype(np.float32)
     places = rows[known].astype(np.int32), columns[known].astype(np.int32)

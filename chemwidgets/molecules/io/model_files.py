@@ -117,7 +117,11 @@ def read_models(source: Source, progress: Progress) -> Trained | list[Trained]:
 
 def _from_version_1(arrays: Mapping[str, Any]) -> dict[str, Any]:
     """It kept no held-out predictions or descriptors, had one kernel fewer, and named a forest's arrays otherwise."""
-    added = {"calibration.scores": np.empty(0), "held_out.rows": np.empty(0, int), "held_out.predictions": np.empty(0)}
+    added: dict[str, Any] = {
+        "calibration.scores": np.empty(0),
+        "held_out.rows": np.empty(0, int),
+        "held_out.predictions": np.empty(0),
+    }
     added |= {"sides": np.zeros(len(arrays["values"]), np.int8), "learner.encoder.descriptor_names": np.empty(0, str)}
     for process in (name.removesuffix(".variances") for name in arrays if name.endswith(".variances")):
         own = {
@@ -159,7 +163,14 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     # Arrays that do not fit together fail here, not in the midst of a job.
     predictor(smiles[:1], conditions.take(slice(1)))
     np.stack([values[held_out.rows], sides[held_out.rows], held_out.predictions, calibration.scores])
-    rows = header.n_molecules, smiles, values, sides, conditions, pd.DataFrame(columns=["smiles", "problem"])
+    rows: tuple[Any, ...] = (
+        header.n_molecules,
+        smiles,
+        values,
+        sides,
+        conditions,
+        pd.DataFrame(columns=["smiles", "problem"]),
+    )
     about = header.method, header.target, header.unit
     return Trained(recipe, predictor, *about, *rows, header.columns(), source, held_out, model_file=file_name)
 

@@ -99,4 +99,4 @@ def with_classes_found(values: Floats, sides: Integers) -> tuple[Floats, Classes
     low = known.min(initial=1)
     if sides.any() or low not in (0, -1) or known.max() != 1 or not np.isin(known, (low, 1)).all():
         return values, ()
-    return np.maximum(values, 0), (spell(float(low)), "1")
+    return np.where(values < 0, 0.0, values), (spell(float(low)), "1")

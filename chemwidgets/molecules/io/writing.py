@@ -60,7 +60,7 @@ def structures_file(
         lines = [ordered.columns, *ordered.to_numpy(object)]
         return "".join("\t".join(map(_one_line, line)) + "\n" for line in lines).encode()
     fields = table.drop(columns=[smiles, *["name"] * (title == "name")]).to_dict("records") or [{}] * len(table)
-    records = []
+    records: list[str] = []
     with rdBase.BlockLogs():
         for parts in zip(table[smiles], table[title] if title else [""] * len(table), fields, strict=True):
             progress(len(records) / len(table), "Laying out structures")

@@ -135,7 +135,7 @@ class Kernels:
     They are scaled to suit the `training` molecules, which by default are the known ones.
     """
 
-    def __init__(self, known: Inputs, descriptor_names: Sequence[str] = (), training: Inputs | None = None) -> None:
+    def __init__(self, known: Inputs, descriptor_names: Any = (), training: Inputs | None = None) -> None:
         self.known, training = known, training or known
         self._products = {name: DotProducts(getattr(known, name)) for name in _LINEAR}
         self._scales = {name: _squared_lengths(getattr(training, name)).mean() + 1e-3 for name in _LINEAR}

@@ -11,10 +11,12 @@ import numpy as np
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.molecules.arrays import Sparse
 from chemwidgets.molecules.learners.bounds import shortfalls
+from chemwidgets.molecules.learners.linear_algebra import in_threads
 
 _HIDDEN = (192, 96)
 _MOMENTUM, _MEMORY, _TINY = 0.9, 0.995, 1e-6
 _WEIGHT_DECAY = 0.1
+_WORTH_HALVING = 600  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +70,18 @@ class Adam:
         self._squares = [np.zeros_like(layer) for layer in network.layers]
         self._steps = 0
 
+    def _gradients(self, inputs: Sparse, targets: Floats, sides: Integers) -> list[Floats]:
+        """A large batch is halved between two threads."""
+        if len(targets) < _WORTH_HALVING:
+            return self._network.gradients(inputs, targets, sides)
+        halves = slice(len(targets) // 2), slice(len(targets) // 2, None)
+        first, second = in_threads(lambda at: self._network.gradients(inputs[at], targets[at], sides[at]), halves)
+        return [(own + other) / 2 for own, other in zip(first, second, strict=True)]
+
     def step(self, inputs: Sparse, targets: Floats, sides: Integers, rate: float) -> None:
         self._steps += 1
         size = rate * (1 - _MEMORY**self._steps) ** 0.5 * (1 - _MOMENTUM) / (1 - _MOMENTUM**self._steps)
-        gradients = self._network.gradients(inputs, targets, sides)
+        gradients = self._gradients(inputs, targets, sides)
         for layer, gradient, mean, square in zip(
             self._network.layers, gradients, self._means, self._squares, strict=True
         ):

@@ -114,5 +114,5 @@ def penalty_weights(path: PenaltyPath, penalty: float | None = None) -> Plot:
     plot = Plot(title, Axis("Penalty", log=True), label("Weight", path.test.unit))
     for place, name in enumerate(path.largest):
         words = f"{place + 1}: {path.fragments[name][2] if name in path.fragments else name}"
-        plot.line(path.penalties, weights[[name]].iloc[:, 0], words, colour=place)
+        plot.line(path.penalties, weights[name], words, colour=place)
     return _with_penalty(plot, path, penalty)

@@ -42,7 +42,7 @@ _EXAMPLE_ROWS = 600  # as in the practical
 
 def _require_measurements(table: pd.DataFrame, name: str, place_for_submissions: str) -> None:
     """Stop a file of predictions, or of candidates, from being taken for the training table."""
-    has_predictions = any(column.casefold().startswith("prediction") for column in table)
+    has_predictions = any(str(column).casefold().startswith("prediction") for column in table)
     reading = read_what_is_clear(table)
     if has_predictions and not reading.columns(MOLECULE):
         raise InputError(f"{name} is a file of predictions, so your work is unchanged. {place_for_submissions}")
@@ -92,7 +92,8 @@ class Lab(App[MoleculeState]):
         is_same = len(modelled) == 2 and answers <= {*modelled}
         if molecules.is_example(state.table) or not (is_same and {*modelled} <= {*table}):
             return settings
-        kept = state.snapshot() | {"picked": None, "conditions": state.conditions and tuple(state.conditions_in(table))}
+        kept: dict[str, Any] = state.snapshot()
+        kept |= {"picked": None, "conditions": state.conditions and tuple(state.conditions_in(table))}
         for name in ("roles", "units"):
             kept[name] = {column: value for column, value in kept[name].items() if column in table}
         return kept | chosen

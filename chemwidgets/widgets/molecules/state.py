@@ -221,7 +221,8 @@ class MoleculeState(State):
     @background
     def quick_look(self) -> Callable[[Progress], molecules.Evaluation | None]:
         """Ridge on a sample of the table, or None. Whatever is wrong with the table, `data` will say."""
-        table, stated = self.table, {"conditions": (), "salts": self.salts or "strip"} | self.stated
+        table = self.table
+        stated: dict[str, Any] = {"conditions": (), "salts": self.salts or "strip"} | self.stated
 
         def fit(progress: Progress) -> molecules.Evaluation | None:
             with suppress(InputError):
@@ -262,7 +263,7 @@ class MoleculeState(State):
         data, options = self._modelled, self.options
 
         def train(progress: Progress) -> molecules.Model:
-            model = molecules.train(data, **options, progress=stage(progress, 0, 0.95))
+            model: molecules.Model = molecules.train(data, **options, progress=stage(progress, 0, 0.95))
             model.nearest(data.smiles[0])  # builds its indexes now, not at the first keystroke
             return model
 

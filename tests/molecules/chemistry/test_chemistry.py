@@ -8,7 +8,7 @@ from rdkit import Chem
 from rdkit.Chem.Scaffolds import MurckoScaffold
 
 from chemwidgets import InputError, molecules
-from chemwidgets.molecules.chemistry.features import parse_chunk
+from chemwidgets.molecules.chemistry.features import chunks, parse_chunk
 from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
 from chemwidgets.molecules.chemistry.huckel import PiSystems
 from chemwidgets.molecules.learners.huckel_fit import FittedHuckel, refine, textbook_huckel
@@ -112,3 +112,9 @@ def test_the_example_is_as_described(table):
     assert "simulated" in table.attrs["notes"][0]
     noise = table["gap"] - molecules.example(150, noise=0)["gap"]
     assert noise.std() == pytest.approx(0.04, rel=0.2)
+
+
+def test_long_smiles_are_parsed_a_few_at_a_time():
+    """Each one's adjacency matrix takes 6 MB, and 800 at once took gigabytes."""
+    assert max(rows.stop - rows.start for rows in chunks(["C" * 900] * 800)) < 15
+    assert chunks(["CCO"] * 2_501) == [slice(0, 2_500), slice(2_500, 2_501)]
