@@ -25,6 +25,10 @@ TableSource = pd.DataFrame | Source
 _CELLS_SEARCHED_FOR_MARK = 5_000
 
 
+class NoRows(InputError):
+    """A file has a header alone. For some callers that is no fault."""
+
+
 def read_table(
     source: Source,
     *,
@@ -56,7 +60,7 @@ def read_table(
         reader = TableReader(grid, decimal, header, as_text)
         table = reader.read(grid.below(reader.layout.last_line), notes=[*notes, *reader.layout.notes])
     if not len(table):
-        raise InputError(f"{file.name} has a header but no rows of data.")
+        raise NoRows(f"{file.name} has a header but no rows of data.")
     remark(*notes_of(table))
     return table
 
