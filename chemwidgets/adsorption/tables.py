@@ -9,6 +9,7 @@ from chemwidgets.adsorption.campaign.campaigns import Campaign
 from chemwidgets.adsorption.campaign.comparisons import KernelRanking, Race
 from chemwidgets.adsorption.campaign.swings import Swing
 from chemwidgets.adsorption.io.headers import POINT_ID, bare_name
+from chemwidgets.adsorption.io.molar_masses import counts_molecules
 from chemwidgets.adsorption.points import BAR, mole_fractions
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.formatting import percent
@@ -59,7 +60,8 @@ def pure_fits(campaign: Campaign) -> Exhibit:
     """How well each model predicts each pure isotherm, with its parameters."""
     fits = pd.concat({gas: isotherm.fits for gas, isotherm in campaign.pure.items()}, names=["gas"]).droplevel(1)
     fits["in use"] = np.where(fits["in use"], "yes", "")
-    units = {"temperature": "K", "error": "%", "capacity": "mol/kg", "affinity": "1/Pa", "constant": "mol/kg/Pa"}
+    amount = campaign.unit if counts_molecules(campaign.unit) else "mol/kg"
+    units = {"temperature": "K", "error": "%", "capacity": amount, "affinity": "1/Pa", "constant": f"{amount}/Pa"}
     table = annotate(fits, units={str(name): units[word] for name in fits if (word := str(name).split()[-1]) in units})
     names = ", ".join(isotherm.name for isotherm in campaign.pure.values())
     return Exhibit("Isotherm models", table, replace(campaign.data_caption, data=names, response="Pure isotherms"))

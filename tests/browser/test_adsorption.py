@@ -81,7 +81,7 @@ def test_a_batch_with_an_upload_that_is_overtaken_dropped_and_corrected(page, tm
         expect(note).to_contain_text("42 pending.")
 
         button = page.get_by_role("button", name="Upload results", exact=True)
-        harness.drop(button, "one more.csv", sheet.head(39).to_csv(index=False))
+        harness.drop(button, "one more.csv", sheet.head(39).to_csv(index=False).encode())
         expect(note).to_contain_text("39 of 325 points")
         sheet.iloc[0, 4] *= 1.1
         sheet.to_csv(tmp_path / "all.csv", index=False)

@@ -260,8 +260,9 @@ class Campaign(Readout):
         record = told(self._record, self.candidates, sheet, runs, skip_known=skip_known, repeats=repeats, blanks=blanks)
         before = self.disagreements
         vars(self).update(_record=record, _unit=unit)  # as one, for a copy that another thread takes
-        for sentence in self.disagreements[len(before) :]:
-            warn(sentence)
+        for sentence in self.disagreements:
+            if sentence not in before:
+                warn(sentence)
 
     def _own_sheet(self, table: pd.DataFrame) -> Sheet:
         """A table in the campaign's own layout, which owes nothing to how the candidates were headed."""

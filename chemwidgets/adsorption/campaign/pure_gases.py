@@ -6,12 +6,17 @@ import numpy as np
 
 from chemwidgets.adsorption.campaign.candidates import Candidates
 from chemwidgets.adsorption.io.gases import own_name
-from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, uptake_factor
+from chemwidgets.adsorption.io.molar_masses import USUAL_UNIT, per_mole
 from chemwidgets.adsorption.io.sheets import Sheet
 from chemwidgets.adsorption.models.surrogate import PureGases
+from chemwidgets.adsorption.points import Measurements
 from chemwidgets.adsorption.pure.isotherms import UPTAKE_UNITS, Isotherm
-from chemwidgets.adsorption.pure.mixing import Pure, check_temperatures, fit_each
+from chemwidgets.adsorption.pure.mixing import Pure, check_temperatures, fit_each, mix
+from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import NeedsChoice, require_choice
+from chemwidgets.common.formatting import figures
+
+_FAR_FROM_IDEAL = 3.0
 
 
 def fitted(pure: Pure | None, sheet: Sheet, unit: str | None) -> tuple[dict[str, Isotherm], str | None]:
@@ -34,5 +39,20 @@ def for_the_model(isotherms: Mapping[str, Isotherm], candidates: Candidates, uni
     if not isotherms:
         return None
     sheet, temperatures = candidates.sheet, check_temperatures(list(isotherms.values()), candidates.levels.temperature)
-    per_mole = [uptake_factor("mol/kg", unit, gas, sheet.molar_masses) for gas in sheet.species]
-    return PureGases([isotherms.get(gas) for gas in sheet.species], np.array(per_mole), float(temperatures.mean()))
+    masses, each = sheet.molar_masses, [isotherms.get(gas) for gas in sheet.species]
+    sizes = [
+        isotherm.per_mole(unit, masses) if isotherm else per_mole(unit, gas, masses)
+        for gas, isotherm in zip(sheet.species, each, strict=True)
+    ]
+    return PureGases(each, np.array(sizes), float(temperatures.mean()))
+
+
+def mismatch(isotherms: Mapping[str, Isotherm], results: Measurements, sizes: Floats, unit: str) -> list[str]:
+    """A sentence, if results are so far from the ideal solution, in total, that a unit or a file must be wrong."""
+    if not len(results := results[np.isfinite(results.uptakes).all(axis=1)]):
+        return []
+    ideal = mix(list(isotherms.values()), results.points)[0].sum(axis=0)
+    ratio = float(np.median((results.uptakes / sizes).sum(axis=1) / ideal))
+    if 1 / _FAR_FROM_IDEAL < ratio < _FAR_FROM_IDEAL:
+        return []
+    return [f"The results are about {figures(ratio, 2)} times what the pure isotherms imply. Are they in {unit}?"]

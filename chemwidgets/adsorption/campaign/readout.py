@@ -60,8 +60,8 @@ class Readout(Result):
         self.pure, unit = pure_gases.fitted(pure, sheet, unit)
         self.candidates = Candidates(sheet, unit, replay=replay)
         self._unit = self.candidates.unit
-        for_model = pure_gases.for_the_model(self.pure, self.candidates, self.unit)
-        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel, for_model)
+        self._for_model = pure_gases.for_the_model(self.pure, self.candidates, self.unit)
+        self._protocol = make_protocol(protocol, self.candidates.points, self.seed, kernel, self._for_model)
         self._record = Record(Measurements.none(len(self.species)))
         self._scores: Cache[dict[str, Floats]] = Cache(2000)
         self._choices: Cache[list[int]] = Cache(200)
@@ -474,12 +474,16 @@ class Readout(Result):
 
     @property
     def disagreements(self) -> list[str]:
-        """A sentence for each repeated point whose results are too far apart to be scatter."""
-        return [
+        """A sentence for each repeated point whose results are too far apart to be scatter, and one if the results are
+        far from what the pure isotherms imply."""
+        repeats = [
             f"Results {low + 1} and {high + 1} are at the same point, and their {self.species[gas]} uptakes differ "
             f"{figures(ratio, 2)}-fold. Remove the one that is wrong."
             for low, high, gas, ratio in self._record.disagreements
         ]
+        if self._for_model is None or not self.rests_on_pure:
+            return repeats
+        return repeats + pure_gases.mismatch(self.pure, self._record.results, self._for_model.per_mole, self.unit)
 
     def _sections(self) -> list[Section]:
         heading = f"{'Replay' if self.is_replay else 'Campaign'} of {listing(self.species)}, {self.protocol} protocol"

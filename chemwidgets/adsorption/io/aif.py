@@ -16,7 +16,7 @@ Branch = Literal["adsorption", "desorption"]
 def is_aif(file: File) -> bool:
     """Whether a file is meant as an AIF, whatever it is called."""
     return file.name.lower().endswith(".aif") or bool(
-        re.search(rb"(?m)^\s*_(ad|de)sorp_pressure\b", file.content[:20_000])
+        re.search(rb"(?m)^\s*_(ad|de)sorp_pressure\b", file.content[:40_000].replace(b"\0", b""))
     )
 
 

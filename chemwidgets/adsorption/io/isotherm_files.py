@@ -14,10 +14,11 @@ from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Me
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import read_file
-from chemwidgets.common.tables import TableSource, annotate, label, notes_of, source_name
+from chemwidgets.common.tables import TableSource, annotate, label, notes_of, numbers, source_name
 from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.common.units import convert
 
+_OFFSET = 0.01  # of the largest uptake
 _SAME_TEMPERATURE = 1.0  # K; a thermostat wobbles
 
 
@@ -60,6 +61,10 @@ def read_isotherm(
         file = read_file(source)
         source, wanted = (read_aif(file, branch), "adsorption") if is_aif(file) else (file, branch)
     sheet = _sheet(open_table(source), gas, Choices.of(roles=roles, units=units, only=only), pressure_unit)
+    if len(below := _just_below_zero(sheet)):
+        note = f"Uptakes just below zero are left out: {sheet.names.listing(below)}."
+        rest = annotate(sheet.source.take(np.delete(np.arange(len(sheet.source)), below)), notes=[note])
+        sheet = _sheet(rest, gas, sheet.choices, pressure_unit)
     found = sheet.one_series()
     found = found[found.succeeded]
     kept = _branch(found.points, wanted)
@@ -105,6 +110,14 @@ def _sheet(table: pd.DataFrame, gas: str | None, choices: Choices, pressure_unit
     if gas is not None and are_different_gases(sheet.species[0], gas):
         raise InputError(f"{name} is an isotherm of {sheet.species[0]}, not of {gas}.")
     return sheet
+
+
+def _just_below_zero(sheet: Sheet) -> Integers:
+    """The rows where an instrument's offset outweighs a trace of uptake."""
+    if sheet.missing:
+        return np.empty(0, dtype=np.intp)
+    uptakes = np.nan_to_num(numbers(sheet.source, str(sheet.measured[0][0])))
+    return np.flatnonzero((uptakes < 0) & (uptakes > -_OFFSET * uptakes.max(initial=0)))
 
 
 def by_temperature(temperatures: Floats) -> list[Integers]:

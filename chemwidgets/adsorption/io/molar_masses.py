@@ -24,6 +24,7 @@ _ATOMIC_MASSES = {
     "Kr": 83.798,
     "Xe": 131.29,
 }
+_COUNTS = re.compile(r"(?i)m?mol|cm[3³^]|cc|ml\b|v/v")
 _ATOM = re.compile(r"([A-Z][a-z]?)([1-9]\d?)?")
 
 
@@ -70,6 +71,16 @@ def uptake_factor(unit: str, wanted: str, gas: str, molar_masses: Mapping[str, f
         return source[0] / goal[0]
     mass = needed_mass(gas, molar_masses, unit, wanted)
     return source[0] / (goal[0] * mass) if source[1] else source[0] * mass / goal[0]
+
+
+def per_mole(unit: str, gas: str, molar_masses: Mapping[str, float]) -> float:
+    """What 1 mol/kg is in `unit`. A unit that counts molecules on another basis, such as a unit cell, stands for
+    mol/kg itself, since every gas has the same factor."""
+    return 1.0 if counts_molecules(unit) else uptake_factor("mol/kg", unit, gas, molar_masses)
+
+
+def counts_molecules(unit: str) -> bool:
+    return _on_its_basis(unit) is None and bool(_COUNTS.match(unit))
 
 
 def checked_masses(masses: Mapping[str, float] | Sequence[float] | None, species: Sequence[str]) -> dict[str, float]:

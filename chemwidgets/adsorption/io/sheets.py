@@ -19,6 +19,7 @@ from chemwidgets.adsorption.io.columns import (
     with_pressure_unit,
     with_temperature_unit,
 )
+from chemwidgets.adsorption.io.gases import are_different_gases
 from chemwidgets.adsorption.io.grids import CONDITIONS, LIMITS, UNITS, check_size
 from chemwidgets.adsorption.io.headers import (
     CONDITION_ROLES,
@@ -221,7 +222,10 @@ class Sheet:
         if len(self.species) <= 2 and not any(columns):
             columns[0] = column_for(self.reading, FRACTION, self.species[0], self.species, or_nameless=True)
         spare = [column for column in self.reading.columns(FRACTION) if column not in columns]
-        if len(self.species) <= 2 and any(columns) and len(spare) == 1 and not (len(columns) == 2 and all(columns)):
+        if len(columns) == 2 and None in columns:  # a column with an unknown name may be the other gas's
+            other = self.species[columns.index(None)]
+            spare = [column for column in spare if not are_different_gases(read_heading(column).gas, other)]
+        if len(columns) <= 2 and sum(map(bool, columns)) == len(spare) == 1:
             return [columns[0] or spare[0], columns[-1] if columns[0] is None else spare[0]]
         return [*columns, None] if len(columns) == 1 else columns
 
@@ -257,7 +261,7 @@ class Sheet:
         return np.asarray(moles / moles.sum(axis=1, keepdims=True))
 
     @cached_property
-    def _measured(self) -> list[tuple[str | None, str | None]]:
+    def measured(self) -> list[tuple[str | None, str | None]]:
         """For each species, its column of uptakes and its column of error bars."""
         alone = len(self.species) == 1
         return [
@@ -271,17 +275,17 @@ class Sheet:
     @property
     def missing(self) -> list[str]:
         """The species that have no column of uptakes."""
-        return [gas for gas, (uptake, _) in zip(self.species, self._measured, strict=True) if uptake is None]
+        return [gas for gas, (uptake, _) in zip(self.species, self.measured, strict=True) if uptake is None]
 
     @property
     def unit(self) -> str | None:
         """The first unit of uptake that the table states."""
-        return next((unit for uptake, _ in self._measured if uptake and (unit := self.reading.unit(uptake))), None)
+        return next((unit for uptake, _ in self.measured if uptake and (unit := self.reading.unit(uptake))), None)
 
     def measurements(self, unit: str | None = None) -> Measurements:
         """Uptakes that state a unit are converted to `unit`, and others are taken to be in it."""
         found, unit = Measurements.unknown(self.points, len(self.species)), unit or self.unit or USUAL_UNIT
-        for position, (gas, (uptake, error)) in enumerate(zip(self.species, self._measured, strict=True)):
+        for position, (gas, (uptake, error)) in enumerate(zip(self.species, self.measured, strict=True)):
             for column, into in ((uptake, found.uptakes), (error, found.errors)):
                 if uptake is None or column is None:
                     continue
@@ -323,7 +327,7 @@ class Sheet:
 
     def explained(self, unit: str) -> Reading:
         """The reading, with the unit that bare uptakes were taken to be in and without those of other gases."""
-        reading, used = self.reading, {column: uptake for uptake, error in self._measured for column in (uptake, error)}
+        reading, used = self.reading, {column: uptake for uptake, error in self.measured for column in (uptake, error)}
         for column in reading.columns(UPTAKE, ERROR):
             if (uptake := used.get(column)) is None:
                 reading = reading.assign(column, NOT_USED, f"it goes with no uptake of {listing(self.species)}")

@@ -50,8 +50,6 @@ class Curve:
         """The root mean square error in ln loading when every third inner point is left out in turn."""
         from scipy.interpolate import PchipInterpolator
 
-        if len(self._knots) < 5:
-            return np.inf
         logs, places, misses = np.log(self._heights), np.arange(len(self._knots)), []
         for turn in range(3):
             out = places[1:-1][turn::3]

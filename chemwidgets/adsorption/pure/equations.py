@@ -85,7 +85,7 @@ class FittedEquation:
     def criterion(self) -> float:
         """The Bayesian information criterion, with the correction for few points."""
         count, size = len(self.values), self.n_points
-        penalty = count * np.log(size) * size / (size - count - 1) if size > count + 1 else 1e6 * count
+        penalty = count * np.log(size) * size / max(size - count - 1, 0.5) if size > count else 1e6 * count
         return float(2 * size * np.log(max(self.misfit, EXACT)) + penalty)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from chemwidgets.adsorption.io.columns import Choices
 from chemwidgets.adsorption.io.isotherm_files import by_temperature, joined, read_isotherm
-from chemwidgets.adsorption.io.molar_masses import uptake_factor
+from chemwidgets.adsorption.io.molar_masses import per_mole, uptake_factor
 from chemwidgets.adsorption.io.sheets import Sheet
 from chemwidgets.adsorption.points import GAS_CONSTANT_KJ, PRESSURE, TEMPERATURE
 from chemwidgets.adsorption.pure.curves import LINEAR, MODELS, SPLINE, Curve
@@ -18,7 +18,7 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
-from chemwidgets.common.tables import TableSource, source_name
+from chemwidgets.common.tables import TableSource, notes_of, source_name
 
 UPTAKE_UNITS = ("mg/g", "mol/kg", "cm3(STP)/g")
 _FEWEST_PRESSURES = 3
@@ -42,7 +42,7 @@ class Isotherm:
             question = f"The {self.gas} isotherm does not say in which unit its uptake is. Which is it?"
             raise NeedsChoice(question, "unit", {unit: unit for unit in UPTAKE_UNITS})
         self.unit: str = unit
-        self._to_moles = uptake_factor(unit, "mol/kg", self.gas, molar_masses)
+        self._to_moles = 1 / per_mole(unit, self.gas, molar_masses)
         found = sheet.measurements(unit)
         self.measured = found = found[(found.points[:, PRESSURE] > 0) & (found.uptakes[:, 0] > 0)]
         self.rows = by_temperature(found.points[:, TEMPERATURE])
@@ -92,6 +92,10 @@ class Isotherm:
         """ln of the highest pressure that the points speak for, at each temperature."""
         return np.asarray([curve.reach for curve in self.curves] @ self._weights(temperature))
 
+    def per_mole(self, unit: str, molar_masses: Mapping[str, float]) -> float:
+        """What a loading of 1, as `pure_state` gives it, is in `unit`."""
+        return uptake_factor(self.unit, unit, self.gas, molar_masses) / self._to_moles
+
     def uptake(self, pressure: Any) -> Floats:
         """The fitted uptake, in `unit`, at pressures in Pa: a row for each of `temperatures`."""
         places = np.log(np.maximum(np.array(pressure, dtype=float, ndmin=1), 1e-300))
@@ -128,13 +132,15 @@ class Isotherm:
     @property
     def notes(self) -> list[str]:
         """What to bear in mind."""
+        notes = [f"{self.name}: {note}" for note in notes_of(self.table)]
         for rows in self.rows:
             uptakes = self.measured.uptakes[rows[np.argsort(self.measured.points[rows, PRESSURE])], 0]
             if len(rows) > 5 and uptakes[-3:].max() < _FALLS_BY * uptakes.max() and (np.diff(uptakes[-4:]) < 0).all():
                 return [
-                    f"The {self.gas} uptake falls at high pressure, as an excess does. Mixing needs absolute uptakes."
+                    *notes,
+                    f"The {self.gas} uptake falls at high pressure, as an excess does. Mixing needs absolute uptakes.",
                 ]
-        return []
+        return notes
 
     def __repr__(self) -> str:
         return "\n".join([self.verdict, *self.notes])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.io.columns import Choices
-from chemwidgets.adsorption.io.molar_masses import checked_masses, uptake_factor
+from chemwidgets.adsorption.io.molar_masses import checked_masses
 from chemwidgets.adsorption.io.sheets import Conditions, Sheet, beside, open_table
 from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, mole_fractions
 from chemwidgets.adsorption.pure.isotherms import Isotherm, fit_isotherm
@@ -127,7 +127,7 @@ def iast(
             )
     (loadings, extrapolated), unit = mix(isotherms, points), unit or isotherms[0].unit
     columns: dict[str, Any] = {
-        gas: loading * uptake_factor("mol/kg", unit, gas, masses) for gas, loading in zip(fitted, loadings, strict=True)
+        gas: loading * fitted[gas].per_mole(unit, masses) for gas, loading in zip(fitted, loadings, strict=True)
     }
     columns["extrapolated"] = extrapolated
     notes = [note for isotherm in isotherms for note in (isotherm.verdict, *isotherm.notes)]

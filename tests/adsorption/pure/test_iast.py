@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chemwidgets import InputError, NeedsChoice, adsorption
+from chemwidgets.common.errors import InputWarning
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import units_of
 
@@ -126,6 +127,33 @@ def test_units_are_the_first_tables_and_the_mixing_is_in_moles():
     )
     with pytest.raises(NeedsChoice, match="which unit"):
         adsorption.iast(pure | {"N2": pure["N2"].set_axis(["P (bar)", "uptake"], axis=1)}, feed)
+
+
+def test_molecules_in_a_unit_cell_mix_only_with_their_like():
+    pure, feed = {"CO2": langmuir(8, 1), "N2": langmuir(3, 0.2)}, {"P (bar)": 5, "CO2_mole_frac": 0.2}
+    counted = {gas: each.set_axis(["P (bar)", "q (molecules/uc)"], axis=1) for gas, each in pure.items()}
+    np.testing.assert_allclose(adsorption.iast(counted, feed).iloc[:, :2], adsorption.iast(pure, feed).iloc[:, :2])
+    with pytest.raises(InputError, match="Cannot convert"):
+        adsorption.iast(pure | {"N2": counted["N2"]}, feed)
+
+
+def test_another_gass_fraction_is_not_taken_for_the_rest():
+    with pytest.raises(InputError, match="CH4_mole_frac"):
+        adsorption.iast(
+            {"CO2": langmuir(8, 1), "N2": langmuir(3, 1)}, {"P (bar)": 1, "y_CO2": 0.2, "CH4_mole_frac": 0.8}
+        )
+
+
+def test_three_points_and_an_offset_below_zero_give_a_curve():
+    isotherm = adsorption.fit_isotherm(table([-0.001, 1, 1.5, 1.8], [0.001, 1, 2, 3]))
+    assert isotherm.uptake(6e5).item() == pytest.approx(2.25, rel=1e-3)
+    assert "row 1" in isotherm.notes[0]
+
+
+def test_results_in_another_unit_than_the_pure_isotherms_are_flagged():
+    campaign = adsorption.Campaign(adsorption.grid((1e4, 1e6, 5)), "CO2", pure={"CO2": langmuir(8, 1)})
+    with pytest.warns(InputWarning, match="44 times .* mmol/g"):
+        campaign.tell({"pressure": 1e5, "CO2": 176.0})
 
 
 def test_temperatures_are_interpolated_or_refused():
