@@ -20,7 +20,7 @@ from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.kinds import KINDS
 from chemwidgets.doe.planning.planning import design
 from chemwidgets.doe.planning.settling import settle
-from chemwidgets.doe.regression.coded_runs import Study, data_name, study
+from chemwidgets.doe.regression.coded_runs import Study, data_name
 from chemwidgets.doe.regression.diagnostics import (
     box_cox,
     drift_finding,
@@ -41,6 +41,7 @@ from chemwidgets.doe.regression.fitting import fit, fit_each, fit_study, fullest
 from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.split_plots import SplitPlotModel
+from chemwidgets.doe.regression.studying import study
 from chemwidgets.doe.regression.transforms import POWER_LIMIT
 from chemwidgets.doe.regression.verdicts import alias_notes, prediction_finding, residual_finding
 from chemwidgets.doe.reporting import exhibits

@@ -4,10 +4,11 @@ import warnings
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets import doe
 from chemwidgets.common.exercises import Exercise
-from chemwidgets.doe.optimum.optimising import Confirmation
+from chemwidgets.doe.optimum.confirming import Confirmation
 
 SETTINGS = {"time": 45, "temp": 60, "catalyst": 3.5}
 
@@ -127,5 +128,76 @@ virtual_lab = SimpleNamespace(
         lambda answer: answer.table.loc["Yours", "true yield"] >= answer.table["true yield"].max() - 5,
         "Get within five points of the best possible: plan a smaller design around your optimum, and refit.",
         "Compare the runs that you used with those that one variable at a time needed.",
+    ),
+)
+
+
+def _simulated(design: doe.Design, truth: str, noise: float) -> pd.DataFrame:
+    runs = design.table
+    measured = np.asarray(runs.eval(truth), dtype=float) + np.random.default_rng(1).normal(0, noise, len(runs))
+    return runs.assign(**{"yield": measured.round(1)})
+
+
+def _with_centre_points() -> pd.DataFrame:
+    design = doe.design({"temp": (40, 80), "base": (1, 3), "time": (2, 6)}, "full factorial", centre_points=4)
+    return _simulated(design, "62 + 0.15*temp + 2*base - 3.5*(time - 4)**2", 0.6)
+
+
+def _screen() -> pd.DataFrame:
+    design = doe.design(dict.fromkeys("abcdefgh", (-1, 1)), "definitive screening", centre_points=0)
+    return _simulated(design, "50 + 6*b - 5*e + 4*g + 4*b*g - 6*e**2", 0.8)
+
+
+def _in_an_oven() -> pd.DataFrame:
+    factors = {"temp": (150, 200), "time": (20, 40), "binder": ["PVA", "PEG", "starch"]}
+    design = doe.design(factors, "full factorial", replicates=3, centre_points=0, hard_to_change=["temp"])
+    runs = _simulated(design, "60 + 0.2*time + 3*(binder == 'PEG')", 0.7).rename(columns={"whole plot": "firing"})
+    runs["yield"] += np.random.default_rng(3).normal(0, 3, len(runs))[runs["firing"]].round(1)
+    return runs
+
+
+def _oven_model(whole_plots: str) -> doe.Model:
+    return doe.fit(_in_an_oven(), "yield", ["temp", "time", "binder"], whole_plots=whole_plots)
+
+
+def _cracked() -> pd.DataFrame:
+    runs = doe.design({"rate": (1, 9)}, "Latin hypercube", n_runs=30).table[["rate"]]
+    return runs.assign(result=np.where(runs["rate"] + np.random.default_rng(2).logistic(0, 1, 30) < 5, "pass", "fail"))
+
+
+def _error_ratio() -> float:
+    right, wrong = (_oven_model(plots).coefficients["std_error"]["temp"] for plots in ("firing", ""))
+    return float(right / wrong)
+
+
+real_layouts = SimpleNamespace(
+    with_centre_points=_with_centre_points,
+    screen=_screen,
+    in_an_oven=_in_an_oven,
+    cracked=_cracked,
+    curvature=Exercise(
+        lambda answer: _near(answer, doe.fit(_with_centre_points(), "yield").curvature["estimate"], 0.1),  # type: ignore[index]
+        "Take the mean yield of the eight corners, less that of the four centre points.",
+        "Any one of the three factors could give this curve, and these runs would be the same.",
+    ),
+    active=Exercise(
+        lambda answer: set(answer) == set(doe.screen(_screen(), "yield").best.terms),
+        "Call doe.screen on the table, and give the terms of its best model.",
+        "A few terms out of 44, from 17 runs: it works because most factors do nothing.",
+    ),
+    whole_plots=Exercise(
+        lambda answer: _near(answer, _error_ratio(), 0.1),
+        "Fit with whole_plots='firing' and with whole_plots='', and divide the two standard errors of temp.",
+        "The oven was set only once a firing, so the firings, and not the runs, are the repeats of temp.",
+    ),
+    binder=Exercise(
+        lambda answer: answer == doe.compare(_oven_model("firing"), "binder").means["mean"].idxmax(),
+        "Call doe.compare on the split-plot model, and find the level that has the letter a to itself.",
+        "Binders were compared within each firing, so the differences between firings cancel.",
+    ),
+    chance=Exercise(
+        lambda answer: _near(answer, doe.fit(_cracked(), "result").predict({"rate": 3})["prediction"].item(), 0.01),
+        "Fit the column result as any other, and predict at a rate of 3. Give a number from 0 to 1.",
+        "A logistic model keeps a chance, and its limits, between 0 and 1. A straight line would not.",
     ),
 )

@@ -64,6 +64,8 @@ def test_upload_toggle_download_save_reload_restore_append(workbench, reference_
 
     reload()
     harness.press(page, "Restore")
+    harness.card(page, "Coded coefficients").wait_for()  # on the tab that was open
+    harness.open_panel(page, "Model")
     expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
 
     harness.open_panel(page, "Data")
@@ -76,6 +78,8 @@ def test_upload_toggle_download_save_reload_restore_append(workbench, reference_
 
     harness.upload(page, "Open work", saved)
     harness.press(page, "Replace")
+    harness.card(page, "Coded coefficients").wait_for()
+    harness.open_panel(page, "Model")
     expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
 
 
@@ -175,3 +179,38 @@ def test_a_question_is_answered_and_the_card_corrects_it(page, voila, tmp_path):
     page.get_by_label("Role of day").select_option(label="not used")
     harness.open_panel(page, "Model")
     expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(doe.example(), 'yield').q2:.3f}")
+
+
+def test_a_corrected_table_keeps_the_model_and_a_dropped_second_file_joins_it(page, voila, tmp_path):
+    runs = pd.DataFrame(doe.example().to_dict())
+    runs.to_csv(tmp_path / "runs.csv", index=False)
+    harness.open_app(page, voila.url)
+    harness.upload(page, "Open data", tmp_path / "runs.csv")
+    expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(runs, 'yield').q2:.3f}")
+    harness.press(page, "saturated")
+    runs.loc[3, "yield"] += 4
+    runs.to_csv(tmp_path / "corrected.csv", index=False)
+    harness.upload(page, "Open data", tmp_path / "corrected.csv")
+    harness.press(page, "Replace")
+    expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(runs, 'yield', terms='saturated').q2:.3f}")
+
+    haze = pd.DataFrame({"haze": np.arange(18) ** 0.5}).to_csv(index=False).encode()
+    (tmp_path / "haze.csv").write_bytes(haze)
+    harness.upload(page, "Open data", tmp_path / "haze.csv")
+    expect(page.get_by_role("button", name="Results for these runs")).to_be_visible()
+    harness.press(page, "Cancel")
+    harness.open_panel(page, "Data")
+    harness.drop(page.get_by_role("button", name="Add a second file"), "haze.csv", haze)
+    harness.press(page, "Join as more columns")
+    expect(page.locator(".cw-finding")).to_contain_text("Responses: yield, impurity and haze")
+
+
+def test_a_plan_past_the_limit_is_refused_until_it_is_corrected(page, voila):
+    harness.open_app(page, voila.url)
+    harness.open_panel(page, "Plan")
+    page.get_by_label("Design", exact=True).select_option(label="full factorial")
+    for label, text in {"Budget of runs": "", "Blocks": "3", "Replicates": "1000"}.items():
+        harness.enter(page, label, text)
+    expect(page.get_by_text("8,000 runs; the limit is 1,000")).to_be_visible()
+    harness.enter(page, "Replicates", "3")
+    expect(page.locator(".cw-finding:not(.cw-stale)")).to_contain_text("Full factorial: 30 runs")

@@ -21,6 +21,7 @@ MOST_LEVELS = 200
 _CLEARLY = 0.002  # a p-value
 _DECIMAL = re.compile(r"\d+[.,]\d+")
 _CROSSED, _NEARLY_CROSSED, _FOLLOWING = 0.15, 0.3, 0.5  # correlations
+_TIED = 0.7
 _MOST_CURVED = 10
 _MOST_COLUMNS = 60  # past this, as in a table of spectra, columns are not tested one against the rest
 
@@ -230,6 +231,15 @@ class Arrangement:
             for column in self.continuous[:_MOST_COLUMNS]
         }
         return {column: p_value for column, p_value in p_values.items() if not p_value < _CLEARLY}
+
+    def is_idle(self, column: RunColumn) -> bool:
+        """Whether a continuous column is unevenly spread, free of the others, and unlike them moves no response."""
+        others = [other for other in self.continuous[:_MOST_COLUMNS] if other is not column]
+        gaps = np.diff(np.unique(column.values))
+        if column not in self.unexplained or not others or np.ptp(gaps) < 0.2 * gaps.mean():
+            return False
+        tied = max(abs((column.regressors.T @ other.regressors).item()) for other in others) > _TIED
+        return not tied and self._p_effect(column) > 0.05 and any(self.moves_response(o, clearly=True) for o in others)
 
     def acts_as_setting(self, column: RunColumn) -> bool:
         """Whether a continuous column moves a response far more surely than the design moves it."""

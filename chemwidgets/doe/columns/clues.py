@@ -60,6 +60,7 @@ _ODD_VALUES = "it is named as a setting, but its values do not repeat as setting
 _IRREGULAR = "its values repeat, but it is not laid out like the factors"
 _ACTS = "its values do not repeat, but it behaves more like a setting than a result"
 _FOLLOWS = "it follows from the other columns or stands among the results, as a measurement would"
+_IDLE = "it does not move the response, so it may be an idle setting or a second result"
 FEW_REPEATS = "only some of its values repeat, so they may be levels or labels"
 DOUBTS = (
     TWO_SPELLINGS,
@@ -73,6 +74,7 @@ DOUBTS = (
     _IRREGULAR,
     _ACTS,
     _FOLLOWS,
+    _IDLE,
 )
 
 Test = Callable[[RunColumn], object]
@@ -292,6 +294,7 @@ class Guesser:
         yield from _as_named("its name says so, and its values seldom repeat", lambda c: True)
         if not designed:
             yield Clue("response", _FOLLOWS, holds=lambda c: c in runs.dependent or among_results(c))
+            yield Clue("factor", _IDLE, holds=lambda c: not _named(c, _DIALLED) and runs.is_idle(c))
             yield Clue("factor", "no setting repeats, and nothing marks it as measured")
         yield Clue(
             "factor",

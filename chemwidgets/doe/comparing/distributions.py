@@ -30,7 +30,8 @@ class LargestT:
         """The chance of passing each size, with the variance estimated on `df` degrees of freedom."""
         scales, weights = np.ones(1), np.ones(1)
         if np.isfinite(df):
-            logs = np.linspace(*np.log(chdtri(df, [1 - 1e-12, 1e-12]) / df) / 2, 200)
+            low, high = np.log(chdtri(df, [1 - 1e-12, 1e-12]) / df) / 2
+            logs = np.linspace(low, high, 200)
             scales, weights = np.exp(logs), np.exp(df * (logs - np.expm1(2 * logs) / 2))
         tails = np.exp(self.known(np.minimum(sizes[:, None] * scales, _SIZES[-1])))
         return np.asarray(np.minimum(tails @ weights / weights.sum(), 1))

@@ -17,7 +17,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe.optimum.goals import Aims, Goal, Goals, Models, as_goal, overall_desirability, pair_goals, recoded
 from chemwidgets.doe.optimum.local_search import Objective, best_point
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.verdicts import settling_advice
+from chemwidgets.doe.regression.verdicts import coverage, settling_advice
 from chemwidgets.doe.space.constraints import parse_constraints
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.regions import Region, dialled
@@ -118,12 +118,13 @@ def optimize(
     require_choice(region, ("studied", "box"), "region")
     if target is not None and goal not in ("target", "max"):  # "max" is the default
         raise InputError(
-            "target= goes with goal='target'. For several responses, give each a Goal('target', target=...)."
+            "A target was given, but the goal is not to hit one.",
+            "target= goes with goal='target'. For several responses, give each a Goal('target', target=...).",
         )
     lone = isinstance(goal, str | int | float)
     if isinstance(goal, Goal | str | int | float):
         if not isinstance(models, Model):
-            raise InputError("With several models, give a goal for each, as in {'yield': 'max', 'cost': 'min'}.")
+            raise InputError("With several models, give a goal for each.", "Write {'yield': 'max', 'cost': 'min'}.")
         goal = {models.response: as_goal(goal) if target is None else Goal("target", target=target)}
     aims = pair_goals(models, goal)
     first = aims[0][0]
@@ -199,7 +200,7 @@ def _doubts(model: Model, lone_goal: Goal | None, result: dict[str, float]) -> l
         doubts.append(f"The model of {name} predicts poorly (Q² {score}), so improve it before trusting this.")
     if model.unsettled:
         chains = "; ".join(f"{term} with {listing(rivals, 4)}" for term, rivals in list(model.unsettled.items())[:4])
-        doubts.append(f"Confounded for {name}: {chains}. The limits cover them all.")
+        doubts.append(f"Confounded for {name}: {chains}. {coverage(model)}")
     if result.get("impossible"):
         doubts.append(f"The predicted {name} is physically impossible. Try the logit transform.")
     if result["outside"]:

@@ -91,8 +91,8 @@ def augment(
     factors = tuple(space.factors[index] for index in space.settable)
     measured = tuple(name for name in responses if name not in space.names)
     plan = Plan(factors, measured, constraints, space.total, order, space.names[-1] if blocked else None)
-    others = {n: role for n, role in roles.items() if role in ("block", "covariate", "trials") and n != plan.block}
-    others = {n: role for n, role in others.items() if role == "trials" or n in study.space.names}
+    unplanned = {study.space.names[index] for index in study.space.nuisance} - {plan.block}
+    others = {name: str(role) for name, role in roles.items() if role == "trials" or name in unplanned}
     plan = replace(
         plan, whole_plots=plots.name if plots else None, others=others, terms=tuple(term_names(basis.terms, space))
     )

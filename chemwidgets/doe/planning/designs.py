@@ -76,7 +76,7 @@ class Design(Printable):
         settings = self.space.decode(points)
         settings = settings.apply(lambda c: c.map(lambda v: float(f"{v:.10g}")) if c.dtype.kind == "f" else c)
         done = 0 if self.earlier is None else len(self.earlier)
-        columns = {self.plan.order: np.arange(1, self.n_runs + 1) + done}
+        columns: dict[str, Integers] = {self.plan.order: np.arange(1, self.n_runs + 1) + done}
         if self.plan.block:
             columns[self.plan.block] = self.space.natural(len(self.space.factors) - 1, points[:, -1])
         if self.plots:

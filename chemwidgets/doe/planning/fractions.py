@@ -47,7 +47,7 @@ def _grown(n_factors: int, n_basic: int, *, even: bool) -> tuple[list[int], list
     """
     parities, n_runs = _parities(n_basic), 2**n_basic
     designs = (2 ** np.arange(n_basic))[None]
-    counts = np.zeros((1, len(_LENGTHS)), dtype=np.intp)
+    counts: Integers = np.zeros((1, len(_LENGTHS)), dtype=np.intp)
     for size in range(n_basic + 1, n_factors + 1):
         allowed = np.tile(
             parities[:, -1] == 1 if even and size <= n_runs // 2 else np.arange(n_runs) > 0, (len(designs), 1)

@@ -123,7 +123,13 @@ def design(
     constraints = (constraints,) if isinstance(constraints, str) else tuple(constraints)
     region = planned_region(space, constraints)
     responses = (responses,) if isinstance(responses, str) else tuple(responses)
-    choices = {"kind": kind, "n_runs": n_runs, "aim": aim, "centre_points": centre_points, "seed": checked_seed(seed)}
+    choices: dict[str, Any] = {
+        "kind": kind,
+        "n_runs": n_runs,
+        "aim": aim,
+        "centre_points": centre_points,
+        "seed": checked_seed(seed),
+    }
     choices |= {"replicates": replicates, "blocks": blocks, "whole_plots": whole_plots, "generators": generators}
     choices |= {
         "terms": terms if isinstance(terms, str) else None,

@@ -59,7 +59,8 @@ def summary(model: Model) -> Plot:
     plot = Plot("Summary of fit", Axis("Score (1 is best)", limits=(-0.25, 1.3)), Axis(categories=names), height=320)
     tips = [f"{name}: {figures(value)}" for name, value in zip(names, values, strict=True)]
     plot.bars(np.arange(4), np.maximum(values, -0.25), colour=[3, 1, 4, 2], horizontal=True, tips=tips)
-    x, y = [0.5, 0.5, np.nan, 0.25, 0.25, np.nan, 0.5, 0.5], [-0.5, 0.5, 0, 0.5, 1.5, 0, 1.5, 3.5]
+    least = model.usable_score
+    x, y = [0.5, 0.5, np.nan, 0.25, 0.25, np.nan, least, least], [-0.5, 0.5, 0, 0.5, 1.5, 0, 1.5, 3.5]
     plot.line(x, y, "Least acceptable", colour="ink", width=1, dashed=True)
     clear_of_line = np.fmax(values, [0.5, 0.25, 0.5, 0.5])
     return plot.text(clear_of_line + 0.13, np.arange(4), texts).captioned(model.caption)

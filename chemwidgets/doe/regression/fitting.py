@@ -6,11 +6,12 @@ from typing import Any, Unpack
 
 from chemwidgets.common.errors import InputError, listing, warn
 from chemwidgets.common.tables import TableSource, as_table
-from chemwidgets.doe.regression.coded_runs import Study, StudyOptions, study
+from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.split_plots import SplitPlotModel
+from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.regression.verdicts import alias_notes
 from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
@@ -54,7 +55,8 @@ def fit(
         qualitative: numeric columns to treat as levels.
         blocks: one column or several whose levels shift the response; "" for none.
         covariates: columns that were measured but not set. Predictions are at their means unless they are given.
-        whole_plots: the column that groups the runs of a split-plot, which is then fitted by REML; "" for none.
+        whole_plots: the column that groups the runs of a split-plot, which is then fitted by REML; several
+            columns whose combinations do; or "" for none.
         family: "normal", "binomial" or "poisson". A response with two values, or with `trials`, is binomial.
         trials: the column, or the number, that the response counts successes out of.
         success: the value of a two-valued response whose chance is modelled.

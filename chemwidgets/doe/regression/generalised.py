@@ -19,7 +19,6 @@ _MOST_PENALISED_STEPS = 100
 _LONGEST_STEP = 5.0  # on the scale of the link
 _OVERDISPERSED = 0.01  # a p-value
 _MOST_RATIO_TESTS = 40
-_SOME_SKILL = 0.1  # a Q²: passes and fails are noisy even where their chances are known
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +85,7 @@ class GeneralisedModel(Model):
     """
 
     is_ordinary = False
+    usable_score = 0.1  # passes and fails are noisy even where their chances are known
 
     @cached_property
     def _likelihood(self) -> _Likelihood:
@@ -128,7 +128,7 @@ class GeneralisedModel(Model):
         return np.asarray((values.T * np.sqrt(self._moments[1])).T)
 
     @cached_property
-    def whitened_residuals(self) -> Floats:  # type: ignore[override]
+    def whitened_residuals(self) -> Floats:
         """Pearson's."""
         return np.asarray(self.study.trials * self.residuals / np.sqrt(self._moments[1]))
 
@@ -236,7 +236,7 @@ class GeneralisedModel(Model):
     @property
     def usable(self) -> bool:
         tests = (p for term, (_, _, p) in self.term_tests.items() if len(term) > 1 or term[0] in self.space.settable)
-        return self.expected_q2 > _SOME_SKILL and any(p < SIGNIFICANCE for p in tests)
+        return super().usable and any(p < SIGNIFICANCE for p in tests)
 
     @cached_property
     def verdict(self) -> str:

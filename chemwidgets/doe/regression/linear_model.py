@@ -51,6 +51,7 @@ class LinearModel:
     """
 
     is_ordinary: ClassVar[bool] = True
+    usable_score: ClassVar[float] = USABLE_SCORE
 
     study: Study
     decomposition: Decomposition
@@ -241,7 +242,7 @@ class LinearModel:
 
     @property
     def usable(self) -> bool:
-        return self.expected_q2 > USABLE_SCORE
+        return self.expected_q2 > self.usable_score
 
     @property
     def aic(self) -> float:

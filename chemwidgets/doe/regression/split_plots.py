@@ -80,7 +80,7 @@ class SplitPlotModel(Model):
         return self.values - self.decomposition.matrix @ self.estimates
 
     @cached_property
-    def noise(self) -> float:  # type: ignore[override]
+    def noise(self) -> float:
         sizes, between, within = self._strata
         return float(np.sqrt(ratio(within + (between / (1 + self.variance_ratio * sizes)).sum(), self.df_residual)))
 

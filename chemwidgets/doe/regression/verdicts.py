@@ -69,6 +69,13 @@ def significant_terms(model: LinearModel) -> str:
     return f"Significant at 5%: {listing(found) or 'no term'}."
 
 
+def coverage(model: LinearModel) -> str:
+    """Whether the limits of predictions allow for all that is unsettled."""
+    if model.unsettled.keys() <= model.rivals.keys():
+        return "The limits of a prediction cover them all."
+    return "The model leaves the curvature out, so its limits may not hold. Add that term."
+
+
 def settling_advice(model: LinearModel) -> str:
     """Which runs would tell the confounded terms that matter apart."""
     squares_only = all(name.endswith("^2") for rivals in (model.unsettled or model.rivals).values() for name in rivals)
@@ -99,7 +106,7 @@ def prediction_finding(model: LinearModel, settings: Settings) -> list[str]:
     if result["outside"]:
         finding.append("These settings are outside the studied region, so do not rely on this.")
     if model.unsettled:
-        finding.append(f"The limits cover every term that these runs confound. {settling_advice(model)}")
+        finding.append(f"These runs confound terms. {coverage(model)} {settling_advice(model)}")
     if result.get("impossible"):
         finding.append("That value is physically impossible. The logit transform keeps predictions within the bounds.")
     return finding[:1] + finding[2:] if np.isnan(result["low"]) else finding
@@ -121,7 +128,7 @@ def alias_notes(model: LinearModel) -> list[str]:
         more = f"; and {len(unasked) - _MOST_RIVALS} more" * (len(unasked) > _MOST_RIVALS)
         found.append(f"Confounded in these runs: {'; '.join(unasked[:_MOST_RIVALS])}{more}.")
     if model.rivals and model.unsettled:
-        found.append(f"The limits of a prediction cover them all. {settling_advice(model)}")
+        found.append(f"{coverage(model)} {settling_advice(model)}")
     return found
 
 

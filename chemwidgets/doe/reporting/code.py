@@ -12,11 +12,19 @@ from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.transforms import Transform
 from chemwidgets.doe.selection.screening import Screening
+from chemwidgets.doe.space.run_sheets import PLAN_COLUMN
 
 
 def opening_code(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
     """The imports, and the runs as `table`. The columns in `labels` are written as they were typed."""
-    return f"import pandas as pd\n\nfrom chemwidgets import doe\n\n{table_code(table, labels=labels)}"
+    shown = table
+    if PLAN_COLUMN in table.columns:  # once is enough
+        shown = table.assign(
+            **{PLAN_COLUMN: table[PLAN_COLUMN].astype(object).mask(table[PLAN_COLUMN].duplicated(), None)}
+        )
+    code = table_code(shown, labels=labels)
+    variable("table", table)
+    return f"import pandas as pd\n\nfrom chemwidgets import doe\n\n{code}"
 
 
 def fit_code(source: Model | Study, name: str = "model") -> str:

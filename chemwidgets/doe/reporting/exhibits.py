@@ -119,6 +119,7 @@ def tuning_steps(tuning: Tuning) -> Exhibit:
 def screened_models(screening: Screening) -> Exhibit:
     """The best model and its runners-up."""
     frame = screening.models.assign(terms=screening.models["terms"].map(screening.start.study.pretty))
+    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="place"))
     return Exhibit("Likeliest models", _headed(frame, _SCORES), screening.start.caption, digits=3)
 
 

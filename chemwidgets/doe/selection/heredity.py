@@ -90,7 +90,7 @@ class _Beam:
         columns, values = (np.repeat(part[None], count, axis=0) for part in (problem.columns, problem.values))
         beam = cls(np.zeros_like(starts), columns, values, np.zeros(count))
         while (missing := starts & ~beam.active).any():
-            beam = beam.grown(np.arange(count), missing.argmax(axis=1), missing.any(axis=1))
+            beam = beam.grown(np.arange(count), missing.argmax(axis=1), missing.sum(axis=1) > 0)
         return beam
 
     def grown(self, models: Integers, terms: Integers, adding: Mask | bool = True) -> "_Beam":
@@ -210,7 +210,7 @@ def _compact(problem: _Problem) -> _Problem:
     rows = np.vstack([problem.columns.reshape(-1, len(problem.values)), problem.values])
     if rows.shape[1] <= len(rows):
         return problem
-    rows = np.linalg.qr(rows.T, mode="r").T
+    rows = np.asarray(np.linalg.qr(rows.T, mode="r")).T
     return replace(problem, columns=rows[:-1].reshape(*problem.columns.shape[:2], -1).copy(), values=rows[-1].copy())
 
 

@@ -18,9 +18,10 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.settling import settle
-from chemwidgets.doe.regression.coded_runs import Study, StudyOptions, study
+from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.fitting import fit_study
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec
 from chemwidgets.doe.selection.heredity import Weighed, weigh_models
 from chemwidgets.doe.selection.nesting import nested_q2
@@ -116,7 +117,7 @@ def _ranked(weighed: Weighed, start: Model) -> list[tuple[tuple[Term, ...], floa
     """The models with their parents added, each once, from the most probable down."""
 
     def completed(active: Mask) -> tuple[Term, ...]:
-        terms = {weighed.terms[at] for at in np.flatnonzero(active)}
+        terms = {weighed.terms[at] for at in np.flatnonzero(active).tolist()}
         return (*start.basis.terms, *in_order(terms.union(*(parents(term, ()) for term in terms))))
 
     totals: Counter[tuple[Term, ...]] = Counter()

@@ -58,5 +58,5 @@ class WholePlots:
     def hard_to_change(self, runs: Layout) -> list[int]:
         """The factors that are constant within every whole plot."""
         first = runs.points[self._order[self._starts]][self.codes]
-        constant = np.isclose(runs.points, first).all(axis=0)
+        constant = np.asarray(np.isclose(runs.points, first).all(axis=0))
         return [index for index in runs.space.settable if constant[index]]

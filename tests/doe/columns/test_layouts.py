@@ -66,6 +66,16 @@ def test_a_mixture_is_found_among_process_factors(reference_data, total):
         np.testing.assert_allclose(doe.augment(each).table[parts].sum(axis=1), total)
 
 
+@pytest.mark.parametrize("place", [0, 2])
+def test_noise_among_settings_that_never_repeat_is_asked_about(place):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.uniform(0, 9, (16, 2)), columns=["water", "salt"])
+    table["yield"] = table.sum(axis=1) + rng.normal(size=16)
+    table.insert(place, "haze", rng.normal(size=16))
+    with pytest.raises(NeedsChoice, match="haze"):
+        doe.fit(table, "yield")
+
+
 def test_a_blend_with_a_slip_is_named():
     table = doe.design(dict.fromkeys("abc", (0, 100)), "simplex centroid", mixture=True, total=100, replicates=2).table
     table = table.drop(columns="run").assign(y=np.arange(17) ** 0.5)

@@ -71,6 +71,13 @@ def test_q2_leaves_out_whole_plots_and_a_new_run_has_both_errors():
     assert best["high"] - best["low"] > 2 * 1.96 * model.variances.sum() ** 0.5
 
 
+def test_whole_plots_within_blocks():
+    table = split_plot(3, plot_sd=3).assign(day=lambda t: (t["oven"] + 1) // 2).drop(columns="oven")
+    model = doe.fit(table, "y", ["a", "b", "c"], blocks="day", whole_plots=["day", "a"])
+    means = table.groupby(["a", "day"])["y"].mean()
+    assert model.anova.loc["a", "p_value"] == pytest.approx(stats.ttest_rel(means[1], means[-1]).pvalue, rel=1e-3)
+
+
 def test_a_factor_with_no_repeated_plot_is_not_tested():
     model = doe.fit(split_plot(0, n_plots=2), "y", ["a", "b", "c"], whole_plots="oven")
     assert model.coefficients["p_value"].isna().tolist() == [True, True, False, False]

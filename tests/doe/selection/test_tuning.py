@@ -6,8 +6,8 @@ import pytest
 
 from chemwidgets import InputError, doe
 from chemwidgets.common.errors import Cancelled
-from chemwidgets.doe.regression.coded_runs import study
 from chemwidgets.doe.regression.fitting import fullest_model
+from chemwidgets.doe.regression.studying import study
 
 
 def random_problem(seed):

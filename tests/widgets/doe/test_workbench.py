@@ -50,7 +50,7 @@ def test_the_python_gives_the_numbers_on_screen(app, capsys):
     app.panel = "Profiler"
     assert f"Predicted yield: {found['prediction']['prediction'].item():.4g} %" in driving.words(app)
     app.panel = "Confirm"
-    assert capsys.readouterr().out.splitlines()[-1] in driving.words(app)
+    assert next(line for line in capsys.readouterr().out.splitlines() if "onfirmed:" in line) in driving.words(app)
 
 
 def test_units_reach_the_axes_and_names_stay_text():

@@ -14,7 +14,7 @@ from chemwidgets.common.reading import NOT_USED, Entry, Reading, RowNames
 from chemwidgets.common.tables import TableSource, annotate, notes_of, split_unit, typed, units_of
 from chemwidgets.doe.optimum.goals import Goal
 from chemwidgets.doe.planning.planning import MAX_FACTORS, Factors, make_space
-from chemwidgets.doe.regression.coded_runs import study
+from chemwidgets.doe.regression.studying import study
 from chemwidgets.doe.sequential.problem.columns import (
     CANDIDATE_ROLES,
     CandidateColumn,

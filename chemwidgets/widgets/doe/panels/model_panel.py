@@ -55,7 +55,7 @@ def build(state: DoEState) -> Widget:
         columns(
             Chart(lambda: _coefficients(state)),
             Chart(lambda: with_run_clicks(state, doe.plots.observed(state.model))),
-            Chart(lambda: doe.plots.summary(state.model)),
+            Chart(lambda: doe.plots.summary(state.model) if state.model.is_ordinary else None),
         ),
         Text(lambda: state.model.notes),
     )
