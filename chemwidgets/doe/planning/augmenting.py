@@ -25,7 +25,7 @@ Augmentation = Literal["fold-over", "axial", "best next"]
 REASONS: dict[Augmentation, str] = {
     "fold-over": "Every run is mirrored, which frees the main effects from two-factor interactions.",
     "axial": "A pair of runs along each factor lets the model curve.",
-    "best next": "These runs add the most to what is known of the model's coefficients.",
+    "best next": "These runs add the most to what is known of the model's coefficients. They do not seek the optimum.",
 }
 _NEW_CENTRE_POINTS = 2
 
@@ -42,6 +42,8 @@ def augment(
     progress: Progress = silent,
 ) -> Design:
     """Plan further runs for the table that a model was fitted to. The run sheet holds the old runs and the new.
+
+    They make the model more precise, and take no notice of which results were good. To seek the optimum, use `suggest`.
 
     "best next" chooses `n_runs` by the D criterion, for `terms` (by default the model's, aliased ones included).
     "axial" points lie at `distance` in coded units, with two centre points.

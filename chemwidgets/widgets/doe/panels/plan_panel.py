@@ -142,7 +142,7 @@ def _augment_fields(state: DoEState) -> list[Field]:
         fields.append(Number("Number of runs", plan.n_more, sets("n_more"), whole=True))
     if plan.how == "axial":
         fields.append(Number("Coded distance", plan.distance, sets("distance")))
-    return [*fields, Note("These add to the runs under Data.")]
+    return [*fields, Note("These add to the runs under Data. To seek the optimum instead, see Next runs.")]
 
 
 def _check_fields(state: DoEState) -> list[Field]:
