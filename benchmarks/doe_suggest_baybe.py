@@ -1,7 +1,7 @@
 """`doe.suggest` beside BayBE with its defaults, on the four real tables.
 
-BayBE needs PyTorch, so it may live in an environment of its own: name that one's Python in BAYBE_PYTHON. It takes
-about a minute for each seed. BAYBE_SEEDS sets how many; ours runs the same ones.
+BayBE needs PyTorch, so it may live in an environment of its own: name that one's Python in PEER_PYTHON. It takes
+about a minute for each seed. PEER_SEEDS sets how many; ours runs the same ones.
 """
 
 import json
@@ -50,7 +50,7 @@ def run():
     from benchmarks.measuring import Result
     from chemwidgets import read_table
 
-    seeds, python = int(os.environ.get("BAYBE_SEEDS", 3)), os.environ.get("BAYBE_PYTHON", sys.executable)
+    seeds, python = int(os.environ.get("PEER_SEEDS", 3)), os.environ.get("PEER_PYTHON", sys.executable)
     totals = np.zeros(2)
     for name in TARGETS:
         table = read_table(screen_path(name))

@@ -9,6 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from benchmarks.doe_suggest import BUDGET, runs_to_top
+from benchmarks.measuring import Result
+from chemwidgets import doe
+
 
 def _standard(values):
     return (values - values.mean()) / (values.std() or 1)
@@ -134,3 +138,27 @@ FAMILIES = {
     "blend": blend,
     "scheffe": scheffe,
 }
+
+
+def run(problems=40):
+    """Each family's runs to the top, and whether the chance in the verdict comes true as often as it says."""
+    said, happened = [], []
+    for name, family in FAMILIES.items():
+        counts = []
+        for seed in range(problems):
+            table, descriptors = family(rng := np.random.default_rng([1, seed]))
+            response, values, order = table.columns[-1], table.iloc[:, -1].to_numpy(), []
+            while len(order) < 30 or (len(order) < BUDGET and runs_to_top(values, order) > BUDGET):
+                step = doe.suggest(
+                    table.loc[order], response, candidates=table, descriptors=descriptors or None, seed=seed
+                )
+                if len(order) in (15, 25) and step.search.has_signal:
+                    said.append(step.chance)
+                    happened.append(values.max() > values[order].max() + step.margin)
+                order += step.table.index.tolist()
+            counts.append([runs_to_top(values, each) for each in (order, rng.permutation(len(values))[:BUDGET])])
+        yield Result(f"Simulated {name}: runs to the top 1%", *np.mean(counts, axis=0), "random", "runs")
+    groups = pd.DataFrame({"said": said, "happened": happened}).groupby(pd.cut(said, [-1, 0.1, 0.5, 1]), observed=True)
+    for _, group in groups:
+        what = f"{len(group)} verdicts that give a mean chance of {group['said'].mean():.0%}: a better run exists in"
+        yield Result(what, 100 * group["happened"].mean(), unit="%")

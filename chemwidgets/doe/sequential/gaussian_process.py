@@ -1,11 +1,6 @@
-"""The model of one response: a Gaussian process of main effects and interactions, averaged over its own settings.
+"""The model of one response: a Gaussian process, averaged over two kernels and over the settings of each."""
 
-The kernel is the product over factors of 1 + weight × correlation. Multiplied out, that is a main effect for each
-factor and an interaction for each group, which is small unless all of its factors matter. The settings are, in order,
-each factor's log weight, each factor's shape, the log variance of the signal and the log variance of the noise.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,32 +12,34 @@ from scipy.special import expit
 from chemwidgets.common.acquisition import Belief
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.progress import Progress, silent
+from chemwidgets.doe.sequential.kernels import MEAN_VARIANCE, Distance, Effects, Kernel
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 
-# Normal priors on the settings, as (mean, sd), for a response of variance 1. They were chosen on simulated searches.
-_WEIGHT_OF_LEVELS, _WEIGHT_OF_NUMBERS = 2.0, 3.0  # each is divided by the number of factors
-_WEIGHT_SD, _SHARED_WEIGHT_SD = 0.8, 0.5
-_LOG_LENGTH, _TRUST = (np.log(0.5), 0.5), (0.0, 1.5)
-_LOG_SIGNAL, _LOG_NOISE = (0.0, 0.7), (np.log(0.05), 1.0)
-_MEAN_VARIANCE = 1.0
-
 _JITTER = 1e-6
-_DRAWS = 4  # of the settings, each with its mirror image
-_MOST_STEPS, _SMALL_GAIN, _LONGEST_STEP = 12, 0.03, 1.5
+_DRAWS = 2  # of each kernel's settings, each with its mirror image
+_MOST_STEPS, _SMALL_GAIN, _LONGEST_STEP = 8, 0.05, 1.5
 _MOST_FITTED, _MOST_AVERAGED = 160, 400  # results
 _SCREEN_BINS, _CELLS_AT_ONCE = 512, 2**17
 
 
 @dataclass(frozen=True, eq=False)
 class Process:
-    """`values` are standardised: a result is `centre` + `scale` × value. The first row of `settings` is the mode."""
+    """`values` are standardised: a result is `centre` + `scale` × value.
+
+    `members` has rows of settings for each kernel, which all count equally. `mode` is the likeliest for `Effects`.
+    """
 
     dimensions: Sequence[Dimension]
     points: Floats
     values: Floats
     centre: float
     scale: float
-    settings: Floats
+    mode: Floats
+    members: Mapping[Kernel, Floats]
+
+    @cached_property
+    def settings(self) -> Floats:
+        return np.vstack(list(self.members.values()))
 
     @property
     def noise(self) -> float:
@@ -51,27 +48,18 @@ class Process:
 
     def trust(self, index: int) -> float:
         """From 0 to 1, how much of a factor's effect is put down to the likeness of its levels."""
-        return float(expit(self.settings[0, len(self.dimensions) + index]))
-
-    def _part(self, index: int, first: Floats, second: Floats) -> Floats:
-        """One factor's part of the kernel, as [setting, first, second]."""
-        dimension, (weight, shape) = self.dimensions[index], self.settings.T[[index, len(self.dimensions) + index]]
-        correlation = dimension.correlation(dimension.separation(first, second), shape[:, None, None])
-        return np.asarray(1 + np.exp(weight)[:, None, None] * correlation)
-
-    @cached_property
-    def _gain(self) -> Floats:
-        """What scales the product of the parts, less 1, to the variance of the signal."""
-        total = (1 + np.exp(self.settings[:, : len(self.dimensions)])).prod(axis=1)
-        return np.asarray(np.exp(self.settings[:, -2]) / (total - 1))[:, None, None]
+        return float(expit(self.mode[len(self.dimensions) + index]))
 
     def kernel(self, first: Floats, second: Floats) -> Floats:
         """The prior covariance, as [setting, first, second]."""
-        product = np.tile(self._gain, (1, len(first), len(second)))
-        for index, column in enumerate(first.T):
-            codes, distinct = pd.factorize(column)
-            product *= self._part(index, distinct, second[:, index]).take(codes, axis=1)
-        return product + (_MEAN_VARIANCE - self._gain)
+        columns, signals = [pd.factorize(column) for column in first.T], []
+        for kernel, settings in self.members.items():
+            joined = np.full((len(settings), len(first), len(second)), float(kernel.join.identity))
+            for index, (codes, distinct) in enumerate(columns):
+                part = kernel.part_at(index, distinct, second[:, index], settings)
+                kernel.join(joined, part.take(codes, axis=1), out=joined)
+            signals.append(kernel.signal(joined, settings))
+        return np.concatenate(signals) + MEAN_VARIANCE
 
     @cached_property
     def whitening(self) -> Floats:
@@ -81,7 +69,7 @@ class Process:
 
     @property
     def prior_variance(self) -> Floats:
-        return np.asarray(np.exp(self.settings[:, -2]) + _MEAN_VARIANCE)
+        return np.asarray(np.exp(self.settings[:, -2]) + MEAN_VARIANCE)
 
     def at(self, points: Floats) -> "Posterior":
         whitened = self.kernel(points, self.points) @ self.whitening.transpose(0, 2, 1)
@@ -97,15 +85,17 @@ class Process:
     @cached_property
     def _rough(self) -> "Process":
         kept = _telling(self.values)
-        return replace(self, points=self.points[kept], values=self.values[kept], settings=self.settings[:1])
+        members = {Effects(self.dimensions): self.mode[None]}
+        return replace(self, points=self.points[kept], values=self.values[kept], members=members)
 
     def screen(self, points: Floats, progress: Progress = silent) -> tuple[Floats, Floats]:
         """A rough mean and sd, quick enough for millions of points: at the mode, and in single precision."""
-        rough, parts = self._rough, []
+        rough, kernel, parts = self._rough, Effects(self.dimensions), []
         for index, column in enumerate(points.T):
             codes, distinct = _binned(column, self.dimensions[index])
-            parts.append((codes, rough._part(index, distinct, rough.points[:, index])[0].astype(np.float32)))
-        gain, whitening = float(rough._gain[0, 0, 0]), rough.whitening[0]
+            part = kernel.part_at(index, distinct, rough.points[:, index], rough.settings)
+            parts.append((codes, part[0].astype(np.float32)))
+        gain, whitening = float(kernel.gain(self.mode)), rough.whitening[0]
         projection, weights = (gain * whitening.T).astype(np.float32), (whitening @ rough.values).astype(np.float32)
         mean, explained = np.empty((2, len(points)))
         size = _CELLS_AT_ONCE // max(len(weights), 1)
@@ -115,7 +105,7 @@ class Process:
             product = parts[0][1].take(parts[0][0][block], axis=0)
             for codes, part in parts[1:]:
                 product *= part.take(codes[block], axis=0)
-            product += _MEAN_VARIANCE / gain - 1
+            product += MEAN_VARIANCE / gain - 1
             whitened = product @ projection
             mean[block], explained[block] = whitened @ weights, np.einsum("ij,ij->i", whitened, whitened)
         sd = np.sqrt(np.maximum(rough.prior_variance - explained, _JITTER))
@@ -150,20 +140,6 @@ class Posterior:
     def belief(self) -> Belief:
         return Belief(self.mean, self.variance, lambda position: self.covariance([position])[0], self.process.noise)
 
-    def spread(self, n: int, pending: Sequence[int], progress: Progress) -> Integers:
-        """Positions of points, each of which takes the most from the summed variance of all, after the `pending`."""
-        covariance, taken = self.covariance(np.arange(len(self.points))), list(pending)
-        count = min(len(taken) + n, len(self.points))
-        for step in range(count):
-            progress(step / count, "Spreading the runs")
-            variances = covariance.diagonal() + self.process.noise
-            if step == len(taken):
-                gains = np.einsum("ij,ij->i", covariance, covariance) / variances
-                gains[taken] = -1
-                taken.append(int(gains.argmax()))
-            covariance -= np.outer(covariance[taken[step]], covariance[taken[step]] / variances[taken[step]])
-        return np.array(taken[len(pending) :], dtype=int)
-
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         """Possible truths, a row each. Their tails are Student's, since few results leave the scale in doubt."""
         size, freedom = len(self.points), degrees_of_freedom(self.process)
@@ -181,69 +157,56 @@ def fit_process(
     dimensions: Sequence[Dimension], points: Floats, results: Floats, usual_scale: float, rng: np.random.Generator
 ) -> Process:
     """Find the likeliest settings, and draw others about them. Results that never differ leave the prior as it is."""
+    kernels = Effects(dimensions), Distance(dimensions)
     centre = float(results.mean()) if len(results) else 0.0
     if not len(results) or not np.ptp(results):
-        return Process(dimensions, points, results - centre, centre, usual_scale, _prior(dimensions)[0][None])
+        mode = kernels[0].prior()[0]
+        return Process(dimensions, points, results - centre, centre, usual_scale, mode, {kernels[0]: mode[None]})
     scale = float(results.std(ddof=1))
     values = (results - centre) / scale
-    kept = _telling(values)
-    mode, curvature = _Evidence(dimensions, points[kept], values[kept]).maximise()
-    normal = rng.standard_normal((len(mode), _DRAWS if len(values) <= _MOST_AVERAGED else 0))
-    offsets = _inverse_factor(curvature).T @ normal
-    return Process(dimensions, points, values, centre, scale, np.vstack([mode, mode + offsets.T, mode - offsets.T]))
-
-
-def _prior(dimensions: Sequence[Dimension]) -> tuple[Floats, Floats]:
-    """The mean and the precision of the settings."""
-    count = len(dimensions)
-    weights = [
-        (np.log((_WEIGHT_OF_LEVELS if d.levels else _WEIGHT_OF_NUMBERS) / count), _WEIGHT_SD) for d in dimensions
-    ]
-    shapes = [_TRUST if dimension.levels else _LOG_LENGTH for dimension in dimensions]
-    mean, sd = np.array([*weights, *shapes, _LOG_SIGNAL, _LOG_NOISE]).T
-    covariance = np.diag(sd**2)
-    covariance[:count, :count] += _SHARED_WEIGHT_SD**2  # how much the factors interact at all
-    return mean, np.linalg.inv(covariance)
+    kept, modes, members = _telling(values), [], {}
+    for kernel in kernels if len(values) <= _MOST_AVERAGED else kernels[:1]:
+        mode, curvature = _Evidence(kernel, points[kept], values[kept]).maximise()
+        offsets = rng.standard_normal((_DRAWS, len(mode))) @ _inverse_factor(curvature)
+        members[kernel] = mode + np.vstack([offsets, -offsets]) if len(values) <= _MOST_AVERAGED else mode[None]
+        modes.append(mode)
+    return Process(dimensions, points, values, centre, scale, modes[0], members)
 
 
 class _Evidence:
-    """The negative log posterior of the settings."""
+    """The negative log posterior of a kernel's settings."""
 
-    def __init__(self, dimensions: Sequence[Dimension], points: Floats, values: Floats) -> None:
-        self.dimensions, self.values, self.identity = dimensions, values, np.eye(len(values))
-        self.separations = [each.separation(column, column) for each, column in zip(dimensions, points.T, strict=True)]
-        self.prior_mean, self.prior_precision = _prior(dimensions)
+    def __init__(self, kernel: Kernel, points: Floats, values: Floats) -> None:
+        self.kernel, self.values, self.identity = kernel, values, np.eye(len(values))
+        self.separations = list(map(Dimension.separation, kernel.dimensions, points.T, points.T))
+        self.prior_mean, self.prior_precision = kernel.prior()
 
     def move_to(self, settings: Floats) -> float:
         """Its value there. `slopes` then gives its derivatives there."""
-        self.settings, count = settings, len(self.dimensions)
-        self.weights = np.exp(settings[:count])[:, None, None]
-        self.factors = list(zip(self.dimensions, self.separations, settings[count:-2], strict=True))
-        self.parts = 1 + self.weights * np.array(
-            [each.correlation(apart, shape) for each, apart, shape in self.factors]
-        )
-        self.total = (1 + self.weights).prod()
-        self.gain = np.exp(settings[-2]) / (self.total - 1)
-        self.product = self.gain * self.parts.prod(axis=0)
+        kernel, count, self.settings = self.kernel, len(self.separations), settings
+        weights, shapes = np.exp(settings[:count]), settings[count:-2]
+        self.parts = np.array(list(map(kernel.part, kernel.dimensions, self.separations, weights, shapes)))
+        self.signal = kernel.signal(kernel.join.reduce(self.parts), settings[None])[0]
         self.noise = np.exp(settings[-1]) * self.identity
-        self.whitening = _inverse_factor(
-            self.product + (_MEAN_VARIANCE - self.gain) + self.noise + _JITTER * self.identity
-        )
+        self.whitening = _inverse_factor(self.signal + MEAN_VARIANCE + self.noise + _JITTER * self.identity)
         self.residuals, offset = self.whitening @ self.values, settings - self.prior_mean
         squares = self.residuals @ self.residuals + offset @ self.prior_precision @ offset
         return float(squares / 2 - np.log(self.whitening.diagonal()).sum())
 
     def slopes(self) -> tuple[Floats, Floats]:
         """The gradient, and the Fisher information with the prior's precision."""
-        signal, others = self.product - self.gain, self.product / self.parts
-        rescaling = self.weights / (1 + self.weights) * self.total / (self.total - 1)
-        by_weight = others * (self.parts - 1) - signal * rescaling
-        by_shape = others * self.weights * np.array([each.slope(apart, shape) for each, apart, shape in self.factors])
-        changes = np.concatenate([by_weight, by_shape, [signal, self.noise]])
-        whitened = (self.whitening @ changes @ self.whitening.T).reshape(len(changes), -1)
-        gradient = whitened @ (self.identity - np.outer(self.residuals, self.residuals)).ravel() / 2
-        pull = self.prior_precision @ (self.settings - self.prior_mean)
-        return gradient + pull, whitened @ whitened.T / 2 + self.prior_precision
+        by_factor = self.kernel.slopes(self.separations, self.parts, self.settings, self.signal)
+        changes = np.concatenate([by_factor, [self.signal, self.noise]])
+        weights = self.whitening.T @ self.residuals
+        gradient = (
+            changes.reshape(len(changes), -1) @ (self.whitening.T @ self.whitening - np.outer(weights, weights)).ravel()
+        )
+        # The information only steers the steps and the draws, so single precision does. Many a shape has no effect.
+        tells, rough = changes.any(axis=(1, 2)), self.whitening.astype(np.float32)
+        whitened = (rough @ changes[tells].astype(np.float32) @ rough.T).reshape(tells.sum(), -1)
+        curvature = self.prior_precision.copy()
+        curvature[np.ix_(tells, tells)] += whitened @ whitened.T / 2
+        return gradient / 2 + self.prior_precision @ (self.settings - self.prior_mean), curvature
 
     def maximise(self) -> tuple[Floats, Floats]:
         """The posterior's mode and its curvature there, by Fisher scoring from the prior's."""
@@ -273,7 +236,7 @@ def _telling(values: Floats) -> Integers:
     """Every result or, of very many, some at even steps through their ranks."""
     if len(values) <= _MOST_FITTED:
         return np.arange(len(values))
-    return np.argsort(values, kind="stable")[np.linspace(0, len(values) - 1, _MOST_FITTED).round().astype(int)]
+    return np.argsort(values, kind="stable").take(np.linspace(0, len(values) - 1, _MOST_FITTED).round().astype(int))
 
 
 def _binned(column: Floats, dimension: Dimension) -> tuple[Integers, Floats]:
@@ -283,6 +246,6 @@ def _binned(column: Floats, dimension: Dimension) -> tuple[Integers, Floats]:
     if len(pd.unique(column[: 8 * _SCREEN_BINS])) <= _SCREEN_BINS:
         codes, distinct = pd.factorize(column)
         if len(distinct) <= _SCREEN_BINS:
-            return codes.astype(np.int32), distinct
+            return np.asarray(codes, np.int32), distinct
     grid, step = np.linspace(column.min(), column.max(), _SCREEN_BINS, retstep=True)
     return ((column - grid[0]) / step + 0.5).astype(np.int32), grid

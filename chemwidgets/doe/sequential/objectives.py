@@ -98,9 +98,7 @@ class OneResponse(Objective):
         return merit(outcomes[..., 0], self.responses[0].aim)
 
     def progress(self) -> Floats:
-        worth = self.worth(self.outcomes)
-        is_record = worth == np.maximum.accumulate(worth)
-        return self.outcomes[np.maximum.accumulate(np.arange(len(worth)) * is_record), 0]
+        return self.responses[0].best_so_far(self.outcomes[:, 0])
 
     def beating(self, margin: float) -> str:
         response = self.responses[0]
@@ -139,7 +137,7 @@ class _Several(Objective):
             self.natural(hopes[start : start + _ROWS_AT_ONCE]) for start in range(0, len(hopes) or 1, _ROWS_AT_ONCE)
         )
         gains = np.concatenate([(self.utility(block[None], _ROUGH_DRAWS) - best).max(axis=0) for block in blocks])
-        return gains / _USUAL_MARGIN
+        return np.asarray(gains / _USUAL_MARGIN)
 
     def batch(
         self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator, progress: Progress
@@ -220,7 +218,7 @@ class ParetoFront(_Several):
         directions[:size] = (0.2 + np.eye(size))[:count, None]
         directions /= np.linalg.norm(directions, axis=-1, keepdims=True)
         reach = ((self.merits(outcomes) - worst) / spans / directions).min(axis=-1)
-        return np.where(reach > 0, np.abs(reach) ** size, reach * 1e-3)
+        return np.asarray(np.where(reach > 0, np.abs(reach) ** size, reach * 1e-3))
 
     def worth(self, outcomes: Floats) -> Floats:
         """The volume that an outcome encloses alone, which is largest for a good compromise."""

@@ -186,14 +186,15 @@ def _map(suggestion: Suggestion, title: str, name: str, axes: list[int], sweeps:
         contours=is_smooth,
     )
 
-    def places(points: Floats) -> list[Floats]:
-        return [_places(each, sweep, points[:, at]) for each, sweep, at in zip(dimensions, sweeps, axes, strict=True)]
+    def places(points: Floats) -> tuple[Floats, Floats]:
+        across, up = (_places(dimensions[side], sweeps[side], points[:, axes[side]]) for side in (0, 1))
+        return across, up
 
     plot.points(
-        *places(search.points[search.is_measured]), name="Results", colour="ink", size=6, tips=_result_tips(suggestion)
+        *places(search.points[search.is_measured]), "Results", colour="ink", size=6, tips=_result_tips(suggestion)
     )
     return plot.points(
-        *places(suggestion.points), name="Next batch", colour=1, size=11, marker="diamond", tips=_batch_tips(suggestion)
+        *places(suggestion.points), "Next batch", colour=1, size=11, marker="diamond", tips=_batch_tips(suggestion)
     )
 
 
@@ -202,9 +203,9 @@ def _curve(suggestion: Suggestion, which: int, sweep: Floats, limits: Floats) ->
     dimension, own = search.dimensions[0], search.responses[which]
     plot, along = Plot("Prediction", _axis(dimension, sweep), own.label, height=380), _places(dimension, sweep, sweep)
     if dimension.levels:
-        plot.error_bars(along, *limits[1:], name="Limits", colour=0).points(along, limits[0], "Prediction")
+        plot.error_bars(along, limits[1], limits[2], "Limits", colour=0).points(along, limits[0], "Prediction")
     else:
-        plot.band(along, *limits[1:], name="Limits").line(along, limits[0], "Prediction")
+        plot.band(along, limits[1], limits[2], "Limits").line(along, limits[0], "Prediction")
     return plot.points(_places(dimension, sweep, search.points[:, 0]), own.values, "Results", colour="ink", size=6)
 
 
@@ -217,26 +218,24 @@ def pareto_front(suggestion: Suggestion, x: str | None = None, y: str | None = N
     across = suggestion.response_index(x or next(each.name for each in search.responses if each.name != y))
     up = suggestion.response_index(y or next(each.name for at, each in enumerate(search.responses) if at != across))
     plot = Plot("Pareto front", search.responses[across].label, search.responses[up].label, height=320)
-    outcomes, tips, on_front = (
-        objective.outcomes[:, [across, up]],
-        np.array(_result_tips(suggestion)),
-        objective.on_front,
-    )
+    xs, ys = objective.outcomes[:, across], objective.outcomes[:, up]
+    tips, on_front = np.array(_result_tips(suggestion)), objective.on_front
     if len(search.responses) == 2:
-        plot.line(*outcomes[on_front][np.argsort(outcomes[on_front, 0])].T, width=1, dashed=True)
-    plot.points(*outcomes[~on_front].T, name="Other results", colour="muted", size=6, tips=tips[~on_front].tolist())
-    plot.points(*outcomes[on_front].T, name="On the front", tips=tips[on_front].tolist())
-    predicted = suggestion.predicted(suggestion.table)[:, [across, up]]
-    plot.points(*predicted.T, name="Next batch, as predicted", colour=1, marker="diamond", tips=_batch_tips(suggestion))
+        order = np.argsort(xs[on_front])
+        plot.line(xs[on_front][order], ys[on_front][order], width=1, dashed=True)
+    plot.points(xs[~on_front], ys[~on_front], "Other results", colour="muted", size=6, tips=tips[~on_front].tolist())
+    plot.points(xs[on_front], ys[on_front], "On the front", tips=tips[on_front].tolist())
+    predicted, name = suggestion.predicted(suggestion.table), "Next batch, as predicted"
+    plot.points(predicted[:, across], predicted[:, up], name, colour=1, marker="diamond", tips=_batch_tips(suggestion))
     return plot.captioned(search.caption.adding(f"Seeking {objective.wish}"))
 
 
 @figure
-def level_structure(suggestion: Suggestion, factor: str, level: str) -> Figure:
+def level_structure(result: Suggestion | Race, factor: str, level: str) -> Figure:
     """The structure of one level, under the name that the other figures give it."""
     from chemwidgets.common.structures.drawings import Drawing
 
-    search = suggestion.search
+    search = result.search
     dimension = search.dimensions[index := search.index(factor)]
     position = int(search.setting(index, level))
     if not dimension.levels or dimension.levels[position] not in dimension.smiles:

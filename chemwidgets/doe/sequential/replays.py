@@ -55,7 +55,7 @@ class Race(Printable):
     orders: Mapping[str, Integers]
     seed: int
 
-    plot = Plots("chemwidgets.doe.sequential.plots", "race")
+    plot = Plots("chemwidgets.doe.sequential.plots", "race", structure="level_structure")
 
     @property
     def pool(self) -> Listed:
@@ -75,18 +75,15 @@ class Race(Printable):
         ranked = self.pool.rows[np.argsort(-self._merits[self.pool.rows])]
         return float(self.truth.values[ranked[int(_TOP * (len(ranked) - 1))]])
 
-    def _best_so_far(self, rows: Integers) -> Floats:
-        merits = self._merits[rows]
-        is_record = merits == np.maximum.accumulate(merits)
-        return self.truth.values[rows[np.maximum.accumulate(np.arange(len(rows)) * is_record)]]
-
     @cached_property
     def curves(self) -> pd.DataFrame:
         count, rng = max(map(len, self.orders.values())), np.random.default_rng(self.seed)
         tries = (rng.choice(self.pool.rows, min(count, len(self.pool.rows)), replace=False) for _ in range(_SHUFFLES))
-        curves = {name: pd.Series(self._best_so_far(rows)) for name, rows in self.orders.items()}
-        curves[RANDOM] = pd.Series(np.mean([self._best_so_far(rows) for rows in tries], axis=0))
-        return pd.DataFrame(curves).set_axis(pd.RangeIndex(1, count + 1, name="runs"))
+        best, values = self.truth.best_so_far, self.truth.values
+        curves = {name: best(values[rows]) for name, rows in self.orders.items()}
+        curves[RANDOM] = np.mean([best(values[rows]) for rows in tries], axis=0)
+        frame = pd.DataFrame({name: pd.Series(curve) for name, curve in curves.items()})
+        return frame.set_axis(pd.RangeIndex(1, count + 1, name="runs"))
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -101,7 +98,7 @@ class Race(Printable):
     @property
     def verdict(self) -> str:
         best, runs = self.table["best"].map(self.truth.quantity), self.table["runs"]
-        yours = f" Your {runs[YOURS]} picks have reached {best[YOURS]}." if YOURS in self.orders else ""
+        yours = f" You have reached {best[YOURS]} in {runs[YOURS]}." if YOURS in self.orders else ""
         return (
             f"After {runs[SUGGESTIONS]} runs the suggestions have reached {best[SUGGESTIONS]}, one factor at a time "
             f"{best[ONE_AT_A_TIME]}, and random choice {best[RANDOM]} on average.{yours} "
@@ -187,17 +184,11 @@ def replay(
         return replay(whole[~gaps], response, runs=runs, n=n, seed=seed, progress=progress, **options)
     # The columns keep the roles that the whole table gave them.
     roles = {name: search.reading.role(name) for name in search.reading.columns("factor", "qualitative factor")}
+    options["roles"] = roles | dict(options.get("roles") or {})
     rows = step.candidate_rows
     while len(step.chosen) and len(rows) < runs:
         progress(len(rows) / runs, "Replaying the search")
-        step = suggest(
-            whole.iloc[rows],
-            response,
-            candidates=whole,
-            n=n,
-            seed=seed,
-            **options | {"roles": roles | dict(options.get("roles") or {})},
-        )
+        step = suggest(whole.iloc[rows], response, candidates=whole, n=n, seed=seed, **options)
         rows = np.r_[rows, step.candidate_rows]
     rows = rows[:runs]
     scanned = _one_at_a_time(search, merit(truth.values, truth.aim), len(rows), np.random.default_rng(seed))

@@ -125,12 +125,12 @@ def _method(suggestion: Suggestion) -> str:
     factors = listing((each.label for each in search.dimensions), 30)
     alike = listing(each.short_name for each in search.dimensions if each.features is not None)
     bounded = listing(each.short_name for each in search.responses if each.is_bounded)
-    aims = {Desirability: "overall desirability", ParetoFront: "the hypervolume of the Pareto front"}
+    aims: dict[type, str] = {Desirability: "overall desirability", ParetoFront: "the hypervolume of the Pareto front"}
     sought = aims.get(type(objective), "the response")
     sentences = [
         f"{len(suggestion.chosen)} runs were chosen from {space}, over {factors}.",
-        "Each response was modelled by a Gaussian process whose kernel is a sum of main effects and interactions, "
-        "with Matérn 5/2 correlations for numeric factors.",
+        "Each response was modelled by the mean of two Gaussian processes with Matérn 5/2 correlations: one a sum of "
+        "main effects and interactions, and one with a length for each factor.",
         alike and f"Levels of {alike} were correlated by their descriptors, to a degree that was estimated.",
         bounded and f"{bounded!r} was modelled on a square-root scale, or an arcsine-root scale between two bounds.",
     ]
@@ -143,5 +143,5 @@ def _method(suggestion: Suggestion) -> str:
             f"Intervals are {percent(suggestion.options['confidence'])} prediction intervals for one new run.",
         ]
     else:
-        sentences.append("With no results that differ, each run was chosen to lower the model's mean variance most.")
+        sentences.append("With no results that differ, each run was chosen where the model's variance was greatest.")
     return " ".join(filter(None, [*sentences, f"The seed was {suggestion.options['seed']}."]))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.common.acquisition import greedy_batch
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, checked_confidence, checked_seed, require_choice, whole_number
 from chemwidgets.common.progress import Progress, silent, stage
@@ -217,12 +218,13 @@ def _shortlist(
     tried = search.keys(search.points)
 
     def score(points: Floats) -> Floats:
-        scores = np.zeros(len(points))
+        scores: Floats = np.zeros(len(points))
         if search.has_signal:
             shares = np.linspace(0, 1, len(processes) + 1)
             beliefs = [each.screen(points, stage(progress, *shares[at : at + 2])) for at, each in enumerate(processes)]
             scores = objective.sift(*np.transpose(beliefs, (1, 2, 0)))
-        is_out = pd.Series(search.keys(points)).isin(tried).to_numpy() | search.matching(points, vetoes)
+        keys = pd.Index(search.keys(points))
+        is_out = keys.isin(tried) | keys.duplicated() | search.matching(points, vetoes)
         return np.where(is_out, -np.inf, scores)
 
     points, scores = search.pool.explore(score, search.points, rng)
@@ -253,7 +255,8 @@ def _batch(
         return np.empty(0, dtype=int)
     waiting = search.points[~search.is_measured][-_MOST_PENDING:]
     pending = range(len(points), len(points) + len(waiting))
-    weighed = np.vstack([points, waiting])
-    if not search.has_signal:
-        return max(processes, key=lambda process: len(process.values)).at(weighed).spread(n, pending, progress)
-    return objective.batch([process.at(weighed).belief() for process in processes], n, pending, rng, progress)
+    beliefs = [process.at(np.vstack([points, waiting])).belief() for process in processes]
+    if search.has_signal:
+        return objective.batch(beliefs, n, pending, rng, progress)
+    fullest = max(range(len(processes)), key=lambda at: len(processes[at].values))
+    return greedy_batch(beliefs[fullest], n, "informative", 0, pending=pending)

@@ -252,7 +252,7 @@ class Suggestion(Result):
         search = self.search
         columns = {d.label: d.natural(column) for d, column in zip(search.dimensions, search.points.T, strict=True)}
         columns |= {response.label: response.values for response in search.responses}
-        return pd.DataFrame(columns, search.row_names.index(search.rows))
+        return pd.DataFrame(columns, search.row_names.index(search.rows.tolist()))
 
     @cached_property
     def importance(self) -> pd.DataFrame:
@@ -265,12 +265,14 @@ class Suggestion(Result):
         shares: dict[str, Any] = {}
         for response, process in zip(self.search.responses, self.processes, strict=True):
             with one_thread():
-                means = response.natural(process.screen(np.vstack(varied))[0]).reshape(len(varied), -1)
+                means = response.natural(process.screen(varied.reshape(-1, len(dimensions)))[0]).reshape(
+                    len(varied), -1
+                )
             totals = ((means[1:] - means[0]) ** 2).mean(axis=1) / 2  # Jansen's estimator of Sobol's total effects
             shares[response.name] = totals / totals.sum() if totals.sum() else np.full(len(totals), np.nan)
         trust = [self.processes[0].trust(at) if d.features is not None else np.nan for at, d in enumerate(dimensions)]
-        index = pd.Index([dimension.name for dimension in dimensions], name="factor")
-        return pd.DataFrame(shares | ({"trust in likeness": trust} if np.isfinite(trust).any() else {}), index)
+        names = pd.Index([dimension.name for dimension in dimensions], name="factor")
+        return pd.DataFrame(shares | ({"trust in likeness": trust} if np.isfinite(trust).any() else {}), names)
 
     @cached_property
     def verdict(self) -> str:

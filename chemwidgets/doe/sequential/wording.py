@@ -48,7 +48,7 @@ def verdict(suggestion: "Suggestion") -> str:
     elif search.has_signal:
         outlook = _outlook(suggestion)
     elif not count:
-        outlook = f"There are no results yet, so these {len(suggestion.chosen)} runs spread over the factors."
+        outlook = "There are no results yet, so this batch is spread over the factors."
     else:
         outlook = "The results do not yet tell better from worse, so these runs go where least is known."
     return f"{_best(suggestion, count)} {outlook}".strip()
@@ -105,7 +105,7 @@ def notes(suggestion: "Suggestion") -> Iterator[str]:
     if (waiting := search.rows[~search.is_measured]).size:
         yield f"Pending, so allowed for and not proposed again: {search.row_names.listing(waiting)}."
     if 0 < len(suggestion.chosen) < suggestion.options["n"]:
-        yield f"Only {len(suggestion.chosen)} untried runs are left."
+        yield "The batch is short, since no other run is left."
     for response in search.responses:
         if len(response.measured) and response.is_bounded:
             ends = {"at least": response.low, "at most": response.high}

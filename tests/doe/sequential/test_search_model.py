@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -22,19 +24,21 @@ RESULTS = 50 + 10 * np.sin(POINTS[:, 0] / 15) * (1 + POINTS[:, 1] / 3) + RNG.nor
 PROCESS = fit_process(DIMENSIONS, POINTS, RESULTS, 1.0, RNG)
 
 
-def test_the_evidence_is_the_normal_density_and_its_gradient_is_exact():
-    evidence = _Evidence(DIMENSIONS, POINTS, PROCESS.values)
+@pytest.mark.parametrize("kernel", PROCESS.members, ids=lambda kernel: type(kernel).__name__)
+def test_the_evidence_is_the_normal_density_and_its_gradient_is_exact(kernel):
+    evidence, members = _Evidence(kernel, POINTS, PROCESS.values), PROCESS.members[kernel]
     prior = stats.multivariate_normal(evidence.prior_mean, np.linalg.inv(evidence.prior_precision))
+    covariances = replace(PROCESS, members={kernel: members}).kernel(POINTS, POINTS)
     exact = [
-        -stats.multivariate_normal(cov=kernel + np.exp(settings[-1]) * np.eye(25)).logpdf(PROCESS.values)
+        -stats.multivariate_normal(cov=covariance + np.exp(settings[-1]) * np.eye(25)).logpdf(PROCESS.values)
         - prior.logpdf(settings)
-        for settings, kernel in zip(PROCESS.settings, PROCESS.kernel(POINTS, POINTS), strict=True)
+        for settings, covariance in zip(members, covariances, strict=True)
     ]
-    assert np.ptp([evidence.move_to(settings) for settings in PROCESS.settings] - np.array(exact)) < 0.01
-    numerical = optimize.approx_fprime(PROCESS.settings[1], evidence.move_to, 1e-6)
-    evidence.move_to(PROCESS.settings[1])
+    assert np.ptp([evidence.move_to(settings) for settings in members] - np.array(exact)) < 0.01
+    numerical = optimize.approx_fprime(members[0], evidence.move_to, 1e-6)
+    evidence.move_to(members[0])
     assert evidence.slopes()[0] == pytest.approx(numerical, abs=1e-3)
-    assert evidence.move_to(PROCESS.settings[0]) < optimize.minimize(evidence.move_to, evidence.prior_mean).fun + 0.1
+    assert evidence.move_to(members.mean(axis=0)) < optimize.minimize(evidence.move_to, evidence.prior_mean).fun + 0.1
 
 
 def test_the_posterior_has_the_moments_of_the_mixture():

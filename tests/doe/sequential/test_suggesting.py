@@ -22,7 +22,7 @@ def searched(truth, rounds, response="y", **options):
     return results
 
 
-@pytest.mark.parametrize("nothing", [None, pd.DataFrame(), SCREEN[:0]])
+@pytest.mark.parametrize("nothing", [None, pd.DataFrame(), SCREEN[:0], b"ligand,base,solvent,temp,yield\n"])
 def test_the_first_batch_is_spread_out_rows_of_the_candidates(nothing):
     candidates = CANDIDATES.set_axis([f"well {row}" for row in range(960)])
     table = doe.suggest(nothing, "yield", candidates=candidates, n=4).table
@@ -134,6 +134,19 @@ def test_columns_that_are_no_factors_are_told_apart():
     assert roles[["entry", "area", "mass", "ligand SMILES", "impurity", "temp"]].tolist() == [
         "label", "not used", "descriptor", "structure", "response", "factor",
     ]  # fmt: skip
+
+
+def test_a_setting_that_is_named_like_a_result_is_still_a_factor():
+    table = pd.DataFrame(
+        np.random.default_rng(0).random((50, 5)), columns=["water purity", "pH", "feed purity", "ee", "y"]
+    )
+    assert doe.candidate_reading(table, responses=["y"]).columns("factor") == ["water purity", "pH", "feed purity"]
+
+
+def test_results_with_names_and_smiles_offer_only_real_ligands():
+    suggestion = doe.suggest(SCREEN[::7], "yield", roles={"impurity": "response"})
+    assert "ligand SMILES" not in suggestion.table
+    assert suggestion.importance["trust in likeness"].notna()["ligand"]
 
 
 def test_ranges_steps_mixtures_constraints_and_held_factors_are_kept():

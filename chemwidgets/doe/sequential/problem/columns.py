@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,11 @@ from chemwidgets.doe.space.run_sheets import PLAN_COLUMN
 
 CANDIDATE_ROLES = ("factor", "qualitative factor", "structure", "descriptor", "response", "label", NOT_USED)
 FIGURES = ("prediction", "low", "high")
-_OURS = re.compile(rf"(?:.* )?(?:{'|'.join(FIGURES)})|reason|desirability|{PLAN_COLUMN}")
 LABEL = r"^(?:(?:run|std|standard) order|run|order|exp|expt|experiment|trial|sample|entry|index|label|well|candidate)$"
 _REMARK = r"\b(?:notes?|comments?|remarks?|date|status|stdev|sd|sem|errors?|uncertainty)\b"
 _REAGENT = r"^(?:ligand|base|solvent|catalyst|additive|reagent|substrate|supplier|enzyme|acid)(?: (?:#|no|number))?$"
-_FIRST_ROWS = 2000
+_INPUT = r"\b(?:feed|initial|starting|inlet|input|set|target)\b"
+_FIRST_ROWS, _MOST_STEPS = 2000, 30
 
 
 def find_column(table: pd.DataFrame, name: str, taken: Collection[str] = ()) -> str | None:
@@ -55,8 +56,8 @@ class CandidateColumn(Column):
     """Its levels are told apart only as they are typed, which is quick for a million rows."""
 
     @cached_property
-    def _factorised(self) -> tuple[Integers, pd.Index]:
-        return pd.factorize(self.cells)
+    def _factorised(self) -> tuple[Integers, Any]:
+        return self.cells.array.factorize()
 
     @cached_property
     def codes(self) -> Integers:  # type: ignore[override]
@@ -112,51 +113,47 @@ class CandidateColumns:
         return self._matches[column.name] is not None or not len(self._results)
 
     def _plain(self) -> list[Clue]:
-        def is_label(column: Column) -> bool:
+        def never_repeats(column: Column) -> bool:
             return column.distinct == column.count and not column.unit
 
-        def names_reagents(column: Column) -> bool:
-            return column.is_whole and not column.unit and np.ptp(column.values) < column.distinct
+        def is_coded(column: Column) -> bool:
+            return column.is_numeric and column.named_as_identifier
 
-        def is_constant(column: Column) -> bool:
-            theirs = self._results[match].dropna() if (match := self._matches[column.name]) else ()
-            return column.distinct == 1 and column.count == len(column.cells) and set(theirs) <= {column.cells.iloc[0]}
+        def is_numbered(column: Column) -> bool:
+            return column.is_whole and not column.unit and float(np.ptp(column.values)) < column.distinct
 
         return [
             Clue(NOT_USED, "it is empty", holds=lambda c: not c.count),
-            Clue(
-                NOT_USED,
-                "suggestions have a column of that name",
-                holds=lambda c: _OURS.fullmatch(split_unit(c.name)[0]) and self._is_ours(c.name),
-            ),
-            Clue(NOT_USED, "it is the same in every run", holds=is_constant),
-            Clue("label", "it is named so, and never repeats", LABEL, is_label),
-            Clue(
-                "label",
-                "it is named as an identifier",
-                holds=lambda c: c.is_numeric and c.named_as_identifier and is_label(c),
-            ),
+            Clue(NOT_USED, "suggestions have a column of that name", holds=self._is_ours),
+            Clue(NOT_USED, "it is the same in every run", holds=self._is_constant),
+            Clue("label", "it is named so, and never repeats", LABEL, never_repeats),
+            Clue("label", "it is named as an identifier", holds=lambda c: is_coded(c) and never_repeats(c)),
             Clue(NOT_USED, "it holds remarks", _REMARK),
-            Clue(
-                "response",
-                "it is named as a result, and its values seldom repeat",
-                MEASURED,
-                lambda c: c.is_numeric and not c.repeats,
-            ),
-            Clue("qualitative factor", "its numbers name reagents", _REAGENT, names_reagents),
-            Clue(
-                "qualitative factor",
-                "its numbers are identifiers",
-                holds=lambda c: c.is_numeric and c.named_as_identifier,
-            ),
+            Clue("response", "it is named as a result, and is not laid out like a setting", MEASURED, self._is_result),
+            Clue("qualitative factor", "its numbers name reagents", _REAGENT, is_numbered),
+            Clue("qualitative factor", "its numbers are identifiers", holds=is_coded),
             Clue("factor", "it holds numbers that differ", holds=lambda c: c.is_numeric),
             Clue("qualitative factor", "it holds names"),
         ]
 
-    def _is_ours(self, name: str) -> bool:
+    def _is_ours(self, column: Column) -> bool:
         """'temp high' is a factor, unless there is a 'temp prediction' beside it."""
-        stem = split_unit(name)[0].rpartition(" ")[0]
-        return not stem or name == PLAN_COLUMN or any(other.startswith(f"{stem} prediction") for other in self.columns)
+        stem, _, last = split_unit(column.name)[0].rpartition(" ")
+        if stem and last in FIGURES:
+            return any(other.startswith(f"{stem} prediction") for other in self.columns)
+        return split_unit(column.name)[0] in (*FIGURES, "reason", "desirability", PLAN_COLUMN)
+
+    def _is_constant(self, column: Column) -> bool:
+        theirs = self._results[match].dropna() if (match := self._matches[column.name]) else ()
+        return column.distinct == 1 < column.count == len(column.cells) and set(theirs) <= {column.cells.iloc[0]}
+
+    def _is_result(self, column: Column) -> bool:
+        """'feed purity' is named like one too, but it is set, or stands among the settings."""
+        names = list(self.columns)
+        later = (self.columns[name] for name in names[names.index(column.name) + 1 :])
+        is_among_settings = any(not re.search(f"{MEASURED}|{_REMARK}", other.words) for other in later)
+        is_set = _is_stepped(column) or re.search(_INPUT, column.words) is not None
+        return column.is_numeric and not (is_set or (is_among_settings and " " in column.words))
 
     def _with_owners(self, reading: Reading) -> Reading:
         """A column that follows from a factor's level describes that level."""
@@ -200,14 +197,19 @@ class CandidateColumns:
     def _without_extras(self, reading: Reading) -> Reading:
         """Beside a grid of settings that tells every row apart, numbers that seldom repeat were measured or counted."""
         factors = [self.columns[name] for name in reading.columns("factor", "qualitative factor")]
-        grid = [column for column in factors if column.repeats]
-        loose = [c for c in factors if c.is_numeric and not c.repeats and c.name not in self._roles]
+        grid = list(filter(_is_stepped, factors))
+        loose = [c for c in factors if c.is_numeric and c not in grid and c.name not in self._roles]
         rows = len(factors[0].cells) if factors else 0
         if loose and len(grid) > 1 and rows <= prod(column.distinct for column in grid) <= 2 * rows:
             cells = np.ravel_multi_index([c.codes for c in grid], [c.distinct for c in grid], mode="wrap")
             for column in loose if np.bincount(cells).max() == 1 else ():
                 reading = reading.assign(column.name, NOT_USED, "the other columns are a grid, and it is no part of it")
         return reading
+
+
+def _is_stepped(column: Column) -> bool:
+    """Whether it takes a few values again and again. In a long table, rounded results repeat too."""
+    return column.repeats and (column.distinct <= _MOST_STEPS or not column.is_numeric)
 
 
 def candidate_reading(

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.formatting import figures
@@ -56,26 +55,12 @@ class Dimension:
         return f"{self.short_name} = {value}"
 
     def separation(self, first: Floats, second: Floats) -> Floats:
-        """What `correlation` needs of each pair: a distance as a share of the range, or a likeness of levels."""
+        """The squared distance of each pair, with the range as 1. It is infinite between levels with no features."""
         if not self.levels:
-            return np.abs(first[:, None] - second) / (self.high - self.low or 1.0)
+            return ((first[:, None] - second) / (self.high - self.low or 1.0)) ** 2
         same = first[:, None] == second
         if self.features is None:
-            return same.astype(float)
+            return np.where(same, 0.0, np.inf)
         ours, theirs = self.features[first.astype(int)], self.features[second.astype(int)]
         squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
-        return np.where(same, 1.0, np.nan_to_num(np.exp(-np.maximum(squares, 1e-6))))
-
-    def correlation(self, separation: Floats, shape: Any) -> Floats:
-        """`shape` is the logarithm of a Matérn 5/2 length, or the log odds that likeness of levels is to be trusted."""
-        if self.levels:
-            return np.where(separation == 1, 1.0, expit(shape) * separation)
-        reach = separation * (np.sqrt(5) * np.exp(-shape))
-        return np.asarray((1 + reach * (1 + reach / 3)) * np.exp(-reach))
-
-    def slope(self, separation: Floats, shape: float) -> Floats:
-        """The derivative of `correlation` by `shape`."""
-        if self.levels:
-            return np.where(separation == 1, 0.0, expit(shape) * expit(-shape) * separation)
-        reach = separation * (np.sqrt(5) * np.exp(-shape))
-        return np.asarray(reach**2 * (1 + reach) / 3 * np.exp(-reach))
+        return np.where(same, 0.0, np.where(np.isnan(squares), np.inf, np.maximum(squares, 1e-6)))

@@ -15,6 +15,7 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import fold
 from chemwidgets.common.tables import TableSource, as_table, split_unit, typed
 from chemwidgets.common.tables.cells import read_number
+from chemwidgets.common.tables.identifiers import names_identifier
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 from chemwidgets.doe.space.levels import capitals_matter
 
@@ -24,6 +25,7 @@ LevelTables = TableSource | Sequence[TableSource] | Mapping[str, Any]
 _SMILES_SYMBOLS = re.compile(
     r"(?:\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops])(?:\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops\d()=#/\\.%-])*"
 )
+_MERE_ZEROS = re.compile(r"^(?:(-?\d+)\.|(-?0\.\d*[1-9]))0+$")  # 5.0 is 5 and 0.50 is 0.5, but lot 1.10 is not 1.1
 _ABSENT = ("none", "no", "-", "–", "blank", "neat")
 _SHARE_THAT_PARSE = 0.7
 _MOST_CHECKED = 30
@@ -99,7 +101,7 @@ class LevelNames:
     def _key(self, text: str) -> str:
         if self.as_smiles and isinstance(structure := structure_of(text), Structure):
             return f"\0{structure.canonical}"
-        return fold(re.sub(r"^(-?\d+)\.0+$", r"\1", text))
+        return fold(_MERE_ZEROS.sub(r"\1\2", text))
 
     def find(self, text: str) -> int | None:
         key = self._key(text)
@@ -131,34 +133,34 @@ class Known:
     smiles: dict[int, str] = field(default_factory=dict)
     descriptors: dict[str, dict[int, float]] = field(default_factory=dict)
 
-    def take(self, table: pd.DataFrame, positions: Sequence[int | None]) -> None:
-        """Add the columns of a table, whose rows describe the levels at these positions."""
+    def take(self, table: pd.DataFrame, positions: Sequence[int | None]) -> int:
+        """Add the columns of a table, whose rows describe the levels at these positions. Returns how many told."""
+        taken = 0
         for name in table.columns:
-            is_numeric = table[name].dtype.kind in "iufb"
             cells = zip(positions, table[name].tolist(), strict=True)
             filled = {at: cell for at, cell in cells if at is not None and pd.notna(cell)}
-            if is_numeric:
+            if table[name].dtype.kind in "iufb" and not names_identifier(name):
                 self.descriptors.setdefault(name, {}).update(filled)
             elif are_smiles(name, list(map(str, filled.values()))):
                 self.smiles |= {at: str(cell).strip() for at, cell in filled.items()}
+            else:
+                continue
+            taken += 1
+        return taken
 
 
 def take_tables(source: LevelTables, names: Mapping[str, LevelNames], known: Mapping[str, Known]) -> None:
     """Give each factor what these tables say of its levels. The column that names the levels is found by its cells."""
     for factor, table in _tables(source, list(names)):
-        was_used = False
-        for name in [factor] if factor else names:
-            found = {key: [text and names[name].find(text.strip()) for text in typed(table, key)] for key in table}
+        factors, taken = [factor] if factor else list(names), 0
+        cells = {key: typed(table, key) for key in table.columns.tolist()}
+        for name in factors:
+            found = {key: [names[name].find((cell or "").strip()) for cell in column] for key, column in cells.items()}
             counts = {key: len(set(rows) - {None}) for key, rows in found.items()}
-            key = max(counts, key=counts.__getitem__)
-            if counts[key] > (0 if factor else 1):
-                before = len(known[name].smiles) + len(known[name].descriptors)
-                known[name].take(table.drop(columns=key), found[key])  # type: ignore[arg-type]
-                was_used |= len(known[name].smiles) + len(known[name].descriptors) > before or bool(before)
-        if not was_used:
-            levels = listing(
-                map(repr, (level for name in ([factor] if factor else names) for level in names[name].names)), 5
-            )
+            if counts[key := max(counts, key=counts.__getitem__)] > (0 if factor else 1):
+                taken += known[name].take(table.drop(columns=key), found[key])
+        if not taken:
+            levels = listing((repr(level) for name in factors for level in names[name].names), 5)
             raise InputError(
                 "A table of structures or descriptors needs a column that names the levels of a factor"
                 f"{f', such as {levels}' if levels else ''}, and beside it a column of SMILES or columns of numbers."

@@ -127,7 +127,7 @@ class Ranges:
         moved = points + share[:, None] * (moved - points)
         levels = space.of_kind("qualitative")
         moved[:, levels] = np.where(moves, region.with_levels(points.copy(), rng), points)[:, levels]
-        return moved
+        return np.asarray(moved)
 
     def allows(self, points: Floats) -> Mask:
         """Whether points meet the constraints, and a mixture's bounds."""

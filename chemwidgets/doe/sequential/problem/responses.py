@@ -89,9 +89,9 @@ class Response:
             case True, True:
                 return np.asarray(self.low + (self.high - self.low) * np.sin(modelled.clip(0, np.pi / 2)) ** 2)
             case True, False:
-                return self.low + np.maximum(modelled, 0) ** 2
+                return np.asarray(self.low + np.maximum(modelled, 0) ** 2)
             case False, True:
-                return self.high - np.minimum(modelled, 0) ** 2
+                return np.asarray(self.high - np.minimum(modelled, 0) ** 2)
         return modelled
 
     @property
@@ -100,6 +100,11 @@ class Response:
         if np.isfinite(self.high - self.low):
             return np.pi / 8
         return float(np.abs(self.modelled(self.measured)).max(initial=0)) or 1.0
+
+    def best_so_far(self, values: Floats) -> Floats:
+        merits = merit(values, self.aim)
+        is_record = merits == np.maximum.accumulate(merits)
+        return values.take(np.maximum.accumulate(np.arange(len(values)) * is_record))
 
     def of_runs(self, kept: Any) -> "Response":
         return replace(self, values=self.values[kept])
@@ -133,7 +138,7 @@ def _read_cells(
     table: pd.DataFrame, name: str, words: Mapping[str, Meaning], counted: Mask
 ) -> tuple[Floats, Mask, str, list[str]]:
     """Words are read as they were typed, since the reader of tables takes them for gaps."""
-    failed, unit, notes = np.zeros(len(table), dtype=bool), units_of(table).get(name, ""), []
+    failed, unit, notes = np.zeros(len(table), dtype=bool), units_of(table).get(name, ""), list[str]()
     column = table[name]
     if column.dtype.kind in "iufb" and not column.isna().any():
         return np.where(counted, column.to_numpy(float), np.nan), failed, unit, notes

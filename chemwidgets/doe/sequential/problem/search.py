@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from chemwidgets.common.errors import InputError, InputWarning, listing, require
 from chemwidgets.common.reading import Reading, RowNames
 from chemwidgets.common.tables import TableSource, as_table, numbers, source_name, split_unit, typed, units_of
 from chemwidgets.common.tables.origin import spell
+from chemwidgets.common.tables.reading import NoRows
 from chemwidgets.common.units import convert, same_unit
 from chemwidgets.doe.sequential.problem.columns import find_column
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
@@ -149,13 +151,13 @@ class Search:
 
 def read_results(source: TableSource | None, responses: Collection[str]) -> pd.DataFrame:
     """Words among the responses are left for `read_response`, so the reader's warning of them does not apply."""
-    if source is None:
-        return pd.DataFrame()
     if isinstance(source, pd.DataFrame):
         source = as_table(source, ())
         return as_table(source, set(source.columns.tolist()) - {find_column(source, name) for name in responses})
-    with warnings.catch_warnings(action="ignore", category=InputWarning):
-        return as_table(source)
+    if source is not None:
+        with suppress(NoRows), warnings.catch_warnings(action="ignore", category=InputWarning):
+            return as_table(source)
+    return pd.DataFrame()
 
 
 def match_factors(table: pd.DataFrame, dimensions: Sequence[Dimension], kind: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """What the buttons of a search do."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -30,19 +30,20 @@ def take_results(state: DoEState, table: pd.DataFrame) -> None:
     roles |= {
         search.columns.get(d.name, d.name): "qualitative factor" if d.levels else "factor" for d in search.dimensions
     }
-    state.set_table(_with_numbers(table))
+    state.set_table(_with_numbers(table, state.sought))
     state.roles = {**{name: role for name, role in roles.items() if name in table.columns}, **state.roles}
 
 
 def type_results(state: DoEState, cells: pd.DataFrame) -> None:
-    state.set_table(_with_numbers(cells))
+    state.set_table(_with_numbers(cells, cells.columns))
 
 
-def _with_numbers(cells: pd.DataFrame) -> pd.DataFrame:
+def _with_numbers(cells: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
     """Words among the results are kept as they were typed, and are no fault here: 'failed' counts."""
     with collect_remarks(), warnings.catch_warnings(action="ignore", category=InputWarning):
-        table = as_table(cells).copy(deep=False)
-    table = table.astype({name: float for name in table.columns if table[name].isna().all()})
+        table = as_table(cells, list(columns)).copy(deep=False)
+    if empty := [name for name in columns if table[name].dtype.kind != "f" and table[name].isna().all()]:
+        table = table.astype(dict.fromkeys(empty, float))
     table.attrs["notes"] = notes_of(cells)
     return table
 
@@ -108,22 +109,20 @@ def upload_candidates(state: DoEState, files: Sequence[File]) -> None:
 
 
 def upload_levels(state: DoEState, files: Sequence[File]) -> None:
+    """A table for the same levels as an earlier one, and with the same headings, takes its place."""
+    results, response, options = state.table, state.suggestion.response, dict(state.suggestion.options)
+
     def read(progress: Progress, **choices: Any) -> pd.DataFrame:
-        table = read_upload(files[0], **choices)
-        doe.suggest(
-            results, response, **options | {"structures": [table], "n": 1}
-        )  # refuses a table that fits no factor
+        options["structures"] = [table := read_upload(files[0], **choices)]
+        doe.suggest(results, response, progress=progress, **options)  # which refuses a table that fits no factor
         return table
 
-    def take(table: pd.DataFrame) -> None:
-        others = (
-            each
-            for each in state.level_tables
-            if each.columns.tolist() != table.columns.tolist() or not set(each.iloc[:, 0]) & set(table.iloc[:, 0])
-        )
-        state.level_tables = (*others, table)
+    def is_replaced(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+        return old.columns.equals(new.columns) and bool(set(old.iloc[:, 0]) & set(new.iloc[:, 0]))
 
-    results, response, options = state.table, state.suggestion.response, dict(state.suggestion.options)
+    def take(table: pd.DataFrame) -> None:
+        state.level_tables = (*(each for each in state.level_tables if not is_replaced(each, table)), table)
+
     state.activity.run(read, take)
 
 

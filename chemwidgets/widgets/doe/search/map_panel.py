@@ -1,5 +1,7 @@
 """What the search expects over any two factors, and how sure it is."""
 
+from functools import partial
+
 from ipywidgets import Widget
 
 from chemwidgets import doe
@@ -8,6 +10,7 @@ from chemwidgets.widgets.doe.search.fields import completed, setting_fields
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import ChartGrid, Controls, Field, Finding, Heading, Pictures, PlotGrid, Select, sidebar
 
+_AXES = {"x": "Across", "y": "Up"}
 _MOST_DRAWN = 30
 
 
@@ -55,10 +58,7 @@ def _fields(state: DoEState) -> list[Field] | None:
         Select(
             "Response", _response(state), state.setter("search_axes", "response"), [r.name for r in search.responses]
         ),
-        *(
-            Select({"x": "Across", "y": "Up"}[axis], name, lambda new, axis=axis: place(axis, new), names)
-            for axis, name in axes.items()
-        ),  # type: ignore[misc]
+        *(Select(_AXES[axis], name, partial(place, axis), names) for axis, name in axes.items()),
     ]
     settings = suggestion.best_settings | _slice(state)
     others = setting_fields(

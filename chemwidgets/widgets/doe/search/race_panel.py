@@ -4,6 +4,7 @@ import pandas as pd
 from ipywidgets import Widget
 
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.plotting import Figure
 from chemwidgets.widgets.doe.search.fields import completed, setting_fields
 from chemwidgets.widgets.doe.search.state import RACE_RUNS
 from chemwidgets.widgets.doe.state import DoEState
@@ -16,6 +17,7 @@ from chemwidgets.widgets.kit import (
     Heading,
     Note,
     Number,
+    Pictures,
     Slider,
     Table,
     TableView,
@@ -32,15 +34,28 @@ def build(state: DoEState) -> Widget:
         Controls(lambda: _fields(state)),
         Finding(lambda: state.race.verdict),
         Chart(lambda: state.race.plot()),
+        Pictures(lambda: _structures(state)),
         TableView(lambda: _runs(state, "Your picks")),
         TableView(lambda: Table("Standings", state.race.table, caption=state.race.caption)),
         TableView(lambda: _runs(state, "Suggestions")),
     )
 
 
+def _settings(state: DoEState) -> dict[str, float | str]:
+    race = state.whole_race
+    return completed(race.search, state.own_run, race.search.settings(race.pool.points[0]))
+
+
+def _structures(state: DoEState) -> list[Figure] | None:
+    """Of the levels in the pick that is being made."""
+    race, settings = state.race, _settings(state)
+    shown = (each.name for each in race.search.dimensions if settings[each.name] in each.smiles)
+    return [race.plot.structure(name, settings[name]) for name in shown] or None
+
+
 def _fields(state: DoEState) -> list[Field]:
     race, shown = state.whole_race, max(state.race_runs, len(state.picks))
-    settings = completed(race.search, state.own_run, race.search.settings(race.pool.points[0]))
+    settings = _settings(state)
 
     def pick() -> None:
         if (row := race.row_at(settings)) in state.picks:
@@ -67,5 +82,8 @@ def _runs(state: DoEState, approach: str) -> Table | None:
     if approach not in race.orders:
         return None
     runs = race.runs_of(approach)[[*(each.name for each in race.search.dimensions), race.truth.name]]
+    for each in race.search.dimensions:  # under the names that the lists give them
+        if each.short_levels != each.levels:
+            runs = runs.replace({each.name: dict(zip(each.levels, each.short_levels, strict=True))})
     numbered = runs.set_axis(pd.RangeIndex(1, len(runs) + 1, name="Run"))
     return Table(approach, numbered.iloc[::-1], caption=race.caption)

@@ -25,7 +25,7 @@ def search_code(state: DoEState) -> Iterator[str]:
     yield f"\n{doe.suggestion_code(state.suggestion)}"
     yield "print(suggestion)"
     if (table := state.race_table) is not None:
-        race, picks = state.race, state.race.orders.get("Your picks", [])
+        race, picks = state.race, [*map(int, state.race.orders.get("Your picks", ()))]
         yield f"\nreplayed = {call('doe.replay', table, **state.race_options)}"
         yield f"{variable('race', race)} = {call('replayed.until', len(race.curves), picks)}"
 

@@ -17,7 +17,6 @@ from chemwidgets.widgets.kit import VIEW, State, background, derived
 if TYPE_CHECKING:
     from chemwidgets.widgets.doe.state import DoEState
 
-Settings = Mapping[str, float | str]
 Source = Literal["runs", "plan", "candidates"]
 
 RACE_RUNS = 50
@@ -38,18 +37,24 @@ class SearchState(State):
     pareto: bool = False
     margin: Annotated[float, Field(ge=0)] | None = None
     words: Mapping[str, doe.Meaning] = {}  # what those among the results mean
-    vetoes: tuple[Settings, ...] = ()
-    held: Settings = {}
+    vetoes: tuple[Mapping[str, float | str], ...] = ()
+    held: Mapping[str, float | str] = {}
     picks: tuple[Annotated[int, Field(ge=0)], ...] = ()  # in the race, as positions in its table
 
-    own_run: Annotated[Settings, VIEW] = {}
+    own_run: Annotated[Mapping[str, float | str], VIEW] = {}
     race_runs: Annotated[int, Field(ge=1, le=RACE_RUNS), VIEW] = 5
     search_axes: Annotated[Mapping[str, str], VIEW] = {}  # for "x" and "y" of the map, and its "response"
-    search_slice: Annotated[Settings, VIEW] = {}
+    search_slice: Annotated[Mapping[str, float | str], VIEW] = {}
 
     @property
     def _bench(self) -> "DoEState":
         return cast("DoEState", self)
+
+    @derived
+    def _offered_columns(self) -> list[str]:
+        assert self.candidates is not None
+        reading = doe.candidate_reading(self.candidates, roles=self.candidate_roles)
+        return reading.columns("factor", "qualitative factor", "descriptor", "label")
 
     @derived
     def search_responses(self) -> list[str]:
@@ -57,10 +62,10 @@ class SearchState(State):
         table, roles = self._bench.table, self._bench.column_roles
         names = [name for name, role in roles.items() if role == "response"]
         if self.candidates is not None and self.search_among == "candidates":
-            offered = doe.candidate_reading(self.candidates, roles=self.candidate_roles)
-            settings = offered.columns("factor", "qualitative factor", "descriptor", "label")
-            numeric = [name for name in table.select_dtypes("number") if roles[name] not in ("label", "run order")]
-            names = [name for name in dict.fromkeys([*names, *numeric]) if name not in settings]
+            numeric = [
+                name for name in table.select_dtypes("number").columns if roles[name] not in ("label", "run order")
+            ]
+            names = [name for name in dict.fromkeys([*names, *numeric]) if name not in self._offered_columns]
         first = doe.likely_response(dict.fromkeys(names, "response"))
         return sorted(names, key=lambda name: name != first)
 
@@ -84,6 +89,7 @@ class SearchState(State):
 
     def _space_options(self) -> dict[str, Any]:
         bench, constraints = self._bench, lines_of(self.search_constraints)
+        options: dict[str, Any]
         if self.search_among == "candidates":
             if self.candidates is None:
                 raise InputError("Upload a table of candidates: a row for each run that you could make.")
