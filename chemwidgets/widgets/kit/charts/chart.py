@@ -41,6 +41,7 @@ class Chart(View[Plot], ipywidgets.Box):
         self._marks = Marks(self._scales, lambda action: self.activity.attempt(action))
         self._framing: tuple[tuple[Axis, Axis, str], tuple[Limits, Limits]] | None = None
         self.least_width = _NARROW_CHART
+        self.needed_width = 0  # px, where category names take much of it
         self.is_whole_figure = True
         self.figure: bqplot.Figure | None = None
 
@@ -71,7 +72,8 @@ class Chart(View[Plot], ipywidgets.Box):
                 display_toolbar=False,
                 layout={"height": f"{plot.height}px"},
             )
-        self.layout.min_width = f"min(100%, {margin['left'] + _LEAST_PLOT_WIDTH}px)" if plot.y.categories else None
+        self.needed_width = margin["left"] + _LEAST_PLOT_WIDTH if plot.y.categories else 0
+        self.layout.min_width = f"min(100%, {self.needed_width}px)" if self.needed_width else None
         assign(self.figure, marks=marks, fig_margin=margin)
         width, height = (high - low for low, high in scene.limits)
         true_width = (plot.height - 52) * width / height + margin["left"] + margin["right"]
@@ -126,6 +128,8 @@ class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
             chart.activity, chart.is_whole_figure = self.activity, False
             chart.least_width = _NARROW_MULTIPLE if len(description) > 2 else _NARROW_CHART
             chart.draw(plot)
+        width = max((chart.needed_width for chart in self.charts), default=0)
+        self.layout.grid_template_columns = f"repeat(auto-fit, minmax(min(100%, {width}px), 1fr))" if width else None
         self._header.value = _title(grid := _as_grid(description), download_buttons(self, grid))
         self.children = (self._header, *self.charts) if self.charts else ()
 
