@@ -175,12 +175,22 @@ def read_trial(
         raise InputError("To estimate the chance of the nudge, the trial needs features, and no blocks.")
     if blocks is not None or block_columns:
         return trial
+    judged = trial
+    if enrolment:  # among those who stayed, the arms may differ for that reason alone
+        judged = _with_dropouts(trial, enrolment, source[assigned])
+        columns = {name: Column(judged.table, name, column.unit) for name, column in columns.items()}
+        splits = {name: Split.of(columns[name].codes, judged.treated) for name in splits}
     # Even if the user declines them, groups that were nudged whole are not so many draws as they have people.
-    together = columns[next(iter(suspects))].codes + 1 if suspects and not cluster else design.clusters
+    together = columns[next(iter(suspects))].codes + 1 if suspects and not cluster else judged.design.clusters
     others = {name: split for name, split in splits.items() if name not in suspects}
-    return replace(
-        trial, confounding=Chances(trial, columns, others, together, partial(progress, 0.7, _READING)).confounding()
-    )
+    chances = Chances(judged, columns, others, together, partial(progress, 0.7, _READING))
+    return replace(trial, confounding=chances.confounding())
+
+
+def _with_dropouts(trial: Trial, everyone: Enrolment, table: pd.DataFrame) -> Trial:
+    """The trial as it was assigned, with each missing outcome at its arm's mean."""
+    y = np.where(np.isnan(everyone.y), np.where(everyone.design.treated, *trial.design.means(trial.y)), everyone.y)
+    return replace(trial, table=table, y=y, arm=everyone.arm, design=everyone.design)
 
 
 def _names(names: Any) -> list[str]:

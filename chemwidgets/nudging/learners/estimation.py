@@ -151,7 +151,8 @@ class Effect(AverageEffect):
 
 
 def _in_parts(model: EffectModel, people: People, progress: Progress = silent) -> Floats:
-    table, parts = people.table, [np.empty(0)]
+    table = people.table
+    parts: list[Floats] = [np.empty(0)]
     for start in range(0, len(table), _ROWS_AT_ONCE):
         progress(start / len(table), "Predicting")
         parts.append(model(people.encoder.encode(table.iloc[start : start + _ROWS_AT_ONCE])))

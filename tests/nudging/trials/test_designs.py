@@ -186,6 +186,13 @@ def test_lees_bounds_are_trimmed_means(yes_no, leaky):
     assert found.bounds == pytest.approx(expected)
 
 
+def test_dropout_that_follows_a_feature_is_not_taken_for_an_unequal_chance():
+    table = nudging.example()
+    table.loc[(table["nudge"] == 1) & (table["age"] < 50), "outcome"] = np.nan
+    effect = nudging.average_effect(table)
+    assert (effect.dropouts.differ, effect.analysis) == (True, "Difference in means")
+
+
 def test_even_dropout_is_a_note():
     table = nudging.example()
     effect = nudging.average_effect(table.assign(outcome=table["outcome"].where(table.index % 10 > 0)))
