@@ -111,11 +111,6 @@ class Posterior:
         """The same if the model were exact."""
         return self._mean_error(self.scatter)
 
-    def moved_from(self, earlier: "Posterior") -> Floats:
-        """For each species, the mean relative change of the prediction, in %."""
-        change = np.abs(np.log(self.uptake + 1e-300) - np.log(earlier.uptake + 1e-300))
-        return np.asarray(100 * (self.relevance * change).mean(axis=0))
-
     def _mean_error(self, spread: Floats) -> Floats:
         return np.asarray(100 * np.sqrt(2 / np.pi) * (self.relevance * spread).mean(axis=0))
 

@@ -161,8 +161,6 @@ class DefaultProtocol(Protocol[Surrogate]):
             if not self.can_fit(earlier := results[: len(results) - left_out]):
                 return None
             then = self.fit(earlier, progress).posterior
-            if (posterior.moved_from(then) > target).any():
-                return None
             is_excused = (is_shown & (then.least_error > _PLAIN_SCATTER * target)) | has_searched
             if (then.expected_error > np.maximum(target, is_excused * _NEAR_THE_SCATTER * then.least_error)).any():
                 return None
