@@ -13,6 +13,12 @@ def run():
         yield Result("Simulator: slider to repaint", slide_ms(page, "Peak temperature (°C)"), at_most=70)
         harness.upload(page, "Open data", *sorted((reference_folder() / "tga/macfp/Wood/TUBS").iterdir()))
         harness.press(page, "Replace")
-        for panel, slider in (("Data", "Smoothing of rates (K)"), ("Fit", "Order"), ("Predict", "Held at (°C)")):
+        smoothing = "Smoothing of rates (K)"
+        for panel, slider in (
+            ("Data", smoothing),
+            ("Evaluate", smoothing),
+            ("Fit", "Order"),
+            ("Predict", "Held at (°C)"),
+        ):
             harness.open_panel(page, panel)
             yield Result(f"{panel}, six real runs: slider to repaint", slide_ms(page, slider), at_most=70)

@@ -1,6 +1,7 @@
 """Reading and fitting real runs, beside scipy's bounded least squares, and the honesty of the intervals."""
 
 import json
+from functools import partial
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
@@ -13,6 +14,7 @@ from tests.reference.test_tga_data import LIMITS, error_in_window, window_of
 from tests.reference_data import reference_folder
 
 FOLDER = reference_folder() / "tga"
+PLAIN = {"mechanism": "nth order", "scheme": "parallel", "thermal_lag": 0}
 
 
 def scipy_fit(runs, window):
@@ -36,23 +38,32 @@ def scipy_fit(runs, window):
     return least_squares(residuals, [1.5] * 3 + [520, 590, 630] + [1.5] * 3 + [0.3] * 3, bounds=bounds, x_scale="jac")
 
 
+def unseen_error(runs, window):
+    """Each run is predicted by a whole search on the others, which so cannot have favoured it."""
+    fits = (tga.fit([other for other in runs if other is not run], window=window) for run in runs)
+    return np.sqrt(np.mean([error_in_window(fit, [run], window) ** 2 for fit, run in zip(fits, runs, strict=True)]))
+
+
 def real_sets():
     sets = json.loads((FOLDER / "macfp" / "expected.json").read_text())["sets"]
     for name, limit in LIMITS.items():
         runs, window = tga.read([FOLDER / "macfp" / name / file for file in sets[name]["files"]]), window_of(name)
 
         def fit(runs=runs, window=window):
-            return tga.fit(runs, n_components=3, window=window)
+            return tga.fit(runs, n_components=3, window=window, **PLAIN)
 
         baseline = median_ms(lambda runs=runs, window=window: scipy_fit(runs, window), 1)
         yield Result(f"{name}: fit 3, with intervals", median_ms(fit, 3), baseline, "scipy, no intervals", at_most=2000)
         result = fit()
         yield Result(f"{name}: RMSE", error_in_window(result, runs, window), unit="%", at_most=limit)
-        yield Result(f"{name}: RMSE on a left-out rate", 100 * result.held_out_rmse, unit="%")
+        chosen = tga.fit(runs, window=window)
+        yield Result(f"{name}: RMSE on a left-out rate", 100 * chosen.held_out_rmse, unit="%", at_most=0.9)
+        yield Result(f"{name}: the same, choosing the model without it", unseen_error(runs, window), unit="%")
         runs = tga.read(FOLDER / "macfp" / name)
         result = tga.fit(runs)
+        yield Result(f"{name}: the parallel fit that shows first", median_ms(partial(tga.fit, runs, **PLAIN), 1))
         yield Result(
-            f"{name}: no options ({result.n_components} chosen)", median_ms(lambda runs=runs: tga.fit(runs), 1)
+            f"{name}: no options ({result.n_components} chosen)", median_ms(partial(tga.fit, runs), 1), at_most=3000
         )
         yield Result(f"{name}: its RMSE", error_in_window(result, runs, window), unit="%", at_most=1.25 * limit)
 
@@ -74,7 +85,7 @@ def simulated_materials(size=90):
                 0, 1, len(curves.time)
             )
             runs.append(tga.Run(curves.time, curves.temperature + random.normal(0, 0.5), curves.mass + error))
-        found = tga.fit(runs).components
+        found = tga.fit(runs, **PLAIN).components
         wrong.append(len(found) != count)
         if len(found) == count:
             missed += list((found["E_low"] > E) | (found["E_high"] < E))
@@ -92,7 +103,8 @@ def sizes():
     content = tga.tabulate(long_runs[0]).iloc[:, 1:].to_csv(index=False).encode()
     yield Result("Read 100,000 samples", median_ms(lambda: tga.read(content), 3))
     yield Result("Fit 3 runs of 100,000 samples", median_ms(lambda: tga.fit(long_runs), 1))
-    yield Result("Friedman on the same", median_ms(lambda: tga.isoconversional(long_runs), 3))
+    yield Result("Evaluate one of them", median_ms(lambda: tga.characterise(long_runs[0]).figures(), 3))
+    yield Result("Friedman on the three", median_ms(lambda: tga.isoconversional(long_runs), 3))
 
 
 def run():

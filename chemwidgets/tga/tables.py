@@ -57,7 +57,7 @@ def steps(result: Characterisation) -> Exhibit:
     """A row a step. Times are given too if the run has holds."""
     table = result.steps
     has_holds = any(segment.kind == "hold" for segment in result.run.segments)
-    shown = table.drop(columns=[] if has_holds else [name for name in table if name.endswith("_time")])
+    shown = table.drop(columns=[] if has_holds else [name for name in table if str(name).endswith("_time")])
     words = {"from_temperature": "from", "to_temperature": "to", "peak_temperature": "peak"}
     return Exhibit("Steps", _headed(evaluation_in_lab_units(shown), words), result.caption)
 

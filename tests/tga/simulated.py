@@ -31,7 +31,8 @@ def single_step(mechanism, k, loss=0.8):
     f, start = LAWS[mechanism]
 
     def slopes(T, y):
-        return [k(T) * f(max(y[0], start)) if y[0] < 1 - 1e-9 else 0]
+        # Faded out at the very end, where a rate that stops dead would stall the solver.
+        return [k(T) * f(min(max(y[0], start), 1 - 1e-6)) * min((1 - y[0]) / 1e-5, 1)]
 
     return slopes, [start], lambda y: 1 - loss * (np.minimum(y[0], 1) - start) / (1 - start)
 

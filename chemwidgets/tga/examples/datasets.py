@@ -8,8 +8,9 @@ import numpy as np
 from chemwidgets.common.downloads import RemoteFile
 from chemwidgets.common.errors import checked_seed
 from chemwidgets.tga.measured.runs import Run, set_origin
+from chemwidgets.tga.physics.components import Component
 from chemwidgets.tga.physics.kinetics import ln_A_for_peak
-from chemwidgets.tga.physics.materials import Component, Material
+from chemwidgets.tga.physics.materials import Material
 from chemwidgets.tga.physics.programmes import ramp
 
 EXAMPLE_MATERIAL = Material(

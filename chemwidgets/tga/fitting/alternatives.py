@@ -102,9 +102,7 @@ class Search:
 
     def _swapped(self, trial: Trial, at: int, mechanism: str) -> Trial:
         steps = [Step(mechanism) if position == at else step for position, step in enumerate(trial.problem.steps)]
-        rough = self._fit(steps, trial.solution.x[0], trial.rows, [at], effort=0.3)
-        is_close = rough.solution.cost < 1.5 * trial.solution.cost
-        return Trial(rough.problem, rough.problem.refine(rough.solution.x)) if is_close else rough
+        return self._fit(steps, trial.solution.x[0], trial.rows, [at], effort=0.7)
 
     def _fit(
         self, steps: Sequence[Step], residue: float, rows: Floats, fresh: Sequence[int] = (), effort: float = 1.0

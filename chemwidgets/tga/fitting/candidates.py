@@ -10,6 +10,7 @@ import pandas as pd
 from chemwidgets.common.arrays import Floats
 from chemwidgets.tga.fitting.least_squares import Solution
 from chemwidgets.tga.fitting.mass_curves import MassCurves
+from chemwidgets.tga.fitting.peak_search import FRACTION, LN_E, PEAK
 from chemwidgets.tga.fitting.uncertainty import independent_points
 from chemwidgets.tga.physics.materials import Material
 from chemwidgets.tga.physics.mechanisms import NTH_ORDER
@@ -17,6 +18,7 @@ from chemwidgets.tga.physics.mechanisms import NTH_ORDER
 LEAST_GAIN = 0.1  # by which a further component must cut the error on left-out heating rates
 CLEAR_GAIN = 0.2  # by which another mechanism or scheme must
 NEGLIGIBLE = 3e-4  # of the mass: an error that is not worth a component
+_TRACE = 0.015  # of the mass
 _BALANCE_DRIFT = 1e-3  # of the mass: what a single run can be trusted to
 
 
@@ -73,6 +75,7 @@ class Candidate:
     def beats(self, other: "Candidate", gain: float) -> bool:
         """Whether it is better by more than drift or a thermocouple's offset could explain."""
         is_real = not other.is_adequate or self.unexplained < (1 - gain) * other.unexplained
+        is_real &= other.has_phantom or not self.has_phantom
         return is_real and self.predicts_better(other, gain)
 
     def predicts_better(self, other: "Candidate", gain: float) -> bool:
@@ -93,6 +96,12 @@ class Candidate:
     def is_adequate(self) -> bool:
         """Whether it matches the runs about as well as a balance can be trusted."""
         return self.unexplained**2 < _BALANCE_DRIFT**2 + 2 * self.problem.noise_variance
+
+    @property
+    def has_phantom(self) -> bool:
+        """Whether a trace of a component has its E or its peak on a bound, as one that follows drift or drying has."""
+        is_stopped = self.problem.on_bounds(self.solution.x)[:, [LN_E, PEAK]].any(axis=1)
+        return any(is_stopped & (self.problem.rows(self.solution.x)[:, FRACTION] < _TRACE))
 
     def polished(self) -> "Candidate":
         """Fully refined. If it is adequate, and its errors are mostly drift and offsets, those are discounted."""

@@ -57,8 +57,7 @@ def ranking_notes(ranking: pd.DataFrame) -> Iterator[str]:
 
 
 def bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:
-    lower, upper = problem.bounds(x)
-    on_bounds = problem.rows((lower < upper) & ((x <= lower) | (x >= upper)))[:, : FRACTION + 1]
+    on_bounds = problem.on_bounds(x)[:, : FRACTION + 1]
     for number, (component, on_bound) in enumerate(zip(problem.rows(x), on_bounds, strict=True), start=1):
         values = {
             LN_E: ("E", f"{np.exp(component[LN_E]) / 1000:.0f} kJ/mol"),

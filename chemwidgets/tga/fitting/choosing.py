@@ -27,7 +27,7 @@ _ROUGH, _FAIR = 0.3, 1.0  # efforts of refitting
 class Wanted(NamedTuple):
     """What the user has fixed. One mechanism holds for every step."""
 
-    count: int | None
+    n_components: int | None
     order: float | None
     mechanisms: tuple[str, ...]
     scheme: str | None
@@ -130,7 +130,7 @@ class Chooser:
         """With as many steps as usual, and before that with so few that they would be a gain in themselves."""
         few = range(1, min(usual.count // 2 + (usual.count < 5), 3) + 1)
         found: list[Candidate] = []
-        for size in [usual.count] if self._wanted.count else sorted({*few, usual.count}):
+        for size in [usual.count] if self._wanted.n_components else sorted({*few, usual.count}):
             tried = [self._candidate(trial, usual) for trial in self._search.mechanisms(fits[size])]
             viable = [each for each in tried if each.effort > _ROUGH and not each.material.is_plain]
             is_settled = choose(usual, viable) is not usual
@@ -159,7 +159,7 @@ class Chooser:
     ) -> list[Candidate]:
         sizes = {"consecutive": range(2, _LONGEST_CHAIN + 1), "competing": sorted({2, 3, usual.count + 1})}
         found, rival = [], None if is_fixed else usual
-        for size in [self._wanted.count] if self._wanted.count else sizes.get(name, [3]):
+        for size in [self._wanted.n_components] if self._wanted.n_components else sizes.get(name, [3]):
             if trial := self._search.scheme(name, size, fits, head):
                 found.append(self._candidate(trial, rival))
                 is_close = is_fixed or (size <= usual.count + 1 and usual.unexplained < _CLOSE)

@@ -96,7 +96,7 @@ def fit(
         *caveats.identifiability_notes(intervals),
     ]
     options = {
-        "n_components": wanted.count,
+        "n_components": wanted.n_components,
         "order": wanted.order,
         "mechanism": wanted.mechanisms if len(wanted.mechanisms) > 1 else next(iter(wanted.mechanisms), None),
         "scheme": wanted.scheme,

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from chemwidgets.common.arrays import Floats
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga.fitting.artefacts import Artefacts
 from chemwidgets.tga.fitting.peak_search import (
@@ -90,6 +90,11 @@ class MassCurves(Problem):
         """The seconds by which the sample follows its thermocouple."""
         return 0.0
 
+    def on_bounds(self, x: Floats) -> Mask:
+        """Which of `rows` are free, but were stopped by a bound."""
+        lower, upper, rows = (self.rows(each) for each in (*self.bounds(x), x))
+        return (lower < upper) & ((rows <= lower) | (rows >= upper))
+
     def in_order(self, x: Floats) -> Floats:
         """The same parameters, with the coolest peak first."""
         return np.append(x[0], self.rows(x)[np.argsort(self.rows(x)[:, PEAK])])
@@ -102,7 +107,8 @@ class MassCurves(Problem):
 
     def by_run(self, residual: Floats) -> Floats:
         """A weighted residual as errors in mass, with a row a run."""
-        return (residual / np.where(self.weights > 0, self.weights, np.inf))[:-_PENALTIES].reshape(self._observed.shape)
+        errors: Floats = residual / np.where(self.weights > 0, self.weights, np.inf)
+        return errors[:-_PENALTIES].reshape(self._observed.shape)
 
     def misfit(self, x: Floats) -> Floats:
         """Model less data, with a row a run, whatever its weight."""

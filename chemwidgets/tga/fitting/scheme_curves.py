@@ -67,7 +67,7 @@ class SchemeCurves(MassCurves):
         for at in fresh:
             for column, (_, _, guess) in _SHAPES.get(self.steps[at].mechanism, {}).items():
                 start[at, column] = guess
-        return np.r_[residue, start.ravel(), 0]
+        return np.concatenate([[residue], start.ravel(), [0]])
 
     def rows(self, x: Floats) -> Floats:
         return x[1:-1].reshape(-1, _WIDTH)
@@ -86,10 +86,10 @@ class SchemeCurves(MassCurves):
         return x  # each row belongs to its step
 
     def material(self, x: Floats) -> Material:
-        laws, E, ln_A = self._kinetics(self.rows(x), self.steps)
+        laws, energies, ln_As = self._kinetics(self.rows(x), self.steps)
         return Material(
-            Component(*values, law.order, law.mechanism, law.autocatalysis, law.initial_conversion, link)
-            for *values, law, link in zip(E, ln_A, self._fractions(x), laws, self._links, strict=True)
+            Component(E, ln_A, share, law.order, law.mechanism, law.autocatalysis, law.initial_conversion, link)
+            for E, ln_A, share, law, link in zip(energies, ln_As, self._fractions(x), laws, self._links, strict=True)
         )
 
     def _limits_of(self, step: Step) -> Floats:

@@ -38,7 +38,9 @@ class Wording(NamedTuple):
 
 
 _OF_MASS = Wording("Mass (% of initial)", "Mass (% of dry)", "Mass loss rate (%/min)", "dry mass")
-_OF_HEAT = Wording(*["Heat still to be released (%)"] * 2, "Heat release rate (%/min)", "heat released")
+_OF_HEAT = Wording(
+    "Heat still to be released (%)", "Heat still to be released (%)", "Heat release rate (%/min)", "heat released"
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

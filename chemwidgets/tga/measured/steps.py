@@ -39,12 +39,12 @@ class Curve:
         self.run = run if len(run.time) <= _MOST_SAMPLES else _averaged(run)
         self.time, self.temperature, self.mass = self.run.time, self.run.temperature, self.run.mass
         self.rate = self.run.loss_rate(smoothing)
-        self._reach = max(self.run.reach(smoothing), 2 * np.ptp(self.time) / len(self.time))
+        self._reach = max(self.run.reach(smoothing), float(2 * np.ptp(self.time) / len(self.time)))
 
     @property
     def gain(self) -> float:
         """The greatest rise in mass, beyond the noise."""
-        return float(max(np.max(self.mass - np.minimum.accumulate(self.mass)) - 7 * self.run.noise, 0))
+        return max(float(np.max(self.mass - np.minimum.accumulate(self.mass))) - 7 * self.run.noise, 0.0)
 
     def mass_at(self, time: float) -> float:
         """From a parabola through the neighbours, to steady it against noise."""

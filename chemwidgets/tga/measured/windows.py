@@ -97,6 +97,8 @@ def drying_holds(run: Run) -> list[Segment]:
 
 def end_of_drying(runs: Sequence[Run]) -> float | None:
     """Just past a drying hold or the lull after a drying peak. None if that loss is trifling, or is the main one."""
+    if max(run.temperature.max() for run in runs) < _DRYING_HOLDS_BELOW - _FURTHER_HEATING:
+        return None  # drying is the experiment
     holds = [
         float(np.ceil(run.temperature[hold.first : hold.last + 1].max()) + 1)
         for run in runs

@@ -3,6 +3,7 @@
 The law separates: what remains of a component depends only on its *exposure*, the integral of A·exp(−E/RT) over time.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -114,7 +115,7 @@ class History:
         return cls.through(np.interp(fine, samples, time), np.interp(fine, samples, temperature)), samples
 
     @classmethod
-    def merged(cls, times: list[Floats], temperatures: list[Floats], knots: list[Floats]) -> Self:
+    def merged(cls, times: list[Floats], temperatures: list[Floats], knots: Sequence[Floats]) -> Self:
         """A row for each run, with one interval between each pair of its `knots`, which are times."""
         rows = []
         for time, temperature, edges in zip(times, temperatures, knots, strict=True):

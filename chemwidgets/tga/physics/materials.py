@@ -188,7 +188,7 @@ class Material(Printable):
             reached = 1 - self._mass(self._react(gained, len(earlier) + 1 + np.arange(65))[0]) > loss
             if not reached[-1]:
                 return float("inf" if high == _LN_TIMES[1] else np.exp(high))
-            low, high = trials[max(reached.argmax() - 1, 0)], trials[reached.argmax()]
+            low, high = trials[max(int(reached.argmax()) - 1, 0)], trials[reached.argmax()]
         return float(np.exp(high))
 
     @cached_property
