@@ -134,7 +134,7 @@ def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Ai
     spread = np.sqrt(mean * (1 - mean)) if model.classes else (found["high"] - found["low"]) / _WIDTH_OF_INTERVAL
     merits = np.sort(merit(model.values, goal))
     # The aim is many good molecules, so the mark to beat is a leading value, not the record, and stays put.
-    best = float(merits[-min(-(-n // 2), len(merits) // 2)])
+    best = float(merit(0.5, goal) if model.classes else merits[-min(-(-n // 2), len(merits) // 2)])
     rough = log_acquisition(mean, np.asarray(spread), goal, best)
     short = np.argsort(-rough, kind="stable")[:_SHORTLIST]
     molecules = pool.take(short)

@@ -39,7 +39,7 @@ def suggestions(batch: Suggestions) -> Plot:
     """The prediction and interval of each suggested molecule."""
     places = np.arange(1, len(batch) + 1)
     plot = Plot(
-        "Molecules to measure next", Axis("Order of choice", whole=True), f"Predicted {batch.response}", height=260
+        "Molecules to measure next", Axis("Order of choice", whole=True), f"Predicted {batch.response}", height=360
     )
     plot.error_bars(places, batch["low"], batch["high"], "95% interval", colour="muted")
     return plot.points(places, batch["prediction"], "Prediction", tips=batch.structures).captioned(batch.caption)

@@ -66,9 +66,10 @@ def lab_code(state: MoleculeState, figures: Sequence[Figure]) -> str:
         "salts": state.salts,
         "name": data.source,
     }
+    as_typed = [*state.reading.columns(molecules.IDENTIFIER), *[data.target] * bool(data.sides.any())]
     lines = [
         molecules.code.IMPORTS,
-        molecules.code.table_lines(state.table, state.reading.columns(molecules.IDENTIFIER)),
+        molecules.code.table_lines(state.table, as_typed),
         f"\n{molecules.code.loading_code(state.table, stated)}",
         f"\n{molecules.code.options_code(options)}",
         *([] if state.sides[0].training_problem() else _testing(state)),
