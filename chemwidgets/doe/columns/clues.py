@@ -217,7 +217,7 @@ class Guesser:
 
     def _marks_plots(self, column: RunColumn) -> bool:
         named = is_label(column) or _named(column, _GROUP, _BLOCK)
-        names = not column.is_numeric or column.is_serial or (named and column.is_whole)
+        names = not column.is_numeric or column.is_serial or (column.is_whole and (named or column.distinct > 3))
         if not (names and column.recurs and column.distinct > 2) or column.unit or _named(column, MEASURED):
             return False
         settings = [c for c in self.runs.recurring if not (_is_odd(c) or _named(c, _BLOCK, _REPEAT))]

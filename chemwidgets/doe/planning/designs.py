@@ -146,7 +146,8 @@ class Design(Printable):
     def resolution(self) -> int | None:
         """Of a two-level fraction, found from its runs; None for any other design."""
         signs = two_level_signs(self.points, self.space)
-        return None if signs is None else resolution_of(signs)
+        found = None if signs is None else resolution_of(signs)
+        return found if found and found >= 3 else None  # below that, it is no fraction
 
     @cached_property
     def aliases(self) -> pd.DataFrame:

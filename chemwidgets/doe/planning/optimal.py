@@ -51,8 +51,9 @@ def optimal_points(
     search = _Search(basis, basis.matrix(made), moments, blocks)
     sampled = prod(map(len, levels)) > _MOST_CANDIDATES
     large = n_runs * len(candidates) * len(basis.columns) > _MOST_EXCHANGE
-    if sampled and large and not (region.space.components or starts):
-        return search.walk(candidates[rng.integers(len(candidates), size=n_runs)], region, levels, progress)
+    if sampled and large and not region.space.components:
+        walked = search.walk(candidates[rng.integers(len(candidates), size=n_runs)], region, levels, progress)
+        return max([walked, *starts], key=search.score)
     n_starts = int(np.clip(_EFFORT / (n_runs * max(len(candidates), 2000) * len(basis.columns)), 2, 60))
     best, best_score, repeats = candidates[:0], -np.inf, 0
     for attempt in range(len(starts) + n_starts):

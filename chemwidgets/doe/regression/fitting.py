@@ -14,7 +14,7 @@ from chemwidgets.doe.regression.split_plots import SplitPlotModel
 from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.regression.verdicts import alias_notes
-from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
+from chemwidgets.doe.space.terms import CURVATURE, Basis, TermSpec, resolve_terms
 
 
 def fit(
@@ -84,7 +84,7 @@ def fit(
         options["family"] = "normal"
     runs = study(table, response, factors, terms, **options)
     model = fit_study(runs, terms, hierarchy=hierarchy, transform=transform, bounds=bounds)
-    if model.aliases:
+    if model.decomposition.aliases or (model.aliases and CURVATURE not in terms):
         warn(" ".join(alias_notes(model)))
     return model
 
@@ -118,7 +118,7 @@ def fit_study(
         pairs = [f"{name} with {others[0]}" for name, others in decomposition.aliases.items() if len(others) == 1]
         raise InputError(
             f"There are more terms than runs: {len(basis.columns)} coefficients cannot be found from "
-            f"{len(runs.rows)} runs. Use fewer terms, or add runs."
+            f"{len(runs.rows)} runs. Use fewer terms, screen for the active ones, or add runs."
             + (f" These runs confound {listing(pairs, 6)}." if pairs else "")
         )
     asked = tuple(term for term in basis.terms if term not in decomposition.basis.spans)

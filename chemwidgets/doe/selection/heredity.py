@@ -17,9 +17,11 @@ from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.run_points import Layout
 from chemwidgets.doe.space.terms import MAX_COEFFICIENTS, Basis, Term, n_columns, parents, resolve_terms
 
-_MAIN_PRIOR = 0.25
+_EXPECTED_ACTIVE, _MAIN_PRIORS = 2.7, (0.15, 0.45)  # factors; and the range of each one's prior probability
 _HEREDITY_PRIORS = np.array([0.001, 0.02, 0.25])  # with none, one, and both of a term's factors active
-_SCALES = 2.0 ** np.arange(0, 11, 1.25)  # of an active coefficient, in standard deviations of the noise
+_SCALES = np.array(
+    [1, 1.5, 2, 3, 4, 6, 10, 30, 100, 1000]
+)  # of an active coefficient, in standard deviations of the noise
 _SEARCH_SCALE = 10.0
 _WIDEST_BEAM, _BEAM_CELLS = 40, 2_000_000
 _WEIGHED_A_STEP = 10
@@ -48,10 +50,15 @@ class _Problem:
     df: int
     lineage: Integers  # [term, 2]: the positions of its factors' main effects, or -1
 
+    @cached_property
+    def main_prior(self) -> float:
+        """Lower among many factors, or noise would find some of them active."""
+        return float(np.clip(_EXPECTED_ACTIVE / (self.lineage[:, 0] < 0).sum(), *_MAIN_PRIORS))
+
     def chances(self, active: Mask) -> Floats:
         """Each term's prior probability, given each model's main effects."""
         inherited = _HEREDITY_PRIORS[active[:, self.lineage].sum(axis=2)]
-        return np.where(self.lineage[:, 0] < 0, _MAIN_PRIOR, inherited)
+        return np.where(self.lineage[:, 0] < 0, self.main_prior, inherited)
 
     def log_prior(self, active: Mask) -> Floats:
         chances = self.chances(active)

@@ -71,6 +71,15 @@ def test_q2_leaves_out_whole_plots_and_a_new_run_has_both_errors():
     assert best["high"] - best["low"] > 2 * 1.96 * model.variances.sum() ** 0.5
 
 
+@pytest.mark.parametrize("label", [lambda n: f"K{n}", lambda n: 1000 + n**2, lambda n: f"2024-03-0{n}"])
+@pytest.mark.parametrize("name", ["kiln", "day", "sample id"])
+def test_whole_plots_are_asked_about_however_they_are_labelled(name, label):
+    table = split_plot(0, lose=2)
+    table = table.assign(oven=table["oven"].map(label)).rename(columns={"oven": name})
+    with pytest.raises(NeedsChoice, match="whole plots"):
+        doe.fit(table, "y")
+
+
 def test_whole_plots_within_blocks():
     table = split_plot(3, plot_sd=3).assign(day=lambda t: (t["oven"] + 1) // 2).drop(columns="oven")
     model = doe.fit(table, "y", ["a", "b", "c"], blocks="day", whole_plots=["day", "a"])

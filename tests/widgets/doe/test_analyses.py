@@ -73,7 +73,6 @@ def test_a_screen_is_offered_and_its_verdict_is_nested():
     pd.testing.assert_frame_equal(same_in_python(app)["design"].table, app.state.design.table)
 
 
-@pytest.mark.filterwarnings("ignore:Confounded")
 def test_curvature_is_settled_by_runs_that_are_added_once():
     app = DoEWorkbench(CASES / "centre_points.csv")
     use(app, "Terms", "curvature")
@@ -201,3 +200,44 @@ def test_saved_work_with_a_bad_value_replaces_nothing(tmp_path, bad):
     with pytest.raises(InputError, match="yours is unchanged"):
         app.open_work(path)
     assert app.state.constraints == "time <= 50"
+
+
+def test_a_split_plot_fraction_is_planned_and_comes_back_with_its_sheet():
+    app = DoEWorkbench()
+    app.panel = "Plan"
+    use(app, "Design", "fractional factorial")
+    use(app, "Generators, one a line", "C=AB")
+    use(app, "Replicates", 3)
+    use(app, "Hard to change", "temp")
+    design = app.state.design
+    assert "whole plots" in design.summary
+    pd.testing.assert_frame_equal(driving.run_python(app)["design"].table, design.table)
+    sheet = read_table(driving.download(app, "Run sheet (xlsx)")).assign(**{"yield (%)": np.arange(15) ** 0.5})
+    app = DoEWorkbench(sheet)
+    assert app.state.model.hard_to_change == ["temp (°C)"]
+    pd.testing.assert_frame_equal(app.state.design.table, design.table)
+
+
+def test_questions_about_retyped_factors_successes_and_candidates():
+    sheet = doe.design(dict.fromkeys(["a", "b"], (0, 1)), "full factorial", replicates=3).run_sheet()
+    sheet = sheet.assign(response=np.resize(["gel", "sol"], len(sheet))).rename(columns={"a": "p", "b": "q"})
+    app = DoEWorkbench()
+    driving.upload(app, "Open data", File("filled.csv", to_csv(sheet)))
+    use(app, "q", fails=True)
+    use(app, "gel")
+    assert (app.state.model.factors, app.state.study.outcome.success) == (["p", "q"], "gel")
+
+    driving.upload(app, "Open data", File("shelf.csv", to_csv(sheet[["p", "q"]].drop_duplicates())))
+    assert "Candidates for the next runs" in app.state.activity.question.answers
+
+
+@pytest.mark.parametrize(("kind", "model"), [("A count", "Poisson"), ("Passes or successes", "Logistic")])
+def test_counts(kind, model):
+    table = doe.example()[["time", "temp"]].assign(cracks=(doe.example()["impurity"] // 2))
+    app = DoEWorkbench(table)
+    app.state.set_role("cracks", "response")
+    use(app, "The response is", kind, fails=model == "Logistic")
+    if model == "Logistic":
+        use(app, "Trials in each run", 40)
+    assert app.state.model.verdict.startswith(model)
+    same_in_python(app)
