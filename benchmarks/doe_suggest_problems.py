@@ -140,25 +140,26 @@ FAMILIES = {
 }
 
 
-def run(problems=40):
-    """Each family's runs to the top, and whether the chance in the verdict comes true as often as it says."""
-    said, happened = [], []
+def run(problems=15):
+    """Each family's runs to the top, and how often the chance in the verdict after 10 and 20 runs comes true."""
+    verdicts = []
     for name, family in FAMILIES.items():
         counts = []
         for seed in range(problems):
             table, descriptors = family(rng := np.random.default_rng([1, seed]))
-            response, values, order = table.columns[-1], table.iloc[:, -1].to_numpy(), []
-            while len(order) < 30 or (len(order) < BUDGET and runs_to_top(values, order) > BUDGET):
+            response, values, order, said = table.columns[-1], table.iloc[:, -1].to_numpy(), [], []
+            while len(order) < BUDGET:
                 step = doe.suggest(
                     table.loc[order], response, candidates=table, descriptors=descriptors or None, seed=seed
                 )
-                if len(order) in (15, 25) and step.search.has_signal:
-                    said.append(step.chance)
-                    happened.append(values.max() > values[order].max() + step.margin)
+                if len(order) in (10, 20) and step.search.has_signal:
+                    said.append((len(order), step.chance, values[order].max() + step.margin))
                 order += step.table.index.tolist()
+            verdicts += [(chance, values[order[: at + 30]].max() > bar, values.max() > bar) for at, chance, bar in said]
             counts.append([runs_to_top(values, each) for each in (order, rng.permutation(len(values))[:BUDGET])])
         yield Result(f"Simulated {name}: runs to the top 1%", *np.mean(counts, axis=0), "random", "runs")
-    groups = pd.DataFrame({"said": said, "happened": happened}).groupby(pd.cut(said, [-1, 0.1, 0.5, 1]), observed=True)
-    for _, group in groups:
-        what = f"{len(group)} verdicts that give a mean chance of {group['said'].mean():.0%}: a better run exists in"
-        yield Result(what, 100 * group["happened"].mean(), unit="%")
+    frame = pd.DataFrame(verdicts, columns=["chance", "found", "exists"])
+    for _, group in frame.groupby(pd.cut(frame["chance"], [-1, 0.1, 0.5, 1]), observed=True):
+        said, found, exists = group.mean()
+        what = f"{len(group)} verdicts of {said:.0%} on average ({exists:.0%} had a better row): beaten within 30 runs"
+        yield Result(what, 100 * found, unit="%")

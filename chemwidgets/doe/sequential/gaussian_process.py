@@ -16,6 +16,7 @@ from chemwidgets.doe.sequential.kernels import MEAN_VARIANCE, Distance, Effects,
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 
 _JITTER = 1e-6
+_OVERDISPERSION = 1.3  # in simulated searches, records fall as often as draws this much wider say
 _DRAWS = 2  # of each kernel's settings, each with its mirror image
 _MOST_STEPS, _SMALL_GAIN, _LONGEST_STEP = 8, 0.05, 1.5
 _MOST_FITTED, _MOST_AVERAGED = 160, 400  # results
@@ -141,10 +142,11 @@ class Posterior:
         return Belief(self.mean, self.variance, lambda position: self.covariance([position])[0], self.process.noise)
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
-        """Possible truths, a row each. Their tails are Student's, since few results leave the scale in doubt."""
+        """Possible results, a row each. Their tails are Student's, since few results leave the scale in doubt."""
         size, freedom = len(self.points), degrees_of_freedom(self.process)
-        factor = np.linalg.cholesky(self.covariance(np.arange(size)) + _JITTER * self.process.scale**2 * np.eye(size))
-        widths = np.sqrt(freedom / rng.chisquare(freedom, (count, 1)))
+        noise = self.process.noise + _JITTER * self.process.scale**2
+        factor = np.linalg.cholesky(self.covariance(np.arange(size)) + noise * np.eye(size))
+        widths = _OVERDISPERSION * np.sqrt(freedom / rng.chisquare(freedom, (count, 1)))
         return np.asarray(self.mean + widths * (rng.standard_normal((count, size)) @ factor.T))
 
 

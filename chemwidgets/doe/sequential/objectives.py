@@ -21,7 +21,7 @@ from chemwidgets.doe.sequential.problem.responses import Response
 _DRAWS, _ROUGH_DRAWS = 128, 6
 _OPTIMISM = 1.5  # standard deviations, by which candidates are first sifted
 _HEADROOM, _FOOTROOM = 0.5, 0.1  # of the range of the results, where a goal has no limits
-_USUAL_MARGIN = 0.05  # of the range of the results, or of a desirability
+_NOTABLE_GAIN = 0.05  # in utility; it stands for a factor of e in a score
 _ROWS_AT_ONCE = 2**15
 
 
@@ -40,10 +40,6 @@ class Objective:
     @property
     def wish(self) -> str:
         return listing(response.wish for response in self.responses)
-
-    @property
-    def usual_margin(self) -> float:
-        return _USUAL_MARGIN
 
     def worth(self, outcomes: Floats) -> Floats:
         """One number for each outcome, where higher is better."""
@@ -89,11 +85,6 @@ class OneResponse(Objective):
     def label(self) -> str:
         return self.responses[0].label
 
-    @property
-    def usual_margin(self) -> float:
-        spread = float(np.ptp(self.outcomes)) if len(self.outcomes) else 0.0
-        return float(f"{_USUAL_MARGIN * spread:.1g}")
-
     def worth(self, outcomes: Floats) -> Floats:
         return merit(outcomes[..., 0], self.responses[0].aim)
 
@@ -137,7 +128,7 @@ class _Several(Objective):
             self.natural(hopes[start : start + _ROWS_AT_ONCE]) for start in range(0, len(hopes) or 1, _ROWS_AT_ONCE)
         )
         gains = np.concatenate([(self.utility(block[None], _ROUGH_DRAWS) - best).max(axis=0) for block in blocks])
-        return np.asarray(gains / _USUAL_MARGIN)
+        return np.asarray(gains / _NOTABLE_GAIN)
 
     def batch(
         self, beliefs: Sequence[Belief], n: int, pending: Sequence[int], rng: np.random.Generator, progress: Progress

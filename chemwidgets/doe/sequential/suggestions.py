@@ -27,8 +27,9 @@ from chemwidgets.doe.sequential.problem.search import Search
 from chemwidgets.doe.sequential.problem.sheets import extended
 from chemwidgets.doe.space.factors import Settings
 
-_TRUTHS, _MOST_DRAWN = 1000, 160
+_FUTURES, _MOST_DRAWN = 1000, 160
 _SENSITIVITY_POINTS = 256
+_USUAL_MARGIN = 0.05  # of the range of the results, or of a desirability
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +44,7 @@ class Suggestion(Result):
     verdict : str
         The best so far, and whether more runs are likely to beat it.
     chance, batch_chance : float
-        That some untried run, or one of this batch, is truly better than the best result by the `margin`.
+        That some untried run, or one of this batch, would beat the best result by the `margin`.
     importance : DataFrame
         Which factors matter, and how far the results bear out the likeness of levels.
     best, front : DataFrame
@@ -195,16 +196,29 @@ class Suggestion(Result):
     @property
     def margin(self) -> float:
         """The gain that counts as beating the best."""
-        return self.objective.usual_margin if self.options["margin"] is None else float(self.options["margin"])
+        if self.options["margin"] is not None:
+            return float(self.options["margin"])
+        if len(self.processes) > 1 or not self.search.has_signal:
+            return _USUAL_MARGIN
+        return float(f"{max(_USUAL_MARGIN * np.ptp(self.objective.outcomes), self.scatter):.1g}")
+
+    @property
+    def scatter(self) -> float:
+        """How far a repeat of the best run might differ by noise alone: two sd of the first response, in its unit."""
+        response, reach = self.search.responses[0], 2 * np.sqrt(self.processes[0].noise)
+        best = response.modelled(response.best_so_far(response.measured)[-1])
+        return float(np.ptp(response.natural(best + np.array([-reach, reach]))) / 2)
 
     @cached_property
     def _wins(self) -> Mask:
-        """As [possible truth, point], with the batch first: whether the point beats the best by the margin."""
+        """As [possible future, point], with the batch first: whether the point beats the best by the margin."""
         order = pd.unique(np.r_[self.chosen, np.arange(len(self.shortlist))])[: max(_MOST_DRAWN, len(self.chosen))]
         rng = np.random.default_rng(self.options["seed"])
         with one_thread():
-            truths = np.stack([each.at(self.shortlist[order]).draws(_TRUTHS, rng) for each in self.processes], axis=-1)
-        return self.objective.beats(self.objective.natural(truths), self.margin)
+            results = np.stack(
+                [each.at(self.shortlist[order]).draws(_FUTURES, rng) for each in self.processes], axis=-1
+            )
+        return self.objective.beats(self.objective.natural(results), self.margin)
 
     def _chance_among(self, count: int) -> float:
         if not self.search.has_signal:

@@ -76,6 +76,8 @@ def _outlook(suggestion: "Suggestion") -> str:
         f"The chance that more runs can {suggestion.objective.beating(suggestion.margin)} is {_percent(chance)}, "
         f"and that this batch will, {_percent(suggestion.batch_chance)}."
     )
+    if chance >= _STOP and len(search.responses) == 1 and suggestion.margin < suggestion.scatter / 2:
+        odds += f" Noise alone may move a result by {figures(suggestion.scatter, 2)}, so some of that would be luck."
     if chance >= _GO_ON:
         return f"{odds} Keep going."
     if chance >= _STOP:
