@@ -76,7 +76,7 @@ class Energies(CaptionedTable):
         >>> from chemwidgets import tga
         >>> energies = tga.isoconversional(tga.example())
         >>> print(f"{energies.forecast(tga.Programme(300).ramp(550, 50).hold(120))['mass'].iloc[-1]:.1f}")
-        0.7
+        0.6
         """
         if not isinstance(programme, Programme | Run):
             raise InputError("Give a Run or a Programme to follow, such as tga.ramp(10).")

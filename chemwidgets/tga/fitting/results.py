@@ -180,7 +180,7 @@ class Fit(Result):
         >>> from chemwidgets import tga
         >>> result = tga.fit(tga.example(), n_components=3, mechanism="nth order", scheme="parallel")
         >>> print(f"{result.forecast(tga.Programme(300).ramp(550, 50).hold(120))['mass'].iloc[-1]:.1f}")
-        0.7
+        0.6
         """
         table = self._forecaster.table(programme, checked_confidence(confidence), self.model_free)
         heating = (

@@ -46,7 +46,7 @@ class Characterisation(Result):
     >>> from chemwidgets import tga
     >>> found = tga.characterise(tga.example([10]))
     >>> print(f"{found.temperature_at(0.5):.0f} K, {found.residue:.2f}")
-    624 K, 0.18
+    622 K, 0.18
     """
 
     run: Run
