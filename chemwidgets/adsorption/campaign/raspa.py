@@ -45,7 +45,9 @@ class RaspaOracle:
 
     Examples
     --------
-    >>> Campaign(candidates, ["CO2", "CH4"], RaspaOracle("template/", ["CO2", "CH4"])).run()  # doctest: +SKIP
+    With RASPA installed::
+
+        Campaign(candidates, ["CO2", "CH4"], RaspaOracle("template/", ["CO2", "CH4"])).run()
     """
 
     def __init__(

@@ -143,7 +143,9 @@ def read_raspa(
 
     Examples
     --------
-    >>> campaign.tell(read_raspa("finished-runs/", campaign.species))  # doctest: +SKIP
+    With a folder of outputs::
+
+        campaign.tell(read_raspa("finished-runs/", campaign.species))
     """
     results, unfinished = Measurements.none(len(species)), []
     for source in sources if isinstance(sources, list | tuple) else [sources]:

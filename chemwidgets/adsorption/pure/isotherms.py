@@ -22,7 +22,7 @@ from chemwidgets.common.tables import TableSource, notes_of, source_name
 
 UPTAKE_UNITS = ("mg/g", "mol/kg", "cm3(STP)/g")
 _FEWEST_PRESSURES = 3
-_MOST_TEMPERATURES = 30
+_MOST_POINTS, _MOST_TEMPERATURES = 5000, 30
 _FALLS_BY = 0.98  # from its peak, for an isotherm to look like one of excess uptake
 
 
@@ -36,6 +36,8 @@ class Isotherm:
     ) -> None:
         if model is not None:
             require_choice(model, MODELS, "isotherm model")
+        if len(table) > _MOST_POINTS:
+            raise InputError(f"A pure isotherm may have {_MOST_POINTS:,} points, not {len(table):,}. Thin it out.")
         sheet = Sheet(table, None, None, Choices())
         self.table, self.model, self.gas = table, model, sheet.species[0]
         if not (unit := sheet.unit or unit):
