@@ -74,7 +74,7 @@ class Study(Layout):
 
     @property
     def presets(self) -> list[str]:
-        """Those that apply to these factors."""
+        """Those that apply to these factors, from the simplest to the richest."""
         return [name for name in PRESETS if name != "crossed" or self.space.is_mixture_process]
 
     @property
@@ -139,9 +139,7 @@ class Study(Layout):
                 return False
             return True
 
-        if isinstance(terms, str):
-            return "saturated" if terms in PRESETS and terms not in self.presets else terms
-        return [text for text in terms if is_readable(text)]
+        return terms if isinstance(terms, str) else [text for text in terms if is_readable(text)]
 
     def candidate_terms(self, chosen: Iterable[Term] = ()) -> tuple[Term, ...]:
         """Those chosen, and all up to second order unless that is very many."""

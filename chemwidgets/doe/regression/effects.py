@@ -199,7 +199,7 @@ def term_effects(model: Model) -> pd.DataFrame:
             if_added.append(mapping @ np.linalg.lstsq(block, residuals)[0] if free else np.zeros(len(labels)))
         names += labels
         owners += [offered.name(term)] * len(labels)
-    table, added = model.inference(np.vstack(rows), names), np.concatenate(if_added)
+    table, added = model.combinations(np.vstack(rows), names), np.concatenate(if_added)
     in_model = np.isnan(added)
     table["estimate"] = np.where(in_model, table["estimate"].to_numpy(), added)
     if not model.is_ordinary:  # a coefficient's own test need not be Wald's

@@ -128,7 +128,7 @@ def fit_study(
 
 def fullest_model(runs: Study, also: Sequence[str] = (), **options: Any) -> Model:
     """The richest preset, with the terms in `also`, that leaves the runs some freedom: where a search should start."""
-    for preset in ("crossed", "saturated", "squared", "interaction"):
+    for preset in reversed(runs.presets[1:]):
         with suppress(InputError):
             model = fit_study(runs, [*runs.term_names(preset), *also], **options)
             if model.df_residual:

@@ -279,26 +279,34 @@ class LinearModel:
     def reproducibility(self) -> float:
         return 1 - ratio(*self.pure_error) / (self.total_ss / (self.n_runs - 1))
 
-    def inference(self, rows: Floats, names: Sequence[str]) -> pd.DataFrame:
-        """Estimates, errors, p-values and 95% t-intervals of some combinations of the coefficients."""
-        estimates, df = rows @ self.estimates, self.degrees(rows)
-        errors = self.noise * np.sqrt(self.whitened.variance_at(rows))
-        errors = np.where(np.isnan(df), np.nan, errors)
+    def t_value(self, confidence: float = 0.95) -> float:
+        return float(stdtrit(self.df_residual, (1 + checked_confidence(confidence)) / 2))
+
+    def inference(
+        self, estimates: Floats, variances: Floats, names: Sequence[str], df: Floats | float | None = None
+    ) -> pd.DataFrame:
+        """Errors, p-values and 95% t-intervals, from variances for a noise variance of 1."""
+        df = self.df_residual if df is None else df
+        errors = np.where(np.isnan(df), np.nan, self.noise * np.sqrt(variances))
         p_values = 2 * stdtr(df, -np.abs(estimates) / np.where(errors > 0, errors, np.nan))
         margins = stdtrit(df, 0.975) * errors
         cells = np.column_stack([estimates, errors, p_values, estimates - margins, estimates + margins])
         return pd.DataFrame(cells, index=pd.Index(names, name="term"), columns=_COEFFICIENT_COLUMNS.view())
 
+    def combinations(self, rows: Floats, names: Sequence[str]) -> pd.DataFrame:
+        """`inference` for some combinations of the coefficients, a row each."""
+        return self.inference(rows @ self.estimates, self.whitened.variance_at(rows), names, self.degrees(rows))
+
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """In coded units: estimate, std_error, p_value, and the 95% interval from low to high."""
-        return self.inference(np.eye(len(self.estimates)), self.basis.column_names)
+        return self.combinations(np.eye(len(self.estimates)), self.basis.column_names)
 
     @cached_property
     def natural_coefficients(self) -> pd.DataFrame:
         """The same for the factors in their own units. Qualitative factors and the curvature stay coded."""
         names, mapping = equations.natural_mapping(self.basis)
-        return self.inference(mapping, names)
+        return self.combinations(mapping, names)
 
     @property
     def equation(self) -> str:

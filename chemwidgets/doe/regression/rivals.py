@@ -12,9 +12,10 @@ import numpy as np
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.doe.regression.least_squares import Decomposition
 from chemwidgets.doe.space.run_points import Layout
-from chemwidgets.doe.space.terms import Basis, Curvature, Term, n_columns
+from chemwidgets.doe.space.terms import Basis, Curvature, Term, is_absorbed, n_columns
 
 _MOST_CANDIDATES = 500
+_ALIKE = 0.99  # a correlation
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -53,8 +54,10 @@ def find_rivals(fit: Decomposition, runs: Layout, asked: Iterable[Term]) -> Riva
     squares = [(index, index) for index in runs.curved if space.factors[index].kind == "numeric"]
     every = dict.fromkeys([*asked, *combinations(process, 1), *squares, *combinations(process, 2)])
     terms = [t for t in every if t not in basis.spans and not isinstance(t, Curvature) and n_columns([t], space) == 1]
+    terms = [term for term in terms if not is_absorbed(term, basis.spans, space)]
     candidates = Basis(space, tuple(terms[:_MOST_CANDIDATES]))
     found = _repeated(fit, candidates, runs.points)
+    found += [term for term in _nearly_repeated(fit, candidates, runs.points) if term not in found]
     if basis.curvature_column is not None:
         found += [(index, index) for index in space.pooled if (index, index) not in (*found, *basis.terms)]
 
@@ -67,6 +70,17 @@ def find_rivals(fit: Decomposition, runs: Layout, asked: Iterable[Term]) -> Riva
     kept = shares.max(axis=0, initial=0) > 1e-6
     terms = [term for term, keep in zip(found, kept, strict=True) if keep]
     return Rivals(Basis(space, tuple(terms)), weights[:, kept], shares[:, kept].argmax(axis=0))
+
+
+def _nearly_repeated(fit: Decomposition, candidates: Basis, points: Floats) -> list[Term]:
+    """Settings that were recorded as they came out, such as 40.2 for 40, blur a confounding and do not undo it."""
+    if len(points) * len(candidates.terms) > _CELLS_AT_ONCE:
+        return []
+    own, others = fit.matrix, candidates.matrix(points)[:, int(candidates.has_intercept) :]
+    own, others = (columns - columns.mean(axis=0) for columns in (own, others))
+    lengths = np.outer(np.linalg.norm(own, axis=0), np.linalg.norm(others, axis=0))
+    alike = ((np.abs(own.T @ others) > _ALIKE * lengths) & (lengths > 1e-9)).any(axis=0)
+    return [term for term, repeats in zip(candidates.terms, alike, strict=True) if repeats and len(term) > 1]
 
 
 def _repeated(fit: Decomposition, candidates: Basis, points: Floats) -> list[Term]:

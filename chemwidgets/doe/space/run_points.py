@@ -10,6 +10,7 @@ from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.doe.space.factors import AVERAGED, Settings, Space
 
 _MINOR_SHARE = 0.15
+_NEAR_MIDDLE, _NEAR_END = 0.7, 0.85  # in half ranges: a middle may be off centre, and any setting a little off
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,17 +32,17 @@ class Layout:
 
     @cached_property
     def centred_together(self) -> tuple[int, ...]:
-        """The most factors of three values that are at the middle one in just the same runs: the centre points."""
+        """The most factors that are at their ends in some runs, and all at their middles in the rest."""
+        low, high = self.box
+        distances = np.abs(2 * self.points - low - high) / np.where(high > low, high - low, np.inf)
+        inside = distances < _NEAR_MIDDLE
+        three_levels = inside.any(axis=0) & (inside | (distances > _NEAR_END)).all(axis=0)
         sets: dict[bytes, list[int]] = {}
         for index in self.space.of_kind("numeric"):
-            values = self.points[:, index]
-            inside = (values > self.box[0][index]) & (values < self.box[1][index])
-            sets.setdefault(inside.tobytes() if inside.any() else b"", []).append(index)
-        sets.pop(b"", None)
-        for indices in sorted((found for found in sets.values() if len(found) > 1), key=len, reverse=True):
-            if len(threes := [index for index in indices if len(np.unique(self.points[:, index])) == 3]) > 1:
-                return tuple(threes)
-        return ()
+            if three_levels[index]:
+                sets.setdefault(inside[:, index].tobytes(), []).append(index)
+        most = max(sets.values(), key=len, default=[])
+        return tuple(most) if len(most) > 1 else ()
 
     @cached_property
     def groups(self) -> Integers:

@@ -129,18 +129,21 @@ def preset_terms(preset: str, space: Space, curved: Iterable[int]) -> list[Term]
     """Only the `curved` factors are squared. A mixture gets Scheffé's terms, which other factors add to or cross."""
     process = [index for index in space.settable if index not in space.components]
     terms: list[Term] = [(index,) for index in space.settable]
-    if preset == "crossed":
-        if not space.is_mixture_process:
-            raise InputError("The crossed model is for a mixture with process factors. Choose another.")
+    if preset == "crossed" and space.is_mixture_process:
         blends, settings = ([*combinations(part, 1), *combinations(part, 2)] for part in (space.components, process))
         return [*blends, *(tuple(sorted(blend + setting)) for blend in blends for setting in settings)]
     if preset != "linear":
         terms += combinations(space.components, 2)
-    if preset in ("interaction", "saturated"):
+    if preset in ("interaction", "saturated", "crossed"):
         terms += combinations(process, 2)
     if preset in ("squared", "saturated"):
         terms += _squares(space, curved)
     return terms
+
+
+def is_absorbed(term: Term, others: Collection[Term], space: Space) -> bool:
+    """Whether some terms hold its product with every component of a mixture, and so its sum, the term itself."""
+    return bool(space.components) and all(tuple(sorted((*term, part))) in others for part in space.components)
 
 
 def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierarchy: bool = True) -> tuple[Term, ...]:
@@ -162,8 +165,8 @@ def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierar
     # Where one block column lies within another, the finer comes first and accounts for both.
     fixed = [(index,) for index in sorted(space.nuisance, key=lambda index: -len(space.factors[index].levels))]
     terms = (terms | {(index,) for index in space.components}) - set(fixed)
-    if space.is_mixture_process:  # a process term is the sum of its products with every component
-        terms -= {term for term in terms if all(tuple(sorted((*term, part))) in terms for part in space.components)}
+    if space.is_mixture_process:
+        terms -= {term for term in terms if is_absorbed(term, terms, space)}
     return (*fixed, *in_order(terms))
 
 

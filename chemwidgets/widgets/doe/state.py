@@ -227,21 +227,17 @@ class DoEState(SearchState):
         return lambda progress: doe.screen(runs, transform=transform, bounds=bounds, progress=progress)
 
     @derived
-    def comparison_options(self) -> dict[str, Any]:
-        """The keywords of `doe.compare`: as chosen, where that still applies."""
+    def all_pairs(self) -> doe.Comparison:
+        """Of the factor that was chosen, where that still applies."""
         if not (factors := doe.comparable(self.model)):
             raise InputError("The model has no qualitative factor, or no error to judge one by. See Model.")
-        return {"factor": self.compared if self.compared in factors else factors[0]}
-
-    @derived
-    def all_pairs(self) -> doe.Comparison:
-        return doe.compare(self.model, **self.comparison_options)
+        return doe.compare(self.model, self.compared if self.compared in factors else factors[0])
 
     @derived
     def comparison(self) -> doe.Comparison:
         if self.control not in self.all_pairs.means.index:
             return self.all_pairs
-        return doe.compare(self.model, **self.comparison_options, control=self.control)
+        return doe.compare(self.model, self.all_pairs.factor, control=self.control)
 
     @derived
     def studies(self) -> dict[str, doe.Study]:

@@ -90,3 +90,17 @@ def test_a_poor_model_confirms_nothing():
     assert repr(found).startswith("Inconclusive")
     good = doe.fit(doe.example(), "yield", terms="saturated")
     assert doe.confirm(good, middle, good.predict(middle)["prediction"].item()).confirmed
+
+
+def test_settings_that_were_recorded_as_they_came_out_hide_no_confounding():
+    rng, table = np.random.default_rng(0), read_table(CASES / "centre_points.csv")
+    table = table.assign(**{name: table[name] * rng.normal(1, 0.005, 12) for name in ("temp", "base", "time")})
+    for terms in ("squared", ["temp^2", "base", "time"]):
+        best = doe.optimize(doe.autotune(quietly(table, "yield", ["temp", "base", "time"], terms)).best)
+        assert "Axial runs" in best.summary
+
+
+def test_a_crossed_mixture_model_has_no_rival():
+    factors = {"a": (0, 1), "b": (0, 1), "c": (0, 1), "temp": (40, 80)}
+    sheet = doe.design(factors, n_runs=20, mixture=True, terms="crossed").run_sheet()
+    assert not doe.fit(sheet.assign(response=np.arange(20) ** 0.5), "response", terms="crossed").rivals

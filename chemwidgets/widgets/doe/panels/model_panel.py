@@ -91,7 +91,7 @@ def _kind_fields(state: DoEState) -> list[Field]:
 
 def _term_fields(state: DoEState) -> list[Field]:
     runs, chosen = state.study, state.chosen_terms
-    preset = state.recipe.terms if state.recipe.terms in doe.PRESETS else None
+    preset = state.recipe.terms if state.recipe.terms in runs.presets else None
     return [
         Select("Start from", preset, lambda terms: state.revise(terms=terms, search=None), runs.presets, buttons=True),
         Chips("Terms", chosen, state.toggle_term, {name: runs.pretty(name) for name in runs.offered_terms(chosen)}),
