@@ -86,7 +86,7 @@ class Process:
     @cached_property
     def _rough(self) -> "Process":
         kept = _telling(self.values)
-        members = {Effects(self.dimensions): self.mode[None]}
+        members: dict[Kernel, Floats] = {Effects(self.dimensions): self.mode[None]}
         return replace(self, points=self.points[kept], values=self.values[kept], members=members)
 
     def screen(self, points: Floats, progress: Progress = silent) -> tuple[Floats, Floats]:
@@ -166,7 +166,7 @@ def fit_process(
         return Process(dimensions, points, results - centre, centre, usual_scale, mode, {kernels[0]: mode[None]})
     scale = float(results.std(ddof=1))
     values = (results - centre) / scale
-    kept, modes, members = _telling(values), [], {}
+    kept, modes, members = _telling(values), [], dict[Kernel, Floats]()
     for kernel in kernels if len(values) <= _MOST_AVERAGED else kernels[:1]:
         mode, curvature = _Evidence(kernel, points[kept], values[kept]).maximise()
         offsets = rng.standard_normal((_DRAWS, len(mode))) @ _inverse_factor(curvature)

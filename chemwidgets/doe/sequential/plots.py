@@ -86,7 +86,24 @@ def factor_importance(suggestion: Suggestion, response: str | None = None) -> Pl
 
 
 def map_axes(suggestion: Suggestion, x: str | None = None, y: str | None = None) -> tuple[str, ...]:
-    """The factors across and up a map: as given, or else those that matter most. A lone factor gives one."""
+    """The factors across and up a map: as given, or else those that matter most. A lone factor gives one.
+
+    Parameters
+    ----------
+    suggestion : Suggestion
+    x, y : str, optional
+        The names of factors.
+
+    Returns
+    -------
+    tuple of str
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.map_axes(doe.suggest(doe.example(), "yield"), "catalyst")
+    ('catalyst', 'time')
+    """
     search = suggestion.search
     given = [name and search.dimensions[search.index(name)].name for name in (x, y)]
     if given[0] and given[0] == given[1]:

@@ -110,16 +110,67 @@ class Race(Printable):
         return self.search.caption.adding(f"A replay of {len(self.pool.rows):,} known results, with seed {self.seed}")
 
     def runs_of(self, approach: str = SUGGESTIONS) -> pd.DataFrame:
-        """The rows of the table that an approach chose, in its order."""
+        """The rows of the table that an approach chose, in its order.
+
+        Parameters
+        ----------
+        approach : str
+            One of the `orders`.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> race = doe.replay(doe.example_screen(), "yield", runs=5)
+        >>> len(race.runs_of())
+        5
+        """
         require_choice(approach, self.orders, "approach")
         return self.pool.table.iloc[self.orders[approach]]
 
     def row_at(self, settings: Settings) -> int:
-        """The position in the table of the row that is nearest to these settings, which name every factor."""
+        """The position in the table of the row that is nearest to these settings, which name every factor.
+
+        Parameters
+        ----------
+        settings : mapping
+            In the factors' own units.
+
+        Returns
+        -------
+        int
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> race = doe.replay(doe.example_screen(), "yield", runs=5)
+        >>> race.row_at({"ligand": "PPh3", "base": "KOAc", "solvent": "toluene", "temp": 68})
+        1
+        """
         return _nearest(self.search, self.pool, self.search.encode(pd.DataFrame([dict(settings)]))[0])
 
     def until(self, runs: int, picks: Sequence[int] = ()) -> "Race":
-        """The race after so many runs, with your own `picks` in it. They are positions in the table."""
+        """The race after so many runs, with your own `picks` in it. They are positions in the table.
+
+        Parameters
+        ----------
+        runs : int
+        picks : sequence of int
+
+        Returns
+        -------
+        Race
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> race = doe.replay(doe.example_screen(), "yield", runs=5)
+        >>> race.until(2, [7]).table["runs"].tolist()
+        [2, 2, 1, 2]
+        """
         runs = whole_number(runs, "The number of runs", 1, _MOST_RUNS)
         if not np.isin(picks, self.pool.rows).all():
             raise InputError("Each of your picks must be a row of the table that has a result.")

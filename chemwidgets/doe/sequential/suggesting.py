@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.acquisition import greedy_batch
-from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import InputError, checked_confidence, checked_seed, require_choice, whole_number
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
@@ -259,4 +259,21 @@ def _batch(
     if search.has_signal:
         return objective.batch(beliefs, n, pending, rng, progress)
     fullest = max(range(len(processes)), key=lambda at: len(processes[at].values))
-    return greedy_batch(beliefs[fullest], n, "informative", 0, pending=pending)
+    chosen: list[int] = []
+    for step in range(min(n, len(points))):
+        progress(step / n, "Spreading the runs")
+        allowed = np.zeros(len(points) + len(waiting), dtype=bool)
+        allowed[: len(points)] = _with_most_new_levels(search, points, chosen)
+        believed = chosen[-1:] or pending
+        chosen += greedy_batch(beliefs[fullest], 1, "informative", 0, pending=believed, allowed=allowed).tolist()
+    return np.array(chosen)
+
+
+def _with_most_new_levels(search: Search, points: Floats, chosen: list[int]) -> Mask:
+    """Variance alone would go back to an unusual ligand while others have never been tried."""
+    used = np.vstack([search.points, points[chosen]])
+    counts = np.zeros(len(points))
+    for index, dimension in enumerate(search.dimensions):
+        counts += bool(dimension.levels) & ~np.isin(points[:, index], used[:, index])
+    counts[chosen] = -1
+    return np.asarray(counts == counts.max())

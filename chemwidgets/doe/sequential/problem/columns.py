@@ -30,7 +30,24 @@ _FIRST_ROWS, _MOST_STEPS = 2000, 30
 
 
 def find_column(table: pd.DataFrame, name: str, taken: Collection[str] = ()) -> str | None:
-    """The column with this name, or else the only one that differs just in its unit, capitals or punctuation."""
+    """The column with this name, or else the only one that differs just in its unit, capitals or punctuation.
+
+    Parameters
+    ----------
+    table : DataFrame
+    name : str
+    taken : collection of str
+        Columns that only their exact name may claim.
+
+    Returns
+    -------
+    str or None
+
+    Examples
+    --------
+    >>> find_column(pd.DataFrame(columns=["Temp (°C)"]), "temp")
+    'Temp (°C)'
+    """
     if name in table.columns:
         return name
     free = [column for column in table.columns.tolist() if column not in taken]
@@ -57,7 +74,8 @@ class CandidateColumn(Column):
 
     @cached_property
     def _factorised(self) -> tuple[Integers, Any]:
-        return self.cells.array.factorize()
+        codes, distinct = self.cells.array.factorize()
+        return codes, distinct
 
     @cached_property
     def codes(self) -> Integers:  # type: ignore[override]

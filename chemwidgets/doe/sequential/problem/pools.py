@@ -28,10 +28,6 @@ class Listed:
     rows: Integers
     points: Floats
 
-    @property
-    def size(self) -> float:
-        return len(self.rows)
-
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         return self.points[rng.integers(len(self.points), size=count)]
 
@@ -82,10 +78,6 @@ class Ranges:
         for index in [index for index in self._space.components if index in self.region.free][-1:]:
             coded[:, index] = 1 - coded[:, self._space.components].sum(axis=1)
         return _checked(self._natural(coded))
-
-    @property
-    def size(self) -> float:
-        return np.inf if self._every_point is None else len(self._every_point)
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         if self._every_point is not None:
