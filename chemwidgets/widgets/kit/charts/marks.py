@@ -102,7 +102,7 @@ class Marks:
         if kind == "points":
             mark.on_drag_start(self._start_drag)
             mark.on_drag_end(self._end_drag)
-            mark.observe(lambda change: self._dragged and self._act(self._moved), ["x", "y"])
+            mark.observe(self._changed, ["x", "y"])
         return mark
 
     def _clicked(self, mark: bqplot.Mark, data: Any) -> None:
@@ -117,6 +117,10 @@ class Marks:
     def _start_drag(self, mark: bqplot.Mark, event: Any) -> None:
         if event.get("index") in range(len(mark.x)):
             self._dragged = (mark, int(event["index"]))
+
+    def _changed(self, change: Any) -> None:
+        if self._dragged and self._dragged[0] is change.owner:  # other points change too, as a drag is redrawn
+            self._act(self._moved)
 
     def _moved(self) -> None:
         if self._dragged and (on_drag := self._layers[self._dragged[0]].on_drag):
