@@ -158,6 +158,8 @@ def choose(usual: Candidate, others: Sequence[Candidate]) -> Candidate:
     """The usual model, unless another is clearly better, or does as well with half the steps."""
 
     def is_rival(other: Candidate) -> bool:
+        if len(other.groups) < 3 and not other.is_adequate:
+            return False  # with no rate to spare for a test, only a match to the noise is evidence
         is_as_good = 2 * other.count <= usual.count and not usual.beats(other, LEAST_GAIN)
         is_as_good &= other.is_adequate or other.error < usual.error
         return is_as_good or other.beats(usual, CLEAR_GAIN)
