@@ -36,7 +36,7 @@ class Layout:
         low, high = self.box
         distances = np.abs(2 * self.points - low - high) / np.where(high > low, high - low, np.inf)
         inside = distances < _NEAR_MIDDLE
-        three_levels = inside.any(axis=0) & (inside | (distances > _NEAR_END)).all(axis=0)
+        three_levels = np.asarray(inside.any(axis=0) & (inside | (distances > _NEAR_END)).all(axis=0))
         sets: dict[bytes, list[int]] = {}
         for index in self.space.of_kind("numeric"):
             if three_levels[index]:
