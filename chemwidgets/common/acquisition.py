@@ -8,7 +8,7 @@ from math import log, pi, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import erfcx, ndtr
+from scipy.special import erfcx
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import require_choice
@@ -124,19 +124,6 @@ def log_acquisition(mean: Floats, sd: Floats, aim: Aim, best: float) -> Floats:
     if isinstance(aim, str):
         return log_expected_improvement(merit(mean, aim), sd, best)
     return log_expected_approach(mean, sd, aim, -best)
-
-
-def chance_of_improvement(mean: Floats, sd: Floats, aim: Aim, best: float) -> Floats:
-    """The probability that each candidate's `merit` exceeds `best`. The parameters are those of `log_acquisition`.
-
-    Examples
-    --------
-    >>> chance_of_improvement(np.array([2.0]), np.ones(1), "max", best=2.0)
-    array([0.5])
-    """
-    spread, offset = np.maximum(sd, _SMALLEST_SD), merit(mean, aim)
-    beyond = 0 if isinstance(aim, str) else ndtr((offset + best) / spread)
-    return np.asarray(np.maximum(ndtr((offset - best) / spread) - beyond, 0))
 
 
 class Belief:

@@ -5,7 +5,6 @@ from scipy import integrate, stats
 from chemwidgets import InputError
 from chemwidgets.common.acquisition import (
     Belief,
-    chance_of_improvement,
     greedy_batch,
     log_expected_approach,
     log_expected_improvement,
@@ -30,8 +29,6 @@ def test_approach_to_a_target_matches_quadrature(mean, sd, miss):
     value = stats.norm(mean, sd)
     exact, _ = integrate.quad(lambda y: (miss - abs(y - 5)) * value.pdf(y), 5 - miss, 5 + miss, points=[5], epsabs=0)
     assert log_expected_approach(mean, sd, 5, miss) == pytest.approx(np.log(exact), abs=1e-5)
-    chance = chance_of_improvement(np.array([mean]), np.array([sd]), 5, -miss)
-    assert chance == pytest.approx(value.cdf(5 + miss) - value.cdf(5 - miss))
 
 
 def smooth_belief(mean, noise=0.0):

@@ -138,8 +138,10 @@ class Posterior:
         spread = self.means - self.means.mean(axis=0)
         return np.asarray((within.mean(axis=0) + spread.T[chosen] @ spread / len(spread)) * self.process.scale**2)
 
-    def belief(self) -> Belief:
-        return Belief(self.mean, self.variance, lambda position: self.covariance([position])[0], self.process.noise)
+    def belief(self, is_exact: bool) -> Belief:
+        """If `is_exact`, a believed result has no noise."""
+        noise = _JITTER * self.process.scale**2 if is_exact else self.process.noise
+        return Belief(self.mean, self.variance, lambda position: self.covariance([position])[0], noise)
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         """Possible results, a row each. Their tails are Student's, since few results leave the scale in doubt."""

@@ -21,6 +21,7 @@ from chemwidgets.doe.sequential.gaussian_process import Process, fit_process
 from chemwidgets.doe.sequential.objectives import Desirability, Objective, OneResponse, ParetoFront
 from chemwidgets.doe.sequential.problem.assembling import Request, assemble
 from chemwidgets.doe.sequential.problem.likeness import LevelTables
+from chemwidgets.doe.sequential.problem.pools import Ranges
 from chemwidgets.doe.sequential.problem.responses import Bounds, Meaning
 from chemwidgets.doe.sequential.problem.search import Search
 from chemwidgets.doe.sequential.suggestions import Suggestion
@@ -255,7 +256,9 @@ def _batch(
         return np.empty(0, dtype=int)
     waiting = search.points[~search.is_measured][-_MOST_PENDING:]
     pending = range(len(points), len(points) + len(waiting))
-    beliefs = [process.at(np.vstack([points, waiting])).belief() for process in processes]
+    # Where settings can be as close as one likes, a belief that allows for noise fills a batch with near copies.
+    is_exact = isinstance(search.pool, Ranges)
+    beliefs = [process.at(np.vstack([points, waiting])).belief(is_exact) for process in processes]
     if search.has_signal:
         return objective.batch(beliefs, n, pending, rng, progress)
     fullest = max(range(len(processes)), key=lambda at: len(processes[at].values))

@@ -176,6 +176,12 @@ def test_constraints_and_held_factors_narrow_candidates():
     assert set(table["base"]) == {"KOAc"}
 
 
+def test_a_batch_over_ranges_has_no_near_copies():
+    results = pd.DataFrame({"x": np.repeat([0, 25, 50, 75, 100], 6)})
+    results["y"] = -((results["x"] - 60) ** 2) / 100 + np.random.default_rng(0).normal(0, 3, 30)
+    assert np.diff(np.sort(doe.suggest(results, "y", factors={"x": (0, 100)}, n=4).table["x"])).min() > 2
+
+
 def test_a_space_of_a_hundred_million_is_searched():
     factors = dict.fromkeys("abcdefgh", (0, 9, 1))
     results = searched(lambda runs: {"y": runs @ [3, -3, 2, -2, 1, -1, 1, -1]}, 4, factors=factors, n=6)
