@@ -10,8 +10,6 @@ from chemwidgets.tga.examples.datasets import EXAMPLE_MATERIAL, REAL_DATA, examp
 from chemwidgets.tga.fitting.equivalents import Equivalent, first_order_equivalent
 from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS, fit
 from chemwidgets.tga.fitting.forecasts import Forecast
-from chemwidgets.tga.fitting.model_free import METHODS as ISOCONVERSIONAL_METHODS
-from chemwidgets.tga.fitting.model_free import Energies, isoconversional
 from chemwidgets.tga.fitting.results import Fit
 from chemwidgets.tga.inverse.comparison import Comparison, compare
 from chemwidgets.tga.inverse.databases import Database, Recipe, generate_database
@@ -37,6 +35,8 @@ from chemwidgets.tga.measured.origins import Origin
 from chemwidgets.tga.measured.runs import MAX_RUNS, SMOOTHING, Run, as_runs, notes_on, summarise, tabulate
 from chemwidgets.tga.measured.surveys import Survey
 from chemwidgets.tga.measured.windows import choose_window, describe_basis, in_celsius
+from chemwidgets.tga.model_free.energies import METHODS as ISOCONVERSIONAL_METHODS
+from chemwidgets.tga.model_free.energies import Energies, isoconversional
 from chemwidgets.tga.physics.components import Component
 from chemwidgets.tga.physics.kinetics import arrhenius_to_peak, peak_to_arrhenius
 from chemwidgets.tga.physics.materials import Material, Simulation

@@ -11,7 +11,6 @@ from chemwidgets.common.reports import Exhibit
 from chemwidgets.common.tables import label, units_of
 from chemwidgets.tga.captions import SIMULATED_MATERIAL, caption_of, marked
 from chemwidgets.tga.fitting.forecasts import Forecast
-from chemwidgets.tga.fitting.model_free import METHODS, Energies
 from chemwidgets.tga.fitting.results import Fit
 from chemwidgets.tga.inverse.comparison import Comparison
 from chemwidgets.tga.inverse.parameters import columns
@@ -21,6 +20,7 @@ from chemwidgets.tga.measured.characterising import Characterisation
 from chemwidgets.tga.measured.runs import Run, as_runs, summarise, tabulate
 from chemwidgets.tga.measured.surveys import Survey
 from chemwidgets.tga.measured.windows import WindowChoice
+from chemwidgets.tga.model_free.energies import METHODS, Energies
 from chemwidgets.tga.physics.materials import Material
 
 _PEAKS = "Peaks are those of first order at 5 K/min, and A is in 1/s"
@@ -50,6 +50,9 @@ def samples(runs: Iterable[Run]) -> Exhibit:
     runs = as_runs(runs)
     names, time, kelvin, mass = (column for _, column in tabulate(runs).items())
     table = {"run": names, "time (min)": time / 60, "temperature (°C)": celsius(kelvin), "mass (%)": 100 * mass}
+    if all(run.is_calorimetric for run in runs):
+        del table["mass (%)"]
+        table["HRR (W/g)"] = np.concatenate([run.loss_rate(0) * (run.first_mass or 1) for run in runs])
     return Exhibit("All samples", pd.DataFrame(table), caption_of(runs))
 
 

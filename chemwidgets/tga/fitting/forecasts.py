@@ -18,10 +18,10 @@ from chemwidgets.common.tables import annotate, notes_of
 from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga import checks
 from chemwidgets.tga.captions import CaptionedTable
-from chemwidgets.tga.fitting.model_free import Energies
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin, t_quantile
 from chemwidgets.tga.measured.runs import Run
 from chemwidgets.tga.measured.windows import Stretch, Window
+from chemwidgets.tga.model_free.energies import Energies
 from chemwidgets.tga.physics.kinetics import History
 from chemwidgets.tga.physics.materials import Material, Simulation
 from chemwidgets.tga.physics.programmes import Programme

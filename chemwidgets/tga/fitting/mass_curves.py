@@ -112,7 +112,8 @@ class MassCurves(Problem):
 
     def misfit(self, x: Floats) -> Floats:
         """Model less data, with a row a run, whatever its weight."""
-        return self._model(x)[0] - self._observed
+        misfit: Floats = self._model(x)[0] - self._observed
+        return misfit
 
     def rmse(self, misfit: Floats) -> float:
         return float(np.sqrt((self._spacings * misfit**2).sum(axis=1).mean()))

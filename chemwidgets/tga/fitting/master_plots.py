@@ -6,9 +6,9 @@ import numpy as np
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.units import GAS_CONSTANT as R
-from chemwidgets.tga.fitting.model_free import courses_of
 from chemwidgets.tga.fitting.results import Fit
-from chemwidgets.tga.fitting.slices import integrals
+from chemwidgets.tga.model_free.energies import courses_of
+from chemwidgets.tga.model_free.slices import integrals
 from chemwidgets.tga.physics.mechanisms import Law
 
 MasterKind = Literal["y", "z"]

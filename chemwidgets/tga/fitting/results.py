@@ -18,10 +18,10 @@ from chemwidgets.common.tables import annotate
 from chemwidgets.tga.captions import caption_of, celsius_range, describe_programme, marked
 from chemwidgets.tga.fitting import caveats
 from chemwidgets.tga.fitting.forecasts import Forecast, Forecaster, Model
-from chemwidgets.tga.fitting.model_free import Energies, isoconversional
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin
 from chemwidgets.tga.measured.runs import Run, as_runs, describe_reading, notes_on, reading_of
 from chemwidgets.tga.measured.windows import Stretch, Window, basis_notes, describe, locate
+from chemwidgets.tga.model_free.energies import Energies, isoconversional
 from chemwidgets.tga.physics.materials import UNITS, Material, Simulation
 from chemwidgets.tga.physics.mechanisms import NTH_ORDER
 from chemwidgets.tga.physics.programmes import Programme

@@ -6,7 +6,7 @@ import numpy as np
 
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Axis, Plot, figure
-from chemwidgets.tga.fitting.model_free import METHODS, Energies
+from chemwidgets.tga.model_free.energies import METHODS, Energies
 
 
 @figure

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
-from chemwidgets.tga.fitting.slices import Course
 from chemwidgets.tga.measured.steps import Curve
+from chemwidgets.tga.model_free.slices import Course
 
 _SAME_CONVERSION = 0.15
 _LEAST_SHARE = 0.04  # of the loss: a smaller peak is moved by drift, and by its neighbours

@@ -14,8 +14,6 @@ from chemwidgets.common.tables import annotate, notes_of
 from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga import checks
 from chemwidgets.tga.captions import CaptionedTable, caption_of, celsius_range, marked
-from chemwidgets.tga.fitting.kissinger import followed_peaks
-from chemwidgets.tga.fitting.slices import Course, Slices, integrals
 from chemwidgets.tga.fitting.uncertainty import t_quantile
 from chemwidgets.tga.measured.runs import SMOOTHING, Run, as_runs
 from chemwidgets.tga.measured.windows import (
@@ -28,6 +26,8 @@ from chemwidgets.tga.measured.windows import (
     rate_groups,
     stretches_of,
 )
+from chemwidgets.tga.model_free.kissinger import followed_peaks
+from chemwidgets.tga.model_free.slices import Course, Slices, integrals
 from chemwidgets.tga.physics.programmes import Programme
 
 METHODS = {"friedman": "Friedman", "kas": "KAS", "ofw": "OFW", "vyazovkin": "Vyazovkin", "kissinger": "Kissinger"}

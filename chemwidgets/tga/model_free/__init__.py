@@ -1,0 +1,1 @@
+"""Kinetics with no reaction model: isoconversional methods, and their forecasts."""
