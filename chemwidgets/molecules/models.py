@@ -31,7 +31,7 @@ from chemwidgets.molecules.io.reading import beside, with_plain_numbers, with_ro
 from chemwidgets.molecules.io.targets import Classes, as_written
 from chemwidgets.molecules.learners.bounds import root_mean_square
 from chemwidgets.molecules.learners.intervals import LEVEL
-from chemwidgets.molecules.learners.probabilities import Skill
+from chemwidgets.molecules.learners.probabilities import HasSkill, Skill
 from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, Trained
 from chemwidgets.molecules.wording import amount, bare
 
@@ -281,29 +281,15 @@ class Model(Trained, Result):
         return f"Held-out RMSE: {amount(self.rmse, self.unit)}"
 
 
-class Classifier(Model):
+class Classifier(HasSkill, Model):
     """A model of yes or no. Its `prediction` is the probability of `classes[1]`, and `rmse` is that of those."""
 
     plot = Plots("chemwidgets.molecules.plots", "roc", "precision_recall", "calibration", "spread", "candidate")
 
-    @cached_property
+    @property
     def skill(self) -> Skill:
         """Of the held-out probabilities: `roc_auc`, `average_precision`, `brier`, `curves` and `reliability`."""
         return Skill(self.held_out.predictions, self.values[self.held_out.rows])
-
-    @property
-    def roc_auc(self) -> float:
-        """The chance that a held-out yes gets a higher probability than a held-out no."""
-        return self.skill.roc_auc
-
-    @property
-    def average_precision(self) -> float:
-        """The area under the held-out precision-recall curve. Guessing gives the share of yes."""
-        return self.skill.average_precision
-
-    @property
-    def score_in_words(self) -> str:
-        return self.skill.in_words
 
     @property
     def _held_out_score(self) -> str:

@@ -24,7 +24,7 @@ from chemwidgets.molecules.io.targets import as_written
 from chemwidgets.molecules.learners import bounds
 from chemwidgets.molecules.learners.estimators import FRAGMENT
 from chemwidgets.molecules.learners.penalties import LinearPath, path_errors, validated_path
-from chemwidgets.molecules.learners.probabilities import Odds, Skill
+from chemwidgets.molecules.learners.probabilities import HasSkill, Odds, Skill
 from chemwidgets.molecules.learners.recipes import BASELINES, DEFAULT, Recipe
 from chemwidgets.molecules.learners.trained import NUMBERS
 from chemwidgets.molecules.training import train
@@ -92,26 +92,14 @@ class Evaluation(Printable):
         return [self.title, f"{score} and R² {self.r2:.3f} on {len(self.test):,} test molecules.", *covered]
 
 
-class ClassEvaluation(Evaluation):
+class ClassEvaluation(HasSkill, Evaluation):
     """For yes or no: the `predictions` are probabilities of yes, and `rmse` is the root of their Brier score."""
 
     plot = Plots("chemwidgets.molecules.plots", "roc", "precision_recall", "calibration", "miss")
 
-    @cached_property
+    @property
     def skill(self) -> Skill:
         return Skill(self.predictions, self.test.values)
-
-    @property
-    def roc_auc(self) -> float:
-        return self.skill.roc_auc
-
-    @property
-    def average_precision(self) -> float:
-        return self.skill.average_precision
-
-    @property
-    def score_in_words(self) -> str:
-        return self.skill.in_words
 
     def _sections(self) -> list[Section]:
         return [self.title, f"{self.score_in_words} on {len(self.test):,} test molecules."]

@@ -163,16 +163,12 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     # Arrays that do not fit together fail here, not in the midst of a job.
     predictor(smiles[:1], conditions.take(slice(1)))
     np.stack([values[held_out.rows], sides[held_out.rows], held_out.predictions, calibration.scores])
-    rows: tuple[Any, ...] = (
-        header.n_molecules,
-        smiles,
-        values,
-        sides,
-        conditions,
-        pd.DataFrame(columns=["smiles", "problem"]),
+    about = {name: getattr(header, name) for name in ("method", "target", "unit", "n_molecules")}
+    about |= {"smiles": smiles, "values": values, "sides": sides, "conditions": conditions, "columns": header.columns()}
+    left_out = pd.DataFrame(columns=["smiles", "problem"])
+    return Trained(
+        recipe, predictor, **about, left_out=left_out, source=source, held_out=held_out, model_file=file_name
     )
-    about = header.method, header.target, header.unit
-    return Trained(recipe, predictor, *about, *rows, header.columns(), source, held_out, model_file=file_name)
 
 
 def _packed(text: str) -> Any:

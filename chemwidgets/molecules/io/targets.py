@@ -78,7 +78,7 @@ def answers(cells: pd.Series, name: str) -> tuple[Floats, Classes]:
             raise InputError(f"Column {name!r} must hold numbers, or two classes such as yes and no. It has {found}.")
         meaning = folded.map({counts.index[0]: 0, counts.index[1]: 1})
     classes = tuple(str(spelt[meaning == value].value_counts().index[0]) for value in (0, 1))
-    return meaning.reindex(cells.index).to_numpy(float), classes
+    return np.asarray(meaning.reindex(cells.index), float), classes
 
 
 def as_written(values: Floats, sides: Integers, classes: Classes) -> Any:

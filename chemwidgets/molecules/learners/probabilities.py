@@ -89,6 +89,24 @@ class Skill:
         rows = [(self.chances[rows].mean(), self.answers[rows].mean(), len(rows)) for rows in groups]
         return pd.DataFrame(rows, columns=["predicted", "observed", "molecules"])
 
+
+class HasSkill:
+    """The scores of a result whose probabilities are judged on molecules that it had not seen."""
+
     @property
-    def in_words(self) -> str:
+    def skill(self) -> Skill:
+        raise NotImplementedError
+
+    @property
+    def roc_auc(self) -> float:
+        """The chance that a yes gets a higher probability than a no."""
+        return self.skill.roc_auc
+
+    @property
+    def average_precision(self) -> float:
+        """The area under the precision-recall curve. Guessing gives the share of yes."""
+        return self.skill.average_precision
+
+    @property
+    def score_in_words(self) -> str:
         return f"ROC AUC {self.roc_auc:.3f}, average precision {self.average_precision:.3f}"

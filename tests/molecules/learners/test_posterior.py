@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from chemwidgets.molecules.chemistry.features import parse_all
 from chemwidgets.molecules.learners import bounds, posterior
@@ -42,13 +42,19 @@ def test_bounds_give_the_mean_that_rejection_sampling_does():
     assert kernel @ weights == pytest.approx(kept.mean(axis=0), abs=0.03)
 
 
-def test_tuning_finds_the_kernel_that_made_the_data_and_the_noise():
+def test_tuning_reaches_the_variances_that_a_general_optimiser_does():
     rng = np.random.default_rng(0)
-    kernels = np.array([smooth(rng.uniform(0, 60, 400)) for _ in range(2)], np.float32)
-    values = rng.multivariate_normal(np.zeros(400), kernels[0].astype(float) + 0.05 * np.eye(400))
-    tuned = tune(kernels, Observations.of(values, np.zeros(400, int)), 12)
-    assert (tuned.variances[0], tuned.noise) == pytest.approx((1, 0.05), rel=0.35)
-    assert tuned.variances[1] < 0.005
+    kernels = np.array([smooth(rng.uniform(0, 30, 120)) for _ in range(2)])
+    values = rng.multivariate_normal(np.zeros(120), kernels[0] + 0.05 * np.eye(120))
+    prior = np.log([0.03, 0.03, 0.1])
+
+    def negative_log_posterior(logs):
+        covariance = np.tensordot(np.exp(logs), [*kernels, np.eye(120)], 1) + 1
+        return ((logs - prior) ** 2).sum() / 18 - stats.multivariate_normal.logpdf(values, cov=covariance)
+
+    tuned = tune(kernels.astype(np.float32), Observations.of(values, np.zeros(120, int)), 12)
+    expected = np.exp(optimize.minimize(negative_log_posterior, prior).x)
+    assert [*tuned.variances, tuned.noise] == pytest.approx(expected, rel=0.03)
 
 
 def test_the_error_of_censored_values_is_scipys():
