@@ -84,7 +84,7 @@ def suggest(
         What a response cannot pass, in its unit; either may be None. By default 0 and 100 for a percentage.
     margin : float, optional
         The gain that would be worth more runs, for the verdict: in the response's unit, or from 0 to 1 with several.
-        By default about 5% of the range of the results, or with one response twice the noise if that is more.
+        By default about 5% of the range of the results, or with one noisy response up to 10%.
     constraints, mixture, total
         As for `design`. Constraints also apply to candidates.
     fixed : mapping, optional

@@ -200,7 +200,8 @@ class Suggestion(Result):
             return float(self.options["margin"])
         if len(self.processes) > 1 or not self.search.has_signal:
             return _USUAL_MARGIN
-        return float(f"{max(_USUAL_MARGIN * np.ptp(self.objective.outcomes), self.scatter):.1g}")
+        least = _USUAL_MARGIN * np.ptp(self.objective.outcomes)
+        return float(f"{np.clip(self.scatter, least, 2 * least):.1g}")
 
     @property
     def scatter(self) -> float:
@@ -323,9 +324,8 @@ class Suggestion(Result):
         >>> doe.suggest(None, "yield", factors={"temp": (20, 80)}, n=2).run_sheet()["yield"].isna().tolist()
         [True, True]
         """
-        return extended(
-            self.search, self.runs if runs is None else runs, with_factors=self.options["factors"] is not None
-        )
+        batch = self.runs.drop(columns=self.search.reading.columns("response"), errors="ignore")
+        return extended(self.search, batch if runs is None else runs, with_factors=self.options["factors"] is not None)
 
     def save(self, path: FilePath) -> None:
         """Write the run sheet.

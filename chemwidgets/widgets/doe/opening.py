@@ -11,6 +11,7 @@ from chemwidgets.common.errors import InputError, NeedsChoice
 from chemwidgets.common.tables import join_rows
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.widgets.doe.forms import check_factor_table
+from chemwidgets.widgets.doe.search.state import SearchState
 from chemwidgets.widgets.doe.state import DoEState, settings_for
 
 _LARGE_CELLS = 20_000
@@ -51,6 +52,8 @@ def carried_over(state: DoEState, settings: Mapping[str, Any]) -> Mapping[str, A
     table, old = settings["table"], state.table
     if "recipes" in settings or doe.is_example(old) or state.lab:
         return settings
+    if not len(old) and state.candidates is not None:  # the first results of a search
+        return {**{name: getattr(state, name) for name in SearchState.declared}, **settings}
     factors = state.columns_with(*doe.FACTOR_ROLES)
     if not factors or 2 * sum(name in table.columns for name in factors) <= len(factors):
         return settings

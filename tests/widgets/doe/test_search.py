@@ -1,6 +1,7 @@
 """The stage Next runs, used as a chemist would."""
 
 import io
+import warnings
 
 import docx
 import pandas as pd
@@ -81,7 +82,7 @@ def test_from_a_shelf_through_run_sheets_however_they_come_back(app, tmp_path):
 def test_typed_results_a_failure_and_a_slip(playing):
     app, state = playing, playing.state
     driving.use(app, "Type the results below")
-    assert state.table["yield"].isna().sum() == 5
+    assert state.table[["yield", "impurity"]].isna().sum().tolist() == [5, 5]
     send(app, "Results", type="edit", row=10, column=4, block=[["55"], ["failed"], ["7o"]])
     assert "'7o'" in str(app.error)
     send(app, "Results", type="edit", row=12, column=4, block=[["70 %"]])
@@ -170,3 +171,18 @@ def test_a_new_search_over_the_factors_under_plan(app):
     driving.use(app, "Type the results below")
     send(app, "Results", type="edit", row=0, column=4, block=[["5"], ["3"], ["8"], ["9"], ["4"]])
     assert "lowest cost, the best of 5 results is 3 EUR" in driving.words(app)
+
+
+@pytest.mark.parametrize("results_first", [True, False])
+def test_a_chemists_results_and_shelf_open_in_either_order(app, results_first):
+    made = SCREEN.sample(8, random_state=3)[[*SHELF, "yield"]].astype({"yield": object})
+    made.iloc[0, -1] = "failed"
+    uploads = [("Open data", csv(made)), ("Upload candidates", csv(SHELF))]
+    with warnings.catch_warnings(action="ignore"):
+        for label, file in uploads if results_first else uploads[::-1]:
+            controls, field = driving.find_field(app, label)
+            controls.use(field, lambda file=file: [file])
+            if app.state.activity.question:
+                driving.use(app, "Replace")
+    assert app.error is None
+    assert app.state.suggestion.table.index.equals(doe.suggest(made, "yield", candidates=SHELF).table.index)

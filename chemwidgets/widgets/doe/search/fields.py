@@ -39,7 +39,7 @@ def goal_fields(state: DoEState) -> list[Field]:
             Select("Weigh them by", state.pareto, lambda on: state.set(pareto=on, margin=None), ways, buttons=True)
         )
     unit = "" if are_several else next((units.get(name, "") for name, goal in goals.items() if goal), "")
-    words = "From 0 to 1. Empty: 0.05" if are_several else "Empty: 5% of the range of the results, or twice the noise"
+    words = "From 0 to 1. Empty: 0.05" if are_several else "Empty: 5 to 10% of the range of the results"
     margin = Number(
         label("Gain worth more runs", unit), state.margin, state.setter("margin"), low=0, optional=True, help=words
     )

@@ -126,7 +126,9 @@ def _factors(state: DoEState) -> Table | None:
 def _batch(state: DoEState) -> Table:
     suggestion = state.suggestion
     reading, table = suggestion.search.reading, suggestion.table
-    table = table.drop(columns=reading.columns("structure", "descriptor"), errors="ignore").dropna(axis=1, how="all")
+    table = table.drop(columns=reading.columns("structure", "descriptor", "response"), errors="ignore").dropna(
+        axis=1, how="all"
+    )
     return Table(
         "Next runs. Click one to veto it",
         table.set_axis(pd.RangeIndex(1, len(table) + 1, name="Rank")),
