@@ -22,12 +22,12 @@ _LONGEST_LIST = 50
 
 @dataclass(frozen=True)
 class MarkedCaption(Caption):
-    """Its files end in a `mark`, a short code for whatever their names are too short to tell apart."""
+    """Its files' names have a `mark` after the data's: a short code for what they are too short to tell apart."""
 
     mark: str = ""
 
     def file_name(self, title: str, ending: str) -> str:
-        return f"{super().file_name(title, ending).removesuffix(f'.{ending}')}_{self.mark}.{ending}"
+        return super().file_name(title, ending).replace("_", f"_{self.mark}_", 1)
 
 
 def marked(caption: Caption, *settings: object) -> MarkedCaption:

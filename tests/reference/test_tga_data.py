@@ -117,6 +117,11 @@ def test_each_whole_folder_with_no_options(folder, name):
         assert sorted(map(len, result.groups)) == [1, 1, 1, 2]
 
 
+def test_two_rates_do_not_make_scatter_in_the_yield_a_competing_step(folder):
+    runs = [run for run in tga.read(folder / "macfp/Wood/Aalto") if run.heating_rate < 15]
+    assert tga.fit(runs, window=(400, 900)).material.is_plain
+
+
 def test_files_that_are_not_plain_pyrolysis(folder):
     (run,) = tga.read(folder / "macfp/PMMA/TIFP")
     assert (run.mass_unit, run.first_mass) == ("mg", 5.1046)
