@@ -76,7 +76,7 @@ def run(n_trials=1000):
         times = median_ms(lambda t=table: our_reml(t), 31), median_ms(lambda t=table: their_reml(t))
         yield Result(f"REML fit with intervals, {n_plots} whole plots", *times, "statsmodels", ratio_at_least=10)
     for n_plots, plot_sd, lost in ((8, 1, 0), (8, 0.3, 0), (6, 2, 0), (12, 1, 6)):
-        rate = false_alarms(n_plots, plot_sd, lost, n_trials)
+        rate = false_alarms(n_plots, plot_sd, lost, 4 * n_trials)
         what = f"Whole-plot tests at 5%, {n_plots} plots of SD {plot_sd}, {lost} runs lost: points from 5%"
         yield Result(what, abs(rate - 5), unit="", at_most=2)
     for n_factors in range(6, 11):
