@@ -213,7 +213,7 @@ class TGAState(State):
     def best_fit(self) -> Callable[[Progress], tga.Fit]:
         first = self.first_fit  # so that the two do not share the processor
         work, is_same = partial(tga.fit, self.used_runs, **self.fit_options), self.fit_options == self.first_options
-        return lambda progress: first if is_same else work(progress=progress)
+        return lambda progress: _warmed(first if is_same else work(progress=progress))
 
     @derived
     def fit_so_far(self) -> tuple[tga.Fit, bool]:
@@ -317,6 +317,13 @@ class TGAState(State):
             sources=order,
             left_out=[at for at, run in enumerate(runs) if (run.source, run.name) in left_out],
         )
+
+
+def _warmed(fit: tga.Fit) -> tga.Fit:
+    """With what it caches already worked out, which for long runs would hold up the panels."""
+    _ = fit.verdict
+    _result_or_reason(lambda: fit.forecast(tga.ramp(10)))
+    return fit
 
 
 def _result_or_reason(work: Callable[[], Result]) -> Result | str:
