@@ -1,6 +1,7 @@
 """Finding the top of a table: titles above it, its header and its units."""
 
 import unicodedata
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from chemwidgets.common.tables.cells import clean_text, is_gap, is_number
 from chemwidgets.common.tables.grid import SAMPLE_LINES, Grid, Line, check_size
 from chemwidgets.common.units import is_unit
 
+_ABOVE = "Above the table, left out: "
 _QUALTRICS_LABELS = {("ResponseId", "Response ID"), ("StartDate", "Start Date"), ("V1", "ResponseID")}
 
 
@@ -68,7 +70,12 @@ def _qualtrics_labels(lines: list[Line]) -> int:
 
 
 def _left_out_above(lines: list[Line]) -> list[str]:
-    return [f"Above the table, left out: {quoted(lines)}."] if lines else []
+    return [f"{_ABOVE}{quoted(lines)}."] if lines else []
+
+
+def titles_in(notes: Iterable[str]) -> list[str]:
+    """The beginnings of the lines that a table's notes quote from above it."""
+    return [text for note in notes if note.startswith(_ABOVE) for text in re.findall(r"line \d+ \(.(.*?)['\"]\)", note)]
 
 
 def quoted(lines: Iterable[Line]) -> str:

@@ -54,6 +54,7 @@ class Activity:
     def __init__(self, batch: Callable[[], AbstractContextManager[None]]) -> None:
         self.error: Exception | None = None
         self.remarks: list[str] = []  # what the reader said of the last file
+        self.carries_on = False  # set by a job that continues the last one, so that both are one step to undo
         self._batch = batch
         self._questions: list[Question] = []
         self._runners: list[Runner] = []

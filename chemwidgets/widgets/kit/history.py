@@ -56,10 +56,13 @@ class History:
             dragging = now - self._changed_at < _DRAG_SECONDS and list(self._done[-1].after) == changed
             if dragging and _slid(step.before, step.after):
                 step = step._replace(before=self._done.pop().before)
+            elif self._state.activity.carries_on and self._done and self._done[-1].after.keys() & changed:
+                last = self._done.pop()
+                step = _Step(step.before | last.before, last.after | step.after)
             self._done, self._undone, self._changed_at = [*self._done, step][-_MOST_STEPS:], [], now
         elif changed:
             self._changed_at = -math.inf
-        self._recorded, self._is_new_work = after, False
+        self._recorded, self._is_new_work, self._state.activity.carries_on = after, False, False
 
     def undo(self) -> None:
         if self._done:
