@@ -1,7 +1,7 @@
 """Finding the top of a table: titles above it, its header and its units."""
 
-import unicodedata
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
