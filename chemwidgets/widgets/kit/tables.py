@@ -46,6 +46,8 @@ class Table:
         What to call the rows. By default a named or text index, or else their spreadsheet numbers.
     labels : collection of str
         Columns of identifiers or levels, which are shown and downloaded as they were typed.
+    hidden : collection of str
+        Columns that only a download has. The table that `on_edit` gets is without them.
     caption : Caption
         Goes into a download's name, and above the table in a workbook.
 
@@ -63,6 +65,7 @@ class Table:
     digits: int = 4
     rows: RowNames | None = None
     labels: Collection[str] = ()
+    hidden: Collection[str] = ()
     caption: Caption = Caption()  # noqa: RUF009
 
     def __post_init__(self) -> None:
@@ -80,6 +83,9 @@ class Table:
             return self.rows.index()
         named = any(self.frame.index.names) or self.frame.index.dtype.kind not in "iu"
         return self.frame.index if named else pd.Index(row_numbers(self.frame), name="Row")
+
+    def visible(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.drop(columns=list(self.hidden)) if self.hidden else frame
 
     def file(self, kind: str) -> Callable[[Progress], File]:
         """The work of making its download, as 'csv' or 'xlsx'."""
@@ -106,7 +112,7 @@ class TableView(View[Table], anywidget.AnyWidget):
         self.on_msg(self._answer)
 
     def draw(self, description: Table) -> None:
-        self.table, frame = description, description.as_typed
+        self.table, frame = description, description.visible(description.as_typed)
         first = self._first_row = min(self._first_row, max(len(frame) - 1, 0) // _PAGE_ROWS * _PAGE_ROWS)
         shown = frame.iloc[first : first + _PAGE_ROWS, :_MOST_COLUMNS]
         rows = range(first, first + len(shown))
@@ -147,7 +153,7 @@ class TableView(View[Table], anywidget.AnyWidget):
         elif message.type == "click" and table.on_click and message.row < len(table.frame):
             table.on_click(message.row)
         elif message.type == "edit" and table.on_edit:
-            table.on_edit(edit_cells(table.frame, message.row, message.column, message.block))
+            table.on_edit(edit_cells(table.visible(table.frame), message.row, message.column, message.block))
 
 
 def _texts(cells: Sequence[Any] | pd.Index, digits: int) -> list[str]:
