@@ -14,6 +14,7 @@ from tests.reference_data import reference_folder
 
 GASES = ["CO2", "CH4", "N2"]
 SYSTEMS = range(8)
+FRESH_SYSTEMS = range(40, 50)  # no prior was set on these
 _FEEDS, _FEEDS_FOR_PYIAST = 10_000, 200
 
 
@@ -63,7 +64,7 @@ def ternary(seed):
 
 def irmof_errors(campaign, mixture):
     true = mixture[["MethaneLoading(mmol/g)", "EthaneLoading(mmol/g)"]].to_numpy()
-    return 100 * np.abs(campaign.predict()[list(campaign.species)].to_numpy() / true - 1).mean(axis=0)
+    return 100 * np.abs(campaign.predict(mixture)[list(campaign.species)].to_numpy() / true - 1).mean(axis=0)
 
 
 def beside_pyiast():
@@ -94,8 +95,10 @@ def run():
     before = irmof_errors(campaign, mixture)
     yield Result("IRMOF-1 from pure isotherms: the larger error", before.max(), unit="%", at_most=6.5)
     yield Result("IRMOF-1 from pure isotherms: the smaller error", before.min(), unit="%", at_most=1.5)
-    after = irmof_errors(campaign.run(3), mixture).max()
-    yield Result("IRMOF-1 with three mixture points: the larger", after, before.max(), "none", "%", ratio_at_least=2)
+    untold = mixture.drop(index=campaign.candidates.locate(campaign.run(3).measurements.points))
+    for name, rows in {"all nine rows": mixture, "the six rows not told": untold}.items():
+        after, without = (irmof_errors(each, rows).max() for each in (campaign, campaign.rewound(0)))
+        yield Result(f"IRMOF-1 with three mixture points, {name}", after, without, "none", "%", ratio_at_least=2)
 
     worst = {"IAST alone": [], "30 points": [], "15 points and pure isotherms": []}
     for seed in SYSTEMS:
@@ -106,3 +109,14 @@ def run():
     for name, errors in worst.items():
         limit = None if name == "IAST alone" else 3
         yield Result(f"Three gases, {name}: worst gas and system", max(errors), unit="%", at_most=limit)
+
+    held = {0: [], 8: [], 15: [], 30: []}
+    for seed in FRESH_SYSTEMS:
+        truth, pure = ternary(seed)
+        campaign = adsorption.Campaign.from_ground_truth(truth, pure=pure, seed=seed)
+        for points, shares in held.items():
+            shares += (campaign.run(points) if points else campaign).scores["coverage"].tolist()
+    for points, shares in held.items():
+        name = f"Three gases, pure isotherms and {points} points: in the 95% intervals"
+        yield Result(f"{name}, mean", np.mean(shares), unit="%")
+        yield Result(f"{name}, worst gas and system", min(shares), unit="%")

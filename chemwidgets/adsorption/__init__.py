@@ -5,12 +5,13 @@ captioned tables and sentences. The names after those in `__all__` are what an a
 """
 
 from chemwidgets.adsorption import findings, plots, tables
-from chemwidgets.adsorption.campaign.campaigns import MAX_BATCH, Campaign
+from chemwidgets.adsorption.campaign.campaigns import Campaign
 from chemwidgets.adsorption.campaign.comparisons import KernelRanking, Race, compare_kernels, points_to_reach, race
+from chemwidgets.adsorption.campaign.facets.holdings import TARGETS
+from chemwidgets.adsorption.campaign.facets.ledger import MAX_BATCH
 from chemwidgets.adsorption.campaign.oracles import SimulationFailed
 from chemwidgets.adsorption.campaign.protocols import PROTOCOLS
 from chemwidgets.adsorption.campaign.raspa import RaspaOracle
-from chemwidgets.adsorption.campaign.readout import TARGETS
 from chemwidgets.adsorption.campaign.saving import TOOL, SavedFields, saved_choices, saved_isotherms
 from chemwidgets.adsorption.campaign.swings import Swing, compare_materials, isosteric_heat, swing
 from chemwidgets.adsorption.code import CampaignCode

@@ -49,7 +49,7 @@ def pending(campaign: Campaign, batch: int | None = None) -> Exhibit:
     labels = sheet[list(dict.fromkeys([POINT_ID, *candidates.sheet.labels]))]
     table = _with_conditions(campaign, candidates.points[rows], sheet.iloc[:, -2 * len(campaign.species) :], labels)
     return Exhibit(
-        f"{len(rows)} pending points" + f" of batch {batch}" * (len(rows) < len(waiting)),
+        f"{len(rows)} pending point{'s' * (len(rows) != 1)}" + f" of batch {batch}" * (len(rows) < len(waiting)),
         table,
         campaign.caption,
         digits=6,

@@ -30,12 +30,15 @@ def test_upload_step_click_play_pause_undo_and_export(page, reference_data):
 
         harness.press(page, "Play")
         expect(page.locator(".cw-finding")).to_contain_text("Done.")
+        harness.settle(page)
+        done_at = points.inner_text()
         harness.press(page, "Play")
+        expect(points).not_to_have_text(done_at)
         harness.press(page, "Pause")
         harness.settle(page)
-        paused_at = int(points.inner_text())
-        harness.press(page, "Undo")
-        expect(points).to_have_text(str(paused_at - 1))
+        for earlier in (done_at, "8"):
+            harness.press(page, "Undo")
+            expect(points).to_have_text(earlier)
 
         assert harness.download(page, "Download Maps as PNG").read_bytes().startswith(b"\x89PNG")
         harness.press(page, "Report")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.adsorption.campaign.candidates import Composition
-from chemwidgets.adsorption.campaign.readout import Readout
+from chemwidgets.adsorption.campaign.facets.readout import Readout
 from chemwidgets.adsorption.campaign.scoring import relative_errors
 from chemwidgets.adsorption.io.grids import conditions_table
 from chemwidgets.adsorption.points import BAR, PRESSURE, TEMPERATURE, Measurements, Posterior, mesh, mole_fractions
@@ -19,6 +19,7 @@ _MOST_LEVELS = 60
 TRIANGLE_CORNERS = np.array([[0, 0], [1, 0], [0.5, 0.75**0.5]])  # of the first three gases
 TRIANGLE_AXES = np.linspace(0, 1, 71), np.linspace(0, 0.75**0.5, 61)
 _HALF_A_CELL = 0.005
+_TRACE = 0.1  # a gas whose fraction stays below this would be a sliver along one side
 _BEYOND_THE_GRID = 0.02  # in mole fraction: how far a triangle is coloured past the candidates
 
 
@@ -60,10 +61,18 @@ class Section:
         self.temperature = campaign.candidates.level_near("temperature", temperature)
         self.pressure = campaign.candidates.level_near("pressure", pressure)
 
+    @cached_property
+    def magnification(self) -> Floats:
+        """For each gas, the power of ten by which a triangle multiplies its fraction, so that a trace gas has room."""
+        largest = self.campaign.candidates.mixtures.max(axis=0)
+        is_trace = (largest > 0) & (largest < _TRACE) & (np.arange(len(largest)) < 3)
+        return np.asarray(10 ** np.floor(1e-9 - np.log10(np.where(is_trace, largest, 1))))
+
     def _mixtures_at(self, across: Floats, up: Floats) -> Floats:
         """At places on the triangle, with any fourth gas held."""
         third = up / TRIANGLE_CORNERS[2, 1]
-        three = np.stack([1 - across - third / 2, across - third / 2, third], axis=-1) * (1 - self.mixture[3:].sum())
+        three = np.stack([1 - across - third / 2, across - third / 2, third], axis=-1) / self.magnification[:3]
+        three *= (1 - self.mixture[3:].sum()) / three.sum(axis=-1, keepdims=True).clip(1e-12)
         return np.concatenate(
             [three, np.broadcast_to(self.mixture[3:], (*third.shape, len(self.mixture) - 3))], axis=-1
         )
@@ -73,8 +82,9 @@ class Section:
         """Which cells of the triangle's picture have a composition within the candidates' ranges."""
         cells, known = self._mixtures_at(*np.meshgrid(*TRIANGLE_AXES)), self.campaign.candidates.mixtures
         low, high = (
-            np.maximum(known.min(axis=0) - _BEYOND_THE_GRID, 0) - _HALF_A_CELL,
-            known.max(axis=0) + _BEYOND_THE_GRID,
+            np.maximum(known.min(axis=0) - _BEYOND_THE_GRID / self.magnification, 0)
+            - _HALF_A_CELL / self.magnification,
+            known.max(axis=0) + _BEYOND_THE_GRID / self.magnification,
         )
         return np.asarray(((cells >= low) & (cells <= high)).all(axis=-1))
 
@@ -104,7 +114,9 @@ class Section:
         """The model over the map, with pressure changing slowest; or over the cells that are `in_triangle`."""
         if not self.campaign.candidates.maps_triangle:
             return self._slice("plane", lambda: mesh(*self._map_levels))
-        cells = self._mixtures_at(*np.meshgrid(*TRIANGLE_AXES))[self.in_triangle].clip(_HALF_A_CELL / 4)
+        cells = self._mixtures_at(*np.meshgrid(*TRIANGLE_AXES))[self.in_triangle].clip(
+            _HALF_A_CELL / 4 / self.magnification
+        )
         cells /= cells.sum(axis=1, keepdims=True)
         name = f"triangle at {self.pressure} {self.mixture[3:]}"
         return self._slice(name, lambda: mesh(self.pressure, cells, self.temperature))

@@ -12,6 +12,7 @@ import pandas as pd
 from chemwidgets.adsorption.campaign.campaigns import Campaign
 from chemwidgets.adsorption.campaign.comparisons import Comparison
 from chemwidgets.adsorption.io.grids import check_limits
+from chemwidgets.adsorption.io.headers import read_heading
 from chemwidgets.adsorption.io.molar_masses import uptake_factor
 from chemwidgets.adsorption.io.sheets import Conditions, beside, open_table
 from chemwidgets.adsorption.points import BAR, GAS_CONSTANT_KJ, PRESSURE, TEMPERATURE, mole_fractions, points_at
@@ -21,7 +22,8 @@ from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, NeedsChoice, checked_confidence, listing, require_choice
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.plotting import Plots
-from chemwidgets.common.tables import annotate, read_quantity
+from chemwidgets.common.tables import annotate, read_quantity, units_of
+from chemwidgets.common.units import convert, kind_of
 
 Material = Campaign | Pure
 """A campaign, or each gas's pure isotherm by its name."""
@@ -66,6 +68,18 @@ def _quantity(value: float | str, name: str, unit: str) -> float:
     number = read_quantity(value, unit) if isinstance(value, str) else float(value)
     check_limits(name, np.array([number]))
     return number
+
+
+def _check_bare_pressure(pressure: float | str | None, feed: Conditions, feed_pressure: float) -> None:
+    """A number is in Pa. Beside a feed in bar, 0.1 is more likely to be in bar too."""
+    if isinstance(pressure, str) or not pressure:
+        return
+    table = open_table(feed)
+    for column in table.columns.tolist():
+        unit = units_of(table).get(column) or read_heading(column).unit
+        if kind_of(unit, True) == "pressure" and 0 < pressure < convert(pressure, unit, "Pa") <= feed_pressure:
+            ways = [f"{pressure:g} {each}" for each in (unit, "Pa")]
+            raise NeedsChoice(f"Is it regenerated at {' or at '.join(ways)}?", "pressure", {way: way for way in ways})
 
 
 def _state(point: Floats) -> str:
@@ -118,6 +132,7 @@ def swing(
     require_choice(gas := gas or species[0], species, "gas")
     if len(full) != 1:
         raise InputError(f"A swing has one feed, not {len(full)}.")
+    _check_bare_pressure(pressure, feed, full[0, PRESSURE])
     fractions = mole_fractions(full)
     empty = points_at(
         full[:, PRESSURE] if pressure is None else [_quantity(pressure, "pressure", "Pa")],

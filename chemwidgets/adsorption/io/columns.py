@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chemwidgets.adsorption.io.aif import FROM_RELATIVE
 from chemwidgets.adsorption.io.gases import is_same_gas
 from chemwidgets.adsorption.io.grids import LIMITS, UNITS
 from chemwidgets.adsorption.io.headers import (
@@ -31,7 +32,7 @@ from chemwidgets.adsorption.io.molar_masses import molar_mass
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Column, Reading, fold, read_columns
-from chemwidgets.common.tables import numbers, source_name, units_of
+from chemwidgets.common.tables import notes_of, numbers, source_name, units_of
 from chemwidgets.common.tables.origin import spreadsheet_rows
 from chemwidgets.common.units import ZERO_CELSIUS, convert, kind_of
 
@@ -226,6 +227,8 @@ def with_pressure_unit(table: pd.DataFrame, reading: Reading, choices: Choices, 
         return reading.with_unit(column, UNITS[PRESSURE], "that is the unit of a table made in Python")
     if not unit:
         question = f"The column {column!r} has no unit. Which is it? To say so in the file, write '{column} (bar)'."
+        if FROM_RELATIVE in notes_of(table):
+            question = "The file has relative pressures, and gives its saturation pressure with no unit. Which is it?"
         raise NeedsChoice(question, "pressure_unit", {unit: unit for unit in _PRESSURE_UNITS})
     if unit in ("mpa", "MPA"):
         raise _ask_unit(f"Is the {unit!r} of {column!r} MPa or mPa?", column, ["MPa", "mPa"], choices)

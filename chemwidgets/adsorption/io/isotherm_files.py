@@ -8,13 +8,16 @@ import pandas as pd
 
 from chemwidgets.adsorption.io.aif import Branch, is_aif, read_aif
 from chemwidgets.adsorption.io.columns import Choices
-from chemwidgets.adsorption.io.gases import are_different_gases
+from chemwidgets.adsorption.io.gases import are_different_gases, formula
+from chemwidgets.adsorption.io.headers import read_heading
 from chemwidgets.adsorption.io.sheets import Sheet, open_table
+from chemwidgets.adsorption.io.titles import read_title
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.files import read_file
 from chemwidgets.common.tables import TableSource, annotate, label, notes_of, numbers, source_name
+from chemwidgets.common.tables.layout import titles_in
 from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.common.units import convert
 
@@ -74,11 +77,15 @@ def read_isotherm(
     if len(kept) < len(found):
         notes.append(f"Only the {branch} branch is used: {len(found) - len(kept)} rows are left out.")
     pressure, temperature = found.points[kept][:, [PRESSURE, TEMPERATURE]].T
+    if (title := read_title(sheet.source)) and np.isnan(temperature).all():
+        temperature = np.full(len(kept), title.temperature)
+        notes = [note for note in notes if len(titles_in([note])) != 1]  # the one line above is not left out
+        notes.append(f"Its title gives the temperature, {title.temperature:g} K.")
     unit = sheet.reading.unit(sheet.reading.columns("pressure")[0])
     columns: dict[tuple[str, str | None], Any] = {("Pressure", unit): convert(pressure, "Pa", unit)}
     if not np.isnan(temperature).all():
         columns["Temperature", "K"] = temperature
-    columns[f"{gas or sheet.species[0]}_uptake", sheet.unit] = found.uptakes[kept, 0]
+    columns[f"{gas or _own_gas(sheet)}_uptake", sheet.unit] = found.uptakes[kept, 0]
     table = pd.DataFrame({label(*heading): values for heading, values in columns.items()})
     table = annotate(table, units={label(name, unit): unit for name, unit in columns if unit}, notes=notes)
     return with_origin(table, source_name(sheet.source), None, {})
@@ -107,9 +114,15 @@ def _sheet(table: pd.DataFrame, gas: str | None, choices: Choices, pressure_unit
         sheet = Sheet(table, None, None, choices, pressure_unit)
     if len(sheet.species) > 1 or (sheet.points[:, COMPOSITION] != 1).any():
         raise InputError(f"{name} is of a mixture, and a pure gas's isotherm is needed.")
-    if gas is not None and are_different_gases(sheet.species[0], gas):
-        raise InputError(f"{name} is an isotherm of {sheet.species[0]}, not of {gas}.")
+    if gas is not None and are_different_gases(own := _own_gas(sheet), gas):
+        raise InputError(f"{name} is an isotherm of {own}, not of {gas}.")
     return sheet
+
+
+def _own_gas(sheet: Sheet) -> str:
+    """The gas that the heading of the uptakes names, or else the title."""
+    title, column = read_title(sheet.source), sheet.measured[0][0]
+    return title.gas if title and not (column and formula(read_heading(column).gas)) else sheet.species[0]
 
 
 def _just_below_zero(sheet: Sheet) -> Integers:

@@ -70,6 +70,8 @@ class Template:
         text = "\n".join(decode(inputs[0]).splitlines()) + "\n"
         supporting = {_base_name(file.name): file.content for file in files if not _is_input(file)}
         template = cls(text, supporting, dict(components or {}))
+        if template.version == 2 and inputs[0].name.lower().endswith(".json"):
+            raise InputError(f"{inputs[0].name} must be plain JSON, which begins with {{.")
         if template.version == 2 and (len(_line("ExternalPressure").findall(text)) != 1 or not _COMPONENT.search(text)):
             raise InputError(f"{inputs[0].name} needs one ExternalPressure line, and 'Component 0 MoleculeName ...'.")
         return template

@@ -67,7 +67,7 @@ def read_output(file: File, species: Sequence[str], components: Mapping[str, str
 
     A run of only some of the species counts as one in which the others are absent.
     """
-    text, version = decode(file).replace("\r\n", "\n"), _VERSION.search(file.content[:500])
+    text, version = "\n".join(decode(file).splitlines()), _VERSION.search(file.content[:500])
     if not (version and int(version[1]) in _DIALECTS):
         if "Compiler and run-time data".startswith(text[:26]) and len(text) < 500:
             return None

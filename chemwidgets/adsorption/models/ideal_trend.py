@@ -26,9 +26,9 @@ _POCKETS = 1 / 6
 _LEAST_ERROR, _MOST_ERROR = 0.004, 0.3
 _DRIFT = 0.1
 # A pair's Margules terms: the spread of the coefficient in full pores, the filling by which the term has mostly grown,
-# and whether it is the lopsided one.
-_NONIDEALITY = ((0.7, 1.0, False), (0.5, 0.3, False), (0.3, 0.6, True))
-_LOADING_DOUBT, _MIXING_DOUBT = (0.4, 0.1), 0.4  # on the kernel's amplitudes; the first in a mixture and in a pure gas
+# and whether it is the lopsided one. Gases meet in the strongest sites first, so some terms set in early.
+_NONIDEALITY = ((0.7, 1.0, False), (0.8, 0.3, False), (0.3, 0.1, False), (0.3, 0.6, True), (0.3, 0.15, True))
+_LOADING_DOUBT, _MIXING_DOUBT = (0.4, 0.1), 0.8  # on the kernel's amplitudes; the first in a mixture and in a pure gas
 _NUDGE = 1e-2
 
 

@@ -29,6 +29,7 @@ NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fade
 _UNKNOWN = 1e8  # the variance of a missing uptake
 _OUTLYING = 3.0  # standard deviations
 _CAUTION_POINTS = 8
+_LEAST_CAUTION_WITH_PURE = 1.5
 _TRUST = 10  # the kernel's own spread counts as this many left-out points
 _MOST_STEPS = 3
 _STEPS_TRIED = 3
@@ -173,6 +174,8 @@ class Surrogate:
         # Settings fitted to few points flatter them, so bands start wide; then each species' misses set its own.
         has_pure = isinstance(self.trend, IdealTrend) and all(self.trend.isotherms)
         self._caution = 1 + _CAUTION_POINTS / (len(results) + _CAUTION_POINTS * has_pure)
+        if has_pure:  # points go to where IAST is worst, and so say little of the middle of the grid
+            self._caution = max(self._caution, _LEAST_CAUTION_WITH_PURE)
         informative = misfit.variances < 1
         errors, variances = process.left_out()
         squares = (informative * errors**2 / variances).sum(axis=1, keepdims=True)

@@ -135,6 +135,7 @@ def _caption(section: Section, response: str, held: list[str]) -> Caption:
 def _map_caption(section: Section, gas: int) -> Caption:
     caption = _caption(section, _response(section, gas), section.held_on_map)
     lines = ["A corner is a pure gas, and lines are 0.2 apart in mole fraction"]
+    lines += ["A trace gas's fraction is multiplied as its corner says"] * bool((section.magnification > 1).any())
     return caption.adding(*lines * section.campaign.candidates.maps_triangle)
 
 
@@ -162,7 +163,7 @@ def _map(section: Section, title: str, values: Floats, name: str, *, elsewhere: 
 
     def places(points: Floats) -> tuple[Floats, Floats]:
         if candidates.maps_triangle:
-            return triangle_places(points)
+            return triangle_places(section, points)
         return points[:, PRESSURE] / BAR, points[:, candidates.map_axis]
 
     in_plane = section.in_plane(sampled)

@@ -12,9 +12,9 @@ from chemwidgets.common.plotting import Axis, Plot
 _GRID_LINES = (0.2, 0.4, 0.6, 0.8)
 
 
-def triangle_places(points: Floats) -> tuple[Floats, Floats]:
+def triangle_places(section: Section, points: Floats) -> tuple[Floats, Floats]:
     """Where points lie, by the proportions of their first three gases."""
-    three = mole_fractions(points)[:, :3] + 1e-12
+    three = (mole_fractions(points) * section.magnification)[:, :3] + 1e-12
     across, up = (three / three.sum(axis=1, keepdims=True) @ TRIANGLE_CORNERS).T
     return across, up
 
@@ -34,4 +34,6 @@ def triangle(section: Section, title: str, values: Floats, name: str, **style: A
     ]
     plot.line(*np.transpose(ends), colour="muted", width=0.5)
     plot.line(*TRIANGLE_CORNERS[[0, 1, 2, 0]].T, colour="ink", width=1)
-    return plot.text([0, 1, 0.5], [-0.06, -0.06, 0.93], section.campaign.species[:3])
+    corners = zip(section.campaign.species[:3], section.magnification, strict=False)
+    names = [gas if factor == 1 else f"{gas} × {factor:,.0f}" for gas, factor in corners]
+    return plot.text([0, 1, 0.5], [-0.06, -0.06, 0.93], names)

@@ -13,7 +13,7 @@ from chemwidgets.adsorption.points import PRESSURE, TEMPERATURE, mole_fractions
 from chemwidgets.adsorption.pure.isotherms import Isotherm, fit_isotherm
 from chemwidgets.adsorption.pure.solution import solve
 from chemwidgets.common.arrays import Floats, Mask
-from chemwidgets.common.errors import InputError, listing
+from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.tables import TableSource, annotate
 
@@ -27,7 +27,17 @@ _JUST_BEYOND = 1e-3  # in ln pressure
 def fit_each(pure: Pure, model: str | None, unit: str | None, masses: Mapping[str, float]) -> dict[str, Isotherm]:
     if not isinstance(pure, Mapping):
         raise InputError("Each pure isotherm needs its gas's name.", "Give a mapping, such as {'CO2': table}.")
-    return {gas: fit_isotherm(each, model, gas=gas, unit=unit, molar_masses=masses) for gas, each in pure.items()}
+    fitted = {}
+    for gas, each in pure.items():
+        try:
+            fitted[gas] = fit_isotherm(each, model, gas=gas, unit=unit, molar_masses=masses)
+        except NeedsChoice as doubt:
+            if doubt.option == "unit":
+                raise
+            # The caller's keyword of that name is for the mixture's table, so it would not settle this.
+            advice = f"Read it first, with read_isotherm(..., {doubt.option}=...), and give that table."
+            raise InputError(f"The {gas} isotherm: {doubt.question}", advice) from doubt
+    return fitted
 
 
 def check_temperatures(isotherms: Sequence[Isotherm], temperatures: Floats) -> Floats:

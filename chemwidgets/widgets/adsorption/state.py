@@ -322,7 +322,12 @@ class CampaignState(State, adsorption.SavedFields):
             prefitted(campaign, silent)  # so that the bar stays as it is
             time.sleep(max(due - time.monotonic(), 0) * animated)
 
-        self.act(frame, lambda campaign: self.play(until) if goes_on(campaign) else None)
+        def shown(campaign: Campaign, *, is_first: bool = True) -> None:
+            self.activity.carries_on = not is_first  # Undo takes back the whole of a Play
+            if goes_on(campaign):
+                self.act(frame, partial(shown, is_first=False))
+
+        self.act(frame, shown)
 
     def choose(self, point: pd.DataFrame) -> None:
         """Take the free candidate nearest to a point: acquire it in a replay, or else add it to the batch."""

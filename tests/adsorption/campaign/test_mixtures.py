@@ -28,7 +28,9 @@ def test_irmof_from_its_pure_isotherms_and_with_three_mixture_points(reference_d
     campaign = Campaign.from_ground_truth(mixture, pure=pure)
     methane, ethane = irmof_errors(campaign, mixture)
     assert (methane < 1.5, ethane < 6.5) == (True, True)
-    assert irmof_errors(campaign.run(3), mixture).max() < ethane / 2
+    untold = mixture.drop(index=campaign.candidates.locate(campaign.run(3).measurements.points))
+    assert len(untold) == 6
+    assert irmof_errors(campaign, untold).max() < ethane / 2
     campaign.save(tmp_path / "saved.json")
     pd.testing.assert_frame_equal(Campaign.load(tmp_path / "saved.json").predict(), campaign.predict())
     with pytest.raises(NeedsChoice, match="no unit"):
@@ -63,6 +65,21 @@ def test_a_triangle_has_each_gas_at_its_own_corner():
         assert adsorption.plots.conditions_at(campaign, *corner, pressure=1e5)[f"{gas}_mole_frac"].item() > 0.9
         labels = next(layer for layer in campaign.plot(gas, pressure=1e5).layers if layer.kind == "text")
         assert labels.tips[np.argmin(np.hypot(labels.x - corner[0], labels.y - corner[1]))] == gas
+
+
+def test_a_trace_gas_is_magnified_on_the_triangle():
+    mixtures = [[first, trace, 1 - first - trace] for first in (0.1, 0.5, 0.9) for trace in (0.001, 0.01)]
+    campaign = Campaign(adsorption.grid(1e5, mixtures, 300), ["CO2", "CH4", "N2"], EXAMPLE_TERNARY).run(6)
+    centre = adsorption.plots.conditions_at(campaign, 0.5, 0.75**0.5 / 3)
+    assert centre["CH4_mole_frac"].item() == pytest.approx(1 / 201)
+    assert "CH4 × 100" in next(layer for layer in campaign.plot().layers if layer.kind == "text").tips
+
+
+def test_intervals_from_pure_isotherms_allow_for_a_strongly_non_ideal_mixture():
+    truth, pure = ternary(22)
+    scores = Campaign.from_ground_truth(truth, pure=pure).scores
+    assert scores["mre"].max() > 30
+    assert scores["coverage"].min() > 90
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -55,6 +55,72 @@ def test_an_aif_gives_its_adsorption_branch_in_its_own_units():
         adsorption.read_isotherm(File("cut.aif", AIF[:-8]))
 
 
+def relative_aif(unit, lines):
+    return f"data_a\n_exptl_adsorptive N2\n_units_pressure {unit}\n_units_loading mmol/g\n{lines}".encode()
+
+
+def test_relative_pressures_are_multiplied_by_the_saturation_pressure():
+    rows = "loop_\n_adsorp_pressure\n_adsorp_amount\n10 1\n50 2"
+    stated = adsorption.read_isotherm(relative_aif("relative%", f"_exptl_p0 '760 Torr'\n{rows}"))
+    assert stated["Pressure (Torr)"].tolist() == pytest.approx([76, 380])
+    with pytest.raises(InputError, match="no saturation pressure"):
+        adsorption.read_isotherm(relative_aif("relative", rows))
+
+    by_row = relative_aif("p/p0", "loop_\n_adsorp_pressure\n_adsorp_p0\n_adsorp_amount\n0.1 100 1\n0.5 102 2")
+    with pytest.raises(NeedsChoice, match="saturation pressure with no unit"):
+        adsorption.read_isotherm(by_row)
+    assert adsorption.read_isotherm(by_row, pressure_unit="kPa")["Pressure (kPa)"].tolist() == pytest.approx([10, 51])
+    with pytest.raises(InputError, match=r"N2 isotherm: .*read_isotherm\(..., pressure_unit="):
+        adsorption.iast({"N2": by_row}, {"P (bar)": 0.2}, pressure_unit="bar")
+
+
+def test_an_aif_with_both_gives_its_absolute_uptakes():
+    both = relative_aif("bar", "loop_\n_ADSORP_PRESSURE\n_adsorp_amount_excess\n_adsorp_amount_absolute\n50 4 5")
+    assert adsorption.read_isotherm(both).iloc[0].tolist() == pytest.approx([50, 5])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (AIF.replace(b"22.414", b"22,414"), "'22,414' under _adsorp_amount"),
+        (AIF.replace(b"'ml(STP) g-1'", b"mmol"), "not per mass"),
+        (AIF + AIF.replace(b"data_test", b"data_other"), "holds 2"),
+        (b"", "holds none"),
+    ],
+)
+def test_an_aif_that_would_be_misread_is_refused(content, cause):
+    with pytest.raises(InputError, match=cause):
+        adsorption.read_isotherm(File("a.aif", content))
+
+
+def titled(title):
+    return f"{title},\n{langmuir(4, 1).to_csv(index=False)}".encode()
+
+
+@pytest.mark.parametrize("title", ["40 °C CO2", "CO2 on Co-MOF-74 at 313.15 K"])
+def test_a_title_gives_the_gas_and_the_temperature(title):
+    read = adsorption.read_isotherm(titled(title))
+    assert (read.columns[-1], read["Temperature (K)"][0]) == ("CO2_uptake (mmol/g)", pytest.approx(313.15))
+    with pytest.raises(InputError, match="of CO2, not of N2"):
+        adsorption.iast({"N2": titled(title)}, {"P (bar)": 1})
+    with pytest.raises(InputError, match="feed at 273 K"):
+        adsorption.iast({"CO2": titled(title)}, {"P (bar)": 1, "T (K)": 273})
+
+
+@pytest.mark.parametrize("title", ["Degassed in N2 at 120 °C", "CO2 and N2 at 298 K", "Oven 120 °C"])
+def test_other_titles_give_neither(title):
+    assert adsorption.read_isotherm(titled(title), "CH4").shape[1] == 2
+
+
+def test_a_bare_regeneration_pressure_beside_a_feed_in_bar_is_asked_about():
+    pure, feed = {"CO2": langmuir(4, 1)}, {"Pressure (bar)": 1}
+    with pytest.raises(NeedsChoice) as doubt:
+        adsorption.swing(pure, feed, pressure=0.25)
+    for pressure in (doubt.value.choices["0.25 bar"], 25_000):
+        merits = adsorption.swing(pure, feed, pressure=pressure)
+        assert merits.loc["working capacity", "value"] == pytest.approx(2 - 0.8, rel=1e-3)
+
+
 def test_a_measured_aif_and_its_excess_uptake(reference_data):
     read = adsorption.read_isotherm(reference_data / "adsorption" / "pure" / "dmof_C2H6_298k.aif")
     assert read.iloc[1].tolist() == pytest.approx([1.7808, 298.15, 16.157])

@@ -162,6 +162,23 @@ def test_quick_and_slow_steps_acquire_what_a_script_does():
     assert campaign.results.equals(expected.results)
 
 
+def test_undo_takes_back_a_whole_play_and_no_more():
+    async def play_and_undo():
+        app = ActiveLearningDashboard()
+        for action in (app.state.step, lambda: app.state.play(11)):
+            action()
+            while app.state.activity.running:
+                await asyncio.sleep(0.01)
+        sizes = [app.state.campaign.n_points]
+        for action in (app.history.undo, app.history.undo, app.history.redo, app.history.redo):
+            action()
+            sizes.append(app.state.campaign.n_points)
+        return sizes
+
+    with ThreadPoolExecutor() as own_loop:
+        assert own_loop.submit(asyncio.run, play_and_undo()).result() == [11, 8, 7, 8, 11]
+
+
 def test_questions_are_answered_changed_on_the_card_and_saved(app, tmp_path):
     upload(app, "Open data", CASES / "two_materials.csv")
     use(app, "B")

@@ -1,0 +1,1 @@
+"""What a `Campaign` does, one job a class. Each stands on the last: holdings, predictions, readout, ledger, runner."""
