@@ -85,6 +85,15 @@ def chances_set_by_features(random):
     return covers(nudging.average_effect(pd.DataFrame(x).assign(nudge=nudge, outcome=outcome), blocks=True))
 
 
+def a_drifting_chance(random):
+    """It rises steadily and jumps once, and the outcome follows it."""
+    place = np.linspace(0, 1, 1000)
+    chance = 0.15 + 0.4 * place + 0.3 * (place > random.random())
+    nudge = (random.random(1000) < chance).astype(int)
+    table = pd.DataFrame({"nudge": nudge, "outcome": EFFECT * nudge + 3 * chance + random.normal(size=1000)})
+    return covers(nudging.average_effect(table, blocks="row order"))
+
+
 def dropouts_at_the_bound(random):
     """The nudge drives away exactly its worst fifth, so the true effect among stayers is Lee's lower bound."""
     nudge, level = random.permutation(1000) % 2, random.normal(size=1000)
@@ -109,7 +118,9 @@ def needless_question(random):
     nudge = (random.random(rows) < random.uniform(0.2, 0.8)).astype(int)
     outcome = EFFECT * nudge + features["age"] / 30 + random.normal(size=rows)
     try:
-        return nudging.average_effect(pd.DataFrame(features).assign(nudge=nudge, outcome=outcome)).adjusted
+        return nudging.average_effect(
+            pd.DataFrame(features).assign(id=range(rows), nudge=nudge, outcome=outcome)
+        ).adjusted
     except NeedsChoice:
         return True
 
@@ -125,6 +136,9 @@ def speeds():
     table["nudge"] = (random.random(rows) < 0.2 + site / 400).astype(int)
     blocked = median_ms(lambda: nudging.average_effect(table, blocks="site").verdict, 3)
     yield Result("A blocked effect on a million rows", blocked, at_most=1000)
+    named = table.assign(id=[f"P{number}" for number in range(rows)])
+    blocked = median_ms(lambda: nudging.average_effect(named, blocks="site").verdict, 3)
+    yield Result("The same, with a text identifier for each", blocked, at_most=1000)
     table = table[:60_000].assign(nudge=[f"arm {number}" for number in random.integers(54, size=60_000)])
     arms = median_ms(lambda: nudging.compare_arms(table, control="arm 0").verdict, 3)
     yield Result("54 arms on 60,000 people", arms, at_most=2000)
@@ -134,7 +148,7 @@ def speeds():
 
 def run(trials=1000):
     kinds = [unequal_blocks, pairs, eight_uneven_clusters, clusters_within_blocks, one_sided_non_compliance]
-    for trial in (*kinds, twenty_arms_jointly, chances_set_by_features, dropouts_at_the_bound):
+    for trial in (*kinds, twenty_arms_jointly, chances_set_by_features, a_drifting_chance, dropouts_at_the_bound):
         covered = per_cent(trial, trials)
         what = f"Coverage's distance from 95%: {trial.__name__.replace('_', ' ')} ({covered:.1f}%)"
         yield Result(what, abs(covered - 95), unit="points", at_most=2)

@@ -5,6 +5,7 @@ from chemwidgets.nudging.examples.datasets import REAL_DATA, example, megastudy
 from chemwidgets.nudging.io.columns import MOST_ARMS, ROLE_KEYWORDS, guess_columns, stated_reading
 from chemwidgets.nudging.io.people import People
 from chemwidgets.nudging.io.reading import read_trial
+from chemwidgets.nudging.io.stretches import ROW_ORDER
 from chemwidgets.nudging.learners.best_arm import PolicyGain
 from chemwidgets.nudging.learners.estimation import Effect, compare_learners, estimate, fit_effect
 from chemwidgets.nudging.learners.intervals import SeType
@@ -16,6 +17,7 @@ from chemwidgets.nudging.pooling.responders import LeftOut
 from chemwidgets.nudging.pooling.studies import (
     MOST_STUDIES,
     guess_study_columns,
+    read_study,
     study_column,
     study_labels,
     study_tables,
@@ -46,6 +48,7 @@ __all__ = [
     "REAL_DATA",
     "REGRESSORS",
     "ROLE_KEYWORDS",
+    "ROW_ORDER",
     "STAGES",
     "Adjustment",
     "ArmComparison",
@@ -87,6 +90,7 @@ __all__ = [
     "plan_power",
     "plots",
     "pool",
+    "read_study",
     "read_trial",
     "score",
     "scripts",

@@ -57,9 +57,13 @@ class Split:
         return int(self.others.sum() - self.others.max())
 
     @property
-    def is_plain_take_up(self) -> bool:
-        """No block could look so: the controls are all but alike, or one arm has only gaps."""
-        return self.slips <= _MOST_TYPOS or not self.nudged[1:].any()
+    def controls_are_alike(self) -> bool:
+        """As with take-up, and as with a block in which everyone was nudged."""
+        return self.slips <= _MOST_TYPOS
+
+    @property
+    def is_gaps_in_one_arm(self) -> bool:
+        return bool(self.others[1:].sum() <= _MOST_TYPOS or not self.nudged[1:].any())
 
     @property
     def fixes_treatment(self) -> bool:
@@ -121,8 +125,8 @@ def groups_p(codes: Integers, arm: Integers, strata: Integers) -> float:
     return float(chdtrc(df, max(statistic, 0))) if df else 1.0
 
 
-def trend_p(x: Floats, treated: Mask, strata: Integers) -> float:
-    """The p-value of these columns' not predicting the nudge within the strata, by an F test."""
+def trend_p(x: Floats, response: Floats | Mask, strata: Integers) -> float:
+    """The p-value of these columns' not predicting the nudge, or another response, within the strata, by an F test."""
     from scipy.special import fdtrc
 
     counts = np.maximum(np.bincount(strata), 1)
@@ -134,10 +138,10 @@ def trend_p(x: Floats, treated: Mask, strata: Integers) -> float:
     x = np.clip(standardised(x), -_OUTLIER, _OUTLIER)
     if not x.shape[1]:
         return 1.0
-    x, nudge = np.column_stack([centred(column) for column in x.T]), centred(treated.astype(float))
-    slopes, _, rank, _ = np.linalg.lstsq(x.T @ x, x.T @ nudge, rcond=1e-10)
-    explained, total = max(float(slopes @ (x.T @ nudge)), 0), float(nudge @ nudge)
-    df = len(nudge) - int(np.count_nonzero(np.bincount(strata)) + rank)
+    x, y = np.column_stack([centred(column) for column in x.T]), centred(response.astype(float))
+    slopes, _, rank, _ = np.linalg.lstsq(x.T @ x, x.T @ y, rcond=1e-10)
+    explained, total = max(float(slopes @ (x.T @ y)), 0), float(y @ y)
+    df = len(y) - int(np.count_nonzero(np.bincount(strata)) + rank)
     if df < 1 or not rank or not total:
         return 1.0
     return float(fdtrc(rank, df, explained / int(rank) / max((total - explained) / df, 1e-12 * total)))

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Collection, Mapping
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError
@@ -27,7 +28,11 @@ FIXES = "the treatment is constant within it"
 _ROWS_TO_GUESS_FROM = 20_000
 _TIES_EXPECTED = 9  # so that a measurement has none once in 8,000 times
 _QUANTITY = re.compile(r"\b(age|income|salary|wages?|earnings|spend\w*|balance|amount|price|cost|score|population)\b")
-_TAKING_UP = re.compile(r"\b(open|click|attend|compli|redeem|receiv|view|contacted|reached|t(ake|ook) ?up|uptake)")
+_TAKING_UP = re.compile(
+    r"\b(open|click|attend|compli(e|an)|redeem|receiv|view|uptake|particip(ated|ation)|adhere|download|install"
+    r"|(takeup|took|taken|take up|contacted|reached|read|used|watched|saw|seen|accepted|activated|adopted|claimed"
+    r"|delivered|engaged|enrolled|exposed|joined|opted|signed ?up|showed|tookup)\b)"
+)
 _GROUPING = re.compile(r"\b(blocks?|strat\w+|site|state|region|district|county|city|wave|cohort|batch|cent(re|er))\b")
 _SURVEY_RECORD = (
     r"^((start|end|recorded) date|status|ip ?address|progress|duration|finished|location l\w+|distribution channel)$"
@@ -37,6 +42,19 @@ _TREATMENT = r"^(treat(ed|ment)?|nudged?|intervention|arm|condition)$"
 _NOT_EARLIER = r"^(?!.*\b(pre|prior|previous|past|baseline|before)\b).*"
 
 
+class TrialColumn(Column):
+    """Sorting a million identifiers into levels would take longer than all the rest, so a sample may settle it."""
+
+    @cached_property
+    def codes(self) -> NDArray[np.intp]:
+        rows = len(self.cells)
+        if self.cells.dtype.kind == "O" and rows > 5 * _ROWS_TO_GUESS_FROM:
+            some = self.cells.iloc[np.random.default_rng(0).choice(rows, _ROWS_TO_GUESS_FROM, replace=False)]
+            if Column(some.to_frame(self.name), self.name).is_unique:
+                return np.arange(rows)
+        return super().codes
+
+
 def is_label(column: Column) -> bool:
     """Whether a column could name groups: it holds text, dates or whole numbers."""
     return not column.is_numeric or column.is_whole
@@ -44,6 +62,10 @@ def is_label(column: Column) -> bool:
 
 def is_named_as_group(column: Column) -> bool:
     return bool(_GROUPING.search(column.words))
+
+
+def is_named_as_take_up(column: Column) -> bool:
+    return bool(_TAKING_UP.search(column.words))
 
 
 def _has_many_values(column: Column) -> bool:
@@ -91,7 +113,7 @@ _IDENTIFIERS = (
 def row_names(table: pd.DataFrame, identifier: str | None, measured: Collection[str]) -> RowNames:
     """By `identifier` if the table has it, or else by the likeliest column that tells the rows apart."""
     if identifier not in table.columns:
-        columns = [Column(table, name) for name in table.columns if name not in measured]
+        columns = [TrialColumn(table, name) for name in table.columns if name not in measured]
         fitting = (column for clue in _IDENTIFIERS for column in columns if clue.fits(column))
         identifier = next((column.name for column in fitting if column.distinct >= 0.9 * len(table)), None)
     return RowNames.of(table, identifier)
@@ -116,7 +138,7 @@ def survey_columns(
         name
         for name, split in splits.items()
         if split.follows_treatment
-        or (_TAKING_UP.search(columns[name].words) and not split.slips and split.groups + bool(split.others[0]) > 1)
+        or (is_named_as_take_up(columns[name]) and not split.slips and split.groups + bool(split.others[0]) > 1)
     }
     clues = (
         Clue(NOT_USED, "it restates the treatment", holds=lambda c: c.name in restating),

@@ -8,9 +8,12 @@ import numpy as np
 
 from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
-from chemwidgets.common.reading import Column
+from chemwidgets.common.reading import NOT_USED, Column
 from chemwidgets.nudging.io.assignment import Split, crossed, groups_p, trend_p
-from chemwidgets.nudging.io.columns import is_label
+from chemwidgets.nudging.io.columns import IDENTIFIER, MOST_DEFAULT_LEVELS, TAKE_UP, is_label, is_named_as_group
+from chemwidgets.nudging.io.drift import require_no_drift
+from chemwidgets.nudging.io.stretches import ROW_ORDER
+from chemwidgets.nudging.io.timing import require_earlier_predictors
 from chemwidgets.nudging.trials.designs import Design
 from chemwidgets.nudging.trials.encoding import Encoder
 from chemwidgets.nudging.trials.trials import Trial
@@ -57,6 +60,15 @@ class Chances:
 
     def confounding(self) -> str:
         """Why the chance must be estimated from the features, or '' if it need not be. In doubt, it asks."""
+        reason = self._by_features()
+        self._require_no_whole_blocks()
+        if not reason:
+            for name in (*self._orders, ROW_ORDER):
+                self.tick()
+                require_no_drift(self.trial, name, self.together)
+        return reason
+
+    def _by_features(self) -> str:
         features, everyone = self.trial.features, np.zeros(len(self._rows), np.intp)
         by_groups = {name: self._groups_p(name, everyone) for name in self._labels}
         by_trend = {name: self._trend_p(name, everyone) for name in features}
@@ -75,6 +87,7 @@ class Chances:
             if not many and (sure or self._moves_the_estimate(best)):
                 raise self._blocks_question(suspects)
         if many:
+            require_earlier_predictors(self.trial, predictors)
             return f"the features predict who was nudged far beyond chance, above all {listing(predictors[:4])}"
         if strong := [name for name in predictors if by_trend[name] * len(features) < _TRENDING]:
             raise NeedsChoice(
@@ -85,13 +98,44 @@ class Chances:
             )
         return ""
 
+    def _require_no_whole_blocks(self) -> None:
+        """Take-up, and a block in which everyone was nudged, give the same numbers."""
+        everyone = np.zeros(len(self._rows), np.intp)
+        for name in self._take_up_or_blocks:
+            if self._groups_p(name, everyone) < _BEYOND_DOUBT or self._moves_the_estimate(name):
+                raise NeedsChoice(
+                    f"{name!r} varies among the nudged, and hardly or not at all among the others. Does it mark a "
+                    "block in which everyone was nudged? If so, that block has nobody to be compared with. Say no if "
+                    "it records something that came after, such as opening the letter.",
+                    "blocks",
+                    {f"Yes, within {name}": name, "No, it followed the nudge": False},
+                )
+
+    @cached_property
+    def _take_up_or_blocks(self) -> list[str]:
+        following = (name for name in self.trial.reading.columns(TAKE_UP) if name in self.splits)
+        one_sided = (name for name in following if self.splits[name].controls_are_alike)
+        return [name for name in one_sided if not is_named_as_group(self.columns[name])]
+
+    @property
+    def _orders(self) -> list[str]:
+        """The identifiers and times, which are no features and so have not been tested for a trend."""
+        entries = self.trial.reading.entries
+        return [
+            name
+            for name, column in self.columns.items()
+            if entries[name].role == IDENTIFIER
+            or (entries[name].role == NOT_USED and not column.is_numeric and column.distinct > MOST_DEFAULT_LEVELS)
+        ]
+
     @cached_property
     def _rows(self) -> Integers:
         return np.arange(len(self.trial.y)) if self.together is None else np.unique(self.together, True)[1]
 
     @cached_property
     def _labels(self) -> list[str]:
-        return [name for name in self.splits if is_label(self.columns[name]) or self.columns[name].repeats]
+        names = (name for name in self.splits if name not in self._take_up_or_blocks)
+        return [name for name in names if is_label(self.columns[name]) or self.columns[name].repeats]
 
     def _strata(self, name: str) -> Integers:
         return self.columns[name].codes[self._rows] + 1

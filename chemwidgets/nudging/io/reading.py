@@ -26,12 +26,15 @@ from chemwidgets.nudging.io.columns import (
     OUTCOME,
     TAKE_UP,
     TREATMENT,
+    TrialColumn,
     is_named_as_group,
+    is_named_as_take_up,
     require_plain_identifiers,
     survey_columns,
 )
 from chemwidgets.nudging.io.design import Chances, cluster_question, likely_clusters
 from chemwidgets.nudging.io.missing import Missing, codes_by_column, require_no_codes
+from chemwidgets.nudging.io.stretches import ROW_ORDER, Enrolled, hardly_repeats, order_of
 from chemwidgets.nudging.io.take_up import take_up_values
 from chemwidgets.nudging.learners.intervals import SE_TYPES, SeType
 from chemwidgets.nudging.trials.blocks import has_both_arms
@@ -39,6 +42,7 @@ from chemwidgets.nudging.trials.designs import Design
 from chemwidgets.nudging.trials.trials import OTHER_ARMS, Enrolment, Trial
 
 MOST_ROWS = 2_000_000
+_MOST_WHOLE_BLOCKS = 5  # more numbers than this, among the nudged alone, are an amount
 _READING = "Reading the trial"
 _WHY_NO_FEATURE = {CLUSTER: "it names the clusters", BLOCK: "it names the blocks", TAKE_UP: "it follows the nudge"}
 
@@ -96,7 +100,8 @@ def read_trial(
     cluster = cluster or holder.get(CLUSTER, cluster)
     block_columns = _names(None if isinstance(blocks, bool) else blocks) or [n for n in roles if roles[n] == BLOCK]
     named = None if features is None else _names(features)
-    holders = [(OUTCOME, outcome), (TREATMENT, treatment), *((BLOCK, name) for name in block_columns)]
+    holders = [(OUTCOME, outcome), (TREATMENT, treatment)]
+    holders += [(BLOCK, name) for name in block_columns if name != ROW_ORDER or name in source.columns]
     holders += [(role, name) for role, name in ((CLUSTER, cluster), (TAKE_UP, took_up)) if name]
     stated = _stated_roles(source, holders, named or [], roles)
     coding = Coding(
@@ -107,22 +112,26 @@ def read_trial(
     y, outcome_note = outcome_values(source, outcome, success, coding)
     levels = {name: coding.levels(source, name) for name in stated if name not in (outcome, took_up)}
     arm_names, arm = _arms(levels[treatment], treatment, treated, control, every_arm)
-    each_block: list[Integers] = [levels[name].codes for name in block_columns]
-    block_codes = reduce(crossed, each_block) if each_block else None
-    everyone = Design(arm > 0, levels[cluster].codes if cluster else None, block_codes, se_type)
     reasons = {f"with no {name!r}": found.codes < 0 for name, found in levels.items()} | {OTHER_ARMS: arm < 0}
-    assigned = _rows_in_use(reasons)[0]
+    assigned, clusters = _rows_in_use(reasons)[0], levels[cluster].codes if cluster else None
+    stretched = [name for name in block_columns if name not in levels or hardly_repeats(levels[name])]
+    each_block: list[Integers] = [levels[name].codes for name in block_columns if name not in stretched]
+    each_block += [_stretches(source, name, assigned, arm, clusters) for name in stretched]
+    block_codes = reduce(crossed, each_block) if each_block else None
+    everyone = Design(arm > 0, clusters, block_codes, se_type)
     enrolment = Enrolment(y[assigned], arm[assigned], everyone[assigned]) if np.isnan(y[assigned]).any() else None
     reasons[f"with no {outcome!r}"] = np.isnan(y)
     if block_codes is not None:
         lone = _in_one_arm_blocks(reasons, everyone.treated, block_codes)
-        reasons[f"whose {' × '.join(block_columns)!r} has only one arm"] = lone
+        reasons[f"whose {'stretch of ' * bool(stretched)}{' × '.join(block_columns)!r} has only one arm"] = lone
     used, dropped = _rows_in_use(reasons)
     table, y, design = _kept(source, used), y[used], everyone[used]
     _check_arms((arm_names[-1], arm_names[0]), design.treated, design.clusters, cluster)
 
     progress(0.2, _READING)
-    columns = {name: Column(table, name, coding.units.get(name, "")) for name in table.columns if name not in stated}
+    columns: dict[str, Column] = {
+        name: TrialColumn(table, name, coding.units.get(name, "")) for name in table.columns if name not in stated
+    }
     known = {name: (role, "you said so") for name, role in stated.items()}
     reading, splits = survey_columns(table, columns, design.treated, roles, units, known)
     splits = {name: split for name, split in splits.items() if _could_be_design(columns[name], split, reading)}
@@ -136,7 +145,7 @@ def read_trial(
     left_out = {name: entry.why for name, entry in reading.entries.items() if entry.role not in (FEATURE, CATEGORY)}
     left_out |= {name: _WHY_NO_FEATURE[role] for name, role in stated.items() if role in _WHY_NO_FEATURE}
     for name in block_columns:
-        if len(levels[name].names) <= MOST_DEFAULT_LEVELS:
+        if name not in stretched and len(levels[name].names) <= MOST_DEFAULT_LEVELS:
             del left_out[name]
     if named is None:
         named = [name for name in table.columns if name not in left_out]
@@ -149,11 +158,12 @@ def read_trial(
         require_no_codes(({} if success is not None else {outcome: y}) | measured, {})
     taken, take_up_note = take_up_values(table, took_up, design.treated, coding) if took_up else (None, "")
     merged = (note for name, found in levels.items() for note in found.notes(name))
+    cut = (f"The blocks are stretches of people who are next to each other by {name}." for name in stretched)
     trial = Trial(
         source=source,
         dropped=dropped,
         table=table,
-        reading=reading.with_notes(*filter(None, [outcome_note, take_up_note]), *merged),
+        reading=reading.with_notes(*filter(None, [outcome_note, take_up_note]), *merged, *cut),
         coding=coding,
         outcome=outcome,
         treatment=treatment,
@@ -178,13 +188,21 @@ def read_trial(
     judged = trial
     if enrolment:  # among those who stayed, the arms may differ for that reason alone
         judged = _with_dropouts(trial, enrolment, source[assigned])
-        columns = {name: Column(judged.table, name, column.unit) for name, column in columns.items()}
+        columns = {name: TrialColumn(judged.table, name, column.unit) for name, column in columns.items()}
         splits = {name: Split.of(columns[name].codes, judged.treated) for name in splits}
     # Even if the user declines them, groups that were nudged whole are not so many draws as they have people.
     together = columns[next(iter(suspects))].codes + 1 if suspects and not cluster else judged.design.clusters
     others = {name: split for name, split in splits.items() if name not in suspects}
     chances = Chances(judged, columns, others, together, partial(progress, 0.7, _READING))
     return replace(trial, confounding=chances.confounding())
+
+
+def _stretches(source: pd.DataFrame, name: str, rows: Mask, arm: Integers, clusters: Integers | None) -> Integers:
+    codes = np.full(len(source), -1)
+    if rows.any():
+        together = None if clusters is None else clusters[rows]
+        codes[rows] = Enrolled.of(order_of(source[rows], name), arm[rows], together).stretches
+    return codes
 
 
 def _with_dropouts(trial: Trial, everyone: Enrolment, table: pd.DataFrame) -> Trial:
@@ -269,8 +287,11 @@ def _check_arms(arms: tuple[str, str], treated: Mask, clusters: Integers | None,
 def _could_be_design(column: Column, split: Split, reading: Reading) -> bool:
     """Whether a column may yet prove to hold the clusters or the blocks. Very uneven blocks look like take-up."""
     entry = reading.entries[column.name]
-    if entry.role == TAKE_UP and (entry.stated or (split.is_plain_take_up and not is_named_as_group(column))):
-        return False
+    if entry.role == TAKE_UP:
+        is_amount = column.is_numeric and split.controls_are_alike and split.groups > _MOST_WHOLE_BLOCKS
+        is_plain = is_named_as_take_up(column) or is_amount or split.is_gaps_in_one_arm
+        if entry.stated or (is_plain and not is_named_as_group(column)):
+            return False
     return not split.restates_treatment
 
 

@@ -18,6 +18,7 @@ from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.io.missing import Missing
 from chemwidgets.nudging.io.people import People
 from chemwidgets.nudging.io.reading import Blocks, read_trial
+from chemwidgets.nudging.io.timing import require_balance_within_blocks
 from chemwidgets.nudging.learners.intervals import LEVEL, SeType, t_multiplier
 from chemwidgets.nudging.learners.learners import LEARNERS, META_LEARNERS, EffectModel, Learner
 from chemwidgets.nudging.learners.posterior import EffectPosterior
@@ -196,7 +197,8 @@ def estimate(
         The groups that were assigned together. False says that the data only look that way.
     blocks : str, list of str or bool, optional
         The groups that each had their own chance of the nudge. False says that everyone had one chance, and True
-        that it depended on the features, which gives a doubly robust average.
+        that it depended on the features, which gives a doubly robust average. An identifier, a time or "row order"
+        is cut into stretches of neighbours, for a chance that changed as people were enrolled.
     took_up : str, optional
         The column that shows who took the nudge up. It gives `complier_effect`.
     treated, control, success : optional
@@ -249,6 +251,7 @@ def estimate(
         units=units,
         se_type=se_type,
     )
+    require_balance_within_blocks(trial)
     return fit_effect(average_of(trial, adjust), chosen, higher_is_better, progress)
 
 

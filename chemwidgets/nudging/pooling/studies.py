@@ -14,8 +14,9 @@ from chemwidgets.common.progress import Progress
 from chemwidgets.common.reading import NOT_USED, Levels, fold
 from chemwidgets.common.tables import TableSource, as_table, source_name
 from chemwidgets.nudging.io.coding import Coding
-from chemwidgets.nudging.io.columns import guess_columns
+from chemwidgets.nudging.io.columns import CATEGORY, FEATURE, guess_columns
 from chemwidgets.nudging.io.reading import MOST_ROWS, read_trial
+from chemwidgets.nudging.io.timing import require_balance_within_blocks
 from chemwidgets.nudging.simulator.simulation import Dataset
 from chemwidgets.nudging.trials.encoding import Encoder
 from chemwidgets.nudging.trials.trials import Trial
@@ -24,6 +25,7 @@ MOST_STUDIES = 200
 LAYER_NAMES = ("domain", "nudge_type")
 _HEADINGS = {"domain": ("domain", "nudgedomain", "nudge_domain"), "nudge_type": ("nudge_type", "nudgetype", "type")}
 _STUDY_HEADINGS = ("study", "study_id", "studyid", "trial", "experiment")
+_FEWEST_ROWS = 4
 _MAIN = ("outcome", "treatment")
 _COLUMN_OPTIONS = ("cluster", "blocks")
 
@@ -90,6 +92,8 @@ def _parted(table: pd.DataFrame, column: str | None) -> dict[str, pd.DataFrame]:
     if (levels.codes < 0).any():
         raise InputError(f"{(levels.codes < 0).sum():,} rows have no {column!r}. Fill it in, or delete them.")
     _require_count(len(levels.names))
+    if stray := [repr(levels.names[code]) for code in np.flatnonzero(np.bincount(levels.codes) < _FEWEST_ROWS)]:
+        raise InputError(f"Too few rows have {listing(stray)} as their {column!r} to make a study. Is it misspelt?")
     return {name: table[levels.codes == code].drop(columns=column) for code, name in enumerate(levels.names)}
 
 
@@ -203,14 +207,54 @@ def read_studies(
     for position, (name, table) in enumerate(tables.items()):
         progress(position / len(tables), "Reading the studies")
         with naming_study(name, options):
-            keywords = _defaults(table, shared, tables) | dict(options.get(name, {}))
-            named = [keywords.get(option) for option in (*_MAIN, *_COLUMN_OPTIONS)]
-            unused = {each: NOT_USED for each in keywords.pop("leave_out", ()) if each in table and each not in named}
-            keywords["roles"] = unused | dict(keywords.get("roles") or {})
-            trial = read_trial(table, **keywords)
+            trial = read_study(table, **_defaults(table, shared, tables) | dict(options.get(name, {})))
+            require_balance_within_blocks(trial)
         found = study_labels(table) | {layer: given[name] for layer, given in stated.items() if name in given}
         studies.append(Study(name, trial, {layer: text for layer, text in found.items() if text.strip()}))
+    for layer in LAYER_NAMES:
+        _require_one_label({name: tables[name] for name in tables if name not in stated.get(layer, {})}, layer)
     return studies
+
+
+def _require_one_label(tables: Mapping[str, pd.DataFrame], layer: str) -> None:
+    """A column that labels other studies, and nearly this one, holds a slip."""
+    columns = {name: column for name, table in tables.items() if (column := _headed(table, _HEADINGS[layer]))}
+    found = {name: Levels.of(tables[name], column).names for name, column in columns.items()}
+    for name, labels in found.items():
+        if len(labels) > 1 and any(len(others) == 1 for others in found.values()):
+            raise InputError(
+                f"In {name}: {columns[name]!r} holds {listing(map(repr, labels))}, but a study has just one. "
+                "Correct it, or rename the column if it describes people."
+            )
+
+
+def read_study(table: pd.DataFrame, leave_out: Iterable[str] = (), **keywords: Any) -> Trial:
+    """One study, as `pool` reads it.
+
+    Parameters
+    ----------
+    table : DataFrame
+    leave_out : list of str
+        Columns that are no features, if the study has them. They keep any other role that they were given.
+    **keywords
+        Those of `read_trial`.
+
+    Returns
+    -------
+    Trial
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> "age" in nudging.read_study(nudging.example(), ["age", "height"]).features
+    False
+    """
+    roles = dict(keywords.pop("roles", None) or {})
+    said = [keywords.get(option) for option in (*_MAIN, *_COLUMN_OPTIONS, "took_up")]
+    named = [name for each in said for name in (each if isinstance(each, list | tuple) else [each])]
+    free = [name for name in leave_out if name in table and name not in named]
+    unused = {name: NOT_USED for name in free if roles.get(name, FEATURE) in (FEATURE, CATEGORY)}
+    return read_trial(table, roles=roles | unused, **keywords)
 
 
 def _defaults(table: pd.DataFrame, shared: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.results import Result
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.nudging.io.reading import read_trial
+from chemwidgets.nudging.io.timing import require_balance_within_blocks
 from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, arm_contrast, mean, t_multiplier
 from chemwidgets.nudging.trials.compliers import ComplierEffect, complier_effect_of
 from chemwidgets.nudging.trials.dropouts import Dropouts, dropouts_of
@@ -301,7 +302,10 @@ def average_effect(
     >>> nudging.average_effect(nudging.example(), "outcome", "nudge", blocks="gender").low > 0
     True
     """
-    return average_of(read_trial(table, outcome, treatment, **options), adjust)
+    trial = read_trial(table, outcome, treatment, **options)
+    if adjust:
+        require_balance_within_blocks(trial)
+    return average_of(trial, adjust)
 
 
 def average_of(trial: Trial, adjust: Adjustment = False, progress: Progress = silent) -> AverageEffect:

@@ -143,6 +143,8 @@ class NudgingExplorer(App[NudgingState]):
         if self.panel == _POOL:
             if not state.can_pool:
                 raise InputError("Add at least two studies first.")
+            if not state.pooled_features_settled:
+                raise InputError("Confirm which features predate the nudge. The report depends on them.")
             pooled = state.pooled
             return lambda progress: nudging.describe_pooled(pooled, progress=progress)
         if state.has_many_arms and (self.panel == "Arms" or state.question):

@@ -126,11 +126,14 @@ def _prompt_fields(state: NudgingState, always_features: bool, every_arm: bool) 
     warning = None if always_features or every_arm else state.average.balance_warning
     if trial.confounding:
         warning = f"The average must allow for these, since {trial.confounding}. It is shown once you confirm them."
+    return confirmation_fields(chips, partial(state.set, confirmed=True)) + ([Note(warning)] if warning else [])
+
+
+def confirmation_fields(chips: Chips, confirm: Callable[[], object]) -> list[Field]:
     return [
         Heading("Which of these were fixed before the nudge? Switch off any that it could have changed."),
         chips,
-        Button("These predate the nudge", partial(state.set, confirmed=True), primary=True),
-        *([Note(warning)] if warning else []),
+        Button("These predate the nudge", confirm, primary=True),
     ]
 
 

@@ -13,6 +13,7 @@ from chemwidgets.common.errors import NeedsChoice
 from chemwidgets.common.files import File
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.tables import source_name
 from chemwidgets.widgets.kit import (
     Button,
@@ -35,16 +36,14 @@ from chemwidgets.widgets.kit import (
     Upload,
     columns,
     read_upload,
+    reading_card,
     sidebar,
-    stack,
 )
-from chemwidgets.widgets.nudging.parts import direction_field, table_of
+from chemwidgets.widgets.nudging.parts import confirmation_fields, direction_field, table_of
 from chemwidgets.widgets.nudging.pooling_state import MOST_KINDS, MOST_RELATED, MOST_STUDY_SIZE, MOST_WEIGHT, Keyword
 from chemwidgets.widgets.nudging.state import NudgingState
 
 T = TypeVar("T")
-
-_MOST_OPTIONS = 300
 
 
 def build(state: NudgingState) -> Widget:
@@ -57,18 +56,24 @@ def build(state: NudgingState) -> Widget:
         return shown
 
     def modelled(describe: Callable[[NudgingState], T]) -> Callable[[], T | None]:
-        return pooled(lambda state: describe(state) if state.pooled.features else None)
+        return pooled(
+            lambda state: describe(state) if state.pooled.features and state.pooled_features_settled else None
+        )
 
     return sidebar(
-        stack(Controls(lambda: _fields(state)), Controls(pooled(_feature_fields))),
+        Controls(lambda: _fields(state)),
         Controls(lambda: _ask(state)),
         Finding(lambda: None if state.can_pool else "Add at least two studies to pool."),
         Finding(pooled(lambda state: state.pooled.verdict)),
+        Controls(pooled(_feature_fields), inline=True).add_class("cw-card"),
         Stats(pooled(_stats)),
         columns(Chart(pooled(_forest)), Chart(modelled(_left_out))),
         Finding(modelled(_who_responds)),
         Chart(modelled(_responders)),
         TableView(pooled(lambda state: table_of(nudging.exhibits.studies(state.pooled)))),
+        reading_card(
+            partial(_reading, state), state.choose_study_role, state.choose_study_unit, "How the chosen study was read"
+        ),
         TableView(modelled(lambda state: table_of(nudging.exhibits.left_out(state.left_out)))),
         TableView(modelled(_people)),
         Text(pooled(lambda state: state.pooled.notes)),
@@ -78,6 +83,12 @@ def build(state: NudgingState) -> Widget:
 def _ask(state: NudgingState) -> None:
     """Raises any question about the studies, which the shell then puts."""
     _ = state.can_pool and state.pooled
+
+
+def _reading(state: NudgingState) -> Reading | None:
+    if state.pools_simulated or not state.studies:
+        return None
+    return state.study_reading.with_notes(f"This is {state.shown_study}. Choose another under Study.")
 
 
 def _fields(state: NudgingState) -> list[Field]:
@@ -103,11 +114,11 @@ def _fields(state: NudgingState) -> list[Field]:
 def _add_open_trial(state: NudgingState, name: str) -> None:
     """With what was said of it."""
     assert state.table is not None
-    said = {
-        keyword: getattr(state, keyword) for keyword in get_args(Keyword) if getattr(state, keyword) not in (None, {})
-    }
-    state.add_studies({name: state.table})
-    state.settle("options", {**state.study_options, name: said})
+    said = {keyword: getattr(state, keyword) for keyword in get_args(Keyword)}
+    said = {keyword: value for keyword, value in said.items() if value not in (None, {}, "CR2")}
+    with state.batch():
+        state.add_studies({name: state.table})
+        state.settle("options", {**state.study_options, name: said})
 
 
 def _read(files: list[File], progress: Progress, **choices: Any) -> dict[str, pd.DataFrame]:
@@ -143,8 +154,6 @@ def _simulator_fields(state: NudgingState) -> list[Field]:
 
 def _study_fields(state: NudgingState) -> list[Field]:
     name = state.shown_study
-    said = state.study_options.get(name, {})
-    options = {None: "(automatic)"} | {column: column for column in state.studies[name].columns[:_MOST_OPTIONS]}
     return [
         TextBox("Domain", state.label_of(name, "domain"), partial(state.label_study, "domain"), "Such as health"),
         TextBox(
@@ -153,8 +162,7 @@ def _study_fields(state: NudgingState) -> list[Field]:
             partial(state.label_study, "nudge_type"),
             "Such as reminder",
         ),
-        Select("Outcome", said.get("outcome"), partial(state.choose_study_column, "outcome"), options),
-        Select("Treatment", said.get("treatment"), partial(state.choose_study_column, "treatment"), options),
+        *[Button("Read this study afresh", state.forget_study_answers)] * bool(state.study_options.get(name)),
         Button("Remove this study", state.remove_study),
     ]
 
@@ -164,8 +172,10 @@ def _feature_fields(state: NudgingState) -> list[Field] | None:
         return None
     used = state.pooled.features
     options = [*used, *(name for name in state.unpooled_features if name not in used)]
-    meaning = "Switch off any that the nudge could have changed"
-    return [Chips("Shared features", used, state.toggle_pooled_feature, options, help=meaning)] if options else None
+    chips = Chips("Shared features", used, state.toggle_pooled_feature, options)
+    if state.pooled_features_settled:
+        return [chips] if options else None
+    return confirmation_fields(chips, partial(state.set, studies_confirmed=True))
 
 
 def _stats(state: NudgingState) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Several studies, simulated or uploaded, and what pooling them gives."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import pandas as pd
 from pydantic import Field, JsonValue
@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from chemwidgets import nudging
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress
+from chemwidgets.common.reading import Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.widgets.kit import VIEW, background, derived
 from chemwidgets.widgets.nudging.simulator_state import SimulatorState
@@ -21,7 +22,22 @@ MOST_WEIGHT = 3
 
 Weight = Annotated[float, Field(ge=0, le=MOST_WEIGHT)]
 Kinds = Annotated[int, Field(ge=1, le=MOST_KINDS)]
-Keyword = Literal["outcome", "treatment", "treated", "control", "success", "cluster", "blocks", "missing", "roles"]
+Keyword = Literal[
+    "outcome",
+    "treatment",
+    "treated",
+    "control",
+    "success",
+    "cluster",
+    "blocks",
+    "missing",
+    "roles",
+    "units",
+    "features",
+    "took_up",
+    "se_type",
+]
+_RESTING_ON = {"outcome": ("success", "missing"), "treatment": ("treated", "control", "cluster", "blocks")}
 
 
 class PoolingState(SimulatorState):
@@ -37,6 +53,7 @@ class PoolingState(SimulatorState):
     study_options: Mapping[str, Mapping[Keyword, JsonValue]] = {}  # what was said of each
     study_labels: Mapping[str, Mapping[Literal["domain", "nudge_type"], str]] = {}
     unpooled_features: tuple[str, ...] = ()
+    studies_confirmed: bool = False  # that their shared features predate the nudge
     standardise: bool | None = None
     pool_source: Literal["simulated", "uploaded"] = "uploaded"  # once the user has data
 
@@ -70,7 +87,10 @@ class PoolingState(SimulatorState):
             return lambda progress: nudging.pool(related, higher_is_better=upward, progress=progress)
         studies, said, standardise = self.studies, self.study_options, self.standardise
         unused = self.unpooled_features
-        domains, types = ({name: self.label_of(name, layer) for name in studies} for layer in ("domain", "nudge_type"))
+        domains, types = (
+            {name: own[layer] for name, own in self.study_labels.items() if layer in own}
+            for layer in ("domain", "nudge_type")
+        )
         return lambda progress: nudging.pool(
             studies,
             leave_out=unused,
@@ -85,6 +105,32 @@ class PoolingState(SimulatorState):
     @derived
     def can_pool(self) -> bool:
         return self.pools_simulated or len(self.studies) > 1
+
+    @derived
+    def pooled_features_settled(self) -> bool:
+        return self.pools_simulated or self.studies_confirmed or not self.pooled.features
+
+    @background
+    def study_reading(self) -> Callable[[Progress], Reading]:
+        """How the uploaded study that is shown was read or, while it cannot be, what the user has said of it."""
+        name, studies, options, unused = self.shown_study, self.studies, self.study_options, self.unpooled_features
+
+        def work(progress: Progress) -> Reading:
+            table, said = studies[name], cast(dict[str, Any], dict(options.get(name, {})))
+            stated = {said[role]: role for role in _RESTING_ON if role in said}
+            try:
+                so_far = dict(list(studies.items())[: list(studies).index(name) + 1])
+                said = nudging.guess_study_columns(so_far, options)[name]
+                reading = nudging.read_study(table, unused, **said, progress=progress).reading
+            except InputError:  # which pooling reports
+                roles = said.get("roles", {}) | {said[role]: role for role in _RESTING_ON if role in said}
+                reading = nudging.stated_reading(table, roles, said.get("units", {}))
+            for column in reading.columns(*_RESTING_ON):
+                if column not in stated:
+                    reading = reading.assign(column, reading.role(column), "its name or its values suggest it")
+            return reading
+
+        return work
 
     @background
     def left_out(self) -> Callable[[Progress], nudging.LeftOut]:
@@ -135,12 +181,43 @@ class PoolingState(SimulatorState):
         name = self.shown_study
         self.set(study_labels={**self.study_labels, name: {**self.study_labels.get(name, {}), layer: text.strip()}})
 
-    def choose_study_column(self, role: str, column: str | None) -> None:
-        """The answers that rested on the old column are dropped."""
-        name = self.shown_study
-        kept = {key: said for key, said in self.study_options.get(name, {}).items() if key in ("outcome", "treatment")}
-        chosen = {key: said for key, said in (kept | {role: column}).items() if said is not None}
-        self.set(study_options={**self.study_options, name: chosen}, standardise=None)
+    def choose_study_role(self, column: str, role: str) -> None:
+        """The column loses the role that it had, and what was said on the strength of that is dropped."""
+        said, was = self._said_of_study(), self.study_reading.role(column)
+        roles = {name: held for name, held in said.get("roles", {}).items() if name != column}
+        for main, resting in _RESTING_ON.items():
+            if main in (role, was):
+                said = {key: value for key, value in said.items() if key not in (main, *resting)}
+        if "block" in (role, was):
+            others = [name for name in self.study_reading.columns("block") if name != column]
+            said["blocks"] = others + [column] * (role == "block") or False
+        if "cluster" in (role, was):
+            said["cluster"] = role == "cluster" and column
+        if said.get("took_up") == column:
+            del said["took_up"]
+        if role in _RESTING_ON:
+            said[role] = column
+        elif role not in nudging.ROLE_KEYWORDS:
+            roles[column] = role
+        with self.batch():
+            self._say_of_study(said | {"roles": roles})
+            if "outcome" in (role, was):
+                self.standardise = None
+            if role in ("feature", "category"):
+                self.unpooled_features = tuple(name for name in self.unpooled_features if name != column)
+
+    def choose_study_unit(self, column: str, unit: str) -> None:
+        said = self._said_of_study()
+        self._say_of_study(said | {"units": said.get("units", {}) | {column: unit}})
+
+    def _said_of_study(self) -> dict[str, Any]:
+        return cast(dict[str, Any], dict(self.study_options.get(self.shown_study, {})))
+
+    def _say_of_study(self, said: Mapping[str, Any]) -> None:
+        self.study_options = {**self.study_options, self.shown_study: cast(Any, said)}
+
+    def forget_study_answers(self) -> None:
+        self._say_of_study({})
 
     def toggle_pooled_feature(self, name: str) -> None:
         self.unpooled_features = tuple(sorted({*self.unpooled_features} ^ {name}))
@@ -150,11 +227,14 @@ class PoolingState(SimulatorState):
         if len(studies := {**self.studies, **tables}) > nudging.MOST_STUDIES:
             raise InputError(f"That would make {len(studies)} studies, and the limit is {nudging.MOST_STUDIES}.")
         options = {name: said for name, said in self.study_options.items() if name not in tables}
-        self.set(studies=studies, study_options=options, pool_source="uploaded", standardise=None)
+        self.set(
+            studies=studies, study_options=options, pool_source="uploaded", standardise=None, studies_confirmed=False
+        )
 
     def remove_study(self) -> None:
         name, settings = self.shown_study, ("studies", "study_options", "study_labels")
-        self.set(**{each: {key: said for key, said in getattr(self, each).items() if key != name} for each in settings})
+        kept = {each: {key: said for key, said in getattr(self, each).items() if key != name} for each in settings}
+        self.set(**kept, studies_confirmed=False)  # the others may share more features
 
     def settle(self, option: str, value: Any) -> None:
         if option == "options":  # as JSON has them, so that saved work gives the same

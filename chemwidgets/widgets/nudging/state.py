@@ -178,7 +178,8 @@ class NudgingState(PoolingState):
     def holders(self, role: str) -> tuple[str, ...]:
         """The columns that were said to have one of the roles with a keyword of their own."""
         said = getattr(self, nudging.ROLE_KEYWORDS[role])
-        return (said,) if isinstance(said, str) else said if isinstance(said, tuple) else ()
+        names = (said,) if isinstance(said, str) else said if isinstance(said, tuple) else ()
+        return tuple(name for name in names if name != nudging.ROW_ORDER)
 
     @derived
     def labels(self) -> list[str]:

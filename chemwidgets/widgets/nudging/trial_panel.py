@@ -39,6 +39,11 @@ from chemwidgets.widgets.nudging.parts import (
 from chemwidgets.widgets.nudging.state import NudgingState
 
 _MOST_OPTIONS = 300
+_CHANCES: dict[object, str] = {
+    True: "estimated from the features",
+    False: "one for all",
+    nudging.ROW_ORDER: "changing down the rows",
+}
 _SE_TYPES = {"CR2": "CR2, for few or many clusters", "CR1": "CR1, as in Stata"}
 
 
@@ -79,10 +84,9 @@ def _column_fields(state: NudgingState) -> list[Field]:
     ]
     if state.cluster:
         fields.append(Select("Standard errors", state.se_type, state.setter("se_type"), _SE_TYPES))
-    if isinstance(state.blocks, bool):
-        words = "estimated from the features" if state.blocks is True else "one for all"
+    if state.blocks in _CHANCES:
         fields += [
-            Note(f"Chance of the nudge: {words}."),
+            Note(f"Chance of the nudge: {_CHANCES[state.blocks]}."),
             Button("Judge the chance again", partial(state.set, blocks=None)),
         ]
     if state.success is not None and state.outcome is not None:

@@ -130,3 +130,13 @@ def test_features_that_only_some_have_are_named_and_none_is_no_error():
     assert "share no feature" in pooled.validate().verdict
     assert np.isnan(pooled.prediction_interval).all()
     assert pooled.document().figures
+
+
+@pytest.mark.parametrize(("column", "slip", "cause"), [("domain", "tax.", "has just one"), ("study", "a.", "misspelt")])
+def test_a_slip_in_a_study_s_name_or_domain_is_named(column, slip, cause):
+    table = pd.concat(
+        [study(seed).assign(study=name, domain="tax") for seed, name in enumerate("ab")], ignore_index=True
+    )
+    table.loc[3, column] = slip
+    with pytest.raises(InputError, match=cause):
+        nudging.pool(table, "y")

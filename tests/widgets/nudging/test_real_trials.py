@@ -11,6 +11,7 @@ from chemwidgets.common.files import File
 from chemwidgets.widgets import NudgingExplorer
 from tests.nudging.pooling.test_pooling import study
 from tests.nudging.trials.test_designs import observational
+from tests.nudging.trials.test_hidden_designs import drifting
 from tests.widgets import driving
 from tests.widgets.nudging.test_explorer import CASES, QUICK, answer, reopened
 
@@ -130,6 +131,8 @@ def test_uploaded_studies_are_asked_about_labelled_saved_and_reported(tmp_path):
     offer(app, "Add studies", csv(coded, "b.csv"), csv(study(2), "c.csv"))
     answer(app, "Yes, missing")
     driving.use(app, "Domain", "health")
+    assert len(driving.plots(app)) == 1  # the forest, which needs no features
+    driving.use(app, "These predate the nudge")
     table = app.state.pooled.table
     assert (table["people"].tolist(), table["domain"]["a.csv"]) == ([200, 190, 200], "health")
     pd.testing.assert_frame_equal(reopened(app, tmp_path).state.pooled.table, table)
@@ -147,3 +150,36 @@ def test_an_open_trial_joins_the_pool_with_its_design_and_hides_the_simulated_st
     driving.use(app, "Add the open trial")
     driving.upload(app, "Add studies", CASES / "take_up.csv")
     assert app.state.pooled.table["effect"]["unequal_chance.csv"] == app.state.average.ate
+
+
+def test_each_uploaded_study_shows_its_reading_which_can_be_corrected(tmp_path):
+    app = NudgingExplorer(n_studies=2, study_size=50)
+    app.panel = "Pool studies"
+    driving.upload(app, "Add studies", csv(study(0).assign(ward=np.arange(200) % 4, spent=study(5, 3)["x"]), "a.csv"))
+    assert app.state.study_reading.columns("feature") == ["x", "ward", "spent"]
+    driving.upload(app, "Add studies", csv(study(1), "b.csv"))
+    driving.use(app, "Role of ward", "block")
+    driving.use(app, "Role of spent", "outcome")
+    driving.use(app, "Unit of x", "kg")
+    first, second = (study.trial for study in app.state.pooled.studies)
+    assert (first.block, first.outcome, first.reading.unit("x"), second.outcome) == ("ward", "spent", "kg", "y")
+    pd.testing.assert_frame_equal(reopened(app, tmp_path).state.pooled.table, app.state.pooled.table)
+    driving.use(app, "Role of ward", "category")
+    assert app.state.pooled.studies[0].trial.block is None
+    driving.use(app, "Read this study afresh")
+    assert app.state.pooled.studies[0].trial.outcome == "y"
+
+
+def test_features_that_were_switched_off_stay_off_in_the_pool():
+    app = NudgingExplorer(study(0), features=())
+    app.panel = "Pool studies"
+    driving.use(app, "Add the open trial")
+    driving.upload(app, "Add studies", csv(study(1), "b.csv"))
+    assert app.state.pooled.features == []
+
+
+def test_a_chance_that_changed_down_the_rows_is_settled_and_saved(tmp_path):
+    app = NudgingExplorer(drifting(), **QUICK)
+    answer(app, "Yes, compare neighbours by row order")
+    assert "No clear effect" in driving.words(app)
+    assert reopened(app, tmp_path).state.average.ate == app.state.average.ate
