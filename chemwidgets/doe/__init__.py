@@ -40,7 +40,7 @@ from chemwidgets.doe.regression.effects import (
 from chemwidgets.doe.regression.fitting import fit, fit_each, fit_study, fullest_model
 from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.split_plots import SplitPlotModel
+from chemwidgets.doe.regression.split_plots import GeneralisedSplitPlotModel, SplitPlotModel
 from chemwidgets.doe.regression.studying import study
 from chemwidgets.doe.regression.transforms import POWER_LIMIT
 from chemwidgets.doe.regression.verdicts import alias_notes, prediction_finding, residual_finding
@@ -64,7 +64,7 @@ from chemwidgets.doe.sequential.suggestions import Suggestion
 from chemwidgets.doe.space.factors import Factor
 from chemwidgets.doe.space.levels import read_levels
 from chemwidgets.doe.space.run_points import Layout
-from chemwidgets.doe.space.run_sheets import Plan, match_plan, sheet_plan
+from chemwidgets.doe.space.run_sheets import PLAN_COLUMN, Plan, match_plan, sheet_plan
 from chemwidgets.doe.space.terms import PRESETS
 
 __all__ = [
@@ -73,6 +73,7 @@ __all__ = [
     "FACTOR_ROLES",
     "KINDS",
     "MAX_BATCH",
+    "PLAN_COLUMN",
     "POWER_LIMIT",
     "PRESETS",
     "REAL_DATA",
@@ -88,6 +89,7 @@ __all__ = [
     "Factor",
     "Family",
     "GeneralisedModel",
+    "GeneralisedSplitPlotModel",
     "Goal",
     "Layout",
     "Meaning",

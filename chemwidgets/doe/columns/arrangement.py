@@ -1,7 +1,7 @@
 """What the values of a table show of its design, whatever the columns are called."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,6 +75,11 @@ class RunColumn(Column):
         """Whether its values count up in ones, with no unit: from 0 or 1, or as 101, 102... do, with few gaps."""
         many = self.is_whole and self.distinct > 5 and np.ptp(self.values) < 1.25 * self.distinct
         return self.is_numbered or bool(many and self.values.min() >= 0 and not self.unit)
+
+    @property
+    def is_stepped(self) -> bool:
+        """Whether its whole numbers lie on a grid coarser than 1, as chosen settings do and identifiers do not."""
+        return bool(np.gcd.reduce(np.diff(np.unique(self.values)).astype(np.int64)) > 1)
 
     @property
     def holds_numbers(self) -> bool:
@@ -176,9 +181,9 @@ class Arrangement:
     def follows_design(self, column: RunColumn) -> bool:
         return self.breaks_design(column) and self._tie(column, self.crossed) > _FOLLOWING
 
-    def restates_design(self, column: RunColumn) -> bool:
+    def restates_design(self, column: RunColumn, aside: Collection[RunColumn] = ()) -> bool:
         """Whether it only names each combination of settings, or is given by one setting, as a centre mark is."""
-        others = [other for other in self.crossed if other is not column]
+        others = [other for other in self.crossed if other is not column and other not in aside]
         return bool(others) and (all(map(column.determines, others)) or any(o.determines(column) for o in others))
 
     @cached_property
@@ -195,13 +200,17 @@ class Arrangement:
             return [column for column in numeric if column.name in names]
         return []
 
-    def holds_constant(self, column: RunColumn, settings: Sequence[RunColumn]) -> bool:
-        """Whether its groups are as whole plots are: some setting is constant in each, and several share its value."""
+    def holds_constant(self, column: RunColumn, settings: Sequence[RunColumn], unused: Sequence[RunColumn]) -> bool:
+        """Whether its groups are as whole plots are: some setting is constant in each, and several share its value.
+
+        `unused` may be settings that the model leaves out.
+        """
         others = [other for other in settings if other is not column and other.distinct > 1]
         held = [other for other in others if column.determines(other)]
         if not any(other.distinct < column.distinct for other in held):
             return False
-        combinations_run = len(np.unique(np.array([other.codes for other in others]), axis=1).T)
+        also = [other for other in unused if other.distinct < column.distinct and column.determines(other)]
+        combinations_run = len(np.unique(np.array([other.codes for other in (*others, *also)]), axis=1).T)
         return len(held) < len(others) or combinations_run < column.distinct  # else it only names each combination
 
     def stands_among_results(self, column: RunColumn) -> bool:
@@ -213,9 +222,23 @@ class Arrangement:
     def moves_response(self, column: RunColumn, *, clearly: bool = False) -> bool:
         return self._p_effect(column) < (_CLEARLY if clearly else 0.05)
 
-    def _p_effect(self, column: RunColumn) -> float:
-        """The p-value of its clearest effect on a response, beyond the other columns that could be settings."""
+    def acts_as_slope(self, column: RunColumn) -> bool:
+        """Whether the effect of its numbers is clear, and a straight line describes it."""
+        return self.moves_response(column, clearly=True) and self._p_effect(column, 1) > 0.01
+
+    def acts_as_groups(self, column: RunColumn) -> bool:
+        """Whether the response jumps about from one of its numbers to the next, as no smooth curve would."""
+        if not self._p_effect(column, min(column.distinct - 2, 3)) < _CLEARLY:
+            return False
+        rows = column.codes >= 0
+        rank = np.unique_inverse(column.regressors[rows, 0]).inverse_indices
+        steps = (np.diff(np.bincount(rank, y.regressors[rows, 0]) / np.bincount(rank)) for y in self.responses)
+        return any((step[1:] * step[:-1] < 0).sum() > 1 for step in steps)
+
+    def _p_effect(self, column: RunColumn, beyond_order: int = 0) -> float:
+        """The p-value of its clearest effect on a response, beyond other settings and a polynomial in itself."""
         others = [other.regressors for other in (*self.recurring, *self.unexplained) if other is not column]
+        others += [column.regressors ** (power + 1) for power in range(beyond_order)]
         own = column.indicators if column.recurs else column.regressors
         return float(np.fmin.reduce([np.nan, *(_p_value(y, others, [own]) for y in self.responses if y.count)]))
 

@@ -36,7 +36,8 @@ _LABEL = r"^(?:run|exp|expt|experiment|trial|sample|entry|test|index|label|std|s
 _BLOCK = r"^(?:blocks?|blk|day)(?: (?:#|no|nr|id|number))?$"
 _GROUP = (
     r"(?:\b(?:block|week|session|shift|batch|lot|operator|analyst|subject|machine|reactor|instrument|plate|plot|site"
-    r"|lab|group|supplier|vendor|rat|mouse|animal|litter|cage|patient|person|panell?ist|judge|field|tray|row|column)"
+    r"|lab|group|supplier|vendor|rat|mouse|animal|litter|cage|patient|person|panell?ist|judge|field|tray|row|column"
+    r"|taster|assessor|rater|technician|chemist|student|participant|volunteer|driver|wafer|rack|team)"
     r"|run)(?: (?:#|no|nr|id|number))?$"
 )
 _TRIALS = (
@@ -76,6 +77,8 @@ DOUBTS = (
     _FOLLOWS,
     _IDLE,
 )
+
+_MOST_COUNTED = 6  # a setting such as the number of coats may run from 1 to this
 
 Test = Callable[[RunColumn], object]
 
@@ -221,7 +224,8 @@ class Guesser:
         if not (names and column.recurs and column.distinct > 2) or column.unit or _named(column, MEASURED):
             return False
         settings = [c for c in self.runs.recurring if not (_is_odd(c) or _named(c, _BLOCK, _REPEAT))]
-        return (named or not _named(column, _DIALLED)) and self.runs.holds_constant(column, settings)
+        unused = [c for c in self.columns if not (c in settings or _is_odd(c) or _named(c, _GROUP, _BLOCK, _REPEAT))]
+        return (named or not _named(column, _DIALLED)) and self.runs.holds_constant(column, settings, unused)
 
     def _may_be_names(self, column: RunColumn) -> bool:
         return column.has_two_spellings() and (column in self.runs.crossed or not _is_odd(column))
@@ -255,8 +259,13 @@ class Guesser:
         if column.has_centre_points and not column.is_serial:
             return False
         if is_label(column) or _named(column, _GROUP):
-            return column.distinct > 2 and not (is_label(column) and self.runs.restates_design(column))
-        return column.distinct > 3 and column.is_serial and not _named(column, MEASURED, _ASIDE)
+            repeats = [other for other in self.runs.crossed if _named(other, _REPEAT)]
+            return column.distinct > 2 and not (is_label(column) and self.runs.restates_design(column, repeats))
+        if column.distinct < 4 or not column.is_whole or _named(column, MEASURED, _ASIDE):
+            return False
+        if column.is_serial:
+            return column.distinct > _MOST_COUNTED or not self.runs.acts_as_slope(column)
+        return column in self.runs.crossed and not column.is_stepped and self.runs.acts_as_groups(column)
 
     def _recurring(self) -> Iterator[Clue]:
         runs = self.runs

@@ -102,8 +102,9 @@ class Roles:
             [columns[name] for name, role in stated.items() if role in DESIGN_ROLES],
             [columns[name] for name, (role, _) in self.known.items() if role == "response"],
         )
+        guesser = clues.Guesser([columns[name] for name in names], runs)
         for name in names:
-            role, why = clues.Guesser([], runs).overlooked(columns[name]) or (NOT_USED, "")
+            role, why = guesser.overlooked(columns[name]) or (NOT_USED, "")
             if why and role not in self.ruled_out and not (role in SINGLE_ROLES and role in stated.values()):
                 return self._question(name, role, why)
         return None

@@ -139,6 +139,7 @@ def optimize(
     point = centred if allowed.contains(centred[None])[0] else point
     ends = np.isclose(point, allowed.low, atol=1e-6) | np.isclose(point, allowed.high, atol=1e-6)
     shares = point[first.space.components]
+    point[first.space.components] = np.where(np.abs(shares) < 1e-9, 0, shares)
     ends[first.space.components] &= (shares > 1e-6) & (shares < 1 - 1e-6)  # nothing lies beyond none or all
     at_edge = tuple(first.space.names[index] for index in allowed.free if ends[index])
     results = [model.predict_points(recoded(point[None], first, model)) for model, _ in aims]

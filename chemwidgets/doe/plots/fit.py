@@ -8,6 +8,7 @@ from chemwidgets.doe.plots.parts import add_excluded, add_runs
 from chemwidgets.doe.regression.effects import term_effects
 from chemwidgets.doe.regression.linear_model import SIGNIFICANCE
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.verdicts import beyond, q2_name
 from chemwidgets.doe.selection.tuning import Tuning
 
 _LOWEST_Q2_SHOWN = -0.5
@@ -53,10 +54,11 @@ def observed(model: Model) -> Plot:
 @figure
 def summary(model: Model) -> Plot:
     """R², Q², model validity and reproducibility, beside the least that is acceptable."""
-    names = ["Reproducibility", "Model validity", "Nested Q²" if model.expected_q2 < model.q2 else "Q²", "R²"]
-    values = np.array([model.reproducibility, model.validity, model.expected_q2, model.r2])
+    names = ["Reproducibility", "Model validity", q2_name(model), "R²"]
+    values = np.array([model.reproducibility, model.validity, model.expected_q2, model.net_r2])
     texts = ["n/a" if np.isnan(value) else f"{value:.2f}" for value in values]
-    plot = Plot("Summary of fit", Axis("Score (1 is best)", limits=(-0.25, 1.3)), Axis(categories=names), height=320)
+    x_label = f"Score (1 is best{f'; R² and Q²{beyond(model)}' if beyond(model) else ''})"
+    plot = Plot("Summary of fit", Axis(x_label, limits=(-0.25, 1.3)), Axis(categories=names), height=320)
     tips = [f"{name}: {figures(value)}" for name, value in zip(names, values, strict=True)]
     plot.bars(np.arange(4), np.maximum(values, -0.25), colour=[3, 1, 4, 2], horizontal=True, tips=tips)
     least = model.usable_score

@@ -1,6 +1,6 @@
 """The coded runs of one response, and the terms that they offer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import pandas as pd
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError
+from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import (
     as_typed,
@@ -119,7 +119,14 @@ class Study(Layout):
         for row, reason in self.left_out.items():
             by_reason.setdefault(reason, []).append(row)
         left_out = [f"{self.row_listing(rows)} left out: {why}." for why, rows in by_reason.items()]
-        return [*left_out, *self.merged, *[LOST_PLAN] * self.lost_its_plan]
+        return [*left_out, *self.merged, *self._unplanned_levels(), *[LOST_PLAN] * self.lost_its_plan]
+
+    def _unplanned_levels(self) -> Iterator[str]:
+        planned = self.plan.factors_in(self.table) if self.plan else {}
+        for factor in self.space.factors:
+            levels = planned[factor.name].levels if factor.name in planned else ()
+            if levels and (others := [repr(level) for level in factor.levels if level not in levels]):
+                yield f"{factor.name} has {listing(others)}, which the plan does not. Correct any typing slip."
 
     @property
     def lost_its_plan(self) -> bool:
@@ -128,6 +135,10 @@ class Study(Layout):
     def term_names(self, terms: TermSpec, *, hierarchy: bool = True) -> list[str]:
         """The names of the terms that a preset or a list stands for, without blocks."""
         return term_names(resolve_terms(terms, self.space, self.curved, hierarchy=hierarchy), self.space)
+
+    def n_coefficients(self, terms: TermSpec) -> int:
+        """How many a preset or a list of terms has, with the intercept and blocks."""
+        return n_columns(resolve_terms(terms, self.space, self.curved), self.space)
 
     def readable_terms(self, terms: TermSpec) -> TermSpec:
         """Those that still make sense after the factors have changed."""

@@ -10,7 +10,7 @@ from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.split_plots import SplitPlotModel
+from chemwidgets.doe.regression.split_plots import GeneralisedSplitPlotModel, SplitPlotModel
 from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.regression.verdicts import alias_notes
@@ -122,7 +122,8 @@ def fit_study(
             + (f" These runs confound {listing(pairs, 6)}." if pairs else "")
         )
     asked = tuple(term for term in basis.terms if term not in decomposition.basis.spans)
-    kind = SplitPlotModel if runs.plots else Model if runs.family == "normal" else GeneralisedModel
+    kinds = (Model, SplitPlotModel) if runs.family == "normal" else (GeneralisedModel, GeneralisedSplitPlotModel)
+    kind: type[Model] = kinds[bool(runs.plots)]
     return kind(runs, decomposition, make_transform(transform, bounds, runs, decomposition.q), hierarchy, asked)
 
 

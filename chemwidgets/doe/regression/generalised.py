@@ -105,6 +105,17 @@ class GeneralisedModel(Model):
     def estimates(self) -> Floats:
         return np.asarray(self._likelihood.maximum(penalised=True) if self.separated else self._unpenalised)
 
+    @property
+    def weights(self) -> Floats:
+        """The inverse of each run's variance, on the scale of the link."""
+        return self._moments[1]
+
+    @property
+    def working_response(self) -> Floats:
+        """The weighted response whose least-squares fit, to the weighted model matrix, gives these estimates."""
+        penalty = self.separated * self.whitened.leverage * (0.5 - self._likelihood.binomial * self.fitted)
+        return self.whitened.matrix @ self.estimates + self.whitened_residuals + penalty / np.sqrt(self.weights)
+
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
         return self._likelihood.moments(self.decomposition.matrix @ self.estimates)
@@ -125,12 +136,12 @@ class GeneralisedModel(Model):
         return observed - self.transform.inverse(mean)
 
     def whiten(self, values: Floats) -> Floats:
-        return np.asarray((values.T * np.sqrt(self._moments[1])).T)
+        return np.asarray((values.T * np.sqrt(self.weights)).T)
 
     @cached_property
     def whitened_residuals(self) -> Floats:
         """Pearson's."""
-        return np.asarray(self.study.trials * self.residuals / np.sqrt(self._moments[1]))
+        return np.asarray(self.study.trials * self.residuals / np.sqrt(self.weights))
 
     @cached_property
     def dispersion(self) -> float:
@@ -144,7 +155,7 @@ class GeneralisedModel(Model):
     def noise(self) -> float:
         return float(np.sqrt(self.dispersion))
 
-    def degrees(self, rows: Floats) -> float:
+    def degrees(self, rows: Floats) -> Floats | float:
         return self.test_degrees(range(0))
 
     def test_degrees(self, span: range) -> float:
@@ -178,10 +189,14 @@ class GeneralisedModel(Model):
 
     @cached_property
     def left_out_errors(self) -> Floats:
+        return self.values - self._likelihood.moments(self._left_out_links)[0]
+
+    @property
+    def _left_out_links(self) -> Floats:
         """By one Newton step from the fit to all runs."""
         leverage = self.whitened.leverage
-        shifts = leverage * left_out_errors(self.whitened_residuals, leverage) / np.sqrt(self._moments[1])
-        return self.values - self._likelihood.moments(self.decomposition.matrix @ self.estimates - shifts)[0]
+        shifts = leverage * left_out_errors(self.whitened_residuals, leverage) / np.sqrt(self.weights)
+        return self.decomposition.matrix @ self.estimates - shifts
 
     @cached_property
     def _deviances(self) -> Floats:
@@ -221,7 +236,7 @@ class GeneralisedModel(Model):
         counts = [
             bdtrik(q, trials, mean) if self._likelihood.binomial else pdtrik(q, trials * mean) for q in (tail, 1 - tail)
         ]
-        below, above = (self.noise * (np.ceil(count) / trials - mean) for count in counts)
+        below, above = (np.sqrt(self.dispersion) * (np.ceil(count) / trials - mean) for count in counts)
         ends = mean - np.hypot(mean - low, below), mean + np.hypot(high - mean, above)
         return np.maximum(ends[0], 0), np.minimum(ends[1], self.transform.high)
 
@@ -243,7 +258,7 @@ class GeneralisedModel(Model):
         """The finding in words."""
         kind, q2 = "Logistic" if self._likelihood.binomial else "Poisson", self.expected_q2
         skill = "predicts well" if q2 > USABLE_SCORE and not self.unsettled else "predicts the trend"
-        score = f"{'Nested Q²' if q2 < self.q2 else 'Q²'} {q2:.2f}: {skill if self.usable else 'predicts poorly'}."
+        score = f"{verdicts.q2_finding(self)}: {skill if self.usable else 'predicts poorly'}."
         parts = [
             f"{kind} model of {'the ' * self._likelihood.binomial}{self.study.name}.",
             verdicts.significant_terms(self),
@@ -262,7 +277,7 @@ class GeneralisedModel(Model):
                 "At some settings every run came out alike (separation), so the runs cannot say how steep the change "
                 "is. Firth's penalty keeps the estimates finite."
             )
-        if self.dispersion > 1:
+        if round(self.dispersion, 1) > 1:
             own.append(
                 f"The runs vary {self.dispersion:.1f} times as much as chance explains, so every error is widened."
             )

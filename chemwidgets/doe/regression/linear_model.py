@@ -235,10 +235,34 @@ class LinearModel:
         """If a search chose the terms: Q² with that search repeated without each run."""
         return self.chosen_by.nested_q2 if self.chosen_by else None
 
+    @cached_property
+    def _left_by_nuisance(self) -> tuple[float, float]:
+        """The residual sum of squares, and PRESS, of the blocks and covariates alone. Neither exceeds the total."""
+        columns = [at for index in self.space.nuisance for at in self.basis.spans.get((index,), ())]
+        if not columns:
+            return self.total_ss, self.total_ss
+        q = np.linalg.qr(np.column_stack([np.ones(self.n_runs), self.decomposition.matrix[:, columns]]))[0]
+        residuals = self.values - q @ (q.T @ self.values)
+        residuals *= residuals @ residuals > _ROUNDING * (self.values @ self.values)
+        errors = left_out_errors(residuals, np.vecdot(q, q))
+        return float(residuals @ residuals), float(np.fmin(errors @ errors, self.total_ss))
+
+    @property
+    def net_r2(self) -> float:
+        """The share that the factors explain of what blocks and covariates leave. Without those, it is R²."""
+        return 1 - ratio(self.rss, self._left_by_nuisance[0])
+
+    @property
+    def net_q2(self) -> float:
+        """The share that the factors predict of what blocks and covariates leave. Without those, it is Q²."""
+        return 1 - ratio(self.press, self._left_by_nuisance[1])
+
     @property
     def expected_q2(self) -> float:
-        """What to expect on new runs: Q², or the nested figure if a search chose the terms and that is lower."""
-        return self.q2 if self.nested_q2 is None else float(np.minimum(self.q2, self.nested_q2))
+        """What to expect on new runs: `net_q2`, or its nested figure if a search chose the terms and that is lower."""
+        if self.nested_q2 is None or self.nested_q2 >= self.q2:
+            return self.net_q2
+        return 1 - ratio((1 - self.nested_q2) * self.total_ss, self._left_by_nuisance[1])
 
     @property
     def usable(self) -> bool:

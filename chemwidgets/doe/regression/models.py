@@ -88,7 +88,8 @@ class Model(LinearModel, Result):
     @cached_property
     def verdict(self) -> str:
         """The finding in words."""
-        return verdicts.verdict(self)
+        compared = self.space.nuisance and not self.space.components and self.df_residual and not self.usable
+        return f"{verdicts.significant_terms(self)} " * bool(compared) + verdicts.verdict(self)
 
     @cached_property
     def notes(self) -> list[str]:

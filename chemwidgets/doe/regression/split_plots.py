@@ -1,6 +1,6 @@
 """Split-plot models: REML for the two variances, and Satterthwaite's degrees of freedom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,11 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
 from chemwidgets.doe.regression import verdicts
+from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.least_squares import LEVERAGE_TOLERANCE, ratio
 from chemwidgets.doe.regression.models import Model
+from chemwidgets.doe.regression.transforms import Transform
+from chemwidgets.doe.space.terms import Term
 from chemwidgets.doe.space.whole_plots import WholePlots
 
 _LOG_RATIOS = np.linspace(-14, 21, 71)
@@ -171,15 +174,104 @@ class SplitPlotModel(Model):
     @cached_property
     def notes(self) -> list[str]:
         """What was left out or cannot be told, and why."""
-        hard, (between, within) = listing(self.hard_to_change) or "the mean", np.sqrt(self.variances)
-        if not self.df_whole_plots:
-            own = f"The terms use up every whole plot, so {hard} cannot be tested. Repeat some whole plots."
-        elif np.isnan(between):
-            own = "Nothing is left over within the whole plots, so every term is tested against the error between them."
-        elif not between:
-            own = "Whole plots differ no more than their runs do, so the two errors are pooled."
-        else:
-            own = f"Whole plots scatter by {figures(between, 2)}, and runs within one by {figures(within, 2)}."
-            few = self.df_whole_plots < _FEW_DEGREES
-            own += f" With only {self.df_whole_plots} to spare, the test of {hard} is weak." * few
-        return [own, *verdicts.notes(self)]
+        between, within = (figures(sd, 2) for sd in np.sqrt(self.variances))
+        usual = f"Whole plots scatter by {between}, and runs within one by {within}."
+        return [_errors_note(self, usual), *verdicts.notes(self)]
+
+
+def _errors_note(model: SplitPlotModel, usual: str) -> str:
+    """`usual` says how the two errors compare, where the runs give both."""
+    hard, spare = listing(model.hard_to_change) or "the mean", model.df_whole_plots
+    if not spare:
+        return f"The terms use up every whole plot, so {hard} cannot be tested. Repeat some whole plots."
+    if spare == model.df_residual:
+        return "Nothing is left over within the whole plots, so every term is tested against the error between them."
+    if not model.variance_ratio:
+        return "Whole plots differ no more than their runs do, so the two errors are pooled."
+    return usual + f" With only {spare} to spare, the test of {hard} is weak." * (spare < _FEW_DEGREES)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneralisedSplitPlotModel(GeneralisedModel):
+    """A logistic or Poisson model in which the runs of a whole plot are equally correlated.
+
+    It takes one step of generalised estimating equations from the fit that ignores the plots. That step is the
+    split-plot fit of the working response. Predictions are averages over whole plots.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> runs = doe.design({"oven": (150, 200), "time": (20, 40)}, n_runs=24, hard_to_change=["oven"]).run_sheet()
+    >>> runs["response"] = (runs["time"] + runs["run"] > 40).map({True: "pass", False: "fail"})
+    >>> 0 <= doe.fit(runs, "response").correlation < 1
+    True
+    """
+
+    @cached_property
+    def _independent(self) -> GeneralisedModel:
+        return GeneralisedModel(self.study, self.decomposition, self.transform)
+
+    @cached_property
+    def _working(self) -> SplitPlotModel:
+        runs = replace(self.study, observed=self._independent.working_response)
+        return SplitPlotModel(runs, self._independent.whitened, Transform())
+
+    @property
+    def separated(self) -> bool:
+        return self._independent.separated
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return self._working.estimates
+
+    @property
+    def correlation(self) -> float:
+        """Between two runs of one whole plot."""
+        return self._working.variance_ratio / (1 + self._working.variance_ratio)
+
+    @cached_property
+    def dispersion(self) -> float:
+        """The variance of a run in a new whole plot, as a multiple of what chance alone gives. It is at least 1."""
+        return float(np.fmax(self._working.residual_sd**2, 1))
+
+    @property
+    def noise(self) -> float:
+        return float(np.sqrt(self.dispersion / (1 + self._working.variance_ratio)))
+
+    def whiten(self, values: Floats) -> Floats:
+        return self._working.whiten(self._independent.whiten(values))
+
+    @cached_property
+    def whitened_residuals(self) -> Floats:
+        return self._working.whitened_residuals
+
+    def degrees(self, rows: Floats) -> Floats:
+        return self._working.degrees(rows)
+
+    def test_degrees(self, span: range) -> float:
+        return self._working.test_degrees(span)
+
+    @cached_property
+    def term_tests(self) -> dict[Term, tuple[float, int, float]]:
+        return self.wald_tests
+
+    @property
+    def _left_out_links(self) -> Floats:
+        return (self._working.values - self._working.left_out_errors) / np.sqrt(self._independent.weights)
+
+    @property
+    def aic(self) -> float:
+        """Estimating equations have no likelihood."""
+        return np.nan
+
+    @cached_property
+    def verdict(self) -> str:
+        """The finding in words."""
+        return f"Split-plot of {len(self._working.plots)} whole plots. {super().verdict}"
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What was left out or cannot be told, and why."""
+        usual = f"Runs of one whole plot are correlated by {figures(self.correlation, 2)}, which every test allows for."
+        weak = ["With separation, these tests may miss even a strong effect."] * self.separated
+        return [_errors_note(self._working, usual), *super().notes, *weak]

@@ -198,7 +198,7 @@ def study(
             del cells[name]
     if np.ptp(observed) == 0:
         raise InputError(f"{response!r} is {observed[0]:g} in every run, so there is nothing to model.")
-    plots = _whole_plots(plot_name, cells.pop(plot_name), outcome.family) if plot_name else None
+    plots = _whole_plots(plot_name, cells.pop(plot_name)) if plot_name else None
 
     if mixture is None and planned:
         mixture = [name for name in factors if name in planned and planned[name].kind == "component"]
@@ -267,17 +267,12 @@ def _set_aside(
     return found
 
 
-def _whole_plots(name: str, labels: Floats, family: Family) -> WholePlots | None:
+def _whole_plots(name: str, labels: Floats) -> WholePlots | None:
     plots = WholePlots.of(name, labels)
     if len(plots) in (1, len(labels)):  # then they have no error apart from the runs'
         return None
     if len(plots) > _MOST_WHOLE_PLOTS:
         raise InputError(f"{name!r} has {len(plots):,} whole plots; the limit is {_MOST_WHOLE_PLOTS:,}.")
-    if family != "normal":
-        raise InputError(
-            "A logistic or Poisson model cannot allow for whole plots. Model the response as a measurement.",
-            'Pass family="normal".',
-        )
     return plots
 
 

@@ -21,15 +21,32 @@ def verdict(model: LinearModel) -> str:
     return " ".join(filter(None, [quality(model), curvature_finding(model), weakest_term(model)]))
 
 
+def beyond(model: LinearModel) -> str:
+    """What gets no credit in the net scores, such as ' beyond the blocks'."""
+    kinds = [f"{kind}s" for kind in ("block", "covariate") if model.space.of_kind(kind)]
+    return f" beyond the {listing(kinds)}" if kinds else ""
+
+
+def q2_name(model: LinearModel) -> str:
+    """What `expected_q2` is, leaving `beyond` aside."""
+    return "Nested Q²" if model.expected_q2 < model.net_q2 else "Q²"
+
+
+def q2_finding(model: LinearModel) -> str:
+    return f"{q2_name(model)} {model.expected_q2:.2f}{beyond(model)}"
+
+
 def quality(model: LinearModel) -> str:
     """A model is usable if R² and Q² are above 0.5 and less than 0.2 apart. After a search, the nested Q² counts."""
-    r2, q2 = model.r2, model.expected_q2
-    score = f"{'Nested Q²' if q2 < model.q2 else 'Q²'} {q2:.2f}"
+    r2, q2, score = model.net_r2, model.expected_q2, q2_finding(model)
     if np.isnan(q2):
         return "Q² cannot be found, so nothing shows that this model predicts."
     if r2 <= USABLE_SCORE:
-        return f"R² {r2:.2f}, {score.replace('Nested', 'nested')}: explains too little to be used."
-    if q2 <= USABLE_SCORE < model.q2:
+        scores = f"R² {r2:.2f}, {score.replace('Nested', 'nested')}"
+        if (model.space.nuisance or model.study.plots) and _significant(model):  # such designs are run to compare
+            return f"{scores}: the effects are small beside the scatter, so a single run is predicted poorly."
+        return f"{scores}: explains too little to be used."
+    if q2 <= USABLE_SCORE < model.net_q2:
         return f"{score}: the search finds other terms once a run is left out, so test these on new runs."
     if q2 <= USABLE_SCORE:
         return f"{score}: fits these runs (R² {r2:.2f}) but predicts new ones poorly."
@@ -63,10 +80,13 @@ def weakest_term(model: LinearModel) -> str:
     return f"{pretty(max(weak)[1], model.space)} can go." if weak else ""
 
 
-def significant_terms(model: LinearModel) -> str:
+def _significant(model: LinearModel) -> list[str]:
     tests = {term: p for term, (_, _, p) in model.term_tests.items() if not model.basis.is_fixed(term)}
-    found = [pretty(model.basis.name(term), model.space) for term, p in tests.items() if p < SIGNIFICANCE]
-    return f"Significant at 5%: {listing(found) or 'no term'}."
+    return [pretty(model.basis.name(term), model.space) for term, p in tests.items() if p < SIGNIFICANCE]
+
+
+def significant_terms(model: LinearModel) -> str:
+    return f"Significant at 5%: {listing(_significant(model)) or 'no term'}."
 
 
 def coverage(model: LinearModel) -> str:

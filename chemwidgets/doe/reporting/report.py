@@ -16,7 +16,8 @@ from chemwidgets.doe.regression.diagnostics import drift_finding
 from chemwidgets.doe.regression.effects import effect_finding
 from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.split_plots import SplitPlotModel
+from chemwidgets.doe.regression.split_plots import GeneralisedSplitPlotModel, SplitPlotModel
+from chemwidgets.doe.regression.verdicts import beyond
 from chemwidgets.doe.reporting import exhibits
 from chemwidgets.doe.reporting.code import fit_code, opening_code, screening_code
 from chemwidgets.doe.selection.screening import Screening
@@ -97,6 +98,12 @@ def _inference(model: Model) -> tuple[str, str]:
         tests = "the penalised likelihood ratio" if model.separated else "Wald's statistic"
         scaled = f", scaled by a dispersion of {figures(model.dispersion)}" * (model.dispersion > 1)
         penalty = " with Firth's penalty" * model.separated
+        if isinstance(model, GeneralisedSplitPlotModel):
+            return (
+                f"{kind} regression{penalty} and then one step of generalised estimating equations",
+                f"Runs of one whole plot were taken as equally correlated ({figures(model.correlation, 2)}, by REML). "
+                f"Wald's F-tests and 95% intervals have Satterthwaite's degrees of freedom{scaled}.",
+            )
         return f"{kind} regression{penalty}", f"Terms were tested by {tests}, and 95% intervals are Wald's{scaled}."
     return (
         "ordinary least squares",
@@ -138,6 +145,7 @@ def _method(model: Model) -> str:
         np.isfinite(model.q2)
         and f"Q² is one less the ratio of PRESS (Allen, 1974), with each {'whole plot' if runs.plots else 'run'} left "
         "out in turn, to the total sum of squares.",
+        space.nuisance and f"The verdict's R² and Q² are shares of the variation that is left{beyond(model)}.",
         model.df_residual > 1 and "Outliers were sought among studentised residuals, at the Bonferroni 5% limit.",
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str))

@@ -25,7 +25,7 @@ from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec
 from chemwidgets.doe.selection.heredity import Weighed, weigh_models
 from chemwidgets.doe.selection.nesting import nested_q2
-from chemwidgets.doe.space.terms import Term, in_order, n_columns, parents, resolve_terms, term_names
+from chemwidgets.doe.space.terms import Term, in_order, parents, term_names
 
 _MOST_MODELS = 8
 _CONTENDER = 0.1  # of the best model's probability
@@ -147,7 +147,7 @@ def needs_screening(runs: Study) -> bool:
     space = runs.space
     if _refusal(runs) or len(space.settable) < _LEAST_FACTORS:
         return False
-    if n_columns(resolve_terms("saturated", space, runs.curved), space) >= min(runs.groups.max(), 1000):
+    if runs.n_coefficients("saturated") >= min(runs.groups.max(), 1000):
         return True
     return bool(fit_study(runs, "saturated").decomposition.aliases)
 

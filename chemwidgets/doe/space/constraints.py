@@ -32,7 +32,7 @@ def _parse(text: str, space: Space) -> list[Floats]:
     try:
         # Only parsed, never run. The names become placeholders first, as they need not be identifiers.
         source = re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda match: f"_{spellings[match[0]]}", text)
-        source = source.replace("≤", "<=").replace("≥", ">=").replace("−", "-").strip()
+        source = " ".join(source.replace("≤", "<=").replace("≥", ">=").replace("−", "-").split())
         comparison = ast.parse(source, mode="eval").body if len(text) <= _LONGEST else None
         if not isinstance(comparison, ast.Compare):
             raise ValueError

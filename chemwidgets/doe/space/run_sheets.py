@@ -83,8 +83,12 @@ def sheet_plan(table: pd.DataFrame) -> Plan | None:
     """
     if PLAN_COLUMN not in table.columns:
         return None
-    cell = next((cell for cell in table[PLAN_COLUMN].tolist() if isinstance(cell, str)), None)
-    return None if cell is None else _follow_headings(_read_plan(cell), table)
+    cells = (cell for cell in table[PLAN_COLUMN].tolist() if isinstance(cell, str))
+    if plan := next(filter(None, map(_read_plan, cells)), None):  # any row's copy will do
+        return _follow_headings(plan, table)
+    if any(isinstance(cell, str) for cell in table[PLAN_COLUMN].tolist()):
+        raise InputError(f"The column {PLAN_COLUMN!r} was changed. Restore it, or clear it.")
+    return None
 
 
 def with_plan(table: pd.DataFrame, plan: Plan) -> pd.DataFrame:
@@ -210,10 +214,10 @@ def _in_planned_units(plan: Plan, table: pd.DataFrame) -> Plan:
 
 
 @lru_cache(maxsize=16)
-def _read_plan(cell: str) -> Plan:
+def _read_plan(cell: str) -> Plan | None:
     from pydantic import TypeAdapter, ValidationError
 
     try:
         return TypeAdapter(Plan).validate_json(cell)
-    except ValidationError as error:
-        raise InputError(f"The column {PLAN_COLUMN!r} was changed. Restore it, or clear it.") from error
+    except ValidationError:
+        return None

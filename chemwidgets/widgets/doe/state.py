@@ -11,7 +11,7 @@ import pandas as pd
 
 from chemwidgets import doe
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.progress import Progress
+from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
@@ -20,6 +20,7 @@ from chemwidgets.widgets.doe.search.state import SearchState
 from chemwidgets.widgets.kit import VIEW, background, derived
 
 _MOSTLY_FILLED = 0.9
+_QUICK_RUNS, _QUICK_CELLS = 1000, 1_000_000  # a fit of no more takes under half a second
 
 
 def settings_for(table: pd.DataFrame) -> dict[str, Any]:
@@ -150,11 +151,25 @@ class DoEState(SearchState):
     def study_of(self, response: str) -> doe.Study:
         return doe.study(self.table, response, **self.study_options, **self._outcomes.get(response, {}))
 
-    def fit(self, runs: doe.Study) -> doe.Model:
-        recipe = self.recipe_for(runs.response)
-        terms = runs.readable_terms(recipe.terms)
-        model = doe.fit_study(runs, terms, hierarchy=self.hierarchy, transform=recipe.transform, bounds=recipe.bounds)
-        return model.searched(self.nested_scores[runs.response]) if recipe.search else model
+    def _fitting(self, runs: doe.Study) -> Callable[[Progress], doe.Model]:
+        recipe, hierarchy = self.recipe_for(runs.response), self.hierarchy
+        nested = self.nested_scores[runs.response] if recipe.search else None
+
+        def fit(progress: Progress) -> doe.Model:
+            progress(0, f"Fitting {runs.name}")
+            terms = runs.readable_terms(recipe.terms)
+            model = doe.fit_study(runs, terms, hierarchy=hierarchy, transform=recipe.transform, bounds=recipe.bounds)
+            model = model if nested is None else model.searched(nested)
+            progress(0.5, "Testing the terms")
+            model.term_tests  # noqa: B018 - worked out here, and kept
+            return model
+
+        return fit
+
+    def _is_slow(self, runs: doe.Study) -> bool:
+        """Other fits are made at once, so that a toggled term repaints with no wait."""
+        terms, count = self.recipe_for(runs.response).terms, len(runs.rows)
+        return count > _QUICK_RUNS and count * runs.n_coefficients(runs.readable_terms(terms)) > _QUICK_CELLS
 
     @derived
     def _searched(self) -> dict[str, Recipe]:
@@ -176,7 +191,11 @@ class DoEState(SearchState):
     @derived
     def model(self) -> doe.Model:
         """The model of the response that is shown."""
-        return self.fit(self.study)
+        return self._slow_model if self._is_slow(self.study) else self._fitting(self.study)(silent)
+
+    @background
+    def _slow_model(self) -> Callable[[Progress], doe.Model]:
+        return self._fitting(self.study)
 
     @derived
     def point(self) -> dict[str, float | str]:
@@ -246,7 +265,15 @@ class DoEState(SearchState):
 
     @derived
     def models(self) -> dict[str, doe.Model]:
-        return {name: self.fit(runs) for name, runs in self.studies.items()}
+        return self._slow_models if any(map(self._is_slow, self.studies.values())) else self._fitting_each()(silent)
+
+    @background
+    def _slow_models(self) -> Callable[[Progress], dict[str, doe.Model]]:
+        return self._fitting_each()
+
+    def _fitting_each(self) -> Callable[[Progress], dict[str, doe.Model]]:
+        fits = {name: self._fitting(runs) for name, runs in self.studies.items()}
+        return lambda progress: {name: fit(progress) for name, fit in fits.items()}
 
     @derived
     def active_goals(self) -> dict[str, doe.Goal]:

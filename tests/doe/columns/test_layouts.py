@@ -121,3 +121,31 @@ def test_a_table_that_is_too_large_is_refused(shape, cause):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=shape)).add_prefix("x")
     with pytest.raises(InputError, match=cause):
         doe.fit(table, "x0")
+
+
+def test_a_count_that_acts_as_a_slope_is_a_factor_and_numbers_that_zigzag_are_asked_about():
+    noise = np.random.default_rng(0).normal(0, 0.3, 15)
+    table = pd.DataFrame(list(product(range(1, 6), (0, 5, 10))), columns=["coats", "dose"])
+    assert doe.fit(table.assign(y=2 * table["coats"] + noise), "y").factors == ["coats", "dose"]
+    table = pd.DataFrame(list(product((3, 17, 22, 48, 61), (0, 5, 10))), columns=["ewe", "dose"])
+    assert doe.fit(table.assign(y=50 * np.log(table["ewe"]) + noise), "y").factors == ["ewe", "dose"]
+    with pytest.raises(NeedsChoice, match="ewe"):
+        doe.fit(table.assign(y=np.repeat([4, -9, 12, 1, 7], 3) + noise), "y")
+
+
+@pytest.mark.parametrize("factors", [None, ["a", "b"]])
+def test_the_standard_order_of_a_replicated_design_is_no_group(factors):
+    table = pd.DataFrame(list(product((0, 1), (0, 1), (0, 1), (1, 2))), columns=["a", "b", "c", "rep"])
+    table["std"] = np.repeat(range(1, 9), 2)
+    table["y"] = table.eval("3*a + 2*b + 5*c") + np.random.default_rng(0).normal(size=16)
+    assert doe.fit(table, "y", factors).factors == (factors or ["a", "b", "c"])
+
+
+def test_a_sheet_survives_a_spoilt_copy_of_its_plan_and_names_a_mistyped_level():
+    factors = {"temp": (40, 80), "solvent": ["THF", "DMF"]}
+    sheet = doe.design(factors, n_runs=10, constraints=["temp\xa0<=\xa070"]).run_sheet()
+    sheet["response"] = sheet["temp"] + np.random.default_rng(0).normal(size=len(sheet))
+    sheet.loc[0, [doe.PLAN_COLUMN, "solvent"]] = "spilt some", "THF."
+    model = doe.fit(sheet, "response")
+    assert doe.optimize(model).settings["temp"] == pytest.approx(70)
+    assert any("'THF.', which the plan does not" in note for note in model.notes)

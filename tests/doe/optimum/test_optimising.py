@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 from chemwidgets import InputError, doe
+from chemwidgets.common.errors import Cancelled
 
 NAMES = ["a", "b", "c"]
 
@@ -119,3 +120,17 @@ def test_a_ternary_surface_has_the_pure_components_at_its_corners():
     assert surface.plane.corners == ("a", "b", "c")
     assert surface.prediction[[0, 0, -1], [0, -1, 40]] == pytest.approx([1, 2, 3])
     assert np.isnan(surface.prediction[-1, 0])
+
+
+@pytest.mark.parametrize("calls_before", [0, 5])
+def test_the_search_stops_when_it_is_cancelled(calls_before):
+    calls = []
+
+    def cancel(fraction, message):
+        calls.append(fraction)
+        if len(calls) > calls_before:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        doe.optimize(random_surface(0), progress=cancel)
+    assert len(calls) == calls_before + 1

@@ -41,3 +41,26 @@ def test_a_target_is_never_ignored():
 
 def test_more_runs_name_a_factor_that_they_leave_unset():
     assert "catalyst" in doe.augment(doe.fit(doe.example(), "yield", terms=["time*temp"])).reason
+
+
+@pytest.mark.parametrize("nuisance", [{"blocks": "day"}, {"covariates": ["day"]}])
+def test_blocks_and_covariates_earn_a_model_no_credit(nuisance):
+    table = pd.DataFrame(list(product(range(4), (20, 40), (5, 7))), columns=["day", "temp", "pH"])
+    table["y"] = 20 * table["day"] + np.random.default_rng(0).normal(size=len(table))
+    idle = doe.fit(table, "y", **nuisance)
+    assert idle.q2 > 0.99
+    for model in (idle, doe.autotune(idle).best):
+        assert not model.usable
+        assert "predicts well" not in model.verdict
+        assert "predicts poorly" in doe.optimize(model).notes[0]
+
+    real = doe.fit(table.assign(y=table["y"] + table["temp"]), "y", **nuisance)
+    alone = real.with_terms([])
+    assert (real.net_r2, real.net_q2) == pytest.approx((1 - real.rss / alone.rss, 1 - real.press / alone.press))
+    assert "predicts well" in real.verdict
+
+
+def test_small_effects_within_blocks_are_still_reported(reference_data):
+    model = doe.fit(reference_data / "doe/textbook/golf_blocks.csv", "cdistance", qualitative=["teehgt"], blocks="id")
+    assert model.verdict.startswith("Significant at 5%: teehgt.")
+    assert "too little" not in model.verdict

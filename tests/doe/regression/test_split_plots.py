@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from scipy import stats
 
@@ -109,3 +110,44 @@ def test_a_planned_split_plot_is_fitted_as_one_and_augmented(options):
     more = doe.augment(model, n_runs=6).run_sheet()
     assert (more.groupby("whole plot")["oven"].nunique() == 1).all()
     assert more["whole plot"].iloc[-6:].min() > sheet["whole plot"].max()
+
+
+def passes_in_plots(rng, n_plots=12, effect=0.0):
+    table = pd.DataFrame(list(product(range(n_plots), (-1, 1) * 4)), columns=["oven", "b"])
+    table["a"] = np.where(table["oven"] % 2, -1, 1)
+    link = effect * table["b"] + rng.normal(0, 1.5, n_plots)[table["oven"]]
+    return table.assign(y=rng.binomial(1, 1 / (1 + np.exp(-link))))
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_passes_and_counts_in_whole_plots_agree_with_estimating_equations(family):
+    rng = np.random.default_rng(3)
+    table = passes_in_plots(rng, 30, effect=0.7)
+    if family == "poisson":
+        table["y"] = rng.poisson(np.exp(1 + 0.3 * table["b"] + rng.normal(0, 0.5, 30)[table["oven"]]))
+    table = table.drop(rng.choice(len(table), 30, replace=False))
+    ours = doe.fit(table, "y", ["a", "b"], whole_plots="oven", family=family)
+    link = sm.families.Binomial() if family == "binomial" else sm.families.Poisson()
+    theirs = smf.gee("y ~ a + b", "oven", table, family=link, cov_struct=sm.cov_struct.Exchangeable()).fit(scale="X2")
+    np.testing.assert_allclose(ours.estimates, theirs.params, atol=0.01)
+    np.testing.assert_allclose(ours.coefficients["std_error"], theirs.standard_errors("naive"), rtol=0.1)
+
+
+def test_whole_plot_tests_of_passes_seldom_fire_on_nothing():
+    rng = np.random.default_rng(0)
+    tables = [passes_in_plots(rng) for _ in range(150)]
+    fired = [
+        np.mean([doe.fit(t, "y", ["a", "b"], whole_plots=plots).term_tests[(0,)][2] < 0.05 for t in tables])
+        for plots in ("oven", "")
+    ]
+    assert fired[0] < 0.09
+    assert fired[1] > 0.18
+
+
+def test_passes_in_whole_plots_survive_separation():
+    table = passes_in_plots(np.random.default_rng(0)).assign(y=lambda t: np.where(t["b"] > 0, "pass", "fail"))
+    model = doe.autotune(doe.fit(table, "y", ["a", "b"], whole_plots="oven")).best
+    assert model.separated
+    assert model.terms == ["b"]
+    best = doe.optimize(model).predictions.iloc[0]
+    assert 0.5 < best["low"] < best["prediction"] < best["high"] < 1

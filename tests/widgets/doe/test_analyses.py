@@ -11,6 +11,7 @@ from chemwidgets import InputError, doe, read_table
 from chemwidgets.common.files import File
 from chemwidgets.common.tables import to_csv
 from chemwidgets.widgets import DoEWorkbench
+from chemwidgets.widgets.doe.state import DoEState
 from tests.widgets import driving
 from tests.widgets.driving import use
 
@@ -241,3 +242,33 @@ def test_counts(kind, model):
         use(app, "Trials in each run", 40)
     assert app.state.model.verdict.startswith(model)
     same_in_python(app)
+
+
+def test_passes_in_a_planned_split_plot_and_a_plan_that_stays_out_of_sight():
+    factors = {"oven": (150, 200), "time": (20, 40)}
+    sheet = doe.design(factors, "full factorial", replicates=10, hard_to_change=["oven"]).run_sheet()
+    noise = np.random.default_rng(0).normal(0, 10, len(sheet))
+    app = DoEWorkbench(sheet.assign(response=np.where(sheet["time"] + noise > 30, "pass", "fail")))
+    assert app.state.model.verdict.startswith("Split-plot of")
+    same_in_python(app)
+    assert "estimating equations" in app.state.model.document().method
+
+    app.panel = "Data"
+    runs = driving.tables(app)["Runs"]
+    shown = runs.visible(runs.frame)
+    assert set(runs.frame) - set(shown) == {doe.PLAN_COLUMN}
+    runs.on_edit(shown.iloc[1:].reset_index(drop=True))
+    assert app.state.sheet_plan == doe.sheet_plan(sheet)
+
+
+def test_a_large_fit_is_made_as_a_job_that_can_be_cancelled(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 3, (16_000, 10)) / 2, columns=[f"x{number}" for number in range(10)])
+    table["yield"] = table["x0"] + rng.normal(size=len(table))
+    state = DoEState(table=table, roles=dict.fromkeys(table.columns[:-1], "factor"))
+    runners, new_runner = [], state.activity.new_runner
+    monkeypatch.setattr(state.activity, "new_runner", lambda: runners.append(new_runner()) or runners[-1])
+    assert (len(state.model.terms), len(runners)) == (10, 0)
+    state.revise(terms="saturated")
+    assert (len(state.model.terms), len(runners)) == (65, 1)
+    assert state.models["yield"].q2 == state.model.q2

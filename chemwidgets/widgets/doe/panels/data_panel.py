@@ -55,9 +55,15 @@ def build(state: DoEState) -> Widget:
 
 
 def _runs(state: DoEState) -> Table:
-    caption = Caption(doe.data_name(state.table))
+    plan = {doe.PLAN_COLUMN: state.sheet_plan.to_cell()} if state.sheet_plan else {}
     return Table(
-        "Runs", state.table, caption=caption, on_edit=state.set_table, muted=state.excluded, labels=state.text_columns
+        "Runs",
+        state.table,
+        caption=Caption(doe.data_name(state.table)),
+        on_edit=lambda edited: state.set_table(edited.assign(**plan)),
+        muted=state.excluded,
+        labels=state.text_columns,
+        hidden=list(plan),
     )
 
 

@@ -136,6 +136,8 @@ def _scores(model: doe.Model) -> dict[str, str]:
     scores = {"R²": score(model.r2), "Q²": score(model.q2)}
     if model.nested_q2 is not None:
         scores["Nested Q²"] = score(model.nested_q2)
+    if model.space.nuisance:
+        scores["Q² of the factors"] = score(model.net_q2)
     if isinstance(model, doe.SplitPlotModel):
         between, within = np.sqrt(model.variances)
         scores |= {
@@ -143,6 +145,8 @@ def _scores(model: doe.Model) -> dict[str, str]:
             "SD within": figures(within),
             "Whole plots": str(len(model.plots)),
         }
+    elif isinstance(model, doe.GeneralisedSplitPlotModel):
+        scores["Correlation in a whole plot"] = score(model.correlation, 2)
     elif isinstance(model, doe.GeneralisedModel):
         scores |= {"Deviance": score(model.deviance, 1), "AIC": score(model.aic, 1)}
     else:
