@@ -85,7 +85,7 @@ class Protocol(Generic[Model]):
     def fit(self, results: Measurements, progress: Progress = silent) -> Fit[Model]:
         @one_thread()
         def compute() -> Fit[Model]:
-            model = self._model(results)
+            model = self._model(results, progress)
             return Fit(model, in_blocks(model, self.grid, len(results), progress))
 
         return self._fits.get(results.to_bytes(), compute)
@@ -112,7 +112,7 @@ class Protocol(Generic[Model]):
     def _positions(self) -> Floats:
         return acquisition.ranks(self.grid)
 
-    def _model(self, results: Measurements) -> Model:
+    def _model(self, results: Measurements, progress: Progress) -> Model:
         raise NotImplementedError
 
     def _acquire(
@@ -134,9 +134,9 @@ class DefaultProtocol(Protocol[Surrogate]):
         known = np.isfinite(results.uptakes).any(axis=0)
         return bool((known | (self._pure.largest > 0 if self._pure else False)).all())
 
-    def _model(self, results: Measurements) -> Surrogate:
+    def _model(self, results: Measurements, progress: Progress) -> Surrogate:
         basis = _tuning_basis(results) if len(results) else results
-        return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis, self._pure)))
+        return Surrogate(results, self._tunings.get(basis.to_bytes(), lambda: tune(basis, self._pure, progress)))
 
     def _acquire(
         self, results: Measurements, free: Integers, pending: Integers, count: int, progress: Progress
@@ -212,7 +212,7 @@ class PublishedProtocol(Protocol[PublishedModel]):
             return [int(row) for row in rows]
         return [*map(int, rows), *super()._start(np.setdiff1d(free, rows), np.append(taken, rows), count - len(rows))]
 
-    def _model(self, results: Measurements) -> PublishedModel:
+    def _model(self, results: Measurements, progress: Progress) -> PublishedModel:
         return PublishedModel(results, self.grid, self._terms)
 
     def _acquire(

@@ -82,7 +82,8 @@ def read_isotherm(
         notes = [note for note in notes if len(titles_in([note])) != 1]  # the one line above is not left out
         notes.append(f"Its title gives the temperature, {title.temperature:g} K.")
     unit = sheet.reading.unit(sheet.reading.columns("pressure")[0])
-    columns: dict[tuple[str, str | None], Any] = {("Pressure", unit): convert(pressure, "Pa", unit)}
+    as_given = [float(f"{each:.14g}") for each in convert(pressure, "Pa", unit)]  # the way through Pa leaves a last bit
+    columns: dict[tuple[str, str | None], Any] = {("Pressure", unit): as_given}
     if not np.isnan(temperature).all():
         columns["Temperature", "K"] = temperature
     columns[f"{gas or _own_gas(sheet)}_uptake", sheet.unit] = found.uptakes[kept, 0]

@@ -13,6 +13,7 @@ import numpy as np
 from chemwidgets.adsorption.points import GAS_CONSTANT_KJ, PRESSURE, TEMPERATURE, mole_fractions
 from chemwidgets.adsorption.pure.solution import ABSENT
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.progress import Progress, silent
 
 _ROOM_TEMPERATURE = 300.0
 MISFIT = 0.1  # how closely, in ln uptake, the trend is asked to follow the points
@@ -119,7 +120,9 @@ class LangmuirTrend:
         )
 
 
-def fit_trend(start: T, points: Floats, uptakes: Floats, quantum: Floats, misfit: float = MISFIT) -> tuple[T, float]:
+def fit_trend(
+    start: T, points: Floats, uptakes: Floats, quantum: Floats, misfit: float = MISFIT, progress: Progress = silent
+) -> tuple[T, float]:
     """The most probable trend, and minus ln of that probability.
 
     `uptakes` and their counting `quantum` are (species, point), and NaN if unknown.
@@ -134,6 +137,7 @@ def fit_trend(start: T, points: Floats, uptakes: Floats, quantum: Floats, misfit
 
     def shape_at(moves: Floats) -> Shape:
         if (key := moves.tobytes()) not in latest:
+            progress(0.0, "Fitting the trend")
             latest.clear()
             latest[key] = replace(start, parameters=start.parameters + moves)(points)
         return latest[key]

@@ -19,6 +19,7 @@ from chemwidgets.adsorption.models.gaussian_process import (
 from chemwidgets.adsorption.models.langmuir import Shape, inverse_temperature
 from chemwidgets.adsorption.points import PRESSURE, mole_fractions
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.progress import Progress, silent
 
 _HENRY_ENDS = 0.1  # the load on the sites below which uptake is proportional to partial pressure
 _REAL_GAS_BEGINS = 2e6  # Pa
@@ -180,7 +181,7 @@ class Misfit:
     allowances: Floats | float = 0.0  # further variance for results that lie on a step
 
 
-def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> tuple[MixtureKernel, float]:
+def fit_kernel(misfit: Misfit, *, errors_stated: bool, progress: Progress = silent) -> tuple[MixtureKernel, float]:
     """The kernel with the most probable settings, and minus ln of that probability."""
     n_species, n_points = misfit.residuals.shape
     inputs, doubt, responses, slopes = misfit.layout.parts(misfit.features)
@@ -192,6 +193,7 @@ def fit_kernel(misfit: Misfit, *, errors_stated: bool) -> tuple[MixtureKernel, f
         spreads[-2:] = _NOISE_SPREADS_WITHOUT_ERRORS
 
     def objective(standard: Floats) -> tuple[float, Floats]:
+        progress(0.0, "Fitting the model")
         kernel = MixtureKernel(misfit.layout, medians * np.exp(spreads * standard))
         smooth_rates, rough_rates = kernel.loading[1:] ** -2, kernel.selectivity[1:] ** -2
         smooth_gaps, rough_gaps = smooth_rates @ gaps, rough_rates @ gaps

@@ -24,6 +24,7 @@ from chemwidgets.adsorption.models.steps import SteppedTrend, with_another_step
 from chemwidgets.adsorption.points import Measurements, Posterior, mole_fractions
 from chemwidgets.adsorption.pure.isotherms import Isotherm
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.progress import Progress, silent
 
 NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fades out of the score
 _UNKNOWN = 1e8  # the variance of a missing uptake
@@ -84,12 +85,11 @@ class _ScaledResults:
         layout = Layout(len(known), shape.across_steps is not None)
         return Misfit(layout, features(self.points, shape, len(known)), residuals, variances)
 
-    @property
-    def errors_stated(self) -> bool:
-        return bool((self.errors > 0).any(axis=1).all())
+    def best_kernel(self, misfit: Misfit, progress: Progress) -> tuple[MixtureKernel, float]:
+        return fit_kernel(misfit, errors_stated=bool((self.errors > 0).any(axis=1).all()), progress=progress)
 
 
-def tune(results: Measurements, pure: PureGases | None = None) -> Tuning:
+def tune(results: Measurements, pure: PureGases | None = None, progress: Progress = silent) -> Tuning:
     scales = np.nan_to_num(results.uptakes).max(axis=0, initial=0)
     trend: Trend = LangmuirTrend.of(len(scales))
     if pure is not None:
@@ -98,19 +98,23 @@ def tune(results: Measurements, pure: PureGases | None = None) -> Tuning:
         if not len(results):
             return Tuning(scales, trend, MixtureKernel(Layout(len(scales), False)))
     evidence = _ScaledResults(results, scales)
-    trend = fit_trend(trend, results.points, evidence.uptakes, evidence.quanta)[0]
-    kernel, cost = fit_kernel(evidence.about(trend), errors_stated=evidence.errors_stated)
+    trend = fit_trend(trend, results.points, evidence.uptakes, evidence.quanta, progress=progress)[0]
+    kernel, cost = evidence.best_kernel(evidence.about(trend), progress)
     if isinstance(trend, LangmuirTrend):
-        trend, kernel = _with_steps(evidence, trend, kernel, cost)
+        trend, kernel = _with_steps(evidence, trend, kernel, cost, progress)
     misfit = evidence.about(trend)
     allowances = _allowances(_process(kernel, misfit))
     if allowances.any():
-        kernel = fit_kernel(replace(misfit, allowances=allowances), errors_stated=evidence.errors_stated)[0]
+        kernel = evidence.best_kernel(replace(misfit, allowances=allowances), progress)[0]
     return Tuning(scales, trend, kernel)
 
 
 def _with_steps(
-    evidence: _ScaledResults, trend: LangmuirTrend | SteppedTrend, kernel: MixtureKernel, cost: float
+    evidence: _ScaledResults,
+    trend: LangmuirTrend | SteppedTrend,
+    kernel: MixtureKernel,
+    cost: float,
+    progress: Progress,
 ) -> tuple[Trend, MixtureKernel]:
     """Add steps for as long as each makes the results clearly more probable."""
     n_species = len(evidence.uptakes)
@@ -119,7 +123,7 @@ def _with_steps(
         starts = with_another_step(trend, evidence.points, _process(kernel, misfit), _STEPS_TRIED)
         is_far_off = (misfit.residuals**2 > _STEP_MISFIT**2 + 9 * misfit.variances).any() and n_species == 1
         fits = [
-            fit_trend(start, evidence.points, evidence.uptakes, evidence.quanta, _STEP_MISFIT)
+            fit_trend(start, evidence.points, evidence.uptakes, evidence.quanta, _STEP_MISFIT, progress)
             for gain, start in starts
             if gain > _WORTH_TRYING or is_far_off
         ]
@@ -128,7 +132,7 @@ def _with_steps(
         stepped = min(fits, key=lambda fit: fit[1])[0]
         if stepped.steepnesses.min() < _LEAST_STEEPNESS:
             break
-        its_kernel, its_cost = fit_kernel(evidence.about(stepped), errors_stated=evidence.errors_stated)
+        its_kernel, its_cost = evidence.best_kernel(evidence.about(stepped), progress)
         strain = (stepped.parameters @ stepped.parameters - trend.parameters @ trend.parameters) / 2
         if its_cost + strain + _PRICE_OF_A_STEP * n_species > cost:
             break

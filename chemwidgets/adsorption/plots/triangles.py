@@ -10,6 +10,7 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.plotting import Axis, Plot
 
 _GRID_LINES = (0.2, 0.4, 0.6, 0.8)
+_HALF_A_LETTER = 0.017  # in sides of the triangle
 
 
 def triangle_places(section: Section, points: Floats) -> tuple[Floats, Floats]:
@@ -36,4 +37,5 @@ def triangle(section: Section, title: str, values: Floats, name: str, **style: A
     plot.line(*TRIANGLE_CORNERS[[0, 1, 2, 0]].T, colour="ink", width=1)
     corners = zip(section.campaign.species[:3], section.magnification, strict=False)
     names = [gas if factor == 1 else f"{gas} × {factor:,.0f}" for gas, factor in corners]
-    return plot.text([0, 1, 0.5], [-0.06, -0.06, 0.93], names)
+    left, right = (max(_HALF_A_LETTER * len(name) - 0.1, 0) for name in names[:2])  # inwards, to stay on the plot
+    return plot.text([left, 1 - right, 0.5], [-0.06, -0.06, 0.93], names)

@@ -11,6 +11,7 @@ from benchmarks.adsorption_steps import FORMS, errors, stepped
 from chemwidgets import InputError, NeedsChoice, adsorption
 from chemwidgets.adsorption import EXAMPLE_MIXTURE, EXAMPLE_TERNARY, Campaign, Gas, SimulatedMixture, findings
 from chemwidgets.adsorption.points import mesh
+from chemwidgets.common.errors import Cancelled
 
 FEED = {"pressure": 5e5, "composition": 0.5, "temperature": 300}
 PRESSURES = np.geomspace(1e2, 1e8, 20)
@@ -67,9 +68,24 @@ def test_a_triangle_has_each_gas_at_its_own_corner():
         assert labels.tips[np.argmin(np.hypot(labels.x - corner[0], labels.y - corner[1]))] == gas
 
 
+@pytest.mark.parametrize("stage", ["Fitting the trend", "Fitting the model"])
+def test_a_fit_can_be_cancelled_midway(stage):
+    table = adsorption.example("ternary")
+    campaign = Campaign(table, initial=table.iloc[::40])
+
+    def cancel(_, doing):
+        if doing == stage:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        campaign.work_out(cancel)
+    assert not campaign.is_fitted
+
+
 def test_a_trace_gas_is_magnified_on_the_triangle():
     mixtures = [[first, trace, 1 - first - trace] for first in (0.1, 0.5, 0.9) for trace in (0.001, 0.01)]
-    campaign = Campaign(adsorption.grid(1e5, mixtures, 300), ["CO2", "CH4", "N2"], EXAMPLE_TERNARY).run(6)
+    table = pd.DataFrame(mixtures, columns=["y_CO2", "y_CH4", "y_N2"]).assign(pressure=1e5, temperature=300)
+    campaign = Campaign(table, ["CO2", "CH4", "N2"], EXAMPLE_TERNARY).run(6)
     centre = adsorption.plots.conditions_at(campaign, 0.5, 0.75**0.5 / 3)
     assert centre["CH4_mole_frac"].item() == pytest.approx(1 / 201)
     assert "CH4 × 100" in next(layer for layer in campaign.plot().layers if layer.kind == "text").tips
@@ -158,10 +174,11 @@ def test_the_isosteric_heat_of_langmuir_sites_is_each_gass_own():
     )
     candidates = adsorption.grid((1e3, 1e6, 7), (0.1, 0.9, 5), (270, 330, 5))
     campaign = Campaign(candidates, ["CO2", "N2"], mixture).run(30, batch_size=6, n_jobs=1)
-    for material in (campaign, mixture.pure(PRESSURES, [270, 330])):
+    # With no mixture result, the interval allows for a heat of mixing.
+    for material, widest in ((campaign, 4), (mixture.pure(PRESSURES, [270, 330]), 7)):
         heats = adsorption.isosteric_heat(material, FEED | {"pressure": 5e4}).iloc[0]
         for gas, exact in (("CO2", 30), ("N2", 15)):
-            assert abs(heats[gas] - exact) < 0.75 * (heats[f"{gas}_high"] - heats[f"{gas}_low"]) < 4  # three σ
+            assert abs(heats[gas] - exact) < 0.75 * (heats[f"{gas}_high"] - heats[f"{gas}_low"]) < widest  # three σ
             assert heats[gas] == pytest.approx(exact, abs=1)
     with pytest.raises(InputError, match="two temperatures"):
         adsorption.isosteric_heat(mixture.pure(PRESSURES), FEED)

@@ -79,7 +79,7 @@ class Ledger(Readout):
         Examples
         --------
         >>> from chemwidgets import adsorption
-        >>> campaign = Campaign.from_ground_truth(adsorption.example()).run(7)
+        >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(7)
         >>> campaign.remove(6)
         >>> campaign.n_points
         6
@@ -138,7 +138,7 @@ class Ledger(Readout):
         Examples
         --------
         >>> from chemwidgets import adsorption
-        >>> campaign = Campaign(adsorption.grid((1e3, 1e6, 10)), "N2")
+        >>> campaign = adsorption.Campaign(adsorption.grid((1e3, 1e6, 10)), "N2")
         >>> campaign.tell({"pressure": 1e3, "N2": 20.0})
         >>> campaign.tell({"pressure": 1e3, "N2": 2.0}, repeats="replace")
         >>> campaign.results["N2_uptake"].tolist()
