@@ -16,7 +16,8 @@ from chemwidgets.nudging.io.assignment import Split
 
 OUTCOME, TREATMENT, CLUSTER, BLOCK = "outcome", "treatment", "cluster", "block"
 FEATURE, CATEGORY, IDENTIFIER, TAKE_UP = "feature", "category", "identifier", "take-up"
-ROLES = (OUTCOME, TREATMENT, FEATURE, CATEGORY, CLUSTER, BLOCK, IDENTIFIER, TAKE_UP)
+OTHER_OUTCOME = "other outcome"
+ROLES = (OUTCOME, TREATMENT, FEATURE, CATEGORY, CLUSTER, BLOCK, IDENTIFIER, TAKE_UP, OTHER_OUTCOME)
 ROLE_KEYWORDS = {OUTCOME: "outcome", TREATMENT: "treatment", CLUSTER: "cluster", BLOCK: "blocks"}
 
 MOST_ARMS = 200

@@ -23,6 +23,7 @@ from chemwidgets.nudging.io.columns import (
     FEATURE,
     IDENTIFIER,
     MOST_DEFAULT_LEVELS,
+    OTHER_OUTCOME,
     OUTCOME,
     TAKE_UP,
     TREATMENT,
@@ -292,7 +293,7 @@ def _could_be_design(column: Column, split: Split, reading: Reading) -> bool:
         is_plain = is_named_as_take_up(column) or is_amount or split.is_gaps_in_one_arm
         if entry.stated or (is_plain and not is_named_as_group(column)):
             return False
-    return not split.restates_treatment
+    return entry.role != OTHER_OUTCOME and not split.restates_treatment
 
 
 def _with_features(reading: Reading, named: list[str], table: pd.DataFrame) -> tuple[Reading, list[str]]:

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from chemwidgets.common.errors import NeedsChoice, listing
-from chemwidgets.common.reading import NOT_USED
 from chemwidgets.common.tables.annotations import words_of
+from chemwidgets.nudging.io.columns import OTHER_OUTCOME
 from chemwidgets.nudging.trials.trials import Trial
 
 _CHANCE = 1e-4  # that any feature would differ as much
@@ -68,6 +68,6 @@ def _question(trial: Trial, evidence: str, doubtful: list[str]) -> NeedsChoice:
         "what was fixed beforehand, but allowing for another outcome would hide the effect.",
         {
             "No, fixed before the nudge": {name: trial.reading.role(name) for name in doubtful},
-            "Yes, leave out": dict.fromkeys(doubtful, NOT_USED),
+            "Yes, leave out": dict.fromkeys(doubtful, OTHER_OUTCOME),
         },
     )

@@ -172,10 +172,12 @@ def guess_study_columns(
     """
     found: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
-        said = {key: own for each in found.values() for key in _MAIN if (own := each[key]) in table.columns}
-        said |= (options or {}).get(name, {})
+        stated = (options or {}).get(name, {})
+        taken = [column for column, role in (stated.get("roles") or {}).items() if role not in _MAIN]
+        free = table.drop(columns=taken, errors="ignore")
+        said = {key: own for each in found.values() for key in _MAIN if (own := each[key]) in free.columns} | {**stated}
         with naming_study(name, options or {}):
-            reading = guess_columns(table, said.get("outcome"), said.get("treatment"))
+            reading = guess_columns(free, said.get("outcome"), said.get("treatment"))
         found[name] = said | {role: reading.columns(role)[0] for role in _MAIN}
     return found
 
@@ -254,7 +256,12 @@ def read_study(table: pd.DataFrame, leave_out: Iterable[str] = (), **keywords: A
     named = [name for each in said for name in (each if isinstance(each, list | tuple) else [each])]
     free = [name for name in leave_out if name in table and name not in named]
     unused = {name: NOT_USED for name in free if roles.get(name, FEATURE) in (FEATURE, CATEGORY)}
-    return read_trial(table, roles=roles | unused, **keywords)
+    trial = read_trial(table, roles=roles | unused, **keywords)
+    for layer in study_labels(table):
+        if (column := _headed(table, _HEADINGS[layer])) and trial.reading.role(column) == NOT_USED:
+            why = f"it is no feature, but gives the study's {layer.replace('_', ' ')}"
+            trial = replace(trial, reading=trial.reading.assign(column, NOT_USED, why))
+    return trial
 
 
 def _defaults(table: pd.DataFrame, shared: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:

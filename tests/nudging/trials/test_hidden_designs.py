@@ -84,7 +84,7 @@ def with_other_outcomes(table, names=("trust", "intent", "mood")):
 
 @pytest.mark.parametrize("drivers", [0, 5])
 def test_other_outcomes_are_not_adjusted_for_unasked(drivers):
-    table = with_other_outcomes(observational(drivers))
+    table = with_other_outcomes(observational(drivers)).round({"trust": 0, "intent": 1})
     asked = question(table)
     effect = nudging.average_effect(table, **{asked.option: asked.choices["Yes, leave out"]})
     assert effect.ate == nudging.average_effect(observational(drivers)).ate

@@ -168,6 +168,8 @@ def test_each_uploaded_study_shows_its_reading_which_can_be_corrected(tmp_path):
     assert app.state.pooled.studies[0].trial.block is None
     driving.use(app, "Read this study afresh")
     assert app.state.pooled.studies[0].trial.outcome == "y"
+    driving.use(app, "Role of y", "other outcome", fails=True)
+    assert app.error.question.startswith("In a.csv:")
 
 
 def test_features_that_were_switched_off_stay_off_in_the_pool():
