@@ -1,6 +1,7 @@
 """The shape of a quadratic surface: its stationary point, and the way uphill."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +14,7 @@ from chemwidgets.common.formatting import figures
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.verdicts import settling_advice
+from chemwidgets.doe.space.constraints import parse_constraints
 from chemwidgets.doe.space.factors import Settings
 
 _RIDGE_RATIO = 0.05  # of the weakest curvature to the strongest
@@ -144,5 +146,8 @@ def steepest_ascent(
     path = (
         model.space.decode(points).assign(**model.predict_points(points)).set_axis(pd.Index(distances, name="distance"))
     )
+    with suppress(InputError):  # a constraint on a factor that the model lacks
+        rows, limits = parse_constraints(model.study.plan.constraints if model.study.plan else (), model.space)
+        path["outside"] |= np.asarray((points @ rows.T > limits + 1e-9).any(axis=1))
     names = [model.space.names[index] for index in surface.moving]
     return Ascent(pd.Series(sign * surface.slope / np.linalg.norm(surface.slope), index=names), path)

@@ -17,7 +17,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.doe.optimum.goals import Aims, Goal, Goals, Models, as_goal, overall_desirability, pair_goals, recoded
 from chemwidgets.doe.optimum.local_search import Objective, best_point
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.verdicts import coverage, settling_advice
+from chemwidgets.doe.regression.verdicts import COVERAGE, settling_advice
 from chemwidgets.doe.space.constraints import parse_constraints
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.regions import Region, dialled
@@ -201,7 +201,7 @@ def _doubts(model: Model, lone_goal: Goal | None, result: dict[str, float]) -> l
         doubts.append(f"The model of {name} predicts poorly (Q² {score}), so improve it before trusting this.")
     if model.unsettled:
         chains = "; ".join(f"{term} with {listing(rivals, 4)}" for term, rivals in list(model.unsettled.items())[:4])
-        doubts.append(f"Confounded for {name}: {chains}. {coverage(model)}")
+        doubts.append(f"Confounded for {name}: {chains}. {COVERAGE}")
     if result.get("impossible"):
         doubts.append(f"The predicted {name} is physically impossible. Try the logit transform.")
     if result["outside"]:

@@ -65,7 +65,7 @@ def summary(model: Model) -> Plot:
     x, y = [0.5, 0.5, np.nan, 0.25, 0.25, np.nan, least, least], [-0.5, 0.5, 0, 0.5, 1.5, 0, 1.5, 3.5]
     plot.line(x, y, "Least acceptable", colour="ink", width=1, dashed=True)
     clear_of_line = np.fmax(values, [0.5, 0.25, 0.5, 0.5])
-    return plot.text(clear_of_line + 0.13, np.arange(4), texts).captioned(model.caption)
+    return plot.text(clear_of_line + 0.19, np.arange(4), texts).captioned(model.caption)
 
 
 @figure

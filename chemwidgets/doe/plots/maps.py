@@ -22,13 +22,16 @@ _MOST_PANELS = 6
 _SPARSE = np.s_[2::4, 2::4]
 
 
-def _map(title: str, space: Space, grid: Plane, values: Floats, name: str, **style: Any) -> Plot:
+def _map(
+    title: str, space: Space, grid: Plane, values: Floats, name: str, *, narrow: bool = False, **style: Any
+) -> Plot:
     if not grid.corners:
         x, y = (space.factors[index].label for index in grid.axes)
         return Plot(title, x, y, height=340).map(grid.x, grid.y, values, name, **style)
     top = TRIANGLE_HEIGHT
     across, up = Axis(limits=(-0.2, 1.2), visible=False), Axis(limits=(-0.16, top + 0.11), visible=False)
-    plot = Plot(title, across, up, height=460, equal_scales=True).map(grid.x, grid.y, values, name, **style)
+    plot = Plot(title, across, up, height=300 if narrow else 460, equal_scales=True)
+    plot.map(grid.x, grid.y, values, name, **style)
     _add_ternary_grid(plot, grid, space.total)
     plot.line([0, 1, 0.5, 0], [0, 0, top, 0], colour="ink", width=2.5)
     return plot.text([0, 1, 0.5], [-0.11, -0.11, top + 0.07], grid.corners)
@@ -88,9 +91,9 @@ def contour(
     shown = {title: np.where(each.outside, np.nan, each.prediction) for title, each in surfaces.items()}
     known = np.concatenate([values[np.isfinite(values)] for values in shown.values()])
     limits = (known.min(), known.max()) if known.size else None
-    plots = []
+    plots, style = [], dict[str, Any](limits=limits, contours=True, narrow=len(surfaces) > 2)
     for title, each in surfaces.items():
-        plots.append(_map(title, space, each.plane, shown[title], runs.label, limits=limits, contours=True))
+        plots.append(_map(title, space, each.plane, shown[title], runs.label, **style))
         if (impossible := (each.impossible & ~each.outside)[_SPARSE]).any():
             places = (grid[_SPARSE][impossible] for grid in np.meshgrid(each.plane.x, each.plane.y))
             plots[-1].points(next(places), next(places), "Impossible value", colour="bad", marker="cross", size=7)

@@ -129,26 +129,30 @@ class LinearModel:
             for term, rivals in self.rival_terms.items()
             if not tests[term][2] > SIGNIFICANCE
         }
-        if self.curvature is not None and self.curvature["p_value"] < SIGNIFICANCE and not self._curves:
+        if self._misses_curvature:
             found[CURVATURE] = term_names(Curvature.of(self.space.pooled).squares, self.space)
         return found
 
-    @property
-    def _curves(self) -> bool:
-        """Whether some term takes up the curvature that the centre points show."""
+    @cached_property
+    def _misses_curvature(self) -> bool:
+        """Whether the centre points show a curvature that no term takes up."""
+        if self.curvature is None or not self.curvature["p_value"] < SIGNIFICANCE:
+            return False
         curvature = Curvature.of(self.space.pooled)
-        return any(term in self.basis.spans for term in (curvature, *curvature.squares))
+        return not any(term in self.basis.spans for term in (curvature, *curvature.squares))
+
+    @cached_property
+    def _with_curvature(self) -> "LinearModel":
+        term = Curvature.of(self.space.pooled)
+        terms = (*(other for other in self.basis.terms if other not in term.squares), term)
+        return replace(self, decomposition=decompose(Basis(self.space, terms), self.study.points))
 
     @cached_property
     def curvature(self) -> pd.Series | None:
         """The corners less the centre points, with its test, where the runs cannot say which factor curves."""
         if not self.space.pooled:
             return None
-        term = Curvature.of(self.space.pooled)
-        model = self
-        if term not in self.basis.spans:
-            terms = (*(other for other in self.basis.terms if other not in term.squares), term)
-            model = replace(self, decomposition=decompose(Basis(self.space, terms), self.study.points))
+        model = self._with_curvature if self.basis.curvature_column is None else self
         at = model.basis.curvature_column
         return None if at is None else model.coefficients.iloc[at]
 
@@ -450,10 +454,11 @@ class LinearModel:
     def limits(self, points: Floats, n_new: float, confidence: float = 0.95) -> tuple[Floats, Floats]:
         """For the mean of `n_new` runs, in the response's own units. They hold whichever confounded term is real."""
         ends = []
-        for rows in self.rival_rows(points):
-            error, df = self.spread(rows, n_new)
-            margin, mean = stdtrit(df, (1 + checked_confidence(confidence)) / 2) * error, rows @ self.estimates
-            ends += [mean - margin, mean + margin]
+        for model in (self, self._with_curvature) if self._misses_curvature else (self,):
+            for rows in model.rival_rows(points):
+                error, df = model.spread(rows, n_new)
+                margin, mean = stdtrit(df, (1 + checked_confidence(confidence)) / 2) * error, rows @ model.estimates
+                ends += [mean - margin, mean + margin]
         return self.transform.inverse(np.min(ends, axis=0)), self.transform.inverse(np.max(ends, axis=0))
 
     def predict_points(

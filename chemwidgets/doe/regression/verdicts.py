@@ -12,6 +12,7 @@ from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.terms import CURVATURE, parents, pretty
 
 LARGEST_GAP = 0.2
+COVERAGE = "The limits of a prediction cover them all."
 _HIGH_VIF = 10
 _MOST_RIVALS = 6
 _COUNTED = r"\b(?:counts?|number of|defects|colonies|particles|cfu)\b"
@@ -89,13 +90,6 @@ def significant_terms(model: LinearModel) -> str:
     return f"Significant at 5%: {listing(_significant(model)) or 'no term'}."
 
 
-def coverage(model: LinearModel) -> str:
-    """Whether the limits of predictions allow for all that is unsettled."""
-    if model.unsettled.keys() <= model.rivals.keys():
-        return "The limits of a prediction cover them all."
-    return "The model leaves the curvature out, so its limits may not hold. Add that term."
-
-
 def settling_advice(model: LinearModel) -> str:
     """Which runs would tell the confounded terms that matter apart."""
     squares_only = all(name.endswith("^2") for rivals in (model.unsettled or model.rivals).values() for name in rivals)
@@ -126,7 +120,7 @@ def prediction_finding(model: LinearModel, settings: Settings) -> list[str]:
     if result["outside"]:
         finding.append("These settings are outside the studied region, so do not rely on this.")
     if model.unsettled:
-        finding.append(f"These runs confound terms. {coverage(model)} {settling_advice(model)}")
+        finding.append(f"These runs confound terms. {COVERAGE} {settling_advice(model)}")
     if result.get("impossible"):
         finding.append("That value is physically impossible. The logit transform keeps predictions within the bounds.")
     return finding[:1] + finding[2:] if np.isnan(result["low"]) else finding
@@ -148,7 +142,7 @@ def alias_notes(model: LinearModel) -> list[str]:
         more = f"; and {len(unasked) - _MOST_RIVALS} more" * (len(unasked) > _MOST_RIVALS)
         found.append(f"Confounded in these runs: {'; '.join(unasked[:_MOST_RIVALS])}{more}.")
     if model.rivals and model.unsettled:
-        found.append(f"{coverage(model)} {settling_advice(model)}")
+        found.append(f"{COVERAGE} {settling_advice(model)}")
     return found
 
 

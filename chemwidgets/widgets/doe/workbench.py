@@ -31,9 +31,10 @@ from chemwidgets.widgets.doe.panels import (
     tables_panel,
 )
 from chemwidgets.widgets.doe.parts import has_two_axes
+from chemwidgets.widgets.doe.search.actions import read_runs
 from chemwidgets.widgets.doe.search.stage import SEARCH_PANELS, search_report
 from chemwidgets.widgets.doe.state import DoEState, settings_for
-from chemwidgets.widgets.kit import App, Panel, read_upload
+from chemwidgets.widgets.kit import App, Panel
 
 
 class DoEWorkbench(App[DoEState]):
@@ -79,7 +80,7 @@ class DoEWorkbench(App[DoEState]):
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         use, renamed = choices.pop("use", None), choices.pop("renamed", None)
-        doe.check_size(table := read_upload(files[0], **choices))
+        table = read_runs(files[0], **choices)
         progress(0.5, "Finding what each column is")
         return settings_from(doe.match_plan(table, renamed), self.state.snapshot(), use)
 

@@ -134,3 +134,10 @@ def test_the_search_stops_when_it_is_cancelled(calls_before):
     with pytest.raises(Cancelled):
         doe.optimize(random_surface(0), progress=cancel)
     assert len(calls) == calls_before + 1
+
+
+def test_a_path_that_breaks_the_plans_constraint_is_marked_as_outside():
+    sheet = doe.design({"a": (0, 10), "b": (0, 10)}, n_runs=12, constraints=["a + b <= 14"]).run_sheet()
+    sheet["response"] = sheet["a"] + sheet["b"] + np.random.default_rng(0).normal(0, 0.1, len(sheet))
+    path = doe.steepest_ascent(doe.fit(sheet, "response"), distances=np.linspace(0, 1, 21)).path
+    assert path["outside"].tolist() == (path["a"] + path["b"] > 14).tolist()

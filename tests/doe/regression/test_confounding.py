@@ -104,3 +104,11 @@ def test_a_crossed_mixture_model_has_no_rival():
     factors = {"a": (0, 1), "b": (0, 1), "c": (0, 1), "temp": (40, 80)}
     sheet = doe.design(factors, n_runs=20, mixture=True, terms="crossed").run_sheet()
     assert not doe.fit(sheet.assign(response=np.arange(20) ** 0.5), "response", terms="crossed").rivals
+
+
+def test_limits_cover_a_curvature_that_the_model_leaves_out():
+    runs = doe.design(dict.fromkeys("abcde", (-1, 1)), "full factorial", centre_points=2).table
+    runs["y"] = runs.eval("3*a - 12*c**2") + np.random.default_rng(0).normal(0, 0.3, len(runs))
+    model = doe.fit(runs, "y", list("abcde"))
+    found = model.predict({"a": 1, "b": 1, "c": 0, "d": 1, "e": 1}).iloc[0]
+    assert found["low"] < 3 - 12 < 3 < found["high"]  # whether or not it is c that curves
