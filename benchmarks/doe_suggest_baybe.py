@@ -1,7 +1,7 @@
 """`doe.suggest` beside BayBE with its defaults, on the four real tables.
 
-BayBE needs PyTorch, so it may live in an environment of its own: name that one's Python in PEER_PYTHON. It takes
-about a minute for each seed. PEER_SEEDS sets how many; ours runs the same ones.
+BayBE comes with the `bench` extra. It needs PyTorch, so it may instead live in an environment of its own: name that
+one's Python in PEER_PYTHON. It takes about a minute for each seed. PEER_SEEDS sets how many; ours runs the same ones.
 """
 
 import json
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 BATCH, BUDGET = 5, 50
+_IS_INSTALLED = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('baybe'))"
 
 
 def baybe_search(table, seed):
@@ -51,10 +52,13 @@ def run():
     from chemwidgets import read_table
 
     seeds, python = int(os.environ.get("PEER_SEEDS", 3)), os.environ.get("PEER_PYTHON", sys.executable)
+    if subprocess.run([python, "-c", _IS_INSTALLED], check=False).returncode:
+        print(f"Not run: BayBE is not installed for {python}. Install the `bench` extra, or set PEER_PYTHON.")
+        return
     totals = np.zeros(2)
     for name in TARGETS:
         table = read_table(screen_path(name))
-        answer = subprocess.check_output([python, __file__, screen_path(name), str(seeds)])
+        answer = subprocess.check_output([python, "-P", __file__, screen_path(name), str(seeds)])
         theirs, ours = json.loads(answer.splitlines()[-1]), [search(table, seed) for seed in range(seeds)]
         values = table.iloc[:, -1].to_numpy()
         counts = [np.mean([runs_to_top(values, each[0]) for each in searches]) for searches in (ours, theirs)]

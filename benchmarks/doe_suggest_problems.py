@@ -130,7 +130,61 @@ def scheffe(rng):
     return pd.DataFrame(shares).add_prefix("x").assign(strength=np.exp(rng.uniform(0.2, 1) * latent)), {}
 
 
+def _with_mishaps(values, rng):
+    """Errors with Student's tails, and now and then a run that goes wrong."""
+    errors = np.exp(rng.uniform(0.02, 0.1) * rng.standard_t(4, len(values)).clip(-8, 4))
+    return values * errors * np.where(rng.random(len(values)) < 0.03, rng.random(len(values)), 1)
+
+
+def coupling(rng):
+    """Reagents in families, a few of which decide the yield. The slowest step sets the rate, and the best runs go to
+    completion. Descriptors are many and correlated, and say more of a reagent's family than of its worth."""
+    while True:
+        levels = [rng.integers(7, 16), *rng.integers(3, 9, rng.integers(2, 5))]
+        sizes = [*levels, *[3] * rng.integers(0, 3)]
+        if 700 < np.prod(sizes) < 4500:
+            break
+    codes, descriptors, traits = _grid(sizes), {}, []
+    for at, count in enumerate(levels):
+        traits.append(rng.normal(size=(4, 4))[rng.integers(4, size=count)] + 0.6 * rng.normal(size=(count, 4)))
+        known = traits[at] @ rng.normal(size=(4, 20)) + rng.normal(size=(count, 20))
+        descriptors[f"x{at}"] = pd.DataFrame(known, [f"level {code}" for code in range(count)])
+    telling = rng.choice([0.1, 0.5, 0.85], len(levels))
+
+    def draw(at):
+        if at >= len(levels):
+            return _trend(codes[:, at] / 2, rng)
+        shared, own = _standard(traits[at] @ rng.normal(size=4)), rng.normal(size=sizes[at])
+        effect = _standard(np.sqrt(telling[at]) * shared + np.sqrt(1 - telling[at]) * own)
+        return _standard(-np.exp(-0.5 * effect))[codes[:, at]]  # many will do, and a few are dead
+
+    weights = rng.lognormal(0, 0.7, len(sizes)) * np.where(np.arange(len(sizes)) < len(levels), 1, 0.6)
+    weights[0] *= 2
+    steps = [rng.uniform(1.2, 2.5) * _effects(draw, weights, rng, rng.uniform(0.2, 0.7)) for _ in range(2)]
+    rate = _standard(-np.logaddexp(-steps[0], -steps[1] - rng.uniform(0, 3))) * rng.uniform(1.3, 2.8)
+    true = 100 * expit(rate - np.quantile(rate, 0.99) + rng.uniform(1, 2.5))
+    measured = _with_mishaps(true, rng) * 0.95 + rng.normal(-1, 1, len(true))
+    table = pd.DataFrame({f"x{at}": codes[:, at] for at in range(len(sizes))})
+    for name in descriptors:
+        table[name] = "level " + table[name].astype(str)
+    return table.assign(**{"yield": measured.clip(0, 100).round(1)}), descriptors
+
+
+def cloud(rng):
+    """Settings as a past campaign left them: in clumps and along edges, with skewed ranges and a few that matter."""
+    count, factors = rng.integers(150, 600), rng.integers(3, 7)
+    centres = rng.random((rng.integers(4, 12), factors)) ** rng.uniform(1, 2.5, factors)
+    which = rng.choice(len(centres), count, p=rng.dirichlet(np.ones(len(centres))))
+    spreads = rng.uniform(0.03, 0.3, centres.shape) * (rng.random(centres.shape) < 0.8)
+    x = np.unique((centres[which] + spreads[which] * rng.normal(size=(count, factors))).clip(0, 1).round(2), axis=0)
+    weights = rng.lognormal(0, 1, factors)
+    latent = _effects(lambda at: _trend(x[:, at], rng), weights, rng, rng.uniform(0.2, 0.7))
+    return pd.DataFrame(x).add_prefix("x").assign(strength=_with_mishaps(np.logaddexp(0, 1.5 * latent + 1), rng)), {}
+
+
 FAMILIES = {
+    "coupling": coupling,
+    "cloud": cloud,
     "reaction": reaction,
     "reaction with trends": lambda rng: reaction(rng, trends=True),
     "process": process,

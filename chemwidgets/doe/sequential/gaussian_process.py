@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dtrtri
 from scipy.special import expit
 
 from chemwidgets.common.acquisition import Belief
@@ -19,7 +19,7 @@ _JITTER = 1e-6
 _OVERDISPERSION = 1.3  # in simulated searches, records fall as often as draws this much wider say
 _DRAWS = 2  # of each kernel's settings, each with its mirror image
 _MOST_STEPS, _SMALL_GAIN, _LONGEST_STEP = 8, 0.05, 1.5
-_MOST_FITTED, _MOST_AVERAGED = 160, 400  # results
+_MOST_FOR_DRAWS, _MOST_FITTED, _MOST_FOR_TWO_KERNELS = 50, 160, 400  # results
 _SCREEN_BINS, _CELLS_AT_ONCE = 512, 2**17
 
 
@@ -144,12 +144,13 @@ class Posterior:
         return Belief(self.mean, self.variance, lambda position: self.covariance([position])[0], noise)
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
-        """Possible results, a row each. Their tails are Student's, since few results leave the scale in doubt."""
+        """Possible results in mirrored pairs of rows, with Student's tails: few results leave the scale in doubt."""
         size, freedom = len(self.points), degrees_of_freedom(self.process)
         noise = self.process.noise + _JITTER * self.process.scale**2
         factor = np.linalg.cholesky(self.covariance(np.arange(size)) + noise * np.eye(size))
-        widths = _OVERDISPERSION * np.sqrt(freedom / rng.chisquare(freedom, (count, 1)))
-        return np.asarray(self.mean + widths * (rng.standard_normal((count, size)) @ factor.T))
+        widths = _OVERDISPERSION * np.sqrt(freedom / rng.chisquare(freedom, (count // 2, 1)))
+        offsets = widths * (rng.standard_normal((count // 2, size)) @ factor.T)
+        return np.asarray(self.mean + np.vstack([offsets, -offsets]))
 
 
 def degrees_of_freedom(process: Process) -> int:
@@ -169,10 +170,12 @@ def fit_process(
     scale = float(results.std(ddof=1))
     values = (results - centre) / scale
     kept, modes, members = _telling(values), [], dict[Kernel, Floats]()
-    for kernel in kernels if len(values) <= _MOST_AVERAGED else kernels[:1]:
+    for kernel in kernels if len(values) <= _MOST_FOR_TWO_KERNELS else kernels[:1]:
         mode, curvature = _Evidence(kernel, points[kept], values[kept]).maximise()
-        offsets = rng.standard_normal((_DRAWS, len(mode))) @ _inverse_factor(curvature)
-        members[kernel] = mode + np.vstack([offsets, -offsets]) if len(values) <= _MOST_AVERAGED else mode[None]
+        members[kernel] = mode[None]
+        if len(values) <= _MOST_FOR_DRAWS:
+            offsets = rng.standard_normal((_DRAWS, len(mode))) @ _inverse_factor(curvature)
+            members[kernel] = mode + np.vstack([offsets, -offsets])
         modes.append(mode)
     return Process(dimensions, points, values, centre, scale, modes[0], members)
 
@@ -198,22 +201,19 @@ class _Evidence:
         return float(squares / 2 - np.log(self.whitening.diagonal()).sum())
 
     def slopes(self) -> tuple[Floats, Floats]:
-        """The gradient, and the Fisher information with the prior's precision."""
+        """The gradient, and the prior's precision plus the average information, which is Fisher's on average."""
         by_factor = self.kernel.slopes(self.separations, self.parts, self.settings, self.signal)
         changes = np.concatenate([by_factor, [self.signal, self.noise]])
         weights = self.whitening.T @ self.residuals
         gradient = (
             changes.reshape(len(changes), -1) @ (self.whitening.T @ self.whitening - np.outer(weights, weights)).ravel()
         )
-        # The information only steers the steps and the draws, so single precision does. Many a shape has no effect.
-        tells, rough = changes.any(axis=(1, 2)), self.whitening.astype(np.float32)
-        whitened = (rough @ changes[tells].astype(np.float32) @ rough.T).reshape(tells.sum(), -1)
-        curvature = self.prior_precision.copy()
-        curvature[np.ix_(tells, tells)] += whitened @ whitened.T / 2
+        whitened = changes @ weights @ self.whitening.T
+        curvature = self.prior_precision + whitened @ whitened.T / 2
         return gradient / 2 + self.prior_precision @ (self.settings - self.prior_mean), curvature
 
     def maximise(self) -> tuple[Floats, Floats]:
-        """The posterior's mode and its curvature there, by Fisher scoring from the prior's."""
+        """The posterior's mode and its curvature there, by Newton's steps from the prior's."""
         mode = self.prior_mean
         lowest = self.move_to(mode)
         for _ in range(_MOST_STEPS):
@@ -233,7 +233,7 @@ class _Evidence:
 
 def _inverse_factor(covariance: Floats) -> Floats:
     factor = np.linalg.cholesky(covariance)
-    return np.asarray(solve_triangular(factor, np.eye(len(factor)), lower=True, check_finite=False))
+    return np.asarray(dtrtri(factor.T)[0].T) if len(factor) else factor
 
 
 def _telling(values: Floats) -> Integers:

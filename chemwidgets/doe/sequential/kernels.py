@@ -15,12 +15,12 @@ from scipy.special import expit
 from chemwidgets.common.arrays import Floats
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 
-MEAN_VARIANCE = 1.0
+MEAN_VARIANCE = 4.0
 """Of the constant that every kernel has added to it."""
 
 # Each is a mean and an sd.
 _LOG_LENGTH, _TRUST = (np.log(0.5), 0.5), (0.0, 1.5)
-_LOG_SIGNAL, _LOG_NOISE = (0.0, 0.7), (np.log(0.05), 1.0)
+_LOG_SIGNAL, _LOG_NOISE = (np.log(2), 0.7), (np.log(0.025), 1.0)
 _SHARED_WEIGHT_SD = 0.5
 
 

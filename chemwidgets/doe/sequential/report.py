@@ -124,7 +124,9 @@ def _method(suggestion: Suggestion) -> str:
     space = f"{len(search.pool.rows):,} candidates" if isinstance(search.pool, Listed) else "the allowed settings"
     factors = listing((each.label for each in search.dimensions), 30)
     alike = listing(each.short_name for each in search.dimensions if each.features is not None)
-    bounded = listing(each.short_name for each in search.responses if each.is_bounded)
+    bounded = listing(each.short_name for each in search.responses if each.is_bounded and not each.is_logarithmic)
+    logged = listing(each.short_name for each in search.responses if each.is_logarithmic)
+    geometric = listing(each.short_name for each in search.dimensions if each.is_geometric and each.low > 0)
     aims: dict[type, str] = {Desirability: "overall desirability", ParetoFront: "the hypervolume of the Pareto front"}
     sought = aims.get(type(objective), "the response")
     sentences = [
@@ -133,11 +135,16 @@ def _method(suggestion: Suggestion) -> str:
         "main effects and interactions, and one with a length for each factor.",
         alike and f"Levels of {alike} were correlated by their descriptors, to a degree that was estimated.",
         bounded and f"{bounded!r} was modelled on a square-root scale, or an arcsine-root scale between two bounds.",
+        logged and f"{logged!r} was modelled by its logarithm.",
+        geometric and f"Settings of {geometric} were compared by their ratios.",
     ]
     if search.has_signal:
+        drawn = any(len(each.settings) > len(each.members) for each in suggestion.processes)
         sentences += [
-            f"The model was fitted to {search.is_measured.sum()} results, and averaged over Laplace's approximation to "
-            "the posterior of its hyperparameters.",
+            f"The model was fitted to {search.is_measured.sum()} results"
+            + (
+                ", and averaged over Laplace's approximation to the posterior of its hyperparameters." if drawn else "."
+            ),
             f"Runs were chosen one by one for their expected improvement in {sought}, "
             "each as if the pending runs and those before it had given their predicted results.",
             f"Intervals are {percent(suggestion.options['confidence'])} prediction intervals for one new run.",

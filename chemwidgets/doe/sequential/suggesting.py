@@ -81,7 +81,8 @@ def suggest(
     pareto : bool
         With several responses, extend their Pareto front, in place of raising their desirability.
     bounds : (low, high), or a mapping of them by response
-        What a response cannot pass, in its unit; either may be None. By default 0 and 100 for a percentage.
+        What a response cannot pass, in its unit; either may be None. By default 0 and 100 for a percentage,
+        and 0 for an amount whose results pile up near it.
     margin : float, optional
         The gain that would be worth more runs, for the verdict: in the response's unit, or from 0 to 1 with several.
         By default about 5% of the range of the results, or with one noisy response up to 10%.

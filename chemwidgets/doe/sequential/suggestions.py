@@ -30,6 +30,7 @@ from chemwidgets.doe.space.factors import Settings
 _FUTURES, _MOST_DRAWN = 1000, 160
 _SENSITIVITY_POINTS = 256
 _USUAL_MARGIN = 0.05  # of the range of the results, or of a desirability
+_USUAL_RATIO = 0.2  # of the best result, on a logarithmic scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -200,8 +201,14 @@ class Suggestion(Result):
             return float(self.options["margin"])
         if len(self.processes) > 1 or not self.search.has_signal:
             return _USUAL_MARGIN
-        least = _USUAL_MARGIN * np.ptp(self.objective.outcomes)
-        return float(f"{np.clip(self.scatter, least, 2 * least):.1g}")
+        response, results = self.search.responses[0], self.objective.outcomes
+        if response.is_logarithmic:
+            return float(f"{_USUAL_RATIO * results.min():.1g}")
+        least = _USUAL_MARGIN * np.ptp(results)
+        room = {"max": response.high - results.max(), "min": results.min() - response.low}.get(
+            str(response.aim), np.inf
+        )
+        return float(f"{np.clip(min(self.scatter, room / 2), least, 2 * least):.1g}")
 
     @property
     def scatter(self) -> float:

@@ -299,3 +299,36 @@ def test_it_can_be_cancelled():
 
     with pytest.raises(Cancelled):
         doe.suggest(MADE, "yield", candidates=SCREEN, progress=cancel)
+
+
+def test_a_potency_over_decades_is_searched_by_ratios():
+    made = LINE.iloc[[0, 15, 30, 45, 80, 100]]
+    suggestion = doe.suggest(made.assign(IC50=10 ** (((made.x - 62) / 30) ** 2)), "IC50", candidates=LINE, goal="min")
+    assert suggestion.table["x"].iloc[0] == pytest.approx(62, abs=4)
+    assert (suggestion.table["low"] > 0).all()
+    assert suggestion.margin == 0.4  # a fifth of the best, which is 2.09
+
+
+@pytest.mark.parametrize(
+    ("name", "goal", "floor"),
+    [("TON", "max", 0), ("cost", "min", 0), ("energy", "min", -np.inf), ("log S", "max", -np.inf)],
+)
+def test_only_an_amount_gets_a_floor(name, goal, floor):
+    results = LINE.iloc[[0, 15, 30, 45, 60]].assign(**{name: [9, 6, 3, 1, 0.4]})
+    suggestion = doe.suggest(results, name, candidates=LINE, goal=goal)
+    assert (suggestion.prediction(LINE)["low"].min() < 0) == (floor < 0)
+
+
+def test_a_lost_decimal_point_is_not_the_best_yield():
+    results = LINE.iloc[:6].assign(**{"Yield (%)": [10, 30, 850, 40, 22, 61]})
+    with pytest.raises(InputError, match="far outside its bounds"):
+        doe.suggest(results, "Yield (%)", candidates=LINE)
+    assert len(doe.suggest(results.rename(columns={"Yield (%)": "Strain (%)"}), "Strain (%)", candidates=LINE).table)
+
+
+def test_a_dilution_series_is_searched_on_its_own_scale():
+    series = pd.DataFrame({"dose": 10 ** np.arange(-10, -1.9, 0.5)})
+    made = series.iloc[[0, 3, 9, 12, 16]]
+    suggestion = doe.suggest(made.assign(y=-((np.log10(made.dose) + 7) ** 2)), "y", candidates=series, n=12)
+    assert suggestion.table["dose"].iloc[0] == pytest.approx(1e-7)
+    assert len(suggestion.table) == 12  # the smallest doses are not taken for one

@@ -186,3 +186,26 @@ def test_a_chemists_results_and_shelf_open_in_either_order(app, results_first):
                 driving.use(app, "Replace")
     assert app.error is None
     assert app.state.suggestion.table.index.equals(doe.suggest(made, "yield", candidates=SHELF).table.index)
+
+
+def test_the_sheet_of_a_batch_being_typed_holds_no_other_batch(playing):
+    def sheet():
+        return read_table(driving.download(playing, "Run sheet (xlsx)"))
+
+    batch = playing.state.suggestion.runs["ligand"].tolist()
+    driving.use(playing, "Type the results below")
+    assert sheet()["ligand"][10:].tolist() == batch
+    driving.use(playing, "Add this batch too")
+    assert len(sheet()) == 20
+    send(playing, "Results", type="edit", row=10, column=4, block=[["5"]] * 10)
+    assert len(sheet()) == 25
+
+
+def test_opening_a_failed_run_says_that_the_search_counts_it(app):
+    made = SCREEN.sample(12, random_state=3)[[*SHELF, "yield"]].astype({"yield": object})
+    made.iloc[0, -1] = "failed"
+    with warnings.catch_warnings(action="ignore"):
+        driving.upload(app, "Open data", csv(made))
+    [remark] = app.state.activity.remarks
+    assert remark.endswith("counts 'failed' as the worst result.")
+    assert "Failed, and counted as 0%" in driving.words(app)

@@ -163,8 +163,7 @@ def _listed(results: pd.DataFrame, request: Request, progress: Progress) -> _Off
         rows, points = rows[~has_gap], points[~has_gap]
     if not len(rows):
         raise InputError("Every candidate lacks a setting. Fill the gaps, or give that column the role 'not used'.")
-    ends = zip(dimensions, points.min(axis=0), points.max(axis=0), strict=True)
-    dimensions = [each if each.name in names else replace(each, low=low, high=high) for each, low, high in ends]
+    dimensions = [each if each.name in names else each.spanning(points[:, at]) for at, each in enumerate(dimensions)]
     numeric = [index for index, each in enumerate(dimensions) if each.name not in names]
     sums = points[:1000, numeric].sum(axis=1)
     is_blend = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -27,6 +28,15 @@ _WORDS: dict[Meaning, str] = {
     "pending": r"pending|running|in progress|planned|queued|to ?do|tb[acd]",
 }
 _ANSWERS = {"The run failed": "failed", "None was found": "zero", "No result yet": "pending"}
+_MAGNITUDE = (
+    r"\b(?:[eil][cd] ?50|mic|k[id]|costs?|price|time|size|diameter|viscosity|resist(?:ance|ivity)|roughness|pdi|pmi"
+    r"|concentration|impurit(?:y|ies)|waste)\b"
+)
+_SIGNED = r"\b(?:log\w*|ln|change|difference|delta|shift|error)\b|[δ∆]"
+_SHARE = r"\b(?:yield|conversion|selectivity|purity|ee)\b"
+_NEAR_ZERO, _DECADES = 0.25, 100  # a share of the greatest result; the greatest over the least
+_FEWEST_FOR_A_PILE = 5
+_IMPOSSIBLE_SHARE = 200  # %; a wet solid may weigh in at 120
 _OVERSHOOT = 0.1  # of the span of the bounds: how far the error of an assay may take a result past them
 
 
@@ -69,12 +79,20 @@ class Response:
     def measured(self) -> Floats:
         return self.values[~np.isnan(self.values)]
 
+    @cached_property
+    def is_logarithmic(self) -> bool:
+        """Whether it is minimised over decades, as an IC50 is, so that only ratios tell the best results apart."""
+        least, most = self.measured.min(initial=np.inf), self.measured.max(initial=0)
+        return bool((self.aim, self.low, self.high) == ("min", 0, np.inf) and 0 < _DECADES * least <= most)
+
     def quantity(self, value: float) -> str:
         return f"{figures(value, 4)}{' ' * (self.unit not in ('', '%'))}{self.unit}"
 
     def modelled(self, values: Any) -> Floats:
         """Between two bounds the arcsine of the root, and beside one the root, which spread out what piles up there."""
         values = np.clip(values, self.low, self.high)
+        if self.is_logarithmic:
+            return np.asarray(np.log(values))
         match bool(np.isfinite(self.low)), bool(np.isfinite(self.high)):
             case True, True:
                 return np.asarray(np.arcsin(np.sqrt((values - self.low) / (self.high - self.low))))
@@ -85,6 +103,8 @@ class Response:
         return np.asarray(values)
 
     def natural(self, modelled: Floats) -> Floats:
+        if self.is_logarithmic:
+            return np.asarray(np.exp(np.minimum(modelled, 700)))
         match bool(np.isfinite(self.low)), bool(np.isfinite(self.high)):
             case True, True:
                 return np.asarray(self.low + (self.high - self.low) * np.sin(modelled.clip(0, np.pi / 2)) ** 2)
@@ -118,7 +138,7 @@ def read_response(
     rows = RowNames.of(table)
     if np.isinf(values).any():
         raise InputError(f"{name!r} is infinite in {rows.listing(np.flatnonzero(np.isinf(values)))}. Correct it.")
-    low, high = _guessed_bounds(name, unit, values) if bounds is None else _checked(name, bounds)
+    low, high = _guessed_bounds(name, unit, values, goal) if bounds is None else _checked(name, bounds)
     response = Response(name, unit, goal, values, bool(notes or failed.any()), low, high)
     slack = _OVERSHOOT * (high - low if np.isfinite(high - low) else np.abs(response.measured).max(initial=0))
     if (beyond := np.flatnonzero((values < low - slack) | (values > high + slack))).size:
@@ -173,13 +193,31 @@ def _meaning(cell: str, name: str, words: Mapping[str, Meaning]) -> Meaning:
     raise NeedsChoice(f"What does {cell[:40]!r} mean in the column {name!r}?", "words", choices)
 
 
-def _guessed_bounds(name: str, unit: str, values: Floats) -> tuple[float, float]:
-    """0 and 100 for a percentage, even if the error of an assay has taken some results past them."""
+def _guessed_bounds(name: str, unit: str, values: Floats, goal: Goal) -> tuple[float, float]:
+    if _is_percentage(name, unit, values):
+        return 0.0, 100.0
+    return (0.0 if _is_magnitude(name, values[~np.isnan(values)], goal) else -np.inf), np.inf
+
+
+def _is_magnitude(name: str, results: Floats, goal: Goal) -> bool:
+    """Whether results that pile up near 0 cannot pass it. A false floor could stop a search downwards, so that needs a
+    name such as 'cost', or results that crowd towards 0 over decades."""
+    if len(results) < 3 or not 0 <= results.min() < _NEAR_ZERO * results.max() or re.search(_SIGNED, name.casefold()):
+        return False
+    if goal.goal == "max":
+        return bool(len(results) >= _FEWEST_FOR_A_PILE and np.quantile(results, 0.25) < _NEAR_ZERO * results.max())
+    is_crowded = _DECADES * np.sort(results)[2] <= results.max()
+    return (goal.target or 0) >= 0 and bool(is_crowded or re.search(_MAGNITUDE, name.casefold().replace("_", " ")))
+
+
+def _is_percentage(name: str, unit: str, values: Floats) -> bool:
+    """Even if the error of an assay has taken some results past 0 or 100, or a slip has made 850 of 85.0."""
+    if unit == "%" and re.search(_SHARE, name.casefold()) and 4 * (values > 100).sum() < (values <= 100).sum():
+        values = np.where(values > _IMPOSSIBLE_SHARE, np.nan, values)
     near = np.where(np.abs(values - 50) <= 50 + 100 * _OVERSHOOT, values.clip(0, 100), values)
     alone = annotate(pd.DataFrame({name: np.append(near, 0)}), units={name: unit})
     is_mostly_negative = (values < 0).sum() > (values > 0).sum()  # a change or an excess, which has no floor at 0
-    is_percentage = guess_bounds(alone, name, []) == (0, 100) and not is_mostly_negative
-    return (0.0, 100.0) if is_percentage else (-np.inf, np.inf)
+    return guess_bounds(alone, name, []) == (0, 100) and not is_mostly_negative
 
 
 def _checked(name: str, bounds: Any) -> tuple[float, float]:

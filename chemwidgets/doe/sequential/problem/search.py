@@ -108,8 +108,10 @@ class Search:
         multipliers = np.random.default_rng(0).integers(2**63, size=len(self.dimensions)) | 1
         keys = np.zeros(len(points), dtype=np.int64)
         for dimension, column, multiplier in zip(self.dimensions, points.T, multipliers, strict=True):
-            step = 1 if dimension.levels else _RESOLUTION * (dimension.high - dimension.low or 1)
-            keys += np.rint((column - dimension.low) / step).astype(np.int64) * multiplier
+            keys += (
+                np.rint(column if dimension.levels else dimension.scaled(column) / _RESOLUTION).astype(np.int64)
+                * multiplier
+            )
         return keys
 
     def matching(self, points: Floats, patterns: Iterable[Settings]) -> Mask:
@@ -119,9 +121,8 @@ class Search:
             same = np.full(len(points), bool(pattern))
             for name, value in pattern.items():
                 dimension = self.dimensions[index := self.index(name)]
-                same &= np.abs(points[:, index] - self.setting(index, value)) <= _RESOLUTION * (
-                    dimension.high - dimension.low
-                )
+                gaps = dimension.scaled(points[:, index]) - dimension.scaled(self.setting(index, value))
+                same &= np.abs(gaps) <= _RESOLUTION
             found |= same
         return found
 

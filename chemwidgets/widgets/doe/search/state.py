@@ -42,6 +42,7 @@ class SearchState(State):
     picks: tuple[Annotated[int, Field(ge=0)], ...] = ()  # in the race, as positions in its table
 
     own_run: Annotated[Mapping[str, float | str], VIEW] = {}
+    typed_rows: Annotated[tuple[int, ...], VIEW] = ()  # of the batch that was added to be typed in
     race_runs: Annotated[int, Field(ge=1, le=RACE_RUNS), VIEW] = 5
     search_axes: Annotated[Mapping[str, str], VIEW] = {}  # for "x" and "y" of the map, and its "response"
     search_slice: Annotated[Mapping[str, float | str], VIEW] = {}
@@ -139,6 +140,17 @@ class SearchState(State):
             return suggestion
 
         return work
+
+    @derived
+    def awaited(self) -> int:
+        """How many runs of the batch that is being typed in have no result yet."""
+        search = self.suggestion.search
+        return len(set(search.rows[~search.is_measured]) & set(self.typed_rows))
+
+    @derived
+    def run_sheet(self) -> pd.DataFrame:
+        """While a batch is being typed in, that is the one to take to the bench, and no other joins it unasked."""
+        return self.suggestion.run_sheet(self.suggestion.runs[:0] if self.awaited else None)
 
     @derived
     def known_candidates(self) -> pd.DataFrame | None:

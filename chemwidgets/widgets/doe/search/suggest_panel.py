@@ -140,18 +140,20 @@ def _batch(state: DoEState) -> Table:
 def _batch_fields(state: DoEState) -> list[Field]:
     def sheet(kind: str) -> Download:
         def make() -> object:
-            suggestion = state.suggestion
-            return table_file(suggestion.caption.file_name("run sheet", kind), suggestion.run_sheet(), "Run sheet")
+            return table_file(state.suggestion.caption.file_name("run sheet", kind), state.run_sheet, "Run sheet")
 
         return Download(f"Run sheet ({'CSV' if kind == 'csv' else kind})", make, primary=kind == "xlsx")  # type: ignore[arg-type]
 
     is_empty, known, lab = not len(state.suggestion.table), state.known_candidates, state.lab
+    add = "Add this batch too" if state.awaited else "Type the results below"
     fields: list[Field] = [
         sheet("xlsx"),
         sheet("csv"),
         Upload("Upload results", partial(actions.upload_results, state), help="The filled sheet, or only the new runs"),
-        Button("Type the results below", partial(actions.add_batch, state), disabled=is_empty),
+        Button(add, partial(actions.add_batch, state), disabled=is_empty),
     ]
+    if state.awaited:
+        fields.append(Note(f"Results to type below: {state.awaited}. Until then the run sheet leaves this batch out."))
     if known is not None:
         fields.insert(
             0, Button("Look up the results", partial(actions.look_up_batch, state, known), True, disabled=is_empty)
