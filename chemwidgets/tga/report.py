@@ -120,7 +120,8 @@ def _model(fit: Fit) -> str:
     mechanisms = dict.fromkeys(each.mechanism for each in fit.material.components)
     laws = listing(f"{MECHANISMS[name]} ({name})" for name in mechanisms)
     lag = f", with a thermal lag of {fit.thermal_lag:.1f} s" * bool(fit.thermal_lag)
-    return (
+    heat = "The heat still to be released, integrated above its baseline, stands for the mass in what follows. "
+    return heat * fit.runs[0].is_calorimetric + (
         f"The mass {'curves' if len(fit.runs) > 1 else 'curve'}, with the main ramp measured at {rates} K/min, "
         f"{'were' if len(fit.runs) > 1 else 'was'} analysed from {celsius_range(fit.window)} with chemwidgets "
         f"{version('chemwidgets')}, relative to each run's mass at the start of that range. Mass loss was modelled as "

@@ -24,7 +24,6 @@ from chemwidgets.tga.model_free.energies import METHODS, Energies
 from chemwidgets.tga.physics.materials import Material
 
 _PEAKS = "Peaks are those of first order at 5 K/min, and A is in 1/s"
-_FITTED, _LEFT_OUT = "RMSE, fitted (% of dry mass)", "RMSE, rate left out (% of dry mass)"
 _STRUCTURE = ("mechanism", "link", "autocatalysis", "initial_conversion")
 _SCORES = {
     "inverse": "inverse",
@@ -111,7 +110,7 @@ def intervals(fit: Fit) -> Exhibit:
         "E, 95% CI (kJ/mol)": with_interval("E", 1e-3, 0),
         "ln A, 95% CI (A in 1/s)": with_interval("ln_A", 1, 1),
         "order, 95% CI": with_interval("order", 1, 2),
-        "fraction, 95% CI (% of dry mass)": with_interval("fraction", 100, 1),
+        f"fraction, 95% CI (% of {fit.wording.whole})": with_interval("fraction", 100, 1),
     }
     if not fit.material.is_plain:
         shown |= {name.replace("_", " "): list(table[name]) for name in _STRUCTURE if name in table}
@@ -132,13 +131,14 @@ def parameters(fit: Fit, *, limits: bool = True) -> Exhibit:
 def errors(fit: Fit) -> Exhibit:
     """A row a run."""
     shares = 100 * fit.errors[["dry_mass", "rmse", "held_out_rmse"]]
-    table = shares.set_axis(["dry mass (% of initial)", _FITTED, _LEFT_OUT], axis=1)
+    basis = "heat in the window (% of all)" if fit.runs[0].is_calorimetric else "dry mass (% of initial)"
+    table = shares.rename(columns={"dry_mass": basis, **_error_headings(fit)})
     return Exhibit("Error by run", table, fit.caption, 3)
 
 
 def selection(fit: Fit) -> Exhibit:
     """A row for each number of components that was tried."""
-    table = (100 * fit.selection).set_axis([_FITTED, _LEFT_OUT], axis=1).rename_axis("components")
+    table = (100 * fit.selection).rename(columns=_error_headings(fit)).rename_axis("components")
     return Exhibit("Error by count", table, replace(fit, is_adjusted=False).caption, 3)
 
 
@@ -148,8 +148,7 @@ def ranking(fit: Fit) -> Exhibit:
     words = {
         "n_components": "components",
         "thermal_lag": "thermal lag (s)",
-        "rmse": _FITTED,
-        "held_out_rmse": _LEFT_OUT,
+        **_error_headings(fit),
     }
     table = table[["scheme", "mechanism", "standing", *words]].drop(
         columns=[] if table["thermal_lag"].any() else "thermal_lag"
@@ -168,9 +167,9 @@ def forecast(result: Forecast) -> Exhibit:
     """A row a moment of the programme."""
     time, kelvin, mass, low, high, rate = result.arrays("time", "temperature", "mass", "low", "high", "rate")
     limits = _limits(result.confidence)
-    table = {"time (min)": time / 60, "temperature (°C)": celsius(kelvin), "dry mass left (%)": 100 * mass}
+    table = {"time (min)": time / 60, "temperature (°C)": celsius(kelvin), f"{result.wording.left} (%)": 100 * mass}
     table |= {f"{limits['low']} (%)": 100 * low, f"{limits['high']} (%)": 100 * high}
-    table["mass loss rate (%/min)"] = PERCENT_PER_MINUTE * rate
+    table[result.wording.rate.lower()] = PERCENT_PER_MINUTE * rate
     if np.isfinite(check := result.arrays("model_free")[0]).any():
         table["left, model-free (%)"] = 100 * check
     return Exhibit("Predicted curve", pd.DataFrame(table), result.caption)
@@ -195,6 +194,11 @@ def on_runs(comparison: Comparison, runs: Iterable[Run], window: WindowChoice = 
         rows[f"fraction of {number} (% of the loss)"] = 100 * present[Y]
     table = pd.DataFrame(rows).T.rename_axis(index="quantity", columns=None)
     return Exhibit("The runs as first-order components", table, caption_of(runs).holding(*comparison.caption.held))
+
+
+def _error_headings(fit: Fit) -> dict[str, str]:
+    unit = f"% of {fit.wording.whole}"
+    return {"rmse": f"RMSE, fitted ({unit})", "held_out_rmse": f"RMSE, rate left out ({unit})"}
 
 
 def _limits(confidence: float) -> dict[str, str]:

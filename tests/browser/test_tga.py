@@ -27,7 +27,7 @@ def test_drag_a_peak_then_fit_real_files(page, reference_data):
         harness.press(page, "Replace")
         expect(finding).to_contain_text("4 runs, with the main ramp measured at 3.05, 10.3, 21.2 and 32.5 K/min")
         harness.open_panel(page, "Fit")
-        expect(finding).to_contain_text("components match 4 runs to 0.4")
+        expect(finding).to_contain_text("components match 4 runs to 0.5")
         harness.open_panel(page, "Mechanism")
         expect(finding).to_contain_text("parallel steps: nth order")
         harness.open_panel(page, "Fit")
@@ -39,7 +39,7 @@ def test_drag_a_peak_then_fit_real_files(page, reference_data):
         assert "'FSRI_TGA_N2_3K_1.csv'" in docx.Document(harness.download(page, "Word document")).paragraphs[-1].text
         harness.open_panel(page, "Export")
         components = json.loads(harness.download(page, "Download JSON").read_text())["components"]
-        assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(245, rel=0.15)
+        assert max(components, key=lambda each: each["fraction"])["E"] == pytest.approx(223, rel=0.1)
 
 
 def test_answer_a_question_then_correct_the_reading(page, tmp_path):

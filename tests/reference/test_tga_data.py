@@ -130,6 +130,17 @@ def test_files_that_are_not_plain_pyrolysis(folder):
     assert tga.characterise(run).steps["loss"].sum() == pytest.approx(1 - run.mass.min(), abs=0.003)
     result = tga.fit(tga.read(folder / "macfp/Wood/FZJ_MCC"), n_components=2, order=1)
     assert (result.rmse < 0.04, "of the heat released" in result.verdict) == (True, True)
+    forecast, tables = result.forecast(tga.ramp(10)), tga.tables
+    shown = [tables.summary(result.runs), tables.forecast(forecast), tables.intervals(result), tables.errors(result)]
+    assert not [name for table in shown for name in table.frame if "mass" in name]
+    assert "mass" not in result.plot().title + forecast.plot().title
+
+
+def test_the_ends_of_real_runs(folder):
+    assert len(tga.characterise(folder / "instruments/ta_trios_steps.txt").steps) == 3  # it starts with a jolt of 1%
+    faint = tga.characterise(folder / "instruments/plain_three_column_utf16.csv").steps.iloc[[0, -1]]
+    assert (faint["peak_rate"] < 3 * faint["loss"] / (faint["to_time"] - faint["from_time"])).all()
+    assert "nan" not in str(tga.characterise(folder / "instruments/perkinelmer_tga4000.txt"))
 
 
 def test_the_curve_that_fds_predicts(folder):

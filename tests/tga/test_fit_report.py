@@ -26,7 +26,7 @@ def test_limits_scale_as_students_t(fit):
     run, ratio = fit.runs[1], stats.t.ppf(0.9, 3) / stats.t.ppf(0.975, 3)
     assert fit.predict(run, confidence=0.8)["prediction"].to_numpy() == pytest.approx(fit.predict(run))
     assert width(fit.prediction(run, 0.8)) / width(fit.prediction(run)) == pytest.approx(ratio, rel=0.01)
-    narrow, wide = (np.log(fit.time_to_loss(0.3, 520, level)) for level in (0.8, 0.95))
+    narrow, wide = (np.log(fit.time_to_loss(0.1, 520, level)) for level in (0.8, 0.95))
     assert width(narrow) / width(wide) == pytest.approx(ratio)
     narrow, wide = (tga.isoconversional(fit.runs, confidence=level) for level in (0.8, 0.95))
     assert width(narrow) / width(wide) == pytest.approx(stats.t.ppf(0.9, 2) / stats.t.ppf(0.975, 2))

@@ -10,8 +10,9 @@ import numpy as np
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.tga.measured.windows import Stretch
 
+USUAL_OFFSET = 0.5  # K, from run to run
 _MOST_DRIFT = 0.015  # of the mass, along a run
-_USUAL = np.array([0.005, 0.003, 0.5])  # standard deviations of a straight drift, a curved one, and the offset
+_USUAL = np.array([0.005, 0.003, USUAL_OFFSET])  # standard deviations of a straight drift, a curved one, an offset
 _LONGEST_COST = 1e-3  # of the mass: what it costs to move a parameter by its longest step
 
 

@@ -5,13 +5,16 @@ from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
+import numpy as np
+
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.progress import Progress, stage
 from chemwidgets.tga.fitting.alternatives import Search, Trial
+from chemwidgets.tga.fitting.artefacts import USUAL_OFFSET
 from chemwidgets.tga.fitting.candidates import LEAST_GAIN, NEGLIGIBLE, Candidate, by_count, choose, simplest_adequate
 from chemwidgets.tga.fitting.least_squares import Solution
 from chemwidgets.tga.fitting.mass_curves import MassCurves
-from chemwidgets.tga.fitting.scheme_curves import Step
+from chemwidgets.tga.fitting.scheme_curves import USUAL_LAG, Step
 from chemwidgets.tga.physics.mechanisms import NTH_ORDER
 from chemwidgets.tga.physics.schemes import SCHEMES
 
@@ -54,6 +57,21 @@ def plain_fits(problem: MassCurves, most: int, progress: Progress) -> Iterator[S
         yield problem.refine(problem.in_order(solution.x), effort=3)
 
 
+def can_show_lag(rates: Sequence[float]) -> bool:
+    """Whether usual offsets of the runs' temperatures would leave a usual lag in sight, at these rates in K/min.
+
+    E shifts the curves nearly as ln β does, and a lag as β. So only the part of β that ln β cannot mimic tells of it.
+
+    >>> can_show_lag([2, 5, 10, 20]), can_show_lag([3, 10, 30, 60])
+    (False, True)
+    """
+    ramps = np.array([rate for rate in rates if rate > 0]) / 60
+    if len(ramps) < _RATES_FOR_LAG:
+        return False
+    rest = ramps - np.polyval(np.polyfit(np.log(ramps), ramps, 1), np.log(ramps))
+    return bool(USUAL_LAG * np.linalg.norm(rest) > USUAL_OFFSET)
+
+
 class Chooser:
     """Runs the search that `wanted` leaves open. Competing steps show only in the yield, so they need `has_yields`."""
 
@@ -67,6 +85,7 @@ class Chooser:
         has_yields: bool,
     ) -> None:
         self._problem, self._groups, self._wanted, self._progress = problem, groups, wanted, progress
+        self._rates = [problem.ramp_rates[list(group)].mean() for group in groups]
         self._schemes_tried = [name for name in list(SCHEMES)[1:] if has_yields or "competing" not in name]
         self._doing = (0.3, "Trying other mechanisms")
         self._search = Search(problem, lambda: progress(*self._doing))
@@ -102,7 +121,8 @@ class Chooser:
     def with_lag(self, choice: Choice) -> Choice:
         """The same, unless a thermal lag is given, or predicts left-out rates better."""
         lag, best = self._wanted.lag, choice.best
-        if lag == 0 or (lag is None and (len(self._groups) < _RATES_FOR_LAG or (best.is_adequate and best.count == 1))):
+        is_sought = can_show_lag(self._rates) and not (best.is_adequate and best.count == 1)
+        if lag == 0 or (lag is None and not is_sought):
             return choice
         self._doing = (0.95, "Trying a thermal lag")
 
@@ -122,7 +142,7 @@ class Chooser:
         ]
         simplest = sorted(rivals, key=lambda each: (each.count, each.error))[:2]
         winner = choose(winner, [*map(lagged, simplest), *[first] * (first not in counts)])
-        is_gain = winner.predicts_better(best, _LAG_GAIN) and not best.is_adequate
+        is_gain = winner.predicts_better(best, _LAG_GAIN)
         is_simpler = winner.count < best.count and not best.beats(winner, LEAST_GAIN)
         return Choice(winner, counts, choice.others) if lag is not None or is_gain or is_simpler else choice
 

@@ -57,7 +57,8 @@ def fit(
     scheme : str, optional
         A key of `SCHEMES`, such as "parallel", "consecutive" or "competing".
     thermal_lag : float, optional
-        The seconds by which the sample follows its thermocouple. It is tried from four heating rates up.
+        The seconds by which the sample follows its thermocouple. By default it is tried only where four or more heating
+        rates reach about 40 K/min, since slower ones cannot tell it from E.
     window : (float, float), optional
         In K. By default, from the end of drying to the end of heating.
     progress : callable, optional

@@ -7,7 +7,7 @@ same loss; and a doubt about E itself, which counts only beyond the temperatures
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga import checks
 from chemwidgets.tga.captions import CaptionedTable
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin, t_quantile
-from chemwidgets.tga.measured.runs import Run
+from chemwidgets.tga.measured.runs import Run, Wording
 from chemwidgets.tga.measured.windows import Stretch, Window
 from chemwidgets.tga.model_free.energies import Energies
 from chemwidgets.tga.physics.kinetics import History
@@ -40,6 +40,9 @@ _DISAGREEMENT = 0.02  # of the mass
 
 class Forecast(CaptionedTable):
     """The table that `Fit.forecast` gives."""
+
+    _metadata: ClassVar[list[str]] = [*CaptionedTable._metadata, "wording"]
+    wording: Wording
 
     plot = Plots("chemwidgets.tga.plots", mass="forecast_mass", temperature="forecast_temperature")  # type: ignore[assignment]
 

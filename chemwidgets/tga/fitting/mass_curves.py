@@ -33,7 +33,7 @@ _LEAD_IN = 20  # intervals that carry the reactions from the start of a run to t
 _PRECISION = 2e-6  # of the mass
 _DICTIONARY_E = (5e4, 1e5, 2e5, 4e5, 8e5)
 _DICTIONARY_TEMPERATURES = 36
-_SPREAD_OF_LN_E = 0.2  # among the reactions of one material, as expected before the runs are seen
+_SPREAD_OF_LN_E = 0.35  # expected among one material's reactions: that of an E anywhere from 80 to 280 kJ/mol
 _POINTS_WORTH = 4  # independent points in a run whose misfit is smooth
 _LIKELY_OFFSET, _MOST_OFFSET = 1.0, 2.5  # K
 _PENALTIES = 12  # residuals after the data: two on the fractions, one on each component's E, and one on the lag
@@ -64,6 +64,7 @@ class MassCurves(Problem):
         self._observed = np.array([each.mass[points] for each, points in zip(stretches, chosen, strict=True)])
         self._spacings, self._cooling = np.array(spacings), self._history.mean_slope()
         self.noise_variance = float(np.mean([each.run.noise**2 for each in stretches])) + _PRECISION**2
+        self.ramp_rates = np.array([0 if each.hold_temperature else each.run.heating_rate for each in stretches])
         self._artefacts = Artefacts(stretches, chosen, self._spacings)
         self._discounts: Floats | None = None
         self._weigh(np.ones(len(runs)))

@@ -19,7 +19,7 @@ from chemwidgets.tga.captions import caption_of, celsius_range, describe_program
 from chemwidgets.tga.fitting import caveats
 from chemwidgets.tga.fitting.forecasts import Forecast, Forecaster, Model
 from chemwidgets.tga.fitting.uncertainty import jackknife_margin
-from chemwidgets.tga.measured.runs import Run, as_runs, describe_reading, notes_on, reading_of
+from chemwidgets.tga.measured.runs import Run, Wording, as_runs, describe_reading, notes_on, reading_of
 from chemwidgets.tga.measured.windows import Stretch, Window, basis_notes, describe, locate
 from chemwidgets.tga.model_free.energies import Energies, isoconversional
 from chemwidgets.tga.physics.materials import UNITS, Material, Simulation
@@ -60,7 +60,7 @@ class Fit(Result):
         names = {"n_components": "components", "thermal_lag": "thermal lag (s)"}
         fixed = {names.get(name, name): value for name, value in self.options.items() if name != "window"}
         held = [f"{name} = {_words(value)}" for name, value in fixed.items() if value is not None]
-        caption, span = caption_of(self.runs, self.runs[0].wording.of_dry), celsius_range(self.window)
+        caption, span = caption_of(self.runs, self.wording.of_dry), celsius_range(self.window)
         caption = (
             caption.holding(f"window = {span}") if self.options["window"] else caption.adding(f"Fitted from {span}")
         )
@@ -89,6 +89,11 @@ class Fit(Result):
     @property
     def runs(self) -> tuple[Run, ...]:
         return tuple(stretch.run for stretch in self.stretches)
+
+    @property
+    def wording(self) -> Wording:
+        """What figures and sentences call the runs' signal."""
+        return self.runs[0].wording
 
     @property
     def reading(self) -> pd.DataFrame:
@@ -187,7 +192,9 @@ class Fit(Result):
             f"the temperatures of {programme.name}" if isinstance(programme, Run) else describe_programme(programme)
         )
         caption = marked(self.caption.holding(f"programme = {heating}"), getattr(programme, "corners", heating))
-        return Forecast.of(table, caption, confidence)
+        forecast = Forecast.of(table, caption, confidence)
+        forecast.wording = self.wording
+        return forecast
 
     def time_to_loss(self, loss: float, temperature: float, confidence: float = 0.95) -> pd.Series:
         """How long the dry material takes to lose a share of its mass at one temperature.
@@ -239,10 +246,11 @@ class Fit(Result):
         noun = "component" if self.scheme == "parallel" else f"{self.scheme} step"
         words = (
             f"{self.n_components} {noun}{f's{kind} match' if self.n_components > 1 else f'{kind} matches'} "
-            f"{len(self.runs)} run{'s' * (len(self.runs) > 1)} to {self.rmse:.2%} of the {self.runs[0].wording.whole}, "
+            f"{len(self.runs)} run{'s' * (len(self.runs) > 1)} to {self.rmse:.2%} of the {self.wording.whole}, "
             f"from {describe(self.window[0])} to {describe(self.window[1])}."
         )
-        return words + (f" A heating rate left out is predicted to {self.held_out_rmse:.2%}." if self.folds else "")
+        left_out = f" Refitted with a heating rate left out, this model predicts it to {self.held_out_rmse:.2%}."
+        return words + left_out * bool(self.folds)
 
     @property
     def finding(self) -> str:

@@ -25,7 +25,7 @@ from chemwidgets.tga.physics.schemes import FOLLOWING_ORDERS, Link
 
 AUTOCATALYSIS, LN_INITIAL = 4, 5
 LONGEST_LAG = 30.0  # s
-_USUAL_LAG = 3.0  # s, that calibration leaves
+USUAL_LAG = 3.0  # s, that calibration leaves
 _WIDTH = 6
 _DIFFERENCES = {LN_E: 1e-4, PEAK: 3e-3, ORDER: 3e-4, AUTOCATALYSIS: 1e-4, LN_INITIAL: 1e-3}
 _INITIAL = (np.log(LEAST_INITIAL_CONVERSION), np.log(0.1), np.log(1e-4))
@@ -106,7 +106,7 @@ class SchemeCurves(MassCurves):
 
     def _prior(self, x: Floats) -> Floats:
         prior = super()._prior(x)
-        prior[-1, -1] = (self._lags[0] < self._lags[1]) / _USUAL_LAG
+        prior[-1, -1] = (self._lags[0] < self._lags[1]) / USUAL_LAG
         return prior
 
     def _routes(self, x: Floats) -> Floats:

@@ -26,6 +26,7 @@ from chemwidgets.tga.io.headings import (
     find_unit,
     quantity_of,
 )
+from chemwidgets.tga.io.heat_release import heat_to_come
 from chemwidgets.tga.io.instrument_text import Block, Export
 from chemwidgets.tga.io.labels import Labeller
 from chemwidgets.tga.io.options import ROLES, Options, checked_unit
@@ -172,7 +173,8 @@ class Extractor:
 
     def _heat_rates(self, block: Block, name: str, mark: str | None) -> Floats:
         """In W/g. Only the shape of the curve counts, so one in any other unit is taken as it stands."""
-        unit = self.options.units.get(name) or split_unit(name)[1]
+        spelt = [each for each in HEAT_RATE_UNITS if each in name.split()]  # as a row of units leaves it
+        unit = self.options.units.get(name) or next(iter(spelt), split_unit(name)[1])
         self.readings[block] = self.readings[block].with_unit(name, unit)
         return self._numbers(block, name, HEAT_RELEASE, mark, "")[0] * HEAT_RATE_UNITS.get(unit, 1.0)
 
@@ -245,13 +247,8 @@ class Extractor:
         unit, notes = curve.mass_unit, list(dict.fromkeys(self.notes))
         sample_mass = self.sample_mass or self.options.sample_mass_of(name)
         if unit == HEAT_UNIT:
-            released = np.r_[0, np.cumsum(np.diff(time) * (mass[1:] + mass[:-1]) / 2)]
-            if released[-1] <= 0.5 * np.abs(released).max():
-                raise InputError(f"{name} releases no heat. Check the sign and the baseline of its heat release rate.")
-            mass = released[-1] - released
-            notes.append(
-                f"The heat release rate was integrated, to {figures(released[-1] / 1000)} kJ/g in all, as conversion."
-            )
+            mass, note = heat_to_come(name, time, mass)
+            notes.append(note)
         elif self.options.is_blank:
             if unit in WHOLE and not sample_mass:
                 raise InputError(f"The blank {name} gives only shares of a mass. Export it in mg.")

@@ -122,25 +122,29 @@ class Characterisation(Result):
     @property
     def verdict(self) -> str:
         """The finding in a sentence or two."""
-        steps, left = self.found_steps, f"{self.residue:.1%} is left at the end."
+        steps, is_heat = self.found_steps, self.run.is_calorimetric
+        left = f" {self.residue:.1%} is left at the end." * (not is_heat)
         if not steps:
-            return f"There is no step of loss, and {left}"
+            return "There is no step." if is_heat else f"There is no step of loss, and{left}"
         main = max(steps, key=lambda step: step.loss)
         subject = f"The largest of {len(steps)} steps" if len(steps) > 1 else "The one step"
         onset = f", with its onset at {celsius(main.onset):.1f} °C" * bool(np.isfinite(main.onset))
-        return f"{subject} loses {main.loss:.1%}{onset} and its peak at {celsius(main.peak_temperature):.1f} °C. {left}"
+        share = f"releases {main.loss:.1%} of the heat" if is_heat else f"loses {main.loss:.1%}"
+        return f"{subject} {share}{onset} and its peak at {celsius(main.peak_temperature):.1f} °C.{left}"
 
     @property
     def notes(self) -> tuple[str, ...]:
         notes = list(self.run.notes)
-        if self.curve.gain > _NOTABLE_GAIN:
+        if self.curve.gain > _NOTABLE_GAIN and not self.run.is_calorimetric:
             notes.append(
-                f"The mass rises by {self.curve.gain:.1%} on the way. If that is buoyancy, subtract a blank run."
+                f"The mass rises by {self.curve.gain:.1%} on the way. Unless the sample takes up gas or water, "
+                "that is buoyancy: subtract a blank run."
             )
         holds = [self.run.time[[each.first, each.last]] for each in self.run.segments if each.kind == "hold"]
-        held = [at for at, step in enumerate(self.found_steps, 1) if any(a < step.peak_time < b for a, b in holds)]
+        peaks = [step.peak_time for step in self.found_steps]
+        held = [f"step {at}" for at, peak in enumerate(peaks, 1) if any(a < peak < b for a, b in holds)]
         if held:
-            notes.append(f"Go by times, not temperatures, for a peak in a hold: step {listing(held)}.")
+            notes.append(f"Go by times, not temperatures, for a peak in a hold: {listing(held)}.")
         if self._burn_off:
             notes.append("The file does not say when the gas changed: the last step is taken for the burn-off in air.")
         if self.found_steps and self.curve.rate[-3:].mean() > 0.1 * self.curve.rate.max():
@@ -191,9 +195,10 @@ class Characterisation(Result):
         return max(last.from_time, last.onset_time - (last.end_time - last.onset_time) / 4)
 
     def _sections(self) -> Sequence[Section]:
-        from_loss = listing(f"{self.temperature_at(loss):.1f}" for loss in LOSSES)
+        reached = {loss: kelvin for loss in LOSSES if np.isfinite(kelvin := self.temperature_at(loss))}
+        from_loss = listing(f"{loss:.0%} at {kelvin:.1f} K" for loss, kelvin in reached.items())
         parts = listing(f"{name} {share:.1%}".replace("_", " ") for name, share in self.proximate.dropna().items())
-        words: list[Section] = [self.verdict, f"1, 5, 10 and 50% are lost at {from_loss} K."]
+        words: list[Section] = [self.verdict, *[f"The loss is {from_loss}."] * bool(reached)]
         return [*words, self.steps.iloc[:, :5], *[f"By the programme: {parts}."] * bool(parts), *self.notes]
 
 

@@ -35,11 +35,20 @@ class Wording(NamedTuple):
     of_dry: str
     rate: str
     whole: str
+    signal: str
+    left: str
 
 
-_OF_MASS = Wording("Mass (% of initial)", "Mass (% of dry)", "Mass loss rate (%/min)", "dry mass")
+_OF_MASS = Wording(
+    "Mass (% of initial)", "Mass (% of dry)", "Mass loss rate (%/min)", "dry mass", "mass", "dry mass left"
+)
 _OF_HEAT = Wording(
-    "Heat still to be released (%)", "Heat still to be released (%)", "Heat release rate (%/min)", "heat released"
+    "Heat still to be released (%)",
+    "Heat still to be released (%)",
+    "Heat release rate (%/min)",
+    "heat released",
+    "heat",
+    "heat still to be released",
 )
 
 
@@ -268,6 +277,7 @@ def notes_on(runs: Iterable[Run]) -> list[str]:
 
 def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
     """A row a run: what was read and measured."""
+    runs = as_runs(runs)
     rows: list[dict[str, Any]] = [
         {
             "run": run.name,
@@ -282,10 +292,13 @@ def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
             "first mass": f"{figures(run.first_mass or 0, 5)}\N{NO-BREAK SPACE}{run.mass_unit}".strip(),
             "residue": 100 * run.mass[-1],
         }
-        for run in as_runs(runs)
+        for run in runs
     ]
     units = {"heating rate": "K/min", "stated rate": "K/min", "from": "K", "up to": "K", "residue": "%"}
     table = pd.DataFrame(rows).set_index("run")
+    if all(run.is_calorimetric for run in runs):
+        table = table.drop(columns="residue").rename(columns={"first mass": "heat released"})
+        del units["residue"]
     if table["file"].nunique() == 1 or all(row["file"] in row["run"] for row in rows):  # it would tell nothing
         table = table.drop(columns="file")
     return annotate(table, units=units)

@@ -12,6 +12,7 @@ from chemwidgets.tga.measured.runs import SMOOTHING, Run
 _MOST_SAMPLES = 4000
 _LEAST_STEP = (0.003, 0.01)  # of the first mass, by which a peak must stand out: more, if the mass also wanders up
 _LEAST_DIP = 0.1  # of its height, by which the rate must fall on both sides of a peak
+_MOST_JOLT = 0.02  # of the first mass: what a balance may jump by as a run starts or stops
 _DEGREE = 6
 
 
@@ -112,12 +113,10 @@ class Curve:
         time, rate = np.pad(self.time[inside], 1, "edge"), np.pad(np.maximum(self.rate[inside], 0), 1)
         peaks, shape = find_peaks(rate, prominence=7 * self._rate_noise(), width=0)
         left, right = (np.interp(shape[end], np.arange(len(time)), time) for end in ("left_ips", "right_ips"))
-        stands_out = shape["prominences"] > _LEAST_DIP * rate[peaks]
-        return list(
-            inside[
-                peaks[stands_out & (shape["prominences"] * (right - left) > np.clip(self.gain / 2, *_LEAST_STEP))] - 1
-            ]
-        )
+        size = shape["prominences"] * (right - left)
+        stands_out = (shape["prominences"] > _LEAST_DIP * rate[peaks]) & (size > np.clip(self.gain / 2, *_LEAST_STEP))
+        is_at_an_end = (right < self.time[0] + self._reach) | (left > self.time[-1] - self._reach)
+        return list(inside[peaks[stands_out & ~(is_at_an_end & (size < _MOST_JOLT))] - 1])
 
     def _steepest(self, start: float, stop: float) -> tuple[float, float, float]:
         """The time, mass and rate at the peak. Smoothing would flatten it, so a polynomial is fitted to its top."""
@@ -141,6 +140,8 @@ class Curve:
             if np.std(fitted(self.time[near]) - self.mass[near]) < 2 * self.run.noise + 3e-4 * np.ptp(self.mass[near]):
                 break
             first, last = (first + top) // 2, (last + top + 1) // 2
+        if rate > 2 * self.rate[top] and min(time - start, stop - time) < self._reach / 2:  # a polynomial's loose end
+            time, rate = self.time[top], self.rate[top]
         return float(time), self.mass_at(time), float(rate)
 
 

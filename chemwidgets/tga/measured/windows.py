@@ -197,8 +197,8 @@ def basis_notes(stretches: Sequence[Stretch], window: Window) -> list[str]:
     """The mass basis, and what lies outside the window, in words."""
     if stretches[0].run.is_calorimetric:
         notes = [
-            "These are microcalorimeter runs, fitted as conversion: read each mass as the share of the heat that is "
-            "still to be released. They say nothing of the residue."
+            "These are microcalorimeter runs, fitted as conversion by the heat released. They say nothing of the "
+            "residue."
         ]
     elif any(stretch.first for stretch in stretches):
         lost = 1 - np.mean([stretch.dry_mass for stretch in stretches])
@@ -214,7 +214,9 @@ def basis_notes(stretches: Sequence[Stretch], window: Window) -> list[str]:
         notes.append(f"A final hold or cooling is left out of {names}.")
     if gaining := [each.run.name for each in stretches if np.quantile(each.mass, 0.95) > 1.01]:
         notes.append(
-            f"The mass rises by over 1% in {listing(gaining)}. Subtract a blank run, or start the window later."
+            f"The heat release rate is negative early in {listing(gaining)}. Start the window later."
+            if stretches[0].run.is_calorimetric
+            else f"The mass rises by over 1% in {listing(gaining)}. Subtract a blank run, or start the window later."
         )
     return notes
 

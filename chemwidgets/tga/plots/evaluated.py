@@ -52,7 +52,8 @@ def step_rates(result: Characterisation, *, against: Against = "temperature") ->
 @figure
 def overlaid_masses(survey: Survey, *, against: Against = "temperature") -> Plot:
     """Every run's mass, with a colour for each sample."""
-    plot = plot_against(against, "Mass of every sample", survey.runs[0].wording.of_initial)
+    wording = survey.runs[0].wording
+    plot = plot_against(against, f"{wording.signal.capitalize()} of every sample", wording.of_initial)
     return _overlay(plot, survey, [100 * each.curve.mass for each in survey.results], against)
 
 

@@ -21,7 +21,7 @@ _POINTS_DRAWN = 200  # of each run
 @figure
 def masses(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
     """The measured and the fitted mass of every run, against "temperature" or "time"."""
-    plot, xs, fitted = plot_against(against, "Measured and fitted mass", fit.runs[0].wording.of_dry), [], []
+    plot, xs, fitted = plot_against(against, f"Measured and fitted {fit.wording.signal}", fit.wording.of_dry), [], []
     for (label, colour), x, mass, residual in _curves(fit, against, numbers):
         plot.line(x, mass, label, colour=colour, width=2.5)
         xs.append(x)
@@ -50,7 +50,7 @@ def components(
 @figure
 def residuals(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
     """Measured less fitted mass along every run."""
-    plot = plot_against(against, "Residuals", "Measured − fitted (% of dry mass)")
+    plot = plot_against(against, "Residuals", f"Measured − fitted (% of {fit.wording.whole})")
     for (label, colour), x, _, residual in _curves(fit, against, numbers):
         plot.line(x, residual, label, colour=colour, width=1.2)
     return plot.rule(y=0).captioned(fit.caption)
@@ -59,7 +59,7 @@ def residuals(fit: Fit, *, against: Against = "temperature", numbers: Numbers = 
 @figure
 def selection(fit: Fit) -> Plot:
     """The error of each number of components that was tried."""
-    x, y = Axis("Number of components", whole=True), Axis("RMSE (% of dry mass)", include=(0,))
+    x, y = Axis("Number of components", whole=True), Axis(f"RMSE (% of {fit.wording.whole})", include=(0,))
     plot = Plot("Error by number of components", x, y)
     for colour, (column, name) in enumerate({"rmse": "Fitted runs", "held_out_rmse": "Heating rate left out"}.items()):
         if len(errors := 100 * fit.selection[column].dropna()):
@@ -70,7 +70,7 @@ def selection(fit: Fit) -> Plot:
 @figure
 def forecast_mass(forecast: Forecast) -> Plot:
     """The predicted mass against time, with its confidence band and the model-free forecast."""
-    plot = Plot("Predicted mass", TIME, Axis(forecast.caption.response, include=(100,)))
+    plot = Plot(f"Predicted {forecast.wording.signal}", TIME, Axis(forecast.caption.response, include=(100,)))
     time, mass, low, high, check = forecast.arrays("time", "mass", "low", "high", "model_free")
     if np.isfinite(low).any():
         plot.band(time / 60, 100 * low, 100 * high, f"{percent(forecast.confidence)} confidence interval")

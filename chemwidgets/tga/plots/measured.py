@@ -21,7 +21,7 @@ def measured_masses(
 ) -> Plot:
     """Each run's mass against "temperature" or "time". A `window` in K is marked."""
     runs = as_runs(runs)
-    plot = plot_against(against, "Measured mass", runs[0].wording.of_initial)
+    plot = plot_against(against, f"Measured {runs[0].wording.signal}", runs[0].wording.of_initial)
     return _overlay(plot, runs, lambda run: 100 * run.mass, against, window, numbers)
 
 
@@ -38,7 +38,8 @@ def measured_rates(
     runs = as_runs(runs)
     plot = plot_against(against, "Measured loss rate", runs[0].wording.rate)
     _overlay(plot, runs, lambda run: PERCENT_PER_MINUTE * run.loss_rate(smoothing), against, window, numbers)
-    return plot.captioned(plot.caption.holding(f"smoothing = {smoothing:g} K").adding("In % of the initial mass"))
+    basis = "heat released" if runs[0].is_calorimetric else "initial mass"
+    return plot.captioned(plot.caption.holding(f"smoothing = {smoothing:g} K").adding(f"In % of the {basis}"))
 
 
 @figure

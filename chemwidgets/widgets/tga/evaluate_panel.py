@@ -147,7 +147,7 @@ def _stats(state: TGAState) -> dict[str, str]:
     for loss in _LOSSES:
         kelvin = found.temperature_at(loss)
         stats[f"{loss:.0%} lost at"] = f"{kelvin - ZERO_CELSIUS:.1f} °C" if np.isfinite(kelvin) else "Never"
-    shares = {"Residue": found.residue}
+    shares = {} if found.run.is_calorimetric else {"Residue": found.residue}
     if state.residue_at is not None:
         shares[f"Residue at {state.residue_at:g} °C"] = found.residue_at(state.residue_at + ZERO_CELSIUS)
     shares |= {str(name).replace("_", " ").capitalize(): share for name, share in found.proximate.dropna().items()}

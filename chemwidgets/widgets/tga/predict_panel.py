@@ -51,10 +51,11 @@ def build(state: TGAState) -> Widget:
 
 
 def _fields(state: TGAState) -> list[Field]:
+    whole = state.runs[0].wording.whole if state.runs else "dry mass"
     return [
         Heading("Time to a given loss"),
         Slider("Held at (°C)", state.storage_temperature, state.setter("storage_temperature"), 0, 1000, step=1),
-        Slider("Loss (% of dry mass)", state.loss, state.setter("loss"), 0.1, 99.9, step=0.1),
+        Slider(f"Loss (% of {whole})", state.loss, state.setter("loss"), 0.1, 99.9, step=0.1),
         Heading("Programme"),
         Number("Start (°C)", state.start, state.setter("start"), -200, 3000),
         Button("Remove the last step", lambda: state.set(steps=state.steps[:-1]), disabled=len(state.steps) == 1),
@@ -87,7 +88,7 @@ def _span(seconds: float) -> str:
 def _lifetime(state: TGAState) -> str:
     fit, loss, kelvin = state.fit, state.loss / 100, state.storage_temperature + ZERO_CELSIUS
     time, low, high = lifetime = fit.time_to_loss(loss, kelvin)
-    held = f"At {state.storage_temperature:g} °C, {state.loss:g}% of the {fit.runs[0].wording.whole}"
+    held = f"At {state.storage_temperature:g} °C, {state.loss:g}% of the {fit.wording.whole}"
     notes = lifetime.attrs["notes"]
     if np.isinf(time):
         return " ".join([f"{held} is never lost by this model, since {fit.residue:.1%} is residue.", *notes])

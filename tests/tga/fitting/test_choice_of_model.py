@@ -82,6 +82,18 @@ def test_a_thermal_lag_is_found_and_does_not_bias_e():
     assert result.thermal_lag == pytest.approx(6, abs=1)
 
 
+def test_slow_rates_do_not_make_a_lag_of_one_run_that_reads_high():
+    *slower, run = measured(first_order(180e3, 600, 0.8), 1, offset=0)
+    result = tga.fit([*slower, tga.Run(run.time, run.temperature + 6, run.mass)], n_components=1, **PLAIN)
+    assert result.thermal_lag == 0
+
+
+def test_a_lag_that_offsets_could_explain_is_still_found_at_fast_rates():
+    system = side_by_side(first_order(120e3, 530, 0.2), first_order(200e3, 610, 0.6))
+    result = tga.fit(measured(system, 1, rates=(1, 2, 5, 10, 20, 50), offset=0.1, lag=4), **PLAIN)
+    assert result.components["E"].tolist() == pytest.approx([120e3, 200e3], rel=0.015)
+
+
 @pytest.mark.parametrize("drift", [lambda run: 5e-7 * run.time, lambda run: 0.01 * run.time / run.time[-1]])
 def test_drift_does_not_become_a_reaction(drift):
     runs = measured(first_order(180e3, 600, 0.8), 1, drift=0, offset=0)

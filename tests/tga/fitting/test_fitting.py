@@ -58,7 +58,7 @@ def test_forecasts_hold_the_truth(result):
 
 def test_the_held_out_error_is_that_of_a_fit_without_the_run():
     runs = tga.example()
-    result = tga.fit(runs, n_components=2, order=1.5, thermal_lag=0)
+    result = tga.fit(runs, n_components=2, order=1.5)  # too rough for drift to be discounted, which takes all runs
     others = tga.fit(runs[1:], n_components=2, order=1.5, window=result.window)
     stretch = result.stretches[0]
     errors = (others.predict(runs[0]) - runs[0].mass)[stretch.samples] / stretch.dry_mass
@@ -167,7 +167,7 @@ def test_bad_options_are_named(options, words):
         tga.fit(ramps(SINGLE), **options)
 
 
-@settings(max_examples=15)
+@settings(max_examples=25)
 @given(st.integers(0, 10_000), st.integers(12, 200), st.integers(1, 3))
 def test_any_runs_give_a_result_or_an_input_error(seed, size, count):
     random = np.random.default_rng(seed)

@@ -157,6 +157,16 @@ def test_heat_release_is_read_as_conversion():
     assert (run.is_calorimetric, run.reading.loc["HRR (W/g)", "role"]) == (True, "heat release")
 
 
+@pytest.mark.parametrize(("offset", "slope", "stop"), [(0, 0, 900), (12, 0.02, 900), (-6, -0.01, 900), (9, 0, 680)])
+def test_the_baseline_of_a_heat_release_rate_is_taken_off(offset, slope, stop):
+    kelvin = np.arange(350.0, stop)
+    peak = 150 * np.exp(-(((kelvin - 650) / 30) ** 2))
+    rate = peak + offset + slope * (kelvin - 350) + np.random.default_rng(0).normal(0, 0.2, len(kelvin))
+    (run,) = tga.read(("Time (s),Temp (K),HRR (W/g)\n" + rows(kelvin - 350, kelvin, rate)).encode())
+    assert run.first_mass == pytest.approx(np.trapezoid(peak), rel=0.01)
+    assert 1 - run.mass == pytest.approx((np.cumsum(peak) - peak / 2) / np.trapezoid(peak), abs=0.005)
+
+
 def test_rows_left_out_are_named():
     lines = PLAIN.splitlines()
     lines[5] = "120,n/a,7.9"
