@@ -12,7 +12,10 @@ from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.reports import Document
 from chemwidgets.common.tables import TableSource, source_name
-from chemwidgets.widgets.adsorption import (
+from chemwidgets.widgets.adsorption.carrying import carried_over
+from chemwidgets.widgets.adsorption.code import dashboard_code
+from chemwidgets.widgets.adsorption.opening import campaign_on, example_settings, settings_of, started, upload_settings
+from chemwidgets.widgets.adsorption.panels import (
     batches_panel,
     convergence_panel,
     isotherms_panel,
@@ -24,9 +27,6 @@ from chemwidgets.widgets.adsorption import (
     setup_panel,
     swing_panel,
 )
-from chemwidgets.widgets.adsorption.carrying import carried_over
-from chemwidgets.widgets.adsorption.code import dashboard_code
-from chemwidgets.widgets.adsorption.opening import campaign_on, example_settings, settings_of, started, upload_settings
 from chemwidgets.widgets.adsorption.recognising import open_or_redirect
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import App, Panel

@@ -5,7 +5,8 @@ from ipywidgets import Widget
 from chemwidgets import adsorption
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.plotting import PlotGrid
-from chemwidgets.widgets.adsorption import isotherms_panel, parts
+from chemwidgets.widgets.adsorption import parts
+from chemwidgets.widgets.adsorption.panels import isotherms_panel
 from chemwidgets.widgets.adsorption.state import CampaignState
 from chemwidgets.widgets.kit import ChartGrid, Field, Finding, Select, sidebar
 
