@@ -50,6 +50,8 @@ class Table:
         Columns that only a download has. The table that `on_edit` gets is without them.
     caption : Caption
         Goes into a download's name, and above the table in a workbook.
+    grows : bool
+        Whether an editable table offers to add a row.
 
     Examples
     --------
@@ -67,6 +69,7 @@ class Table:
     labels: Collection[str] = ()
     hidden: Collection[str] = ()
     caption: Caption = Caption()  # noqa: RUF009
+    grows: bool = True
 
     def __post_init__(self) -> None:
         if isinstance(self.title, pd.DataFrame):
@@ -132,6 +135,7 @@ class TableView(View[Table], anywidget.AnyWidget):
             "rows": len(frame),
             "moreColumns": frame.shape[1] - shown.shape[1],
             "editable": description.on_edit is not None,
+            "grows": description.grows,
             "clickable": description.on_click is not None,
         }
 

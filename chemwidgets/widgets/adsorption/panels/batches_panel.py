@@ -58,7 +58,7 @@ def _results(state: CampaignState) -> Table:
         state.results = state.campaign.restored(edited, state.pending).settings.results
 
     table = parts.table_of(adsorption.tables.results(state.campaign))
-    return table if state.replay else replace(table, on_edit=correct)
+    return table if state.replay else replace(table, on_edit=correct, grows=False)
 
 
 def _finding(state: CampaignState) -> list[str]:

@@ -73,7 +73,7 @@ export default widget((model, el, signal) => {
     setText(place, (rows > size ? `Rows ${first + 1} to ${first + cells.length} of ${rows}` : `${rows} ${rows === 1 ? "row" : "rows"}`) + more);
     Object.assign(back, { hidden: rows <= size, disabled: first === 0 });
     Object.assign(forward, { hidden: rows <= size, disabled: first + size >= rows });
-    addRow.hidden = !editable;
+    addRow.hidden = !(editable && page().grows);
     downloads.forEach((button) => button.setAttribute("aria-label", `Download ${page().title} as ${button.textContent}`));
     resize(head, columns.length + 1, () => element("th", { scope: "col" })).forEach((cell, index) => {
       setText(cell, index ? columns[index - 1] : page().corner);
