@@ -144,7 +144,7 @@ def _intervals(candidate: Candidate) -> pd.DataFrame:
     problem, solution, table = candidate.problem, candidate.solution, candidate.material.table
     lower, upper = problem.bounds(solution.x)
     points = independent_points(problem.by_run(solution.residual))
-    margin = linear_margin(solution, (lower < solution.x) & (solution.x < upper), points)
+    margin = linear_margin(problem.with_firm_total(solution), (lower < solution.x) & (solution.x < upper), points)
     problem.rows(margin)[:, LN_E] = np.hypot(problem.rows(margin)[:, LN_E], _CALIBRATION)
     if candidate.folds:
         margin = np.maximum(margin, jackknife_margin(candidate.folds))

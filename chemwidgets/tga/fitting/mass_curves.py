@@ -10,6 +10,7 @@ import numpy as np
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga.fitting.artefacts import Artefacts
+from chemwidgets.tga.fitting.least_squares import Solution
 from chemwidgets.tga.fitting.peak_search import (
     FRACTION,
     LN_E,
@@ -139,6 +140,12 @@ class MassCurves(Problem):
         problem = copy(self)
         problem._discounts = self._artefacts.discounts(scatter)
         return problem
+
+    def with_firm_total(self, solution: Solution) -> Solution:
+        """For intervals. The search holds the sum of the fractions only lightly, but that is no doubt about them."""
+        jacobian = solution.jacobian.copy()
+        jacobian[:, -_PENALTIES] /= self.weights[-_PENALTIES]
+        return solution._replace(jacobian=jacobian)
 
     def evaluate(self, x: Floats) -> tuple[Floats, Floats]:
         mass, slopes = self._model(x)

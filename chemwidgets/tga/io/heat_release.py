@@ -51,7 +51,7 @@ def _baseline(time: Floats, rate: Floats) -> tuple[Floats | float, str]:
         slope = (end.level - start.level) / max(end.time - start.time, 1e-9)
         line = start.level + slope * (time - start.time)
         is_below_peak = abs(end.level - start.level) < np.ptp(rate - line) / 2
-        if is_below_peak and end.follows(slope * np.ptp(time[-size:]) / 2):
+        if is_below_peak and end.follows(slope * float(np.ptp(time[-size:])) / 2):
             return line, f"A straight baseline, from {start.level:z.1f} to {end.level:z.1f} W/g, was taken off."
         if abs(start.rise) <= 3 * start.noise + 0.002 * np.ptp(rate):
             return (

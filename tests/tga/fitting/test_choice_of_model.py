@@ -82,6 +82,12 @@ def test_a_thermal_lag_is_found_and_does_not_bias_e():
     assert result.thermal_lag == pytest.approx(6, abs=1)
 
 
+def test_a_rough_fit_still_knows_how_much_is_lost():
+    system = side_by_side(first_order(150e3, 560, 0.2), first_order(150e3, 600, 0.6))
+    (row,) = tga.fit(measured(system, 1), n_components=1, **PLAIN).components.itertuples()
+    assert 0.76 < row.fraction_low < 0.8 < row.fraction_high < 0.84
+
+
 def test_slow_rates_do_not_make_a_lag_of_one_run_that_reads_high():
     *slower, run = measured(first_order(180e3, 600, 0.8), 1, offset=0)
     result = tga.fit([*slower, tga.Run(run.time, run.temperature + 6, run.mass)], n_components=1, **PLAIN)
