@@ -209,3 +209,10 @@ def test_opening_a_failed_run_says_that_the_search_counts_it(app):
     [remark] = app.state.activity.remarks
     assert remark.endswith("counts 'failed' as the worst result.")
     assert "Failed, and counted as 0%" in driving.words(app)
+
+
+def test_bounds_can_be_changed_when_a_result_passes_them(playing):
+    send(playing, "Results", type="edit", row=0, column=4, block=[["850"]])
+    assert "far outside its bounds" in str(playing.error)
+    driving.use(playing, "Highest possible yield (%)", 1000)
+    assert "best of 10 results is 850%" in driving.words(playing)

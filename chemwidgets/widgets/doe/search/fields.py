@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from chemwidgets import doe
-from chemwidgets.common.tables import label, units_of
+from chemwidgets.common.errors import InputError
+from chemwidgets.common.tables import label, split_unit, units_of
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Field, Number, Select, Slider
 
@@ -61,12 +62,17 @@ def bound_fields(state: DoEState) -> list[Field]:
     def set_end(name: str, ends: list[float | None], side: int, value: float | None) -> None:
         state.setter("search_bounds", name)((value, ends[1]) if side == 0 else (ends[0], value))
 
+    try:
+        bounds = {each.name: (each.low, each.high) for each in state.suggestion.search.responses}
+    except InputError:  # which may be about the bounds themselves
+        bounds = {}
     fields: list[Field] = []
-    for response in state.suggestion.search.responses:
-        ends = [end if np.isfinite(end) else None for end in (response.low, response.high)]
+    for name in state.sought:
+        pair = bounds.get(name) or state.search_bounds.get(name, (None, None))
+        ends = [end if end is not None and np.isfinite(end) else None for end in pair]
         for side, words in enumerate(("Lowest", "Highest")):
-            name = label(f"{words} possible {response.short_name}", response.unit)
-            fields.append(Number(name, ends[side], partial(set_end, response.name, ends, side), optional=True))
+            title = label(f"{words} possible {split_unit(name)[0] or name}", units_of(state.table).get(name, ""))
+            fields.append(Number(title, ends[side], partial(set_end, name, ends, side), optional=True))
     return fields
 
 

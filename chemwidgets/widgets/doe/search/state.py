@@ -63,9 +63,8 @@ class SearchState(State):
         table, roles = self._bench.table, self._bench.column_roles
         names = [name for name, role in roles.items() if role == "response"]
         if self.candidates is not None and self.search_among == "candidates":
-            numeric = [
-                name for name in table.select_dtypes("number").columns if roles[name] not in ("label", "run order")
-            ]
+            filled = table.select_dtypes("number").dropna(axis=1, how="all")
+            numeric = [name for name in filled.columns if roles[name] not in ("label", "run order")]
             names = [name for name in dict.fromkeys([*names, *numeric]) if name not in self._offered_columns]
         first = doe.likely_response(dict.fromkeys(names, "response"))
         return sorted(names, key=lambda name: name != first)

@@ -41,7 +41,7 @@ _SOURCES = {"runs": "The ranges of the runs", "plan": "The factors under Plan", 
 
 def build(state: DoEState) -> Widget:
     return sidebar(
-        stack(Controls(lambda: _fields(state)), Controls(lambda: _own_fields(state))),
+        stack(*(Controls(partial(fields, state)) for fields in (_fields, _own_fields, _bound_and_seed_fields))),
         TableView(lambda: _factors(state)),
         Finding(lambda: state.suggestion.verdict),
         TableView(lambda: _batch(state)),
@@ -106,6 +106,11 @@ def _own_fields(state: DoEState) -> list[Field]:
         *setting_fields(search, settings, move),
         Button("Add as my own run", partial(actions.add_own_run, state, settings)),
         Chips("Hold at these settings", list(state.held), hold, list(settings)),
+    ]
+
+
+def _bound_and_seed_fields(state: DoEState) -> list[Field]:
+    return [
         Heading("Bounds and seed"),
         *bound_fields(state),
         Number("Seed", state.search_seed, state.setter("search_seed"), low=0, whole=True),
