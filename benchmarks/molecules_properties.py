@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 from rdkit.Chem import Descriptors
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
@@ -19,7 +20,7 @@ from chemwidgets import molecules
 from tests.reference_data import reference_folder
 
 SOLUBILITY = "measured log solubility in mols per litre"
-# The name, the file, the target, how many of the first rows, the split, and the RMSE to reach.
+# The name, the file, the target, how many random rows, the split, and the RMSE to reach.
 TASKS = [
     ("ESOL, random", "esol", SOLUBILITY, None, "random", 0.56),
     ("ESOL, scaffold", "esol", SOLUBILITY, None, "scaffold", 0.63),
@@ -29,7 +30,8 @@ TASKS = [
 
 
 def read(name, rows=None):
-    return pd.read_csv(reference_folder() / "molecules" / f"{name}.csv.gz", nrows=rows)
+    table = pd.read_csv(reference_folder() / "molecules" / f"{name}.csv.gz")
+    return table.sample(rows, random_state=0) if rows else table
 
 
 def splits(name, target, rows, by):
@@ -47,7 +49,7 @@ def baseline_errors(training, test):
     known, new = (np.array([_descriptors(text) for text in data.smiles]) for data in (training, test))
     scaler = StandardScaler().fit(known)
     known, new = (scaler.transform(each).clip(-5, 5) for each in (known, new))  # a few descriptors have wild tails
-    vectors = SVR(C=10, gamma=0.3 / known.shape[1])
+    vectors = TransformedTargetRegressor(SVR(C=10, gamma=0.3 / known.shape[1]), transformer=StandardScaler())
     trees = HistGradientBoostingRegressor(max_iter=300, random_state=0)
     return [molecules.rmse(each.fit(known, training.values).predict(new), test.values) for each in (vectors, trees)]
 

@@ -33,7 +33,8 @@ from chemwidgets.molecules.learners.bounds import root_mean_square
 from chemwidgets.molecules.learners.intervals import LEVEL
 from chemwidgets.molecules.learners.probabilities import HasSkill, Skill
 from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, Trained
-from chemwidgets.molecules.wording import amount, bare
+from chemwidgets.molecules.logarithms import error_factors, explained
+from chemwidgets.molecules.wording import amount, bare, error_in_words
 
 MOST_REMEMBERED = 100_000
 _LEAST_USEFUL_R2, _LEAST_USEFUL_AUC = 0.1, 0.6
@@ -61,10 +62,17 @@ class Model(Trained, Result):
 
     @property
     def r2(self) -> float:
-        """The share of the variance that is predicted in the held-out molecules."""
+        """The share of the variance that is predicted in the held-out molecules, on the model's own scale."""
+        if self.predictor.is_log:
+            return explained(self._factors)
         rows = self.held_out.rows if len(self.held_out.rows) else slice(None)
         variance = root_mean_square(None, self.values[rows], self.sides[rows]) ** 2
         return 1 - self.rmse**2 / variance if variance else float("nan")
+
+    @property
+    def _factors(self) -> tuple[float, float]:
+        rows = self.held_out.rows
+        return error_factors(self.held_out.predictions, self.values[rows], self.sides[rows])
 
     @property
     def classes(self) -> Classes:
@@ -83,7 +91,7 @@ class Model(Trained, Result):
 
     @property
     def score_in_words(self) -> str:
-        return f"RMSE {amount(self.rmse, self.unit)}, R² {figures(self.r2)}"
+        return error_in_words(self.rmse, self.unit, self.r2, is_log=self.predictor.is_log)
 
     @property
     def label(self) -> str:
@@ -107,6 +115,12 @@ class Model(Trained, Result):
     def verdict(self) -> str:
         error = f"an RMSE of {amount(self.rmse, self.unit)}"
         opening = f"{self._on_held_out}, the model predicts {bare(self.target, self.unit)} with {error}"
+        if self.predictor.is_log:
+            own, constant = (figures(factor, 2) for factor in self._factors)
+            return (
+                f"{self._on_held_out}, the model predicts {bare(self.target, self.unit)} typically within a factor of "
+                f"{own}. Guessing one value for all would be out by a factor of {constant}."
+            )
         if np.isnan(self.r2):
             return f"{opening}, but their values are all the same, so there is nothing to learn."
         if self.r2 < _LEAST_USEFUL_R2:
@@ -172,6 +186,8 @@ class Model(Trained, Result):
         found = found.set_axis(given.index) if table is None else beside(table, found)
         if confidence != LEVEL:
             found.attrs = {**found.attrs, "confidence": confidence}  # for `rank`
+        if self.predictor.is_log:
+            found.attrs = {**found.attrs, "is_log": True}
         if self.classes:
             found.attrs = {**found.attrs, "classes": list(self.classes)}
         return annotate(found, units=dict.fromkeys(NUMBERS, self.unit) if self.unit and not self.classes else {})

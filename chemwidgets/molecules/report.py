@@ -101,6 +101,8 @@ def _bounds(model: Model) -> str:
 
 def _default(model: Model) -> str:
     opening = f"The target, {model.label}, was modelled by {model.method}."
+    if model.predictor.is_log:
+        opening += " Held-out values were clearly likelier on that scale. Predictions are medians."
     if "textbook" not in model.method:
         opening += " The Hückel parameters were fitted by Levenberg-Marquardt, under Gaussian priors."
     if isinstance(model.predictor.learner, HuckelNetwork):

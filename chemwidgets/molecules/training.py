@@ -17,7 +17,7 @@ from chemwidgets.common.reading import NOT_USED
 from chemwidgets.common.tables import TableSource
 from chemwidgets.common.tables.cells import bounds_as_text
 from chemwidgets.molecules.analysis.splits import folds_of
-from chemwidgets.molecules.chemistry.features import Problems, parse_all
+from chemwidgets.molecules.chemistry.features import GENERAL, Problems, parse_all
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 from chemwidgets.molecules.chemistry.salts import Salts
 from chemwidgets.molecules.io.columns import named_column
@@ -33,6 +33,7 @@ from chemwidgets.molecules.learners.intervals import Census, calibrate, fragment
 from chemwidgets.molecules.learners.probabilities import Odds
 from chemwidgets.molecules.learners.recipes import DEFAULT, Learner, Recipe
 from chemwidgets.molecules.learners.trained import HeldOut, Predictor, Trained
+from chemwidgets.molecules.logarithms import on_better_scale, spans_decades
 from chemwidgets.molecules.models import MOST_REMEMBERED, Model, model_of
 from chemwidgets.molecules.several import Models
 
@@ -144,7 +145,12 @@ def _train(
         network = _train_network(labels, recipe, stage(progress, 0.05, 1))
         return replace(network, left_out=table.left_out) if isinstance(table, Dataset) else network
     data = table if isinstance(table, Dataset) else dataset_of(labels, progress=stage(progress, 0.05, 0.1))
-    return _train_process(data, recipe, stage(progress, 0.1, 1))
+    if not spans_decades(data.values):
+        return _train_process(data, recipe, stage(progress, 0.1, 1))
+    data = data.with_features([GENERAL], progress=stage(progress, 0.1, 0.3))
+    plain = _train_process(data, recipe, stage(progress, 0.3, 0.65))
+    logs = _train_process(replace(data, values=np.log(data.values)), recipe, stage(progress, 0.65, 1))
+    return on_better_scale(plain, logs)
 
 
 def _centre_and_spread(values: Floats) -> tuple[float, float]:

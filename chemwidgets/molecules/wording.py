@@ -23,3 +23,7 @@ def capitalised(name: str) -> str:
 def counted(count: int, one: str, many: str) -> str:
     """A count with the words that agree with it, as in '1 row is' and '2 rows are'."""
     return f"{count:,} {one if count == 1 else many}"
+
+
+def error_in_words(rmse: float, unit: str, r2: float, *, is_log: bool) -> str:
+    return f"RMSE {amount(rmse, unit)}, R²{' of the logarithm' * is_log} {figures(r2)}"

@@ -8,11 +8,14 @@ import pandas as pd
 import pytest
 from rdkit import Chem
 from rdkit.Chem import Crippen
+from scipy import optimize, stats
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from chemwidgets import InputError, NeedsChoice, molecules, read_table
+from chemwidgets.common.tables.cells import decimal_in_doubt
 from chemwidgets.molecules.chemistry.salts import parent_of
+from chemwidgets.molecules.learners import penalties
 
 CORES = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "c1ccc2ccccc2c1", "C1CCOC1", "c1ccc(Cl)cc1", "c1ccc(O)cc1"]
 ARMS = ["", "C", "CCC", "CCCCC", "CCO", "CCCCCCC", "CC(O)C", "CC(=O)", "CC(F)(F)", "CCS"]
@@ -187,6 +190,92 @@ def test_bounds_are_read_however_they_are_written(amines, tmp_path):
         found = molecules.load(path if isinstance(source, str) else source)
         assert (found.values.tolist(), found.sides.tolist()) == (expected.values.tolist(), expected.sides.tolist())
         assert "missing" not in " ".join(found.columns.notes)
+
+
+def test_numbers_beside_bounds_are_read_as_any_others_are():
+    def load(*cells, more=""):
+        return molecules.load(
+            "\n".join(["smiles;IC50;other", *(f"CCCO;{cell};{more}" for cell in cells)]).encode(), "IC50"
+        )
+
+    with pytest.raises(NeedsChoice, match=r"1\.5 or 1500"):
+        load("1.500", ">30", "12")
+    with decimal_in_doubt(","):
+        assert load("1.500", ">30", "12").values.tolist() == [1500, 30, 12]
+    assert load("1.500", ">10.000", "12", more="0,25").values.tolist() == [1500, 10000, 12]
+    data = load("1,5 uM", ">30 uM", "12 uM")
+    assert (data.values.tolist(), data.sides.tolist(), data.unit) == ([1.5, 30, 12], [0, 1, 0], "uM")
+
+
+def test_a_score_counts_a_prediction_on_the_wrong_side_of_a_bound():
+    predicted = pd.DataFrame({"Id": [4, 3, 2, 1], "Prediction": [np.nan, 1.0, 2.5, 0.5]})
+    truth = pd.DataFrame({"Id": [1, 5, 2, 3, 4], "y": ["1", None, "2", ">3", "<0"]})
+    related = pd.DataFrame({"Id": truth["Id"], "relation": list("===><"), "y": [1, None, 2, 3, 0]})
+    best = optimize.minimize_scalar(
+        lambda sd: -2 * stats.norm.logpdf(0.5, scale=sd) - stats.norm.logsf(2, scale=sd), bounds=(0.1, 9)
+    )
+    for table in (truth, truth.to_csv(index=False).encode(), related):
+        score = molecules.score(predicted, table)
+        assert (score.n_scored, score.n_bounds, score.n_blank) == (3, 1, 1)
+        assert score.rmse == pytest.approx(best.x, rel=1e-3)
+
+
+@pytest.mark.parametrize("words", [("no", "yes"), (-1, 1), ("non-toxic", "toxic"), ("red", "blue")])
+def test_probabilities_are_scored_against_classes(words):
+    chances, hits = np.array([0.9, 0.4, 0.7, 0.6, 0.1]), [1, 1, 1, 0, 0]
+    predicted = pd.DataFrame({"Prediction": chances, "predicted class": np.array(words)[1 * (chances > 0.5)]})
+    truth = pd.DataFrame({"result": np.array(words)[hits]})
+    score = molecules.score(predicted, truth, "result")
+    assert score.rmse**2 == pytest.approx(metrics.brier_score_loss(hits, chances))
+    assert score.roc_auc == pytest.approx(metrics.roc_auc_score(hits, chances))
+    if "red" in words:
+        with pytest.raises(InputError, match="could be probabilities of"):
+            molecules.score(predicted[["Prediction"]], truth, "result")
+
+
+@pytest.mark.parametrize("words", [("non-toxic", "Toxic"), ("insoluble", "soluble"), ("BBB-", "BBB+")])
+def test_the_class_that_says_yes_is_predicted_though_it_is_the_commoner(amines, words):
+    assert molecules.load(amines.assign(logD=np.array(words)[1 * (amines.index > 20)])).classes == words
+
+
+def test_a_target_that_spans_decades_is_modelled_as_its_logarithm(amines, tmp_path):
+    noisy = amines["logD"] + np.random.default_rng(0).normal(0, 0.1, len(amines))
+    known, new = amines.assign(logD=noisy)[amines.index % 4 > 0], amines["smiles"][::4]
+    model, by_hand = molecules.train(known.assign(logD=10 ** known["logD"])), molecules.train(known)
+    found, expected = reloaded(model, tmp_path).predict(new), by_hand.predict(new)
+    numbers = ["prediction", "low", "high"]
+    assert np.log10(found[numbers]).to_numpy() == pytest.approx(expected[numbers].to_numpy(), abs=0.01)
+    assert f"factor of {10**by_hand.rmse:.2g}." in model.verdict
+    assert model.r2 == pytest.approx(by_hand.r2, abs=1e-3)
+    assert model.rmse == pytest.approx(molecules.rmse(model.held_out.predictions, model.values[model.held_out.rows]))
+    chances = molecules.rank(found, 55, tolerance=45)["chance"], molecules.rank(expected, 1.5, tolerance=0.5)["chance"]
+    assert (chances[0] - chances[1]).abs().max() < 0.02
+    tested, in_logs = (
+        molecules.evaluate(*molecules.split(molecules.load(known.assign(logD=values))))
+        for values in (10 ** known["logD"], known["logD"])
+    )
+    assert (tested.factor, tested.r2) == pytest.approx((10**in_logs.rmse, in_logs.r2), rel=1e-2)
+    for goal, same in (("min", "min"), (100, 2)):
+        assert molecules.suggest(model, new, 3, goal).index.equals(molecules.suggest(by_hand, new, 3, same).index)
+
+
+def test_a_sum_of_parts_keeps_its_scale_though_it_spans_decades(amines):
+    carbons = amines["smiles"].str.lower().str.replace("cl", "").str.count("c")
+    model = molecules.train(amines.assign(logD=(carbons - carbons.quantile(0.06)).clip(0) + 0.01))
+    assert "logarithmic" not in model.method
+
+
+def test_a_long_path_and_the_map_can_be_cancelled(amines, monkeypatch):
+    data = molecules.load(amines, features="morgan")
+    monkeypatch.setattr(penalties, "_QUICK_RIDGE_CELLS", 0)
+
+    def cancel(fraction, message):
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        penalties.fit_path(data, ["morgan"], 0, None, cancel)
+    with pytest.raises(TimeoutError):
+        molecules.chemical_space(data, progress=cancel)
 
 
 def yes_or_no(amines, words):

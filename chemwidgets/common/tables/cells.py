@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from chemwidgets.common.arrays import Integers
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.tables.identifiers import LONGEST_EXACT_DIGITS, are_identifiers, names_identifier
+from chemwidgets.common.tables.origin import spell
 from chemwidgets.common.units import convert, is_unit, kind_of, parse_unit, same_unit
 
 _TYPOGRAPHY = str.maketrans("−–－．，％\u00a0\u202f\u2009’", "---.,%   '")
@@ -210,7 +212,10 @@ def read_column(
     words = ~numeric
     words[words] = [not is_gap(cell) for cell in distinct[words]]
     counts = np.bincount(codes)
-    if _is_text(distinct, counts, numeric, words) or (_keeps_bounds.get() and any(map(BOUND.match, distinct[words]))):
+    if _keeps_bounds.get() and any(map(BOUND.match, distinct[words])):
+        read = partial(read_column, name, decimal=decimal, point_is_usual=point_is_usual, unit=unit, rows=rows)
+        return _bounded_column(distinct, codes, read)
+    if _is_text(distinct, counts, numeric, words):
         return _text_column(distinct, codes)
 
     strays = {int(row): distinct[codes[row]].strip() for row in np.flatnonzero(words[codes])}
@@ -280,6 +285,21 @@ def require_one_unit(name: str, units: Collection[str]) -> None:
 def _text_column(distinct: NDArray[Any], codes: NDArray[np.intp]) -> Column:
     text = [None if (word := clean_text(cell)) in TEXT_GAPS else word for cell in distinct]
     return Column(np.array(text, dtype=object)[codes])
+
+
+def _bounded_column(distinct: NDArray[Any], codes: NDArray[np.intp], read: Callable[..., Column]) -> Column:
+    """Text whose numbers were read as any others are, and then written with a point and in the column's unit."""
+    bounds = [BOUND.match(cell) for cell in distinct]
+    bare = np.array([bound[2] if bound else cell for bound, cell in zip(bounds, distinct, strict=True)], object)
+    column = read(bare[codes], is_measured=True)
+    if not column.is_numeric:
+        return _text_column(distinct, codes)
+    values = column.values[np.unique(codes, return_index=True)[1]].tolist()
+    plain = [
+        cell if math.isnan(value) else f"{bound[1] if bound else ''}{spell(value)}"
+        for cell, bound, value in zip(distinct, bounds, values, strict=True)
+    ]
+    return Column(_text_column(np.array(plain, object), codes).values, column.unit, notes=column.notes)
 
 
 def _plain_numbers(distinct: NDArray[Any], mark: str | None) -> NDArray[np.float64] | None:

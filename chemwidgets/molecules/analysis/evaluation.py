@@ -26,9 +26,10 @@ from chemwidgets.molecules.learners.estimators import FRAGMENT
 from chemwidgets.molecules.learners.penalties import LinearPath, path_errors, validated_path
 from chemwidgets.molecules.learners.probabilities import HasSkill, Odds, Skill
 from chemwidgets.molecules.learners.recipes import BASELINES, DEFAULT, Recipe
-from chemwidgets.molecules.learners.trained import NUMBERS
+from chemwidgets.molecules.learners.trained import NUMBERS, on_own_scale
+from chemwidgets.molecules.logarithms import error_factors, explained
 from chemwidgets.molecules.training import train
-from chemwidgets.molecules.wording import amount
+from chemwidgets.molecules.wording import amount, error_in_words
 
 Features = str | Collection[str] | None
 _LARGEST = 6
@@ -46,12 +47,16 @@ def _with_unit(table: pd.DataFrame, unit: str, *columns: str) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Printable):
-    """Predictions for the `test` molecules. Only the default gives a `coverage`: the share inside its intervals."""
+    """Predictions for the `test` molecules. Only the default gives a `coverage`: the share inside its intervals.
+
+    If the model `is_log`, `r2` and the order of the misses are those of the logarithm.
+    """
 
     title: str
     test: Dataset
     predictions: Floats
     coverage: float | None = None
+    is_log: bool = False
 
     plot = Plots("chemwidgets.molecules.plots", "parity", "miss", residuals="evaluation_residuals")
 
@@ -69,13 +74,20 @@ class Evaluation(Printable):
         return bounds.root_mean_square(self.predictions, self.test.values, self.test.sides)
 
     @property
+    def factor(self) -> float | None:
+        """The RMSE of the logarithm as a factor, for a model on that scale."""
+        return error_factors(self.predictions, self.test.values, self.test.sides)[0] if self.is_log else None
+
+    @property
     def r2(self) -> float:
+        if self.is_log:
+            return explained(error_factors(self.predictions, self.test.values, self.test.sides))
         variance = bounds.root_mean_square(None, self.test.values, self.test.sides) ** 2
         return 1 - self.rmse**2 / variance if variance else float("nan")
 
     @property
     def score_in_words(self) -> str:
-        return f"RMSE {amount(self.rmse, self.test.unit)}, R² {figures(self.r2)}"
+        return error_in_words(self.rmse, self.test.unit, self.r2, is_log=self.is_log)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -84,12 +96,18 @@ class Evaluation(Printable):
         true = as_written(test.values, test.sides, test.classes)
         columns = {"true": true, "predicted": self.predictions, "error": self.errors}
         table = test.names.heading({"smiles": test.smiles, **test.molecules.conditions.by_name(), **columns})
-        return _with_unit(table.iloc[np.argsort(-np.abs(self.errors), kind="stable")], test.unit, *columns)
+        return _with_unit(table.iloc[np.argsort(-self.misses, kind="stable")], test.unit, *columns)
+
+    @property
+    def misses(self) -> Floats:
+        """The size of each error, on the model's own scale."""
+        predicted, true = (on_own_scale(each, self.is_log) for each in (self.predictions, self.test.values))
+        return np.abs(bounds.shortfalls(predicted, true, self.test.sides))
 
     def _sections(self) -> list[Section]:
-        score = f"RMSE {amount(self.rmse, self.test.unit)}"
+        score = f"RMSE {amount(self.rmse, self.test.unit)} and R²{' of the logarithm' * self.is_log}"
         covered = [] if self.coverage is None else [f"The 95% intervals cover {self.coverage:.1%}."]
-        return [self.title, f"{score} and R² {self.r2:.3f} on {len(self.test):,} test molecules.", *covered]
+        return [self.title, f"{score} {self.r2:.3f} on {len(self.test):,} test molecules.", *covered]
 
 
 class ClassEvaluation(HasSkill, Evaluation):
@@ -134,7 +152,8 @@ def evaluate(
         found = trained.predictor.in_blocks(test.molecules, stage(progress, 0.9, 1))
         predictions, low, high = found[list(NUMBERS)].to_numpy().T
         title = f"{recipe.title}, {trained.method}" if recipe.is_default else trained.method
-        return _evaluation(title, test, predictions, bounds.coverage(low, high, test.values, test.sides))
+        result = _evaluation(title, test, predictions, bounds.coverage(low, high, test.values, test.sides))
+        return replace(result, is_log=trained.predictor.is_log and bool((test.values > 0).all()))
     training, test = (data.with_features(recipe.features, progress=stage(progress, 0, 0)) for data in (training, test))
     recipe = recipe.with_penalty_chosen(training, progress=stage(progress, 0, 0.5))
     learner = recipe.fit(training, progress=stage(progress, 0.5, 1))
@@ -180,13 +199,14 @@ def cross_validate(
     if problem := cross_validation_problem(data, folds, by, seed):
         raise InputError(problem)
     data = data.with_features(recipe.features, progress=stage(progress, 0, 0))
-    predictions, covered = np.empty(len(data)), []
+    predictions, covered, is_log = np.empty(len(data)), [], True
     for k, (fitted, tested) in enumerate(folds_of(data.molecules, folds, by, seed)):
         part = stage(progress, k / folds, (k + 1) / folds)
         result = evaluate(data.take(fitted), data.take(tested), **vars(recipe), progress=part)
-        predictions[tested] = result.predictions
+        predictions[tested], is_log = result.predictions, is_log and result.is_log
         covered += [] if result.coverage is None else [result.coverage * len(tested) / len(data)]
-    return _evaluation(f"{recipe.title}, {folds}-fold cross-validation", data, predictions, sum(covered) or None)
+    whole = _evaluation(f"{recipe.title}, {folds}-fold cross-validation", data, predictions, sum(covered) or None)
+    return replace(whole, is_log=is_log)
 
 
 class LearningCurve(pd.DataFrame):

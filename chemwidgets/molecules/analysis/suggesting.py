@@ -1,6 +1,7 @@
 """Which molecules to measure next."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -18,7 +19,7 @@ from chemwidgets.molecules.chemistry.features import Molecules, parse_all
 from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
 from chemwidgets.molecules.io.reading import beside
 from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
-from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED
+from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, on_own_scale
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.wording import amount, bare, counted
 
@@ -130,17 +131,19 @@ def _checked(goal: Any) -> Aim:
 
 
 def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Aim, progress: Progress) -> Integers:
-    mean = found["prediction"].to_numpy()
-    spread = np.sqrt(mean * (1 - mean)) if model.classes else (found["high"] - found["low"]) / _WIDTH_OF_INTERVAL
-    merits = np.sort(merit(model.values, goal))
+    scaled = partial(on_own_scale, is_log=model.predictor.is_log)
+    mean, low, high = (scaled(found[name]) for name in NUMBERS)
+    spread = np.sqrt(mean * (1 - mean)) if model.classes else (high - low) / _WIDTH_OF_INTERVAL
+    goal = goal if isinstance(goal, str) else float(scaled(goal))
+    merits = np.sort(merit(scaled(model.values), goal))
     # The aim is many good molecules, so the mark to beat is a leading value, not the record, and stays put.
     best = float(merit(0.5, goal) if model.classes else merits[-min(-(-n // 2), len(merits) // 2)])
-    rough = log_acquisition(mean, np.asarray(spread), goal, best)
+    rough = log_acquisition(mean, spread, goal, best)
     short = np.argsort(-rough, kind="stable")[:_SHORTLIST]
     molecules = pool.take(short)
     bits = fingerprints(molecules.graphs)
     similarity = Similarity(bits)(bits)
-    covariance, noise = _covariance(model, molecules, np.asarray(spread)[short], similarity, progress)
+    covariance, noise = _covariance(model, molecules, spread[short], similarity, progress)
     belief = Belief(mean[short], covariance.diagonal(), covariance.__getitem__, noise)
     settings = molecules.conditions.joined_to(np.zeros(len(short), np.uint64))
     is_free, is_distinct, chosen = np.ones(len(short), bool), np.ones(len(short), bool), []

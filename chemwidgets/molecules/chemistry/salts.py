@@ -20,6 +20,8 @@ _COUNTER_IONS = (
     "OC(=O)CCC(=O)O OC(=O)CCCCC(=O)O OC(=O)CC(O)(CC(=O)O)C(=O)O OC(=O)C(O)C(O)C(=O)O OC(=O)C=CC(=O)O "
     "OC(=O)c1ccc2ccccc2c1O OC(=O)c1cc2ccccc2c(Cc2c(O)c(cc3ccccc23)C(=O)O)c1O CNCC(O)C(O)C(O)C(O)CO NC(CO)(CO)CO "
     "Cc1ccc(cc1)S(=O)(=O)O CS(=O)(=O)O OC(=O)C(F)(F)F OC(=O)C(=O)O "
+    "OC(=O)c1ccccc1O OC(=O)C(O)c1ccccc1 CC(O)C(=O)O NC(CCC(=O)O)C(=O)O NC(CC(=O)O)C(=O)O NCCCCC(N)C(=O)O "
+    "NC(=N)NCCCC(N)C(=O)O OC(=O)CNC(=O)c1ccccc1 O=C1NS(=O)(=O)c2ccccc12 "
     "C[N+](C)(C)CCO CCCC[N+](CCCC)(CCCC)CCCC C1CCC(CC1)NC1CCCCC1 CCN(CC)CC c1ccccc1[B-](c1ccccc1)(c1ccccc1)c1ccccc1"
 )
 

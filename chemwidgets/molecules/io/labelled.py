@@ -15,7 +15,7 @@ from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reading import Reading
-from chemwidgets.common.tables import TableSource, label, source_name, typed
+from chemwidgets.common.tables import TableSource, label, source_name
 from chemwidgets.common.tables.cells import bounds_as_text
 from chemwidgets.molecules.arrays import Hashes
 from chemwidgets.molecules.chemistry.conditions import MOST_CONDITIONS, NO_CONDITIONS, Condition, Conditions
@@ -37,7 +37,7 @@ from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.reading import ROW
 from chemwidgets.molecules.io.repeats import ask_about_conditions, ask_about_salts, named_like_conditions
 from chemwidgets.molecules.io.row_names import Names
-from chemwidgets.molecules.io.targets import Classes, answers, as_written, holds_words, measurements, with_classes_found
+from chemwidgets.molecules.io.targets import Classes, answers, as_written, holds_words, target_cells, with_classes_found
 
 MAX_TRAINING_ROWS = 3_000_000
 MIN_TRAINING_ROWS, _FEWEST_OF_A_CLASS = 20, 5
@@ -116,9 +116,7 @@ def read_labels(
     kinds = {each: Evidence(head, each).as_condition for each in settings}
     wanted, parts, names = [smiles, target, *identifiers, *settings, *filter(None, [relation])], [], []
     for block in source.blocks(wanted, most_rows=MAX_TRAINING_ROWS, progress=progress):
-        found = (
-            (typed(block, target), np.zeros(len(block), np.int8)) if is_words else measurements(block, target, relation)
-        )
+        found = target_cells(block, target, relation, is_words=is_words)
         parts.append((block[smiles].to_numpy(object), *found, *(block[each].to_numpy(object) for each in settings)))
         names.append(Names.of(block, identifiers))
     structures, cells, sides, *given = map(np.concatenate, zip(*parts, strict=True))

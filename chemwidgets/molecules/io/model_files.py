@@ -58,6 +58,7 @@ class _Header(_Envelope):
     salts: Salts = "keep"  # and it stripped none
     classes: tuple[str, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    is_log: bool = False
 
     def columns(self) -> Reading:
         why = "the model's file says so"
@@ -158,7 +159,7 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     features, calibration = getattr(learner, "features", recipe.features), rebuilt(Calibration, "calibration")
     odds, held_out = rebuilt(Odds, "odds") if header.classes else None, rebuilt(HeldOut, "held_out")
     predictor = Predictor(
-        learner, features, header.offset, header.scale, calibration, header.salts, header.classes, odds
+        learner, features, header.offset, header.scale, calibration, header.salts, header.classes, odds, header.is_log
     )
     # Arrays that do not fit together fail here, not in the midst of a job.
     predictor(smiles[:1], conditions.take(slice(1)))

@@ -1,5 +1,6 @@
 """The target's cells: numbers, bounds such as '>3', or yes and no."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,10 @@ def holds_words(cells: pd.Series) -> bool:
 def says_yes_or_no(cells: pd.Series) -> bool:
     if not holds_words(cells):
         return False
-    answers = cells.dropna().map(lambda cell: _ANSWERS.get(fold(spell(cell))))
-    return answers.nunique() == 2 and answers.notna().mean() > 0.8
+    words = cells.dropna().astype(object).map(lambda cell: fold(spell(cell)))
+    if words.nunique() == 2:
+        return evident_yes(*words.unique()) is not None
+    return words.map(_ANSWERS).nunique() == 2 and words.isin(_ANSWERS).mean() > 0.8
 
 
 def side_of(qualifier: object) -> int | None:
@@ -46,18 +49,22 @@ def side_of(qualifier: object) -> int | None:
     return SIDES.get(str(qualifier).strip("'\" "))
 
 
-def measurements(table: pd.DataFrame, name: str, qualifier: str | None) -> tuple[Floats, Integers]:
+def target_cells(table: pd.DataFrame, name: str, qualifier: str | None, *, is_words: bool) -> tuple[Any, Integers]:
+    """A stretch of the target, as words or as numbers; and the side of each that is a bound."""
+    return (typed(table, name), np.zeros(len(table), np.int8)) if is_words else _measurements(table, name, qualifier)
+
+
+def _measurements(table: pd.DataFrame, name: str, qualifier: str | None) -> tuple[Floats, Integers]:
     """The values, with NaN for a gap, and on which side of each the truth lies: 1 above, -1 below, 0 if exact."""
     sides = np.zeros(len(table), np.int8)
     if table[name].dtype.kind not in "iuf" or table[name].hasnans:
-        cells = typed(table, name)
+        # A reader that had no use for bounds made gaps of them, but kept what was typed.
+        cells = np.where(table[name].isna(), typed(table, name), table[name].astype(object).map(spell))
         for row, cell in enumerate(cells):
             if cell and (bound := BOUND.match(cell)):
                 sides[row], cells[row] = SIDES[bound[1]], bound[2]
         if sides.any():
             plain = annotate(pd.DataFrame({name: cells}), units={name: units_of(table).get(name, "")})
-            if table[name].dtype.kind in "iuf":  # its numbers are read already, by the table's decimal mark
-                plain[name] = np.where(table[name].isna(), cells, table[name].map(spell))
             values = numbers(with_origin(plain, "", row_numbers(table), {}), name)
     if not sides.any():
         values = numbers(table, name)
@@ -66,8 +73,19 @@ def measurements(table: pd.DataFrame, name: str, qualifier: str | None) -> tuple
     return np.where(np.abs(values) < _LARGEST_VALUE, values, np.nan), sides
 
 
+def evident_yes(first: str, second: str) -> str | None:
+    """The one of two words that says yes, if their meaning tells: as in 'active', 'BBB+', or 'toxic' by 'non-toxic'."""
+    for yes, no in ((first, second), (second, first)):
+        word, other = fold(yes), fold(no)
+        is_denied = re.fullmatch(rf"(?:no[nt]?|in|im|un)[-_]?{re.escape(word)}", other)
+        is_signed = word.endswith("+") and other in (f"{word[:-1]}-", f"{word[:-1]}−")
+        if is_denied or is_signed or (_ANSWERS.get(word), _ANSWERS.get(other)) == (1, 0):
+            return yes
+    return None
+
+
 def answers(cells: pd.Series, name: str) -> tuple[Floats, Classes]:
-    """Words as 0 and 1. Of two that are not known for yes and no, the rarer is 1."""
+    """Words as 0 and 1. Of two whose meaning does not tell, the rarer is 1."""
     spelt = cells.dropna().map(spell)
     folded = spelt.map(fold)
     meaning = folded.map(_ANSWERS)
@@ -76,7 +94,8 @@ def answers(cells: pd.Series, name: str) -> tuple[Floats, Classes]:
         if len(counts) != 2:
             found = listing(map(repr, spelt.unique()), 5)
             raise InputError(f"Column {name!r} must hold numbers, or two classes such as yes and no. It has {found}.")
-        meaning = folded.map({counts.index[0]: 0, counts.index[1]: 1})
+        yes = evident_yes(*counts.index) or counts.index[1]
+        meaning = folded.map({word: int(word == yes) for word in counts.index})
     classes = tuple(str(spelt[meaning == value].value_counts().index[0]) for value in (0, 1))
     return np.asarray(meaning.reindex(cells.index), float), classes
 

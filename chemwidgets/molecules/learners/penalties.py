@@ -3,12 +3,15 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.common.parallel import run_in_process
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.molecules.analysis.splits import folds_of
+from chemwidgets.molecules.arrays import Sparse
 from chemwidgets.molecules.chemistry.features import Molecules
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.learners.bounds import root_mean_square
@@ -17,6 +20,7 @@ from chemwidgets.molecules.learners.gaussian_process import filled
 
 _FOLDS = 3
 _LASSO_DECADES, _LASSO_STEPS = 4, 33
+_QUICK_RIDGE_CELLS, _QUICK_LASSO_CELLS = 20_000_000, 4_000_000  # a larger fit gets a process, which Cancel can end
 
 
 def _rounded(penalties: Floats) -> Floats:
@@ -48,7 +52,13 @@ def fit_path(
 ) -> LinearPath:
     values = filled(data.molecules, data.values, data.sides, progress)
     columns = Columns.of(data.molecules, features)
-    unscaled, centred = columns.unscaled(data.molecules), values - values.mean()
+    work = partial(_path, columns, columns.unscaled(data.molecules), values, l1_share, penalties)
+    is_quick = len(data) * len(columns) < (_QUICK_LASSO_CELLS if l1_share else _QUICK_RIDGE_CELLS)
+    return work() if is_quick else run_in_process(work, progress=progress, message="Trying each penalty")
+
+
+def _path(columns: Columns, unscaled: Sparse, values: Floats, l1_share: float, penalties: Floats | None) -> LinearPath:
+    centred = values - values.mean()
     means = (unscaled.mean(axis=0) - columns.centres) / columns.widths
     matrix = columns.scaled(unscaled)
     matrix -= means

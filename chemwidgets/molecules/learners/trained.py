@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.progress import Progress, stage
@@ -23,11 +24,18 @@ NUMBERS = ("prediction", "low", "high")
 ANSWER, STRIPPED = "predicted class", "stripped"
 
 
+def on_own_scale(values: ArrayLike, is_log: bool) -> Floats:
+    """Values on the scale where a model's errors are normal. Zero and below lie far down a logarithmic one."""
+    plain = np.asarray(values, float)
+    return np.log(np.maximum(plain, np.finfo(float).tiny)) if is_log else plain
+
+
 @dataclass(frozen=True, eq=False)
 class Predictor:
     """The part of a model that is sent to workers. Its learner's output is scaled by `scale` and moved by `offset`.
 
     For a target of two `classes`, that output is a score, which `odds` turn into a probability.
+    If it `is_log`, the output and the intervals are of the target's natural logarithm.
     """
 
     learner: Learner
@@ -38,6 +46,7 @@ class Predictor:
     salts: Salts
     classes: Classes = ()
     odds: Odds | None = None
+    is_log: bool = False
 
     def of_molecules(self, molecules: Molecules, confidence: float = LEVEL) -> pd.DataFrame:
         prediction = self.offset + self.scale * self.learner.predict(molecules) if len(molecules) else np.zeros(0)
@@ -46,6 +55,8 @@ class Predictor:
         if self.odds is None:
             reach = reach * self.calibration.widening(confidence)
             low, high = prediction - reach, prediction + reach
+            if self.is_log:
+                prediction, low, high = np.exp([prediction, low, high])
         else:
             (low, high), prediction = self.odds.limits(prediction, confidence), self.odds.chance(prediction)
             usual = np.where(unfamiliar, self.calibration.centre, prediction)  # a stranger may be no different

@@ -12,6 +12,7 @@ from chemwidgets.molecules.analysis import screening
 from chemwidgets.molecules.analysis.evaluation import Evaluation
 from chemwidgets.molecules.analysis.suggesting import Suggestions
 from chemwidgets.molecules.io.labelled import Dataset
+from chemwidgets.molecules.logarithms import spans_decades
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.wording import amount, bare
 
@@ -38,9 +39,8 @@ def spread(data: Dataset | Model) -> Plot:
 def suggestions(batch: Suggestions) -> Plot:
     """The prediction and interval of each suggested molecule."""
     places = np.arange(1, len(batch) + 1)
-    plot = Plot(
-        "Molecules to measure next", Axis("Order of choice", whole=True), f"Predicted {batch.response}", height=360
-    )
+    values = Axis(f"Predicted {batch.response}", log=spans_decades(batch[["low", "high"]].to_numpy().ravel()))
+    plot = Plot("Molecules to measure next", Axis("Order of choice", whole=True), values, height=360)
     plot.error_bars(places, batch["low"], batch["high"], "95% interval", colour="muted")
     return plot.points(places, batch["prediction"], "Prediction", tips=batch.structures).captioned(batch.caption)
 
@@ -89,7 +89,7 @@ def _groups(
     data: Dataset, test: Dataset | None, evaluation: Evaluation | None
 ) -> tuple[str, dict[str, tuple[Mask, Colour]]]:
     if evaluation is not None:
-        sizes, rows = np.abs(evaluation.errors), evaluation.test.rows
+        sizes, rows = evaluation.misses, evaluation.test.rows
         is_test, is_worst = np.isin(data.rows, rows), np.isin(data.rows, rows[sizes >= np.quantile(sizes, 0.9)])
         return "misses", {
             "Training": (~is_test, "muted"),

@@ -11,14 +11,17 @@ from chemwidgets.common.plotting import Axis, Plot, figure
 from chemwidgets.common.tables import label, units_of
 from chemwidgets.molecules.analysis.evaluation import Evaluation, LearningCurve, PenaltyPath
 from chemwidgets.molecules.learners.bounds import shortfalls
+from chemwidgets.molecules.logarithms import spans_decades
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.wording import capitalised
 
 _MOST_TIPS = 1_000  # more points than this are a cloud, which has none
 
 
-def _parity_axes(title: str, response: str) -> Plot:
-    return Plot(title, f"True {response}", f"Predicted {response}").rule(name="Predicted = true")
+def _parity_axes(title: str, response: str, true: Floats, predictions: Floats) -> Plot:
+    log = spans_decades(true) and predictions.min(initial=1) > 0
+    x, y = (Axis(f"{side} {response}", log=bool(log)) for side in ("True", "Predicted"))
+    return Plot(title, x, y).rule(name="Predicted = true")
 
 
 def _pairs(plot: Plot, true: Floats, predictions: Floats, sides: Integers, name: str, **look: Any) -> Plot:
@@ -33,7 +36,8 @@ def _pairs(plot: Plot, true: Floats, predictions: Floats, sides: Integers, name:
 def held_out(model: Model) -> Plot:
     """Each held-out prediction against its true value. A file of 0.1.0 has only the size of their errors."""
     rows = model.held_out.rows
-    plot = _parity_axes("Held-out predictions" if len(rows) else "Size of the held-out errors", model.label)
+    title = "Held-out predictions" if len(rows) else "Size of the held-out errors"
+    plot = _parity_axes(title, model.label, model.values[rows], model.held_out.predictions)
     if len(rows):
         name = f"{len(rows):,} held-out {'measurements' if model.conditions else 'molecules'}"
         _pairs(plot, model.values[rows], model.held_out.predictions, model.sides[rows], name)
@@ -65,7 +69,7 @@ def parity(evaluation: Evaluation, marked: int | None = None) -> Plot:
     test, predictions, names = evaluation.test, evaluation.predictions, evaluation.test.row_names
     named = zip(names, test.values, predictions, strict=True) if len(test) <= _MOST_TIPS else ()
     tips = [f"{name}: true {figures(true)}, predicted {figures(predicted)}" for name, true, predicted in named]
-    plot = _parity_axes("Predicted against true", test.label)
+    plot = _parity_axes("Predicted against true", test.label, test.values, predictions)
     _pairs(plot, test.values, predictions, test.sides, "Test molecules", tips=tips).tagged(
         "molecules", test.rows.tolist()
     )

@@ -49,7 +49,7 @@ def molecule(data: Dataset, row: int | None = None, *, evaluation: Evaluation | 
     """One of `data.rows`, with its value and any prediction. By default it is the worst miss, or else the first."""
     opening = "The worst miss. " if row is None and evaluation else ""
     if row is None:
-        row = evaluation.test.rows[np.abs(evaluation.errors).argmax()] if evaluation else data.rows[0]
+        row = evaluation.test.rows[evaluation.misses.argmax()] if evaluation else data.rows[0]
     if row not in data.rows:
         raise InputError(f"No usable molecule is at position {row} of the table. Choose one of the data's rows.")
     position = int(np.argmax(data.rows == row))
@@ -64,7 +64,7 @@ def molecule(data: Dataset, row: int | None = None, *, evaluation: Evaluation | 
 def miss(evaluation: Evaluation, place: int = 1) -> Drawing:
     """The test molecule with the largest error, or the next largest for `place=2`."""
     test = evaluation.test
-    at = int(np.argsort(-np.abs(evaluation.errors), kind="stable")[_position(place, len(test))])
+    at = int(np.argsort(-evaluation.misses, kind="stable")[_position(place, len(test))])
     true, predicted = _true(test, at), _predicted(evaluation.predictions[at], test.unit, test.classes)
     title = f"Miss {place}. {_name(test, at)}: true {true}, predicted {predicted}"
     return Drawing(title, test.smiles[at]).captioned(evaluation.caption)

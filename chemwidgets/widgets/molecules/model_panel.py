@@ -79,7 +79,7 @@ def _scores(state: MoleculeState) -> dict[str, str]:
     scores |= {molecules.BASELINES[name]: _headline(each)[1] for name, each in ready_baselines(state).items()}
     if isinstance(result, molecules.ClassEvaluation):
         return scores | {"Average precision": f"{result.average_precision:.3f}"}
-    scores["Test R²"] = f"{result.r2:.3f}"
+    scores["Test R² of the logarithm" if result.is_log else "Test R²"] = f"{result.r2:.3f}"
     return scores if result.coverage is None else scores | {"Inside 95% intervals": f"{result.coverage:.1%}"}
 
 
@@ -89,7 +89,9 @@ def _finding(state: MoleculeState) -> list[str]:
     result, (training, test) = state.evaluation, state.sides
     rows = "measurements" if test.molecules.conditions else "molecules"
     words = [f"{result.title}: fitted to {len(training):,} {rows}, tested on {len(test):,}."]
-    if (best := min((each.rmse for each in ready_baselines(state).values()), default=0)) > 0:
+    if result.factor:
+        words.append(f"It is typically within a factor of {result.factor:.1f}, which says more than any RMSE here.")
+    elif (best := min((each.rmse for each in ready_baselines(state).values()), default=0)) > 0:
         gain, error = 1 - result.rmse / best, "The error of its probabilities" if test.classes else "Its error"
         words.append(
             f"{error} is {gain:.0%} below the better baseline's."

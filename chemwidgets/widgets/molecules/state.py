@@ -255,7 +255,7 @@ class MoleculeState(State):
     @background
     def space(self) -> Callable[[Progress], pd.DataFrame]:
         data = self.featured
-        return lambda progress: molecules.chemical_space(data)
+        return lambda progress: molecules.chemical_space(data, progress=progress)
 
     @background
     def model(self) -> Callable[[Progress], molecules.Model]:
@@ -366,17 +366,18 @@ class MoleculeState(State):
 
     @derived
     def goal(self) -> tuple[float, float]:
-        """The wanted value and its tolerance: those chosen, or else the lower quartile and a quarter of the spread."""
+        """The wanted value and its tolerance: those chosen, or else the lower quartile and a narrow band about it."""
         values = self.data.values
         wanted = float(f"{np.quantile(values, 0.25):.1e}") if self.wanted is None else self.wanted
-        return wanted, self.tolerance or float(f"{values.std() / 4:.0e}") or 1.0
+        usual = min(values.std() / 4, abs(wanted) / 2 if values.min() > 0 else np.inf)  # values may span decades
+        return wanted, self.tolerance or float(f"{usual:.0e}") or 1.0
 
     @derived
     def ranking(self) -> pd.DataFrame:
         """The candidates' own columns beside ours, the likeliest first. The index holds their positions."""
         found = self.candidate_predictions
         both = annotate(beside(self.typed_candidates.reset_index(drop=True), found), units=units_of(found))
-        both.attrs = {**both.attrs, "classes": list(self.data.classes)}
+        both.attrs = {**both.attrs, "classes": list(self.data.classes), "is_log": found.attrs.get("is_log", False)}
         return molecules.rank(both, self.sought, tolerance=self.goal[1])
 
     @derived

@@ -123,3 +123,12 @@ def test_a_quick_model_stands_in_while_the_default_is_fitted(table, monkeypatch)
     monkeypatch.setattr(lab_state, "_QUICK_ROWS", 40)
     monkeypatch.setattr(lab_state.MoleculeState, "evaluation", property(unfinished))
     assert "Quick model" in driving.words(MoleculeLab(table))
+
+
+def test_thousands_beside_bounds_survive_saved_work(tmp_path):
+    cells = ["1.500", ">30.000", *(f"{row},5" for row in range(28))]
+    molecules.example(30).assign(gap=cells).to_csv(tmp_path / "assay.csv", sep=";", index=False)
+    MoleculeLab(tmp_path / "assay.csv", default_model=False).save_work(tmp_path / "work.json")
+    lab = MoleculeLab(default_model=False)
+    lab.open_work(tmp_path / "work.json")
+    assert lab.state.data.values[:3].tolist() == [1500, 30_000, 0.5]
