@@ -16,7 +16,9 @@ from chemwidgets.common.reports import Document
 from chemwidgets.common.saved_work import looks_like_work
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.widgets.kit import App, Panel, read_upload
-from chemwidgets.widgets.nudging import (
+from chemwidgets.widgets.nudging.code import explorer_code
+from chemwidgets.widgets.nudging.corrections import carried_over
+from chemwidgets.widgets.nudging.panels import (
     arms_panel,
     data_panel,
     learners_panel,
@@ -29,8 +31,6 @@ from chemwidgets.widgets.nudging import (
     targeting_panel,
     trial_panel,
 )
-from chemwidgets.widgets.nudging.code import explorer_code
-from chemwidgets.widgets.nudging.corrections import carried_over
 from chemwidgets.widgets.nudging.state import NudgingState, settings_for
 
 _POOL = "Pool studies"
