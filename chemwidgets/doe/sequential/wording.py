@@ -60,7 +60,8 @@ def _best(suggestion: "Suggestion", count: int) -> str:
         return ""
     results = f"{count} results" if count > 1 else "one result"
     if isinstance(objective, ParetoFront):
-        return f"Of {results}, {objective.on_front.sum()} lie on the Pareto front of {objective.wish}."
+        leaders = int(objective.on_front.sum())
+        return f"Of {results}, {leaders} lie{'s' * (leaders == 1)} on the Pareto front of {objective.wish}."
     values = zip(search.responses, search.values[run], strict=True)
     outcome = listing(
         f"{each.short_name} {each.quantity(value)}" if len(search.responses) > 1 else each.quantity(value)
