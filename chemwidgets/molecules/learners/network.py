@@ -76,7 +76,10 @@ class Adam:
             return self._network.gradients(inputs, targets, sides)
         halves = slice(len(targets) // 2), slice(len(targets) // 2, None)
         first, second = in_threads(lambda at: self._network.gradients(inputs[at], targets[at], sides[at]), halves)
-        return [(own + other) / 2 for own, other in zip(first, second, strict=True)]
+        for own, other in zip(first, second, strict=True):
+            own += other
+            own /= 2
+        return first
 
     def step(self, inputs: Sparse, targets: Floats, sides: Integers, rate: float) -> None:
         self._steps += 1
