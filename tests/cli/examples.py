@@ -25,7 +25,6 @@ EXAMPLES = {
     "adsorption iast": "in/isotherm.csv out/mixed.csv --pure methane=in/isotherm.csv --uptake-unit mg/g",
     "adsorption replay": "in/isotherm.csv --max-points 5 --export out/export",
     "adsorption kernels": "in/isotherm.csv --steps 0 --most-terms 1",
-    "doe suggest": "in/reaction.csv --response yield -o out/next.xlsx",
     "tga fit": "in/runs.csv --components 1 -o out/kinetics.csv",
     "tga isoconversional": "in/runs.csv",
     "tga features": "in/runs.csv -o out/features.csv",
