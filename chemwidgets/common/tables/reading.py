@@ -94,7 +94,7 @@ class TableReader:
         rows = body.line_numbers
         notes = [*notes, *([f"Not data, left out: {quoted(outside)}."] if outside else [])]
         headings = [name for name, _ in zip_longest(self.layout.names, body.columns, fillvalue="")]
-        columns, units, typed = {}, {}, {}
+        columns, units, typed = {}, dict[str, str](), {}
         for position, name in enumerate(distinct_names(headings, notes)):
             heading, cells, unit = headings[position], body.columns[position], "".join(self.layout.units[position:][:1])
             if name in only if only is not None else heading or not is_empty(cells).all():
