@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 # Tests run side by side, one a core. This must come before numpy is first imported.
@@ -14,6 +15,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+# A shell starts a background job deaf to Ctrl-C, and the programs that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+import time
 from contextlib import contextmanager
 
 import psutil
@@ -35,6 +36,15 @@ def test_the_launcher_leads_to_every_tool_and_ctrl_c_leaves_no_process(page, tmp
         server.process.send_signal(signal.SIGINT)
         harness.wait_until(lambda: server.process.poll() is not None and not any(map(is_alive, family)))
     assert not (tmp_path / "ran").exists()
+
+
+def test_ctrl_c_while_the_kernels_start_ends_quietly(capsys):
+    with harness.serving() as server:
+        time.sleep(1)  # the first kernels are then waiting for the imports
+        family = server.process.children(recursive=True)
+        server.process.send_signal(signal.SIGINT)
+        harness.wait_until(lambda: server.process.poll() is not None and not any(map(is_alive, family)))
+    assert "Traceback" not in capsys.readouterr().out
 
 
 def is_alive(process):

@@ -1,6 +1,7 @@
 """Starting kernels. On Linux each is forked from one process that has made the imports, and shares its memory."""
 
 import asyncio
+import atexit
 import json
 import multiprocessing
 import os
@@ -38,6 +39,13 @@ def prepare(options: Options) -> None:
         apps = [name for tool in options.tools for name in (f"chemwidgets.widgets.{tool.name}", *tool.preload)]
         forkserver.set_forkserver_preload(["ipykernel.kernelapp", __name__, *apps])
         forkserver.ensure_running()
+        atexit.register(_end_kernels)
+
+
+def _end_kernels() -> None:
+    """Python would wait at exit for a kernel that was still starting, and the kernel for the server to go."""
+    for kernel in multiprocessing.active_children():
+        kernel.kill()
 
 
 class ThisPython(KernelSpecManager):
@@ -108,9 +116,9 @@ def _run_kernel(arguments: list[str], environment: dict[str, str], folder: str |
     os.setpgid(0, 0)
     os.environ.update(environment)
     cap_own_memory(int(environment[_MEMORY_VARIABLE]))
-    os.chdir(folder or ".")
     threading.Thread(target=_end_with_server, daemon=True).start()
     try:
+        os.chdir(folder or ".")  # it has gone if the server was stopped meanwhile
         IPKernelApp.launch_instance(arguments)
     finally:
         os.killpg(0, signal.SIGKILL)

@@ -4,12 +4,14 @@ import json
 import logging
 import tempfile
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jupyter_server.services.kernels.websocket import KernelWebsocketHandler
 from jupyter_server.utils import url_path_join
 from tornado.ioloop import PeriodicCallback
+from tornado.web import HTTPError
 from traitlets.config import Config
 from voila import __version__ as voila_version
 from voila.app import Voila
@@ -89,6 +91,10 @@ class _Server(Voila):
         print(f"chemwidgets is ready at {self.options.link}\nPress Ctrl-C to stop.", flush=True)
         if self.options.open_browser:
             webbrowser.open(self.options.link)
+
+    def stop(self) -> None:
+        with suppress(HTTPError):  # "Kernel does not exist", of one that is still starting and is ended at exit
+            super().stop()
 
 
 def _rely_on(holds: object, duty: str) -> None:
