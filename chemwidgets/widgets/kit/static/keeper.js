@@ -17,7 +17,7 @@ export default widget((model, el, signal) => {
 
   // One step at a time, so that pieces are written in the order in which they were sent.
   let queue = Promise.resolve();
-  let vault, timer;
+  let vault, timer, pinging;
   function withVault(step) {
     queue = queue
       .then(async () => step((vault ??= await openVault(model.get("tool")))))
@@ -48,10 +48,15 @@ export default widget((model, el, signal) => {
     }
   });
 
-  function onMessage(message, buffers) {
+  function stopWaiting() {
     clearTimeout(timer);
+    clearTimeout(pinging);
     timer = null;
     silence.hidden = true;
+  }
+
+  function onMessage(message, buffers) {
+    stopWaiting();
     // In its turn, so that it is known whether the copy that takes its place was written.
     if (message.type === "restored") withVault(() => void (failure.hidden && offers.has(message.copy) && dropOffer(message.copy)));
     if (message.type === "unkept") say(shortage, "No copy of your last change could be kept, most likely for want of memory. Undo it, or use Save work.");
@@ -70,12 +75,13 @@ export default widget((model, el, signal) => {
     const late = "The app is slow to answer. You can wait, or reload the page: your work will be offered back.";
     timer = setTimeout(() => say(silence, late), PATIENCE_MS);
     // After the click's own message, which must not wait for this one.
-    setTimeout(() => model.send({ type: "ping" }), 500);
+    pinging = setTimeout(() => model.send({ type: "ping" }), 500);
   }
 
   listen(model, "msg:custom", onMessage, signal);
   for (const event of ["pointerup", "keyup"]) {
     document.addEventListener(event, ({ target }) => el.parentElement?.contains(target) && ping(), { signal });
   }
+  addEventListener("beforeunload", stopWaiting, { signal }); // Voila then closes the channel, and a ping would throw
   model.send({ type: "hello" });
 });
