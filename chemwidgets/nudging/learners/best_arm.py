@@ -74,9 +74,9 @@ class ArmModel:
         # The folds choose for each other, so a fluke that two share counts twice, as far as they follow noise.
         opinions = [self._choice(fit, self._x[:: 1 + rows // _PROBE_ROWS]) for fit in fits]
         instability = min(2 * np.mean([(a != b).mean() for a, b in combinations(opinions, 2)]), 1)
-        own = self.outcomes_under(personal)
+        own, widening = self.outcomes_under(personal), float(np.sqrt(1 + instability))
         gains = (mean(self.sign * (own - self.outcomes_under(other)), units) for other in (0, single))
-        return PolicyGain(*(replace(gain, std_error=gain.std_error * np.sqrt(1 + instability)) for gain in gains))
+        return PolicyGain(*(replace(gain, std_error=gain.std_error * widening) for gain in gains))
 
     def outcomes_under(self, arm: Integers | int) -> Floats:
         """A doubly robust reading of each person's outcome in this arm, less a constant of their own."""
