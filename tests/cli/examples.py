@@ -10,7 +10,7 @@ import shutil
 import typer
 from typer.testing import CliRunner
 
-from chemwidgets import adsorption, doe, molecules, nudging, tga
+from chemwidgets import adsorption, molecules, nudging, tga
 from chemwidgets.cli.main import app
 from chemwidgets.molecules import competition
 from tests.adsorption.raspa_samples import TEMPLATE
@@ -25,6 +25,8 @@ EXAMPLES = {
     "adsorption iast": "in/isotherm.csv out/mixed.csv --pure methane=in/isotherm.csv --uptake-unit mg/g",
     "adsorption replay": "in/isotherm.csv --max-points 5 --export out/export",
     "adsorption kernels": "in/isotherm.csv --steps 0 --most-terms 1",
+    "tga characterise": "in/runs.csv -o out/steps.csv",
+    "tga forecast": "in/ramps.csv --step 550:20:10 -o out/forecast.csv",
     "tga fit": "in/runs.csv --components 1 -o out/kinetics.csv",
     "tga isoconversional": "in/runs.csv",
     "tga features": "in/runs.csv -o out/features.csv",
@@ -40,6 +42,7 @@ EXAMPLES = {
     "nudging pool": "in/studies.csv --output out/pooled.csv",
     "molecules train": "in/dyes.csv out/model.npz --model ridge --penalty 1 --features bits",
     "molecules predict": "in/model.npz in/dyes.csv out/predictions.csv",
+    "molecules suggest": "in/process.npz in/untried.csv out/batch.csv -n 2",
     "molecules score": "in/predictions.csv in/dyes.csv",
     "competition create": "out/new.sqlite in/dyes.csv --deadline 2100-01-01T12:00 --allow-known-labels",
     "competition add-teams": "out/class.sqlite Łódź",
@@ -78,9 +81,8 @@ def make_inputs(folder):
     known.save(folder / "campaign.json")
     (folder / "simulation.input").write_text(TEMPLATE.partition("Component 1")[0])
 
-    doe.example().to_csv(folder / "reaction.csv", index=False)
-
     tga.tabulate(tga.example([5, 10, 30, 40])).to_csv(folder / "runs.csv", index=False)
+    tga.tabulate(tga.example([5, 20]))[::6].to_csv(folder / "ramps.csv", index=False)
     database = tga.read_database(tga.write_database(folder / "database", 6, 1))
     tga.train_trees([database], classifier_trees=1, regressor_trees=1).save(folder / "trees.npz")
     tga.write_predictions(database.truth, folder / "prediction.csv")
@@ -91,6 +93,8 @@ def make_inputs(folder):
     molecules.example(100).to_csv(dyes := folder / "dyes.csv", index=False)
     model = molecules.train(dyes, model="ridge", penalty=1, features=["bits"])
     model.save(folder / "model.npz")
+    molecules.train(molecules.example(30)).save(folder / "process.npz")
+    molecules.example(10, seed=1)[["smiles"]].to_csv(folder / "untried.csv", index=False)
     molecules.write_predictions(model, dyes, folder / "predictions.csv")
     competition.create(folder / "class.sqlite", dyes, "2100-01-01T12:00", allow_known_labels=True).add_teams(["Curie"])
 

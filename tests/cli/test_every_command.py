@@ -198,7 +198,8 @@ def test_what_is_kept_is_what_would_have_been_written(desk, monkeypatch, name, f
     done = invoke(*words_of(name))
     kept = kept_paths(refusal(failed))
     assert len(kept) == len(destinations(name))
-    assert kept[0].read_bytes() == destinations(name)[0].read_bytes()
+    wanted = destinations(name)[0]
+    assert [path.read_bytes() == wanted.read_bytes() for path in kept if path.suffix == wanted.suffix] == [True]
     assert "Wrote out" not in failed.stdout
     assert done.stdout.startswith(failed.stdout)
 
