@@ -13,8 +13,8 @@ from chemwidgets.common.tables import TableSource, annotate, row_numbers, units_
 from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.doe.examples.reactions import RESPONSES, Reaction
 from chemwidgets.doe.planning.designs import Design
-from chemwidgets.doe.regression.settings import settings_table
 from chemwidgets.doe.space.factors import Factor, Settings, Space
+from chemwidgets.doe.studies.settings import settings_table
 
 _SPACE = Space(
     (

@@ -6,9 +6,9 @@ from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Axis, Plot, figure
 from chemwidgets.doe.plots.parts import add_excluded, add_runs
 from chemwidgets.doe.regression import diagnostics
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.selection.lenth import lenth
+from chemwidgets.doe.studies.coded_runs import Study
 
 _MOST_LABELS = 8
 

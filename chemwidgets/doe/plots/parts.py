@@ -7,9 +7,9 @@ from chemwidgets.common.arrays import Integers
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.plotting import Plot
 from chemwidgets.common.tables import typed
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.run_points import Layout
+from chemwidgets.doe.studies.coded_runs import Study
 
 _MOST_TIPS = 300  # more points are drawn as a cloud, which has no tooltips
 _MOST_FACTORS_IN_TIPS = 8

@@ -8,10 +8,10 @@ from scipy.special import chdtri, ndtri, stdtr
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError
 from chemwidgets.common.formatting import figures, p_value
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.linear_model import SIGNIFICANCE
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.transforms import POWER_LIMIT, best_power, log_likelihoods, require_positive
+from chemwidgets.doe.studies.coded_runs import Study
 
 
 def normal_scores(values: Floats) -> Floats:

@@ -6,15 +6,15 @@ from typing import Any, Unpack
 
 from chemwidgets.common.errors import InputError, listing, warn
 from chemwidgets.common.tables import TableSource, as_table
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.generalised import GeneralisedModel
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.split_plots import GeneralisedSplitPlotModel, SplitPlotModel
-from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec, make_transform
 from chemwidgets.doe.regression.verdicts import alias_notes
 from chemwidgets.doe.space.terms import CURVATURE, Basis, TermSpec, resolve_terms
+from chemwidgets.doe.studies.coded_runs import Study
+from chemwidgets.doe.studies.studying import StudyOptions, study
 
 
 def fit(

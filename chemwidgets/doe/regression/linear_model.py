@@ -14,12 +14,12 @@ from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import InputError, checked_confidence, require_choice
 from chemwidgets.doe.regression import equations
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.least_squares import Decomposition, decompose, left_out_errors, partial_ss, ratio
 from chemwidgets.doe.regression.rivals import Rivals, find_rivals
 from chemwidgets.doe.regression.transforms import Transform
 from chemwidgets.doe.space.factors import Space
 from chemwidgets.doe.space.terms import CURVATURE, Basis, Curvature, Term, term_names
+from chemwidgets.doe.studies.coded_runs import Study
 
 SIGNIFICANCE = 0.05
 USABLE_SCORE = 0.5

@@ -15,9 +15,9 @@ from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression import anova, verdicts
 from chemwidgets.doe.regression.least_squares import decompose
 from chemwidgets.doe.regression.linear_model import Interval, LinearModel
-from chemwidgets.doe.regression.settings import predictions_for, settings_table
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.terms import Basis, Term, TermSpec, resolve_terms
+from chemwidgets.doe.studies.settings import predictions_for, settings_table
 
 
 @dataclass(frozen=True)

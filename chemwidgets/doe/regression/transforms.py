@@ -9,7 +9,7 @@ from scipy.special import boxcox, expit, inv_boxcox, logit
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.formatting import figures
-from chemwidgets.doe.regression.coded_runs import Study
+from chemwidgets.doe.studies.coded_runs import Study
 
 TransformSpec = Literal["log", "box-cox", "logit"] | float | None
 Bounds = tuple[float | None, float | None]

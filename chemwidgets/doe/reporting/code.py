@@ -8,11 +8,11 @@ import pandas as pd
 
 from chemwidgets.common.scripts import call, literal, variable
 from chemwidgets.common.tables import split_unit, table_code, units_of
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.transforms import Transform
 from chemwidgets.doe.selection.screening import Screening
 from chemwidgets.doe.space.run_sheets import PLAN_COLUMN
+from chemwidgets.doe.studies.coded_runs import Study
 
 
 def opening_code(table: pd.DataFrame, labels: Collection[str] = ()) -> str:

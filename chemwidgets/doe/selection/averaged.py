@@ -11,8 +11,8 @@ from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.regression.least_squares import decompose, left_out_errors
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.settings import predictions_for, settings_table
 from chemwidgets.doe.space.factors import Settings
+from chemwidgets.doe.studies.settings import predictions_for, settings_table
 
 Replicates = Literal["drop", "keep", "average"]
 

@@ -18,14 +18,14 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource
 from chemwidgets.doe.planning.designs import Design
 from chemwidgets.doe.planning.settling import settle
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.regression.fitting import fit_study
 from chemwidgets.doe.regression.models import Model
-from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.regression.transforms import Bounds, TransformSpec
 from chemwidgets.doe.selection.heredity import Weighed, weigh_models
 from chemwidgets.doe.selection.nesting import nested_q2
 from chemwidgets.doe.space.terms import Term, in_order, parents, term_names
+from chemwidgets.doe.studies.coded_runs import Study
+from chemwidgets.doe.studies.studying import StudyOptions, study
 
 _MOST_MODELS = 8
 _CONTENDER = 0.1  # of the best model's probability

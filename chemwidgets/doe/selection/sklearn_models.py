@@ -14,11 +14,11 @@ from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.tables import TableSource
-from chemwidgets.doe.regression.coded_runs import Study
-from chemwidgets.doe.regression.settings import predictions_for, settings_table
-from chemwidgets.doe.regression.studying import StudyOptions, study
 from chemwidgets.doe.space.factors import Settings
 from chemwidgets.doe.space.terms import Basis, TermSpec, resolve_terms
+from chemwidgets.doe.studies.coded_runs import Study
+from chemwidgets.doe.studies.settings import predictions_for, settings_table
+from chemwidgets.doe.studies.studying import StudyOptions, study
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ import pytest
 from chemwidgets import InputError, doe
 from chemwidgets.common.errors import Cancelled
 from chemwidgets.doe.regression.fitting import fullest_model
-from chemwidgets.doe.regression.studying import study
+from chemwidgets.doe.studies.studying import study
 
 
 def random_problem(seed):

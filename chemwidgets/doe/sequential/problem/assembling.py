@@ -14,7 +14,6 @@ from chemwidgets.common.reading import NOT_USED, Entry, Reading, RowNames
 from chemwidgets.common.tables import TableSource, annotate, notes_of, split_unit, typed, units_of
 from chemwidgets.doe.optimum.goals import Goal
 from chemwidgets.doe.planning.planning import MAX_FACTORS, Factors, make_space
-from chemwidgets.doe.regression.studying import study
 from chemwidgets.doe.sequential.problem.columns import (
     CANDIDATE_ROLES,
     CandidateColumn,
@@ -31,6 +30,7 @@ from chemwidgets.doe.space.constraints import parse_constraints
 from chemwidgets.doe.space.factors import Factor, Settings, Space
 from chemwidgets.doe.space.regions import TOLERANCE, planned_region
 from chemwidgets.doe.space.run_sheets import sheet_plan
+from chemwidgets.doe.studies.studying import study
 
 MAX_RESULTS, MAX_CANDIDATES, MAX_LEVELS = 5_000, 3_000_000, 20_000
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.tables import TableSource, as_table, as_typed
-from chemwidgets.doe.regression.coded_runs import Study, beside
 from chemwidgets.doe.space.factors import Settings, Space
 from chemwidgets.doe.space.run_sheets import PLAN_COLUMN
+from chemwidgets.doe.studies.coded_runs import Study, beside
 
 SettingsSource = TableSource | Settings | pd.Series
 

@@ -23,7 +23,6 @@ from chemwidgets.doe.columns.limits import check_size
 from chemwidgets.doe.columns.mixtures import find_mixture
 from chemwidgets.doe.columns.outcomes import Family, read_outcome
 from chemwidgets.doe.columns.roles import Roles
-from chemwidgets.doe.regression.coded_runs import Study
 from chemwidgets.doe.space.factors import Factor, Kind, Space, level_name, number_column
 from chemwidgets.doe.space.levels import read_levels
 from chemwidgets.doe.space.run_points import Layout
@@ -35,6 +34,7 @@ from chemwidgets.doe.space.terms import (
     parse_term,
 )
 from chemwidgets.doe.space.whole_plots import WholePlots
+from chemwidgets.doe.studies.coded_runs import Study
 
 _MOST_WHOLE_PLOTS = 1000
 
