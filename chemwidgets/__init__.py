@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from chemwidgets.common.errors import NeedsChoice as NeedsChoice
     from chemwidgets.common.tables import read_table as read_table
 
-_HOMES = {"InputError": "common.errors", "NeedsChoice": "common.errors", "read_table": "common.tables"}
+_HOMES = {"read_table": "common.tables", "InputError": "common.errors", "NeedsChoice": "common.errors"}
+__all__ = list(_HOMES)
 _PACKAGES = ["widgets", *(tool.name for tool in TOOLS)]
 
 
