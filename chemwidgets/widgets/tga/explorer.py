@@ -17,7 +17,9 @@ from chemwidgets.common.reports import Document
 from chemwidgets.common.scripts import writing_script
 from chemwidgets.common.tables import TableSource
 from chemwidgets.widgets.kit import App, Panel, Pending
-from chemwidgets.widgets.tga import (
+from chemwidgets.widgets.tga.carrying import carried_over
+from chemwidgets.widgets.tga.code import explorer_code
+from chemwidgets.widgets.tga.panels import (
     data_panel,
     evaluate_panel,
     export_panel,
@@ -27,8 +29,6 @@ from chemwidgets.widgets.tga import (
     simulate_panel,
     trees_panel,
 )
-from chemwidgets.widgets.tga.carrying import carried_over
-from chemwidgets.widgets.tga.code import explorer_code
 from chemwidgets.widgets.tga.state import TGAState, by_heating_rate
 from chemwidgets.widgets.tga.uploads import Source, read_sources, sources_of
 

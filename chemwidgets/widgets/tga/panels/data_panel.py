@@ -21,7 +21,8 @@ from chemwidgets.widgets.kit import (
     sidebar,
     stack,
 )
-from chemwidgets.widgets.tga import parts, reading_view
+from chemwidgets.widgets.tga import parts
+from chemwidgets.widgets.tga.panels import reading_view
 from chemwidgets.widgets.tga.state import TGAState
 
 

@@ -26,7 +26,8 @@ from chemwidgets.widgets.kit import (
     sidebar,
     stack,
 )
-from chemwidgets.widgets.tga import parts, reading_view
+from chemwidgets.widgets.tga import parts
+from chemwidgets.widgets.tga.panels import reading_view
 from chemwidgets.widgets.tga.state import TGAState
 
 _LOSSES = (0.01, 0.05, 0.1, 0.5)

@@ -1,0 +1,1 @@
+"""The explorer's panels, each built from the state."""
