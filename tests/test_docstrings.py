@@ -19,6 +19,7 @@ PUBLIC = {
     for name, value in public.names(module).items()
     if inspect.isroutine(value) or inspect.isclass(value)
 }
+PUBLIC_DOCSTRINGS = {value.__doc__ for value in PUBLIC.values()}
 
 
 def described(doc, *sections):
@@ -75,7 +76,10 @@ def test_public_name_is_described(name):
 def test_examples_run(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"))
-    # With no globals, an example runs as it would when pasted into a fresh notebook.
-    results = doctest.testmod(module, globs={"__name__": module.__name__})
-    assert results.attempted
-    assert not results.failed
+    runner = doctest.DocTestRunner()
+    for example in doctest.DocTestFinder().find(module):
+        if example.docstring in PUBLIC_DOCSTRINGS:
+            example.globs = {"__name__": "__main__"}  # as when it is pasted into a fresh notebook
+        runner.run(example)
+    assert runner.tries
+    assert not runner.failures

@@ -13,7 +13,21 @@ from typing import Any
 class InputError(ValueError):
     """Bad input. The message names the cause, the row or column, and the way out.
 
-    `plain` is what an app shows. Advice that names an argument goes in `python`, which only programmers see.
+    Parameters
+    ----------
+    plain : str
+        The message that an app shows.
+    python : str
+        Advice that names an argument, which only programmers see.
+
+    Examples
+    --------
+    >>> from chemwidgets import InputError, read_table
+    >>> try:
+    ...     read_table(b"temp,yield")
+    ... except InputError as error:
+    ...     print("no rows" in error.plain)
+    True
     """
 
     def __init__(self, plain: str, python: str = "") -> None:
@@ -25,9 +39,27 @@ class InputError(ValueError):
 
 
 class NeedsChoice(InputError):
-    """Input that can be read in several ways. Calling again with the keyword `option` settles it; an app asks.
+    """Input that can be read in several ways. An app asks; in Python, call again with the keyword `option`.
 
-    `choices` maps the words for each way to the value of that option. With none, the answer is a number in `unit`.
+    Parameters
+    ----------
+    question : str
+        What is unclear.
+    option : str
+        The keyword that settles it.
+    choices : mapping, optional
+        From the words for each way to the value of that keyword. With none, the answer is a number.
+    unit : str
+        That number's unit.
+
+    Examples
+    --------
+    >>> from chemwidgets import NeedsChoice, read_table
+    >>> try:
+    ...     read_table(b"run\\tmass\\n1\\t1,250")
+    ... except NeedsChoice as error:
+    ...     print(error.option, sorted(error.choices.values()))
+    decimal [',', '.']
     """
 
     def __init__(self, question: str, option: str, choices: Mapping[str, object] | None = None, unit: str = "") -> None:

@@ -37,14 +37,36 @@ class Result(Printable):
         def caption(self) -> Caption: ...
 
     def prediction(self, new: Any, confidence: float = 0.95) -> pd.DataFrame:
-        """A table with the columns `prediction`, `low` and `high`, for what the tool's `predict` takes."""
+        """Predict, with limits.
+
+        Parameters
+        ----------
+        new : object
+            What the tool's `predict` takes.
+        confidence : float
+            The share of outcomes that the limits should hold, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            The columns `prediction`, `low` and `high`, in the response's unit.
+        """
         raise NotImplementedError
 
     def document(self) -> "Document":
-        """The contents of the report."""
+        """The contents of the report.
+
+        :meta private:
+        """
         document: Document = resolve_name(self._describe)(self)
         return document
 
     def report(self, path: FilePath) -> None:
-        """Write the finding, method, figures, tables and code as one .html page or .docx document."""
+        """Write the finding, method, figures, tables and code as one document.
+
+        Parameters
+        ----------
+        path : str or Path
+            Its ending chooses an .html page, which needs no other file, or a .docx document.
+        """
         self.document().save(path)

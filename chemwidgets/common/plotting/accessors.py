@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from importlib import import_module
 from types import MethodType
 from typing import Any, ParamSpec, TypeVar
@@ -47,6 +47,7 @@ class BoundPlots:
 
     def __init__(self, result: object, functions: dict[str, Callable[..., Any]]) -> None:
         self._result, self._functions = result, functions
+        self.__doc__ = _listed(tuple(functions.items()))  # for help(result.plot) and the reference
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         return next(iter(self._functions.values()))(self._result, *arguments, **keywords)
@@ -63,6 +64,15 @@ class BoundPlots:
 
     def __repr__(self) -> str:
         return f"Call this for the main figure, or one of: {', '.join(f'.{name}()' for name in self._functions)}"
+
+
+@cache
+def _listed(functions: tuple[tuple[str, Callable[..., Any]], ...]) -> str:
+    lines = [f"The figures. `plot()` is `plot.{functions[0][0]}()`.", ""]
+    for name, function in functions:
+        summary = " ".join((function.__doc__ or "").split("\n\n")[0].split())
+        lines += [f"`plot.{name}({', '.join(list(inspect.signature(function).parameters)[1:])})`", f"    {summary}"]
+    return "\n".join(lines)
 
 
 def figure_code(made: Figure, file_name: str) -> str:

@@ -25,18 +25,55 @@ class Figure:
     formats: tuple[str, ...] = FIGURE_FORMATS
 
     def to_bytes(self, kind: str, *, titled: bool = True, dpi: int = 300) -> bytes:
-        """The figure on white, in one of its `formats`. Unless `titled`, the title and caption are left off."""
+        """Render the figure on white.
+
+        Parameters
+        ----------
+        kind : str
+            "png", "svg" or "pdf".
+        titled : bool
+            Whether to draw the title and the caption.
+        dpi : int
+            A PNG's dots per inch.
+
+        Returns
+        -------
+        bytes
+            The contents of such a file.
+        """
         raise NotImplementedError
 
     def save(self, path: FilePath) -> None:
-        """Write a .png at 300 dpi, or an .svg or .pdf whose text can be edited."""
+        """Write the figure to a file.
+
+        Parameters
+        ----------
+        path : str or Path
+            Its ending chooses a .png at 300 dpi, or an .svg or .pdf whose text can be edited.
+        """
         write_file(path, self.to_bytes(format_of(path, self.formats, "figure")))
 
     def captioned(self, caption: Caption) -> Self:
+        """Set the line under the title.
+
+        Parameters
+        ----------
+        caption : Caption
+            The data, the response and whatever was held fixed.
+
+        Returns
+        -------
+        Figure
+            The same figure.
+        """
         self.caption = caption
         return self
 
     def file_name(self, kind: str) -> str:
+        """What its download is called.
+
+        :meta private:
+        """
         return self.caption.file_name(self.title, kind)
 
     def __repr__(self) -> str:

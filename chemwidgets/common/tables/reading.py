@@ -39,12 +39,36 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, gzip, Excel, ods, Stata or SPSS file, or pasted text, as people really save it.
 
-    `source` is a local path, bytes or a buffer. `sheet` (a name, or a position from 0), `decimal` and `header`
-    (its line number from 1, or False for none) are found from the file unless given.
-    With `as_text` no cell becomes a number, which suits a table that is only to be handed back.
-    Units are kept in `table.attrs["units"]`, and what was left out in `table.attrs["notes"]`.
     A stray word in a column of numbers becomes a gap, with an `InputWarning` that names its row.
 
+    Parameters
+    ----------
+    source : str, Path, bytes or buffer
+        A local file, or its contents.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by position from 0. By default it is found.
+    decimal : {".", ","}, optional
+        The decimal mark. By default it is found.
+    header : int or False, optional
+        The header's line number from 1, or False if there is none. By default it is found.
+    as_text : bool
+        Whether to keep every cell as text, which suits a table that is only to be handed back.
+
+    Returns
+    -------
+    DataFrame
+        Its units are in `attrs["units"]`, and what was left out is in `attrs["notes"]`.
+
+    Raises
+    ------
+    NeedsChoice
+        If the file can be read in more than one way.
+    InputError
+        If it cannot be read.
+
+    Examples
+    --------
+    >>> from chemwidgets import read_table
     >>> table = read_table(b"temp;yield\\nK;%\\n300;6,32(6)\\n320;n/a")
     >>> table["yield"].tolist(), table.attrs["units"]
     ([6.32, nan], {'temp': 'K', 'yield': '%'})

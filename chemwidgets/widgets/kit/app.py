@@ -38,7 +38,45 @@ _OWN_DATA_HINT = "Save work keeps your data and settings in one file. Drop anoth
 
 
 class App(ipywidgets.Box, Generic[S]):
-    """Subclass it: set the class attributes, and write `python` and, to take files, `read`."""
+    """The shell around a tool's panels: tabs, upload, saved work, undo, errors, progress and themes.
+
+    Subclass it, set the class attributes, and write `python` and, to take files, `read`.
+
+    Parameters
+    ----------
+    state : State
+        The inputs.
+    panel : str, optional
+        The title of the tab to open on. By default it is the first.
+
+    Attributes
+    ----------
+    tool : str
+        The name that saved work carries, so that no other app opens it.
+    title, hint : str
+        The heading, and one sentence on what to try first.
+    panels : sequence of Panel
+        The tabs.
+    takes_several_files : bool
+        Whether `read` may get more than one file.
+    downloads : mapping
+        The real data sets on offer, by name.
+    error : Exception or None
+        What the banner shows.
+    history : History
+        Has `undo()` and `redo()`.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import App, Finding, Panel, State
+    >>> class Decay(State):
+    ...     rate: float = 0.1
+    >>> class DecayApp(App):
+    ...     tool, title, hint = "decay", "Decay", "Read the rate."
+    ...     panels = [Panel("Rate", lambda state: Finding(lambda: f"The rate is {state.rate}."))]
+    >>> DecayApp(Decay()).panel_titles
+    ['Rate', 'Python']
+    """
 
     tool: ClassVar[str]  # names the saved work
     title: str
@@ -78,22 +116,60 @@ class App(ipywidgets.Box, Generic[S]):
         state.activity.announce()
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
-        """The settings that a user's files give. It runs in the background; `choices` answer `NeedsChoice`."""
+        """Turn a user's files into settings. It runs in the background.
+
+        Parameters
+        ----------
+        files : sequence of File
+            What was uploaded, dropped or pasted.
+        progress : callable
+            Takes the fraction done and a few words, and raises if the user cancels.
+        **choices
+            The user's answers to each `NeedsChoice` that an earlier call raised.
+
+        Returns
+        -------
+        mapping
+            The new settings, by name. All others return to their defaults.
+        """
         raise NotImplementedError
 
     def carry_over(self, settings: Mapping[str, Any]) -> Mapping[str, Any]:
-        """What `read` gave, with those of the present settings that still apply, as after a file is corrected."""
+        """Keep those of the present settings that still apply, as after a file is corrected.
+
+        Parameters
+        ----------
+        settings : mapping
+            What `read` returned.
+
+        Returns
+        -------
+        mapping
+            The settings that replace the work.
+        """
         return settings
 
     def check(self) -> None:
         """Raise `InputError` if saved work that has just been loaded cannot be used. The old work then comes back."""
 
     def analysis_code(self) -> str:
-        """Code that gives the numbers on screen, and declares each result that is plotted as a `variable`."""
+        """Write the code that gives the numbers on screen, declaring each plotted result as a `variable`.
+
+        Returns
+        -------
+        str
+            Python, to which the shell adds a line for each figure.
+        """
         raise NotImplementedError
 
     def python(self) -> str:
-        """Code that reproduces what is on screen, and saves the figures of the panel that was last open."""
+        """Write the code that reproduces what is on screen.
+
+        Returns
+        -------
+        str
+            What the Python tab shows. It also saves the figures of the panel that was last open.
+        """
         with writing_script():
             lines = [self.analysis_code().rstrip(), ""]
             for figure in self.figures():
@@ -101,7 +177,13 @@ class App(ipywidgets.Box, Generic[S]):
         return "\n".join(lines).rstrip() + "\n"
 
     def figures(self) -> list[Figure]:
-        """Those of the open panel, or from the Python tab of the one before. Any that cannot be drawn is left out."""
+        """Give the figures of the open panel, or from the Python tab those of the one before.
+
+        Returns
+        -------
+        list of Figure
+            Any that cannot be drawn is left out.
+        """
         figures: list[Figure] = []
         for view in views_in(self._tabs.widget(tracked(lambda: self._figures_panel))):
             with suppress(InputError, Cancelled):
@@ -109,7 +191,15 @@ class App(ipywidgets.Box, Generic[S]):
         return figures
 
     def report(self) -> Callable[[Progress], Document]:
-        """Write it to get a Report button: read the state, and return the work of describing the result on screen."""
+        """Read the state, and return the work of describing the result on screen.
+
+        An app that has it gets a Report button.
+
+        Returns
+        -------
+        callable
+            Takes a progress callback, and returns a document with `save(path)`.
+        """
         raise NotImplementedError
 
     @property
@@ -140,21 +230,42 @@ class App(ipywidgets.Box, Generic[S]):
         return self._tabs.offered
 
     def views(self) -> list[View[Any]]:
-        """The views of the open tab, then the shell's own controls."""
+        """The views of the open tab, then the shell's own controls.
+
+        :meta private:
+        """
         return [*views_in(self._body), *self._strips.values()]
 
     def save_work(self, path: FilePath) -> None:
-        """Write the data and every setting to one JSON file."""
+        """Write the data and every setting to one JSON file.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write.
+        """
         with atomic_write(path) as stream:
             stream.writelines(self._work_file.writer(self.panel)(silent))
         self.history.mark_saved()
 
     def open_work(self, source: Source) -> None:
-        """Replace the work with a saved file's. If the file is refused, nothing changes."""
+        """Replace the work with a saved file's. If the file is refused, nothing changes.
+
+        Parameters
+        ----------
+        source : str, Path or bytes
+            What `save_work` or the Save work button wrote.
+        """
         self._opener.load_work(read_work(source, self.tool))
 
     def open_files(self, files: Sequence[File]) -> None:
-        """Take data or saved work as an upload does: in the background, asking before work is lost."""
+        """Take data or saved work as an upload does: in the background, asking before work is lost.
+
+        Parameters
+        ----------
+        files : sequence of File
+            Each has a `name`, and its `content` as bytes.
+        """
         self._opener.open_files(files)
 
     def _refresh(self) -> None:

@@ -16,7 +16,24 @@ from chemwidgets.widgets.kit.views import View, static_text
 
 
 class Controls(View[Sequence[Field]], anywidget.AnyWidget):
-    """Shows the fields that a function returns, one below another or `inline`."""
+    """A form. Its fields may come and go with the data.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns a list of fields such as `Slider` and `Select`.
+        None hides the view.
+    inline : bool
+        Whether the fields stand side by side, rather than one below another.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Controls, Slider, State
+    >>> class Decay(State):
+    ...     rate: float = 0.1
+    >>> state = Decay()
+    >>> form = Controls(lambda: [Slider("Rate", state.rate, state.setter("rate"))])
+    """
 
     _esm = static_text("dom.js", "transfer.js", "controls.js")
     specs: Any = traitlets.List().tag(sync=True)
@@ -33,7 +50,10 @@ class Controls(View[Sequence[Field]], anywidget.AnyWidget):
         self.specs = [field.spec() | {"key": key} for key, field in self.fields.items()]
 
     def use(self, field: Field, read_value: Callable[[], Any]) -> None:
-        """Act as if the user had given a field this value."""
+        """Act as if the user had given a field this value.
+
+        :meta private:
+        """
         value = cache(read_value)
         key = next((key for key, each in self.fields.items() if each is field), "")
 

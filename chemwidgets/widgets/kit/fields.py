@@ -22,29 +22,83 @@ Downloadable = File | Callable[[Progress], File]
 
 @dataclass(frozen=True)
 class Field:
+    """The base of the descriptions of controls, which `Controls` draws.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Field, Heading
+    >>> isinstance(Heading("Model"), Field)
+    True
+    """
+
     label: str
     _: KW_ONLY
     help: str = ""
     disabled: bool = False
 
     def spec(self) -> dict[str, Any]:
-        """What the browser needs to draw it."""
+        """What the browser needs to draw it.
+
+        :meta private:
+        """
         plain = {field.name: value for field in fields(self) if not callable(value := getattr(self, field.name))}
         return {"kind": type(self).__name__, **plain}
 
     def receive(self, value: Any) -> Downloadable | None:
-        """Act on what the user did. A file that is returned is downloaded."""
+        """Act on what the user did. A file that is returned is downloaded.
+
+        :meta private:
+        """
         return None
 
 
 @dataclass(frozen=True)
 class Heading(Field):
-    """Starts a group of controls."""
+    """A heading that starts a group of controls.
+
+    Parameters
+    ----------
+    label : str
+        The heading.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Controls, Heading
+    >>> form = Controls(lambda: [Heading("Model")])
+    """
 
 
 @dataclass(frozen=True)
 class Note(Field):
-    """A line of explanation."""
+    """A line of explanation among controls.
+
+    Parameters
+    ----------
+    label : str
+        The sentence.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Controls, Note
+    >>> form = Controls(lambda: [Note("Rates are per minute.")])
+    """
 
 
 @dataclass(frozen=True)
@@ -54,6 +108,29 @@ class ProgressBar(Field):
 
 @dataclass(frozen=True)
 class Button(Field):
+    """A button that does something.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    on_click : callable
+        Called with no arguments.
+    primary : bool
+        Whether it is drawn as the main thing to press.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Button
+    >>> button = Button("Refit", lambda: print("pressed"))
+    >>> button.on_click()
+    pressed
+    """
+
     on_click: Callable[[], object]
     primary: bool = False
 
@@ -63,6 +140,27 @@ class Button(Field):
 
 @dataclass(frozen=True)
 class Checkbox(Field):
+    """A box to tick.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    value : bool
+        Whether it is ticked.
+    on_change : callable
+        Gets True or False.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Checkbox
+    >>> field = Checkbox("Logarithmic axis", False, print)
+    """
+
     value: bool
     on_change: Callable[[bool], object]
 
@@ -72,6 +170,35 @@ class Checkbox(Field):
 
 @dataclass(frozen=True)
 class TextBox(Field):
+    """A box for up to 100,000 characters of text.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    value : str
+        The text shown.
+    on_change : callable
+        Gets the new text.
+    placeholder : str
+        Grey text for when it is empty.
+    lines : int
+        Its height.
+    live : bool
+        Whether to report every keystroke, rather than the finished text.
+    secret : bool
+        Whether to hide what is typed.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import TextBox
+    >>> field = TextBox("SMILES", "", print, placeholder="c1ccccc1O", live=True)
+    """
+
     value: str
     on_change: Callable[[str], object]
     placeholder: str = ""
@@ -87,7 +214,32 @@ class TextBox(Field):
 
 @dataclass(frozen=True)
 class Number(Field):
-    """A typed number, converted to the unit in brackets in the label. If `optional`, an empty box gives None."""
+    """A box for a number.
+
+    Parameters
+    ----------
+    label : str
+        Its name, with any unit in brackets. A value typed in another unit is converted to that one.
+    value : float or None
+        The number shown.
+    on_change : callable
+        Gets the new number, in the label's unit.
+    low, high : float, optional
+        The limits. A number beyond them is refused with a message.
+    whole : bool
+        Whether the value is rounded to an int.
+    optional : bool
+        Whether the box may be left empty, which gives None.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Number
+    >>> field = Number("Temperature (K)", 298.15, print, low=0)
+    """
 
     value: float | None
     on_change: Callable[[Any], object]
@@ -127,7 +279,36 @@ class Number(Field):
 
 @dataclass(frozen=True)
 class Slider(Number):
-    """A slider from `low` to `high`, with a box for an exact value."""
+    """A slider, with a box for an exact value.
+
+    Parameters
+    ----------
+    label : str
+        Its name, with any unit in brackets. A value typed in another unit is converted to that one.
+    value : float
+        Where it stands.
+    on_change : callable
+        Gets each new value while it is dragged, in the label's unit.
+    low, high : float
+        Its ends.
+    whole : bool
+        Whether the value is rounded to an int.
+    optional : bool
+        Whether the box may be left empty, which gives None.
+    step : float, optional
+        The distance between its stops. By default it moves smoothly.
+    log : bool
+        Whether equal moves are equal ratios.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Slider
+    >>> field = Slider("Rate (1/min)", 0.1, print, 0.02, 1, log=True)
+    """
 
     low: float = 0.0
     high: float = 1.0
@@ -143,7 +324,32 @@ def _by_words(options: Options) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Select(Field):
-    """One of several options, as a drop-down list or, with `buttons`, side by side, with `tips` on hovering."""
+    """A choice of one among several options.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    value : object
+        The chosen option.
+    on_change : callable
+        Gets the option that is chosen next.
+    options : sequence or mapping
+        The values to choose from, or a mapping from each to its words.
+    buttons : bool
+        Whether to show the options side by side, rather than as a drop-down list.
+    tips : sequence of str
+        A tooltip for each of those buttons.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Select
+    >>> field = Select("Goal", "max", print, {"max": "Highest", "min": "Lowest"}, buttons=True)
+    """
 
     value: Any
     on_change: Callable[[Any], object]
@@ -165,7 +371,28 @@ class Select(Field):
 
 @dataclass(frozen=True)
 class Chips(Field):
-    """Any number of several options. `on_toggle` gets the one that was clicked."""
+    """A choice of any number among several options.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    value : collection
+        The chosen options.
+    on_toggle : callable
+        Gets the option that was clicked.
+    options : sequence or mapping
+        The values to choose from, or a mapping from each to its words.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Chips
+    >>> field = Chips("Terms", {"temp"}, print, ["temp", "time", "temp*time"])
+    """
 
     value: Collection[Any]
     on_toggle: Callable[[Any], object]
@@ -182,7 +409,32 @@ class Chips(Field):
 
 @dataclass(frozen=True)
 class Upload(Field):
-    """A button that takes files, or with `paste` a box that takes cells copied from a spreadsheet."""
+    """A button that takes files. They can be dropped on it too.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    on_files : callable
+        Gets a list of files, each with a `name` and its `content` as bytes.
+    multiple : bool
+        Whether several files may be given at once.
+    paste : bool
+        Whether it is instead a box that takes cells copied from a spreadsheet.
+    primary : bool
+        Whether it is drawn as the main thing to press.
+    max_bytes : int
+        The most that it takes, in all. The default is 50 MB.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Upload, read_upload
+    >>> field = Upload("Blank run", lambda files: print(read_upload(files[0])))
+    """
 
     on_files: Callable[[list[File]], object]
     multiple: bool = False
@@ -203,7 +455,27 @@ class Upload(Field):
 
 @dataclass(frozen=True)
 class Download(Field):
-    """A button that makes a file when clicked."""
+    """A button that makes a file when it is clicked.
+
+    Parameters
+    ----------
+    label : str
+        The words that name the control.
+    make : callable
+        Returns a `File`, or `lambda progress: File(...)` to have it made in the background, as `table_file` does.
+    primary : bool
+        Whether it is drawn as the main thing to press.
+    help : str
+        A tooltip.
+    disabled : bool
+        Whether it is greyed out, and takes no input.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from chemwidgets.widgets.kit import Download, table_file
+    >>> field = Download("Yields", lambda: table_file("yields.xlsx", pd.DataFrame({"yield": [61, 74]})))
+    """
 
     make: Callable[[], Downloadable]
     primary: bool = False

@@ -21,9 +21,27 @@ def reading_card(
     on_unit: Callable[[str, str], object],
     title: str = "How the table was read",
 ) -> ipywidgets.Box:
-    """A line for each column. The callbacks get a column's name and its new role or unit.
+    """Show how each column of a table was read, and let the user change its role and unit.
 
-    `describe` should not raise while a question is open, so that the card can be used to answer it.
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns the `Reading`, or None to hide the card. It should not raise while a question
+        is open, so that the card can be used to answer it.
+    on_role, on_unit : callable
+        Each gets a column's name, and its new role or unit.
+    title : str
+        The card's heading.
+
+    Returns
+    -------
+    ipywidgets.Box
+        The card.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import reading_card
+    >>> card = reading_card(lambda: None, on_role=print, on_unit=print)
     """
     page = 0
 

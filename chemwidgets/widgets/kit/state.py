@@ -85,9 +85,30 @@ class _Setting(traitlets.TraitType[Any, Any]):
 
 
 class State(traitlets.HasTraits):
-    """Declare each input as an annotated class attribute; it becomes a trait that is checked and saved.
+    """An app's inputs. Subclass it, and declare each input as an annotated class attribute.
 
-    Values are never edited in place: assign a new tuple, mapping or table.
+    Each becomes a trait that is checked against its annotation, saved with the work, and undone. Values are never
+    edited in place: assign a new tuple, mapping or table.
+
+    Parameters
+    ----------
+    **values
+        Inputs that are to differ from their defaults.
+
+    Attributes
+    ----------
+    activity : Activity
+        Runs background jobs, and puts questions to the user.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import State
+    >>> class Decay(State):
+    ...     rate: float = 0.1
+    >>> state = Decay(rate=0.2)
+    >>> state.rate = 0.3
+    >>> state.snapshot()
+    {'rate': 0.3}
     """
 
     declared: ClassVar[dict[str, _Setting]] = {}
@@ -113,7 +134,13 @@ class State(traitlets.HasTraits):
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        """Make several changes as one: views redraw once, and an error undoes them all."""
+        """Make several changes as one: views redraw once, and an error undoes them all.
+
+        Yields
+        ------
+        None
+            Use it as `with state.batch():`.
+        """
         with self._lock:
             before = self.snapshot()
             self._depth += 1
@@ -132,11 +159,23 @@ class State(traitlets.HasTraits):
                     self._depth -= 1
 
     def subscribe(self, listener: Callable[[], None]) -> None:
-        """Call `listener` once after each batch of changes."""
+        """Have a function called once after each batch of changes.
+
+        Parameters
+        ----------
+        listener : callable
+            Takes no arguments.
+        """
         self._listeners.append(listener)
 
     def set(self, **changes: Any) -> None:
-        """Change several settings as one."""
+        """Change several settings as one.
+
+        Parameters
+        ----------
+        **changes
+            The new values, by name.
+        """
         with self.batch():
             for name, value in changes.items():
                 self._require_declared(name)
@@ -144,7 +183,13 @@ class State(traitlets.HasTraits):
                     setattr(self, name, value)
 
     def replace(self, values: Mapping[str, Any]) -> None:
-        """Start afresh from these values; every other setting returns to its default."""
+        """Start afresh from some values. Every other setting returns to its default.
+
+        Parameters
+        ----------
+        values : mapping
+            The values, by name.
+        """
         complete = {name: setting.default_value for name, setting in self.declared.items()} | dict(values)
         for name, value in complete.items():
             if value is traitlets.Undefined:
@@ -158,19 +203,59 @@ class State(traitlets.HasTraits):
             raise InputError("A setting is unknown to this version of the app.", error.plain) from None
 
     def setter(self, name: str, key: Hashable | None = None) -> Callable[[Any], None]:
-        """A callback that sets one setting, or one key of a setting that is a mapping."""
+        """Make the callback with which a control changes a setting.
+
+        Parameters
+        ----------
+        name : str
+            The setting.
+        key : hashable, optional
+            For a setting that is a mapping, the one key to change.
+
+        Returns
+        -------
+        callable
+            Takes the new value.
+        """
         return lambda value: self.set(**{name: value if key is None else {**getattr(self, name), key: value}})
 
     def settle(self, option: str, value: Any) -> None:
-        """Take the answer to a `NeedsChoice` that a view or a derived value raised: by default, as that setting."""
+        """Take the answer to a `NeedsChoice` that a view or a derived value raised.
+
+        By default the answer becomes the setting of that name.
+
+        Parameters
+        ----------
+        option : str
+            The keyword that was asked about.
+        value : object
+            The answer.
+        """
         self.set(**{option: value})
 
     def undoing(self, settings: dict[str, Any]) -> dict[str, Any]:
-        """What Undo or Redo may put back of these settings. Override it for what cannot be taken back."""
+        """Decide what Undo or Redo may put back. Override it for what cannot be taken back, such as a spent budget.
+
+        Parameters
+        ----------
+        settings : dict
+            The earlier or later values, by name.
+
+        Returns
+        -------
+        dict
+            The values to put back.
+        """
         return settings
 
     def snapshot(self) -> dict[str, Any]:
-        """Every setting's value, by name."""
+        """Give every setting's value.
+
+        Returns
+        -------
+        dict
+            The values, by name.
+        """
         return dict(self._trait_values)
 
     def retry(self) -> None:
@@ -182,7 +267,24 @@ class State(traitlets.HasTraits):
 
 
 class derived(Generic[T]):
-    """A property of a `State` that is cached until a setting or derived value that it read changes."""
+    """Make a method of a `State` a property that is cached until something that it read changes.
+
+    Parameters
+    ----------
+    method : callable
+        Works out the value from settings and other derived values.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import State, derived
+    >>> class Decay(State):
+    ...     rate: float = 0.1
+    ...     @derived
+    ...     def lifetime(self):
+    ...         return 1 / self.rate
+    >>> Decay(rate=0.5).lifetime
+    2.0
+    """
 
     def __init__(self, method: Callable[[Any], T]) -> None:
         self._method = method
@@ -201,10 +303,27 @@ class derived(Generic[T]):
 
 
 class background(derived[T]):
-    """A derived value that is slow. The method reads its inputs and returns the work: `lambda progress: ...`.
+    """Make a derived value that is slow, and so is worked out in a thread.
 
     The work starts when the value is first read. Until it is done, reading raises `Pending`, and the views
-    that need it keep their last picture, dimmed.
+    that need it keep their last picture, dimmed. In a script it runs inline.
+
+    Parameters
+    ----------
+    method : callable
+        Reads its inputs, and returns the work as `lambda progress: ...`. The work must not read the state.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import State, background
+    >>> class Series(State):
+    ...     terms: int = 100
+    ...     @background
+    ...     def total(self):
+    ...         terms = self.terms
+    ...         return lambda progress: sum(range(terms))
+    >>> Series().total
+    4950
     """
 
     def __init__(self, method: Callable[[Any], Callable[[Progress], T]]) -> None:

@@ -55,6 +55,8 @@ class Table:
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from chemwidgets.widgets.kit import Table
     >>> Table(pd.DataFrame({"yield": [61.0, 74.0]})).frame.shape
     (2, 1)
     """
@@ -78,20 +80,35 @@ class Table:
 
     @cached_property
     def as_typed(self) -> pd.DataFrame:
+        """The frame, with its labels as they were typed.
+
+        :meta private:
+        """
         return as_typed(self.frame, self.labels) if self.labels else self.frame
 
     @cached_property
     def row_names(self) -> pd.Index:
+        """What each row is called.
+
+        :meta private:
+        """
         if self.rows:
             return self.rows.index()
         named = any(self.frame.index.names) or self.frame.index.dtype.kind not in "iu"
         return self.frame.index if named else pd.Index(row_numbers(self.frame), name="Row")
 
     def visible(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A frame without the hidden columns.
+
+        :meta private:
+        """
         return frame.drop(columns=list(self.hidden)) if self.hidden else frame
 
     def file(self, kind: str) -> Callable[[Progress], File]:
-        """The work of making its download, as 'csv' or 'xlsx'."""
+        """The work of making its download, as 'csv' or 'xlsx'.
+
+        :meta private:
+        """
         return table_file(self.caption.file_name(self.title, kind), self.as_typed, self.title, self.caption)
 
 
@@ -103,7 +120,22 @@ class _Message(BaseModel):
 
 
 class TableView(View[Table], anywidget.AnyWidget):
-    """Shows the `Table` that a function returns. Only the visible page goes to the browser."""
+    """A table that pages and downloads, and may be edited or clicked.
+
+    Only the visible page goes to the browser, so a table may be long.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns a `Table`.
+        None hides the view.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from chemwidgets.widgets.kit import Table, TableView
+    >>> view = TableView(lambda: Table("Yields", pd.DataFrame({"yield": [61.0, 74.0]})))
+    """
 
     _esm = static_text("dom.js", "table.js")
     page: Any = traitlets.Dict().tag(sync=True)

@@ -21,7 +21,19 @@ class _HtmlView(View[T], ipywidgets.HTML, Generic[T]):
 
 
 class Text(_HtmlView[str | Sequence[str]]):
-    """One paragraph, or several."""
+    """Paragraphs of text, which is never read as HTML.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns one paragraph or a list of them.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Text
+    >>> view = Text(lambda: ["Run 4 failed.", "It was left out."])
+    """
 
     def draw(self, description: str | Sequence[str]) -> None:
         paragraphs = [description] if isinstance(description, str) else description
@@ -29,18 +41,54 @@ class Text(_HtmlView[str | Sequence[str]]):
 
 
 class Finding(Text):
-    """What the numbers mean, in words, set off at the top of a panel."""
+    """What the numbers mean, in words, set off at the top of a panel.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns one paragraph or a list of them.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Finding
+    >>> view = Finding(lambda: "Half is gone after 6.9 min.")
+    """
 
 
 class Code(_HtmlView[str]):
-    """Program text, with a button that copies it."""
+    """Program text, with a button that copies it.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns the text.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Code
+    >>> view = Code(lambda: "rate = 0.1")
+    """
 
     def draw(self, description: str) -> None:
         self.value = f'<button class="cw-link" data-copy>Copy</button><pre tabindex="0">{escape(description)}</pre>'
 
 
 class Stats(_HtmlView[Mapping[str, str]]):
-    """A row of headline figures, each already formatted, by their names."""
+    """A row of headline figures.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns a mapping from each name to its formatted figure.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Stats
+    >>> view = Stats(lambda: {"R²": "0.98", "Runs": "18"})
+    """
 
     def draw(self, description: Mapping[str, str]) -> None:
         tiles = (f"<div><dt>{escape(name)}</dt><dd>{escape(value)}</dd></div>" for name, value in description.items())
@@ -58,7 +106,19 @@ class _Svg(Figure):
 
 
 class Pictures(_HtmlView[Sequence[Figure | tuple[str, str]]]):
-    """Drawings, each a `Figure` or a pair of a caption and SVG text."""
+    """Drawings, each with its caption and download buttons.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns a list of figures, or of pairs of a caption and SVG text.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Pictures
+    >>> view = Pictures(lambda: [("A dot", '<svg viewBox="-1 -1 2 2"><circle r="1"/></svg>')])
+    """
 
     def draw(self, description: Sequence[Figure | tuple[str, str]]) -> None:
         self.value = "".join(

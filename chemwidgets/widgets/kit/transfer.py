@@ -23,7 +23,32 @@ def send_file(widget: ipywidgets.Widget, file: File) -> None:
 def table_file(
     name: str, table: pd.DataFrame, title: str = "Table", caption: Caption | None = None
 ) -> Callable[[Progress], File]:
-    """The work of making a download of a table: plain CSV, or by the ending of its name a captioned workbook."""
+    """Describe the download of a table, for a `Download` button.
+
+    Parameters
+    ----------
+    name : str
+        The file's name. An ending of .xlsx gives a workbook, and any other plain CSV.
+    table : DataFrame
+        The cells.
+    title : str
+        The name of a workbook's sheet.
+    caption : Caption, optional
+        What a workbook's title rows say.
+
+    Returns
+    -------
+    callable
+        The work of making the file. It takes a progress callback, and returns the `File`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from chemwidgets.widgets.kit import table_file
+    >>> work = table_file("yields.csv", pd.DataFrame({"yield": [61, 74]}))
+    >>> work(lambda fraction, message: None).name
+    'yields.csv'
+    """
     if name.endswith(".xlsx"):
         return lambda progress: File(name, to_xlsx({title: table}, caption=caption, progress=progress))
     return lambda progress: File(name, to_csv(table, progress=progress))

@@ -40,31 +40,54 @@ class View(Generic[T]):
     _dom_classes: Sequence[str]
 
     def watch(self, describe: Callable[[], T | None]) -> None:
+        """Follow the function that says what to show.
+
+        :meta private:
+        """
         self._description = Computed(describe)
         self._shown: Outcome[T | None] | None = None
         self._error: Exception | None = None
         self._visible = False
 
     def draw(self, description: T) -> None:
+        """Show what the function returned.
+
+        :meta private:
+        """
         raise NotImplementedError
 
     def clear(self) -> None:
-        """Let go of whatever cannot be laid out while the view is hidden."""
+        """Let go of whatever cannot be laid out while the view is hidden.
+
+        :meta private:
+        """
 
     def current(self) -> T | None:
-        """What it should show now, which a dimmed view does not. It raises whatever keeps it from drawing."""
+        """What it should show now, which a dimmed view does not. It raises whatever keeps it from drawing.
+
+        :meta private:
+        """
         return tracked(self._description.outcome).unwrap()
 
     def figures(self) -> Sequence[Figure]:
-        """Those that can be downloaded from it, up to date."""
+        """Those that can be downloaded from it, up to date.
+
+        :meta private:
+        """
         return []
 
     def prepare(self) -> None:
-        """Work out what to show, but send nothing yet."""
+        """Work out what to show, but send nothing yet.
+
+        :meta private:
+        """
         self._description.outcome()
 
     def refresh(self, activity: Activity) -> Exception | None:
-        """Bring the picture up to date, and return the error that prevented it, if any."""
+        """Bring the picture up to date, and return the error that prevented it, if any.
+
+        :meta private:
+        """
         self.activity = activity
         outcome = self._description.outcome()
         if outcome is not self._shown:
