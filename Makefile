@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-slow lint bench
+.PHONY: run test test-slow lint docs bench
 
 run: .venv/.run
 	$(BIN)/chemwidgets serve
@@ -17,6 +17,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/.dev
+	$(BIN)/sphinx-build --fail-on-warning --fresh-env --quiet docs docs/_build
 
 bench: .venv/.dev
 	$(BIN)/python -m pip install --quiet --editable ".[bench]"
