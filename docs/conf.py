@@ -22,7 +22,7 @@ myst_heading_anchors = 4
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
-autosummary_generate = numpydoc_show_class_members = numpydoc_attributes_as_param_list = False
+autosummary_generate = numpydoc_show_class_members = False
 copybutton_exclude = ".linenos, .gp, .go"
 
 _TOOLS = {
