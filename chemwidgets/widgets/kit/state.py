@@ -49,7 +49,7 @@ class BadSetting(InputError):
         )
 
 
-class _Setting(traitlets.TraitType[Any, Any]):
+class _Setting(traitlets.TraitType):  # type: ignore[type-arg]  # it takes no arguments in Colab's traitlets
     """A trait that is checked, saved and loaded by its type annotation."""
 
     def __init__(self, annotation: Any, default: Any) -> None:
