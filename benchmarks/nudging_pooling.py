@@ -11,6 +11,7 @@ import pandas as pd
 from benchmarks.measuring import HEADER, Result
 from chemwidgets import nudging
 from chemwidgets.common.parallel import parallel_map
+from chemwidgets.nudging.learners.random_effects import prediction_interval
 
 NO_DOUBTS = {"cluster": False, "blocks": False, "missing": ()}
 
@@ -30,6 +31,16 @@ def contest(seed):
     return errors | {"covered": 100 * np.mean((limits["low"] <= truth) & (truth <= limits["high"]))}
 
 
+def new_study_is_held(count, spread, draws=1000):
+    """The share of new studies whose true effect is in the predicted range. `spread` is in usual standard errors."""
+    random, held = np.random.default_rng([count, 7]), []
+    for _ in range(draws):
+        variances = random.uniform(0.3, 1.7, count)
+        low, high = prediction_interval(random.normal(0, np.sqrt(variances + spread**2)), variances)
+        held.append(low < spread * random.standard_normal() < high)
+    return 100 * np.mean(held)
+
+
 def run(seed=80_000, families=40):
     found = pd.DataFrame(parallel_map(contest, range(seed, seed + families)))
     for kind, part in (("all", found), ("linear", found[::2]), ("not linear", found[1::2])):
@@ -38,6 +49,9 @@ def run(seed=80_000, families=40):
             what = f"Root PEHE, pooled over {rival}, {kind} ({len(logs)} families, standard error {logs.sem():.0%})"
             yield Result(what, np.exp(logs.mean()), unit="", at_most=target)
     yield Result("People's pooled 95% limits miss their effect", 100 - found["covered"].mean(), unit="%", at_most=10)
+    for count in (3, 5, 12, 30):
+        worst = min(new_study_is_held(count, spread) for spread in (0.5, 1, 2))
+        yield Result(f"The range for a new study misses it, at worst, after {count}", 100 - worst, unit="%", at_most=10)
 
 
 if __name__ == "__main__":

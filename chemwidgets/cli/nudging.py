@@ -115,6 +115,7 @@ def estimate(
     success: Success = None,
     se_type: Annotated[str, typer.Option(help="With clusters: CR2 or CR1.")] = "CR2",
     adjust: bool = False,
+    lower_is_better: LowerIsBetter = False,
     learner: str = "stack",
     seed: int = 0,
     output: Annotated[Path | None, typer.Option(help="A CSV file for the rows used, each with its effect.")] = None,
@@ -127,8 +128,14 @@ def estimate(
         rows = read_table(table)
         options = _design(rows, cluster, no_cluster, blocks, no_blocks, missing, role, unit)
         options |= {"features": feature, "treated": treated, "control": control, "success": success}
-        options |= {"took_up": took_up, "se_type": se_type}
-        effect = nudging.estimate(rows, outcome, treatment, adjust=adjust, learner=learner, seed=seed, **options)
+        options |= {"took_up": took_up, "se_type": se_type, "adjust": adjust}
+        if not (output or report):  # only those show who responds, and the learner is most of the work
+            require_choice(learner, nudging.LEARNERS, "learner")
+            average = nudging.average_effect(rows, outcome, treatment, **options)
+            typer.echo(f"{average}\n{average.variation_verdict}")
+            return
+        options |= {"higher_is_better": not lower_is_better, "learner": learner, "seed": seed}
+        effect = nudging.estimate(rows, outcome, treatment, **options)
         if output:
             people = nudging.People.of(effect.trial.table, effect.trial)
             effects = effect.limits_on(people).rename(columns={"prediction": "effect"})

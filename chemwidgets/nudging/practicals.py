@@ -59,19 +59,19 @@ who_responds = SimpleNamespace(
     ),
     people=Exercise(
         lambda answer: near(answer, _effect().people_needed(0.1)),
-        "Call .people_needed on the result of nudging.average_effect, with the effect to detect.",
+        "The standard error must fall to 0.1 / 2.8. It falls with the square root of the people, who were 2,000.",
         "Half the effect takes four times the people.",
     ),
     ceiling=Exercise(
         lambda answer: near(answer, np.corrcoef(_study().cate(), _study().truth["individual_effect"])[0, 1] ** 2),
-        "Correlate the columns cate and individual_effect of study.truth, and square the result.",
+        "The best possible model predicts cate. Square its correlation with individual_effect, in study.truth.",
         "The rest depends on what was never measured. No learner, however good, can reach it.",
     ),
     error=Exercise(
         lambda answer: near(
             answer, nudging.score(_effect().predict(_study().table), _study().cate())["root_pehe"], 0.06
         ),
-        "Give nudging.score the predictions and study.truth['cate'], not the individual effects.",
+        "Subtract study.truth['cate'], not the individual effects. Then square, take the mean, and take the root.",
         "Against the individual effects, the error would mostly measure what no model can know.",
     ),
     budget=Exercise(
@@ -79,17 +79,32 @@ who_responds = SimpleNamespace(
         "Use the column chosen of effect.whom_to_nudge(study.table, 0.25) to pick rows of study.truth.",
         "The same budget spent at random would gain only the average effect.",
     ),
+    net_gain=Exercise(
+        lambda answer: near(answer, _net_gain(0.5), 0.02),
+        "Nudge those whose predicted effect exceeds the cost. Each gains their individual effect less 0.5, and "
+        "everyone else gains 0. Take the mean over all.",
+        "A nudge that makes a loss when it goes to everyone can pay when it goes to the right people.",
+    ),
     winner=Exercise(
         lambda answer: near(answer, _best_arm()["shrunk"], 0.03),
-        "Take the first row of arms.table, and its column shrunk.",
+        "The measured effect includes the winner's luck. Take the first row of arms.table, and its column shrunk.",
         "An arm comes first partly by merit and partly by luck, and only the merit comes back.",
     ),
     clusters=Exercise(
         lambda answer: near(answer, _school_error("school") / _school_error(False)),
         "Call nudging.average_effect twice, with cluster='school' and cluster=False, and divide the std_errors.",
-        "This nudge does nothing. The trial had 40 independent units, not 1,200.",
+        "The honest interval includes 0. The trial drew lots for 40 schools, not for 1,200 pupils.",
+    ),
+    worth=Exercise(
+        lambda answer: near(answer, len(school_trial()) * (_school_error(False) / _school_error("school")) ** 2),
+        "A standard error that is twice as large is what a quarter of the people would give.",
+        "Each school is worth only about four strangers, so recruit more schools rather than more pupils in each.",
     ),
 )
+
+
+def _net_gain(cost: float) -> float:
+    return float(((_study().truth["individual_effect"] - cost) * (_effect().fitted > cost)).mean())
 
 
 def _chosen(budget: float) -> pd.Series:

@@ -54,6 +54,12 @@ def test_a_report_is_written_and_its_name_is_checked_first(tmp_path):
     assert "Data: trial.csv" in page
 
 
+def test_a_report_ranks_people_in_the_direction_that_is_wanted(tmp_path):
+    nudging.example()[:100].to_csv(trial := tmp_path / "trial.csv", index=False)
+    run("estimate", trial, "--learner", "ridge", "--lower-is-better", "--report", tmp_path / "report.html")
+    assert "Lower is better" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_arms_and_pool(tmp_path):
     nudging.megastudy().to_csv(trial := tmp_path / "trial.csv", index=False)
     assert nudging.compare_arms(trial).verdict in run("arms", trial, "--output", tmp_path / "arms.csv")

@@ -1,1 +1,1 @@
-"""Real data sets."""
+"""The built-in examples, real data sets, and the pictures of the practical."""

@@ -46,7 +46,19 @@ REAL_DATA = {
 
 
 def example() -> pd.DataFrame:
-    """A simulated trial of 2,000 people, the one that the app opens on: six features, `outcome` and `nudge`."""
+    """The simulated trial of 2,000 people that the app opens on.
+
+    Returns
+    -------
+    DataFrame
+        A row for each person: six features, the `outcome`, and `nudge`, which is 1 for those who were nudged.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> list(nudging.example().columns)
+    ['age', 'gender', 'category_1', 'x1', 'x2', 'x3', 'outcome', 'nudge']
+    """
     return generate_datasets(1, **STUDY)[0].table
 
 

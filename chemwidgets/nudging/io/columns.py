@@ -41,6 +41,7 @@ _SURVEY_RECORD = (
 _ARM_WORDS = {"control", "ctrl", "placebo", "holdout", "untreated", "treated", "treatment", "nudge", "intervention"}
 _TREATMENT = r"^(treat(ed|ment)?|nudged?|intervention|arm|condition)$"
 _NOT_EARLIER = r"^(?!.*\b(pre|prior|previous|past|baseline|before)\b).*"
+_MEASURED_LATER = r"(^post (?!code|office|town|grad|doc)|\b(post|after)$|\b(posttest|follow ?up|endline)\b)"
 
 
 class TrialColumn(Column):
@@ -149,6 +150,7 @@ def survey_columns(
         Clue(NOT_USED, FIXES, holds=lambda c: c.name in splits and is_label(c) and splits[c.name].fixes_treatment),
         *_IDENTIFIERS,
         Clue(NOT_USED, "it is a label with too many values", holds=lambda c: _is_text(c) and _has_many_values(c)),
+        Clue(OTHER_OUTCOME, "its name says that it was measured after the nudge", _NOT_EARLIER + _MEASURED_LATER),
         Clue(CATEGORY, "it holds a few labels", holds=_is_text),
         Clue(CATEGORY, "its few numbers are named as codes", holds=_is_few_codes),
         Clue(FEATURE, "it holds numbers that vary"),

@@ -71,22 +71,7 @@ def read_trial(
 ) -> Trial:
     """Check a table and understand it as a trial, or raise `NeedsChoice` where that takes the user's word.
 
-    Parameters
-    ----------
-    table, outcome, treatment, features, cluster, blocks, took_up, treated, control, success, missing, roles, units
-        As for `estimate`. So are `se_type` and `progress`.
-    every_arm : bool
-        Keep all the arms, as `compare_arms` does, rather than two.
-
-    Returns
-    -------
-    Trial
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> nudging.read_trial(nudging.example()).arms
-    ('1', '0')
+    The keywords are those of `estimate`. `every_arm` keeps all the arms, as `compare_arms` does, rather than two.
     """
     if not all(isinstance(stated or {}, Mapping) for stated in (roles, units)):
         raise InputError("Give roles and units by column.", "Write roles={'postcode': 'category'}.")
@@ -293,7 +278,7 @@ def _could_be_design(column: Column, split: Split, reading: Reading) -> bool:
         is_plain = is_named_as_take_up(column) or is_amount or split.is_gaps_in_one_arm
         if entry.stated or (is_plain and not is_named_as_group(column)):
             return False
-    return entry.role != OTHER_OUTCOME and not split.restates_treatment
+    return not (entry.role == OTHER_OUTCOME and entry.stated) and not split.restates_treatment
 
 
 def _with_features(reading: Reading, named: list[str], table: pd.DataFrame) -> tuple[Reading, list[str]]:

@@ -32,7 +32,28 @@ _ROWS_AT_ONCE = 50_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Effect(AverageEffect):
-    """The average effect, and a model of how it differs between people."""
+    """What `estimate` gives: all that an `AverageEffect` has, and a model of how the effect differs between people.
+
+    Attributes
+    ----------
+    ate, std_error, low, high : float
+        The average treatment effect, its standard error and its 95% interval, in the outcome's unit.
+    df, p_value, rows, adjust, trial
+        As in `AverageEffect`.
+    learner : Learner
+        The `name`, `regressor` and `seed` that were asked for.
+    model : callable
+        The fitted learner. Use it through `predict`, which reads a table as the trial was read.
+    higher_is_better : bool
+        Which way the outcome should go.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> effect = nudging.estimate(nudging.example(), learner="ridge")
+    >>> effect.fitted[:3].round(1).tolist()
+    [1.5, 0.7, -1.2]
+    """
 
     learner: Learner
     model: EffectModel
@@ -53,13 +74,13 @@ class Effect(AverageEffect):
 
     @property
     def model_caption(self) -> Caption:
-        """For whatever depends on the learner."""
+        """The caption of a figure or table that depends on the learner."""
         return self.caption.adding(f"Learner: {self.learner.label}")
 
     @cached_property
     def fitted(self) -> pd.Series:
         """The effect for each person in the trial."""
-        return self.effects_on(People.of(self.trial.table, self.trial))
+        return self._effects_on(People.of(self.trial.table, self.trial))
 
     @overload
     def predict(self, table: TableSource, *, missing: Missing | None = None, confidence: None = None) -> pd.Series: ...
@@ -68,18 +89,33 @@ class Effect(AverageEffect):
     def predict(
         self, table: TableSource, *, missing: Missing | None = None, confidence: float | None = None
     ) -> pd.Series | pd.DataFrame:
-        """Treated minus control, for each row, under the table's index. The table needs only the features.
+        """The expected effect of the nudge on each of some people.
 
-        The trial's codes for missing values hold here too, and `missing` names any others.
-        With a `confidence` it is a table of `prediction`, `low` and `high`. Those limits are for the mean effect
-        among people with the row's features; one person's own effect can lie far outside them.
+        Parameters
+        ----------
+        table : DataFrame or path
+            The people. It needs only the trial's features, which are converted to the trial's units.
+        missing : list of float, optional
+            Codes for a gap, beside the trial's. None asks about any number that looks like one.
+        confidence : float, optional
+            Add limits at this level, such as 0.95. They are for the mean effect among people with the row's features,
+            and one person's own effect can lie far outside them. None gives no limits.
+
+        Returns
+        -------
+        Series or DataFrame
+            The effects in the outcome's unit, under the table's index. With a confidence, a table of `prediction`,
+            `low` and `high`.
         """
         people = People.of(table, self.trial, missing)
-        return self.effects_on(people) if confidence is None else self.limits_on(people, confidence)
+        return self._effects_on(people) if confidence is None else self.limits_on(people, confidence)
 
     def limits_on(self, people: People, confidence: float = LEVEL, progress: Progress = silent) -> pd.DataFrame:
-        """`predict` with a confidence, for people who have been read already."""
-        effects = self.fitted if people.in_trial else self.effects_on(people, progress)
+        """`prediction`, for people who have been read already.
+
+        :meta private:
+        """
+        effects = self.fitted if people.in_trial else self._effects_on(people, progress)
         if not self._posteriors:
             self._posteriors.append(EffectPosterior.of(self.trial.sample, self.learner.seed, progress))
         posterior = self._posteriors[0]
@@ -90,17 +126,33 @@ class Effect(AverageEffect):
         return pd.DataFrame({"prediction": effects} | limits)
 
     def prediction(self, new: TableSource, confidence: float = LEVEL) -> pd.DataFrame:
-        """Each row's effect with its limits: see `predict`. `interval` gives those of the average."""
+        """The expected effect on each of some people, with limits for the mean among people like them.
+
+        Parameters
+        ----------
+        new : DataFrame or path
+            The people, with the trial's features.
+        confidence : float
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high` in the outcome's unit, under the table's index.
+        """
         return self.predict(new, confidence=checked_confidence(confidence))
 
-    def effects_on(self, people: People, progress: Progress = silent) -> pd.Series:
+    def _effects_on(self, people: People, progress: Progress = silent) -> pd.Series:
         return self._possible(pd.Series(_in_parts(self.model, people, progress), people.table.index, name="effect"))
 
     def _possible(self, effects: pd.Series) -> pd.Series:
         return effects.clip(-1, 1) if self.trial.is_yes_no else effects
 
     def choose(self, effects: pd.Series, budget: float) -> pd.DataFrame:
-        """Each `effect`, its `rank` from the best, and whether the budget reaches it and it is `chosen`."""
+        """Each `effect`, its `rank` from the best, and whether the budget reaches it and it is `chosen`.
+
+        :meta private:
+        """
         benefit = effects if self.higher_is_better else -effects
         rank = benefit.rank(method="first", ascending=False).astype(int)
         chosen = (rank <= require_budget(budget) * len(rank) + 1e-9) & (benefit > 0)
@@ -137,11 +189,27 @@ class Effect(AverageEffect):
         return self.ranked(people, self.limits_on(people), budget)
 
     def ranked(self, people: People, limits: pd.DataFrame, budget: float) -> pd.DataFrame:
-        """`whom_to_nudge`, from what `limits_on` gave."""
+        """`whom_to_nudge`, from what `limits_on` gave.
+
+        :meta private:
+        """
         return people.beside(self.choose(limits["prediction"], budget).assign(low=limits["low"], high=limits["high"]))
 
     def validate(self, *, progress: Progress = silent) -> Validation:
-        """The uplift curve and effects by quantile, out of fold. It refits the learner five times, once."""
+        """Check the ranking of people on the trial itself, with each ranked by a model that never saw them.
+
+        The first call refits the learner five times.
+
+        Parameters
+        ----------
+        progress : callable
+            Called now and then with the fraction done and a message.
+
+        Returns
+        -------
+        Validation
+            The uplift curve, the gain at any budget, and the measured effect by predicted benefit.
+        """
         if not self._validations:
             sign = 1 if self.higher_is_better else -1
             self._validations.append(cross_validate(self.trial, self.learner, sign, progress))
@@ -190,49 +258,60 @@ def estimate(
     table : DataFrame or path
         A row for each person.
     outcome, treatment : str
-        The columns of what was measured, and of the arms.
+        The columns of what was measured, and of the arms. The outcome holds numbers, or two values such as yes and no.
     features : list of str, optional
-        They must predate the treatment. By default they are all other columns but identifiers and take-up.
+        The columns that describe people before the nudge. None takes all other columns but identifiers, take-up and
+        those that are named as later measurements.
     cluster : str or False, optional
-        The groups that were assigned together. False says that the data only look that way.
+        The column of the groups that were assigned together. False says that people were assigned one by one. None
+        asks if the table suggests clusters.
     blocks : str, list of str or bool, optional
-        The groups that each had their own chance of the nudge. False says that everyone had one chance, and True
-        that it depended on the features, which gives a doubly robust average. An identifier, a time or "row order"
-        is cut into stretches of neighbours, for a chance that changed as people were enrolled.
+        The column of the groups that each had their own chance of the nudge, or several columns that cross. An
+        identifier, a time or "row order" is cut into stretches of neighbours, for a chance that changed as people were
+        enrolled. False says that everyone had one chance, and True that it depended on the features, which gives a
+        doubly robust average. None asks if the table suggests blocks.
     took_up : str, optional
-        The column that shows who took the nudge up. It gives `complier_effect`.
-    treated, control, success : optional
-        Two arms, and the outcome that counts as a yes, where the words do not settle them.
-    missing : list of float, or a mapping of those by column, optional
-        The numbers that stand for a gap. `()` says that there are none.
-    roles, units : mapping, optional
-        Corrections to the result's `reading`, by column.
+        The column that shows who took the nudge up. With it, the result has a `complier_effect`.
+    treated, control : str or number, optional
+        The two arms to compare. None goes by words such as "control" and "placebo", and otherwise asks.
+    success : str or number, optional
+        Which of an outcome's two values counts as a yes. None goes by words such as "yes", and otherwise asks.
+    missing : list of float, or dict of those by column, optional
+        The numbers that stand for a gap, such as `[-99]`. `()` says that there are none. None asks about any customary
+        code that lies far outside its column's scale.
+    roles, units : dict by column, optional
+        Corrections to the result's `reading`, such as `roles={"postcode": "category"}`.
     se_type : {"CR2", "CR1"}
-        The standard errors with clusters.
+        The standard errors with clusters. CR2 holds with few clusters too, and CR1 is Stata's default.
     adjust : bool or "impute"
         Adjust the average for the features: on complete rows or, with "impute", on every row.
     higher_is_better : bool
-        Which way the outcome should go.
-    learner : str
-        One of `LEARNERS`.
-    regressor : scikit-learn regressor or str, optional
-        The model inside the S, T, X and DR learners.
+        Which way the outcome should go. It decides who is ranked first.
+    learner : {"stack", "ridge", "S", "T", "X", "DR"}
+        The model of who responds. The stack is the most accurate, and the ridge the quickest.
+    regressor : scikit-learn regressor or {"boosting", "forest", "linear"}, optional
+        The model inside the S, T, X and DR learners. None is shallow gradient boosting.
     seed : int
         For the folds and the learner.
     progress : callable
-        Called with the fraction done and a message.
+        Called now and then with the fraction done and a message.
 
     Returns
     -------
     Effect
+        The average effect with its interval, and a model that predicts the effect on anyone.
+
+    Raises
+    ------
+    NeedsChoice
+        If the table can be read in two ways. Call again with its `option` set to one of its `choices`.
 
     Examples
     --------
-    >>> from chemwidgets.nudging import generate_datasets
-    >>> study = generate_datasets(1, nudge_avg=0.5, noise_frac=0.3, linear=True)[0]
-    >>> effect = estimate(study.table, outcome="outcome", treatment="nudge")
-    >>> effect.low < study.ate < effect.high
-    True
+    >>> from chemwidgets import nudging
+    >>> effect = nudging.estimate(nudging.example(), "outcome", "nudge", learner="ridge")
+    >>> effect.verdict
+    'The nudge raises outcome by 0.286 (95% interval 0.193 to 0.378).'
     """
     chosen = Learner(learner, regressor, seed)
     trial = read_trial(
@@ -271,9 +350,37 @@ def compare_learners(
     seed: int = 0,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """A row for each learner: its `score` against the true effects, if those are given.
+    """Fit all six learners to one trial, and score them.
 
-    Without them, the out-of-fold `top_quarter_gain` with its 95% interval. `trial` is a result's `.trial`.
+    Parameters
+    ----------
+    trial : Trial
+        The `trial` of a result of `estimate` or `average_effect`.
+    truth : array, optional
+        Each person's true conditional effect, which only a simulation has. With None, each learner is judged on people
+        that it never saw, which fits it five times.
+    regressor : scikit-learn regressor or {"boosting", "forest", "linear"}, optional
+        The model inside the S, T, X and DR learners. None is shallow gradient boosting.
+    higher_is_better : bool
+        Which way the outcome should go.
+    seed : int
+        For the folds and the learners.
+    progress : callable
+        Called now and then with the fraction done and a message.
+
+    Returns
+    -------
+    DataFrame
+        A row for each learner. With the truth, it has what `score` gives. Without, it has `top_quarter_gain`, which
+        is how far the effect in the quarter ranked best exceeds the average, with `std_error`, `low` and `high`.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> study = nudging.generate_datasets(1, n_samples=200, linear=True)[0]
+    >>> trial = nudging.average_effect(study.table).trial
+    >>> list(nudging.compare_learners(trial, study.cate(), regressor="linear").index)
+    ['stack', 'ridge', 'S', 'T', 'X', 'DR']
     """
     rows = {}
     for position, name in enumerate(LEARNERS):

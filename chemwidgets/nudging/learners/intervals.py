@@ -1,5 +1,6 @@
 """Estimates with standard errors that allow for unequal variances and for clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ from chemwidgets.common.errors import checked_confidence
 
 LEVEL = 0.95
 SE_TYPES = ("CR2", "CR1")
+_BISECTIONS = 50
 
 SeType = Literal["CR2", "CR1"]
 
@@ -21,9 +23,31 @@ def t_multiplier(df: float, confidence: float) -> float:
     return float(stdtrit(df, (1 + checked_confidence(confidence)) / 2))
 
 
+def zero_of(falling: Callable[[float], float], low: float, high: float) -> float:
+    """Where a falling function reaches 0, or else the nearer end. Importing scipy.optimize would outlast a command."""
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
+    return low
+
+
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval, and a two-sided test of its being 0."""
+    """A value with its 95% interval, and a two-sided test of its being 0.
+
+    Attributes
+    ----------
+    value, std_error : float
+        The estimate and its standard error, in the outcome's unit.
+    df : float
+        The degrees of freedom of its t distribution.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> round(nudging.Estimate(value=1.0, std_error=0.25, df=30).low, 2)
+    0.49
+    """
 
     value: float
     std_error: float
@@ -31,18 +55,22 @@ class Estimate:
 
     @property
     def margin(self) -> float:
+        """Half the width of the 95% interval."""
         return t_multiplier(self.df, LEVEL) * self.std_error
 
     @property
     def low(self) -> float:
+        """The low end of the 95% interval."""
         return self.value - self.margin
 
     @property
     def high(self) -> float:
+        """The high end of the 95% interval."""
         return self.value + self.margin
 
     @property
     def p_value(self) -> float:
+        """The chance of a value so far from 0, were the truth 0."""
         from scipy.special import stdtr
 
         if self.std_error == 0:
@@ -50,6 +78,10 @@ class Estimate:
         return float(2 * stdtr(self.df, -abs(self.value / self.std_error)))
 
     def row(self, name: str = "effect") -> dict[str, float]:
+        """The value under this name, then `std_error`, `low` and `high`.
+
+        :meta private:
+        """
         return {name: self.value, "std_error": self.std_error, "low": self.low, "high": self.high}
 
 

@@ -19,10 +19,27 @@ def require_budget(budget: float) -> float:
 
 
 def score(predicted: ArrayLike, true: ArrayLike, *, higher_is_better: bool = True) -> pd.Series:
-    """`root_pehe` is the root mean square error, and `rank_correlation` is Spearman's (NaN if either is constant).
+    """Score predicted effects against the true ones, which only a simulation has.
 
-    `top_quarter_gain` is how far the true effect in the quarter ranked best exceeds the average effect.
-    `best_possible_gain` is that for a perfect ranking.
+    Parameters
+    ----------
+    predicted, true : array
+        One effect for each person, in the same order and unit. For `true`, give the conditional effect, `cate`.
+    higher_is_better : bool
+        Which way the outcome should go.
+
+    Returns
+    -------
+    Series
+        `root_pehe` is the root mean square error. `rank_correlation` is Spearman's, or NaN if either is constant.
+        `top_quarter_gain` is how far the true effect in the quarter ranked best exceeds the average effect, and
+        `best_possible_gain` is that for a perfect ranking.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.score([1, 2, 3, 4], [0, 1, 2, 3]).round(2).to_dict()
+    {'root_pehe': 1.0, 'rank_correlation': 1.0, 'top_quarter_gain': 1.5, 'best_possible_gain': 1.5}
     """
     guess, truth = np.asarray(predicted, dtype=float), np.asarray(true, dtype=float)
     if guess.ndim != 1 or guess.shape != truth.shape or not guess.size or not np.isfinite(guess + truth).all():

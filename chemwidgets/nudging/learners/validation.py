@@ -29,9 +29,33 @@ _PROBE_ROWS = 1000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Validation(Printable):
-    """`priority` runs from 0, the first to nudge, to 1. `scores` are noisy but unbiased readings of each effect.
+    """What `Effect.validate` gives: how well the learner ranks people whom it never saw.
 
-    A gain is in the outcome's units for each person in the trial, nudged or not, and is positive when it is wanted.
+    A gain is in the outcome's unit, and is positive when it is wanted. It is averaged over everyone in the trial,
+    nudged or not, so divide it by the budget for the gain of each person who is nudged.
+
+    Attributes
+    ----------
+    predicted : array
+        Each person's effect, from a model that was fitted without them.
+    priority : array
+        Their place in the ranking, from 0 for the first to nudge to 1 for the last.
+    scores : array
+        Their doubly robust scores: noisy but unbiased readings of their effects.
+    units : array
+        A code that people share if they were assigned together.
+    sign : int
+        1 if a higher outcome is better, and -1 if a lower one is.
+    instability : float
+        The share of the ranking that is noise, from 0 to 1. It widens the intervals.
+    caption : Caption
+        The data and the learner, as they stand under a figure's title.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.estimate(nudging.example(), learner="ridge").validate().verdict(0.25)
+    'Choosing the best 25% beats choosing at random, on people the model never saw.'
     """
 
     predicted: Floats
@@ -45,17 +69,50 @@ class Validation(Printable):
     plot = Plots("chemwidgets.nudging.plots", "uplift", "quantiles")
 
     def gain(self, budget: float) -> Estimate:
-        """From nudging that share of people, best first, against nudging nobody."""
+        """The gain from nudging a share of people, best first, against nudging nobody.
+
+        Parameters
+        ----------
+        budget : float
+            The share to nudge, from 0 to 1.
+
+        Returns
+        -------
+        Estimate
+            The gain, averaged over everyone, with its 95% interval.
+        """
         chosen = self.priority < require_budget(budget)
         return self._widened(mean(self.sign * self.scores * chosen, self.units), self._contrast(chosen).std_error)
 
     def advantage(self, budget: float) -> Estimate:
-        """What that gain has over nudging as many people at random."""
+        """How far that gain exceeds the one from nudging as many people at random.
+
+        Parameters
+        ----------
+        budget : float
+            The share to nudge, from 0 to 1.
+
+        Returns
+        -------
+        Estimate
+            The advantage, averaged over everyone, with its 95% interval.
+        """
         contrast = self._contrast(self.priority < require_budget(budget))
         return self._widened(contrast, contrast.std_error)
 
     def verdict(self, budget: float = 0.25) -> str:
-        """Whether choosing by the model beats choosing at random, in words."""
+        """Whether choosing by the model beats choosing at random.
+
+        Parameters
+        ----------
+        budget : float
+            The share to nudge, from 0 to 1.
+
+        Returns
+        -------
+        str
+            One sentence.
+        """
         if budget == 1:
             return "A budget for everyone leaves nothing to choose."
         if self.advantage(budget).low > 0:
@@ -77,7 +134,19 @@ class Validation(Printable):
         return curve.assign(random=self.sign * self.scores.mean() * budgets.to_numpy())
 
     def quantiles(self, count: int = 5) -> pd.DataFrame:
-        """The measured effect, with its 95% interval, in groups from the first to nudge to the last."""
+        """The measured effect in groups of equal size, from the first to nudge to the last.
+
+        Parameters
+        ----------
+        count : int
+            How many groups, from 2 to 100.
+
+        Returns
+        -------
+        DataFrame
+            Each group's `people`, its mean `predicted` effect, and its measured `effect` with `std_error` and the 95%
+            limits `low` and `high`.
+        """
         groups, rows = (self.priority * whole_number(count, "count", 2, 100)).astype(int), {}
         for group in np.unique(groups):
             inside = groups == group

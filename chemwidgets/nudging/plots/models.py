@@ -18,7 +18,24 @@ from chemwidgets.nudging.trials.summaries import effect_by_feature
 
 @figure
 def effects(effect: Effect) -> Plot:
-    """The estimated effects of the people in the trial, beside the average."""
+    """A histogram of the estimated effects of the people in the trial, with a line at the average effect.
+
+    Parameters
+    ----------
+    effect : Effect
+        From `estimate`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.estimate(nudging.example(), learner="ridge").plot.effects()
+    <Plot 'Estimated effects'>
+    """
     plot = distribution("Estimated effects", effect.trial.effect_label, {"effect": effect.fitted})
     plot.rule(x=effect.ate, name="Average effect", colour=1)
     return plot.captioned(effect.model_caption.adding(effect.variation_verdict))
@@ -26,7 +43,28 @@ def effects(effect: Effect) -> Plot:
 
 @figure
 def by_feature(effect: Effect, feature: str | None = None, truth: ArrayLike | None = None) -> Plot:
-    """The estimated effect against a numeric feature, by default the first."""
+    """The estimated effect against one numeric feature.
+
+    Parameters
+    ----------
+    effect : Effect
+        From `estimate`.
+    feature : str, optional
+        None takes the first numeric feature.
+    truth : array, optional
+        Each person's true conditional effect, to draw beside the estimate. Only a simulation has it.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.estimate(nudging.example(), learner="ridge").plot.by_feature("age")
+    <Plot 'Effect against age'>
+    """
     trial = effect.trial
     name = chosen_feature(feature, [name for name in trial.features if trial.coding.is_numeric(trial.table, name)])
     values = trial.coding.numbers(trial.table, name)
@@ -46,7 +84,27 @@ def by_feature(effect: Effect, feature: str | None = None, truth: ArrayLike | No
 
 @figure
 def against_truth(effect: Effect, truth: ArrayLike) -> Plot:
-    """Each person's estimated effect against the true one, which only a simulation has."""
+    """Each person's estimated effect against the true one, which only a simulation has.
+
+    Parameters
+    ----------
+    effect : Effect
+        From `estimate`.
+    truth : array
+        Each person's true conditional effect, as `Dataset.cate` gives it.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> study = nudging.generate_datasets(1, n_samples=200)[0]
+    >>> nudging.estimate(study.table, learner="ridge").plot.against_truth(study.cate())
+    <Plot 'Estimated against true'>
+    """
     plot = Plot("Estimated against true", "True conditional effect", "Estimated effect", height=280)
     plot.points(_checked(truth, len(effect.fitted)), effect.fitted, LEARNERS[effect.learner.name], size=4)
     return plot.rule(name="Perfect").captioned(effect.model_caption)
@@ -54,7 +112,28 @@ def against_truth(effect: Effect, truth: ArrayLike) -> Plot:
 
 @figure
 def learners(effect: Effect, comparison: pd.DataFrame | None = None) -> Plot:
-    """What `compare_learners` gave. By default they are compared now, out of fold, which fits each five times."""
+    """The six learners side by side: their errors against the truth, or else their gains out of fold.
+
+    Parameters
+    ----------
+    effect : Effect
+        From `estimate`.
+    comparison : DataFrame, optional
+        What `compare_learners` gave. None compares them now, out of fold, which fits each five times.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> study = nudging.generate_datasets(1, n_samples=200, linear=True)[0]
+    >>> effect = nudging.estimate(study.table, learner="ridge")
+    >>> effect.plot.learners(nudging.compare_learners(effect.trial, study.cate(), regressor="linear"))
+    <Plot 'Learners compared'>
+    """
     if comparison is None:
         learner, upward = effect.learner, effect.higher_is_better
         comparison = compare_learners(
@@ -76,7 +155,28 @@ def learners(effect: Effect, comparison: pd.DataFrame | None = None) -> Plot:
 
 @figure
 def uplift(model: Effect | Validation, budget: float | None = None, truth: ArrayLike | None = None) -> Plot:
-    """The gain from nudging each share of people, best first, out of fold."""
+    """The gain from nudging each share of people, best first, beside that from choosing them at random.
+
+    Parameters
+    ----------
+    model : Effect or Validation
+        From `estimate`, or from its `validate`.
+    budget : float, optional
+        A share from 0 to 1, at which to draw a line. None draws none.
+    truth : array, optional
+        Each person's true conditional effect, to draw the true curve too. Only a simulation has it.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.estimate(nudging.example(), learner="ridge").plot.uplift(budget=0.25)
+    <Plot 'Uplift, out of fold'>
+    """
     validation = _validation(model)
     curve, shares = validation.uplift, 100 * validation.uplift.index.to_numpy()
     x = Axis("People nudged, best first (%)", limits=(0, 100))
@@ -93,7 +193,26 @@ def uplift(model: Effect | Validation, budget: float | None = None, truth: Array
 
 @figure
 def quantiles(model: Effect | Validation, count: int = 5) -> Plot:
-    """The measured and the predicted effect in groups from the first to nudge to the last, out of fold."""
+    """The measured and the predicted effect in groups from the first to nudge to the last, out of fold.
+
+    Parameters
+    ----------
+    model : Effect or Validation
+        From `estimate`, or from its `validate`.
+    count : int
+        How many groups of equal size, from 2 to 100.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.estimate(nudging.example(), learner="ridge").plot.quantiles(4)
+    <Plot 'Effect by predicted benefit'>
+    """
     validation = _validation(model)
     groups, x = validation.quantiles(count), Axis("Group (1 is nudged first)", whole=True)
     plot = Plot("Effect by predicted benefit", x, f"Effect on {validation.caption.response}")

@@ -12,7 +12,24 @@ from chemwidgets.nudging.pooling.responders import LeftOut
 
 @figure
 def each_study(pooled: Pooled) -> Plot:
-    """Each study's effect, then their average and the range in which a new study's should lie."""
+    """Each study's effect, then their average and the range in which a new study's effect should lie.
+
+    Parameters
+    ----------
+    pooled : Pooled
+        From `pool`, on which this figure is `plot.studies`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.pool(nudging.generate_related_datasets(3, n_samples=200)).plot.studies()
+    <Plot 'The studies and their average'>
+    """
     ends = {"Average": (pooled.low, pooled.high), "A new study": pooled.prediction_interval}
     summary = pd.DataFrame(ends, ["low", "high"]).T.assign(effect=pooled.ate).dropna()
     rows, x = pd.concat([pooled.table, summary]), f"Effect on {pooled.caption.response}"
@@ -23,7 +40,26 @@ def each_study(pooled: Pooled) -> Plot:
 
 @figure
 def responders(pooled: Pooled, study: str | int = 0) -> Plot:
-    """The effects that the pooled model expects for the people of one study, by default the first."""
+    """A histogram of the effects that the pooled model expects for the people of one study.
+
+    Parameters
+    ----------
+    pooled : Pooled
+        From `pool`.
+    study : str or int
+        Its name or its position.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.pool(nudging.generate_related_datasets(3, n_samples=200)).plot.responders("study 2")
+    <Plot 'Estimated effects in study 2'>
+    """
     name = list(pooled.effects)[pooled.position(study)]
     effects = pooled.fitted(name)["prediction"]
     plot = distribution(f"Estimated effects in {name}", f"Effect on {pooled.caption.response}", {"effect": effects})
@@ -32,7 +68,24 @@ def responders(pooled: Pooled, study: str | int = 0) -> Plot:
 
 @figure
 def left_out(model: Pooled | LeftOut) -> Plot:
-    """What the best quarter gains in each study, when it is chosen by a model of the others."""
+    """What the best quarter gains in each study, when it is chosen by a model of the other studies.
+
+    Parameters
+    ----------
+    model : Pooled or LeftOut
+        From `pool`, or from its `validate`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.pool(nudging.generate_related_datasets(3, n_samples=200)).plot.left_out()
+    <Plot 'Each study, left out'>
+    """
     scores = model.validate() if isinstance(model, Pooled) else model
     if not scores.ranks_people:
         raise InputError(scores.verdict)

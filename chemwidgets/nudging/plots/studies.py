@@ -16,7 +16,24 @@ _MOST_NAMES_ACROSS = 12
 
 @figure
 def study_outcomes(study: Dataset) -> Plot:
-    """The observed outcome in each arm."""
+    """A histogram of the observed outcome in each arm of a simulated study.
+
+    Parameters
+    ----------
+    study : Dataset
+        From `generate_datasets`, on which this figure is `plot.outcomes`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.generate_datasets(1)[0].plot.outcomes()
+    <Plot 'Outcomes by arm'>
+    """
     return _observed("Outcomes by arm", study.draft).captioned(study.caption)
 
 
@@ -27,7 +44,26 @@ def _observed(title: str, draft: Draft) -> Plot:
 
 @figure
 def true_effect(study: Dataset, feature: str | None = None) -> Plot:
-    """People's individual effects against a feature, by default the first."""
+    """People's true individual effects against a feature: their mean, and a band around 80% of them.
+
+    Parameters
+    ----------
+    study : Dataset
+        From `generate_datasets`.
+    feature : str, optional
+        None takes the first.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.generate_datasets(1)[0].plot.true_effect("age")
+    <Plot 'True effect against age'>
+    """
     draft, name = study.draft, chosen_feature(feature, study.features)
     effects = effect_by_feature(draft.features[name], draft.treated - draft.control)
     plot = Plot(f"True effect against {name}", Axis(name, whole=name in draft.edges), "Effect on outcome", height=280)
@@ -37,7 +73,24 @@ def true_effect(study: Dataset, feature: str | None = None) -> Plot:
 
 @figure
 def correlations(study: Dataset) -> Plot:
-    """The correlations of the latent normals behind the features and the outcomes."""
+    """The correlations of the normal variables behind a simulated study's features and outcomes.
+
+    Parameters
+    ----------
+    study : Dataset
+        From `generate_datasets`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.generate_datasets(1)[0].plot.correlations()
+    <Plot 'Correlation matrix'>
+    """
     matrix = study.correlation
     names, places = [name.replace("category_", "cat") for name in matrix.columns], np.arange(len(matrix))
     # Names along the bottom would run together, so a large matrix is numbered there.
@@ -52,7 +105,28 @@ def correlations(study: Dataset) -> Plot:
 
 @figure
 def stage(study: Dataset, name: str = "draw", feature: str | None = None) -> PlotGrid:
-    """The outcomes and one feature as a stage of the pipeline left them."""
+    """The outcomes and one feature, as a stage of the simulator left them.
+
+    Parameters
+    ----------
+    study : Dataset
+        From `generate_datasets`.
+    name : {"correlate", "draw", "bend", "assign", "add_noise", "coarsen"}
+        The stage.
+    feature : str, optional
+        None takes the first.
+
+    Returns
+    -------
+    PlotGrid
+        The panels as one figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.generate_datasets(1)[0].plot.stage("assign").title
+    'After the stage “assign”'
+    """
     draft = study.after(name)
     if len(draft.outcome):
         panels = [_observed("Observed outcomes", draft)]
@@ -69,7 +143,28 @@ def stage(study: Dataset, name: str = "draw", feature: str | None = None) -> Plo
 
 @figure
 def sweep_bands(sweep: Sweep, measure: str = "root_pehe", *, mark: float | None = None) -> Plot:
-    """One of `MEASURES` against the parameter, with a line at the value `mark`."""
+    """One measure against the swept parameter: its median, and a band around 80% of the studies.
+
+    Parameters
+    ----------
+    sweep : Sweep
+        From `sweep`, on which this figure is `plot.bands`.
+    measure : str
+        As for `Sweep.bands`.
+    mark : float, optional
+        A value of the parameter at which to draw a line. None draws none.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.sweep("n_samples", [100], repeats=1, learner="ridge").plot.bands("std_error")
+    <Plot 'Standard error against people'>
+    """
     bands, parameter = sweep.bands(measure), PARAMETERS[sweep.parameter]
     x = Axis(parameter.label, log=sweep.parameter == "n_samples", whole=parameter.whole)
     plot = Plot(f"{MEASURES[measure]} against {parameter.label.lower()}", x, MEASURES[measure], height=380)
@@ -81,7 +176,24 @@ def sweep_bands(sweep: Sweep, measure: str = "root_pehe", *, mark: float | None 
 
 @figure
 def power_curves(plan: PowerPlan) -> Plot:
-    """The share of simulated trials of each size that detect the effect."""
+    """The share of simulated trials of each size that detect the effect, with and without adjustment.
+
+    Parameters
+    ----------
+    plan : PowerPlan
+        From `plan_power`, on which this figure is `plot.curves`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.plan_power(nudge_avg=0.3, linear=True, sizes=[200], repeats=10).plot.curves()
+    <Plot 'Power, in simulated trials'>
+    """
     curve = 100 * plan.curve
     plot = Plot("Power, in simulated trials", "People", Axis("Trials that detect it (%)", limits=(0, 102)), height=380)
     for colour, (name, words) in enumerate(ANALYSES.items()):

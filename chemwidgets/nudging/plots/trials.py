@@ -18,7 +18,24 @@ _FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf
 
 @figure
 def outcomes(effect: AverageEffect) -> Plot:
-    """The outcome in each arm: a histogram, or the share of yeses."""
+    """The outcome in each arm: a histogram or, for a yes/no outcome, the share of yeses.
+
+    Parameters
+    ----------
+    effect : AverageEffect
+        From `average_effect` or `estimate`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example()).plot.outcomes()
+    <Plot 'Outcomes by arm'>
+    """
     trial = effect.trial
     names = f"Comparison ({trial.arms[1]})", f"Nudged ({trial.arms[0]})"
     weights, arms = trial.weights, dict(zip(names, (~trial.treated, trial.treated), strict=True))
@@ -33,7 +50,26 @@ def outcomes(effect: AverageEffect) -> Plot:
 
 @figure
 def average(effect: AverageEffect, confidence: float = LEVEL) -> Plot:
-    """The average effect with its interval."""
+    """The average effect with its interval.
+
+    Parameters
+    ----------
+    effect : AverageEffect
+        From `average_effect` or `estimate`.
+    confidence : float
+        The confidence level, between 0 and 1.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example()).plot.average(confidence=0.9)
+    <Plot 'Average effect'>
+    """
     row = pd.DataFrame([[effect.ate, *effect.interval(confidence)]], [effect.analysis], ["effect", "low", "high"])
     plot = forest("Average effect", effect.trial.effect_label, row, "effect", limits=f"{percent(confidence)} interval")
     plot.height = 160
@@ -42,7 +78,24 @@ def average(effect: AverageEffect, confidence: float = LEVEL) -> Plot:
 
 @figure
 def balance(effect: AverageEffect) -> Plot:
-    """How far the arms differ in each feature, the widest gaps first."""
+    """How far the arms differ in each feature, in standard deviations, the widest gaps first.
+
+    Parameters
+    ----------
+    effect : AverageEffect
+        From `average_effect` or `estimate`.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example()).plot.balance()
+    <Plot 'Balance of the arms'>
+    """
     gaps, caption = effect.balance.sort_values("difference", key=abs, ascending=False), effect.caption
     if gaps.empty:
         raise InputError("The trial has no features in which to compare the arms.")
@@ -54,7 +107,28 @@ def balance(effect: AverageEffect) -> Plot:
 
 @figure
 def subgroups(effect: AverageEffect, column: str | None = None, *, bins: int = 4) -> Plot:
-    """The effect in each subgroup of a column, by default the first feature."""
+    """The effect in each subgroup of a column, with its 95% interval.
+
+    Parameters
+    ----------
+    effect : AverageEffect
+        From `average_effect` or `estimate`.
+    column : str, optional
+        None takes the first feature.
+    bins : int
+        A column with over eight different numbers is cut into this many groups of equal size.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example()).plot.subgroups("age", bins=3)
+    <Plot 'Effect by age'>
+    """
     column = chosen_feature(None, effect.features) if column is None else column
     groups, trial = effect.subgroups(column, bins=bins), effect.trial
     large = groups[["n_treated", "n_control"]].min(axis=1) >= _FEWEST_DRAWN
@@ -69,7 +143,28 @@ def subgroups(effect: AverageEffect, column: str | None = None, *, bins: int = 4
 
 @figure
 def people_needed(effect: AverageEffect, sought: float | None = None, *, power: float = 0.8) -> Plot:
-    """The size of a trial like this one against the effect to detect. `sought` is by default the one found."""
+    """The size that a trial like this one needs, against the effect to detect.
+
+    Parameters
+    ----------
+    effect : AverageEffect
+        From `average_effect` or `estimate`.
+    sought : float, optional
+        The effect to mark, in the outcome's unit, or as a proportion for a yes/no outcome. None marks the one found.
+    power : float
+        The wanted chance of detecting it.
+
+    Returns
+    -------
+    Plot
+        The figure, which shows in a notebook and can be saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.average_effect(nudging.example()).plot.people_needed(0.1)
+    <Plot 'People needed'>
+    """
     if not effect.std_error:
         raise InputError("The outcome does not vary within the arms, so any trial would detect the effect.")
     sought = (effect.ate if sought is None else sought) or effect.std_error

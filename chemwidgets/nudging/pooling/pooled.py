@@ -19,7 +19,7 @@ from chemwidgets.common.results import Result
 from chemwidgets.common.tables import TableSource, as_table, label, source_name
 from chemwidgets.nudging.io.missing import Missing, codes_by_column, may_hold_codes, require_no_codes
 from chemwidgets.nudging.learners.intervals import LEVEL, t_multiplier
-from chemwidgets.nudging.learners.random_effects import RandomEffects
+from chemwidgets.nudging.learners.random_effects import RandomEffects, prediction_interval
 from chemwidgets.nudging.pooling.responders import LeftOut, Responders
 from chemwidgets.nudging.pooling.scales import scale_factors
 from chemwidgets.nudging.pooling.studies import (
@@ -45,24 +45,25 @@ class Pooled(Result):
 
     Attributes
     ----------
-    ate, std_error, low, high, p_value : float
-        The random-effects average, with its 95% interval.
-    tau, i_squared, q, heterogeneity_p : float
-        The standard deviation of the studies' true effects; the share of their scatter that is not chance, from 0
-        to 1; and Cochran's Q with its p-value.
-    prediction_interval : tuple of float
-        Where the true effect of a new study would lie, 95 times in 100. It takes three studies.
-    table : DataFrame
-        A row for each study, with its own effect and its `weight`.
     effects : dict of AverageEffect
-        Each study analysed alone.
+        Each study analysed alone, by its name.
+    studies : list
+        Each study's `name`, its `trial` as it was read, and its `labels`, which are its domain and type.
+    factors : array
+        What each study's outcome was multiplied by, to put it on the common scale.
+    standardised : bool
+        Whether that scale is in standard deviations.
+    higher_is_better : bool
+        Which way the outcome should go.
+    keywords : dict
+        Those with which `pool` gives this result again.
 
     Examples
     --------
     >>> from chemwidgets import nudging
-    >>> pooled = nudging.pool(nudging.generate_related_datasets(6, n_samples=300))
-    >>> pooled.prediction_interval[0] < pooled.low < pooled.ate
-    True
+    >>> pooled = nudging.pool(nudging.generate_related_datasets(6, n_samples=300, linear=True))
+    >>> round(pooled.ate, 2), round(pooled.tau, 2)
+    (0.27, 0.0)
     """
 
     studies: list[Study]
@@ -77,60 +78,85 @@ class Pooled(Result):
     _describe = "chemwidgets.nudging.reporting.report:describe_pooled"
 
     @cached_property
-    def _combined(self) -> RandomEffects:
+    def _effects_and_variances(self) -> tuple[Floats, Floats]:
         values, errors = np.array([(each.ate, each.std_error) for each in self.effects.values()]).T * self.factors
-        return RandomEffects.of(values, errors**2)
+        return values, errors**2
+
+    @cached_property
+    def _combined(self) -> RandomEffects:
+        return RandomEffects.of(*self._effects_and_variances)
 
     @property
     def ate(self) -> float:
+        """The average effect over the studies: their random-effects mean."""
         return self._combined.mean.value
 
     @property
     def std_error(self) -> float:
+        """The standard error of the average."""
         return self._combined.mean.std_error
 
     @property
     def low(self) -> float:
+        """The low end of the average's 95% interval."""
         return self._combined.mean.low
 
     @property
     def high(self) -> float:
+        """The high end of the average's 95% interval."""
         return self._combined.mean.high
 
     @property
     def p_value(self) -> float:
+        """The two-sided p-value of the average's being 0."""
         return self._combined.mean.p_value
 
     @property
     def tau(self) -> float:
+        """The standard deviation of the studies' true effects, by Paule and Mandel's method."""
         return self._combined.spread
 
     @property
     def q(self) -> float:
+        """Cochran's Q: the weighted sum of the squared distances of the studies from their mean."""
         return self._combined.q
 
     @property
     def i_squared(self) -> float:
+        """The share of the studies' scatter that is not chance, from 0 to 1."""
         return 1 - min((len(self.studies) - 1) / self.q, 1) if self.q else 0.0
 
     @property
     def heterogeneity_p(self) -> float:
+        """The p-value of all the studies' having one true effect, from `q`."""
         from scipy.special import chdtrc
 
         return float(chdtrc(len(self.studies) - 1, self.q))
 
-    @property
+    @cached_property
     def prediction_interval(self) -> tuple[float, float]:
-        margin = t_multiplier(len(self.studies) - 2, LEVEL) * float(np.hypot(self.tau, self.std_error))
-        return self.ate - margin, self.ate + margin
+        """Where the true effect of a new study would lie, 95 times in 100. It is NaN with under three studies."""
+        return prediction_interval(*self._effects_and_variances)
 
     def interval(self, confidence: float = LEVEL) -> tuple[float, float]:
-        """The limits of the average."""
+        """The limits of the average, at any confidence.
+
+        Parameters
+        ----------
+        confidence : float
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        tuple of float
+            The low and the high limit.
+        """
         margin = t_multiplier(len(self.studies) - 1, confidence) * self.std_error
         return self.ate - margin, self.ate + margin
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """A row for each study: its `people`, its own `effect` with `std_error`, `low` and `high`, and its `weight`."""
         index, found = pd.Index(list(self.effects), name="study"), self.effects.values()
         numbers = self.factors[:, None] * [(each.ate, each.std_error, each.low, each.high) for each in found]
         labels = pd.DataFrame([study.labels for study in self.studies], index, LAYER_NAMES).dropna(axis=1, how="all")
@@ -139,7 +165,7 @@ class Pooled(Result):
 
     @cached_property
     def features(self) -> list[str]:
-        """Those that every study has."""
+        """The features that every study has. Only these say who responds."""
         return shared_features([study.trial for study in self.studies])[0]
 
     @property
@@ -155,6 +181,7 @@ class Pooled(Result):
 
     @cached_property
     def caption(self) -> Caption:
+        """The studies and their outcome, as they stand under a figure's title."""
         first, sources = self.studies[0].trial, dict.fromkeys(source_name(study.trial.source) for study in self.studies)
         data = self._counted + (
             f" in {listing(sources, 4)}" if all(sources) and "simulated" not in self._counted else ""
@@ -201,7 +228,7 @@ class Pooled(Result):
             notes += [f"In {name}: {' '.join(own + trial.notes)}"] if own or trial.notes else []
         return notes
 
-    def model(self, progress: Progress = silent) -> Responders:
+    def _model(self, progress: Progress = silent) -> Responders:
         """The model of who responds, which is fitted on first use."""
         if "model" not in self._cache:
             self._cache["model"] = Responders.of(self.studies, self.factors, self.features, progress)
@@ -209,9 +236,20 @@ class Pooled(Result):
         return model
 
     def validate(self, *, progress: Progress = silent) -> LeftOut:
-        """Score the model of who responds on each study in turn, with that study left out of it."""
+        """Score the model of who responds on each study in turn, after a fit without that study.
+
+        Parameters
+        ----------
+        progress : callable
+            Called now and then with the fraction done and a message.
+
+        Returns
+        -------
+        LeftOut
+            What the quarter that was ranked best gains in each study, and over all of them.
+        """
         if "left out" not in self._cache:
-            model, sign = self.model(stage(progress, 0, 0.4)), 1 if self.higher_is_better else -1
+            model, sign = self._model(stage(progress, 0, 0.4)), 1 if self.higher_is_better else -1
             caption = self.caption.adding(f"{'Higher' if sign > 0 else 'Lower'} is better")
             self._cache["left out"] = model.left_out(sign, caption, stage(progress, 0.4, 1))
         found: LeftOut = self._cache["left out"]
@@ -265,25 +303,58 @@ class Pooled(Result):
         nudge_type: str | None = None,
         missing: Missing | None = None,
     ) -> pd.DataFrame:
-        """`predict`, with `low` and `high` for the mean effect among people who have each row's features."""
+        """`predict`, with limits for the mean effect among people who have each row's features.
+
+        Parameters
+        ----------
+        new : DataFrame or path
+            The people, with the shared features.
+        confidence : float
+            The confidence level, between 0 and 1.
+        study : str or int, optional
+            The name or the position of the study whose setting they are in. None chooses as `predict` does.
+        domain, nudge_type : str, optional
+            Those of a new study. None takes the table's own, if it has any.
+        missing : list of float, optional
+            Codes for a gap, beside the studies'. None asks about any number that looks like one.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high`, under the table's index.
+        """
         multiplier, table = t_multiplier(np.inf, checked_confidence(confidence)), as_table(new)
         stated = {layer: text for layer, text in zip(LAYER_NAMES, (domain, nudge_type), strict=True) if text}
         if study is not None and stated:
             raise InputError("Name a study, or the domain and type of a new one, but not both.")
         position = self.position(study) if study is not None else None if stated else self._recognised(table)
         x = self._encoded(table, missing)
-        effects, errors = self.model().effects(x, study_labels(table) | stated if position is None else position)
+        effects, errors = self._model().effects(x, study_labels(table) | stated if position is None else position)
         limits = {"prediction": effects, "low": effects - multiplier * errors, "high": effects + multiplier * errors}
         is_proportion = self.studies[0].trial.is_yes_no and not self.standardised
         return pd.DataFrame(limits, table.index).clip(*((-1, 1) if is_proportion else (None, None)))
 
     def fitted(self, study: str | int = 0) -> pd.DataFrame:
-        """`prediction` for the people of one of the studies."""
+        """`prediction` for the people of one of the studies.
+
+        Parameters
+        ----------
+        study : str or int
+            Its name or its position.
+
+        Returns
+        -------
+        DataFrame
+            `prediction` and the 95% limits `low` and `high`, for each row in use.
+        """
         trial = self.studies[self.position(study)].trial
         return self.prediction(trial.table, study=study, missing=())
 
     def position(self, study: str | int) -> int:
-        """Where a study stands, given its name or its position."""
+        """Where a study stands, given its name or its position.
+
+        :meta private:
+        """
         names = list(self.effects)
         if isinstance(study, int | np.integer) and str(study) not in names and -len(names) <= study < len(names):
             return int(study) % len(names)
@@ -301,7 +372,7 @@ class Pooled(Result):
             raise InputError(
                 f"{source_name(table) or 'The table'} lacks {listing(map(repr, absent))}, which the model uses."
             )
-        encoder, trials = self.model().encoder, [study.trial for study in self.studies]
+        encoder, trials = self._model().encoder, [study.trial for study in self.studies]
         own, coding = codes_by_column(missing, table.columns.tolist()), encoder.coding
         coding = replace(coding, missing={name: (*coding.missing[name], *own.get(name, ())) for name in self.features})
         if missing is None:
@@ -339,34 +410,41 @@ def pool(
     Parameters
     ----------
     studies : list or dict of DataFrame, path or Dataset; or one table
-        A row for each person in each.
+        From 2 to 200 studies, each with a row for each person. A dict's keys name them.
     outcome, treatment : str
         The columns of what was measured, and of the arms.
     study : str, optional
-        The column that tells the studies of one table apart, unless it is called "study".
+        The column that tells the studies of one table apart. None looks for one called "study" or the like.
     domains, nudge_types : list, dict by study, or str, optional
-        Each study's, or the column that holds it. Simulated studies and columns of those names need neither.
+        Each study's field and its kind of nudge, or the column that holds them. Studies that share these borrow most
+        from each other. None takes columns called "domain" and "nudge_type", if there are any.
     standardise : bool, optional
-        Give each study's effect in standard deviations of its outcome. If the scales seem to differ, it asks.
+        Give each study's effect in standard deviations of its outcome. None asks if the scales seem to differ.
     leave_out : list of str
         Columns that are no features, in whichever studies have them.
-    adjust, higher_is_better, **shared
-        As for `estimate`, for every study: `blocks`, `cluster`, `missing`, `features` and so on.
+    adjust : bool or "impute"
+        Adjust each study's average for its features: on complete rows or, with "impute", on every row.
+    higher_is_better : bool
+        Which way the outcome should go.
     options : dict by study, optional
-        The same keywords for single studies, such as `{"Leeds": {"blocks": "ward", "outcome": "paid"}}`.
+        Keywords for single studies, such as `{"Leeds": {"blocks": "ward", "outcome": "paid"}}`.
     progress : callable
-        Called with the fraction done and a message.
+        Called now and then with the fraction done and a message.
+    **shared
+        Keywords of `estimate` that say how every study is to be read: `blocks`, `cluster`, `missing` and so on. A
+        column of blocks or clusters counts in the studies that have it.
 
     Returns
     -------
     Pooled
+        The average, the spread between the studies, and a model of who responds.
 
     Examples
     --------
     >>> from chemwidgets import nudging
-    >>> pooled = nudging.pool(nudging.generate_related_datasets(9, n_samples=500, nudge_avg=0.4, linear=True))
-    >>> pooled.low < 0.4 < pooled.high
-    True
+    >>> pooled = nudging.pool(nudging.generate_related_datasets(4, n_samples=500, noise_frac=0.2, linear=True))
+    >>> pooled.table["effect"].round(2).tolist()
+    [0.41, 0.14, 0.28, 0.28]
     """
     tables = study_tables(studies, study)
     shared |= {"leave_out": [leave_out] if isinstance(leave_out, str) else list(leave_out)} if leave_out else {}

@@ -24,7 +24,7 @@ _QUARTER = 0.25
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LeftOut(Printable):
-    """How well each study is predicted by a model of all the others.
+    """What `Pooled.validate` gives: how well each study is predicted by a model of all the others.
 
     Attributes
     ----------
@@ -32,13 +32,15 @@ class LeftOut(Printable):
         For each study, its `people`, its `predicted` and its `measured` average effect, and the `top_quarter_gain`
         with `std_error`, `low` and `high`: how far the effect in the quarter ranked best exceeds that average.
     gain : Estimate
-        The random-effects mean of those gains, with `value`, `low` and `high`, in the outcome's unit.
+        The random-effects mean of those gains, in the outcome's unit.
+    caption : Caption
+        The studies and their outcome, as they stand under a figure's title.
 
     Examples
     --------
     >>> from chemwidgets import nudging
-    >>> len(nudging.pool(nudging.generate_related_datasets(4, n_samples=200)).validate().table)
-    4
+    >>> nudging.pool(nudging.generate_related_datasets(4, n_samples=200)).validate().table["people"].tolist()
+    [200, 200, 200, 200]
     """
 
     table: pd.DataFrame
@@ -54,6 +56,7 @@ class LeftOut(Printable):
 
     @property
     def verdict(self) -> str:
+        """Whether the other studies tell who responds in one that was left out, in words."""
         gain = self.gain
         if not self.ranks_people:
             return "The studies share no feature by which to say who responds."

@@ -43,23 +43,7 @@ class Study:
 
 
 def study_tables(studies: Studies, study: str | None = None) -> dict[str, pd.DataFrame]:
-    """Each study's table by its name.
-
-    Parameters
-    ----------
-    studies, study
-        As for `pool`.
-
-    Returns
-    -------
-    dict of DataFrame
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> list(study_tables(nudging.generate_related_datasets(2, n_samples=50)))
-    ['study 1', 'study 2']
-    """
+    """Each study's table by its name, from what `pool` takes."""
     given: Any = studies
     if isinstance(given, pd.DataFrame | str | bytes) or not isinstance(given, Iterable) or hasattr(given, "read"):
         tables = _parted(as_table(cast(TableSource, given)), study)
@@ -98,21 +82,7 @@ def _parted(table: pd.DataFrame, column: str | None) -> dict[str, pd.DataFrame]:
 
 
 def study_column(table: pd.DataFrame) -> str | None:
-    """The column that parts a table into studies, if one is so named and has several values.
-
-    Parameters
-    ----------
-    table : DataFrame
-
-    Returns
-    -------
-    str or None
-
-    Examples
-    --------
-    >>> study_column(pd.DataFrame({"Study": ["A", "B"]}))
-    'Study'
-    """
+    """The column that parts a table into studies, if one is so named and has several values."""
     column = _headed(table, _STUDY_HEADINGS)
     return column if column and 1 < table[column].nunique() <= MOST_STUDIES else None
 
@@ -123,23 +93,7 @@ def _headed(table: pd.DataFrame, headings: Iterable[str]) -> str | None:
 
 
 def study_labels(table: pd.DataFrame) -> dict[str, str]:
-    """A study's `domain` and `nudge_type`, from the table's `attrs` or from columns that have one value.
-
-    Parameters
-    ----------
-    table : DataFrame
-        One study.
-
-    Returns
-    -------
-    dict of str
-        Those that it has.
-
-    Examples
-    --------
-    >>> study_labels(pd.DataFrame({"Domain": ["health", "health"]}))
-    {'domain': 'health'}
-    """
+    """A study's `domain` and `nudge_type`, from the table's `attrs` or from columns that have one value."""
     labels = {layer: str(table.attrs[layer]) for layer in LAYER_NAMES if table.attrs.get(layer)}
     for layer, headings in _HEADINGS.items():
         if (column := _headed(table, headings)) and len(names := Levels.of(table, column).names) == 1:
@@ -150,25 +104,9 @@ def study_labels(table: pd.DataFrame) -> dict[str, str]:
 def guess_study_columns(
     tables: Mapping[str, pd.DataFrame], options: Mapping[Any, Mapping[Any, Any]] | None = None
 ) -> dict[str, dict[str, Any]]:
-    """Each study's outcome and treatment, where they are not given. If it is a toss-up, `NeedsChoice` asks.
+    """The `options` for `pool`, with each study's outcome and treatment added. At a toss-up, `NeedsChoice` asks.
 
-    Parameters
-    ----------
-    tables : dict of DataFrame
-        By the studies' names. A later study takes an earlier one's columns, if it has them.
-    options : dict by study, optional
-        What is known so far, as for `pool`.
-
-    Returns
-    -------
-    dict by study
-        The `options` for `pool`.
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> guess_study_columns({"pilot": nudging.example()})
-    {'pilot': {'outcome': 'outcome', 'treatment': 'nudge'}}
+    A later study takes an earlier one's columns, if it has them.
     """
     found: dict[str, dict[str, Any]] = {}
     for name, table in tables.items():
@@ -231,26 +169,7 @@ def _require_one_label(tables: Mapping[str, pd.DataFrame], layer: str) -> None:
 
 
 def read_study(table: pd.DataFrame, leave_out: Iterable[str] = (), **keywords: Any) -> Trial:
-    """One study, as `pool` reads it.
-
-    Parameters
-    ----------
-    table : DataFrame
-    leave_out : list of str
-        Columns that are no features, if the study has them. They keep any other role that they were given.
-    **keywords
-        Those of `read_trial`.
-
-    Returns
-    -------
-    Trial
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> "age" in nudging.read_study(nudging.example(), ["age", "height"]).features
-    False
-    """
+    """One study, as `pool` reads it. Columns in `leave_out` are no features, but keep any other role."""
     roles = dict(keywords.pop("roles", None) or {})
     said = [keywords.get(option) for option in (*_MAIN, *_COLUMN_OPTIONS, "took_up")]
     named = [name for each in said for name in (each if isinstance(each, list | tuple) else [each])]

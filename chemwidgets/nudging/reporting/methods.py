@@ -93,8 +93,9 @@ def pooled_method(pooled: Pooled) -> str:
     return (
         f"The effect in each of {len(pooled.studies)} studies was estimated as its design demands, {scale}combined by "
         "a random-effects model with Paule and Mandel's estimate of the variance between studies. The interval of the "
-        "average uses a t distribution on one degree of freedom fewer than there are studies, and the prediction "
-        "interval two fewer. To find who responds, cross-fitted doubly robust scores were regressed on linear and "
+        "average uses a t distribution on one degree of freedom fewer than there are studies. The prediction interval "
+        "averages over the confidence distribution that Cochran's Q gives that variance. "
+        "To find who responds, cross-fitted doubly robust scores were regressed on linear and "
         "spline terms of the shared features, with coefficients that are the sum of Gaussian layers for all studies, "
         "the domain, the type of nudge and the study. That model was scored on each study after a fit without it."
     )

@@ -19,7 +19,32 @@ from chemwidgets.nudging.trials.averages import AverageEffect
 def describe(
     effect: AverageEffect, *, subgroup: str | None = None, budget: float = 0.25, progress: Progress = silent
 ) -> Document:
-    """What `effect.report` writes. `subgroup` adds that column's subgroups, and `budget` is the share to nudge."""
+    """The report of a trial, with choices that `effect.report` leaves at their defaults.
+
+    For a result of `estimate` it validates the learner, which refits it five times.
+
+    Parameters
+    ----------
+    effect : Effect or AverageEffect
+        From `estimate` or `average_effect`.
+    subgroup : str, optional
+        A column whose subgroups are to be drawn and listed. None adds no subgroups.
+    budget : float
+        The share of people to nudge, from 0 to 1.
+    progress : callable
+        Called now and then with the fraction done and a message.
+
+    Returns
+    -------
+    Document
+        Its `save` writes an .html page or a .docx document.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.describe(nudging.average_effect(nudging.example()), subgroup="age").title
+    'The effect of nudge on outcome'
+    """
     finding, notes = [effect.verdict], [*effect.notes, *effect.trial.reading.notes]
     figures: list[Figure] = [plots.outcomes(effect)]
     tables, with_features, validated = [exhibits.average(effect)], True, False
@@ -61,24 +86,7 @@ def describe(
 
 
 def describe_arms(comparison: ArmComparison, *, progress: Progress = silent) -> Document:
-    """What `report` writes for a result of `compare_arms`.
-
-    Parameters
-    ----------
-    comparison : ArmComparison
-    progress : callable
-        Called with the fraction done and a message.
-
-    Returns
-    -------
-    Document
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> describe_arms(nudging.compare_arms(nudging.megastudy())).title
-    'The effects of the arms of nudge on outcome'
-    """
+    """What `report` writes for a result of `compare_arms`."""
     trial, validated = comparison.trial, False
     finding, notes = [comparison.verdict], [*comparison.notes, *trial.reading.notes]
     figures: list[Figure] = [plots.arms(comparison)]
@@ -116,24 +124,7 @@ def describe_arms(comparison: ArmComparison, *, progress: Progress = silent) -> 
 
 
 def describe_pooled(pooled: Pooled, *, progress: Progress = silent) -> Document:
-    """What `report` writes for a result of `pool`.
-
-    Parameters
-    ----------
-    pooled : Pooled
-    progress : callable
-        Called with the fraction done and a message.
-
-    Returns
-    -------
-    Document
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> describe_pooled(nudging.pool(nudging.generate_related_datasets(3, n_samples=100))).title
-    'The pooled effect on outcome'
-    """
+    """What `report` writes for a result of `pool`."""
     finding, tables = [pooled.verdict], [exhibits.studies(pooled)]
     figures: list[Figure] = [plots.each_study(pooled)]
     if pooled.features:

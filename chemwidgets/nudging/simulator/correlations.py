@@ -16,7 +16,24 @@ _BISECTIONS = 13
 
 
 def correlation_bound(n_uncorrelated: int, n_correlated: int) -> float:
-    """The average correlation that cannot be passed: (√u + (c+1)/2) / (u + (c+1)/2)."""
+    """The `avg_correlation` that no simulated study with these features can reach.
+
+    Parameters
+    ----------
+    n_uncorrelated, n_correlated : int
+        How many features of each kind, u and c.
+
+    Returns
+    -------
+    float
+        (√u + (c+1)/2) / (u + (c+1)/2).
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.correlation_bound(9, 1)
+    0.4
+    """
     half = (n_correlated + 1) / 2
     return (math.sqrt(n_uncorrelated) + half) / (n_uncorrelated + half)
 
@@ -33,7 +50,27 @@ def require_reachable(target: float, n_uncorrelated: int, n_correlated: int) -> 
 
 
 def average_correlation(matrix: Floats, n_uncorrelated: int) -> float:
-    """The mean absolute off-diagonal entry outside the leading block of uncorrelated features."""
+    """The average correlation of a matrix, in the sense of the simulator's `avg_correlation`.
+
+    Parameters
+    ----------
+    matrix : array or DataFrame
+        A square matrix of correlations, with the uncorrelated features first.
+    n_uncorrelated : int
+        How many of those there are.
+
+    Returns
+    -------
+    float
+        The mean absolute entry outside the diagonal and the block of uncorrelated features.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> study = nudging.generate_datasets(1, n_features_uncorrelated=3, avg_correlation=0.2)[0]
+    >>> round(nudging.average_correlation(study.correlation, 3), 6)
+    0.2
+    """
     size, u = len(matrix), n_uncorrelated
     return float((np.abs(np.asarray(matrix)).sum() - size) / (size * (size - 1) - u * (u - 1)))
 

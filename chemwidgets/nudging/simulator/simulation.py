@@ -34,7 +34,24 @@ _STAGES_BEHIND_CATE = ("draw", "bend", "coarsen")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Printable):
-    """One simulated study. `table` is what a researcher would see, and `truth` what they would not."""
+    """One simulated study. `table` is what a researcher would see, and `truth` is what they would not.
+
+    Attributes
+    ----------
+    draft : Draft
+        The study as the last stage of the simulator left it.
+    stages : dict
+        The functions that made it, by name.
+    domain, nudge_type : str or None
+        Those of a study from `generate_related_datasets`.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> study = nudging.generate_datasets(1, n_samples=200)[0]
+    >>> list(study.truth.columns)
+    ['control', 'treated', 'individual_effect', 'cate']
+    """
 
     draft: Draft
     stages: Mapping[str, Stage]
@@ -53,16 +70,19 @@ class Dataset(Printable):
 
     @cached_property
     def caption(self) -> Caption:
+        """The study's seed and settings, as they stand under a figure's title."""
         seed, position = self.draft.seed
         name = f"simulated {'related ' * bool(self.domain)}study {position + 1} of seed {seed}"
         return Caption(name, details=(settings_text(self.parameters),))
 
     @property
     def parameters(self) -> Parameters:
+        """The value that each of the twelve parameters took in this study."""
         return self.draft.parameters
 
     @property
     def features(self) -> list[str]:
+        """The names of the feature columns."""
         return list(self.draft.features)
 
     @cached_property
@@ -91,7 +111,7 @@ class Dataset(Printable):
         """The realised average effect. A cubic moves it away from `nudge_avg`."""
         return float(np.mean(self.draft.treated - self.draft.control))
 
-    @property
+    @cached_property
     def difference_in_means(self) -> Estimate:
         """The average effect as the study would measure it."""
         return arm_contrast(self.draft.outcome, self.draft.nudge == 1)[0]
@@ -102,7 +122,22 @@ class Dataset(Printable):
         return self.potential_outcomes.assign(cate=np.nan if self._unknown_stages else self.cate())
 
     def cate(self, *, sweeps: int = _SWEEPS, progress: Progress = silent) -> Floats:
-        """E[treated − control | features] for each row: the best that any model of the features can do."""
+        """The true conditional effect: the mean effect among people with each row's features.
+
+        It is the best that any model of the features can do.
+
+        Parameters
+        ----------
+        sweeps : int
+            How long to sample. The error falls with its square root.
+        progress : callable
+            Called now and then with the fraction done and a message.
+
+        Returns
+        -------
+        array
+            One effect for each row of `table`.
+        """
         if self._unknown_stages:
             raise InputError(
                 f"The conditional effect is not known once {listing(self._unknown_stages)} is replaced. "
@@ -117,7 +152,18 @@ class Dataset(Printable):
         return [name for name in _STAGES_BEHIND_CATE if self.stages[name] is not STAGES[name]]
 
     def after(self, stage: str) -> Draft:
-        """The dataset as that stage of the pipeline left it."""
+        """The study part of the way through the simulator.
+
+        Parameters
+        ----------
+        stage : {"correlate", "draw", "bend", "assign", "add_noise", "coarsen"}
+            The last stage to run.
+
+        Returns
+        -------
+        Draft
+            Its `table` has every column that exists by then.
+        """
         require_choice(stage, self.stages, "stage")
         if stage not in self._drafts:
             names = list(self.stages)
@@ -141,12 +187,49 @@ def generate_datasets(
     progress: Progress = silent,
     **parameters: Any,
 ) -> list[Dataset]:
-    """Simulate `n` independent studies. `PARAMETERS` lists the twelve keywords and their default ranges.
+    """Simulate independent studies whose truth is known.
 
-    A value fixes a parameter. A pair is a range to draw from for each dataset, without its upper end for integers.
-    `stages` replaces steps of the pipeline by name; `STAGES` has the usual ones.
+    Parameters
+    ----------
+    n : int
+        How many studies.
+    seed : int
+        Of every draw. With one seed, changing a parameter keeps the rest of the draw.
+    stages : dict, optional
+        Functions from a `Draft` to a `Draft`, by the name of the stage in `STAGES` that each replaces. None keeps all.
+    progress : callable
+        Called now and then with the fraction done and a message.
+    **parameters
+        Any of those below. A value fixes it. A pair is a range from which each study draws its own, without the upper
+        end for whole numbers, so 2 to 9 is `(2, 10)`. One that is left out is drawn from its default range.
 
-    >>> study = generate_datasets(10, avg_correlation=0.1, n_samples=1000, balance=0.3)[0]
+        - `n_samples`: the people in a study (500 to 4,999).
+        - `balance`: the share of them who are nudged (0.2 to 0.8).
+        - `nudge_avg`: the average effect, before any cubic (0.05 to 0.5).
+        - `noise_frac`: f, where the noise has a standard deviation of f/(1 − f) (0 to 0.99).
+        - `control_unique`: 0 if the same traits drive both arms, and 1 if different traits do (0 to 1).
+        - `control_precision`: how strongly the control outcome depends on the person (0.2 to 1).
+        - `n_features_uncorrelated`: features that are not correlated with each other (2 to 9).
+        - `n_features_correlated`: features that are correlated with all the others (0 to 9).
+        - `avg_correlation`: how much the features say about each other and the outcomes (0.05 to 0.3).
+        - `linear`: if False, every column passes through a random cubic (either).
+        - `n_rescale`: features after age and gender that become categories, as far as there are any (0 to 3).
+        - `n_layers`: the levels of each of those categories (2 to 4).
+
+    Returns
+    -------
+    list of Dataset
+        Each has the `table` that a researcher would see, and its `truth`.
+
+    Raises
+    ------
+    InputError
+        If any draw from these ranges would be impossible, whatever the seed.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> study = nudging.generate_datasets(10, avg_correlation=0.1, n_samples=1000, balance=0.3)[0]
     >>> int(study.table["nudge"].sum())
     300
     """

@@ -24,7 +24,39 @@ def stream(seed: tuple[int, int], purpose: str) -> np.random.Generator:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Draft:
-    """A dataset part of the way through the pipeline. What no stage has made yet is empty."""
+    """A simulated study part of the way through the simulator. What no stage has made yet is empty.
+
+    A stage of your own takes one, and returns `dataclasses.replace(draft, ...)`.
+
+    Attributes
+    ----------
+    parameters : dict
+        The value of each of the twelve parameters.
+    seed : tuple of int
+        The user's seed, and the study's position in the list.
+    correlation : array
+        The correlation matrix of the features and the two hidden outcomes, N and C.
+    latent : array
+        The normal variables behind them: a row for each feature, then N and C.
+    features : dict of array
+        Each feature's values, by its name.
+    control, treated : array
+        Each person's outcome if left alone and if nudged, without noise.
+    cubics : dict of array
+        The coefficients of x, x² and x³, by feature and for "outcome".
+    nudge, outcome : array
+        1 for each person who was nudged, and the outcome that was observed.
+    edges : dict of array
+        The edges of the bins of each feature that was made coarse.
+    family : int or None
+        The seed of related studies, which come with their matrix and share their cubics.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.generate_datasets(1, n_features_uncorrelated=2, n_features_correlated=0)[0].after("draw")
+    Draft(age, gender, control, treated)
+    """
 
     parameters: Parameters
     seed: tuple[int, int]  # the user's, and the dataset's position
@@ -40,6 +72,18 @@ class Draft:
     family: int | None = None  # the seed of related studies, which come with their matrix and share their cubics
 
     def random(self, purpose: str) -> np.random.Generator:
+        """Random numbers for a stage, which no other stage's draws disturb.
+
+        Parameters
+        ----------
+        purpose : str
+            Any name. The same name gives the same numbers in this study.
+
+        Returns
+        -------
+        numpy.random.Generator
+            A fresh generator.
+        """
         return stream(self.seed, purpose)
 
     @property

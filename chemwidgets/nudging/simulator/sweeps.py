@@ -36,7 +36,23 @@ MEASURES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sweep(Printable):
-    """`runs` has a row for each simulated study: the parameter's value, the repeat, and `MEASURES`."""
+    """What `sweep` gives.
+
+    Attributes
+    ----------
+    parameter : str
+        The parameter that was moved.
+    runs : DataFrame
+        A row for each simulated study: the parameter's value, the `repeat`, and each measure that `bands` takes.
+    caption : Caption
+        The other settings, as they stand under the figure's title.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.sweep("n_samples", [100], repeats=1, learner="ridge").runs.shape
+    (1, 9)
+    """
 
     parameter: str
     runs: pd.DataFrame
@@ -45,7 +61,19 @@ class Sweep(Printable):
     plot = Plots("chemwidgets.nudging.plots", bands="sweep_bands")
 
     def bands(self, measure: str = "root_pehe") -> pd.DataFrame:
-        """At each value, the `median` over the repeats, and `low` and `high` around the middle 80% of them."""
+        """How one measure changes with the parameter.
+
+        Parameters
+        ----------
+        measure : str
+            Of the learner: "root_pehe", "rank_correlation" or "top_quarter_gain", as `score` gives them. Of the
+            average: "true_ate", "ate" or "std_error". Or "variation_p", the test of whether the effect varies.
+
+        Returns
+        -------
+        DataFrame
+            At each value, the `median` over the repeats, and `low` and `high` around the middle 80% of them.
+        """
         require_choice(measure, MEASURES, "measure")
         by_value = self.runs.groupby(self.parameter)[measure]
         return pd.DataFrame(
@@ -68,9 +96,38 @@ def sweep(
     progress: Progress = silent,
     **parameters: Any,
 ) -> Sweep:
-    """Simulate and analyse `repeats` studies at each value. Other keywords are as for `generate_datasets`.
+    """Simulate and analyse many studies at each value of one parameter, on every core.
 
-    Every value sees the same random draws, so the bands move smoothly.
+    Parameters
+    ----------
+    parameter : str
+        One of the twelve parameters of `generate_datasets`.
+    values : list
+        The values that it takes. Each sees the same random draws, so the results move smoothly.
+    repeats : int
+        How many studies to simulate at each value.
+    learner : {"stack", "ridge", "S", "T", "X", "DR"}
+        The model of who responds.
+    regressor : scikit-learn regressor or {"boosting", "forest", "linear"}, optional
+        The model inside the S, T, X and DR learners. None is shallow gradient boosting.
+    seed : int
+        Of the studies and the learner.
+    progress : callable
+        Called now and then with the fraction done and a message.
+    **parameters
+        The other parameters, as for `generate_datasets`.
+
+    Returns
+    -------
+    Sweep
+        Each study's errors and estimates.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> found = nudging.sweep("n_samples", [100, 400], repeats=1, learner="ridge", linear=True)
+    >>> found.bands("std_error")["median"].round(2).tolist()
+    [0.24, 0.11]
     """
     require_choice(parameter, PARAMETERS, "parameter")
     chosen, repeats = Learner(learner, regressor, seed), whole_number(repeats, "repeats", 1, MOST_STUDIES)

@@ -40,15 +40,23 @@ class ArmComparison(Result):
     Attributes
     ----------
     table : DataFrame
-        A row for each arm but the control, best first: its `people`, their `mean`, its `effect` and `std_error`, the
-        limits `low` and `high` that hold for all arms at once, a `p_value` that allows for all arms, and the
-        effect once it is `shrunk` against the winner's curse.
+        A row for each arm but the control, best first. It has the arm's `people` and their `mean`, its `effect` and
+        `std_error` in the outcome's unit, the limits `low` and `high` that hold for all arms at once, a `p_value` that
+        allows for all arms, and the effect once it is `shrunk` against the winner's curse.
+    adjust : bool or "impute"
+        Whether, and how, the effects were adjusted for the features.
+    trial : Trial
+        The trial as it was read. Its `table` has the rows in use.
+    estimates : dict of Estimate
+        Each arm's effect, with an interval that allows for no other arm.
+    dunnett, model : object
+        The distribution behind the limits, and the model behind `best_arm`.
 
     Examples
     --------
     >>> from chemwidgets import nudging
-    >>> len(nudging.compare_arms(nudging.megastudy(), control="none").table)
-    12
+    >>> nudging.compare_arms(nudging.megastudy(), control="none").best
+    'text 11'
     """
 
     trial: Trial
@@ -64,6 +72,7 @@ class ArmComparison(Result):
 
     @property
     def caption(self) -> Caption:
+        """The data, the outcome and the arms, as they stand under a figure's title."""
         return self.trial.caption
 
     @property
@@ -78,6 +87,7 @@ class ArmComparison(Result):
 
     @property
     def higher_is_better(self) -> bool:
+        """Whether the best arm is the one that raises the outcome most, rather than lowers it."""
         return self.model.sign > 0
 
     @property
@@ -86,11 +96,35 @@ class ArmComparison(Result):
         return str(self.table.index[0])
 
     def intervals(self, confidence: float = LEVEL) -> pd.DataFrame:
-        """Each arm's `low` and `high`, all of which hold together with this confidence."""
+        """Every arm's limits, at any confidence.
+
+        Parameters
+        ----------
+        confidence : float
+            The chance that all the intervals hold together, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            Each arm's `low` and `high`, in the outcome's unit.
+        """
         return _intervals(self.estimates, self.dunnett, checked_confidence(confidence)).reindex(self.table.index)
 
     def prediction(self, new: TableSource, confidence: float = LEVEL) -> pd.DataFrame:
-        """For each row, the effect of the arm that its treatment column names, with the simultaneous limits."""
+        """For each row, the average effect of the arm that it names.
+
+        Parameters
+        ----------
+        new : DataFrame or path
+            A table with the trial's treatment column.
+        confidence : float
+            The chance that all the arms' intervals hold together, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high`, under the table's index. They are 0 for the control.
+        """
         table, name = as_table(new), self.trial.treatment
         if name not in table.columns:
             raise InputError(f"The table lacks {name!r}, which says each row's arm.")
@@ -146,7 +180,10 @@ class ArmComparison(Result):
         return self.best_arm_of(People.of(self.trial.table, self.trial))
 
     def best_arm_of(self, people: People) -> pd.DataFrame:
-        """`best_arm`, for people who have been read already."""
+        """`best_arm`, for people who have been read already.
+
+        :meta private:
+        """
         table, names = people.table, np.array(self.trial.arm_names, dtype=object)
         parts = (table.iloc[start : start + _ROWS_AT_ONCE] for start in range(0, len(table) or 1, _ROWS_AT_ONCE))
         found = [self.model.best(people.encoder.encode(part)) for part in parts]
@@ -154,13 +191,37 @@ class ArmComparison(Result):
         return people.beside(pd.DataFrame({"best_arm": names[arm], "effect": effect}))
 
     def validate(self, *, progress: Progress = silent) -> PolicyGain:
-        """What giving everyone their `best_arm` gains, out of fold. It refits the model five times, once."""
+        """Measure what giving everyone their `best_arm` gains, on people whom the model never saw.
+
+        The first call refits the model five times.
+
+        Parameters
+        ----------
+        progress : callable
+            Called now and then with the fraction done and a message.
+
+        Returns
+        -------
+        PolicyGain
+            The gain over the control, and over the one best arm for all.
+        """
         if not self._gains:
             self._gains.append(self.model.gain(progress))
         return self._gains[0]
 
     def gain_verdict(self, *, progress: Progress = silent) -> str:
-        """`validate` in words."""
+        """`validate` in words.
+
+        Parameters
+        ----------
+        progress : callable
+            Called now and then with the fraction done and a message.
+
+        Returns
+        -------
+        str
+            Both gains with their intervals, and whether choosing for each person beats one arm for all.
+        """
         gain, words = self.validate(progress=progress), Wording.of(self.trial)
         first, second = (
             f"{words.signed(each.value)} (95% interval {words.span(each.low, each.high)})"
@@ -246,22 +307,29 @@ def compare_arms(
     table : DataFrame or path
         A row for each person.
     outcome, treatment : str
-        The columns of what was measured, and of the arms. There may be 200.
-    control : optional
-        The arm with which the others are compared, unless a word such as "control" marks it.
-    adjust, higher_is_better, seed, **options
-        As for `estimate`, whose options for the trial it takes: `blocks`, `cluster`, `missing` and so on.
+        The columns of what was measured, and of the arms. There may be 200 arms.
+    control : str or number, optional
+        The arm with which the others are compared. None looks for a word such as "control", and otherwise asks.
+    adjust : bool or "impute"
+        Adjust for the features: on complete rows or, with "impute", on every row.
+    higher_is_better : bool
+        Which way the outcome should go.
+    seed : int
+        For the folds of `validate`.
+    **options
+        How the trial was run and is to be read, as for `estimate`: `blocks`, `cluster`, `missing` and so on.
 
     Returns
     -------
     ArmComparison
+        Each arm's effect, with limits that hold for all arms at once, and the best arm for each person.
 
     Examples
     --------
     >>> from chemwidgets import nudging
     >>> arms = nudging.compare_arms(nudging.megastudy(), "outcome", "nudge", control="none")
-    >>> bool(arms.table.loc[arms.best, "shrunk"] < arms.table.loc[arms.best, "effect"])
-    True
+    >>> arms.table.loc[arms.best, ["effect", "shrunk"]].round(2).tolist()
+    [0.29, 0.26]
     """
     if options.get("treated") is not None:
         raise InputError("Every arm is compared, so none is singled out.", "For one arm, call average_effect.")
@@ -273,25 +341,7 @@ def compare_arms(
 def arms_of(
     trial: Trial, adjust: Adjustment = False, higher_is_better: bool = True, seed: int = 0, progress: Progress = silent
 ) -> ArmComparison:
-    """`compare_arms` of a trial that has been read already.
-
-    Parameters
-    ----------
-    trial : Trial
-        From `read_trial`, with `every_arm=True`.
-    adjust, higher_is_better, seed, progress
-        As for `estimate`.
-
-    Returns
-    -------
-    ArmComparison
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> len(nudging.arms_of(nudging.read_trial(nudging.megastudy(), every_arm=True)).table)
-    12
-    """
+    """`compare_arms` of a trial that `read_trial` has read with `every_arm=True`."""
     adjust, model = (
         checked_adjustment(trial, adjust),
         ArmModel(trial, 1 if higher_is_better else -1, checked_seed(seed)),

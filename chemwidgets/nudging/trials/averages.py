@@ -37,22 +37,28 @@ _BEYOND_CHANCE = 0.01  # that any feature would differ as much
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AverageEffect(Result):
-    """What `average_effect` gives: treated minus control.
+    """What `average_effect` gives: the outcome of the nudged, minus that of the controls.
 
     Attributes
     ----------
     ate, std_error, low, high : float
-        The average effect and its 95% interval, in the outcome's unit. For a yes/no outcome they are proportions.
+        The average treatment effect, its standard error and its 95% interval, in the outcome's unit. For a yes/no
+        outcome they are proportions.
     df, p_value : float
-        Of the t test of no effect.
+        The degrees of freedom and the two-sided p-value of the t test of no effect.
     rows : int
         How many people it rests on.
+    adjust : bool or "impute"
+        Whether, and how, the average was adjusted for the features.
+    trial : Trial
+        The trial as it was read. Its `table` has the rows in use.
 
     Examples
     --------
     >>> from chemwidgets import nudging
-    >>> nudging.average_effect(nudging.example()).rows
-    2000
+    >>> effect = nudging.average_effect(nudging.example())
+    >>> round(effect.ate, 2), effect.rows
+    (0.29, 2000)
     """
 
     trial: Trial
@@ -70,6 +76,7 @@ class AverageEffect(Result):
 
     @property
     def adjusted(self) -> bool:
+        """Whether the average allows for the features, by regression or as a doubly robust average."""
         return bool(self.adjust or self.trial.confounding)
 
     @property
@@ -79,20 +86,46 @@ class AverageEffect(Result):
 
     @property
     def caption(self) -> Caption:
+        """The data, the outcome and the arms, as they stand under a figure's title."""
         return self.trial.caption
 
     def interval(self, confidence: float = LEVEL) -> tuple[float, float]:
-        """The limits of the average effect."""
+        """The limits of the average effect, at any confidence.
+
+        Parameters
+        ----------
+        confidence : float
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        tuple of float
+            The low and the high limit, in the outcome's unit.
+        """
         margin = t_multiplier(self.df, confidence) * self.std_error
         return self.ate - margin, self.ate + margin
 
     def prediction(self, new: TableSource, confidence: float = LEVEL) -> pd.DataFrame:
-        """With no model of who responds, every row gets the average effect and the limits of that average."""
+        """The average effect for every row, since this result has no model of who responds.
+
+        Parameters
+        ----------
+        new : DataFrame or path
+            A row for each person.
+        confidence : float
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high`, under the table's index. The limits are those of the average.
+        """
         low, high = self.interval(confidence)
         return pd.DataFrame({"prediction": self.ate, "low": low, "high": high}, as_table(new).index)
 
     @property
     def features(self) -> list[str]:
+        """The columns that are taken to describe people before the nudge."""
         return self.trial.features
 
     @property
@@ -163,9 +196,27 @@ class AverageEffect(Result):
         return None
 
     def subgroups(self, column: str, *, bins: int = 4) -> pd.DataFrame:
-        """The effect at each value of a column, or in quantiles of one with many numbers.
+        """The effect at each value of a column.
 
-        `difference` compares each effect with the first subgroup's. Its p-value does not allow for multiple looks.
+        Parameters
+        ----------
+        column : str
+            Any column but the outcome and the treatment. It should predate the nudge.
+        bins : int
+            A column with over eight different numbers is cut into this many groups of equal size.
+
+        Returns
+        -------
+        DataFrame
+            A row for each subgroup: its `effect` with `std_error` and the 95% limits `low` and `high`, and each arm's
+            size and mean. `difference` compares the effect with the first subgroup's. Its p-value, `difference_p`,
+            does not allow for your having looked at many subgroups.
+
+        Examples
+        --------
+        >>> from chemwidgets import nudging
+        >>> nudging.average_effect(nudging.example()).subgroups("gender")["effect"].round(2).tolist()
+        [0.13, 0.46]
         """
         trial = self.trial
         require_choice(column, [name for name in trial.table if name not in (trial.outcome, trial.treatment)], "column")
@@ -228,6 +279,7 @@ class AverageEffect(Result):
 
     @property
     def variation_verdict(self) -> str:
+        """Whether the effect differs between people, in words: see `variation_p`."""
         p = self.variation_p
         if np.isnan(p):
             return "Whether the effect varies cannot be tested: that needs features, and five rows for each."
@@ -285,22 +337,36 @@ def average_effect(
     adjust: Adjustment = False,
     **options: Any,
 ) -> AverageEffect:
-    """`estimate` without the model of who responds, and so at once.
+    """The average effect of a nudge in a randomised trial. It is `estimate` without the model of who responds.
 
     Parameters
     ----------
-    table, outcome, treatment, adjust, **options
-        As for `estimate`, whose options for the trial it takes: `blocks`, `cluster`, `missing`, `took_up` and so on.
+    table : DataFrame or path
+        A row for each person.
+    outcome, treatment : str
+        The columns of what was measured, and of the arms.
+    adjust : bool or "impute"
+        Narrow the interval by Lin's regression on the features. True uses the complete rows, and "impute" fills gaps
+        and uses every row.
+    **options
+        How the trial was run and is to be read, as for `estimate`: `blocks`, `cluster`, `missing`, `took_up`,
+        `features`, `treated`, `control`, `success`, `roles`, `units` and `se_type`.
 
     Returns
     -------
     AverageEffect
+        The effect with its interval, and the trial's subgroups, balance and dropouts.
+
+    Raises
+    ------
+    NeedsChoice
+        If the table suggests blocks, clusters or codes for missing values, and no keyword says whether it has them.
 
     Examples
     --------
     >>> from chemwidgets import nudging
-    >>> nudging.average_effect(nudging.example(), "outcome", "nudge", blocks="gender").low > 0
-    True
+    >>> nudging.average_effect(nudging.example(), "outcome", "nudge", blocks="gender").verdict
+    'The nudge raises outcome by 0.277 (95% interval 0.186 to 0.368).'
     """
     trial = read_trial(table, outcome, treatment, **options)
     if adjust:
@@ -309,25 +375,7 @@ def average_effect(
 
 
 def average_of(trial: Trial, adjust: Adjustment = False, progress: Progress = silent) -> AverageEffect:
-    """`average_effect` of a trial that has been read already.
-
-    Parameters
-    ----------
-    trial : Trial
-        From `read_trial`.
-    adjust, progress
-        As for `estimate`.
-
-    Returns
-    -------
-    AverageEffect
-
-    Examples
-    --------
-    >>> from chemwidgets import nudging
-    >>> nudging.average_of(nudging.read_trial(nudging.example()), adjust=True).analysis
-    'Adjusted for the features'
-    """
+    """`average_effect` of a trial that `read_trial` has read."""
     adjust = checked_adjustment(trial, adjust)
     rows, covariates = adjustment(trial, adjust, np.ones(len(trial.y), bool))
     if trial.confounding:

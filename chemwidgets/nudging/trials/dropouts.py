@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
-from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, t_multiplier
+from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, t_multiplier, zero_of
 from chemwidgets.nudging.trials.designs import Design
 
 
@@ -82,11 +82,10 @@ def _bound(y: Floats, design: Design, stayed_treated: float, stayed_control: flo
 
 def _imbens_manski(lower: Estimate, upper: Estimate) -> float:
     """The standard errors to add at each end: the truth can lie beyond only one of two bounds that are far apart."""
-    from scipy.optimize import brentq
     from scipy.special import stdtr
 
     df, error = min(lower.df, upper.df), max(lower.std_error, upper.std_error)
     if not error > 0:
         return 0.0
     width = (upper.value - lower.value) / error
-    return float(brentq(lambda c: stdtr(df, c + width) - stdtr(df, -c) - LEVEL, 0, 2 * t_multiplier(df, LEVEL)))
+    return zero_of(lambda c: LEVEL - stdtr(df, c + width) + stdtr(df, -c), 0.0, t_multiplier(df, LEVEL))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemwidgets.common.arrays import Floats
+from chemwidgets.nudging.learners.intervals import zero_of
 
 _REACHES = np.linspace(0, 9, 181)  # in standard deviations
 _CONTROL_ERRORS = np.linspace(-7, 7, 141)
@@ -39,18 +40,11 @@ class Dunnett:
 
     def multiplier(self, df: float, confidence: float) -> float:
         """How many standard errors to each side make all the intervals hold at once."""
-        from scipy.optimize import brentq
         from scipy.special import stdtrit
 
         least, most = (float(stdtrit(df, 1 - (1 - confidence) / (2 * count))) for count in (1, self.count))
         ratios = _error_ratios(df)
-
-        def excess(reach: float) -> float:
-            return self._tail(reach, ratios) - (1 - confidence)
-
-        if excess(least) <= 0 or excess(most) >= 0:
-            return least if excess(least) <= 0 else most
-        return float(brentq(excess, least, most, xtol=1e-6))
+        return zero_of(lambda reach: self._tail(reach, ratios) - (1 - confidence), least, most)
 
     def _tail(self, reach: float, ratios: Floats) -> float:
         return float(

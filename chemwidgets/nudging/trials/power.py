@@ -32,7 +32,28 @@ _Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PowerPlan(Printable):
-    """`curve` has, for each size and each of `ANALYSES`, the share of simulated trials that detected the effect."""
+    """What `plan_power` gives.
+
+    Attributes
+    ----------
+    ate : float
+        The true average effect that is to be detected.
+    power : float
+        The wanted chance of detecting it.
+    needed, needed_adjusted : int
+        The people in both arms together, for a difference in means and for an analysis that adjusts for the features.
+    curve : DataFrame
+        At each size, the share of simulated trials that detected the effect, as `plain` and `adjusted`. The 95% limits
+        of each share are in `plain_low`, `plain_high` and so on.
+    caption : Caption
+        The settings, as they stand under the figure's title.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.plan_power(nudge_avg=0.3, noise_frac=0.5, linear=True, sizes=[200], repeats=10).needed
+    891
+    """
 
     ate: float
     power: float
@@ -45,10 +66,12 @@ class PowerPlan(Printable):
 
     @property
     def notes(self) -> list[str]:
+        """Says so if the curves stop short of the size that is needed."""
         return [f"The curves stop at {self.curve.index[-1]:,} people."] if self.needed > self.curve.index[-1] else []
 
     @property
     def verdict(self) -> str:
+        """The people needed, in words."""
         return (
             f"To detect an average effect of {figures(self.ate)} in {percent(self.power)} of trials you need about "
             f"{self.needed:,} people, or {self.needed_adjusted:,} if you adjust for the features."
@@ -103,9 +126,35 @@ def plan_power(
     progress: Progress = silent,
     **parameters: Any,
 ) -> PowerPlan:
-    """Run many trials of each size on the population behind `generate_datasets(1, seed=seed, **parameters)`.
+    """Find how many people a simulated study needs, and check that by running many trials of each size.
 
-    By default the sizes lie around the answer, up to `MOST_SIMULATED_PEOPLE`. `n_samples` is ignored.
+    To plan from a pilot of your own, use `AverageEffect.people_needed`.
+
+    Parameters
+    ----------
+    power : float
+        The wanted chance of a significant result, in a two-sided test at 5%.
+    sizes : list of int, optional
+        The sizes of trial to run, up to 20,000 people. None takes seven around the answer.
+    repeats : int
+        How many trials to run at each size.
+    seed : int
+        The people are drawn from the population behind `generate_datasets(1, seed=seed, **parameters)`.
+    progress : callable
+        Called now and then with the fraction done and a message.
+    **parameters
+        As for `generate_datasets`. `n_samples` is ignored.
+
+    Returns
+    -------
+    PowerPlan
+        The people needed, and the power at each size.
+
+    Examples
+    --------
+    >>> from chemwidgets import nudging
+    >>> nudging.plan_power(nudge_avg=0.1, noise_frac=0.5, linear=True, sizes=[500], repeats=10).needed
+    8010
     """
     repeats, seed = whole_number(repeats, "repeats", 1, 10_000), checked_seed(seed)
     spans = spans_for(parameters | {"n_samples": _POPULATION})

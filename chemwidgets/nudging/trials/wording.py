@@ -24,9 +24,9 @@ class Wording:
         unit = trial.reading.unit(trial.outcome)
         if trial.is_yes_no:
             return cls(trial.outcome, 100, " percentage points")
-        if unit in ("", split_unit(trial.outcome)[1]):
-            return cls(trial.outcome)
-        return cls(trial.outcome, 1, " percentage points" if unit == "%" else f" {unit}")
+        if unit == "%":  # or a difference would be read as a relative change
+            return cls(trial.outcome, 1, " percentage points")
+        return cls(trial.outcome, 1, "" if unit in ("", split_unit(trial.outcome)[1]) else f" {unit}")
 
     def amount(self, value: float) -> str:
         return figures(self.scale * value) + self.unit

@@ -41,7 +41,24 @@ def _is_simulated(state: NudgingState) -> bool:
 
 
 class NudgingExplorer(App[NudgingState]):
-    """Simulate a study, or analyse the trial in `table`. Keywords are settings of `NudgingState`, such as `outcome`."""
+    """The nudging app, for a notebook: simulate a study, or analyse a trial of your own.
+
+    Parameters
+    ----------
+    table : DataFrame or path, optional
+        A trial, with a row for each person. None opens the simulator.
+    **settings
+        What the controls start at. For a trial these are the keywords of `nudging.estimate`, such as `outcome`,
+        `treatment` and `blocks`. For the simulator they are single values of the parameters of
+        `nudging.generate_datasets`. Each can be read and set later, on `state`.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets import NudgingExplorer
+    >>> explorer = NudgingExplorer(n_samples=500)
+    >>> len(explorer.state.dataset.table)
+    500
+    """
 
     tool = "nudging"
     title = "Nudging explorer"
@@ -81,7 +98,10 @@ class NudgingExplorer(App[NudgingState]):
         return listing(self.state.studies, 3) if self.state.table is None and self.state.studies else super().data_name
 
     def open_files(self, files: Sequence[File]) -> None:
-        """A file of people to rank is recognised, and does not replace the trial unasked."""
+        """A file of people to rank is recognised, and does not replace the trial unasked.
+
+        :meta private:
+        """
         state, open_trial = self.state, partial(super().open_files, files)
         if state.table is None or looks_like_work(files[0]):
             open_trial()

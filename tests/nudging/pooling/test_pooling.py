@@ -6,6 +6,7 @@ from statsmodels.stats.meta_analysis import combine_effects
 
 from chemwidgets import InputError, NeedsChoice, nudging
 from chemwidgets.nudging.learners.layers import fit_layers
+from chemwidgets.nudging.learners.random_effects import prediction_interval
 
 SHAPE = {"n_features_uncorrelated": 3, "n_features_correlated": 2, "avg_correlation": 0.3, "linear": True}
 
@@ -44,9 +45,20 @@ def test_the_average_is_paule_and_mandels():
         (expected.mean_effect_re, expected.sd_eff_w_re, expected.tau2, expected.i2, expected.q), rel=1e-4
     )
     assert (pooled.low, pooled.high) == pytest.approx(expected.conf_int(use_t=True)[3], rel=1e-4)
-    assert pooled.prediction_interval == pytest.approx(
-        stats.t.interval(0.95, 5, pooled.ate, np.hypot(pooled.tau, pooled.std_error))
-    )
+
+
+def test_after_exact_studies_the_range_for_a_new_one_is_students():
+    values = np.array([0.1, 0.5, 0.2, 0.9, 0.4, 0.3])
+    expected = stats.t.interval(0.95, 5, values.mean(), values.std(ddof=1) * np.sqrt(1 + 1 / 6))
+    assert prediction_interval(values, np.full(6, 1e-4)) == pytest.approx(expected, abs=0.02)
+
+
+def test_that_range_holds_a_spread_that_the_studies_noise_often_hides():
+    random, held = np.random.default_rng(0), []
+    for _ in range(200):
+        low, high = prediction_interval(random.normal(0, np.hypot(1, 0.5), 20), np.ones(20))
+        held.append(stats.norm.cdf(high, 0, 0.5) - stats.norm.cdf(low, 0, 0.5))
+    assert 0.92 < np.mean(held) < 0.97
 
 
 def test_the_layers_give_the_posterior_of_the_whole_model():

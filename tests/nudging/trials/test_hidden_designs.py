@@ -90,6 +90,19 @@ def test_other_outcomes_are_not_adjusted_for_unasked(drivers):
     assert effect.ate == nudging.average_effect(observational(drivers)).ate
 
 
+def test_a_later_measurement_is_no_default_feature_though_the_arms_hardly_differ_in_it():
+    later, earlier = ["post_score", "Mood after", "FollowUp"], ["months after diagnosis", "pre_follow_up", "Post code"]
+    table = drifting(np.full(ROWS, 0.5))
+    table[later + earlier] = np.random.default_rng(3).normal(size=(ROWS, 6))
+    assert nudging.average_effect(table).features == earlier
+    assert nudging.average_effect(table, features=later).features == later
+
+
+def test_blocks_that_are_only_named_like_a_later_measurement_are_still_asked_about():
+    table = drifting().assign(health_post=np.arange(ROWS) // 300).sample(frac=1, random_state=0)
+    assert "health_post" in question(table).choices.values()
+
+
 def test_features_are_adjusted_for_if_their_names_or_the_user_put_them_before_the_nudge():
     expected = nudging.average_effect(observational(4)).ate
 
