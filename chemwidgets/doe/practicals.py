@@ -8,7 +8,7 @@ import pandas as pd
 
 from chemwidgets import doe
 from chemwidgets.common.exercises import Exercise
-from chemwidgets.doe.optimum.confirming import Confirmation
+from chemwidgets.doe.examples import sketches as sketches
 
 SETTINGS = {"time": 45, "temp": 60, "catalyst": 3.5}
 
@@ -24,6 +24,11 @@ def _near(answer: float, truth: float, tolerance: float) -> bool:
 def _replicate_sd() -> float:
     squares, df = _model("linear").pure_error
     return float(np.sqrt(squares / df))
+
+
+def _heating() -> float:
+    cool, hot = _model("saturated").predict({"time": 60, "temp": [55, 75], "catalyst": 3})["prediction"]
+    return float(hot - cool)
 
 
 def _is_parsimonious(model: doe.Model) -> bool:
@@ -44,8 +49,9 @@ modelling = SimpleNamespace(
     ),
     linear=Exercise(
         lambda answer: _near(answer, _model("linear").q2, 0.011),
-        "Fit with terms='linear' and read .q2, not .r2.",
-        "A Q² near or below 0 means that the mean of the runs would predict as well.",
+        "Square the errors and add them up. Do the same with each yield less the mean yield. Q² is 1 less the first "
+        "sum over the second, and may be negative.",
+        "That is what linear.q2 gives. Read on for why it is below 0.",
     ),
     freedom=Exercise(
         lambda answer: answer == _model("saturated").df_residual,
@@ -59,6 +65,12 @@ modelling = SimpleNamespace(
         "Among the rows of model.coefficients with a * in their name, find the largest estimate, ignoring its sign.",
         "Heat helps a short run and spoils a long one, because the product decomposes.",
     ),
+    heating=Exercise(
+        lambda answer: _near(answer, _heating(), 0.2),
+        "At 60 min the coded time is +1, so the slope of temp is its own coefficient plus that of time*temp. The coded "
+        "temp goes from −1 to +1, which is two units. Its square is the same at both ends.",
+        "At 20 min the same heating raises the yield, so the effect of temp has no one value.",
+    ),
     parsimony=Exercise(
         _is_parsimonious,
         "Drop the term with the largest p-value that no other term is built on, and keep every run.",
@@ -70,6 +82,11 @@ modelling = SimpleNamespace(
         "The interval allows for the model's uncertainty and for the noise of the new run.",
     ),
 )
+
+
+def _false_effect() -> float:
+    runs = doe.design(dict.fromkeys("abc", (-1, 1)), generators=["C=AB"], centre_points=0).table
+    return float(doe.fit(runs.assign(y=runs.eval("50 + 2*a + 3*a*b")), "y", list("abc")).coefficients["estimate"]["c"])
 
 
 def _is_screen(design: doe.Design) -> bool:
@@ -99,6 +116,11 @@ def _is_best(answer: tuple[doe.Model, doe.Optimum]) -> bool:
 
 
 virtual_lab = SimpleNamespace(
+    false_effect=Exercise(
+        lambda answer: _near(answer, _false_effect(), 0.01),
+        "Multiply the columns a and b of the table, and compare that with the column c.",
+        "The fit gives c the whole effect of a×b, although c does nothing. No arithmetic on these runs can tell.",
+    ),
     screen=Exercise(
         _is_screen,
         "Ask for a 'fractional factorial' with resolution=3 and centre_points=0.",
@@ -120,9 +142,9 @@ virtual_lab = SimpleNamespace(
         "It is only a prediction until a run confirms it.",
     ),
     confirmation=Exercise(
-        lambda answer: isinstance(answer, Confirmation),
+        lambda answer: isinstance(answer, doe.Confirmation),
         "Run the optimum in the lab, then pass the model, the settings and the measured yield to doe.confirm.",
-        "Either verdict teaches: a miss says that the polynomial does not hold there, so narrow the ranges.",
+        "Now read the verdict. Anything but Confirmed says that the polynomial is rough there, so narrow the ranges.",
     ),
     reveal=Exercise(
         lambda answer: answer.table.loc["Yours", "true yield"] >= answer.table["true yield"].max() - 5,
@@ -165,6 +187,16 @@ def _cracked() -> pd.DataFrame:
     return runs.assign(result=np.where(runs["rate"] + np.random.default_rng(2).logistic(0, 1, 30) < 5, "pass", "fail"))
 
 
+def _rival_gap() -> float:
+    runs, setting = _with_centre_points(), {"temp": 80, "base": 3, "time": 4}
+    models = (doe.fit(runs, "yield", terms=["temp", "base", "time", square]) for square in ("time^2", "temp^2"))
+    return float(np.ptp([model.predict(setting)["prediction"].item() for model in models]))
+
+
+def _is_fastest_safe_rate(rate: float) -> bool:
+    return _near(doe.fit(_cracked(), "result").predict({"rate": rate})["prediction"].item(), 0.9, 0.015)
+
+
 def _error_ratio() -> float:
     right, wrong = (_oven_model(plots).coefficients["std_error"]["temp"] for plots in ("firing", ""))
     return float(right / wrong)
@@ -179,6 +211,11 @@ real_layouts = SimpleNamespace(
         lambda answer: _near(answer, doe.fit(_with_centre_points(), "yield").curvature["estimate"], 0.1),  # type: ignore[index]
         "Take the mean yield of the eight corners, less that of the four centre points.",
         "Any one of the three factors could give this curve, and these runs would be the same.",
+    ),
+    rivals=Exercise(
+        lambda answer: _near(abs(answer), _rival_gap(), 0.3),
+        "The coded square of temp is 1 there, and that of time is 0. So one model adds the curvature and one does not.",
+        "They differ by the whole curvature, although both fit every run equally well.",
     ),
     active=Exercise(
         lambda answer: set(answer) == set(doe.screen(_screen(), "yield").best.terms),
@@ -199,5 +236,10 @@ real_layouts = SimpleNamespace(
         lambda answer: _near(answer, doe.fit(_cracked(), "result").predict({"rate": 3})["prediction"].item(), 0.01),
         "Fit the column result as any other, and predict at a rate of 3. Give a number from 0 to 1.",
         "A logistic model keeps a chance, and its limits, between 0 and 1. A straight line would not.",
+    ),
+    safe_rate=Exercise(
+        _is_fastest_safe_rate,
+        "Predict at many rates, such as np.arange(1, 9, 0.05), and take the highest whose prediction is above 0.9.",
+        "That is the best estimate. The lower limit there is far below 90%, so 30 parts cannot promise it.",
     ),
 )

@@ -23,6 +23,8 @@ _DECIMAL = re.compile(r"\d+[.,]\d+")
 _CROSSED, _NEARLY_CROSSED, _FOLLOWING = 0.15, 0.3, 0.5  # correlations
 _TIED = 0.7
 _MOST_CURVED = 10
+_LOST_RUNS = 3
+_FEWEST_STRATA = 12  # fewer values often fall evenly by chance
 _MOST_COLUMNS = 60  # past this, as in a table of spectra, columns are not tested one against the rest
 
 
@@ -80,6 +82,13 @@ class RunColumn(Column):
     def is_stepped(self) -> bool:
         """Whether its whole numbers lie on a grid coarser than 1, as chosen settings do and identifiers do not."""
         return bool(np.gcd.reduce(np.diff(np.unique(self.values)).astype(np.int64)) > 1)
+
+    @property
+    def is_stratified(self) -> bool:
+        """Whether its values are spread over their range more evenly than chance would, as a Latin hypercube's are."""
+        ordered = np.sort(self.values)
+        slips = np.abs(ordered - np.linspace(ordered[0], ordered[-1], self.count)) * (self.count - 1) / np.ptp(ordered)
+        return bool(slips.max() < (1 if self.count >= _FEWEST_STRATA else 0.2))
 
     @property
     def holds_numbers(self) -> bool:
@@ -178,6 +187,37 @@ class Arrangement:
             return bool(not self.crossed and column in self.dependent)
         return 2 * sum(map(self.is_nearly_crossed, self.recurring)) >= len(self.recurring) or column in self.dependent
 
+    def strays(self, column: RunColumn, settings: Sequence[RunColumn]) -> bool:
+        """Whether a column is less regular than the other `settings`, with no clear effect to show that it was set."""
+        others = [other for other in settings if other is not column and not other.determines(column)]
+        if not others:  # the design may then be that of the continuous columns
+            rivalled = any(self.moves_response(other, clearly=True) for other in self.continuous[:_MOST_COLUMNS])
+            return rivalled and not column.is_balanced(1, alone=True) and not self.moves_response(column, clearly=True)
+        tie, usual = self._tie(column, others), max(self._tie(other, others) for other in others)
+        if column.distinct > max(other.distinct for other in others):
+            irregular = tie > usual + 1e-9 or not column.is_balanced()
+        else:  # a design that has lost a few runs is a little irregular too
+            tied = tie > usual + _LOST_RUNS / column.count
+            irregular = not column.is_balanced(0 if tied else _LOST_RUNS)
+        return irregular and not self.moves_response(column, clearly=True)
+
+    def has_planned_middle(self, column: RunColumn) -> bool:
+        """Whether the middle of its three values meets other settings than its ends do, as in a response surface."""
+        rank, gaps = np.sign(column.regressors[:, 0] - np.median(np.unique(column.regressors[column.codes >= 0]))), []
+        for other in self.recurring[:_MOST_COLUMNS]:
+            if other is not column and other.is_numeric and other.distinct > 2:
+                rows = (column.codes >= 0) & (other.codes >= 0)
+                low, mid, high = (
+                    np.bincount(other.codes[rows & (rank == at)], None, other.distinct) for at in (-1, 0, 1)
+                )
+                gaps.append((np.abs(mid - (low + high) / 2).sum(), np.abs(low - high).sum()))
+        middle, ends = np.mean(gaps or [(0, 0)], axis=0)
+        return bool(middle > max(ends, 1.5))
+
+    def bends(self, column: RunColumn) -> bool:
+        """Whether a straight line through its numbers fails to describe their effect."""
+        return self._p_effect(column, 1) < 0.05
+
     def follows_design(self, column: RunColumn) -> bool:
         return self.breaks_design(column) and self._tie(column, self.crossed) > _FOLLOWING
 
@@ -258,11 +298,12 @@ class Arrangement:
     def is_idle(self, column: RunColumn) -> bool:
         """Whether a continuous column is unevenly spread, free of the others, and unlike them moves no response."""
         others = [other for other in self.continuous[:_MOST_COLUMNS] if other is not column]
-        gaps = np.diff(np.unique(column.values))
-        if column not in self.unexplained or not others or np.ptp(gaps) < 0.2 * gaps.mean():
+        if column not in self.unexplained or not others or column.is_stratified:
             return False
+        if all(other.is_stratified for other in others):
+            return not self.moves_response(column, clearly=True)
         tied = max(abs((column.regressors.T @ other.regressors).item()) for other in others) > _TIED
-        return not tied and self._p_effect(column) > 0.05 and any(self.moves_response(o, clearly=True) for o in others)
+        return not tied and self._p_effect(column) > 0.01 and any(self.moves_response(o, clearly=True) for o in others)
 
     def acts_as_setting(self, column: RunColumn) -> bool:
         """Whether a continuous column moves a response far more surely than the design moves it."""

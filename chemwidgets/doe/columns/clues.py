@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -31,7 +32,13 @@ SINGLE_ROLES = {"whole plot": "roles", "trials": "roles", "run order": "roles"}
 
 MEASURED = r"\b(?:yield|conversion|selectivity|purity|ee|recovery|response|result|efficiency|impurity|profit|y\d?)\b"
 _DIALLED = r"\b(?:temp|temperature|time|pressure|conc|concentration|ph|speed|loading|eq|equiv|flow|dose|ratio|x\d+)\b"
+# A symbol, a quantity, or a plural such as "coats", which counts things.
+_AMOUNT = (
+    r"^[^\W\d] ?\d*$|[^isua]s$|\b(?:amount|mass|weight|volume|length|thickness|depth|height|width|distance|size|rate"
+    r"|power|force|voltage|current|density|content|load|duration|age|count|number of|level)\b"
+)
 _ORDER = r"^(?:run |random(?:i[sz]ed)? )?(?:order|sequence)$"
+_NUMBERED_FACTOR = r"^x ?\d+$"
 _LABEL = r"^(?:run|exp|expt|experiment|trial|sample|entry|test|index|label|std|std order|standard order)$"
 _BLOCK = r"^(?:blocks?|blk|day)(?: (?:#|no|nr|id|number))?$"
 _GROUP = (
@@ -62,6 +69,7 @@ _IRREGULAR = "its values repeat, but it is not laid out like the factors"
 _ACTS = "its values do not repeat, but it behaves more like a setting than a result"
 _FOLLOWS = "it follows from the other columns or stands among the results, as a measurement would"
 _IDLE = "it does not move the response, so it may be an idle setting or a second result"
+_STRAYS = "it is not laid out like the factors and has no clear effect, so it may be a rounded result"
 FEW_REPEATS = "only some of its values repeat, so they may be levels or labels"
 DOUBTS = (
     TWO_SPELLINGS,
@@ -76,6 +84,7 @@ DOUBTS = (
     _ACTS,
     _FOLLOWS,
     _IDLE,
+    _STRAYS,
 )
 
 _MOST_COUNTED = 6  # a setting such as the number of coats may run from 1 to this
@@ -160,6 +169,11 @@ class Guesser:
     columns: list[RunColumn]
     runs: Arrangement
 
+    @cached_property
+    def _settings(self) -> list[RunColumn]:
+        """The recurring columns whose names do not say that they are something else."""
+        return [c for c in self.runs.recurring if not (_is_odd(c) or _named(c, _BLOCK, _REPEAT))]
+
     def vocabulary(self) -> Vocabulary:
         clues = (*self._plain(), *self._groups(), *self._recurring(), *self._continuous())
         return Vocabulary(ROLES, [self._once(c) if c.role in SINGLE_ROLES else c for c in clues], SINGLE_ROLES)
@@ -223,7 +237,7 @@ class Guesser:
         names = not column.is_numeric or column.is_serial or (column.is_whole and (named or column.distinct > 3))
         if not (names and column.recurs and column.distinct > 2) or column.unit or _named(column, MEASURED):
             return False
-        settings = [c for c in self.runs.recurring if not (_is_odd(c) or _named(c, _BLOCK, _REPEAT))]
+        settings = self._settings
         unused = [c for c in self.columns if not (c in settings or _is_odd(c) or _named(c, _GROUP, _BLOCK, _REPEAT))]
         return (named or not _named(column, _DIALLED)) and self.runs.holds_constant(column, settings, unused)
 
@@ -261,20 +275,39 @@ class Guesser:
         if is_label(column) or _named(column, _GROUP):
             repeats = [other for other in self.runs.crossed if _named(other, _REPEAT)]
             return column.distinct > 2 and not (is_label(column) and self.runs.restates_design(column, repeats))
-        if column.distinct < 4 or not column.is_whole or _named(column, MEASURED, _ASIDE):
+        if column.distinct < 3 or not column.is_whole or _named(column, MEASURED, _ASIDE):
             return False
+        if column.distinct == 3:
+            return self._may_number_three(column) and self.runs.bends(column)
         if column.is_serial:
             return column.distinct > _MOST_COUNTED or not self.runs.acts_as_slope(column)
         return column in self.runs.crossed and not column.is_stepped and self.runs.acts_as_groups(column)
 
+    def _may_number_three(self, column: RunColumn) -> bool:
+        """Whether it holds 1, 2 and 3, and neither its name nor the design shows those to be amounts."""
+        amount = _named(column, _DIALLED, _AMOUNT) and not re.search(_GROUP, re.sub("(?<=ch)es$|s$", "", column.words))
+        return column.distinct == 3 and column.is_numbered and not (amount or self.runs.has_planned_middle(column))
+
     def _recurring(self) -> Iterator[Clue]:
         runs = self.runs
+        yield Clue("factor", _STRAYS, holds=lambda c: c.recurs and not _is_odd(c) and self._strays(c))
+        yield Clue(
+            "factor",
+            "its three numbers may name groups, but a straight line fits them as well",
+            holds=lambda c: c in runs.crossed and self._may_number_three(c),
+        )
         yield from _factor("it is balanced, and crossed with any other factors", runs.crossed.__contains__)
         yield from _as_named(_ODD_NAME, self._may_be_set)
         yield from _as_named("its name says so, and it is not laid out like a factor", lambda c: c.recurs)
         yield Clue("factor", "it is a share of a mixture", holds=runs.blend.__contains__)
         yield from _factor(_IRREGULAR, self._may_be_measured)
         yield from _factor("its values repeat, as settings do", lambda c: c.recurs)
+
+    def _strays(self, column: RunColumn) -> bool:
+        """As a measurement does that was rounded until its values repeat."""
+        if not (column.is_numeric and column.distinct > 2):
+            return False
+        return self.runs.strays(column, self._settings) and column not in self.runs.blend
 
     def _may_be_set(self, column: RunColumn) -> bool:
         runs = self.runs
@@ -294,7 +327,7 @@ class Guesser:
             "label", FEW_REPEATS, holds=lambda c: not (c.is_numeric or _is_odd(c)) and c.distinct < 0.8 * c.count
         )
         yield Clue("label", "its text seldom repeats", holds=lambda c: not c.is_numeric)
-        designed = any(column in runs.crossed or not _is_odd(column) for column in runs.recurring)
+        designed = any((c in runs.crossed or not _is_odd(c)) and not self._strays(c) for c in runs.recurring)
 
         def may_be_set(column: RunColumn) -> bool:
             return acts(column) or not (designed or column in runs.dependent or (is_label(column) and column.is_whole))
@@ -303,7 +336,7 @@ class Guesser:
         yield from _as_named("its name says so, and its values seldom repeat", lambda c: True)
         if not designed:
             yield Clue("response", _FOLLOWS, holds=lambda c: c in runs.dependent or among_results(c))
-            yield Clue("factor", _IDLE, holds=lambda c: not _named(c, _DIALLED) and runs.is_idle(c))
+            yield Clue("factor", _IDLE, holds=lambda c: not _named(c, _NUMBERED_FACTOR) and runs.is_idle(c))
             yield Clue("factor", "no setting repeats, and nothing marks it as measured")
         yield Clue(
             "factor",

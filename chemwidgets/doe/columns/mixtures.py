@@ -64,13 +64,17 @@ def _likely_components(numeric: Mapping[str, Floats]) -> list[str]:
     """The columns that have equal weights in the combination that varies least, if that hardly varies."""
     names = list(numeric)[:_MOST_FACTORS]
     amounts = np.array([numeric[name] for name in names], ndmin=2)
-    possible = (amounts.min(axis=1, initial=np.inf) >= 0) & (amounts[:, :1] != amounts).any(axis=1)
-    if possible.sum() < 2:
+    lows = amounts.min(axis=1, initial=np.inf)
+    possible = (lows >= 0) & (lows < amounts.max(axis=1, initial=-np.inf))
+    if len(names := list(compress(names, possible))) < 2:
         return []
-    names, amounts = list(compress(names, possible)), amounts[possible]
+    amounts = amounts[possible]
     centred = amounts - amounts.mean(axis=1, keepdims=True)
     lengths = np.sqrt(np.vecdot(centred, centred))
-    variances, directions = np.linalg.eigh(centred @ centred.T / lengths / lengths[:, None])
+    correlations = centred @ centred.T / lengths / lengths[:, None]
+    if 2 - np.abs(correlations).sum(axis=1).max() > _STEADY:  # Gershgorin's bound settles most designs
+        return []
+    variances, directions = np.linalg.eigh(correlations)
     if variances[0] > _STEADY:
         return []
     direction = directions[:, 0]

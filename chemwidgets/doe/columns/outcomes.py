@@ -52,10 +52,8 @@ def read_outcome(
         raise InputError("Only successes are counted out of a number of trials.", 'Pass family="binomial".')
     column, ones = Column(table, response), np.ones(len(table))
     if family is None and trials is None and column.is_numeric:  # the usual case, kept quick
-        values = number_column(table, response)
-        if (
-            (values > np.fmin.reduce(values, initial=np.inf)) & (values < np.fmax.reduce(values, initial=-np.inf))
-        ).any():
+        values = column.cells.to_numpy(dtype=float, na_value=np.nan)
+        if np.isfinite(values).all() and len(set(values[:_LEAST_RUNS].tolist())) > 2:
             return Outcome("normal", values, ones)
     if family in (None, "binomial"):
         if is_tally(column):

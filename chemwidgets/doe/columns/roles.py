@@ -144,7 +144,26 @@ class Roles:
 
 
 def guess_roles(table: TableSource) -> dict[str, Role]:
-    """A role for each column: a run sheet's own, or else the likeliest. Where that is in doubt, `fit` asks."""
+    """Find what each column of a table is for, without asking.
+
+    Parameters
+    ----------
+    table : DataFrame or path
+        A row for each run.
+
+    Returns
+    -------
+    dict of str
+        For each column, a run sheet's own role or else the likeliest: "factor", "qualitative factor", "response",
+        "block", "whole plot", "covariate", "trials", "run order", "label" or "not used". Where that is in doubt, `fit`
+        asks.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.guess_roles(doe.example())["catalyst"]
+    'factor'
+    """
     check_size(table := as_table(table))
     return Roles(table).by_column
 

@@ -23,10 +23,29 @@ _MOST_SETTINGS = 12
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Printable):
-    """The result of `compare`.
+    """Which levels of a factor differ, as `compare` gives.
 
-    `means` has each level's adjusted mean in the response's own units, its limits, and `letters`: levels that share
-    one cannot be told apart. `differences` are on the modelled scale, with joint limits and p-values.
+    Attributes
+    ----------
+    model : Model
+        The one that the means come from.
+    factor : str
+        The one whose levels are compared.
+    control : str or None
+        The level that the others are compared with. None if every pair is.
+    confidence : float
+        For all the comparisons together.
+    means : DataFrame
+        Each level's adjusted `mean` in the response's unit, its limits, and `letters`. Levels that share a letter
+        cannot be told apart.
+    differences : DataFrame
+        On the modelled scale, with limits and p-values that hold for all at once.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.compare(doe.fit(doe.example(), "yield", terms="saturated"), "time").means["letters"].to_dict()
+    {'20': 'b', '40': 'a', '60': 'a'}
     """
 
     model: Model
@@ -40,10 +59,12 @@ class Comparison(Printable):
 
     @property
     def method(self) -> str:
+        """The name of the test."""
         return "Tukey's test" if self.control is None else "Dunnett's test"
 
     @property
     def caption(self) -> Caption:
+        """:meta private:"""
         others = ["Other factors are mid-range, or averaged over their levels"] * (len(self.model.factors) > 1)
         return self.model.caption.adding(f"{self.method}, at {percent(self.confidence)} over all comparisons", *others)
 
@@ -116,22 +137,23 @@ def compare(model: Model, factor: str, control: float | str | None = None, *, co
     model : Model
         Any kind. A split-plot's comparisons use the error that belongs to them.
     factor : str
-        A factor in the model. A numeric one is fitted again with its settings as levels.
+        A factor in the model. A numeric one, of up to 12 settings, is fitted again with those as levels.
     control : str or float, optional
-        With it, each level is compared with this one by Dunnett's test. Without, every pair by Tukey's.
+        With it, each level is compared with this one by Dunnett's test. Without, every pair is by Tukey's.
     confidence : float
-        For all the comparisons together.
+        For all the comparisons together, between 0 and 1.
 
     Returns
     -------
     Comparison
+        Its `verdict`, `means` and `differences`.
 
     Examples
     --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
-    >>> doe.compare(model, "catalyst").means.index.tolist()
-    ['2', '3', '4']
+    >>> doe.compare(model, "catalyst", control=2).verdict
+    "Against 2, Dunnett's test finds these above it: 4."
     """
     require_choice(factor, model.factors, "factor")
     index, confidence = model.space.index(factor), checked_confidence(confidence)

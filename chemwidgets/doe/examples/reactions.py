@@ -57,7 +57,24 @@ def is_example(table: pd.DataFrame) -> bool:
 
 
 def example(seed: int = 4) -> pd.DataFrame:
-    """Eighteen simulated runs of a reaction: a face-centred design in time, temperature and catalyst."""
+    """Simulate 18 runs of a reaction, in a face-centred design.
+
+    Parameters
+    ----------
+    seed : int
+        Of the noise and the run order.
+
+    Returns
+    -------
+    DataFrame
+        The run order, time (min), temp (°C) and catalyst (mol %), and the yield and impurity (%).
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.example().shape
+    (18, 6)
+    """
     rng = np.random.default_rng(checked_seed(seed))
     coded = np.vstack([list(product((-1, 1), repeat=3)), np.eye(3), -np.eye(3), np.zeros((4, 3))])
     settings = {

@@ -50,8 +50,23 @@ class Reveal(Printable):
 
 
 class VirtualLab:
-    """Each seed hides another reaction. With `drift`, the catalyst stock ages from run to run.
+    """A hidden reaction to practise on, with a budget of runs.
 
+    Its `factors` are time (20 to 60 min), temp (55 to 80 °C) and catalyst (1.5 to 4 mol %).
+
+    Parameters
+    ----------
+    seed : int
+        Each seed hides another reaction.
+    budget : int
+        How many runs may be made, from 6 to 1,000.
+    drift : bool
+        Whether the catalyst stock ages from run to run.
+    used : int
+        How many runs are already spent.
+
+    Examples
+    --------
     >>> from chemwidgets import doe
     >>> lab = doe.VirtualLab(seed=1, budget=20)
     >>> results = lab.run(doe.design(lab.factors, "full factorial"))
@@ -70,14 +85,27 @@ class VirtualLab:
 
     @property
     def remaining(self) -> int:
+        """How many runs are left of the budget."""
         return self.budget - self.used
 
     @property
     def caption(self) -> Caption:
+        """:meta private:"""
         return Caption(f"Simulated lab {self.seed}", "yield (%)")
 
     def run(self, settings: Design | TableSource | Settings | pd.Series) -> pd.DataFrame:
-        """Make runs in the order given, and return their settings with the measured yield and impurity."""
+        """Make runs in the order given, and take them from the budget.
+
+        Parameters
+        ----------
+        settings : Design, DataFrame, path or mapping
+            A design, a row of settings for each run, or one run as ``{"time": 40, "temp": 65, "catalyst": 3}``.
+
+        Returns
+        -------
+        DataFrame
+            The settings, with the measured yield and impurity in %.
+        """
         table = (
             settings.run_sheet().tail(settings.n_runs)
             if isinstance(settings, Design)
@@ -110,11 +138,34 @@ class VirtualLab:
         }
 
     def true_yield(self, time: Floats, temp: Floats, catalyst: Floats) -> Floats:
-        """Without noise or drift. Look only when you have finished."""
+        """Give the yield without noise or drift. Look only when you have finished.
+
+        Parameters
+        ----------
+        time, temp, catalyst : float or array
+            In min, °C and mol %.
+
+        Returns
+        -------
+        float or array
+            In %.
+        """
         return self._reaction.outcome(time, temp, catalyst)["yield"]
 
     def reveal(self, settings: Settings | pd.Series) -> Reveal:
-        """Your final settings beside one variable at a time on the same budget, and beside the true optimum."""
+        """Compare your final settings with one variable at a time on the same budget, and with the true optimum.
+
+        Parameters
+        ----------
+        settings : mapping or Series
+            Your time, temp and catalyst.
+
+        Returns
+        -------
+        Reveal
+            Its `table` has each approach's settings, true yield and number of runs. `one_at_a_time` has the runs of
+            that approach.
+        """
         dials = [np.arange(f.low, f.high + 1e-9, f.step) for f in self.factors]
         grid = np.stack(np.meshgrid(*dials), axis=-1).reshape(-1, 3)
         chosen, runs = self._one_at_a_time()

@@ -80,7 +80,28 @@ class StationaryPoint(Printable):
 
 
 def stationary_point(model: Model, fixed: Settings | None = None) -> StationaryPoint:
-    """The canonical analysis of a quadratic model. Qualitative factors are at their first level unless `fixed`."""
+    """Find where a quadratic model is level, and whether that is a maximum, a minimum, a saddle or a ridge.
+
+    Parameters
+    ----------
+    model : Model
+        Of at most second order, with no mixture and no confounded product or square.
+    fixed : mapping, optional
+        Factors to hold, in their own units. A qualitative factor is otherwise at its first level.
+
+    Returns
+    -------
+    StationaryPoint
+        Its `kind`, `settings`, `coded` settings and `prediction`, and whether it is `outside` the studied region.
+        `eigenvalues` are the curvatures in coded units, along the columns of `directions`.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> doe.stationary_point(model, {"catalyst": 3}).kind
+    'maximum'
+    """
     surface = _quadratic(model, fixed)
     eigenvalues, vectors = (part[..., ::-1] for part in np.linalg.eigh(surface.curvature))
     sizes = np.abs(eigenvalues)
@@ -126,7 +147,33 @@ def steepest_ascent(
     distances: Sequence[float] = (0, 0.5, 1, 1.5, 2, 2.5, 3),
     fixed: Settings | None = None,
 ) -> Ascent:
-    """The best settings at each coded distance from the centre: a line for a plane, and Hoerl's ridge for a curve."""
+    """Find the best settings at each distance from the centre, as a path to follow beyond the studied region.
+
+    The path is a line for a plane, and Hoerl's ridge for a curved surface.
+
+    Parameters
+    ----------
+    model : Model
+        Of at most second order, with no mixture and no confounded product or square.
+    goal : {"max", "min"}
+        Whether to climb or descend.
+    distances : list of float
+        From the centre, in coded units.
+    fixed : mapping, optional
+        Factors to hold, in their own units.
+
+    Returns
+    -------
+    Ascent
+        `path` has the settings and the prediction at each distance, and `direction` is the first step in coded units.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> ascent = doe.steepest_ascent(doe.fit(doe.example(), "yield"), distances=[0, 1, 2])
+    >>> ascent.path["time"].round().tolist()
+    [40.0, 58.0, 76.0]
+    """
     require_choice(goal, ("max", "min"), "goal")
     surface, sign = _quadratic(model, fixed), 1 if goal == "max" else -1
     if not surface.slope.any() or min(distances) < 0:

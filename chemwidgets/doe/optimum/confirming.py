@@ -15,7 +15,28 @@ from chemwidgets.doe.space.factors import Settings
 
 @dataclass(frozen=True, repr=False)
 class Confirmation(Printable):
-    """The mean of the verifying runs beside the 95% prediction interval for a mean of that many."""
+    """The mean of the verifying runs beside what the model predicted, as `confirm` gives.
+
+    Attributes
+    ----------
+    response : str
+        What was measured.
+    observed, prediction : float
+        The mean of the verifying runs and its prediction, in the response's unit.
+    low, high : float
+        The 95% prediction interval for a mean of that many runs.
+    doubt : str
+        Why agreement would show nothing. It is empty if there is no such doubt.
+    outside : bool
+        Whether the settings are outside the studied region.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> doe.confirm(model, {"time": 40, "temp": 65, "catalyst": 3}, [74.9, 76.0]).within
+    True
+    """
 
     response: str
     observed: float
@@ -27,6 +48,7 @@ class Confirmation(Printable):
 
     @property
     def within(self) -> bool:
+        """Whether the mean of the verifying runs is within the interval."""
         return self.low <= self.observed <= self.high
 
     @property
@@ -46,11 +68,12 @@ class Confirmation(Printable):
 
 
 def confirm(model: Model, settings: Settings | pd.Series, observed: float | Sequence[float]) -> Confirmation:
-    """Check one or more verifying runs, made at the same settings, against the model.
+    """Check one or more verifying runs, made at the same settings, against a model.
 
     Parameters
     ----------
     model : Model
+        Fitted without those runs.
     settings : mapping or Series
         A value for every factor, in its own unit. They may lie outside the studied region.
     observed : float or list of float

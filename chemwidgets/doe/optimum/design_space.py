@@ -27,7 +27,37 @@ class DesignSpace:
 def design_space(
     models: Models, goals: Goals, x: str, y: str, settings: Settings | None = None, *, constraints: Sequence[str] = ()
 ) -> DesignSpace:
-    """The goals over two factors, with the others at `settings`."""
+    """Find where over two factors the goals are met.
+
+    Parameters
+    ----------
+    models : Model, or several in a list or by response
+        As `fit` or `fit_each` give.
+    goals : mapping
+        A `Goal` by response. Its limits are the specification.
+    x, y : str
+        The factors across and up.
+    settings : mapping, optional
+        Where the other factors are held, by name and in their own units. Any that is left out is mid-range, or at its
+        first level.
+    constraints : list of str
+        Linear limits, as for `optimize`.
+
+    Returns
+    -------
+    DesignSpace
+        Arrays of the `desirability`, the number of `specifications_met` by the predictions, and the `probability` that
+        a new run meets them all. Each has a row for each of `plane.y` and a column for each of `plane.x`, and is NaN
+        outside the studied region or the constraints.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> chances = doe.design_space(model, {"yield": doe.Goal("max", low=70)}, "time", "temp").probability
+    >>> f"{(chances > 0.95).mean():.0%} of the map is safe"
+    '38% of the map is safe'
+    """
     aims = pair_goals(models, goals)
     first = aims[0][0]
     grid = plane(first.study, x, y, settings)

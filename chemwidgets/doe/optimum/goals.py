@@ -14,11 +14,28 @@ from chemwidgets.doe.regression.models import Model
 
 @dataclass(frozen=True)
 class Goal:
-    """Desirability rises from 0 at `low` to 1 at `high` for "max", falls for "min", and peaks at `target`.
+    """What is wanted of one response, scored as a desirability from 0 to 1.
 
-    Limits that are not given are the extremes that were observed. `weight` bends the ramp: above 1, only values
-    near the ideal score well. `importance` is the response's share in the geometric mean.
-    As a specification: at least `low` for "max", at most `high` for "min", and between them for "target".
+    As a specification it is at least `low` for "max", at most `high` for "min", and between them for "target".
+
+    Parameters
+    ----------
+    goal : {"max", "min", "target"}
+        Desirability rises from `low` to `high` for "max", falls for "min", and peaks at `target` for "target".
+    low, high : float, optional
+        In the response's unit. By default, the extremes that were observed.
+    target : float, optional
+        The value to hit, in the response's unit.
+    weight : float
+        Bends the ramp. Above 1, only values near the ideal score well.
+    importance : float
+        The response's share in the geometric mean of several desirabilities.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.Goal("max", low=70, high=90).desirability(85).item()
+    0.75
     """
 
     goal: Literal["max", "min", "target"] = "max"
@@ -29,14 +46,20 @@ class Goal:
     importance: float = 1.0
 
     def limits(self, observed: Floats) -> tuple[float, float]:
-        """As given, or else the observed extremes, widened to clear the target and the other limit."""
+        """As given, or else the observed extremes, widened to clear the target and the other limit.
+
+        :meta private:
+        """
         margin, target = float(np.ptp(observed)) / 10, self.target if self.goal == "target" else None
         lowest = min([observed.min(), *(value - margin for value in (target, self.high) if value is not None)])
         highest = max([observed.max(), *(value + margin for value in (target, self.low) if value is not None)])
         return float(lowest if self.low is None else self.low), float(highest if self.high is None else self.high)
 
     def completed(self, model: Model) -> "Goal":
-        """The same goal with both limits, checked."""
+        """The same goal with both limits, checked.
+
+        :meta private:
+        """
         require_choice(self.goal, ("max", "min", "target"), "goal")
         if self.goal == "target" and self.target is None:
             raise InputError(f"Give {model.response!r} a target to hit.")
@@ -48,7 +71,10 @@ class Goal:
         return replace(self, low=low, high=high)
 
     def describe(self, model: Model) -> str:
-        """In words, such as 'yield (%) at least 70, ideally 85'."""
+        """In words, such as 'yield (%) at least 70, ideally 85'.
+
+        :meta private:
+        """
         low, high = (figures(limit, 4) for limit in self.limits(model.study.observed))
         wanted = {
             "max": f"at least {low}, ideally {high}",
@@ -59,12 +85,16 @@ class Goal:
 
     @property
     def specification(self) -> tuple[float, float]:
+        """:meta private:"""
         assert self.low is not None
         assert self.high is not None
         return -np.inf if self.goal == "min" else self.low, np.inf if self.goal == "max" else self.high
 
     def ramps(self, values: Floats) -> Floats:
-        """One row for each straight line that bounds the desirability, before it is cut to 0..1 and bent."""
+        """One row for each straight line that bounds the desirability, before it is cut to 0..1 and bent.
+
+        :meta private:
+        """
         assert self.low is not None
         assert self.high is not None
         ideal = {"max": self.high, "min": self.low, "target": self.target}[self.goal]
@@ -72,6 +102,18 @@ class Goal:
         return np.array([(values - worst) / (ideal - worst) for worst in (self.low, self.high) if worst != ideal])
 
     def desirability(self, values: Floats) -> Floats:
+        """Score values of the response. The goal must have both limits.
+
+        Parameters
+        ----------
+        values : array of float
+            In the response's unit.
+
+        Returns
+        -------
+        array of float
+            From 0, which is unacceptable, to 1, which is ideal.
+        """
         return np.asarray(self.ramps(values).min(axis=0).clip(0, 1) ** self.weight)
 
 

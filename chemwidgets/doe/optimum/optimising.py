@@ -26,7 +26,33 @@ from chemwidgets.doe.space.run_sheets import LOST_PLAN
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Optimum(Printable):
-    """`settings` are in natural units. `predictions` has a row for each response, with 95% limits for a new run."""
+    """The best settings, as `optimize` gives.
+
+    Attributes
+    ----------
+    settings : Series
+        By factor, in their own units.
+    dialled : dict
+        The same, rounded to each factor's step or to a few digits.
+    predictions : DataFrame
+        For each response, its prediction, 95% limits for a new run, and desirability.
+    desirability : float
+        The geometric mean over the responses, from 0 to 1.
+    at_edge : tuple of str
+        The factors that ended at an end of their studied range.
+    notes : tuple of str
+        What to know before relying on it.
+    aims : list of pairs
+        Each model, with its goal.
+    constraints : tuple of str
+        The limits that were kept to, with any from the run sheet.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.optimize(doe.fit(doe.example(), "yield", terms="saturated")).dialled
+    {'time': 57.8, 'temp': 55.0, 'catalyst': 4.0}
+    """
 
     settings: pd.Series
     dialled: dict[str, float | str]  # the same, rounded to each factor's step or to a few digits
@@ -41,10 +67,12 @@ class Optimum(Printable):
 
     @property
     def models(self) -> list[Model]:
+        """The model of each response that has a goal."""
         return [model for model, _ in self.aims]
 
     @property
     def caption(self) -> Caption:
+        """:meta private:"""
         responses = listing(model.caption.response for model in self.models)
         limits = [f"Constraints: {'; '.join(self.constraints)}"] if self.constraints else []
         return replace(self.models[0].caption, response=responses).adding(*limits)
@@ -56,6 +84,7 @@ class Optimum(Printable):
 
     @property
     def summary(self) -> str:
+        """The settings in a sentence."""
         settings = (
             f"{name} {value if isinstance(value, str) else figures(value, 4)}" for name, value in self.settings.items()
         )
@@ -87,21 +116,22 @@ def optimize(
     Parameters
     ----------
     models : Model, or several in a list or by response
+        As `fit` or `fit_each` give.
     goal : str, float, Goal or mapping
-        For one model "max", "min", or a value to hit (also as goal="target", target=...). For several, a `Goal`
-        by response; the geometric mean of their desirabilities is then maximised.
+        For one model "max", "min", or a value to hit. For several, a `Goal` by response; the geometric mean of their
+        desirabilities is then maximised.
     target : float, optional
-        In the response's unit.
+        The value to hit with ``goal="target"``, in the response's unit.
     fixed : mapping, optional
         Factors to hold, by name, in their own units.
     constraints : list of str
-        Linear limits such as "time + 2*temp <= 200". A run sheet's own are kept too.
+        Linear limits in the factors' own units, such as ``"time + 2*temp <= 200"``. A run sheet's own are kept too.
     region : {"studied", "box"}
         "studied" leaves out what `predict` marks as outside; "box" allows every corner of the factors' ranges.
     seed : int
         Of the sample that the search starts from.
     progress : callable
-        Told how far the search is.
+        Is told the share of the work that is done, and what is under way.
 
     Returns
     -------
@@ -112,8 +142,8 @@ def optimize(
     --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
-    >>> doe.optimize(model, goal="max", fixed={"time": 30}).settings["time"].item()
-    30.0
+    >>> round(doe.optimize(model, goal="max", fixed={"time": 30}).prediction)
+    74
     """
     require_choice(region, ("studied", "box"), "region")
     if target is not None and goal not in ("target", "max"):  # "max" is the default

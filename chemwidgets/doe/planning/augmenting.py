@@ -41,13 +41,42 @@ def augment(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Design:
-    """Plan further runs for the table that a model was fitted to. The run sheet holds the old runs and the new.
+    """Plan further runs for the table that a model was fitted to.
 
     They make the model more precise, and take no notice of which results were good. To seek the optimum, use `suggest`.
 
-    "best next" chooses `n_runs` by the D criterion, for `terms` (by default the model's, aliased ones included).
-    "axial" points lie at `distance` in coded units, with two centre points.
-    `new_block` allows for a shift since the first runs; by default it is on, except for "best next".
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    how : {"best next", "fold-over", "axial"}
+        "best next" adds the most to what is known of the coefficients, by the D criterion. "fold-over" mirrors every
+        run. "axial" adds a pair of runs along each factor, and two centre points.
+    n_runs : int
+        How many "best next" runs to add.
+    terms : str or list of str, optional
+        The model to plan for. For "best next" it is by default the model's own terms, with any that it had to leave
+        out.
+    distance : float
+        Of the axial runs from the centre, in coded units.
+    new_block : bool, optional
+        Whether to allow for a shift since the first runs. By default it is on, except for "best next".
+    seed : int
+        Of the run order and the search.
+    progress : callable
+        Is told the share of the work that is done, and what is under way.
+
+    Returns
+    -------
+    Design
+        Its `table` has the new runs, and its run sheet holds the old and the new.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> more = doe.augment(doe.fit(doe.example(), "yield"), n_runs=4)
+    >>> len(more.table), len(more.run_sheet())
+    (4, 22)
     """
     require_choice(how, REASONS, "way to add runs called")
     if n_runs not in range(1, classical.MAX_RUNS + 1) or not 0 < distance <= 10:

@@ -35,9 +35,37 @@ _VARIANCE_RATIO = 1.0  # in planning a split-plot, whole plots are taken to vary
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Design(Printable):
-    """Runs to make, in random order. For an augmentation, `earlier` is the table that they add to.
+    """Runs to make, in random order, as `design`, `augment` and `settle` give.
 
-    `points` holds the coded runs: the earlier usable ones, then the `n_runs` new ones. Figures count them all.
+    Where runs are added to an experiment, the power, aliases and variance count the earlier runs too.
+
+    Attributes
+    ----------
+    kind : str
+        The name of the design.
+    reason : str
+        Why it suits the factors and the budget.
+    basis : Basis
+        The model that it is judged for. `terms` names its terms.
+    region : Region
+        The coded settings that the ranges and constraints allow.
+    points : array
+        The coded runs: any earlier usable ones, then the new ones.
+    n_runs : int
+        How many new runs there are.
+    plan : Plan
+        The factors, responses and constraints that the run sheet records.
+    earlier : DataFrame or None
+        The table that these runs add to.
+    plots : WholePlots or None
+        Each run's whole plot, in a split-plot.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> plan = doe.design({"time (min)": (20, 60), "temp (°C)": (55, 75)}, "full factorial")
+    >>> plan.n_runs, plan.terms
+    (7, ['time', 'temp', 'time*temp'])
     """
 
     kind: str
@@ -54,14 +82,17 @@ class Design(Printable):
 
     @property
     def caption(self) -> Caption:
+        """:meta private:"""
         return Caption(f"Planned {self.kind} of {self.n_runs} {'runs' if self.earlier is None else 'more runs'}")
 
     @property
     def space(self) -> Space:
+        """:meta private:"""
         return self.basis.space
 
     @cached_property
     def layout(self) -> Layout:
+        """:meta private:"""
         return Layout(self.space, self.points)
 
     @property
@@ -90,7 +121,13 @@ class Design(Printable):
         return np.asarray(codes - codes.min() + int(max(used, default=0)) + 1)
 
     def run_sheet(self) -> pd.DataFrame:
-        """Every run, with empty cells for the results and a column by which the sheet is recognised."""
+        """Give the table to fill in at the bench.
+
+        Returns
+        -------
+        DataFrame
+            Every run, with empty cells for the results and a column by which the filled sheet is recognised.
+        """
         sheet, units = self.table.copy(), units_of(self.table)
         if self.earlier is not None:
             units = units_of(self.earlier) | units
@@ -102,13 +139,20 @@ class Design(Printable):
         return annotate(with_plan(sheet, self.plan), units=units)
 
     def save(self, path: FilePath) -> None:
-        """Write the run sheet as .xlsx or .csv."""
+        """Write the run sheet to a file.
+
+        Parameters
+        ----------
+        path : str or Path
+            Ending in .xlsx or .csv.
+        """
         writers: dict[str, Callable[[pd.DataFrame], bytes]] = {".xlsx": to_xlsx, ".csv": to_csv}
         require_choice(suffix := Path(path).suffix.lower(), writers, "kind of run sheet ending in")
         write_file(path, writers[suffix](self.run_sheet()))
 
     @cached_property
     def decomposition(self) -> Decomposition:
+        """:meta private:"""
         return decompose(self.basis, self.points)
 
     @cached_property
@@ -133,11 +177,12 @@ class Design(Printable):
 
     @property
     def df_residual(self) -> int:
+        """How many runs are left over to estimate the noise from."""
         return int(np.subtract(*self.decomposition.matrix.shape))
 
     @property
     def d_efficiency(self) -> float:
-        """|XᵀX|^(1/p) / N, which is 1 for an orthogonal two-level design."""
+        """The determinant of XᵀX to the power 1/p, over the runs. It is 1 for an orthogonal two-level design."""
         if self.decomposition.aliases:
             return 0.0
         return float(np.exp(np.log(self.decomposition.r.diagonal() ** 2).mean()) / len(self.points))
@@ -178,11 +223,21 @@ class Design(Printable):
         return pd.DataFrame(rows, index=index, columns=["confounded_with", "correlated_with", "largest_correlation"])
 
     def power(self, effect: float, noise: float = 1.0) -> pd.Series:
-        """Each term's chance of being found at the 5% level, if it moves the response by `effect`.
+        """Find each term's chance of being significant at the 5% level, if it is real.
 
-        That is from low to high for a factor or product, from the centre to an end for a square, and between two
-        levels for a qualitative factor. `noise` is the standard deviation of replicates. In a split-plot, whole
-        plots are taken to scatter by as much again.
+        Parameters
+        ----------
+        effect : float
+            How far the term moves the response, in the response's unit. That is from low to high for a factor or
+            product, from the centre to an end for a square, and between two levels for a qualitative factor.
+        noise : float
+            The standard deviation of replicates, in the same unit. In a split-plot, whole plots are taken to scatter by
+            as much again.
+
+        Returns
+        -------
+        Series
+            A chance from 0 to 1 for each term.
         """
         if not (effect > 0 and noise > 0):
             raise InputError("The effect and the noise must both be above 0.")
@@ -206,11 +261,25 @@ class Design(Printable):
         return list(size * np.eye(width))
 
     def prediction_variance(self, table: pd.DataFrame) -> Floats:
-        """The variance of the fitted mean at each row of settings, as a multiple of the noise variance."""
+        """Find how precise the fitted mean will be at some settings.
+
+        Parameters
+        ----------
+        table : DataFrame
+            A row of settings for each point, in the factors' own units.
+
+        Returns
+        -------
+        array of float
+            Each variance, as a multiple of the noise variance.
+        """
         return self._whitened.variance_at(self.decomposition.basis.matrix(self.space.encode(table)))
 
     def variance_map(self, x: str, y: str, settings: Settings | None = None) -> tuple[Plane, Floats]:
-        """The same over two factors, as [row of y, column of x]; NaN where a constraint forbids."""
+        """The same over two factors, as [row of y, column of x]; NaN where a constraint forbids.
+
+        :meta private:
+        """
         grid = plane(self.layout, x, y, settings)
         variance = self._whitened.variance_at(self.decomposition.basis.matrix(grid.points))
         allowed = self.region.meets_constraints(grid.points)
@@ -218,6 +287,7 @@ class Design(Printable):
 
     @property
     def summary(self) -> str:
+        """The kind of design and its size, in a sentence."""
         resolution = f", resolution {ROMAN.get(self.resolution, self.resolution)}" if self.resolution else ""
         count = f"{self.n_runs} runs" if self.earlier is None else f"{self.n_runs} more runs"
         count += f" in {len(set(self.plots.codes[-self.n_runs :]))} whole plots" if self.plots else ""

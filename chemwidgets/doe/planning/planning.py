@@ -53,7 +53,7 @@ def design(
     Parameters
     ----------
     factors : list of Factor, or mapping
-        Such as {"time (min)": (10, 60), "temp (°C)": (40, 80, 1), "solvent": ["THF", "DMF"]}, where a third number
+        Such as ``{"time (min)": (10, 60), "temp (°C)": (40, 80, 1), "solvent": ["THF", "DMF"]}``, where a third number
         is the finest step that the bench can dial.
     kind : str, optional
         One of `KINDS`.
@@ -61,7 +61,7 @@ def design(
         The budget. Optimal designs and the Latin hypercube use all of it, and a fraction the largest power of two
         within it. The others must fit within it.
     aim : {"screen", "optimise"}, optional
-        Which factors matter, or a full quadratic. By default, as the budget allows.
+        Whether to find which factors matter, or to fit a full quadratic. By default, as the budget allows.
     terms : str or list of str, optional
         The model to plan for, as in `fit`. By default, the one that the kind of design is meant for.
     resolution : int, optional
@@ -73,13 +73,14 @@ def design(
     blocks : int
         How many blocks to share the runs among.
     constraints : list of str
-        Linear limits such as "time + 2*temp <= 200", which need an optimal design.
+        Linear limits in the factors' own units, such as ``"time + 2*temp <= 200"``. They need an optimal design.
     mixture : bool or list of str
         True, or the names of the factors that are components.
     total : float
-        What the components add up to.
+        What the components add up to, in their unit.
     generators : list of str
-        Of a fraction, such as "D=ABC", with a letter for each factor in order; or such as "time = -temp*dose".
+        Of a fraction, such as ``"D=ABC"`` or ``"E=-BC"``. Letters go by the order of the factors and skip I, unless a
+        generator uses it. Names work too, as in ``"time = temp*dose"``.
     hard_to_change : list of str
         The factors that stay the same throughout each whole plot of a split-plot.
     whole_plots : int, optional
@@ -89,15 +90,17 @@ def design(
     seed : int
         Of the run order, and of any search.
     progress : callable
-        Told how far a search is.
+        Is told the share of the work that is done, and what is under way.
 
     Returns
     -------
     Design
+        Its `table` has the runs, and `save` writes the run sheet.
 
     Examples
     --------
-    >>> design({"time (min)": (10, 60), "temp (°C)": (40, 80), "eq": (1, 3)}, n_runs=17).summary
+    >>> from chemwidgets import doe
+    >>> doe.design({"time (min)": (10, 60), "temp (°C)": (40, 80), "eq": (1, 3)}, n_runs=17).summary
     'Face-centred composite: 17 runs.'
     """
     space = make_space(factors, mixture, total)

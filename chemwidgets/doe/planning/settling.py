@@ -22,12 +22,13 @@ def settle(model: Model, terms: Sequence[str] = (), *, seed: int = 0, progress: 
     Parameters
     ----------
     model : Model
+        One that has `rivals`.
     terms : list of str
         Further terms to tell from the model's. By default, the rivals of those that may matter, or else of all.
     seed : int
         Of the run order and the search.
     progress : callable
-        Told how far the search is.
+        Is told the share of the work that is done, and what is under way.
 
     Returns
     -------

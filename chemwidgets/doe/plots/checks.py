@@ -15,7 +15,24 @@ _MOST_LABELS = 8
 
 @figure
 def replicates(source: Model | Study) -> Plot:
-    """The response at each distinct setting, where replicates show the noise."""
+    """Draw the response at each distinct setting, where replicates show the noise.
+
+    Parameters
+    ----------
+    source : Model or Study
+        As `fit` or `study` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.replicates()
+    <Plot 'Replicate plot'>
+    """
     runs = source.study if isinstance(source, Model) else source
     repeated = np.bincount(runs.groups)[runs.groups] > 1
     plot = Plot("Replicate plot", Axis("Distinct setting", whole=True), runs.label, height=360)
@@ -25,7 +42,24 @@ def replicates(source: Model | Study) -> Plot:
 
 @figure
 def run_order(source: Model | Study) -> Plot:
-    """The response in the order that the runs were made."""
+    """Draw the response in the order that the runs were made. A slope suggests a drift.
+
+    Parameters
+    ----------
+    source : Model or Study
+        As `fit` or `study` gives. Without a column for the run order, the rows' order is used.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.run_order()
+    <Plot 'Run-order plot'>
+    """
     runs = source.study if isinstance(source, Model) else source
     name, order = runs.run_order or ("Row (no column gives the run order)", runs.row_names.numbers.astype(float))
     by_time, rows = np.argsort(order[runs.rows]), runs.excluded
@@ -37,7 +71,24 @@ def run_order(source: Model | Study) -> Plot:
 
 @figure
 def residuals(model: Model) -> Plot:
-    """Residuals, on the modelled scale, against the predictions."""
+    """Draw the residuals against the predictions. A funnel calls for a transform, and a curve for more terms.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.residuals()
+    <Plot 'Residuals against predicted'>
+    """
     runs, excluded = model.study, model.excluded_runs
     plot = Plot("Residuals against predicted", f"Predicted {runs.label}", f"Residual of {model.residual_scale}").rule(
         y=0
@@ -48,7 +99,24 @@ def residuals(model: Model) -> Plot:
 
 @figure
 def normal(model: Model) -> Plot:
-    """The normal plot of the studentised residuals."""
+    """Draw the normal plot of the studentised residuals. An outlier lies far from the line.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.normal()
+    <Plot 'Normal plot of residuals'>
+    """
     values = model.studentised_residuals
     plot = Plot("Normal plot of residuals", "Normal score", "Studentised residual").rule(name="Normal noise")
     return add_runs(plot, model.study, diagnostics.normal_scores(values), values).captioned(model.caption)
@@ -56,7 +124,24 @@ def normal(model: Model) -> Plot:
 
 @figure
 def left_out(model: Model) -> Plot:
-    """Each run less its prediction from the others."""
+    """Draw each run's response less its prediction from the other runs.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.left_out()
+    <Plot 'Leave-one-out errors'>
+    """
     runs, numbers = model.study, model.study.row_names.numbers
     plot = Plot("Leave-one-out errors", Axis("Row left out", whole=True), f"Error in {model.residual_scale}").rule(y=0)
     add_runs(plot, runs, numbers[runs.rows], model.left_out_errors)
@@ -66,7 +151,24 @@ def left_out(model: Model) -> Plot:
 
 @figure
 def box_cox(model: Model) -> Plot:
-    """The likelihood of each power of the response, which must be above 0."""
+    """Draw the likelihood of each power of the response. Powers above the limit suit the runs.
+
+    Parameters
+    ----------
+    model : Model
+        Of a measured response whose values are all above 0.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "impurity").plot.box_cox().title.split(".")[0]
+    'Box-Cox plot'
+    """
     curve = diagnostics.box_cox(model)
     plot = Plot(f"Box-Cox plot. {curve.advice}", "Power λ (1 is no transform, 0 the log)", "Relative log-likelihood")
     plot.line(curve.powers, curve.log_likelihood).rule(y=curve.threshold, name="95% limit").rule(x=1)
@@ -75,7 +177,24 @@ def box_cox(model: Model) -> Plot:
 
 @figure
 def half_normal(model: Model) -> Plot:
-    """The effects against Lenth's margins. It needs seven effects, and no mixture."""
+    """Draw the effects against Lenth's margins. Active ones lie to the right of the line of noise.
+
+    Parameters
+    ----------
+    model : Model
+        With no mixture, of runs that give at least seven effects.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.half_normal().title.split(".")[0]
+    'Half-normal plot'
+    """
     found = lenth(model)
     effects, scores = found.effects["effect"].to_numpy(), found.effects["score"].to_numpy()
     sizes, top = np.abs(effects), scores.max()

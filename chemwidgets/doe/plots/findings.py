@@ -13,7 +13,24 @@ _MOST_DIFFERENCES = 45
 
 @figure
 def active_terms(screening: Screening) -> Plot:
-    """The probability that each of the likeliest terms is active."""
+    """Draw the probability that each of the 20 likeliest terms is active.
+
+    Parameters
+    ----------
+    screening : Screening
+        As `screen` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.screen(doe.example(), "yield").plot.terms()
+    <Plot 'Active terms'>
+    """
     best, chances = screening.best, screening.probabilities[:_MOST_TERMS][::-1]
     names = [best.study.pretty(name) for name in chances.index]
     x = Axis("Probability of being active (%)", limits=(0, 100))
@@ -27,7 +44,24 @@ def active_terms(screening: Screening) -> Plot:
 
 @figure
 def level_means(comparison: Comparison) -> Plot:
-    """Each level's adjusted mean with its limits and letters."""
+    """Draw each level's adjusted mean, with its limits and letters.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        As `compare` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.compare(doe.fit(doe.example(), "yield"), "temp").plot.means()
+    <Plot 'Means by temp'>
+    """
     means, model = comparison.means, comparison.model
     places, (low, high) = np.arange(len(means)), (means[end].to_numpy() for end in ("low", "high"))
     gap = 0.06 * (high.max() - low.min())
@@ -45,7 +79,24 @@ def level_means(comparison: Comparison) -> Plot:
 
 @figure
 def level_differences(comparison: Comparison) -> Plot:
-    """The differences between levels, with limits that hold for all at once. Of very many, the clearest."""
+    """Draw the differences between levels, with limits that hold for all at once.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        As `compare` gives. Of more than 45 differences, the clearest are drawn.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.compare(doe.fit(doe.example(), "yield"), "temp").plot.differences()
+    <Plot 'Differences by temp'>
+    """
     table, caption = comparison.differences, comparison.caption
     if len(table) > _MOST_DIFFERENCES:
         caption = caption.adding(f"The clearest {_MOST_DIFFERENCES} of {len(table)} are shown")

@@ -16,7 +16,26 @@ _LOWEST_Q2_SHOWN = -0.5
 
 @figure
 def coefficients(model: Model, *, unused: bool = False) -> Plot:
-    """The coded coefficients. With `unused`, also what each other second-order term would get if it were added."""
+    """Draw the coded coefficients, with their 95% intervals.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    unused : bool
+        Whether to show too what each other second-order term would get if it were added.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.coefficients()
+    <Plot 'Coefficients, with 95% intervals'>
+    """
     effects = term_effects(model)[::-1]
     effects = effects if unused else effects[effects["in_model"]]
     names, terms = [model.study.pretty(name) for name in effects.index], effects["term"].tolist()
@@ -44,7 +63,24 @@ def coefficients(model: Model, *, unused: bool = False) -> Plot:
 
 @figure
 def observed(model: Model) -> Plot:
-    """Each run's response against its prediction, in the response's own units."""
+    """Draw each run's response against its prediction, in the response's own unit.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.observed()
+    <Plot 'Observed against predicted'>
+    """
     runs, excluded = model.study, model.excluded_runs
     plot = Plot("Observed against predicted", f"Predicted {runs.label}", f"Observed {runs.label}", height=320)
     add_runs(plot.rule(name="Perfect fit"), runs, model.fitted, runs.observed)
@@ -53,7 +89,24 @@ def observed(model: Model) -> Plot:
 
 @figure
 def summary(model: Model) -> Plot:
-    """R², Q², model validity and reproducibility, beside the least that is acceptable."""
+    """Draw R², Q², model validity and reproducibility, beside the least that is acceptable.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.summary()
+    <Plot 'Summary of fit'>
+    """
     names = ["Reproducibility", "Model validity", q2_name(model), "R²"]
     values = np.array([model.reproducibility, model.validity, model.expected_q2, model.net_r2])
     texts = ["n/a" if np.isnan(value) else f"{value:.2f}" for value in values]
@@ -70,7 +123,26 @@ def summary(model: Model) -> Plot:
 
 @figure
 def tuning_path(tuning: Tuning, in_use: Model | None = None) -> Plot:
-    """R² and Q² as terms are dropped, with the best model marked, and another if it is `in_use`."""
+    """Draw R² and Q² as terms are dropped, with the best model marked.
+
+    Parameters
+    ----------
+    tuning : Tuning
+        As `autotune` gives.
+    in_use : Model, optional
+        Another model to mark.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.autotune(doe.fit(doe.example(), "yield", terms="saturated")).plot.path()
+    <Plot 'Autotune path'>
+    """
     path, best = tuning.path, tuning.best
     tips = [
         (f"Without {best.study.pretty(str(step.dropped))}" if step.dropped else "Every term")

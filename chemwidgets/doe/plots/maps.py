@@ -68,10 +68,31 @@ def contour(
     *,
     panels: str | None = None,
 ) -> PlotGrid:
-    """The prediction over two factors, with a panel for each level, or the ends and middle, of a third.
+    """Map the prediction over two factors, with a panel for each level, or the ends and middle, of a third.
 
-    `panels` is by default the first factor that is neither on an axis nor in `settings`; "" gives one map.
-    Other factors are at `settings`, or else mid-range or at their first level.
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives. Two components of a mixture give a ternary map.
+    x, y : str, optional
+        The numeric factors across and up the map. By default, the first two.
+    settings : mapping, optional
+        Where the other factors are held, by name and in their own units. Any that is left out is mid-range, or at its
+        first level.
+    panels : str, optional
+        The third factor. By default, the first that is neither on an axis nor in `settings`. "" gives one map.
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> model.plot.contour("time", "temp", {"catalyst": 3})
+    <PlotGrid 'Contours over time and temp'>
     """
     runs, space, settings = model.study, model.space, dict({} if settings is None else settings)
     x, y = runs.map_axes(x, y)
@@ -118,7 +139,31 @@ def optimum_map(
     kind: str = "Desirability",
     goals: Goals | None = None,
 ) -> Plot:
-    """A slice through the optimum: its "Desirability", "Sweet spot" or "Design space". `goals` replace its own."""
+    """Map how well the goals are met, on a slice through the optimum.
+
+    Parameters
+    ----------
+    optimum : Optimum
+        As `optimize` gives.
+    x, y : str, optional
+        The numeric factors across and up the map. By default, the first two.
+    kind : {"Desirability", "Sweet spot", "Design space"}
+        The sweet spot counts the specifications that the predictions meet. The design space is the chance that a new
+        run meets them all.
+    goals : mapping, optional
+        A `Goal` by response, in place of the optimum's own.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.optimize(doe.fit(doe.example(), "yield")).plot.map(kind="Design space")
+    <Plot 'Design space over time and temp'>
+    """
     require_choice(kind, MAP_KINDS, "kind of map")
     aims = pair_goals(optimum.models, goals) if goals else optimum.aims
     runs, best = aims[0][0].study, {str(name): value for name, value in optimum.settings.items()}
@@ -140,7 +185,30 @@ def optimum_map(
 
 @figure
 def variance(design: Design, x: str | None = None, y: str | None = None, settings: Settings | None = None) -> Plot:
-    """The variance of the fitted mean that a design will give, with its runs."""
+    """Map the variance of the fitted mean that a design will give, with its runs.
+
+    Parameters
+    ----------
+    design : Design
+        As `design` or `augment` gives.
+    x, y : str, optional
+        The numeric factors across and up the map. By default, the first two.
+    settings : mapping, optional
+        Where the other factors are held, by name and in their own units. Any that is left out is mid-range, or at its
+        first level.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> plan = doe.design({"time (min)": (20, 60), "temp (°C)": (55, 75)}, "full factorial")
+    >>> plan.plot.variance()
+    <Plot 'Prediction variance over time and temp'>
+    """
     x, y = design.layout.map_axes(x, y)
     grid, values = design.variance_map(x, y, settings)
     title = f"Prediction variance {_over(design.space, x, y)}"

@@ -22,7 +22,29 @@ _ENOUGH_POWER = 0.8
 
 @figure
 def power(design: Design, effect: float = 2.0, noise: float = 1.0) -> Plot:
-    """Each term's chance of being found, as `design.power` gives it."""
+    """Draw each term's chance of being found, as `Design.power` gives it.
+
+    Parameters
+    ----------
+    design : Design
+        As `design` or `augment` gives.
+    effect : float
+        How far a term moves the response, in the response's unit.
+    noise : float
+        The standard deviation of replicates, in the same unit.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> plan = doe.design({"time (min)": (20, 60), "temp (°C)": (55, 75)}, "full factorial")
+    >>> plan.plot.power(effect=10, noise=2)
+    <Plot 'Power: 3 of 3 terms reach 80%'>
+    """
     chances = design.power(effect, noise)[::-1]
     names = [pretty(name, design.space) for name in chances.index]
     title = f"Power: {(chances >= _ENOUGH_POWER).sum()} of {len(chances)} terms reach {percent(_ENOUGH_POWER)}"
@@ -39,7 +61,29 @@ def power(design: Design, effect: float = 2.0, noise: float = 1.0) -> Plot:
 def confirmation(
     models: Models, settings: Settings | None = None, measured: Mapping[str, float | None] | None = None
 ) -> PlotGrid:
-    """The prediction for a run at `settings`, beside the earlier runs and what was `measured`, by response."""
+    """Draw the prediction for a verifying run, beside the earlier runs and what was measured.
+
+    Parameters
+    ----------
+    models : Model, or several in a list or by response
+        Each gets a panel.
+    settings : mapping, optional
+        Of the verifying run, in the factors' own units. Any that is left out is mid-range, or at its first level.
+    measured : mapping, optional
+        Its result by response, in that response's unit. None draws the prediction alone.
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> model.plot.confirmation({"time": 45, "temp": 60}, {"yield": 76})
+    <PlotGrid 'Verifying run'>
+    """
     fitted, plots = listed(models), []
     first = fitted[0]
     settings = first.space.settings(first.study.point(settings))
@@ -61,7 +105,29 @@ def confirmation(
 
 @figure
 def lab_progress(lab: VirtualLab, runs: pd.DataFrame, final: Settings | None = None) -> Plot:
-    """The yields of `runs`; given your `final` settings, beside those of one variable at a time."""
+    """Draw the yields that were measured in a virtual lab.
+
+    Parameters
+    ----------
+    lab : VirtualLab
+        The one that made the runs.
+    runs : DataFrame
+        As its `run` gives, in order.
+    final : mapping, optional
+        Your final settings. With them, the runs of one variable at a time are drawn too.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> lab = doe.VirtualLab()
+    >>> doe.plots.lab_progress(lab, lab.run(doe.design(lab.factors, "full factorial")))
+    <Plot 'Measured yields'>
+    """
     plot = Plot("Measured yields", Axis("Run", whole=True, include=(1, lab.budget)), "yield (%)", height=340)
     plot.points(np.arange(len(runs)) + 1, runs["yield"], "Your runs")
     if final is not None:
@@ -72,7 +138,26 @@ def lab_progress(lab: VirtualLab, runs: pd.DataFrame, final: Settings | None = N
 
 @figure
 def true_surfaces(lab: VirtualLab, final: Settings) -> PlotGrid:
-    """The truth at the catalyst loading that each approach ended on."""
+    """Map a virtual lab's true yield, at the catalyst loading that each approach ended on.
+
+    Parameters
+    ----------
+    lab : VirtualLab
+        The one to reveal.
+    final : mapping
+        Your final time (min), temp (°C) and catalyst (mol %).
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.plots.true_surfaces(doe.VirtualLab(), {"time": 40, "temp": 65, "catalyst": 3})
+    <PlotGrid 'True yield'>
+    """
     ends = lab.reveal(final).table
     time, temp = (np.linspace(factor.low, factor.high, 41) for factor in lab.factors[:2])
     yields = [lab.true_yield(time, temp[:, None], catalyst) for catalyst in ends["catalyst"]]

@@ -51,7 +51,24 @@ def _averaging(model: Model) -> Caption:
 
 @figure
 def main_effects(model: Model) -> PlotGrid:
-    """A panel for each of the first 15 factors."""
+    """Draw the response along each of the first 15 factors, with the others mid-range or averaged.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.main_effects()
+    <PlotGrid 'Main effects'>
+    """
     curves = {model.space.factor(name): main_effect(model, name) for name in model.factors[:_MOST_PANELS]}
     y = _shared_axis(model, curves.values())
     panels = (_add_curve(_panel(factor.short_name, factor, y), curve) for factor, curve in curves.items())
@@ -60,7 +77,24 @@ def main_effects(model: Model) -> PlotGrid:
 
 @figure
 def interactions(model: Model) -> PlotGrid:
-    """A panel for each of the model's first 15 two-factor interactions."""
+    """Draw each of the first 15 two-factor interactions. Lines that are not parallel show one.
+
+    Parameters
+    ----------
+    model : Model
+        With at least one such interaction.
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield", terms="interaction").plot.interactions()
+    <PlotGrid 'Interactions'>
+    """
     if not model.interacting:
         raise InputError("The model has no interaction to draw.")
     sets = {pair: interaction(model, *pair) for pair in model.interacting[:_MOST_PANELS]}
@@ -94,14 +128,50 @@ def _profile_panels(model: Model, settings: Settings | None) -> list[Plot]:
 
 @figure
 def profiles(model: Model, settings: Settings | None = None) -> PlotGrid:
-    """How each factor would move the prediction at `settings`. Those not set are mid-range, or at their first level."""
+    """Draw how each factor would move the prediction from some settings.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    settings : mapping, optional
+        By factor, in their own units. Any that is left out is mid-range, or at its first level.
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.fit(doe.example(), "yield").plot.profiles({"temp": 70})
+    <PlotGrid 'Prediction profiles'>
+    """
     caption = held(model.caption, model.study, settings).adding("Each curve moves one factor from the dot", _BANDS)
     return PlotGrid("Prediction profiles", _profile_panels(model, settings), caption)
 
 
 @figure
 def optimum_profiles(optimum: Optimum) -> PlotGrid:
-    """How each factor would move each response away from the optimum."""
+    """Draw how each factor would move each response away from the optimum.
+
+    Parameters
+    ----------
+    optimum : Optimum
+        As `optimize` gives.
+
+    Returns
+    -------
+    PlotGrid
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.optimize(doe.fit(doe.example(), "yield")).plot.profiles()
+    <PlotGrid 'Profiles through the optimum'>
+    """
     best = {str(name): value for name, value in optimum.settings.items()}
     panels = (panel for model in optimum.models for panel in _profile_panels(model, best))
     caption = held(optimum.caption, optimum.models[0].study, best).adding("The dots mark the optimum", _BANDS)

@@ -36,7 +36,27 @@ def replicate_finding(study: Study) -> str:
 
 
 def drift_p_value(model: Model, order: Floats) -> float:
-    """The p-value of a straight-line trend with the run order, added to the model. `order` has one value a run."""
+    """Test whether the response drifts with the order of the runs, beyond what the model explains.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    order : array of float
+        When each of the model's runs was made, in any unit.
+
+    Returns
+    -------
+    float
+        The p-value of a straight-line trend that is added to the model. NaN if the runs leave nothing to test it with.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> round(doe.drift_p_value(model, doe.example()["run order"].to_numpy()), 2)
+    0.3
+    """
     if np.isnan(order).any() or model.df_residual < 2 or not model.rss:
         return np.nan
     residuals, order = model.whitened_residuals, model.whiten(order - order.mean())
@@ -81,7 +101,25 @@ class BoxCox:
 
 
 def box_cox(model: Model) -> BoxCox:
-    """Which power of the response suits the model's terms."""
+    """Find which power of the response suits a model's terms.
+
+    Parameters
+    ----------
+    model : Model
+        Of a measured response whose values are all above 0.
+
+    Returns
+    -------
+    BoxCox
+        `best` is the likeliest power, with a 95% interval from `low` to `high`. A power of 1 is no transform, and 0 is
+        the log. `advice` says that in words, and `log_likelihood` is the curve over `powers`.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.box_cox(doe.fit(doe.example(), "impurity", terms="saturated")).advice
+    'The best power is 0.67 (95%: -0.52 to 0.98): try the log.'
+    """
     if model.study.family != "normal":
         raise InputError("A logistic or Poisson model has its own scale, and takes no transform.")
     require_positive(model.study)

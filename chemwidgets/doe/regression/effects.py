@@ -28,9 +28,33 @@ def coded_steps(study: Layout, index: int, count: int) -> Floats:
 def profile(
     model: Model, factor: str, settings: Settings | None = None, *, average: bool = False, n_points: int = 41
 ) -> pd.DataFrame:
-    """The response along one factor, with the 95% interval of its mean. The others stay at `settings`.
+    """Predict the response along one factor, with the others held.
 
-    Those not set are mid-range, and at their first level or, with `average`, averaged over their levels.
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    factor : str
+        The one to vary, over its studied range or its levels.
+    settings : mapping, optional
+        Where the other factors are held, by name and in their own units. Any that is left out is mid-range, or at its
+        first level.
+    average : bool
+        Whether a qualitative factor that is not set is averaged over its levels instead.
+    n_points : int
+        How many values a numeric factor takes.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by the factor's setting, with the columns of `Model.predict`. The 95% limits are for the mean.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> doe.profile(model, "time", {"temp": 75}, n_points=3)["prediction"].round().to_dict()
+    {20.0: 67.0, 40.0: 71.0, 60.0: 61.0}
     """
     index = model.space.index(factor)
     steps = coded_steps(model.study, index, n_points)
@@ -40,7 +64,27 @@ def profile(
 
 
 def main_effect(model: Model, factor: str) -> pd.DataFrame:
-    """The response along one factor, with the others mid-range or averaged over their levels."""
+    """Predict the response along one factor, with the others mid-range or averaged over their levels.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    factor : str
+        The one to vary.
+
+    Returns
+    -------
+    DataFrame
+        As `profile` gives.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> float(doe.main_effect(model, "temp")["prediction"].idxmax())
+    65.0
+    """
     return profile(model, factor, average=True)
 
 
@@ -84,7 +128,29 @@ def interaction_finding(model: Model) -> str:
 
 
 def interaction(model: Model, factor: str, by: str) -> dict[float | str, pd.DataFrame]:
-    """The effect of `factor` at each level of `by`, or at its low and high end."""
+    """Predict the effect of one factor at each end, or each level, of another.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    factor : str
+        The one to vary along each curve.
+    by : str
+        The one that differs between the curves.
+
+    Returns
+    -------
+    dict of DataFrame
+        For each setting of `by`, a table as `profile` gives.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> {temp: float(curve["prediction"].idxmax()) for temp, curve in doe.interaction(model, "time", "temp").items()}
+    {55.0: 60.0, 75.0: 36.0}
+    """
     if factor == by:
         raise InputError("An interaction needs two different factors.")
     index = model.space.index(by)
@@ -163,7 +229,33 @@ class Surface:
 
 
 def surface(model: Model, x: str, y: str, settings: Settings | None = None, *, n_points: int = 41) -> Surface:
-    """The response over two factors, with the others at `settings`."""
+    """Predict the response on a grid over two factors.
+
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+    x, y : str
+        The factors across and up. Two components of a mixture give a ternary grid.
+    settings : mapping, optional
+        Where the other factors are held, by name and in their own units. Any that is left out is mid-range, or at its
+        first level.
+    n_points : int
+        How many values each of the two takes.
+
+    Returns
+    -------
+    Surface
+        `prediction`, and the marks `outside` and `impossible`, as arrays with a row for each of `plane.y` and a column
+        for each of `plane.x`.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> doe.surface(model, "time", "temp", {"catalyst": 3}).prediction.shape
+    (41, 41)
+    """
     grid = plane(model.study, x, y, settings, n_points=n_points)
     columns = model.predict_points(grid.points)
     impossible = columns.get("impossible", np.zeros(len(grid.points), dtype=bool))
@@ -171,10 +263,25 @@ def surface(model: Model, x: str, y: str, settings: Settings | None = None, *, n
 
 
 def term_effects(model: Model) -> pd.DataFrame:
-    """Coefficients for plotting, with the `term` that each belongs to.
+    """List a model's coefficients, and what each other second-order term would get if it alone were added.
 
-    A qualitative factor has a row for every level. A second-order term that is not `in_model` has the estimate
-    that it would get if it alone were added.
+    Parameters
+    ----------
+    model : Model
+        As `fit` gives.
+
+    Returns
+    -------
+    DataFrame
+        The columns of `Model.coefficients`, the `term` that each row belongs to, and whether that is `in_model`. A
+        qualitative factor has a row for every level.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> effects = doe.term_effects(doe.fit(doe.example(), "yield"))
+    >>> effects.loc[~effects["in_model"], "estimate"].abs().idxmax()
+    'time^2'
     """
     offered = Basis(model.space, model.study.candidate_terms(model.basis.terms))
     unexplained = model.whitened.residuals(model.whiten(offered.matrix(model.study.points)))

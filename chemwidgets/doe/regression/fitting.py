@@ -37,46 +37,62 @@ def fit(
     response : str
         The column to model.
     factors : list of str, optional
-        The columns that were varied. By default, those in `terms`, or else those that the table's layout shows.
-        Where a column can be read in two ways, `NeedsChoice` asks.
+        The columns that were varied. By default, those in `terms`, or else those that the table's layout shows. Where a
+        column can be read in two ways, `NeedsChoice` asks.
     terms : str or list of str
-        "linear", "interaction", "squared", "saturated", "crossed" for a mixture with process factors, or a list
-        such as ["time", "time*temp", "time^2"]. A term that the runs cannot tell from earlier ones is left out,
-        with a warning that names both.
+        "linear"; "interaction", which adds products; "squared", which adds squares; "saturated", which adds both;
+        "crossed", for a mixture with process factors; or a list such as ``["time", "time*temp", "time^2"]``. A term
+        that the runs cannot tell from earlier ones is left out, with a warning that names both.
     hierarchy : bool
         Whether a term brings in the lower terms that it is built from.
     transform : {"log", "logit", "box-cox"} or float, optional
-        "box-cox" finds the most likely power; a number is the power itself.
+        "box-cox" finds the most likely power, and a number is the power itself. "logit" needs `bounds`.
     bounds : pair of float, optional
         The response's physical limits in its own unit, such as (0, 100). Predictions past them are marked.
     **options
-        ranges: what codes to ±1, as {"time": (80, 90)}. By default a run sheet's ranges, else the runs' extremes.
-        levels: the order of a qualitative factor's levels; by default sorted. A text column is qualitative.
-        qualitative: numeric columns to treat as levels.
-        blocks: one column or several whose levels shift the response; "" for none.
-        covariates: columns that were measured but not set. Predictions are at their means unless they are given.
-        whole_plots: the column that groups the runs of a split-plot, which is then fitted by REML; several
-            columns whose combinations do; or "" for none.
-        family: "normal", "binomial" or "poisson". A response with two values, or with `trials`, is binomial.
-        trials: the column, or the number, that the response counts successes out of.
-        success: the value of a two-valued response whose chance is modelled.
-        mixture: True, or the components' names, for a Scheffé model. Found unasked if they have a constant sum.
-        exclude: positions, from 0, of rows to leave out.
-        roles: what some columns are, as {"day": "block", "haze": "response"}. `model.reading` shows them all.
-        units: as {"time": "min"}, for columns whose unit the table lacks or has wrong. Nothing is converted.
-        match_case: as {"metal": True}, whether levels that differ only in capitals are two.
-        renamed: as {"temp": "T (°C)"}, the column of a run sheet's factor whose heading was retyped.
+        Any of the keywords that follow.
+    ranges : mapping, optional
+        What codes to ±1, as ``{"time": (80, 90)}``. By default a run sheet's ranges, or else the runs' extremes.
+    levels : mapping, optional
+        The order of a qualitative factor's levels. By default they are sorted.
+    qualitative : list of str, optional
+        Numeric columns to treat as levels. A text column is always qualitative.
+    blocks : str or list of str, optional
+        The columns whose levels shift the response, such as the day. "" says that there are none, even in a run sheet.
+    covariates : str or list of str, optional
+        Columns that were measured but not set. Predictions are at their means unless they are given.
+    whole_plots : str or list of str, optional
+        The column that groups the runs of a split-plot, or several whose combinations do. "" says that there is none.
+    family : {"normal", "binomial", "poisson"}, optional
+        By default, a response with two values or with `trials` is binomial, and any other is normal.
+    trials : str or int, optional
+        The column, or the number, that the response counts successes out of.
+    success : str or float, optional
+        The value of a two-valued response whose chance is modelled.
+    mixture : bool or list of str, optional
+        True, or the components' names, for Scheffé's model. By default, factors with a constant sum are components.
+    exclude : list of int, optional
+        The positions, from 0, of rows to leave out.
+    roles : mapping, optional
+        What some columns are, as ``{"day": "block", "haze": "response"}``. `guess_roles` lists the roles.
+    units : mapping, optional
+        As ``{"time": "min"}``, for columns whose unit the table lacks or has wrong. Nothing is converted.
+    match_case : mapping, optional
+        As ``{"metal": True}``, whether levels that differ only in capitals are two.
+    renamed : mapping, optional
+        As ``{"temp": "T (°C)"}``, the column of a run sheet's factor whose heading was retyped.
 
     Returns
     -------
     Model
+        A `SplitPlotModel`, `GeneralisedModel` or `GeneralisedSplitPlotModel` where the runs need one.
 
     Examples
     --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
-    >>> model.q2 > 0.5
-    True
+    >>> model.verdict
+    'Q² 0.88: predicts well. catalyst² can go.'
     """
     if not isinstance(response, str):
         raise InputError(f"The response is one column's name, not {response!r}.", "For several, use doe.fit_each.")
@@ -96,7 +112,29 @@ def fit_each(
     terms: TermSpec = "linear",
     **options: Unpack[StudyOptions],
 ) -> dict[str, Model]:
-    """A model for each response, each from every run that measured it."""
+    """Fit a model to each of several responses, each from every run that measured it.
+
+    Parameters
+    ----------
+    table : DataFrame or path
+        A row for each run.
+    responses : list of str
+        The columns to model.
+    factors, terms, **options
+        As for `fit`.
+
+    Returns
+    -------
+    dict of Model
+        By response, as `optimize` takes them.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> models = doe.fit_each(doe.example(), ["yield", "impurity"], terms="saturated")
+    >>> list(models)
+    ['yield', 'impurity']
+    """
     table = as_table(table)
     # Another response, such as a score from 1 to 5, could pass for a factor.
     options["roles"] = {**dict.fromkeys(responses, "response"), **(options.get("roles") or {})}

@@ -79,9 +79,22 @@ class _Likelihood:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneralisedModel(Model):
-    """A logistic or Poisson `Model`. Made by `doe.fit` for a two-valued response, or with `family` or `trials`.
+    """A logistic or Poisson `Model`, as `fit` gives for a two-valued response, or with `family` or `trials`.
 
     Coefficients are log odds, or log ratios of counts. Residuals, R² and Q² are in chances or counts.
+
+    Attributes
+    ----------
+    study, decomposition, transform, hierarchy, asked, chosen_by
+        As for `Model`.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> runs = doe.example().assign(cracks=lambda table: (table["impurity"] / 3).round())
+    >>> model = doe.fit(runs, "cracks", ["time", "temp"], family="poisson")
+    >>> round(model.predict({"time": 60, "temp": 75})["prediction"].item())
+    13
     """
 
     is_ordinary = False
@@ -103,16 +116,23 @@ class GeneralisedModel(Model):
 
     @cached_property
     def estimates(self) -> Floats:
+        """The coded coefficients as an array, on the scale of the log odds or the log count."""
         return np.asarray(self._likelihood.maximum(penalised=True) if self.separated else self._unpenalised)
 
     @property
     def weights(self) -> Floats:
-        """The inverse of each run's variance, on the scale of the link."""
+        """The inverse of each run's variance, on the scale of the link.
+
+        :meta private:
+        """
         return self._moments[1]
 
     @property
     def working_response(self) -> Floats:
-        """The weighted response whose least-squares fit, to the weighted model matrix, gives these estimates."""
+        """The weighted response whose least-squares fit, to the weighted model matrix, gives these estimates.
+
+        :meta private:
+        """
         penalty = self.separated * self.whitened.leverage * (0.5 - self._likelihood.binomial * self.fitted)
         return self.whitened.matrix @ self.estimates + self.whitened_residuals + penalty / np.sqrt(self.weights)
 
@@ -122,6 +142,7 @@ class GeneralisedModel(Model):
 
     @cached_property
     def values(self) -> Floats:
+        """Each run's share of successes, or its count."""
         return self.study.observed
 
     @property
@@ -130,6 +151,7 @@ class GeneralisedModel(Model):
 
     @cached_property
     def residuals(self) -> Floats:
+        """Each run's share or count, less its fitted value."""
         return self.values - self.fitted
 
     def misses(self, observed: Floats, mean: Floats) -> Floats:
@@ -140,7 +162,10 @@ class GeneralisedModel(Model):
 
     @cached_property
     def whitened_residuals(self) -> Floats:
-        """Pearson's."""
+        """Pearson's.
+
+        :meta private:
+        """
         return np.asarray(self.study.trials * self.residuals / np.sqrt(self.weights))
 
     @cached_property
@@ -163,7 +188,10 @@ class GeneralisedModel(Model):
 
     @cached_property
     def term_tests(self) -> dict[Term, tuple[float, int, float]]:
-        """Wald's chi-square; under separation, where that has no power, the penalised likelihood ratio."""
+        """Wald's chi-square; under separation, where that has no power, the penalised likelihood ratio.
+
+        :meta private:
+        """
         if not self.separated or len(self.basis.terms) > _MOST_RATIO_TESTS:
             return self.wald_tests
         likelihood, tests = self._likelihood, {}
@@ -189,6 +217,7 @@ class GeneralisedModel(Model):
 
     @cached_property
     def left_out_errors(self) -> Floats:
+        """Each run's share or count, less its prediction from the other runs."""
         return self.values - self._likelihood.moments(self._left_out_links)[0]
 
     @property
@@ -206,6 +235,7 @@ class GeneralisedModel(Model):
 
     @property
     def deviance(self) -> float:
+        """Twice the log-likelihood that the model loses beside one that passes through every run."""
         return float(self._deviances.sum())
 
     @cached_property
@@ -223,11 +253,17 @@ class GeneralisedModel(Model):
         return 2 * len(self.estimates) - 2 * (self._likelihood.value(self.estimates, penalised=False) + constant)
 
     def n_new(self, interval: Interval) -> float:
-        """A single pass or fail has no useful limits, so a chance's are always those of the chance itself."""
+        """A single pass or fail has no useful limits, so a chance's are always those of the chance itself.
+
+        :meta private:
+        """
         return np.inf if self._likelihood.binomial else super().n_new(interval)
 
     def limits(self, points: Floats, n_new: float, confidence: float = 0.95) -> tuple[Floats, Floats]:
-        """Those of the mean, and for new runs their own scatter too: each side's two distances add in squares."""
+        """Those of the mean, and for new runs their own scatter too: each side's two distances add in squares.
+
+        :meta private:
+        """
         low, high = super().limits(points, np.inf, confidence)
         if np.isinf(n_new):
             return low, high
@@ -250,6 +286,7 @@ class GeneralisedModel(Model):
 
     @property
     def usable(self) -> bool:
+        """Whether some term is significant and `expected_q2` is above 0.1."""
         tests = (p for term, (_, _, p) in self.term_tests.items() if len(term) > 1 or term[0] in self.space.settable)
         return super().usable and any(p < SIGNIFICANCE for p in tests)
 

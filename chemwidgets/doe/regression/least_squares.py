@@ -13,6 +13,8 @@ from chemwidgets.doe.space.terms import Basis, Term
 _RANK_TOLERANCE = 1e-9
 LEVERAGE_TOLERANCE = 1e-8
 _MOST_CELLS = 10_000_000
+_FEWEST_CELLS_FOR_CHOLESKY = 20_000
+_WORST_CONDITION = 30  # Q is then orthonormal to 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,8 @@ def decompose(basis: Basis, points: Floats) -> Decomposition:
             f"{len(basis.columns)}. Use fewer terms."
         )
     matrix = basis.matrix(points)
+    if matrix.size > _FEWEST_CELLS_FOR_CHOLESKY and (factors := _cholesky_qr(matrix)):
+        return Decomposition(basis, matrix, *factors, {})
     if matrix.shape[0] >= matrix.shape[1]:
         q, r = np.linalg.qr(matrix)
         if _independent(r, matrix):
@@ -72,6 +76,16 @@ def decompose(basis: Basis, points: Floats) -> Decomposition:
     matrix = basis.matrix(points)
     q, r = np.linalg.qr(matrix)
     return Decomposition(basis, matrix, q, r, aliases)
+
+
+def _cholesky_qr(matrix: Floats) -> tuple[Floats, Floats] | None:
+    """Q and R from XᵀX, several times quicker than by reflections. That squares the condition, so it must be small."""
+    products = matrix.T @ matrix
+    eigenvalues = np.linalg.eigvalsh(products)
+    if not eigenvalues[-1] < _WORST_CONDITION**2 * eigenvalues[0]:
+        return None
+    r = np.linalg.cholesky(products).T
+    return (np.linalg.inv(r).T @ matrix.T).T, r
 
 
 def _independent(r: Floats, columns: Floats) -> bool:

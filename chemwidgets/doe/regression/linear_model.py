@@ -62,6 +62,7 @@ class LinearModel:
 
     @property
     def response(self) -> str:
+        """The name of the column that is modelled."""
         return self.study.response
 
     @property
@@ -71,14 +72,17 @@ class LinearModel:
 
     @property
     def space(self) -> Space:
+        """:meta private:"""
         return self.study.space
 
     @property
     def basis(self) -> Basis:
+        """:meta private:"""
         return self.decomposition.basis
 
     @property
     def factors(self) -> list[str]:
+        """The names of the factors, without blocks and covariates."""
         return [self.space.names[index] for index in self.space.settable]
 
     @cached_property
@@ -108,6 +112,7 @@ class LinearModel:
 
     @cached_property
     def rival_terms(self) -> dict[Term, list[Term]]:
+        """:meta private:"""
         owners = {column: term for term, span in self.basis.spans.items() for column in span}
         found: dict[Term, list[Term]] = {}
         pairs = zip(self._rivals.basis.terms, self._rivals.partners, strict=True)
@@ -157,25 +162,36 @@ class LinearModel:
         return None if at is None else model.coefficients.iloc[at]
 
     def whiten(self, values: Floats) -> Floats:
-        """A row for each run, weighted so that the errors are independent and alike."""
+        """A row for each run, weighted so that the errors are independent and alike.
+
+        :meta private:
+        """
         return values
 
     @cached_property
     def whitened(self) -> Decomposition:
+        """:meta private:"""
         fit = self.decomposition
         return fit if self.is_ordinary else fit.with_rows(self.whiten(fit.matrix))
 
     @property
     def whitened_residuals(self) -> Floats:
+        """:meta private:"""
         return self.whiten(self.residuals)
 
     @property
     def noise(self) -> float:
-        """The standard deviation of the whitened errors."""
+        """The standard deviation of the whitened errors.
+
+        :meta private:
+        """
         return self.residual_sd
 
     def degrees(self, rows: Floats) -> Floats | float:
-        """The degrees of freedom of each of some combinations of the coefficients."""
+        """The degrees of freedom of each of some combinations of the coefficients.
+
+        :meta private:
+        """
         return self.df_residual
 
     @cached_property
@@ -185,19 +201,23 @@ class LinearModel:
 
     @cached_property
     def estimates(self) -> Floats:
+        """The coded coefficients as an array, in the order of `coefficients`."""
         return self.decomposition.solve(self.values)
 
     @cached_property
     def residuals(self) -> Floats:
+        """Each run's response less its fitted value, on the modelled scale."""
         residuals = self.decomposition.residuals(self.values)
         return residuals * (residuals @ residuals > _ROUNDING * (self.values @ self.values))
 
     @cached_property
     def left_out_errors(self) -> Floats:
+        """Each run's response less its prediction from the other runs, on the modelled scale."""
         return left_out_errors(self.residuals, self.decomposition.leverage)
 
     @property
     def n_runs(self) -> int:
+        """How many runs were used."""
         return len(self.values)
 
     @property
@@ -207,26 +227,32 @@ class LinearModel:
 
     @cached_property
     def total_ss(self) -> float:
+        """The sum of squares of the response about its mean, on the modelled scale."""
         return float(((self.values - self.values.mean()) ** 2).sum())
 
     @cached_property
     def rss(self) -> float:
+        """The sum of the squared residuals."""
         return float(self.residuals @ self.residuals)
 
     @property
     def press(self) -> float:
+        """The sum of the squared `left_out_errors`."""
         return float(self.left_out_errors @ self.left_out_errors)
 
     @property
     def residual_sd(self) -> float:
+        """The standard deviation of the runs about the model, on the modelled scale."""
         return float(np.sqrt(ratio(self.rss, self.df_residual)))
 
     @property
     def r2(self) -> float:
+        """The share of the variation that the model reproduces in its own runs."""
         return 1 - self.rss / self.total_ss
 
     @property
     def r2_adjusted(self) -> float:
+        """R² with a penalty for each coefficient."""
         return 1 - self.residual_sd**2 / (self.total_ss / (self.n_runs - 1))
 
     @property
@@ -270,16 +296,19 @@ class LinearModel:
 
     @property
     def usable(self) -> bool:
+        """Whether `expected_q2` is high enough to rely on the predictions: above 0.5."""
         return self.expected_q2 > self.usable_score
 
     @property
     def aic(self) -> float:
+        """Akaike's information criterion. Of two models of the same runs, the lower is better."""
         if not self.rss:
             return np.nan
         return float(self.n_runs * (np.log(2 * np.pi * self.rss / self.n_runs) + 1) + 2 * len(self.estimates))
 
     @property
     def aicc(self) -> float:
+        """The AIC, corrected for a small number of runs."""
         count = len(self.estimates)
         return self.aic + ratio(2 * count * (count + 1), self.df_residual - 1)
 
@@ -291,11 +320,13 @@ class LinearModel:
 
     @property
     def lack_of_fit_f(self) -> float:
+        """The mean square of what the model misses, over that among replicates."""
         squares, df = self.pure_error
         return ratio(ratio(max(self.rss - squares, 0), self.df_residual - df), ratio(squares, df))
 
     @property
     def lack_of_fit_p(self) -> float:
+        """Below 0.05, the model misses the runs by more than their replicates differ."""
         return float(fdtrc(self.df_residual - self.pure_error[1], self.pure_error[1], self.lack_of_fit_f))
 
     @property
@@ -305,24 +336,43 @@ class LinearModel:
 
     @property
     def reproducibility(self) -> float:
+        """One less the variance among replicates over that of all runs. Above 0.5 is acceptable."""
         return 1 - ratio(*self.pure_error) / (self.total_ss / (self.n_runs - 1))
 
     def t_value(self, confidence: float = 0.95) -> float:
+        """Give the multiple of a standard error that makes a two-sided interval.
+
+        Parameters
+        ----------
+        confidence : float
+            Between 0 and 1.
+
+        Returns
+        -------
+        float
+            Student's t for the residual degrees of freedom.
+        """
         return float(stdtrit(self.df_residual, (1 + checked_confidence(confidence)) / 2))
 
     def inference(
         self, estimates: Floats, variances: Floats, names: Sequence[str], df: Floats | float | None = None
     ) -> pd.DataFrame:
-        """Errors, p-values and 95% t-intervals, from variances for a noise variance of 1."""
+        """Errors, p-values and 95% t-intervals, from variances for a noise variance of 1.
+
+        :meta private:
+        """
         df = self.df_residual if df is None else df
         errors = np.where(np.isnan(df), np.nan, self.noise * np.sqrt(variances))
         p_values = 2 * stdtr(df, -np.abs(estimates) / np.where(errors > 0, errors, np.nan))
         margins = stdtrit(df, 0.975) * errors
-        cells = np.column_stack([estimates, errors, p_values, estimates - margins, estimates + margins])
-        return pd.DataFrame(cells, index=pd.Index(names, name="term"), columns=_COEFFICIENT_COLUMNS.view())
+        cells = np.array([estimates, errors, p_values, estimates - margins, estimates + margins]).T
+        return pd.DataFrame(cells, pd.Index(names, name="term"), _COEFFICIENT_COLUMNS.view(), copy=False)
 
     def combinations(self, rows: Floats, names: Sequence[str]) -> pd.DataFrame:
-        """`inference` for some combinations of the coefficients, a row each."""
+        """`inference` for some combinations of the coefficients, a row each.
+
+        :meta private:
+        """
         return self.inference(rows @ self.estimates, self.whitened.variance_at(rows), names, self.degrees(rows))
 
     @cached_property
@@ -351,11 +401,15 @@ class LinearModel:
 
     @property
     def term_tests(self) -> dict[Term, tuple[float, int, float]]:
-        """For each term, the sum of squares that only it explains, its degrees of freedom, and the p-value."""
+        """For each term, the sum of squares that only it explains, its degrees of freedom, and the p-value.
+
+        :meta private:
+        """
         return self.wald_tests
 
     @cached_property
     def wald_tests(self) -> dict[Term, tuple[float, int, float]]:
+        """:meta private:"""
         tests = {}
         for term, span in self.basis.spans.items():
             squares = partial_ss(self.estimates, self.whitened.covariance, span)
@@ -364,11 +418,17 @@ class LinearModel:
         return tests
 
     def test_degrees(self, span: range) -> float:
-        """The denominator's degrees of freedom, in the test of some columns together."""
+        """The denominator's degrees of freedom, in the test of some columns together.
+
+        :meta private:
+        """
         return self.df_residual
 
     def f_test(self, squares: float, df: int) -> tuple[float, float]:
-        """F and its p-value, for a sum of squares against the residual."""
+        """F and its p-value, for a sum of squares against the residual.
+
+        :meta private:
+        """
         statistic = ratio(ratio(squares, df), self.residual_sd**2)
         return statistic, float(fdtrc(df, self.df_residual, statistic))
 
@@ -395,7 +455,10 @@ class LinearModel:
         return self.transform.inverse(self.values - self.residuals)
 
     def misses(self, observed: Floats, mean: Floats) -> Floats:
-        """Some observations less means that are on the modelled scale, in the units of the residuals."""
+        """Some observations less means that are on the modelled scale, in the units of the residuals.
+
+        :meta private:
+        """
         return self.transform.forward(observed) - mean
 
     @cached_property
@@ -427,32 +490,51 @@ class LinearModel:
 
     @property
     def leverage_limit(self) -> float:
+        """:meta private:"""
         return _LEVERAGE_MARGIN * float(self.decomposition.leverage.max())
 
     def mean_and_variance(self, points: Floats) -> tuple[Floats, Floats]:
-        """The fitted mean at coded points, on the modelled scale, and its variance for a noise variance of 1."""
+        """The fitted mean at coded points, on the modelled scale, and its variance for a noise variance of 1.
+
+        :meta private:
+        """
         matrix = self.basis.matrix(points)
         return matrix @ self.estimates, self.decomposition.variance_at(matrix)
 
     def outside(self, points: Floats, variance: Floats) -> Mask:
-        """Past a factor's extremes, or in a corner that the runs leave empty: far less certain than any run."""
+        """Past a factor's extremes, or in a corner that the runs leave empty: far less certain than any run.
+
+        :meta private:
+        """
         return self.study.beyond_box(points) | (variance > self.leverage_limit * (1 + 1e-6))
 
     def spread(self, rows: Floats, n_new: float) -> tuple[Floats, Floats | float]:
-        """The standard error, and its degrees of freedom, of the mean of `n_new` runs at rows of the model matrix."""
+        """The standard error, and its degrees of freedom, of the mean of `n_new` runs at rows of the model matrix.
+
+        :meta private:
+        """
         return self.noise * np.sqrt(self.whitened.variance_at(rows) + 1 / n_new), self.degrees(rows)
 
     def n_new(self, interval: Interval) -> float:
-        """How many new runs an interval is for the mean of."""
+        """How many new runs an interval is for the mean of.
+
+        :meta private:
+        """
         return 1 if interval == "run" else np.inf
 
     def rival_rows(self, points: Floats) -> tuple[Floats, ...]:
-        """The model matrix, then as the rivals would have it that predict lowest and highest, if there are any."""
+        """The model matrix, then as the rivals would have it that predict lowest and highest, if there are any.
+
+        :meta private:
+        """
         matrix = self.basis.matrix(points)
         return (matrix, *(self._rivals.extreme_rows(points, matrix, self.estimates) if self._rivals else ()))
 
     def limits(self, points: Floats, n_new: float, confidence: float = 0.95) -> tuple[Floats, Floats]:
-        """For the mean of `n_new` runs, in the response's own units. They hold whichever confounded term is real."""
+        """For the mean of `n_new` runs, in the response's own units. They hold whichever confounded term is real.
+
+        :meta private:
+        """
         ends = []
         for model in (self, self._with_curvature) if self._misses_curvature else (self,):
             for rows in model.rival_rows(points):
@@ -464,7 +546,10 @@ class LinearModel:
     def predict_points(
         self, points: Floats, *, interval: Interval = "run", confidence: float = 0.95
     ) -> dict[str, NDArray[np.float64 | np.bool_]]:
-        """`predict` for coded points, as arrays."""
+        """`predict` for coded points, as arrays.
+
+        :meta private:
+        """
         require_choice(interval, ("run", "mean"), "interval")
         mean, variance = self.mean_and_variance(points)
         prediction, (low, high) = self.transform.inverse(mean), self.limits(points, self.n_new(interval), confidence)

@@ -27,9 +27,33 @@ class _EarlierSearch:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(LinearModel, Result):
-    """A least-squares model, made by `doe.fit`. A figure that the runs cannot give is NaN, and `notes` says why.
+    """A least-squares model of one response, as `fit` gives.
 
-    With a transform, the coefficients, residuals and scores are on its scale, and predictions are not.
+    Print it, or start from `verdict`, `coefficients`, `predict` and `plot`. A figure that the runs cannot give is NaN,
+    and `notes` says why. With a transform, the coefficients, residuals and scores are on its scale, while predictions
+    are in the response's own unit.
+
+    Attributes
+    ----------
+    study : Study
+        The runs that were used, as `study` gives them.
+    decomposition : Decomposition
+        The model matrix and its QR factors.
+    transform : Transform
+        Its `kind`, and for Box-Cox its `power`.
+    hierarchy : bool
+        Whether a term brings in the lower terms that it is built from.
+    asked : tuple
+        The terms that were asked for but could not be fitted. `aliases` names them.
+    chosen_by : Tuning, Screening or None
+        The search that chose the terms, if one did.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> round(model.r2, 2), round(model.q2, 2)
+    (0.98, 0.88)
     """
 
     plot = Plots(
@@ -41,11 +65,22 @@ class Model(LinearModel, Result):
     _describe = "chemwidgets.doe.reporting.report:describe"
 
     def with_terms(self, terms: TermSpec) -> "Model":
-        """The same runs and transform, with other terms."""
+        """Fit other terms to the same runs, with the same transform.
+
+        Parameters
+        ----------
+        terms : str or list of str
+            A preset or a list of terms, as for `fit`.
+
+        Returns
+        -------
+        Model
+            A new model. This one is unchanged.
+        """
         return self.refit(resolve_terms(terms, self.space, self.study.curved, hierarchy=self.hierarchy))
 
     def searched(self, nested_q2: float) -> "Model":
-        """The same model, marked as one whose terms a search chose, so that its verdict rests on that search's Q².
+        """Mark the model as one whose terms a search chose, so that its verdict rests on that search's Q².
 
         Parameters
         ----------
@@ -55,6 +90,7 @@ class Model(LinearModel, Result):
         Returns
         -------
         Model
+            The same fit, with that mark.
 
         Examples
         --------
@@ -65,13 +101,17 @@ class Model(LinearModel, Result):
         return replace(self, chosen_by=_EarlierSearch(float(nested_q2)))
 
     def refit(self, terms: Iterable[Term]) -> "Model":
+        """:meta private:"""
         basis = Basis(self.space, tuple(terms))
         fit = decompose(basis, self.study.points)
         asked = (*self.asked, *(term for term in basis.terms if term not in fit.basis.spans))
         return replace(self, decomposition=fit, asked=asked, chosen_by=None)
 
     def on_runs(self, kept: Mask) -> "Model":
-        """The same terms, fitted to some of the runs."""
+        """The same terms, fitted to some of the runs.
+
+        :meta private:
+        """
         runs = self.study.subset(kept)
         return replace(self, study=runs, decomposition=decompose(self.basis, runs.points), chosen_by=None)
 
@@ -98,11 +138,15 @@ class Model(LinearModel, Result):
 
     @property
     def caption(self) -> Caption:
+        """:meta private:"""
         return replace(self.study.caption, response=self.transform.scale_of(self.study.label))
 
     @property
     def modelled(self) -> str:
-        """What the coefficients measure, such as 'yield (%)' or 'ln(yield)'."""
+        """What the coefficients measure, such as 'yield (%)' or 'ln(yield)'.
+
+        :meta private:
+        """
         if self.transform.kind == "none":
             return self.study.label
         function = {"log": "ln", "logit": "logit", "box-cox": "Box-Cox"}[self.transform.kind]
@@ -110,24 +154,62 @@ class Model(LinearModel, Result):
 
     @property
     def residual_scale(self) -> str:
-        """What the residuals measure."""
+        """What the residuals measure.
+
+        :meta private:
+        """
         return self.modelled
 
     @property
     def limits_are_for(self) -> str:
+        """:meta private:"""
         return "a new run"
 
     def prediction(self, new: TableSource | Settings | pd.Series, confidence: float = 0.95) -> pd.DataFrame:
-        """`predict`, with limits for a new run."""
+        """Predict with limits for a new run, as the main result of every tool does.
+
+        Parameters
+        ----------
+        new : DataFrame, path or mapping
+            The settings, as for `predict`.
+        confidence : float
+            Of the limits, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            As `predict` gives.
+        """
         return self.predict(new, confidence=confidence)
 
     def predict(
         self, table: TableSource | Settings | pd.Series, *, interval: Interval = "run", confidence: float = 0.95
     ) -> pd.DataFrame:
-        """The rows given, as typed, each with its prediction and an interval for a new run (or for the `"mean"`).
+        """Predict the response at some settings, with limits.
 
-        `outside` marks settings outside the studied region; `impossible`, a prediction past the response's bounds.
-        Where the runs confound terms, the interval holds whichever of them is real.
+        Parameters
+        ----------
+        table : DataFrame, path or mapping
+            A row of settings for each prediction, in the factors' own units; or one run, as ``{"time": 40, ...}``.
+        interval : {"run", "mean"}
+            Whether the limits are for one new run, or for the true mean. Where the runs confound terms, they hold
+            whichever of those is real.
+        confidence : float
+            Of the limits, between 0 and 1.
+
+        Returns
+        -------
+        DataFrame
+            A table's own columns, then `prediction`, `low` and `high` in the response's unit. `outside` marks settings
+            outside the studied region. If the model has bounds, `impossible` marks a prediction past them.
+
+        Examples
+        --------
+        >>> from chemwidgets import doe
+        >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+        >>> model.predict({"time": 45, "temp": 60, "catalyst": 3.5}).round(1)
+           prediction   low  high  outside
+        0        78.1  73.2  82.9    False
         """
         settings = settings_table(table, self.space)
         columns = self.predict_points(self.space.encode(settings), interval=interval, confidence=confidence)

@@ -24,15 +24,29 @@ _FEW_DEGREES = 3
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SplitPlotModel(Model):
-    """A `Model` in which the runs of each whole plot share a random error. Made by `doe.fit` with `whole_plots`.
+    """A `Model` in which the runs of each whole plot share a random error, as `fit` gives with `whole_plots`.
 
     Residuals are from the fixed effects, and Q² leaves out a whole plot at a time.
+
+    Attributes
+    ----------
+    study, decomposition, transform, hierarchy, asked, chosen_by
+        As for `Model`.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> runs = doe.design({"oven": (150, 200), "time": (20, 40)}, n_runs=24, hard_to_change=["oven"]).run_sheet()
+    >>> runs["response"] = runs["time"] + runs["whole plot"] % 3 + runs["run"] % 2
+    >>> doe.fit(runs, "response").hard_to_change
+    ['oven']
     """
 
     is_ordinary = False
 
     @cached_property
     def plots(self) -> WholePlots:
+        """:meta private:"""
         return self.study.plots or WholePlots("", np.arange(self.n_runs))
 
     @cached_property
@@ -76,14 +90,17 @@ class SplitPlotModel(Model):
 
     @cached_property
     def estimates(self) -> Floats:
+        """The coded coefficients as an array, by generalised least squares."""
         return self.whitened.solve(self.whiten(self.values))
 
     @cached_property
     def residuals(self) -> Floats:
+        """Each run's response less its fitted value. That includes the error of its whole plot."""
         return self.values - self.decomposition.matrix @ self.estimates
 
     @cached_property
     def noise(self) -> float:
+        """The standard deviation within a whole plot, on the modelled scale."""
         sizes, between, within = self._strata
         return float(np.sqrt(ratio(within + (between / (1 + self.variance_ratio * sizes)).sum(), self.df_residual)))
 
@@ -133,7 +150,10 @@ class SplitPlotModel(Model):
         return self._satterthwaite(rows)
 
     def test_degrees(self, span: range) -> float:
-        """For several columns, Fai and Cornelius's: that of the F with the same mean as their independent t's give."""
+        """For several columns, Fai and Cornelius's: that of the F with the same mean as their independent t's give.
+
+        :meta private:
+        """
         rows = np.zeros((len(span), len(self.estimates)))
         rows[:, span] = np.linalg.eigh(self.whitened.covariance[span.start : span.stop, span.start : span.stop])[1].T
         each = self.degrees(rows)
@@ -193,10 +213,15 @@ def _errors_note(model: SplitPlotModel, usual: str) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneralisedSplitPlotModel(GeneralisedModel):
-    """A logistic or Poisson model in which the runs of a whole plot are equally correlated.
+    """A logistic or Poisson `Model` in which the runs of a whole plot are equally correlated.
 
     It takes one step of generalised estimating equations from the fit that ignores the plots. That step is the
     split-plot fit of the working response. Predictions are averages over whole plots.
+
+    Attributes
+    ----------
+    study, decomposition, transform, hierarchy, asked, chosen_by
+        As for `Model`.
 
     Examples
     --------
@@ -222,6 +247,7 @@ class GeneralisedSplitPlotModel(GeneralisedModel):
 
     @cached_property
     def estimates(self) -> Floats:
+        """The coded coefficients as an array, allowing for the whole plots."""
         return self._working.estimates
 
     @property
@@ -243,6 +269,7 @@ class GeneralisedSplitPlotModel(GeneralisedModel):
 
     @cached_property
     def whitened_residuals(self) -> Floats:
+        """:meta private:"""
         return self._working.whitened_residuals
 
     def degrees(self, rows: Floats) -> Floats:
@@ -253,6 +280,7 @@ class GeneralisedSplitPlotModel(GeneralisedModel):
 
     @cached_property
     def term_tests(self) -> dict[Term, tuple[float, int, float]]:
+        """:meta private:"""
         return self.wald_tests
 
     @property

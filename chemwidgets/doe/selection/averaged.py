@@ -19,10 +19,33 @@ Replicates = Literal["drop", "keep", "average"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AveragedModel(Printable):
-    """The mean of the models that each leave out one run.
+    """The mean of the models that each leave out one run, as `averaged_model` gives.
 
-    `coefficients` has each mean and its `spread` over those models. The spread is no standard error: the models
-    share all their runs but one, so it is far too small to judge significance by.
+    Attributes
+    ----------
+    model : Model
+        The one whose terms were refitted.
+    replicates : {"drop", "keep", "average"}
+        How replicates were treated.
+    r2 : float
+        Of the mean coefficients, on every run.
+    q2 : float
+        One less `press` over `total_ss`.
+    press : float
+        The sum of each model's squared error on the run that it left out.
+    total_ss : float
+        Of the kept runs, about the mean of all.
+    coefficients : DataFrame
+        Each mean `estimate`, and its `spread` over the models. The spread is no standard error: the models share all
+        their runs but one, so it is far too small to judge significance by.
+    left_out : DataFrame
+        For each model, its own R² and its error on the run that it left out.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> len(doe.averaged_model(doe.fit(doe.example(), "yield")).left_out)
+    15
     """
 
     model: Model
@@ -35,7 +58,18 @@ class AveragedModel(Printable):
     left_out: pd.DataFrame  # a row for each model: its own r2, and its error on the run that it left out
 
     def predict(self, table: TableSource | Settings) -> pd.DataFrame:
-        """A prediction for each row, with a mark for settings outside the studied region."""
+        """Predict from the mean coefficients.
+
+        Parameters
+        ----------
+        table : DataFrame, path or mapping
+            A row of settings for each prediction, in the factors' own units; or one run, as ``{"time": 40, ...}``.
+
+        Returns
+        -------
+        DataFrame
+            The `prediction` in the response's unit, and whether the settings are `outside` the studied region.
+        """
         model, settings = self.model, settings_table(table, self.model.space)
         points = model.space.encode(settings)
         prediction = model.transform.inverse(model.basis.matrix(points) @ self.coefficients["estimate"].to_numpy())
@@ -53,10 +87,27 @@ class AveragedModel(Printable):
 
 
 def averaged_model(model: Model, *, replicates: Replicates = "drop") -> AveragedModel:
-    """Refit a model's terms with each run left out in turn, and average the coefficients.
+    """Refit a model's terms with each run left out in turn, and average the coefficients, as the DoENUT manual does.
 
-    Of a set of replicates, "drop" keeps the first, as the manual does; "average" keeps their mean; "keep" keeps all.
-    R² scores the mean coefficients on every run. Q² sets PRESS against the kept runs' spread about the mean of all.
+    Parameters
+    ----------
+    model : Model
+        An ordinary least-squares model.
+    replicates : {"drop", "keep", "average"}
+        Of a set of replicates, "drop" keeps the first, as the manual does; "average" keeps their mean; "keep" keeps
+        all.
+
+    Returns
+    -------
+    AveragedModel
+        With its own R² and Q².
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> model = doe.fit(doe.example(), "yield", terms="saturated")
+    >>> round(doe.averaged_model(model, replicates="keep").q2 - model.q2, 9) == 0
+    True
     """
     require_choice(replicates, ("drop", "keep", "average"), "way to treat replicates called")
     if not model.is_ordinary:

@@ -45,9 +45,29 @@ class LenthEffects(Printable):
 
 
 def lenth(model: Model) -> LenthEffects:
-    """Every effect that the model's runs can tell apart, whatever its terms, judged against the small ones.
+    """Find the active effects by Lenth's method, which judges each against the small ones and so needs no replicates.
 
-    Where the design is not orthogonal, each effect is what it adds to those of lower order.
+    Every effect that the runs can tell apart is taken, whatever the model's terms. Where the design is not orthogonal,
+    each effect is what it adds to those of lower order.
+
+    Parameters
+    ----------
+    model : Model
+        An ordinary least-squares model, with no mixture, whose runs give at least seven effects.
+
+    Returns
+    -------
+    LenthEffects
+        `effects` from the largest down, and the names of the `active` ones, which pass `margin`. An effect that is only
+        noise does so 5% of the time, and any of them passes `simultaneous_margin` 5% of the time.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> runs = doe.design(dict.fromkeys("abcd", (-1, 1)), "full factorial", centre_points=0).table
+    >>> runs["y"] = runs.eval("5*a + 3*a*c") + runs["run"] % 5 / 5
+    >>> doe.lenth(doe.fit(runs, "y", list("abcd"))).active[:2]
+    ['a', 'a*c']
     """
     space, study = model.space, model.study
     if not model.is_ordinary:

@@ -35,7 +35,21 @@ _MOST_RUNS = 2000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Screening(Printable):
-    """The result of `screen`. Probabilities are among the models that were weighed."""
+    """The likeliest sets of active terms, as `screen` gives. Probabilities are among the models that were weighed.
+
+    Attributes
+    ----------
+    start : Model
+        With no term but the mean, blocks and covariates.
+    weighed : Weighed
+        Every model that the search weighed. `models` lists the best of them.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> doe.screen(doe.example(), "yield").probabilities.index[:3].sort_values().tolist()
+    ['time', 'time*temp', 'time^2']
+    """
 
     start: Model  # with no term but the mean, blocks and covariates
     weighed: Weighed
@@ -52,7 +66,18 @@ class Screening(Printable):
         return self.model(0)
 
     def model(self, rank: int) -> Model:
-        """The model at one row of `models`."""
+        """Give one of the likeliest models.
+
+        Parameters
+        ----------
+        rank : int
+            Its row in `models`, from 0.
+
+        Returns
+        -------
+        Model
+            Its verdict rests on the nested Q².
+        """
         require_choice(rank, range(len(self._ranked)), "model of rank")
         return replace(self.start.refit(self._ranked[rank][0]), chosen_by=self)
 
@@ -79,7 +104,18 @@ class Screening(Printable):
         return self.cross_validate()
 
     def cross_validate(self, *, progress: Progress = silent) -> float:
-        """Work out `nested_q2`."""
+        """Work out `nested_q2`, with news of the progress.
+
+        Parameters
+        ----------
+        progress : callable
+            Is told the share of the work that is done, and what is under way.
+
+        Returns
+        -------
+        float
+            Q² with the whole search repeated without each run.
+        """
         return nested_q2(self.start, lambda rest: _ranked(weigh_models(rest, silent), rest)[0][0], progress)
 
     @cached_property
@@ -90,16 +126,31 @@ class Screening(Printable):
         return term_names(in_order({term for terms in close for term in set(terms) ^ set(best)}), self.start.space)
 
     def next_runs(self, *, seed: int = 0, progress: Progress = silent) -> Design:
-        """The runs that would tell the best model from its runners-up."""
+        """Plan the runs that would tell the best model from its runners-up.
+
+        Parameters
+        ----------
+        seed : int
+            Of the run order and the search.
+        progress : callable
+            Is told the share of the work that is done, and what is under way.
+
+        Returns
+        -------
+        Design
+            As `settle` gives.
+        """
         second = term_names(self._ranked[1][0], self.start.space) if len(self._ranked) > 1 else []
         return settle(self.best, self.contested or second, seed=seed, progress=progress)
 
     @property
     def method(self) -> str:
+        """The kind of search, in words."""
         return "the two-stage analysis of mirrored runs" if self.weighed.two_stage else "selection under heredity"
 
     @property
     def summary(self) -> str:
+        """The active terms, and those that are in doubt, in words."""
         pretty, candidates = self.start.study.pretty, len(self.weighed.terms)
         found = listing(map(pretty, self.best.terms), 20) or "no term"
         opening = (
@@ -179,14 +230,14 @@ def screen(
     table : DataFrame, path or Study
         A row for each run of a definitive screening design, a Plackett-Burman design, a fraction or any other.
     response, factors, transform, bounds, **options
-        As for `fit`. A `Study` needs no response or factors.
+        As for `fit`. What `study` gives needs no response or factors.
     progress : callable
-        Told how far the search is.
+        Is told the share of the work that is done, and what is under way.
 
     Returns
     -------
     Screening
-        `best` is a `Model`, `models` has the runners-up, and `next_runs()` plans runs that would tell them apart.
+        `best` is a `Model`, `models` has the runners-up, and `next_runs` plans runs that would tell them apart.
 
     Examples
     --------

@@ -23,7 +23,29 @@ from chemwidgets.doe.studies.studying import StudyOptions, study
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EstimatorModel(Printable):
-    """A regressor fitted to the coded terms."""
+    """A scikit-learn regressor that was fitted to the coded terms, as `fit_estimator` gives.
+
+    Attributes
+    ----------
+    study : Study
+        The runs that were used.
+    basis : Basis
+        The terms that are the regressor's features.
+    estimator : scikit-learn regressor
+        The fitted copy.
+    r2, q2 : float
+        As for `Model`.
+    left_out_errors : array of float
+        Each run's response less its prediction from the other runs.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from chemwidgets import doe
+    >>> model = doe.fit_estimator(doe.example(), "yield", Ridge(), terms="saturated")
+    >>> round(model.predict({"time": 40, "temp": 65, "catalyst": 3})["prediction"].item())
+    75
+    """
 
     study: Study
     basis: Basis
@@ -38,7 +60,18 @@ class EstimatorModel(Printable):
         return self.study.roles.reading.frame()
 
     def predict(self, table: TableSource | Settings) -> pd.DataFrame:
-        """As `Model.predict`. The 95% interval comes from the leave-one-out errors, so it has one width."""
+        """Predict the response at some settings.
+
+        Parameters
+        ----------
+        table : DataFrame, path or mapping
+            A row of settings for each prediction, in the factors' own units; or one run, as ``{"time": 40, ...}``.
+
+        Returns
+        -------
+        DataFrame
+            As `Model.predict` gives. The 95% limits come from the leave-one-out errors, so they have one width.
+        """
         settings = settings_table(table, self.study.space)
         points = self.study.space.encode(settings)
         known = ~np.isnan(points).any(axis=1)
@@ -66,7 +99,35 @@ def fit_estimator(
     progress: Progress = silent,
     **options: Unpack[StudyOptions],
 ) -> EstimatorModel:
-    """Fit a copy of `estimator` to the coded terms, and again without each run. `seed` fills any unset random_state."""
+    """Fit any scikit-learn regressor to the coded terms, and again without each run to find its Q².
+
+    Parameters
+    ----------
+    table, response
+        As for `fit`.
+    estimator : scikit-learn regressor
+        It is copied, and so left unchanged.
+    factors, terms, **options
+        As for `fit`.
+    seed : int
+        Fills any `random_state` that is not set.
+    n_jobs : int, optional
+        How many processes share the refits, as in joblib.
+    progress : callable
+        Is told the share of the work that is done, and what is under way.
+
+    Returns
+    -------
+    EstimatorModel
+        With `r2`, `q2` and `predict`.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import Ridge
+    >>> from chemwidgets import doe
+    >>> round(doe.fit_estimator(doe.example(), "yield", Ridge(0.1), terms="saturated").r2, 2)
+    0.98
+    """
     from sklearn.base import clone
 
     options.setdefault("family", "normal")

@@ -18,7 +18,24 @@ from chemwidgets.doe.space.terms import Term, read_term
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuning(Printable):
-    """The result of `autotune`."""
+    """The best subset of a model's terms and the way to it, as `autotune` gives.
+
+    Attributes
+    ----------
+    start : Model
+        The fullest model, which the search began from.
+    pinned : frozenset
+        The terms that had to stay.
+    search : Search
+        Every step of the search. `path` has them as a table.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> tuning = doe.autotune(doe.fit(doe.example(), "yield", terms="saturated"))
+    >>> tuning.path["dropped"][1]
+    'catalyst^2'
+    """
 
     start: Model
     pinned: frozenset[Term]
@@ -49,7 +66,18 @@ class Tuning(Printable):
         return pd.DataFrame(columns).rename_axis("step")
 
     def step(self, number: int) -> Model:
-        """The model at one row of `path`."""
+        """Give the model at one step of the elimination.
+
+        Parameters
+        ----------
+        number : int
+            Its row in `path`. Step 0 is the full model.
+
+        Returns
+        -------
+        Model
+            Its verdict rests on the nested Q².
+        """
         require_choice(number, range(len(self.search.path)), "step")
         return self._found(self.search.path[number].terms)
 
@@ -59,11 +87,23 @@ class Tuning(Printable):
         return self.cross_validate()
 
     def cross_validate(self, *, progress: Progress = silent) -> float:
-        """Work out `nested_q2`. Past 200 runs, every twentieth is left out at a time."""
+        """Work out `nested_q2`, with news of the progress. Past 200 runs, every twentieth is left out at a time.
+
+        Parameters
+        ----------
+        progress : callable
+            Is told the share of the work that is done, and what is under way.
+
+        Returns
+        -------
+        float
+            Q² with the whole search repeated without each run.
+        """
         return nested_q2(self.start, lambda model: search(model, self.pinned).best, progress)
 
     @property
     def summary(self) -> str:
+        """How many models were tried, and the score of the best, in words."""
         searched = "all" if self.search.exhaustive else "a path of"
         best = f"{len(self.best.terms)} terms and Q² {self.best.q2:.3f}"
         return f"The best of {searched} {self.search.n_models} models has {best}."
@@ -80,31 +120,31 @@ class Tuning(Printable):
 
 
 def autotune(model: Model, *, pinned: Collection[str] = (), progress: Progress = silent) -> Tuning:
-    """Search the subsets of a model's terms for the highest Q², keeping its hierarchy and the `pinned` terms.
+    """Search the subsets of a model's terms for the highest Q², keeping its hierarchy.
 
     The least significant term is dropped at each step. Where there are at most 5,000 least-squares models, all are
-    tried too. The verdict of the model that is found rests on the nested Q². A split-plot's
-    search stops where every term that could go is significant.
+    tried too. A split-plot's search stops where every term that could go is significant.
 
     Parameters
     ----------
     model : Model
         The fullest model to consider.
-    pinned : collection of str
+    pinned : list of str
         Terms that must stay.
     progress : callable
-        Told how far the search is.
+        Is told the share of the work that is done, and what is under way.
 
     Returns
     -------
     Tuning
+        Its `best` is a `Model`, whose verdict rests on the nested Q².
 
     Examples
     --------
     >>> from chemwidgets import doe
     >>> model = doe.fit(doe.example(), "yield", terms="saturated")
-    >>> doe.autotune(model).best.q2 >= model.q2
-    True
+    >>> len(model.terms), len(doe.autotune(model).best.terms)
+    (9, 8)
     """
     kept = frozenset(read_term(text, model.space) for text in ([pinned] if isinstance(pinned, str) else pinned))
     for term in kept:

@@ -25,10 +25,30 @@ AVERAGED = -1
 
 @dataclass(frozen=True)
 class Factor:
-    """A numeric factor codes `low` to −1 and `high` to +1. One with `levels` codes to a level's index.
+    """Something that is set in each run: a number within a range, or one of some levels.
 
-    A component of a mixture codes to its share of the total. `step` is the finest change that the bench can dial.
-    A covariate was measured but not set, and codes its mean to 0.
+    Parameters
+    ----------
+    name : str
+        Its column's heading, without the unit.
+    low, high : float
+        The ends of a numeric factor's range, in its own unit. They code to −1 and +1.
+    unit : str
+        Such as "°C".
+    levels : tuple of str
+        The levels of a qualitative factor, which then needs no range.
+    kind : {"numeric", "qualitative", "block", "component", "covariate"}
+        It follows from the levels, or from the keywords of `design` and `fit`. A component of a mixture codes to its
+        share of the total, and a covariate codes its mean to 0.
+    step : float, optional
+        The finest change that the bench can dial, in the factor's unit. None leaves planned settings unrounded.
+
+    Examples
+    --------
+    >>> from chemwidgets import doe
+    >>> factors = [doe.Factor("temp", 40, 80, "°C", step=1), doe.Factor("solvent", levels=("THF", "DMF"))]
+    >>> doe.design(factors, "full factorial", centre_points=0).n_runs
+    4
     """
 
     name: str
@@ -54,35 +74,52 @@ class Factor:
 
     @property
     def label(self) -> str:
+        """The name with its unit, such as 'temp (°C)'."""
         return label(self.name, self.unit)
 
     @property
     def short_name(self) -> str:
-        """Without the unit."""
+        """Without the unit.
+
+        :meta private:
+        """
         name, unit = split_unit(self.name)
         return name if name and unit == self.unit else self.name
 
     def quantity(self, value: float | str) -> str:
-        """Such as '65 °C', or a level's name."""
+        """Such as '65 °C', or a level's name.
+
+        :meta private:
+        """
         return value if isinstance(value, str) else f"{figures(value, 4)} {self.unit}".strip()
 
     def at(self, value: float | str) -> str:
-        """Such as 'temp = 65 °C'."""
+        """Such as 'temp = 65 °C'.
+
+        :meta private:
+        """
         return f"{self.short_name} = {self.quantity(value)}"
 
     @cached_property
     def contrasts(self) -> Floats:
-        """A row for each level, then one for their average. Blocks are 0/1; other levels sum to zero."""
+        """A row for each level, then one for their average. Blocks are 0/1; other levels sum to zero.
+
+        :meta private:
+        """
         count = len(self.levels)
         rows = np.vstack([np.full(count - 1, 0.0 if self.kind == "block" else -1.0), np.eye(count - 1)])
         return np.vstack([rows, rows.mean(axis=0)])
 
     @property
     def column_names(self) -> list[str]:
+        """:meta private:"""
         return [f"{self.name}[{level}]" for level in self.levels[1:]] if len(self.levels) > 2 else [self.name]
 
     def level_indices(self, table: pd.DataFrame, synonyms: Mapping[str, str]) -> Floats:
-        """The index among the levels of each cell in this factor's column; NaN for a gap."""
+        """The index among the levels of each cell in this factor's column; NaN for a gap.
+
+        :meta private:
+        """
         typed = Levels.of(table, self.name, keep_case=True)
         indices = [find_level(synonyms.get(name, name), self.levels) for name in typed.names]
         for code, name in enumerate(typed.names):
@@ -94,7 +131,10 @@ class Factor:
         return np.array([*indices, np.nan], dtype=float)[typed.codes]
 
     def values_in(self, table: pd.DataFrame, unit: str | None) -> Floats:
-        """This numeric factor's column, converted from `unit` to its own."""
+        """This numeric factor's column, converted from `unit` to its own.
+
+        :meta private:
+        """
         values = number_column(table, self.name)
         return convert(values, unit, self.unit) if unit and self.unit and unit != self.unit else values
 

@@ -74,16 +74,18 @@ def parse_term(text: str, names: Sequence[str]) -> Term:
 
 def term_name(term: Term, names: Sequence[str]) -> str:
     """'time*temp^2'. Backticks are added only where the plain name would read as another term."""
-
-    def spell(quote: str) -> str:
-        powers = {index: term.count(index) for index in term}
-        return "*".join(f"{quote}{names[i]}{quote}" + (f"^{n}" if n > 1 else "") for i, n in powers.items())
-
+    if len(term) == 1:
+        return names[term[0]]
     if isinstance(term, Curvature):
         return CURVATURE
-    plain = spell("")
-    could_clash = len(term) > 1 and any("*" in name or "^" in name for name in names)
-    return spell("`") if could_clash and parse_term(plain, names) != term else plain
+    plain, letters = _spelt(term, names), "".join(names)
+    if ("*" in letters or "^" in letters) and parse_term(plain, names) != term:
+        return _spelt(term, [f"`{name}`" for name in names])
+    return plain
+
+
+def _spelt(term: Term, names: Sequence[str]) -> str:
+    return "*".join([names[i] if term.count(i) == 1 else f"{names[i]}^{term.count(i)}" for i in dict.fromkeys(term)])
 
 
 def term_names(terms: Iterable[Term], space: Space) -> list[str]:
@@ -146,22 +148,26 @@ def is_absorbed(term: Term, others: Collection[Term], space: Space) -> bool:
     return bool(space.components) and all(tuple(sorted((*term, part))) in others for part in space.components)
 
 
-def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierarchy: bool = True) -> tuple[Term, ...]:
-    """The terms that a preset or a list of names stands for, with blocks and covariates first and then by order."""
-    if isinstance(spec, str) and spec in PRESETS:
-        terms = set(preset_terms(spec, space, curved))
-    else:
-        texts = [spec] if isinstance(spec, str) else spec
-        curves = CURVATURE in texts and CURVATURE not in space.names  # with more runs, it stands for every square
-        terms = {parse_term(text, space.names) for text in texts if text not in ("Intercept", curves and CURVATURE)}
-        terms.update(_squares(space, curved) if curves else ())
+def _listed_terms(texts: Sequence[str], space: Space, curved: Iterable[int]) -> set[Term]:
+    curves = CURVATURE in texts and CURVATURE not in space.names  # with more runs, it stands for every square
+    terms = {parse_term(text, space.names) for text in texts if text not in ("Intercept", curves and CURVATURE)}
+    terms.update(_squares(space, curved) if curves else ())
     for term in terms:
         for index in set(term):
             factor = space.factors[index]
             if (index in space.nuisance and len(term) > 1) or (factor.levels and term.count(index) > 1):
                 raise InputError(f"{term_name(term, space.names)!r} is no term: {factor.name!r} is {factor.kind}.")
-    if hierarchy:
-        terms |= {parent for term in terms for parent in parents(term, space.components)}
+    return terms
+
+
+def resolve_terms(spec: TermSpec, space: Space, curved: Iterable[int], *, hierarchy: bool = True) -> tuple[Term, ...]:
+    """The terms that a preset or a list of names stands for, with blocks and covariates first and then by order."""
+    if isinstance(spec, str) and spec in PRESETS:
+        terms = set(preset_terms(spec, space, curved))  # each has its parents already
+    else:
+        terms = _listed_terms([spec] if isinstance(spec, str) else spec, space, curved)
+        if hierarchy:
+            terms |= {parent for term in terms for parent in parents(term, space.components)}
     # Where one block column lies within another, the finer comes first and accounts for both.
     fixed = [(index,) for index in sorted(space.nuisance, key=lambda index: -len(space.factors[index].levels))]
     terms = (terms | {(index,) for index in space.components}) - set(fixed)

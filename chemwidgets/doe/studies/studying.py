@@ -81,23 +81,34 @@ def study(
     match_case: Mapping[str, bool] | None = None,
     renamed: Mapping[str, str | None] | None = None,
 ) -> Study:
-    """Check a table and code its runs, so that several models can be fitted to them by `fit_study`.
+    """Check a table and code its runs, without fitting a model to them.
+
+    Use it to look at runs that cannot be fitted yet, as in ``doe.plots.replicates(runs)``.
 
     Parameters
     ----------
-    table, response, factors, terms, **options
+    table, response, factors, terms
         As for `fit`. Without `factors`, they are those in `terms`, or else are read off the table.
+    ranges, levels, qualitative, mixture
+        How the factors are coded, as for `fit`.
+    blocks, covariates, whole_plots
+        How the runs were grouped and what else was measured, as for `fit`.
+    family, trials, success
+        What kind of response it is, as for `fit`.
+    exclude, roles, units, match_case, renamed
+        How the table is read, as for `fit`.
 
     Returns
     -------
     Study
-        The usable runs, coded.
+        The usable runs. `observed` is their response, `rows` their positions in the table, and `notes` says what was
+        left out.
 
     Examples
     --------
     >>> from chemwidgets import doe
-    >>> doe.study(doe.example(), "yield").space.names
-    ['time', 'temp', 'catalyst']
+    >>> len(doe.study(doe.example(), "yield", exclude=[0]).rows)
+    17
     """
     if len(parts := _listed(whole_plots)) > 1:
         table, whole_plots = _with_combinations(as_table(table), parts), " × ".join(parts)
@@ -196,7 +207,7 @@ def study(
     for name in (*block_names, *measured):
         if np.ptp(cells[name]) == 0:  # as while only the first block has been run
             del cells[name]
-    if np.ptp(observed) == 0:
+    if (observed == observed[0]).all():
         raise InputError(f"{response!r} is {observed[0]:g} in every run, so there is nothing to model.")
     plots = _whole_plots(plot_name, cells.pop(plot_name)) if plot_name else None
 
@@ -222,7 +233,7 @@ def study(
         name: {way: level for level, ways in found.merged.items() for way in ways} for name, found in typed.items()
     }
     space = Space(tuple(made), total, synonyms)
-    points = space.code(np.column_stack(list(cells.values())))
+    points = space.code(np.array(list(cells.values())).T)
     if pooled := Layout(space, points).centred_together:
         space = replace(space, pooled=pooled)
     merged = tuple(note for name, found in typed.items() for note in found.notes(name))

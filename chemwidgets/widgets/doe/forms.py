@@ -14,6 +14,7 @@ from chemwidgets.common.tables import read_quantity, split_unit, typed
 from chemwidgets.common.tables.cells import read_number
 
 _FACTOR_COLUMNS = ["factor", "low", "high", "unit", "step", "levels"]
+_SPARE_RUNS = 4  # for the mean and the noise
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,18 @@ class PlanForm:
             mixture=tuple(factor.name for factor in plan.factors if factor.kind == "component"),
         )
         return replace(form, total=plan.total if form.mixture else form.total, **known)
+
+    def for_table(self, plan: doe.Plan) -> "PlanForm":
+        """With the responses and the mixture that a table implies, and a budget that can fit its factors."""
+        mixture = tuple(factor.name for factor in plan.factors if factor.kind == "component")
+        needed = sum(max(len(factor.levels) - 1, 1) for factor in plan.factors) + _SPARE_RUNS
+        return replace(
+            self,
+            n_runs=self.n_runs and max(self.n_runs, needed),
+            responses="\n".join(plan.responses) or "response",
+            mixture=mixture,
+            total=plan.total if mixture else self.total,
+        )
 
     def design_options(self, factors: pd.DataFrame) -> dict[str, Any]:
         made = factors_from(factors)

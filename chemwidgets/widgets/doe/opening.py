@@ -12,9 +12,8 @@ from chemwidgets.common.tables import join_rows
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.widgets.doe.forms import check_factor_table
 from chemwidgets.widgets.doe.search.state import SearchState
-from chemwidgets.widgets.doe.state import DoEState, settings_for
+from chemwidgets.widgets.doe.state import DoEState, planning, roles_of, settings_for
 
-_LARGE_CELLS = 20_000
 _NOT_CARRIED = ("second_table", "column_match", "lab", "guesses", "rows_to_delete")
 
 
@@ -25,12 +24,8 @@ def settings_from(table: pd.DataFrame, present: Mapping[str, Any], use: str | No
         return {**present, "table": join_rows(old, table)}
     if use == "candidates":
         return {**present, "candidates": table, "search_among": "candidates"}
-    roles = doe.Roles(settings["table"])
-    if use is None and len(old) and not doe.is_example(old) and "plan" not in settings:
-        _ask_if_it_adds(table, roles, old)
-    if table.size > _LARGE_CELLS and not roles.doubt:  # so that the guessing need not hold up the page
-        guessed = {name: entry for name, entry in roles.reading.entries.items() if not entry.stated}
-        settings["guesses"] = {name: (entry.role, entry.why) for name, entry in guessed.items()}
+    if use is None and len(old) and not doe.is_example(old) and not doe.sheet_plan(table):
+        _ask_if_it_adds(table, doe.Roles(settings["table"], known=settings.get("guesses", {})), old)
     return settings
 
 
@@ -50,7 +45,9 @@ def _ask_if_it_adds(table: pd.DataFrame, roles: doe.Roles, old: pd.DataFrame) ->
 def carried_over(state: DoEState, settings: Mapping[str, Any]) -> Mapping[str, Any]:
     """A table with the same factors is taken for a corrected one, and keeps whatever still applies."""
     table, old = settings["table"], state.table
-    if "recipes" in settings or doe.is_example(old) or state.lab:
+    if "recipes" in settings:  # the file was added to the work
+        return _replanned(state, settings)
+    if doe.is_example(old) or state.lab:
         return settings
     if not len(old) and state.candidates is not None:  # the first results of a search
         return {**{name: getattr(state, name) for name in SearchState.declared}, **settings}
@@ -71,7 +68,15 @@ def carried_over(state: DoEState, settings: Mapping[str, Any]) -> Mapping[str, A
         kept["recipes"] = {
             name: replace(recipe, terms=plan.terms, search=None) for name, recipe in kept["recipes"].items()
         }
-    return kept | dict(settings)
+    return kept | dict(settings) if plan else _replanned(state, kept | dict(settings))
+
+
+def _replanned(state: DoEState, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A plan that the old table implied follows the new one. One that the user made stays."""
+    if not state.plan_is_implied:
+        return {**settings, "plan": state.plan, "plan_factors": state.plan_factors}
+    roles = roles_of(settings["table"], settings["roles"], settings["guesses"])
+    return {**settings, **planning(state.plan, doe.implied_plan(roles))}
 
 
 def _same_runs(old: pd.DataFrame, new: pd.DataFrame, rows: tuple[int, ...]) -> tuple[int, ...]:

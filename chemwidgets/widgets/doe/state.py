@@ -1,7 +1,7 @@
 """The workbench's inputs, and the models that follow from them."""
 
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -15,21 +15,36 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.reading import Levels, Reading
 from chemwidgets.common.saved_work import SavedTable
 from chemwidgets.common.tables import annotate, append_rows, join_rows, match_columns
-from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_table, lines_of
+from chemwidgets.widgets.doe.forms import LabForm, PlanForm, Recipe, factor_cells, factor_table, lines_of
 from chemwidgets.widgets.doe.search.state import SearchState
 from chemwidgets.widgets.kit import VIEW, background, derived
 
 _MOSTLY_FILLED = 0.9
+_LARGE_CELLS = 20_000
 _QUICK_RUNS, _QUICK_CELLS = 1000, 1_000_000  # a fit of no more takes under half a second
 
 
 def settings_for(table: pd.DataFrame) -> dict[str, Any]:
-    """The settings that start work on a table. A run sheet brings its plan."""
+    """The settings that start work on a table. A run sheet brings its plan, and any other table implies one."""
     doe.check_size(table)
-    settings: dict[str, Any] = {"table": table.reset_index(drop=True)}
+    roles = doe.Roles(table.reset_index(drop=True))
+    settings: dict[str, Any] = {"table": roles.table}
+    if table.size > _LARGE_CELLS and not roles.doubt:  # so that the guessing need not hold up the page
+        guessed = {name: entry for name, entry in roles.reading.entries.items() if not entry.stated}
+        settings["guesses"] = {name: (entry.role, entry.why) for name, entry in guessed.items()}
     if plan := doe.sheet_plan(table):
-        settings |= {"plan": PlanForm.of_sheet(plan, table), "plan_factors": factor_table(plan.factors)}
-    return settings
+        return settings | {"plan": PlanForm.of_sheet(plan, table), "plan_factors": factor_table(plan.factors)}
+    return settings if doe.is_example(table) else settings | planning(PlanForm(), doe.implied_plan(roles))
+
+
+def planning(form: PlanForm, plan: doe.Plan) -> dict[str, Any]:
+    return {"plan": form.for_table(plan), "plan_factors": factor_table(plan.factors)}
+
+
+def roles_of(table: pd.DataFrame, stated: Mapping[str, str], guesses: Mapping[str, tuple[str, str]]) -> doe.Roles:
+    given = {name: role for name, role in stated.items() if name in table.columns}
+    kept = {name: guess for name, guess in guesses.items() if name in table.columns and name not in given}
+    return doe.Roles(table, given, kept)
 
 
 def _nested_q2(runs: doe.Study, recipe: Recipe, hierarchy: bool, progress: Progress) -> float:
@@ -78,9 +93,7 @@ class DoEState(SearchState):
 
     @derived
     def _roles(self) -> doe.Roles:
-        given = {name: role for name, role in self.roles.items() if name in self.table.columns}
-        kept = {name: guess for name, guess in self.guesses.items() if name in self.table.columns and name not in given}
-        return doe.Roles(self.table, given, kept)
+        return roles_of(self.table, self.roles, self.guesses)
 
     @derived
     def reading(self) -> Reading:
@@ -326,6 +339,30 @@ class DoEState(SearchState):
         """The lab to look at. Runs are made on one of their own, since they spend its budget."""
         return (self.lab or self.next_lab).open()
 
+    @derived
+    def _implied_plan(self) -> doe.Plan:
+        return doe.implied_plan(self._roles)
+
+    @property
+    def plan_is_implied(self) -> bool:
+        """Whether the factors and responses under Plan are the table's own, and not typed in or a run sheet's."""
+        if self.sheet_plan:
+            return False
+        implied = planning(self.plan, self._implied_plan)
+        return bool(
+            self.plan == implied["plan"]
+            and factor_cells(self.plan_factors).equals(factor_cells(implied["plan_factors"]))
+        )
+
+    @contextmanager
+    def _plan_following(self) -> Iterator[None]:
+        """Around a change to the table or its reading, which an implied plan follows."""
+        follows = self.plan_is_implied
+        with self.batch():
+            yield
+            if follows:
+                self.set(**planning(self.plan, self._implied_plan))
+
     def settle(self, option: str, value: Any) -> None:
         if option == "renamed":
             self.table = doe.match_plan(self.table, value)
@@ -333,7 +370,8 @@ class DoEState(SearchState):
             name = next(name for name in self.columns_with("response") if value in Levels.of(self.table, name).names)
             self.recipes = {**self.recipes, name: replace(self.recipe_for(name), success=value)}
         else:
-            super().settle(option, value)
+            with self._plan_following():
+                super().settle(option, value)
 
     def undoing(self, settings: dict[str, Any]) -> dict[str, Any]:
         """A run that the lab has made stays made."""
@@ -379,7 +417,8 @@ class DoEState(SearchState):
     def set_table(self, table: pd.DataFrame) -> None:
         """Take the same table, edited or extended."""
         doe.check_size(table)
-        self.set(table=table, guesses=self._guesses_to_keep())
+        with self._plan_following():
+            self.set(table=table, guesses=self._guesses_to_keep())
 
     def delete_rows(self, positions: Collection[int]) -> None:
         """Remove some runs for good, by their positions in the table."""
@@ -392,10 +431,12 @@ class DoEState(SearchState):
         rivals: dict[str, doe.Role] = dict.fromkeys(
             self.columns_with(role) if role in doe.SINGLE_ROLES else [], "not used"
         )
-        self.set(roles={**self.roles, **rivals, column: role}, guesses=self._guesses_to_keep())
+        with self._plan_following():
+            self.set(roles={**self.roles, **rivals, column: role}, guesses=self._guesses_to_keep())
 
     def set_unit(self, column: str, unit: str) -> None:
-        self.table = annotate(self.table, units={column: unit.strip()})
+        with self._plan_following():
+            self.table = annotate(self.table, units={column: unit.strip()})
 
     def offer(self, second: pd.DataFrame) -> None:
         """Hold a second table, with a proposed match of its columns, until it is joined or appended."""
@@ -415,10 +456,8 @@ class DoEState(SearchState):
         notes = [
             f"{name!r} is in only one of the two tables, so it is not used and every run counts." for name in aside
         ]
-        self.set(
-            table=annotate(table, notes=notes),
-            roles={name: role for name, role in self.roles.items() if name not in aside},
-            guesses={**self._guesses_to_keep(), **dict.fromkeys(aside, ("not used", "only one of the tables has it"))},
-            second_table=None,
-            column_match={},
-        )
+        guesses = {**self._guesses_to_keep(), **dict.fromkeys(aside, ("not used", "only one of the tables has it"))}
+        stated = {name: role for name, role in self.roles.items() if name not in aside}
+        with self._plan_following():
+            self.set(table=annotate(table, notes=notes), roles=stated, guesses=guesses)
+            self.set(second_table=None, column_match={})

@@ -38,7 +38,21 @@ from chemwidgets.widgets.kit import App, Panel
 
 
 class DoEWorkbench(App[DoEState]):
-    """Model a table of runs, or the built-in simulated reaction. `.state.model` is the model on screen."""
+    """The app for planning experiments, modelling their results, and finding the best settings.
+
+    In a notebook, ``.state.model`` is the model on screen.
+
+    Parameters
+    ----------
+    table : DataFrame or path, optional
+        A row for each run, or a filled run sheet. None opens a simulated reaction.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets import DoEWorkbench
+    >>> DoEWorkbench().state.model.verdict
+    'Q² 0.88: predicts well. catalyst² can go.'
+    """
 
     tool = "doe"
     title = "DoE workbench"
@@ -94,7 +108,13 @@ class DoEWorkbench(App[DoEState]):
         return workbench_code(self.state)
 
     def report(self) -> Callable[[Progress], Document]:
-        """Of the model on screen, with the open panel's figures as they are shown."""
+        """Prepare the report of the model on screen, with the open panel's figures as they are shown.
+
+        Returns
+        -------
+        callable
+            Given a function to tell its progress to, it returns the `Document`.
+        """
         if self.panel in (panel.title for panel in SEARCH_PANELS):
             return search_report(self.state, self.figures())
         model, shown = self.state.model, self.figures()

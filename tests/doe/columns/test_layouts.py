@@ -149,3 +149,46 @@ def test_a_sheet_survives_a_spoilt_copy_of_its_plan_and_names_a_mistyped_level()
     model = doe.fit(sheet, "response")
     assert doe.optimize(model).settings["temp"] == pytest.approx(70)
     assert any("'THF.', which the plan does not" in note for note in model.notes)
+
+
+def three_groups(name, shifts, first=1):
+    table = pd.DataFrame(list(product(range(first, first + 3), (10, 20, 30), "ab")), columns=[name, "dose", "salt"])
+    return table.assign(y=table["dose"] / 5 + np.repeat(shifts, 6) + np.random.default_rng(0).normal(0, 0.5, 18))
+
+
+@pytest.mark.parametrize(("name", "first", "lose"), [("kiln", 1, []), ("ewe", 0, [7]), ("Batches", 1, [0, 9])])
+@pytest.mark.parametrize("shifts", [(0, 9, -7), (0, 0, 5)])
+def test_three_numbered_groups_are_asked_about(name, first, lose, shifts):
+    table = three_groups(name, shifts, first).drop(lose)
+    with pytest.raises(NeedsChoice, match=name) as asked:
+        doe.fit(table, "y")
+    model = doe.fit(table, "y", roles=asked.value.choices["A block"])
+    assert model.rss == pytest.approx(smf.ols(f"y ~ C({name}) + dose + salt", table).fit().ssr)
+
+
+@pytest.mark.parametrize(
+    ("name", "shifts", "first"),
+    [("kiln", (0, 4, 8), 1), ("kiln", (0, 0, 0), 1), ("wax", (0, 9, 5), -1), ("wax", (0, 9, 5), 4)]
+    + [(name, (0, 9, 5), 1) for name in ("wax (g)", "coats", "B", "x2", "film thickness", "time")],
+)
+def test_an_ordinary_factor_of_three_levels_is_not_asked_about(name, shifts, first):
+    assert not doe.fit(three_groups(name, shifts, first), "y").space.factor(name).levels
+
+
+@pytest.mark.parametrize("kind", ["face-centred composite", "Box-Behnken", "full factorial"])
+def test_a_response_surface_from_1_to_3_is_not_asked_about(kind):
+    table = doe.design(dict.fromkeys(["wax", "oil", "gum"], (1, 3)), kind).table.drop(columns="run")
+    table["y"] = table.eval("oil + 2*gum - 6*(wax - 2)**2") + np.random.default_rng(0).normal(0, 0.3, len(table))
+    assert doe.fit(table, "y").factors == ["wax", "oil", "gum"]
+
+
+@pytest.mark.parametrize("kind", ["full factorial", "face-centred composite", "Latin hypercube"])
+@pytest.mark.parametrize(("name", "scatter", "digits"), [("pH", 0.15, 1), ("final temp", 1, 0), ("time", 1, 2)])
+def test_noise_that_is_named_like_a_setting_is_no_factor(kind, name, scatter, digits):
+    rng = np.random.default_rng(4)
+    table = doe.design({"water": (0, 9), "salt": (0, 9), "wax": (0, 9)}, kind, n_runs=18).table.drop(columns="run")
+    measured = table @ [1, 2, 0] + rng.normal(size=len(table))
+    table = table.assign(**{name: rng.normal(7, scatter, len(table)).round(digits), "yield": measured})
+    with pytest.raises(NeedsChoice, match=f"column {name!r}"):
+        doe.fit(table, "yield")
+    assert doe.fit(table, "yield", roles={name: "response"}).factors == ["water", "salt", "wax"]

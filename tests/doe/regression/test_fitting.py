@@ -227,3 +227,15 @@ def test_drift_is_the_test_of_run_order_as_one_more_term(runs):
     assert doe.drift_p_value(model, runs["run order"].to_numpy()) == pytest.approx(
         with_order.coefficients.loc["run order", "p_value"]
     )
+
+
+@pytest.mark.parametrize("tie", [0, 1e4])
+def test_many_runs_fit_as_exactly_as_few(tie):
+    settings = np.random.default_rng(0).uniform(size=(4000, 3))
+    table = pd.DataFrame(settings + tie * settings[:, :1] * [0, 1, 0], columns=list("abc"))
+    exact = table.assign(y=table.eval("a - 2*c + 3*a*c + c**2"))
+    assert doe.fit(exact, "y", list("abc"), "interaction").with_terms(["a*c", "b", "c^2", "a^2"]).rss == 0
+    noisy = exact.assign(y=exact["y"] + np.random.default_rng(1).normal(size=4000))
+    theirs = smf.ols("y ~ a*c + b + I(c**2) + I(a**2)", noisy).fit()
+    model = doe.fit(noisy, "y", terms=["a*c", "b", "c^2", "a^2"])
+    assert model.press == pytest.approx(theirs.get_influence().ess_press, rel=1e-9)

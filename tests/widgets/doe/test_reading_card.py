@@ -95,3 +95,35 @@ def test_a_plan_is_typed_with_units_and_numbered_levels():
     )
     with pytest.raises(InputError, match="row of time"):
         type_in(0, 2, "5 bar")
+
+
+def planned(app):
+    return (
+        app.state.plan_factors.set_index("factor")[["low", "high", "levels"]].astype(object).fillna("").to_dict("split")
+    )
+
+
+def test_the_plan_starts_from_a_table_and_follows_its_reading_until_it_is_edited():
+    table = pd.DataFrame({"rate (K/min)": [2, 8] * 6, "flux": [*"AABB"] * 3, "kiln": sorted([1, 2, 3] * 4)})
+    table["gloss (GU)"] = table["rate (K/min)"] + table["kiln"].map({1: 0, 2: 9, 3: -7}) + table.index % 5 / 9
+    app = DoEWorkbench()
+    driving.upload(app, "Open data", File("glaze.csv", table.to_csv(index=False).encode()), fails=True)
+    use(app, "A block")
+    assert planned(app)["data"] == [[2, 8, ""], ["", "", "A; B"]]
+    assert app.state.design.run_sheet().columns.tolist()[:4] == ["run", "rate", "flux", "gloss"]
+
+    wider = table.replace({"rate (K/min)": {8: 10}})
+    driving.upload(app, "Open data", File("glaze.csv", wider.to_csv(index=False).encode()))
+    use(app, "Replace")
+    assert planned(app)["data"] == [[2, 10, ""], ["", "", "A; B"]]
+    app.state.plan_factors = app.state.plan_factors.assign(high=[20, None])
+    app.state.set_role("flux", "not used")
+    driving.upload(app, "Open data", File("glaze.csv", table.to_csv(index=False).encode()))
+    use(app, "Replace")
+    assert planned(app)["data"] == [[2, 20, ""], ["", "", "A; B"]]
+
+
+def test_the_plan_for_a_table_of_blends_is_a_mixture():
+    blends = doe.design(dict.fromkeys("abc", (0, 250)), "simplex centroid", mixture=True, total=250).table
+    app = DoEWorkbench(blends.drop(columns="run").assign(y=blends.index**0.5))
+    assert app.state.design.table[list("abc")].sum(axis=1).tolist() == pytest.approx([250] * app.state.design.n_runs)
