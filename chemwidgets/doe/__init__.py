@@ -79,6 +79,7 @@ from chemwidgets.doe.space.run_sheets import sheet_plan as sheet_plan
 from chemwidgets.doe.space.terms import PRESETS
 from chemwidgets.doe.studies.coded_runs import Study as Study
 from chemwidgets.doe.studies.coded_runs import data_name as data_name
+from chemwidgets.doe.studies.implied_plan import implied_plan as implied_plan
 from chemwidgets.doe.studies.studying import study
 
 __all__ = [
