@@ -14,7 +14,7 @@ from tests.reference_data import reference_folder
 
 GASES = ["CO2", "CH4", "N2"]
 SYSTEMS = range(8)
-FRESH_SYSTEMS = range(40, 50)  # no prior was set on these
+FRESH_SYSTEMS = range(120, 130)  # no prior was set on these
 _FEEDS, _FEEDS_FOR_PYIAST = 10_000, 200
 
 

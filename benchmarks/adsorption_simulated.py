@@ -14,7 +14,7 @@ from chemwidgets.adsorption.io.grids import results_table
 from chemwidgets.adsorption.points import Measurements, mesh, mole_fractions
 from chemwidgets.common.parallel import parallel_map
 
-SYSTEMS = range(20)
+SYSTEMS = range(40, 60)  # no prior or rule was set on these
 GRIDS = {
     "P-X": lambda top: mesh(np.linspace(0.1, top, 51), np.linspace(0.02, 0.98, 49), 300),
     "P-X-T": lambda top: mesh(np.linspace(0.1, top, 21), np.linspace(0.02, 0.98, 11), np.linspace(200, 400, 11)),

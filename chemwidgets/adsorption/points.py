@@ -22,9 +22,22 @@ GAS_CONSTANT_KJ = GAS_CONSTANT / 1000  # kJ/(mol K), as heats of adsorption are 
 
 
 class Point(NamedTuple):
-    """What an oracle is asked: pressure in Pa, the composition, and temperature in K or None.
+    """The conditions that an oracle is asked about.
 
-    With one gas or two, `composition` is the first one's mole fraction. With more, it has every gas's.
+    Parameters
+    ----------
+    pressure : float
+        The total pressure, in Pa.
+    composition : float or tuple of float
+        With one gas or two, the first one's mole fraction. With more, every gas's.
+    temperature : float or None
+        In K. None if the candidates state no temperature.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> adsorption.Point(1e5, 0.25, 300).fractions
+    (0.25, 0.75)
     """
 
     pressure: float
@@ -33,6 +46,10 @@ class Point(NamedTuple):
 
     @classmethod
     def of(cls, row: Floats) -> "Point":
+        """From a row of an array of points.
+
+        :meta private:
+        """
         pressure, first, temperature, *others = map(float, row)
         composition = tuple(mole_fractions(row[None])[0].tolist()) if others else first
         return cls(pressure, composition, None if np.isnan(temperature) else temperature)
@@ -44,6 +61,10 @@ class Point(NamedTuple):
 
     @property
     def row(self) -> Floats:
+        """As a row of an array of points.
+
+        :meta private:
+        """
         return points_at([self.pressure], np.array([self.fractions]), [self.temperature])[0]  # type: ignore[no-any-return]
 
 

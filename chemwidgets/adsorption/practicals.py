@@ -8,6 +8,7 @@ import pandas as pd
 
 from chemwidgets import adsorption
 from chemwidgets.adsorption import Campaign
+from chemwidgets.adsorption.campaign.scoring import relative_errors
 from chemwidgets.adsorption.points import mesh
 from chemwidgets.common.exercises import Exercise, near
 
@@ -49,6 +50,17 @@ def _working_capacity() -> float:
     return float(full - empty)
 
 
+def _noise_floor() -> float:
+    """The error of the exact CO2 uptakes, as if they were a prediction."""
+    truth = _replay(6).candidates.truth
+    return float(relative_errors(adsorption.EXAMPLE_MIXTURE.exact(truth.points), truth.uptakes)[:, 0].mean())
+
+
+def _leaves_a_fifth(bar: float) -> bool:
+    full, empty = adsorption.iast(pure_isotherms(), {"Pressure (bar)": [5, float(bar)], "composition": 0.5})["CO2"]
+    return near(empty / full, 0.2, 0.05)
+
+
 def gapped_campaign() -> Campaign:
     """A finished campaign on a grid like that of Mukherjee et al. (2023): 0.1 Pa, and then nothing below 10 bar."""
     candidates = adsorption.grid([0.1, *np.linspace(1e6, 1e7, 10)], (0.05, 0.95, 10), 300)
@@ -70,6 +82,11 @@ active_learning = SimpleNamespace(
         lambda answer: answer == _replay().n_points,
         "Make a new replay with the default seed, call .run() with no limit, and read .n_points.",
         "It stopped by its own estimate. The true error is known here only because this is a replay.",
+    ),
+    floor=Exercise(
+        lambda answer: near(answer, _noise_floor(), 0.15),
+        "Divide each error bar by 2.776 and by its own uptake. Then take the mean, times 0.8, times 100.",
+        "The exact isotherm itself misses the table by about that much. Only longer simulations would lower it.",
     ),
     units=Exercise(
         lambda answer: abs(float(answer) - _pac_in_moles()) <= 0.5,
@@ -95,5 +112,10 @@ active_learning = SimpleNamespace(
         lambda answer: near(answer, _working_capacity(), 0.01),
         "Give adsorption.iast both pressures, in Pa, and take the difference of the two CO2 uptakes.",
         "What stays in the pores at 1 bar is never delivered, so the strongest binder is not always the best.",
+    ),
+    vacuum=Exercise(
+        _leaves_a_fifth,
+        "A fifth of the uptake at 5 bar may stay. Find where the curve has that uptake; it is not a straight line.",
+        "That is far below a fifth of the pressure, because the strong pockets hold on. Vacuum costs energy.",
     ),
 )

@@ -33,7 +33,25 @@ _HEADINGS = {
 
 
 def results(campaign: Campaign) -> Exhibit:
-    """Every run, in order."""
+    """Every run, in order.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        It is read as it is at this call.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a run, with its round.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> adsorption.tables.results(campaign).frame.columns[:3].tolist()
+    ['pressure (bar)', 'CO2_mole_frac', 'temperature (K)']
+    """
     campaign = campaign.copy()
     runs = campaign.results
     measured = runs.loc[:, f"{campaign.species[0]}_uptake" :].rename(columns=lambda name: " ".join(name.rsplit("_", 1)))
@@ -41,7 +59,28 @@ def results(campaign: Campaign) -> Exhibit:
 
 
 def pending(campaign: Campaign, batch: int | None = None) -> Exhibit:
-    """The pending points, or those of one of `campaign.batches`, with identifiers and empty columns for results."""
+    """The pending points, as a sheet to fill in.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        It is read as it is at this call.
+    batch : int, optional
+        Only those that were asked for in this round. None gives all.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a point, with its `point_id` and empty columns for the results.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign(adsorption.grid((1e3, 1e6, 10)), "N2")
+    >>> batch = campaign.ask(2)
+    >>> adsorption.tables.pending(campaign).title
+    '2 pending points'
+    """
     campaign = campaign.copy()
     candidates, waiting = campaign.candidates, campaign.pending_rows
     rows = waiting if batch is None else campaign.batches[batch]
@@ -57,7 +96,26 @@ def pending(campaign: Campaign, batch: int | None = None) -> Exhibit:
 
 
 def pure_fits(campaign: Campaign) -> Exhibit:
-    """How well each model predicts each pure isotherm, with its parameters."""
+    """How well each model predicts each pure isotherm, with its parameters.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One that was given pure isotherms.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row for each gas, temperature and model.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> pure = adsorption.EXAMPLE_MIXTURE.pure([1e2, 1e3, 1e4, 1e5, 3e5, 1e6, 3e6, 1e7])
+    >>> campaign = adsorption.Campaign(adsorption.grid((1e4, 1e6, 5), 0.5, 300), ["CO2", "CH4"], pure=pure)
+    >>> adsorption.tables.pure_fits(campaign).frame.index.unique().tolist()
+    ['CO2', 'CH4']
+    """
     fits = pd.concat({gas: isotherm.fits for gas, isotherm in campaign.pure.items()}, names=["gas"]).droplevel(1)
     fits["in use"] = np.where(fits["in use"], "yes", "")
     amount = campaign.unit if counts_molecules(campaign.unit) else "mol/kg"
@@ -68,12 +126,52 @@ def pure_fits(campaign: Campaign) -> Exhibit:
 
 
 def swing(merits: Swing) -> Exhibit:
+    """A swing's measures, with their intervals.
+
+    Parameters
+    ----------
+    merits : Swing
+        From `adsorption.swing` or `adsorption.compare_materials`.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row for each material and measure.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> merits = adsorption.swing(campaign, {"pressure": 5e5, "composition": 0.5}, pressure="1 bar")
+    >>> adsorption.tables.swing(merits).frame.columns.tolist()
+    ['value', 'low', 'high', 'unit', 'beyond the data']
+    """
     table = pd.DataFrame(merits).reset_index().rename(columns={"in_gap": "beyond the data"})
     return Exhibit("Swing", table.set_index(table.columns[0]), merits.caption)
 
 
 def predictions(campaign: Campaign, confidence: float = 0.95) -> Exhibit:
-    """The model at every candidate, with limits for new simulations."""
+    """The model at every candidate, with limits for new simulations.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        It is read as it is at this call.
+    confidence : float
+        The share of new simulations that the limits should hold, between 0 and 1.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a candidate.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> len(adsorption.tables.predictions(campaign).frame)
+    2499
+    """
     campaign = campaign.copy()
     candidates, level = campaign.candidates, percent(confidence)
     posterior, in_gap = campaign.posterior(candidates.points)
@@ -90,22 +188,97 @@ def predictions(campaign: Campaign, confidence: float = 0.95) -> Exhibit:
 
 
 def scores(campaign: Campaign) -> Exhibit:
-    """The latest fit's errors, a column a gas."""
+    """The latest fit's errors.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        It is read as it is at this call.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a measure and a column a gas.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> adsorption.tables.scores(campaign).frame.index[0]
+    'true mean relative error (%)'
+    """
     campaign = campaign.copy()
     return Exhibit("Accuracy", campaign.scores.rename(columns=_SCORES).T.rename_axis("measure"), campaign.caption)
 
 
 def history(campaign: Campaign) -> Exhibit:
-    """The errors after each fit."""
+    """The errors after each fit.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        It is read as it is at this call.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a fit.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> adsorption.tables.history(campaign).frame.index.tolist()
+    [6]
+    """
     campaign = campaign.copy()
     return Exhibit("History", _spelt_out(campaign.history.dropna(axis=1, how="all"), "n_points"), campaign.caption)
 
 
 def race(histories: Race) -> Exhibit:
+    """A race, with its headings spelt out.
+
+    Parameters
+    ----------
+    histories : Race
+        From `adsorption.race`.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row for each protocol and fit.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> adsorption.tables.race(adsorption.race(table, 6)).frame.columns[0]
+    'points acquired'
+    """
     return Exhibit("Race", _spelt_out(histories, "protocol"), histories.caption)
 
 
 def kernels(ranking: KernelRanking) -> Exhibit:
+    """A ranking of kernels, with its headings spelt out.
+
+    Parameters
+    ----------
+    ranking : KernelRanking
+        From `adsorption.compare_kernels`.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a kernel.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> ranking = adsorption.compare_kernels(table, 0, most_terms=1, n_jobs=1)
+    >>> adsorption.tables.kernels(ranking).frame["rank"].tolist()
+    [1, 2, 3]
+    """
     return Exhibit("Kernel ranking", _spelt_out(ranking.reset_index(), "kernel"), ranking.caption)
 
 

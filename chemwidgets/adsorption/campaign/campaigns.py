@@ -34,13 +34,16 @@ class Campaign(Runner):
     species : sequence of str, optional
         The gases. By default those that the table names.
     oracle : callable, optional
-        From a `Point` to the uptakes there.
+        From a `Point` to an uptake for each gas, or to a mapping with keys such as "CO2" and "CO2_error". None, NaN
+        or `SimulationFailed` is a failed run. Any other exception stops `run`, and the finished points are kept.
     protocol : {"default", "published", "random"}
-        How points are chosen. Only "published" takes a `kernel`.
+        How points are chosen. "published" is the protocol of Mukherjee et al. (2023), for one gas or two.
+    kernel : str, optional
+        For "published" alone: a sum of up to three of "rbf", "rq" and "matern", such as "rbf+rq". None is "rbf".
     seed : int
         For the starting points.
     target : float
-        The mean relative error, in %, at which to stop.
+        The mean relative error at which to stop, in %, from 0.25 to 100.
     initial : path or DataFrame, optional
         Results that are already known, on the grid or off it.
     pure : mapping, optional
@@ -50,19 +53,26 @@ class Campaign(Runner):
         That of the uptakes: by default the table's, the pure isotherms' or the first results', or else mg/g.
     molar_masses : mapping or sequence, optional
         In g/mol, for a gas whose name is neither a formula nor a common one.
-    pressure_unit, roles, units
-        What a column holds, by its name, where `reading` shows a wrong guess or a question is asked.
+    pressure_unit : str, optional
+        That of pressures whose headings state none, such as "bar".
+    roles, units : mapping, optional
+        By a column's name, where `reading` shows a wrong guess, as in `{"Pe": "pressure"}` and `{"T": "°C"}`.
     only : mapping, optional
         Picks one material or branch, as in `{"MOF": "A"}`. None takes a column's levels for repeats.
     replay : bool
         Whether the table holds the uptakes: see `from_ground_truth`.
+
+    Attributes
+    ----------
+    data_name : str
+        What captions and reports call the data: the table's file, unless you set it.
 
     Examples
     --------
     >>> from chemwidgets import adsorption
     >>> gases = ["CO2", "CH4", "N2"]
     >>> candidates = adsorption.grid((1e4, 1e6, 5), adsorption.simplex(gases, 4), 300)
-    >>> Campaign(candidates, gases, adsorption.EXAMPLE_TERNARY).run(8).n_points
+    >>> adsorption.Campaign(candidates, gases, adsorption.EXAMPLE_TERNARY).run(8).n_points
     8
     """
 
@@ -113,12 +123,28 @@ class Campaign(Runner):
 
     @classmethod
     def from_ground_truth(cls, table: TableSource, **options: Any) -> Self:
-        """A replay: the table's rows are the candidates, and acquiring one looks its uptakes up."""
+        """Replay a table that holds every uptake. The model sees a row only when it acquires it.
+
+        Parameters
+        ----------
+        table : path or DataFrame
+            The candidates, with their uptakes and any error bars.
+        **options
+            Any keyword of `Campaign`, such as `seed` or `target`.
+
+        Returns
+        -------
+        Campaign
+            A replay with no points yet. Call `run` on it.
+        """
         return cls(table, replay=True, **options)
 
     @property
     def settings(self) -> Settings:
-        """All that a saved campaign holds."""
+        """All that a saved campaign holds.
+
+        :meta private:
+        """
         fields: dict[str, Any] = dict(
             table=self.candidates.sheet.source,
             **vars(self.candidates.sheet.choices),
@@ -138,12 +164,31 @@ class Campaign(Runner):
         return Settings(**fields)
 
     def save(self, path: FilePath) -> None:
-        """Write the campaign, but not its oracle, to one JSON file, which the dashboard opens too."""
+        """Write the campaign, but not its oracle, to one JSON file, which the dashboard opens too.
+
+        Parameters
+        ----------
+        path : path
+            The file, which is replaced if it exists.
+        """
         write_settings(self.settings, path)
 
     @classmethod
     def load(cls, source: Source, oracle: Oracle | None = None) -> Self:
-        """Open what `save` or the dashboard wrote."""
+        """Open a campaign that `save` or the dashboard wrote.
+
+        Parameters
+        ----------
+        source : path or bytes
+            The JSON file.
+        oracle : callable, optional
+            For `run`, since an oracle is never saved.
+
+        Returns
+        -------
+        Campaign
+            It goes on exactly as the saved one would have.
+        """
         options = dict(read_settings(source))
         table, results, pending = (options.pop(name) for name in ("table", "results", "pending"))
         said = saved_choices(table, options["species"], options["unit"], *map(options.pop, ("roles", "units", "only")))

@@ -25,7 +25,27 @@ def _figure(history: pd.DataFrame, name: str) -> pd.DataFrame:
 
 
 def points_to_reach(history: pd.DataFrame, mre: float | tuple[float, ...]) -> float:
-    """The number of points from which every species' MRE stays within `mre`, to the end of a history; else NaN."""
+    """Find the number of points from which a replay's true error stays within a limit.
+
+    Parameters
+    ----------
+    history : DataFrame
+        A replay's `history`.
+    mre : float or tuple of float
+        The limit on the mean relative error, in %: one for all gases, or one for each.
+
+    Returns
+    -------
+    float
+        The points from which every gas stays within it to the end of the history, or NaN if one does not.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> adsorption.points_to_reach(campaign.history, 50)
+    6.0
+    """
     within = np.asarray((_figure(history, "mre").to_numpy() <= np.array(mre)).all(axis=1))
     kept = np.logical_and.accumulate(within[::-1])[::-1]
     return float(history["n_points"].to_numpy()[kept][0]) if kept.any() else np.nan
@@ -39,13 +59,29 @@ class Comparison(pd.DataFrame):
 
 
 class Race(Comparison):
-    """What `race` gives."""
+    """What `race` gives: a DataFrame of histories, which draws itself with `plot()`.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> adsorption.race(table, 6).plot().title
+    'Race of the protocols'
+    """
 
     plot = Plots("chemwidgets.adsorption.plots", "race")  # type: ignore[assignment]
 
 
 class KernelRanking(Comparison):
-    """What `compare_kernels` gives."""
+    """What `compare_kernels` gives: a DataFrame with a row a kernel, which draws itself with `plot()`.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> adsorption.compare_kernels(table, 0, most_terms=1, n_jobs=1).plot().title
+    'Kernels by error'
+    """
 
     plot = Plots("chemwidgets.adsorption.plots", "kernels")  # type: ignore[assignment]
 
@@ -60,10 +96,38 @@ def race(
     progress: Progress = silent,
     **choices: Any,
 ) -> Race:
-    """The histories of the three protocols on one table, with the columns `protocol` and `worst_mre` added.
+    """Replay one table with the default protocol, the published one and random sampling.
 
-    `kernel` and `initial` are for the published protocol, which sits out with over two gases. `choices` say how to
-    read the table: `roles`, `units`, `only` and the like, as for a `Campaign`.
+    The published protocol sits out with more than two gases.
+
+    Parameters
+    ----------
+    table : path or DataFrame
+        The candidates with their true uptakes.
+    max_points : int
+        The points that each protocol acquires.
+    seed : int
+        For the starting points and the random order.
+    kernel : str
+        For the published protocol, as for a `Campaign`.
+    initial : path or DataFrame, optional
+        Results from which the published protocol starts. With None it starts from a design of its own.
+    progress : callable, optional
+        Called with the share of the work that is done, from 0 to 1, and a message.
+    **choices
+        How to read the table: `roles`, `units`, `only` and the like, as for a `Campaign`.
+
+    Returns
+    -------
+    Race
+        Each protocol's `history`, with the columns `protocol` and `worst_mre`, the error of the worst gas in %.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> adsorption.race(table, 6)["protocol"].tolist()
+    ['default', 'published', 'random']
     """
     truth, start, histories = open_table(table), None if initial is None else open_table(initial), []
     said = Choices.of(roles=choices.get("roles"), units=choices.get("units"), only=choices.get("only"))
@@ -111,10 +175,37 @@ def compare_kernels(
     progress: Progress = silent,
     **choices: Any,
 ) -> KernelRanking:
-    """Replay the published protocol with every sum of up to `most_terms` kernels, in parallel, best first.
+    """Replay the published protocol with every sum of kernels, and rank them.
 
-    Each acquires `steps` points after its start, and is ranked by its mean MRE then. `stops_at` is where its PACs
-    first reached 90%, if they did. `choices` say how to read the table, as for `race`.
+    Parameters
+    ----------
+    table : path or DataFrame
+        The candidates with their true uptakes.
+    steps : int
+        The points that each kernel acquires after the start.
+    most_terms : int
+        The most kernels in a sum, from 1 to 3. There are 3, 9 or 19 sums.
+    initial : path or DataFrame, optional
+        Results from which the published protocol starts. With None it starts from a design of its own.
+    n_jobs : int, optional
+        The worker processes. None is one for each core.
+    progress : callable, optional
+        Called with the share of the work that is done, from 0 to 1, and a message.
+    **choices
+        How to read the table: `roles`, `units`, `only` and the like, as for a `Campaign`.
+
+    Returns
+    -------
+    KernelRanking
+        A row a kernel, best first by `mean_mre` (%). `stops_at` is the number of points at which every perceived
+        accuracy first reached 90%, or NaN.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> sorted(adsorption.compare_kernels(table, 0, most_terms=1, n_jobs=1).index)
+    ['matern', 'rbf', 'rq']
     """
     if not (isinstance(steps, int) and steps >= 0):
         raise InputError(f"The number of steps must be a whole number, 0 or more, not {steps!r}.")

@@ -19,7 +19,16 @@ None, NaN or `SimulationFailed` is a failed run. A `File` under the key "output"
 
 
 class SimulationFailed(Exception):
-    """Raised by an oracle for a point that gave no result. The campaign notes it and goes on."""
+    """Raised by an oracle for a point that gave no result. The campaign notes it and goes on.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> def oracle(point):
+    ...     if point.pressure > 1e7:
+    ...         raise adsorption.SimulationFailed("It did not converge.")
+    ...     return 100 * point.pressure / (1e5 + point.pressure)
+    """
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,12 @@ class RaspaOracle:
 
     Examples
     --------
-    With RASPA installed::
+    With RASPA installed, and a template of your own:
 
-        Campaign(candidates, ["CO2", "CH4"], RaspaOracle("template/", ["CO2", "CH4"])).run()
+    >>> from chemwidgets import adsorption
+    >>> candidates = adsorption.grid((1e3, 1e6, 10), (0.1, 0.9, 5), 300)
+    >>> oracle = adsorption.RaspaOracle("template/", ["CO2", "CH4"])  # doctest: +SKIP
+    >>> campaign = adsorption.Campaign(candidates, ["CO2", "CH4"], oracle).run()  # doctest: +SKIP
     """
 
     def __init__(

@@ -36,7 +36,18 @@ _NEEDS_TEMPERATURES = "needs results, or every gas's pure isotherms, at two temp
 
 
 class Swing(Comparison):
-    """What `swing` and `compare_materials` give."""
+    """What `swing` and `compare_materials` give: a DataFrame with a row a measure, which draws itself with `plot()`.
+
+    Its columns are `value`, `low`, `high`, `unit` and `in_gap`.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> merits = adsorption.swing(campaign, {"pressure": 5e5, "composition": 0.5}, pressure="1 bar")
+    >>> merits.loc["working capacity", "unit"]
+    'mg/g'
+    """
 
     plot = Plots("chemwidgets.adsorption.plots", "swing")  # type: ignore[assignment]
 
@@ -107,7 +118,7 @@ def swing(
         The one state at which it adsorbs, as for `Campaign.predict`.
     pressure, temperature, composition
         What differs where it is regenerated: Pa, K, and the first gas's mole fraction or a list of every gas's.
-        A pressure or temperature may be text with a unit.
+        A pressure or temperature may be text with a unit. None leaves it as in the feed.
     gas : str, optional
         The gas that is wanted, by default the first.
     confidence : float
@@ -123,8 +134,8 @@ def swing(
     Examples
     --------
     >>> from chemwidgets import adsorption
-    >>> campaign = Campaign.from_ground_truth(adsorption.example()).run(12)
-    >>> swing(campaign, {"pressure": 5e5, "composition": 0.5}, pressure="1 bar").index.tolist()
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> adsorption.swing(campaign, {"pressure": 5e5, "composition": 0.5}, pressure="1 bar").index.tolist()
     ['uptake', 'working capacity', 'regenerability', 'selectivity']
     """
     campaign = _campaign(material, feed)
@@ -194,10 +205,10 @@ def compare_materials(materials: Mapping[str, Material], feed: Conditions, **opt
     Examples
     --------
     >>> from chemwidgets import adsorption
-    >>> pure = adsorption.EXAMPLE_MIXTURE.pure(np.geomspace(1e2, 1e7, 12))
-    >>> campaign = Campaign.from_ground_truth(adsorption.example()).run(12)
+    >>> pure = adsorption.EXAMPLE_MIXTURE.pure([1e2, 1e3, 1e4, 1e5, 3e5, 1e6, 3e6, 1e7])
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
     >>> feed = {"pressure": 5e5, "composition": 0.5, "temperature": 300}
-    >>> len(compare_materials({"by IAST": pure, "simulated": campaign}, feed, pressure=1e5))
+    >>> len(adsorption.compare_materials({"by IAST": pure, "simulated": campaign}, feed, pressure=1e5))
     8
     """
     if not materials:
@@ -256,8 +267,8 @@ def isosteric_heat(material: Material, conditions: Conditions, *, confidence: fl
     Examples
     --------
     >>> from chemwidgets import adsorption
-    >>> pure = adsorption.EXAMPLE_MIXTURE.pure(np.geomspace(1e2, 1e7, 20), [280, 320])
-    >>> round(isosteric_heat({"CO2": pure["CO2"]}, {"pressure": 1e6, "temperature": 300})["CO2"].item())
+    >>> pure = adsorption.EXAMPLE_MIXTURE.pure([10 ** (power / 4) for power in range(8, 29)], [280, 320])
+    >>> round(adsorption.isosteric_heat({"CO2": pure["CO2"]}, {"pressure": 1e6, "temperature": 300})["CO2"].item())
     22
     """
     campaign = _campaign(material, conditions)

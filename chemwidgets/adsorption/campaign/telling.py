@@ -8,7 +8,7 @@ import numpy as np
 
 from chemwidgets.adsorption.campaign.candidates import Candidates
 from chemwidgets.adsorption.campaign.record import MAX_RESULTS, Record
-from chemwidgets.adsorption.io.headers import POINT_ID
+from chemwidgets.adsorption.io.headers import PARTIAL, POINT_ID
 from chemwidgets.adsorption.io.sheets import Sheet
 from chemwidgets.adsorption.points import PRESSURE, Measurements
 from chemwidgets.common.arrays import Mask
@@ -65,8 +65,10 @@ def _outdated(record: Record, results: Measurements, repeats: Repeats) -> Mask:
 
 def _has_round_pressure(sheet: Sheet) -> Mask:
     """Where it is written with three figures or fewer."""
-    values = numbers(sheet.source, sheet.reading.columns("pressure")[0])[sheet.rows]
-    return np.isclose(values, [float(f"{value:.3g}") for value in values], rtol=1e-9, atol=0)
+    columns = sheet.reading.columns("pressure") or sheet.reading.columns(PARTIAL)
+    values = np.array([numbers(sheet.source, column)[sheet.rows] for column in columns])
+    rounded = [[float(f"{value:.3g}") for value in column] for column in values]
+    return np.asarray(np.isclose(values, rounded, rtol=1e-9, atol=0).all(axis=0))
 
 
 def _failures(sheet: Sheet, runs: Measurements) -> list[str]:

@@ -35,7 +35,26 @@ _STUDENT_T = 2.776  # 95%, for five blocks
 
 @dataclass(frozen=True)
 class Gas:
-    """A pure gas's Langmuir sites: capacities in mol/kg, affinities in 1/Pa at 300 K, and heats in kJ/mol."""
+    """A pure gas's Langmuir sites, for a `SimulatedMixture`.
+
+    Parameters
+    ----------
+    molar_mass : float
+        In g/mol.
+    capacities : tuple of float
+        What each kind of site holds when full, in mol/kg.
+    affinities : tuple of float
+        Each one's Langmuir constant at 300 K, in 1/Pa.
+    heats : tuple of float
+        Each one's heat of adsorption, in kJ/mol, positive for heat given off.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> argon = adsorption.Gas(39.95, capacities=(9.0,), affinities=(2e-7,), heats=(11.0,))
+    >>> sorted(adsorption.SimulatedMixture({"Ar": argon})((1e5, 1.0, 300)))
+    ['Ar_error', 'Ar_uptake']
+    """
 
     molar_mass: float
     capacities: tuple[float, ...]
@@ -73,14 +92,48 @@ def with_noise(uptakes: Floats, quantum: Floats, scatter: float, rng: np.random.
 
 @dataclass(frozen=True)
 class SimulatedMixture:
-    """An oracle that gives uptakes in mg/g with error bars. The same point and seed give the same noise."""
+    """An oracle for gases that mix as an ideal adsorbed solution, with the noise of a Monte Carlo simulation.
+
+    Called with a `Point`, it gives uptakes and 95% error bars in mg/g. The same point and seed give the same noise.
+
+    Parameters
+    ----------
+    gases : mapping of str to Gas
+        By name, in the campaign's order.
+    scatter : float
+        The relative standard deviation of a result, apart from that of counting molecules.
+    quantum : float
+        The loading that one counted molecule stands for, in mol/kg.
+    seed : int
+        For the noise.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> quiet = adsorption.SimulatedMixture(adsorption.EXAMPLE_MIXTURE.gases, scatter=0)
+    >>> round(quiet(adsorption.Point(1e5, 0.15, 300))["CO2_uptake"])
+    47
+    """
 
     gases: Mapping[str, Gas]
     scatter: float = 0.012
-    quantum: float = 2e-6  # mol/kg: the loading that one counted molecule stands for
+    quantum: float = 2e-6
     seed: int = 0
 
     def exact(self, points: Floats) -> Floats:
+        """Give uptakes with no noise.
+
+        Parameters
+        ----------
+        points : ndarray
+            A row a point: the pressure in Pa, the first gas's mole fraction and the temperature in K. With three gases
+            or more, the fractions of the second to the last but one follow.
+
+        Returns
+        -------
+        ndarray
+            A row a point and a column a gas, in mg/g.
+        """
         partial = mole_fractions(points) * points[:, [PRESSURE]]
         temperature = np.nan_to_num(points[:, TEMPERATURE], nan=_ROOM_TEMPERATURE)
         return ideal_adsorbed_solution(list(self.gases.values()), partial, temperature) * self._masses
@@ -90,6 +143,10 @@ class SimulatedMixture:
         return np.array([gas.molar_mass for gas in self.gases.values()])
 
     def measure(self, points: Floats) -> Measurements:
+        """`exact` with noise and error bars.
+
+        :meta private:
+        """
         rng = np.random.default_rng([self.seed, zlib.crc32(points.astype(np.float32).tobytes())])
         return Measurements(points, *with_noise(self.exact(points), self.quantum * self._masses, self.scatter, rng))
 
@@ -98,7 +155,20 @@ class SimulatedMixture:
         return {str(name): value for name, value in row.tail(2 * len(self.gases)).items()}
 
     def pure(self, pressures: Floats, temperatures: Sequence[float] = (_ROOM_TEMPERATURE,)) -> dict[str, pd.DataFrame]:
-        """Each gas's own isotherms, at pressures in Pa and temperatures in K."""
+        """Simulate each gas's own isotherm.
+
+        Parameters
+        ----------
+        pressures : array of float
+            In Pa.
+        temperatures : sequence of float
+            In K.
+
+        Returns
+        -------
+        dict of str to DataFrame
+            A table for each gas, in mg/g, as `iast` and `Campaign` take them.
+        """
         points = mesh(pressures, 1.0, temperatures)
         return {
             name: results_table(replace(self, gases={name: gas}).measure(points), [name], USUAL_UNIT)
@@ -136,7 +206,8 @@ def example(space: Literal["P-X", "P-X-T", "ternary"] = "P-X") -> pd.DataFrame:
 
     Examples
     --------
-    >>> len(example("ternary"))
+    >>> from chemwidgets import adsorption
+    >>> len(adsorption.example("ternary"))
     1386
     """
     require_choice(space, EXAMPLE_NAMES, "example")

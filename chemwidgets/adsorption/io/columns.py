@@ -17,6 +17,7 @@ from chemwidgets.adsorption.io.headers import (
     FRACTION,
     HEADED,
     OUR_OWN,
+    PARTIAL,
     PRESSURE,
     RELATIVE,
     SERIES,
@@ -24,11 +25,13 @@ from chemwidgets.adsorption.io.headers import (
     UPTAKE,
     UPTAKE_KINDS,
     VOCABULARY,
+    Heading,
     bare_name,
     check_species,
     read_heading,
 )
 from chemwidgets.adsorption.io.molar_masses import molar_mass
+from chemwidgets.adsorption.io.partial_pressures import partial_columns, read_partial, with_one_feed
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Column, Reading, fold, read_columns
@@ -72,7 +75,7 @@ class Choices:
         """The keywords of a `Campaign` that change if a column is given this role."""
         roles = {name: held for name, held in self.roles.items() if held != role or role not in VOCABULARY.single}
         touched = {role, reading.role(column)}
-        renames_gases = UPTAKE in touched or (FRACTION in touched and bool(reading.columns(UPTAKE)))
+        renames_gases = UPTAKE in touched or bool(touched & {FRACTION, PARTIAL} and reading.columns(UPTAKE))
         only = {name: level for name, level in self.only.items() if name != column}
         return {"roles": roles | {column: role}, "only": only} | ({"species": None} if renames_gases else {})
 
@@ -106,19 +109,25 @@ def read_roles(table: pd.DataFrame, choices: Choices, species: Sequence[str] | N
     units = {
         column: unit for said in (in_names, units_of(table), choices.units) for column, unit in said.items() if unit
     }
-    reading = read_columns(table, VOCABULARY, choices.roles, units, known=chosen)
+    partials = partial_columns(table, units, species or ())
+    known = {column: (PARTIAL, HEADED) for column in partials if column not in choices.roles} | chosen
+    reading = read_columns(table, VOCABULARY, choices.roles, partials | units, known=known)
     for column, entry in reading.entries.items():
         if entry.why == HEADED and len(bare_name(column)) > 1:
             reading = reading.assign(column, entry.role, HEADED, stated=True)
-    if not reading.columns(PRESSURE):
+    if not reading.columns(PRESSURE, PARTIAL):
         raise _no_pressure(table, reading)
-    reading = _with_bare_gases(reading, species)
-    (pressure,) = reading.columns(PRESSURE)
+    reading = with_one_feed(_with_bare_gases(reading, species), species or ())
     gases = {read_heading(column).gas.casefold() for column in reading.columns(FRACTION)}
-    if not reading.entries[pressure].stated and gases & set(Column(table, pressure).words.split()):
-        question = f"{pressure!r} could be one gas's partial pressure. If so, add a column of the total pressure."
-        raise reading.ask(question, {"It is the total pressure": {pressure: PRESSURE}})
+    for pressure in reading.columns(PRESSURE):
+        if not reading.entries[pressure].stated and gases & set(Column(table, pressure).words.split()):
+            question = f"{pressure!r} could be one gas's partial pressure. If so, head it like 'p_CO2 (bar)'."
+            raise reading.ask(question, {"It is the total pressure": {pressure: PRESSURE}})
     return reading
+
+
+def _heading(reading: Reading, column: str) -> Heading:
+    return (read_partial if reading.role(column) == PARTIAL else read_heading)(column)
 
 
 def _unassigned(reading: Reading) -> list[str]:
@@ -152,7 +161,7 @@ def _with_bare_gases(reading: Reading, species: Sequence[str] | None) -> Reading
         surest = [name for name in by_unit if "%" not in reading.unit(name)]  # wt% may be of the feed
         for name in surest if surest or reading.columns(UPTAKE) else by_unit:
             reading = reading.assign(name, UPTAKE, "its unit is one of uptake")
-    named = [read_heading(column).gas for column in reading.columns(FRACTION, ERROR, UPTAKE)]
+    named = [_heading(reading, column).gas for column in reading.columns(FRACTION, PARTIAL, ERROR, UPTAKE)]
     gases, measured = [gas for gas in (*(species or ()), *named) if gas], reading.columns(UPTAKE)
     for name in [name for name in free if name not in measured]:
         heading, kind = read_heading(name), kinds[name]
@@ -167,14 +176,16 @@ def _with_bare_gases(reading: Reading, species: Sequence[str] | None) -> Reading
 
 
 def find_species(table: pd.DataFrame, reading: Reading) -> tuple[str, ...]:
-    """The gases that have uptakes, or failing that those that have fractions or error bars."""
-    named = {fold(gas): gas for column in reading.columns(FRACTION, ERROR) if (gas := read_heading(column).gas)}
-    uptakes = reading.columns(UPTAKE)
+    """The gases that have uptakes, or failing that those that are in the feed or have error bars."""
+    feed, uptakes = reading.columns(FRACTION, PARTIAL), reading.columns(UPTAKE)
+    named = {
+        fold(gas): gas for column in reading.columns(FRACTION, PARTIAL, ERROR) if (gas := _heading(reading, column).gas)
+    }
     measured = {
         fold(gas): gas for column in uptakes if (gas := read_heading(column).gas or next(iter(named.values()), "gas"))
     }
     spare = _spare(table, reading)
-    if len(measured) > 1 and not reading.columns(FRACTION):
+    if len(measured) > 1 and not feed:
         first = next(iter(measured.values()))
         shares = [each.name for each in spare if each.count and each.values.min() >= 0 and each.values.max() <= 1]
         raise reading.ask(
@@ -182,7 +193,7 @@ def find_species(table: pd.DataFrame, reading: Reading) -> tuple[str, ...]:
             {f"{name} is that fraction": {name: FRACTION} for name in shares if len(measured) == 2}
             | {f"Use only {name}": _keeping(name, uptakes, UPTAKE) for name in uptakes},
         )
-    if len(measured) == 2 and len(reading.columns(FRACTION)) > 2:  # a third gas, whose uptake is yet to come
+    if len(measured) == 2 and len(feed) > 2:  # a third gas, whose uptake is yet to come
         measured |= {key: gas for key, gas in named.items() if not any(is_same_gas(gas, each) for each in measured)}
     if measured or named:
         return check_species(list((measured or named).values()))
@@ -201,9 +212,9 @@ def column_for(
 ) -> str | None:
     """The one column that has this role for a gas, among a campaign's species."""
     columns = reading.columns(role)
-    found = [column for column in columns if read_heading(column).names(gas)]
+    headings = {column: _heading(reading, column) for column in columns}
+    found = [column for column, heading in headings.items() if heading.names(gas)]
     if not found:
-        headings = {column: read_heading(column) for column in columns}
         found = [name for name, each in headings.items() if each.means(gas) and not any(map(each.names, species))]
     if or_nameless and not found:
         found = [column for column in columns if _is_nameless(reading, column)]
@@ -219,9 +230,10 @@ def _is_nameless(reading: Reading, column: str) -> bool:
     return heading.gas in ("", "1") or (heading.role != reading.role(column) and not molar_mass(heading.gas, {}))
 
 
-def with_pressure_unit(table: pd.DataFrame, reading: Reading, choices: Choices, pressure_unit: str | None) -> Reading:
+def with_pressure_unit(
+    table: pd.DataFrame, reading: Reading, column: str, choices: Choices, pressure_unit: str | None
+) -> Reading:
     """Only in a table made in Python does a bare `pressure` mean Pa."""
-    (column,) = reading.columns(PRESSURE)
     unit = reading.unit(column) or pressure_unit
     if not unit and column == PRESSURE and made_in_python(table):
         return reading.with_unit(column, UNITS[PRESSURE], "that is the unit of a table made in Python")

@@ -39,7 +39,8 @@ def grid(pressure: Any, composition: Any = None, temperature: Any = None) -> pd.
 
     Examples
     --------
-    >>> grid(pressure=(1e3, "1 bar", 3), composition=0.15)["pressure"].round().tolist()
+    >>> from chemwidgets import adsorption
+    >>> adsorption.grid(pressure=(1e3, "1 bar", 3), composition=0.15)["pressure"].round().tolist()
     [1000.0, 10000.0, 100000.0]
     """
     if isinstance(composition, pd.DataFrame):
@@ -74,7 +75,8 @@ def simplex(species: Sequence[str], divisions: int = 8, least: float = 0.05) -> 
 
     Examples
     --------
-    >>> simplex(["CO2", "CH4", "N2"], 1, least=0.1)["N2_mole_frac"].tolist()
+    >>> from chemwidgets import adsorption
+    >>> adsorption.simplex(["CO2", "CH4", "N2"], 1, least=0.1)["N2_mole_frac"].tolist()
     [0.8, 0.1, 0.1]
     """
     count, divisions = len(species), whole_number(divisions, "The number of divisions", 1, 1000)

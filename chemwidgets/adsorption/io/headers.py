@@ -12,9 +12,9 @@ from chemwidgets.common.tables import split_unit
 from chemwidgets.common.units import kind_of
 
 PRESSURE, TEMPERATURE, FRACTION, UPTAKE, ERROR = "pressure", "temperature", "gas fraction", "uptake", "error bar"
-IDENTIFIER, SERIES = "identifier", "material or branch"
+PARTIAL, IDENTIFIER, SERIES = "partial pressure", "identifier", "material or branch"
 POINT_ID = "point_id"  # the column of a worksheet that names each candidate
-CONDITION_ROLES = (PRESSURE, TEMPERATURE, FRACTION)
+CONDITION_ROLES = (PRESSURE, TEMPERATURE, FRACTION, PARTIAL)
 UPTAKE_KINDS = ("mass/mass", "amount/mass", "volume/mass")
 SHARE_KINDS = ("ratio", "amount/amount", "volume/volume", "mass/mass")
 
@@ -122,7 +122,7 @@ _KINDS = {
     ERROR: _AMOUNTS,
 }
 VOCABULARY = Vocabulary(
-    (PRESSURE, TEMPERATURE, FRACTION, UPTAKE, ERROR, IDENTIFIER, SERIES),
+    (*CONDITION_ROLES, UPTAKE, ERROR, IDENTIFIER, SERIES),
     [
         *(Clue(role, HEADED, holds=partial(_headed, role, kinds)) for role, kinds in _KINDS.items()),
         Clue(NOT_USED, OUR_OWN, holds=_is_our_own),

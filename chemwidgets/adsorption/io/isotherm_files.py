@@ -9,7 +9,7 @@ import pandas as pd
 from chemwidgets.adsorption.io.aif import Branch, is_aif, read_aif
 from chemwidgets.adsorption.io.columns import Choices
 from chemwidgets.adsorption.io.gases import are_different_gases, formula
-from chemwidgets.adsorption.io.headers import read_heading
+from chemwidgets.adsorption.io.headers import PARTIAL, read_heading
 from chemwidgets.adsorption.io.sheets import Sheet, open_table
 from chemwidgets.adsorption.io.titles import read_title
 from chemwidgets.adsorption.points import COMPOSITION, PRESSURE, TEMPERATURE, Measurements
@@ -39,7 +39,7 @@ def read_isotherm(
 
     Parameters
     ----------
-    source : path, bytes or DataFrame
+    source : path, bytes, DataFrame or mapping of columns
         An AIF file, or a table of pressure and uptake, headed as for a `Campaign`.
     gas : str, optional
         The gas that it should be. A file that names another is refused.
@@ -55,7 +55,9 @@ def read_isotherm(
 
     Examples
     --------
-    >>> read_isotherm(b"P (kPa),Loading (mmol/g)\\n10,0.5\\n50,1.9\\n100,2.8", "CO2").columns.tolist()
+    >>> from chemwidgets import adsorption
+    >>> table = {"P (kPa)": [10, 50, 100], "Loading (mmol/g)": [0.5, 1.9, 2.8]}
+    >>> adsorption.read_isotherm(table, "CO2").columns.tolist()
     ['Pressure (kPa)', 'CO2_uptake (mmol/g)']
     """
     require_choice(branch, ("adsorption", "desorption"), "branch")
@@ -81,7 +83,7 @@ def read_isotherm(
         temperature = np.full(len(kept), title.temperature)
         notes = [note for note in notes if len(titles_in([note])) != 1]  # the one line above is not left out
         notes.append(f"Its title gives the temperature, {title.temperature:g} K.")
-    unit = sheet.reading.unit(sheet.reading.columns("pressure")[0])
+    unit = sheet.reading.unit(sheet.reading.columns("pressure", PARTIAL)[0])
     as_given = [float(f"{each:.14g}") for each in convert(pressure, "Pa", unit)]  # the way through Pa leaves a last bit
     columns: dict[tuple[str, str | None], Any] = {("Pressure", unit): as_given}
     if not np.isnan(temperature).all():

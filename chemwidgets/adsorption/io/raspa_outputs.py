@@ -143,9 +143,10 @@ def read_raspa(
 
     Examples
     --------
-    With a folder of outputs::
+    With a folder of your own outputs:
 
-        campaign.tell(read_raspa("finished-runs/", campaign.species))
+    >>> from chemwidgets import adsorption
+    >>> results = adsorption.read_raspa("finished-runs/", ["CO2", "CH4"])  # doctest: +SKIP
     """
     results, unfinished = Measurements.none(len(species)), []
     for source in sources if isinstance(sources, list | tuple) else [sources]:

@@ -27,6 +27,7 @@ from chemwidgets.adsorption.io.headers import (
     FRACTION,
     IDENTIFIER,
     OUR_OWN,
+    PARTIAL,
     PRESSURE,
     SERIES,
     SHARE_KINDS,
@@ -79,6 +80,12 @@ def beside(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     return annotate(pd.DataFrame({**theirs, **columns}, table.index), units=units)
 
 
+def _tidy(values: Floats) -> Floats:
+    """To twelve figures, so that 0.1 + 0.2 and 0.15 + 0.15 are one level of a grid."""
+    scale = 10.0 ** (11 - np.floor(np.log10(np.maximum(values, 1e-100))))
+    return np.asarray(np.round(values * scale) / scale)
+
+
 class Sheet:
     """`source` is the whole table, from `open_table`, and the arrays are for the `rows` of it that are in use.
 
@@ -98,19 +105,20 @@ class Sheet:
         self.choices = choices = after._handed_down(self.source, choices) if after else choices
         species = None if species is None else check_species(species)
         reading = read_roles(self.source, choices, species)
-        reading = with_pressure_unit(self.source, reading, choices, pressure_unit)
+        pressures = reading.columns(PRESSURE, PARTIAL)
+        if pressure_unit:  # so that saved work has it
+            bare = {column: pressure_unit for column in pressures if not reading.unit(column)}
+            self.choices = replace(choices, units={**choices.units, **bare})
+        for column in pressures:
+            reading = with_pressure_unit(self.source, reading, column, choices, pressure_unit)
         self.reading = with_temperature_unit(self.source, reading, choices, after._temperatures if after else None)
         self.species: tuple[str, ...] = species or find_species(self.source, self.reading)
         self.molar_masses = checked_masses(molar_masses, self.species)
-        if pressure_unit:  # so that saved work has it
-            (column,) = reading.columns(PRESSURE)
-            if column not in units_of(self.source) and not read_heading(column).unit:
-                self.choices = replace(choices, units={column: pressure_unit, **choices.units})
         self.rows: Integers = np.arange(len(self.source))
         self.left_out: list[str] = []
         for column, level in choices.only.items():
             self._keep(column, level)
-        self.points = points_at(self._condition(PRESSURE), self._fractions(), self._condition(TEMPERATURE))
+        self.points = points_at(*self._feed(), self._condition(TEMPERATURE))
 
     def _handed_down(self, table: pd.DataFrame, own: Choices) -> Choices:
         ours, before, now = self.choices, units_of(self.source), units_of(table)
@@ -195,14 +203,56 @@ class Sheet:
     def _condition(self, role: str) -> Floats:
         """The pressure in Pa or the temperature in K, which is NaN if the table has none."""
         for column in self.reading.columns(role):
-            (least, most), unit = LIMITS[role], UNITS[role]
-            with np.errstate(over="ignore"):
-                values = convert(self._numbers(column), self.reading.unit(column), unit)
-            low, high = convert(np.array([least, most]), unit, own := self.reading.unit(column))
-            vacuum = (values == 0) & (role == PRESSURE)
-            self._require(vacuum | ((values >= least) & (values <= most)), column, f"from {low:g} to {high:g} {own}")
-            return values
+            return self._converted(column, role)
         return np.full(len(self.rows), np.nan)
+
+    def _converted(self, column: str, quantity: str) -> Floats:
+        (least, most), unit = LIMITS[quantity], UNITS[quantity]
+        with np.errstate(over="ignore"):
+            values = convert(self._numbers(column), self.reading.unit(column), unit)
+        low, high = convert(np.array([least, most]), unit, own := self.reading.unit(column))
+        vacuum = (values == 0) & (quantity == PRESSURE)
+        self._require(vacuum | ((values >= least) & (values <= most)), column, f"from {low:g} to {high:g} {own}")
+        return values
+
+    def _feed(self) -> tuple[Floats, Floats]:
+        """The total pressure in Pa, and the mole fractions."""
+        partials = {column: self._converted(column, PRESSURE) for column in self.reading.columns(PARTIAL)}
+        has_total, has_fractions = (bool(self.reading.columns(role)) for role in (PRESSURE, FRACTION))
+        if not partials or (has_total and has_fractions):
+            return self._condition(PRESSURE), self._fractions()
+        columns = [column_for(self.reading, PARTIAL, gas, self.species) for gas in self.species]
+        if not any(columns) or (not has_fractions and columns.count(None) > has_total):
+            gas = self.species[columns.index(None)]
+            raise InputError(f"No column is the partial pressure of {gas}. Name one 'p_{gas} (bar)'.")
+        if not has_fractions:
+            return self._from_partials(partials, columns, has_total=has_total)
+        fractions, (place, column) = self._fractions(), next((at, name) for at, name in enumerate(columns) if name)
+        self._require(fractions[:, place] > 0, column, "of a gas that is present, to give the total pressure")
+        return _tidy(partials[column] / fractions[:, place]), fractions
+
+    def _from_partials(
+        self, partials: Mapping[str, Floats], columns: Sequence[str | None], *, has_total: bool
+    ) -> tuple[Floats, Floats]:
+        """`columns` has each species' own. One gas, or whatever dilutes a single one, may make up a stated total."""
+        summed, last = np.sum(list(partials.values()), axis=0), list(partials)[-1]
+        total = self._condition(PRESSURE) if has_total else _tidy(summed)
+        self._require(summed <= total * (1 + _ROUNDING), last, "within the total pressure, with the other gases")
+        if len(columns) == 1:
+            columns = [*columns, None]
+        else:
+            for column in partials:
+                if column not in columns:
+                    self._require(partials[column] == 0, column, f"0, as the gases are {listing(self.species)}")
+        if None not in columns:
+            wanted = "the sum of the partial pressures (or not used, if it counts a gas that does not adsorb)"
+            for column in self.reading.columns(PRESSURE):
+                self._require(summed >= total * (1 - _ROUNDING), column, wanted)
+        pressures = np.column_stack([partials[column] if column else 0 * total for column in columns])
+        if None in columns:
+            pressures[:, columns.index(None)] = (total - pressures.sum(axis=1)).clip(0)
+        pressures[total == 0, 0] = 1  # a vacuum has no composition, so any will do
+        return total, _tidy(pressures / pressures.sum(axis=1, keepdims=True))
 
     def _share(self, column: str) -> Floats:
         unit = self.reading.unit(column)

@@ -4,7 +4,7 @@ A gas's pure pressure at each spreading pressure comes from its isotherm, and ma
 gas with none starts from a Langmuir isotherm, which the mixture's results move and bend freely.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -28,6 +28,8 @@ _DRIFT = 0.1
 # A pair's Margules terms: the spread of the coefficient in full pores, the filling by which the term has mostly grown,
 # and whether it is the lopsided one. Gases meet in the strongest sites first, so some terms set in early.
 _NONIDEALITY = ((0.7, 1.0, False), (0.8, 0.3, False), (0.3, 0.1, False), (0.3, 0.6, True), (0.3, 0.15, True))
+# An equation is often further off in nearly empty pores than on average, and results in full ones say nothing of that.
+_NEARLY_EMPTY, _ERRORS_THERE = (0.03, 0.005), 2.0  # fillings, and the spread at each as a multiple of the error
 _LOADING_DOUBT, _MIXING_DOUBT = (0.4, 0.1), 0.8  # on the kernel's amplitudes; the first in a mixture and in a pure gas
 _NUDGE = 1e-2
 
@@ -45,8 +47,8 @@ class IdealTrend:
     @classmethod
     def of(cls, isotherms: Sequence[Isotherm | None], sizes: Floats, temperature: float) -> "IdealTrend":
         largest = max(curve.largest for each in isotherms if each for curve in each.curves)
-        n_terms = len(_NONIDEALITY) * len(isotherms) * (len(isotherms) - 1) // 2
-        return cls(isotherms, sizes, largest, temperature, np.zeros(len(_UNMEASURED_MEANS) * len(isotherms) + n_terms))
+        for_each_gas = len(_UNMEASURED_MEANS) + len(_NEARLY_EMPTY) + len(_NONIDEALITY) * (len(isotherms) - 1)
+        return cls(isotherms, sizes, largest, temperature, np.zeros(for_each_gas * len(isotherms)))
 
     @cached_property
     def _prior(self) -> tuple[Floats, Floats]:
@@ -104,11 +106,8 @@ class IdealTrend:
             -(own * np.concatenate([by_capacity[:, None], others], axis=1)).reshape(n_gases, -1, len(points))
             for by_capacity, others in ((spreading * slope, shifts), (slope + spreading * bend, rates))
         )
-        for spread, filling, lopsided in _NONIDEALITY:
-            activities, size = spread * _margules(adsorbed, lopsided), filling * self.capacity
-            empty = np.exp(-np.minimum(spreading / size, 200))
-            moves = np.concatenate([moves, activities * (1 - empty)], axis=1)
-            tilts = np.concatenate([tilts, activities * empty / size], axis=1)
+        more_moves, more_tilts = zip(*self._first_order_terms(spreading, adsorbed), strict=True)
+        moves, tilts = np.concatenate([moves, *more_moves], axis=1), np.concatenate([tilts, *more_tilts], axis=1)
 
         total = (adsorbed * slope).sum(axis=0)
         by_spreading = -np.einsum("gp,gkp->kp", adsorbed, moves) / total
@@ -117,7 +116,7 @@ class IdealTrend:
             "gp,gkp->kp", adsorbed, slope[:, None] * by_fraction + bend[:, None] * by_spreading + tilts
         )
         slopes = by_fraction - by_total / total
-        n_own = self._prior[0].size  # non-ideality is taken to first order
+        n_own = self._prior[0].size  # the others are taken to first order
         log_uptake = solution.log_loadings + self.parameters[n_own:] @ slopes[:, n_own:] + np.log(self.sizes)[:, None]
         gases = np.vstack([adsorbed, np.zeros((2 - min(n_gases, 2), len(points)))])
         affinity = np.resize(np.maximum(adsorbed / partial, 1e-200), gases.shape)
@@ -125,9 +124,27 @@ class IdealTrend:
         shape = Shape(log_uptake.clip(-200, 50), slopes, load, gases, weakness(affinity))
         if not all(self.isotherms):
             return shape
-        mixed = np.sqrt(2 * (1 - (adsorbed**2).sum(axis=0)).clip(0)) * load / (1 + load)
-        doubt = np.hypot(_LOADING_DOUBT[0] * mixed, _LOADING_DOUBT[1])
-        return replace(shape, loading_doubt=doubt, mixing_doubt=_MIXING_DOUBT)
+        # Under Henry's law gases do not meet, so no correction that was learned in fuller pores may carry over.
+        mixed = np.sqrt(2 * (1 - (adsorbed**2).sum(axis=0)).clip(0))
+        doubt = np.hypot(_LOADING_DOUBT[0] * mixed, _LOADING_DOUBT[1]) * load / (1 + load)
+        return replace(shape, loading_doubt=doubt, mixing_doubt=_MIXING_DOUBT, rests_on_pure=True)
+
+    def _first_order_terms(self, spreading: Floats, adsorbed: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """What each does to the gases' ln pure pressures and to their slopes, as (gas, parameter, point)."""
+
+        def emptiness(filling: float) -> tuple[Floats, Floats]:
+            size = filling * self.capacity
+            empty = np.exp(-np.minimum(spreading / size, 200))
+            return empty, empty / size
+
+        for spread, filling, lopsided in _NONIDEALITY:
+            activities, (empty, rate) = spread * _margules(adsorbed, lopsided), emptiness(filling)
+            yield activities * (1 - empty), activities * rate
+            yield 0 * activities, activities * rate  # gases may also pack unlike what their activities imply
+        is_measured = [each is not None for each in self.isotherms]
+        errors = _ERRORS_THERE * np.diag(self._prior[1][:, 0] * is_measured)[:, :, None]
+        for empty, rate in map(emptiness, _NEARLY_EMPTY):
+            yield errors * empty, -errors * rate
 
 
 def _prior_of(isotherm: Isotherm | None) -> tuple[Sequence[float], Sequence[float]]:

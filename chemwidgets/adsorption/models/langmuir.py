@@ -72,6 +72,7 @@ class Shape:
     linear_within: Floats | float = 1.0  # for each parameter, in standard deviations
     loading_doubt: Floats | float = 1.0  # factors on the kernel's two amplitudes
     mixing_doubt: float = 1.0
+    rests_on_pure: bool = False  # on an isotherm of every gas
 
 
 class Trend(Protocol):

@@ -39,6 +39,9 @@ _INPUTS = {
 _MIDDLES = {"load": 5.0, "density": 1.0}
 _NOISE = (1.0, 0.4), (0.003, 0.8)  # the factor on the stated noise, and the scatter that no error bar accounts for
 _NOISE_SPREADS_WITHOUT_ERRORS = (1.5, 1.2)
+# On pure isotherms the trend has the broad effects of composition, so what it leaves has finer detail. Its many terms
+# can also fit a few results too well, which must not pass for proof that nothing is left, so the priors are firmer.
+_FINER_WITH_PURE = _FIRMER_WITH_PURE = 2.0
 
 
 class Layout(NamedTuple):
@@ -46,6 +49,7 @@ class Layout(NamedTuple):
 
     n_species: int
     has_steps: bool
+    rests_on_pure: bool = False
 
     @property
     def n_contrasts(self) -> int:
@@ -59,7 +63,8 @@ class Layout(NamedTuple):
     @property
     def prior(self) -> Floats:
         loading, selectivity, tilts = zip(*(_INPUTS[name] for name in self.inputs), strict=True)
-        return np.array([_AMPLITUDES[0], *loading, _AMPLITUDES[1], *selectivity, *tilts, *_NOISE])
+        prior = np.array([_AMPLITUDES[0], *loading, _AMPLITUDES[1], *selectivity, *tilts, *_NOISE])
+        return prior / [1, _FIRMER_WITH_PURE if self.rests_on_pure else 1]
 
     def parts(self, features: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Inputs (point, input), loading's doubt (point), responses (species, point, contrast) and slopes (species
@@ -87,6 +92,7 @@ def features(points: Floats, shape: Shape, n_species: int) -> Floats:
     load, contrasts = shape.load / _HENRY_ENDS, _contrasts(len(shape.adsorbed))
     crowding = load / (1 + load)
     composition = contrasts @ np.log(mole_fractions(points).T + _TRACE) * crowding
+    composition *= _FINER_WITH_PURE if shape.rests_on_pure else 1
     density = np.log1p(points[:, PRESSURE] / _REAL_GAS_BEGINS)
     columns = [np.log1p(load), *composition, inverse_temperature(points), density]
     columns += [] if shape.across_steps is None else [shape.across_steps]

@@ -20,6 +20,7 @@ from chemwidgets.adsorption.models.mixture_kernel import (
     pore_filling,
 )
 from chemwidgets.adsorption.models.noise import NoiseLaw, as_gaussian, count_quanta, fit_noise_law
+from chemwidgets.adsorption.models.rough_patches import PatchedKernel
 from chemwidgets.adsorption.models.steps import SteppedTrend, with_another_step
 from chemwidgets.adsorption.points import Measurements, Posterior, mole_fractions
 from chemwidgets.adsorption.pure.isotherms import Isotherm
@@ -29,6 +30,7 @@ from chemwidgets.common.progress import Progress, silent
 NEGLIGIBLE = 3e-6  # of the largest uptake seen: below this, relative error fades out of the score
 _UNKNOWN = 1e8  # the variance of a missing uptake
 _OUTLYING = 3.0  # standard deviations
+_LEAST_JUMP, _PRECISE = 0.05, 0.1  # in ln uptake; a noisier result than the second cannot show a jump
 _CAUTION_POINTS = 8
 _LEAST_CAUTION_WITH_PURE = 1.5
 _TRUST = 10  # the kernel's own spread counts as this many left-out points
@@ -82,7 +84,7 @@ class _ScaledResults:
         residuals, variances = np.zeros(known.shape), np.full(known.shape, _UNKNOWN)
         values, variances[known] = as_gaussian(self.uptakes[known], self.quanta[known], log_trend[known])
         residuals[known] = values - log_trend[known]
-        layout = Layout(len(known), shape.across_steps is not None)
+        layout = Layout(len(known), shape.across_steps is not None, shape.rests_on_pure)
         return Misfit(layout, features(self.points, shape, len(known)), residuals, variances)
 
     def best_kernel(self, misfit: Misfit, progress: Progress) -> tuple[MixtureKernel, float]:
@@ -96,7 +98,7 @@ def tune(results: Measurements, pure: PureGases | None = None, progress: Progres
         scales = np.where(pure.largest > 0, pure.largest, np.where(scales > 0, scales, pure.per_mole))
         trend = IdealTrend.of(pure.isotherms, pure.per_mole / scales, pure.temperature)
         if not len(results):
-            return Tuning(scales, trend, MixtureKernel(Layout(len(scales), False)))
+            return Tuning(scales, trend, MixtureKernel(Layout(len(scales), False, all(pure.isotherms))))
     evidence = _ScaledResults(results, scales)
     trend = fit_trend(trend, results.points, evidence.uptakes, evidence.quanta, progress=progress)[0]
     kernel, cost = evidence.best_kernel(evidence.about(trend), progress)
@@ -140,9 +142,10 @@ def _with_steps(
     return trend, kernel
 
 
-def _process(kernel: MixtureKernel, misfit: Misfit) -> GaussianProcess:
+def _process(kernel: MixtureKernel, misfit: Misfit, patched: PatchedKernel | None = None) -> GaussianProcess:
     noise = kernel.noise(misfit.variances) + misfit.allowances
-    return GaussianProcess(kernel, misfit.features, misfit.residuals.ravel(), noise.ravel())
+    described = patched.extended(misfit.features, patched.points) if patched else misfit.features
+    return GaussianProcess(patched or kernel, described, misfit.residuals.ravel(), noise.ravel())
 
 
 def _allowances(process: GaussianProcess) -> Floats:
@@ -158,6 +161,7 @@ class Surrogate:
     def __init__(self, results: Measurements, tuning: Tuning) -> None:
         self._scales, self.trend, self._kernel = tuning.scales, tuning.trend, tuning.kernel
         self._process: GaussianProcess | Prior = Prior(self._kernel)
+        self._patched: PatchedKernel | None = None
         self._laws = [NoiseLaw(0.0, 0.0)] * len(self._scales)
         self._caution, self._calibration = 1.0, np.ones((len(self._scales), 1))
         if len(results):
@@ -171,28 +175,34 @@ class Surrogate:
             for pair in zip(evidence.uptakes, evidence.errors, strict=True)
         ]
         process = _process(self._kernel, misfit)
-        if (allowances := _allowances(process)).any():
-            process = _process(self._kernel, replace(misfit, allowances=allowances))
+        allowances, precise = _allowances(process), misfit.variances < _PRECISE**2
+        if len(self._scales) > 1 and (allowances[precise] > _LEAST_JUMP**2).any():  # a pure gas's is a step
+            self._patched = PatchedKernel(self._kernel, results.points, np.sqrt(allowances), precise)
+            process = _process(self._kernel, misfit, self._patched)
+            allowances = _allowances(process)
+        if allowances.any():
+            process = _process(self._kernel, replace(misfit, allowances=allowances), self._patched)
         self._process = process
 
         # Settings fitted to few points flatter them, so bands start wide; then each species' misses set its own.
-        has_pure = isinstance(self.trend, IdealTrend) and all(self.trend.isotherms)
+        has_pure = misfit.layout.rests_on_pure
         self._caution = 1 + _CAUTION_POINTS / (len(results) + _CAUTION_POINTS * has_pure)
-        if has_pure:  # points go to where IAST is worst, and so say little of the middle of the grid
-            self._caution = max(self._caution, _LEAST_CAUTION_WITH_PURE)
         informative = misfit.variances < 1
         errors, variances = process.left_out()
         squares = (informative * errors**2 / variances).sum(axis=1, keepdims=True)
         self._calibration = np.sqrt((_TRUST + squares) / (_TRUST + informative.sum(axis=1, keepdims=True)))
+        if has_pure:  # points go to where IAST is worst, so small misses there do not vouch for the rest of the grid
+            self._caution, self._calibration = max(self._caution, _LEAST_CAUTION_WITH_PURE), self._calibration.clip(1)
 
     @property
     def n_steps(self) -> int:
-        return len(self.trend.means) if isinstance(self.trend, SteppedTrend) else 0
+        """Those of the trend, and one more if the results show a jump that it does not have."""
+        return (len(self.trend.means) if isinstance(self.trend, SteppedTrend) else 0) + (self._patched is not None)
 
     def posterior(self, points: Floats) -> Posterior:
         shape = self.trend(points)
         described = features(points, shape, len(self._scales))
-        residual, variance = self._process.predict(described)
+        residual, variance = self._process.predict(self._extended(described, points))
         uptake = np.exp(np.minimum(shape.log_uptake[: len(residual)] + residual, 30))
         spread = self._caution * self._calibration * np.sqrt(variance)
         stated = np.array([law(each, pore_filling(described)) for law, each in zip(self._laws, uptake, strict=True)])
@@ -204,4 +214,7 @@ class Surrogate:
 
     def covariance(self, points: Floats) -> Floats:
         """Of ln uptake, for every species at every point, before the widening that `posterior` gives its spreads."""
-        return self._process.covariance(features(points, self.trend(points), len(self._scales)))
+        return self._process.covariance(self._extended(features(points, self.trend(points), len(self._scales)), points))
+
+    def _extended(self, described: Floats, points: Floats) -> Floats:
+        return self._patched.extended(described, points) if self._patched else described

@@ -13,9 +13,28 @@ _POINTS = Axis("Points acquired", whole=True)
 
 @figure
 def convergence(campaign: Campaign, *, mark: int | None = None, most_fits: int | None = None) -> PlotGrid:
-    """Error and perceived accuracy against the number of points, with a line at `mark` points.
+    """Error and perceived accuracy against the number of points.
 
-    A campaign that was just loaded has every fit to make again, unless `most_fits` limits them.
+    Parameters
+    ----------
+    campaign : Campaign
+        One that has a model. `campaign.plot` fills this in.
+    mark : int, optional
+        Draw a line at this many points.
+    most_fits : int, optional
+        Score only this many fits, to save time on a campaign that was just loaded. None scores all.
+
+    Returns
+    -------
+    PlotGrid
+        The estimated errors are dashed. A replay has the true ones too.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> [each.title for each in campaign.plot.convergence()]
+    ['Mean relative error', 'Perceived accuracy']
     """
     campaign = campaign.copy()  # the original may gain results meanwhile
     history = campaign.compute_history(most_fits=most_fits)
@@ -43,7 +62,27 @@ def _trace(plot: Plot, history: pd.DataFrame, column: str, name: str, colour: in
 
 @figure
 def race(histories: Race, target: float = 5.0) -> Plot:
-    """The true error of each protocol against the number of points, with a line at `target` (%)."""
+    """The true error of each protocol against the number of points.
+
+    Parameters
+    ----------
+    histories : Race
+        From `adsorption.race`.
+    target : float
+        Draw a line at this error, in %.
+
+    Returns
+    -------
+    Plot
+        A line for each protocol.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> adsorption.race(table, 6).plot(target=2).title
+    'Race of the protocols'
+    """
     error = Axis("Mean relative error of the worst gas (%)", log=True, include=(target,))
     plot = Plot("Race of the protocols", _POINTS, error, height=380)
     for colour, (protocol, history) in enumerate(histories.groupby("protocol", sort=False)):
@@ -54,7 +93,25 @@ def race(histories: Race, target: float = 5.0) -> Plot:
 
 @figure
 def kernels(ranking: KernelRanking) -> Plot:
-    """A bar for each kernel, with the best on top. The bars are tagged 'kernels'."""
+    """The error of each kernel, with the best on top.
+
+    Parameters
+    ----------
+    ranking : KernelRanking
+        From `adsorption.compare_kernels`.
+
+    Returns
+    -------
+    Plot
+        A bar for each kernel.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = adsorption.example().iloc[::97]
+    >>> adsorption.compare_kernels(table, 0, most_terms=1, n_jobs=1).plot().title
+    'Kernels by error'
+    """
     errors = ranking["mean_mre"].iloc[::-1]
     names, label = errors.index.tolist(), "Mean relative error, averaged over the gases (%)"
     plot = Plot("Kernels by error", label, Axis(categories=names), height=90 + 24 * len(names))

@@ -22,7 +22,27 @@ _WIDEST_HEAT = 20.0  # kJ/mol; in full pores the loading hardly moves, and tells
 
 @figure
 def pure_isotherm(isotherm: Isotherm, *, log: bool = True) -> Plot:
-    """A pure gas's points at each temperature, with the fitted curves."""
+    """A pure gas's points at each temperature, with the fitted curves.
+
+    Parameters
+    ----------
+    isotherm : Isotherm
+        From `adsorption.fit_isotherm`.
+    log : bool
+        Whether both axes are logarithmic.
+
+    Returns
+    -------
+    Plot
+        Uptake against pressure, with a colour for each temperature.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> pure = adsorption.EXAMPLE_MIXTURE.pure([1e2, 1e3, 1e4, 1e5, 3e5, 1e6, 3e6, 1e7])
+    >>> adsorption.fit_isotherm(pure["CO2"], "Toth").plot().title
+    'Pure CO2'
+    """
     plot = Plot(f"Pure {isotherm.gas}", Axis("Pressure (bar)", log=log), Axis(f"Uptake ({isotherm.unit})", log=log))
     for place, (rows, temperature) in enumerate(zip(isotherm.rows, isotherm.temperatures, strict=True)):
         found, at = isotherm.measured[rows], "" if np.isnan(temperature) else f" at {figures(temperature, 4)} K"
@@ -38,7 +58,28 @@ def pure_isotherm(isotherm: Isotherm, *, log: bool = True) -> Plot:
 
 @figure
 def pure(campaign: Campaign, *, log: bool = True) -> PlotGrid:
-    """Each of a campaign's pure isotherms."""
+    """Each of a campaign's pure isotherms.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One that was given pure isotherms.
+    log : bool
+        Whether both axes are logarithmic.
+
+    Returns
+    -------
+    PlotGrid
+        A plot for each gas.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> pure = adsorption.EXAMPLE_MIXTURE.pure([1e2, 1e3, 1e4, 1e5, 3e5, 1e6, 3e6, 1e7])
+    >>> campaign = adsorption.Campaign(adsorption.grid((1e4, 1e6, 5), 0.5, 300), ["CO2", "CH4"], pure=pure)
+    >>> [each.title for each in campaign.plot.pure()]
+    ['Pure CO2', 'Pure CH4']
+    """
     if not campaign.pure:
         raise InputError("The campaign has no pure isotherms.")
     caption = Caption(listing(each.name for each in campaign.pure.values()), "Uptake of each pure gas")
@@ -49,7 +90,29 @@ def pure(campaign: Campaign, *, log: bool = True) -> PlotGrid:
 def heat(
     campaign: Campaign, composition: Composition = None, temperature: float | None = None, *, confidence: float = 0.95
 ) -> Plot:
-    """Each gas's isosteric heat against pressure, wherever its interval is narrower than 20 kJ/mol."""
+    """Each gas's isosteric heat against pressure, wherever its interval is narrower than 20 kJ/mol.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One with results, or every gas's pure isotherms, at two temperatures or more.
+    composition, temperature
+        As for `isotherms`.
+    confidence : float
+        That of the intervals, between 0 and 1.
+
+    Returns
+    -------
+    Plot
+        A line in a band for each gas.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example("P-X-T")).run(6)
+    >>> campaign.plot.heat(temperature=310).title
+    'Heat of adsorption'
+    """
     section = Section(campaign, composition, temperature)
     campaign, levels = campaign.copy(), campaign.candidates.levels.pressure
     pressures = levels[np.unique(np.linspace(0, len(levels) - 1, _HEATS).round().astype(int))]
@@ -69,7 +132,26 @@ def heat(
 
 @figure
 def swing(merits: Swing) -> PlotGrid:
-    """Working capacity, regenerability and selectivity with their intervals, for one material or several."""
+    """Working capacity, regenerability and selectivity with their intervals, for one material or several.
+
+    Parameters
+    ----------
+    merits : Swing
+        From `adsorption.swing` or `adsorption.compare_materials`.
+
+    Returns
+    -------
+    PlotGrid
+        A plot for each measure, with a bar for each material.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> merits = adsorption.swing(campaign, {"pressure": 5e5, "composition": 0.5}, pressure="1 bar")
+    >>> [each.title for each in merits.plot()]
+    ['Working capacity', 'Regenerability', 'Selectivity']
+    """
     table = merits.reset_index()
     if "material" not in table:
         table["material"] = merits.caption.data

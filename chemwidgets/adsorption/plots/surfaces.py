@@ -32,7 +32,27 @@ def uptake(
     pressure: float | None = None,
     composition: Composition = None,
 ) -> Plot:
-    """A map of one gas's predicted uptake, by default the first's; or its isotherm, if only pressure varies."""
+    """A map of one gas's predicted uptake, by default the first's; or its isotherm, if only pressure varies.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One that has a model. `campaign.plot` fills this in.
+    gas, temperature, pressure, composition
+        As for `maps`.
+
+    Returns
+    -------
+    Plot
+        The uptake in colour, under the points that were sampled.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> campaign.plot.uptake("CH4").title
+    'CH4 uptake'
+    """
     section, position = Section(campaign, composition, temperature, pressure), _position(campaign, gas)
     if campaign.candidates.can_map:
         return _uptake_map(section, position).captioned(_map_caption(section, position))
@@ -49,9 +69,35 @@ def maps(
     pressure: float | None = None,
     composition: Composition = None,
 ) -> PlotGrid:
-    """Maps of one gas's predicted uptake, its uncertainty and, in a replay, its true error; or else `isotherms`.
+    """Maps of one gas's predicted uptake, its uncertainty and, in a replay, its true error.
 
-    With three gases they are triangles at one `pressure` (Pa). A fourth gas is held as in `composition`.
+    With three gases they are triangles at one pressure, and a fourth gas is held as in `composition`. A gas whose
+    fraction stays below 0.1 is multiplied there by a power of ten. If only pressure varies, this gives `isotherms`.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One that has a model. `campaign.plot` fills this in.
+    gas : str, optional
+        By default the first.
+    temperature : float, optional
+        In K. The grid's nearest is drawn, and by default its middle one.
+    pressure : float, optional
+        In Pa, for the triangle that maps three gases or more. It is matched to the grid likewise.
+    composition : float, sequence or mapping, optional
+        The first gas's mole fraction, or several gases' in order or by name. It is matched to the grid likewise.
+
+    Returns
+    -------
+    PlotGrid
+        Two or three maps.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> [each.title for each in campaign.plot.maps("CO2")]
+    ['CO2 uptake', 'Uncertainty (1 σ)', 'True error']
     """
     if not campaign.candidates.can_map:
         return isotherms(campaign, temperature=temperature)
@@ -77,7 +123,34 @@ def isotherms(
     log: bool = True,
     confidence: float = 0.95,
 ) -> PlotGrid:
-    """Each gas's uptake against pressure in its band, with the results and any truth."""
+    """Each gas's uptake against pressure in its band, with the results and any truth.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One that has a model. `campaign.plot` fills this in.
+    composition : float, sequence or mapping, optional
+        The first gas's mole fraction, or several gases' in order or by name. The grid's nearest is drawn, and by
+        default its middle one.
+    temperature : float, optional
+        In K, matched to the grid likewise.
+    log : bool
+        Whether both axes are logarithmic.
+    confidence : float
+        The share of new simulations that a band should hold, between 0 and 1.
+
+    Returns
+    -------
+    PlotGrid
+        A plot for each gas. A curve is dashed where it crosses a gap.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> [each.title for each in campaign.plot.isotherms(composition=0.15)]
+    ['CO2 isotherm at 300 K', 'CH4 isotherm at 300 K']
+    """
     section = Section(campaign, composition, temperature)
     plots = [_isotherm(section, position, log, confidence) for position in range(len(campaign.species))]
     return PlotGrid("Isotherms", plots, _curve_caption(section, section.campaign.caption.response, confidence))
@@ -95,7 +168,35 @@ def selectivity(
     log: bool = True,
     confidence: float = 0.95,
 ) -> PlotGrid:
-    """The selectivity of one gas over another, by default of the first two, against pressure and as a map."""
+    """The selectivity of one gas over another, by default of the first two, against pressure and as a map.
+
+    Parameters
+    ----------
+    campaign : Campaign
+        One that has a model. `campaign.plot` fills this in.
+    composition, temperature
+        As for `isotherms`.
+    of, over : str, optional
+        The two gases.
+    pressure : float, optional
+        In Pa, as for `maps`.
+    log : bool
+        Whether both axes are logarithmic.
+    confidence : float
+        The share of new simulations that a band should hold, between 0 and 1.
+
+    Returns
+    -------
+    PlotGrid
+        The curve and, if the grid has two dimensions or more, the map.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> campaign = adsorption.Campaign.from_ground_truth(adsorption.example()).run(6)
+    >>> [each.title for each in campaign.plot.selectivity(of="CH4")]
+    ['CH4/CO2 selectivity at 300 K', 'Selectivity map']
+    """
     section, label = Section(campaign, composition, temperature, pressure), "Selectivity (mol/mol)"
     pair, cut = campaign.pair(of, over), section.isotherm
     ratio = partial(section.campaign.selectivity_of, pair=pair)

@@ -27,7 +27,28 @@ _FALLS_BY = 0.98  # from its peak, for an isotherm to look like one of excess up
 
 
 class Isotherm:
-    """What `fit_isotherm` gives. `table` holds the points, and `model` is the one asked for, or None."""
+    """A pure gas's fitted isotherms, as `fit_isotherm` gives them.
+
+    Attributes
+    ----------
+    gas : str
+        Its name.
+    table : DataFrame
+        The points, as `read_isotherm` gives them.
+    model : str or None
+        The model that was asked for. None means that the points chose; `fits` shows which is in use.
+    unit : str
+        That of the uptakes.
+    temperatures : ndarray
+        Of each isotherm, in K. It is NaN if the table states none.
+
+    Examples
+    --------
+    >>> from chemwidgets import adsorption
+    >>> table = {"P (bar)": [1, 2, 6, 18], "CO2 (mmol/g)": [2, 3, 4.5, 5.4]}
+    >>> adsorption.fit_isotherm(table, "Langmuir").uptake(4e5).round(2)
+    array([[4.]])
+    """
 
     plot = Plots("chemwidgets.adsorption.plots", "pure_isotherm")
 
@@ -64,11 +85,18 @@ class Isotherm:
 
     @property
     def name(self) -> str:
+        """That of its file, or else of its gas.
+
+        :meta private:
+        """
         return source_name(self.table) or f"{self.gas} isotherm"
 
     @cached_property
     def coldness(self) -> Floats:
-        """1/RT of each curve, in mol/kJ."""
+        """1/RT of each curve, in mol/kJ.
+
+        :meta private:
+        """
         return np.asarray(1 / (GAS_CONSTANT_KJ * self.temperatures))
 
     def _weights(self, temperature: Floats) -> Floats:
@@ -82,7 +110,10 @@ class Isotherm:
         return np.asarray((places == after) * along + (places == after - 1) * (1 - along))
 
     def pure_state(self, spreading: Floats, temperature: Floats) -> tuple[Floats, Floats]:
-        """ln pressure (Pa) and loading (mol/kg). At a fixed spreading pressure, ln pressure is linear in 1/T."""
+        """ln pressure (Pa) and loading (mol/kg). At a fixed spreading pressure, ln pressure is linear in 1/T.
+
+        :meta private:
+        """
         if len(self.curves) == 1:
             return self.curves[0].pure_state(spreading)
         log_pressures, loadings = np.stack([curve.pure_state(spreading) for curve in self.curves], axis=1)
@@ -91,15 +122,32 @@ class Isotherm:
         return (weights * log_pressures).sum(axis=0), 1 / slope
 
     def reach(self, temperature: Floats) -> Floats:
-        """ln of the highest pressure that the points speak for, at each temperature."""
+        """ln of the highest pressure that the points speak for, at each temperature.
+
+        :meta private:
+        """
         return np.asarray([curve.reach for curve in self.curves] @ self._weights(temperature))
 
     def per_mole(self, unit: str, molar_masses: Mapping[str, float]) -> float:
-        """What a loading of 1, as `pure_state` gives it, is in `unit`."""
+        """What a loading of 1, as `pure_state` gives it, is in `unit`.
+
+        :meta private:
+        """
         return uptake_factor(self.unit, unit, self.gas, molar_masses) / self._to_moles
 
     def uptake(self, pressure: Any) -> Floats:
-        """The fitted uptake, in `unit`, at pressures in Pa: a row for each of `temperatures`."""
+        """Evaluate the fitted curves.
+
+        Parameters
+        ----------
+        pressure : float or array of float
+            In Pa.
+
+        Returns
+        -------
+        ndarray
+            Uptakes in `unit`, with a row for each of `temperatures` and a column for each pressure.
+        """
         places = np.log(np.maximum(np.array(pressure, dtype=float, ndmin=1), 1e-300))
         return np.array([curve.loading(places) for curve in self.curves]) / self._to_moles
 
@@ -181,9 +229,9 @@ def fit_isotherm(
 
     Examples
     --------
-    >>> bar = np.array([0.1, 0.3, 1, 3, 10, 30])
-    >>> table = pd.DataFrame({"P (bar)": bar, "CO2 (mmol/g)": 5 * bar / (2 + bar)})
-    >>> best = fit_isotherm(table).fits.iloc[0]
+    >>> from chemwidgets import adsorption
+    >>> bar = [0.1, 0.3, 1, 3, 10, 30]
+    >>> best = adsorption.fit_isotherm({"P (bar)": bar, "CO2 (mmol/g)": [5 * p / (2 + p) for p in bar]}).fits.iloc[0]
     >>> print(best["model"], round(best["capacity"], 3))
     Langmuir 5.0
     """

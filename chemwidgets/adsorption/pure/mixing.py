@@ -100,7 +100,7 @@ def iast(
     pure : mapping
         Each gas's isotherm by its name: a file, a table, or what `fit_isotherm` gave.
     feed : path, DataFrame or mapping
-        Pressures, mole fractions and any temperatures, headed like a campaign's table.
+        Pressures and mole fractions, or partial pressures, and any temperatures, headed like a campaign's table.
     model : str, optional
         One of `ISOTHERM_MODELS`, for every gas. By default each gas's points choose.
     unit : str, optional
@@ -118,9 +118,10 @@ def iast(
 
     Examples
     --------
-    >>> bar = np.array([0.1, 0.3, 1, 3, 10, 30])
-    >>> def table(half_full): return pd.DataFrame({"P (bar)": bar, "q (mmol/g)": 5 * bar / (half_full + bar)})
-    >>> iast({"CO2": table(1), "N2": table(10)}, {"P (bar)": 1, "CO2_mole_frac": 0.15}).round(3)
+    >>> from chemwidgets import adsorption
+    >>> bar = [0.1, 0.3, 1, 3, 10, 30]
+    >>> co2, n2 = ({"P (bar)": bar, "q (mmol/g)": [5 * p / (half_full + p) for p in bar]} for half_full in (1, 10))
+    >>> adsorption.iast({"CO2": co2, "N2": n2}, {"p_CO2 (bar)": 0.15, "p_N2 (bar)": 0.85}).round(3)
          CO2     N2  extrapolated
     0  0.607  0.344         False
     """

@@ -33,10 +33,23 @@ from chemwidgets.widgets.kit import App, Panel
 
 
 class ActiveLearningDashboard(App[CampaignState]):
-    """Replay a table of uptakes, or the built-in simulated mixture, or steer a real campaign in batches.
+    """Replay a table of uptakes, or steer a real campaign in batches.
 
-    `source` is a ground truth, a table of candidates, or a `Campaign`, whose oracle is never run from here.
-    `choices` say how to read a table, as for a `Campaign`. `.state.campaign` is the campaign on screen.
+    `.state.campaign` is the campaign on screen. Change only a copy of it.
+
+    Parameters
+    ----------
+    source : path, DataFrame or Campaign, optional
+        A table in which at least 90% of the rows have uptakes is replayed, and any other holds the candidates of a real
+        campaign. A campaign's oracle is never run from here. None opens a simulated example.
+    **choices
+        How to read a table: `species`, `roles`, `units`, `only` and the like, as for a `Campaign`.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets import ActiveLearningDashboard
+    >>> ActiveLearningDashboard().state.campaign.n_points
+    7
     """
 
     tool = adsorption.TOOL

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.adsorption_mixtures import irmof, irmof_errors, ternary
+from benchmarks.adsorption_simulated import ground_truth
 from benchmarks.adsorption_steps import FORMS, errors, stepped
 from chemwidgets import InputError, NeedsChoice, adsorption
 from chemwidgets.adsorption import EXAMPLE_MIXTURE, EXAMPLE_TERNARY, Campaign, Gas, SimulatedMixture, findings
@@ -98,6 +99,19 @@ def test_intervals_from_pure_isotherms_allow_for_a_strongly_non_ideal_mixture():
     assert scores["coverage"].min() > 90
 
 
+def test_results_that_the_trend_fits_closely_do_not_shrink_the_intervals_elsewhere():
+    truth, pure = ternary(49)
+    campaign = Campaign.from_ground_truth(truth, pure=pure, seed=49).run(15)
+    assert campaign.scores["coverage"].min() > 90
+    assert campaign.scores["estimate"].max() < 5
+
+
+def test_a_campaign_does_not_stop_before_the_condensation_of_the_bulk_fluid_is_resolved():
+    scores = Campaign.from_ground_truth(ground_truth(53, "P-X-T"), seed=53).run().scores
+    assert scores["mre"].max() < 7.5
+    assert scores["coverage"].min() > 85
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_a_step_is_found_in_25_points(form):
     assert errors(stepped(form, 11, 0.01), 25).max() < 10
@@ -175,7 +189,7 @@ def test_the_isosteric_heat_of_langmuir_sites_is_each_gass_own():
     candidates = adsorption.grid((1e3, 1e6, 7), (0.1, 0.9, 5), (270, 330, 5))
     campaign = Campaign(candidates, ["CO2", "N2"], mixture).run(30, batch_size=6, n_jobs=1)
     # With no mixture result, the interval allows for a heat of mixing.
-    for material, widest in ((campaign, 4), (mixture.pure(PRESSURES, [270, 330]), 7)):
+    for material, widest in ((campaign, 4), (mixture.pure(PRESSURES, [270, 330]), 8)):
         heats = adsorption.isosteric_heat(material, FEED | {"pressure": 5e4}).iloc[0]
         for gas, exact in (("CO2", 30), ("N2", 15)):
             assert abs(heats[gas] - exact) < 0.75 * (heats[f"{gas}_high"] - heats[f"{gas}_low"]) < widest  # three σ

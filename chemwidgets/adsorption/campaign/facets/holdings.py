@@ -60,18 +60,30 @@ class Holdings(Result):
         self.data_name = source_name(sheet.source) or ("Table of uptakes" if replay else "Grid of candidates")
 
     def copy(self) -> Self:
-        """A campaign that goes its own way from here. It is cheap, since no record is changed in place."""
+        """Copy the campaign, which takes next to no time.
+
+        Returns
+        -------
+        Campaign
+            One that goes its own way from here.
+        """
         return copy.copy(self)
 
     @property
     def data_caption(self) -> Caption:
-        """The data, with any material or branch that was picked from it, and the response."""
+        """The data, with any material or branch that was picked from it, and the response.
+
+        :meta private:
+        """
         picked = (f"{column} {level}" for column, level in self.candidates.sheet.choices.only.items() if level)
         return Caption(self.data_name, f"{listing(self.species)} uptake ({self.unit})", tuple(picked))
 
     @property
     def caption(self) -> Caption:
-        """What each figure and table says of the campaign. Set `data_name` to name the data yourself."""
+        """What each figure and table says of the campaign. Set `data_name` to name the data yourself.
+
+        :meta private:
+        """
         protocol = " ".join(filter(None, [self.protocol, self.kernel]))
         return self.data_caption.holding(f"{self.n_points} points ({protocol} protocol)")
 
@@ -88,10 +100,14 @@ class Holdings(Result):
 
     @property
     def unit(self) -> str:
+        """The unit of every uptake that the campaign gives, such as "mg/g"."""
         return self._unit or USUAL_UNIT
 
     def explain(self) -> Reading:
-        """How the table of candidates was understood, as the dashboard's card shows it."""
+        """How the table of candidates was understood, as the dashboard's card shows it.
+
+        :meta private:
+        """
         return self.candidates.sheet.explained(self.unit).with_notes(*self.candidates.notes)
 
     @property
@@ -101,7 +117,7 @@ class Holdings(Result):
 
     @property
     def n_points(self) -> int:
-        """The results so far. Failed runs do not count."""
+        """The number of results so far. Failed runs do not count."""
         return len(self._record.results)
 
     @property
@@ -111,16 +127,23 @@ class Holdings(Result):
 
     @property
     def measurements(self) -> Measurements:
+        """The results so far, as arrays.
+
+        :meta private:
+        """
         return self._record.results
 
     @property
     def runs(self) -> Measurements:
-        """`measurements`, with the failed runs among them."""
+        """`measurements`, with the failed runs among them.
+
+        :meta private:
+        """
         return self._record.runs
 
     @property
     def results(self) -> pd.DataFrame:
-        """Every run, in order, with its round and, if it failed, the reason."""
+        """Every run in order, in Pa, K and `unit`, with its round and, if it failed, the reason."""
         table = results_table(self._record.runs, self.species, self.unit)
         table["round"] = np.array(self._record.rounds, dtype=np.int64)
         if any(self._record.failures):
@@ -128,36 +151,55 @@ class Holdings(Result):
         return table
 
     def results_in_table(self) -> pd.DataFrame:
-        """The rows of the table of candidates that have uptakes."""
+        """The rows of the table of candidates that have uptakes.
+
+        :meta private:
+        """
         found = self.candidates.sheet.measurements(self.unit)
         return results_table(found[found.succeeded], self.species, self.unit)
 
     def results_beyond_table(self) -> pd.DataFrame:
-        """The `results` that the table of candidates does not hold itself."""
+        """The `results` that the table of candidates does not hold itself.
+
+        :meta private:
+        """
         own = Record(self.candidates.sheet.measurements(self.unit))
         return self.results[~own.holds(self._record.runs)]
 
     def runs_since(self, earlier: "Holdings") -> np.ndarray:
-        """Which of the `runs` an earlier copy does not hold."""
+        """Which of the `runs` an earlier copy does not hold.
+
+        :meta private:
+        """
         return ~earlier._record.holds(self._record.runs)
 
     @property
     def has_model(self) -> bool:
+        """Whether it can predict, which takes a result or a pure isotherm for every gas."""
         return self._protocol.can_fit(self._record.results)
 
     @property
     def is_fitted(self) -> bool:
-        """Whether the model is at hand, so that a prediction takes no fitting."""
+        """Whether the model is at hand, so that a prediction takes no fitting.
+
+        :meta private:
+        """
         return self._protocol.has_cached(self._record.results)
 
     @property
     def fit_sizes(self) -> list[int]:
-        """The number of results at each fit."""
+        """The number of results at each fit.
+
+        :meta private:
+        """
         return [size for size in self._record.sizes if self._protocol.can_fit(self._record.results[:size])]
 
     @property
     def pending_rows(self) -> list[int]:
-        """The positions among the candidates of the points that are still out."""
+        """The positions among the candidates of the points that are still out.
+
+        :meta private:
+        """
         return sorted(self._record.pending)
 
     def _taken(self) -> tuple[Integers, Integers]:
@@ -191,13 +233,24 @@ class Holdings(Result):
         return sheet.table[sheet.labels], self.candidates.complete(sheet.points)
 
     def points_of(self, conditions: Conditions) -> Floats:
+        """The rows of a table as an array of points.
+
+        :meta private:
+        """
         return self._labelled_points(conditions)[1]
 
     def labels_of(self, conditions: Conditions) -> pd.DataFrame:
+        """The columns by which the user knows those rows.
+
+        :meta private:
+        """
         return self._labelled_points(conditions)[0]
 
     def order_of(self, gases: Sequence[str]) -> list[int]:
-        """The place among the species of each of the same gases, which may be named otherwise."""
+        """The place among the species of each of the same gases, which may be named otherwise.
+
+        :meta private:
+        """
         names = [own_name(gas, self.species) for gas in gases]
         if sorted(names) != sorted(self.species):
             raise InputError(f"Its gases are {listing(gases)}, not {listing(self.species)}.")
@@ -205,5 +258,8 @@ class Holdings(Result):
 
     @property
     def n_starting(self) -> int:
-        """The points that the protocol takes before its model chooses any."""
+        """The points that the protocol takes before its model chooses any.
+
+        :meta private:
+        """
         return min(self._protocol.n_starting, len(self.candidates))

@@ -26,17 +26,52 @@ class Ledger(Readout):
     _pressure_unit: str | None  # of later tables that state none
 
     def suggest(self, n: int = 1) -> pd.DataFrame:
-        """The candidates that `ask` would give, without noting them as pending."""
+        """Show the candidates that `ask` would give, without making them pending.
+
+        Parameters
+        ----------
+        n : int
+            The number of points, from 1 to 200.
+
+        Returns
+        -------
+        DataFrame
+            Rows of the table of candidates, with their index. There are fewer if the candidates run out.
+        """
         return self._candidates_at(self.next_rows(checked_batch(n)))
 
     def ask(self, n: int = 1, *, progress: Progress = silent) -> pd.DataFrame:
-        """The next `n` candidates to simulate, spread out. They are pending, and never asked again, until told."""
+        """Choose the next candidates to simulate. They are pending, and never asked again, until told.
+
+        Parameters
+        ----------
+        n : int
+            The number of points, from 1 to 200.
+        progress : callable, optional
+            Called with the share of the work that is done, from 0 to 1, and a message.
+
+        Returns
+        -------
+        DataFrame
+            Rows of the table of candidates, with their index. There are fewer if the candidates run out.
+        """
         rows = self.next_rows(checked_batch(n), progress)
         self._record = self._record.asking(rows)
         return self._candidates_at(rows)
 
     def ask_near(self, point: Conditions) -> pd.DataFrame:
-        """Choose for yourself: make pending the free candidate nearest to a point."""
+        """Choose for yourself: make pending the free candidate nearest to a point.
+
+        Parameters
+        ----------
+        point : mapping or DataFrame
+            One set of conditions, as for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            That row of the table of candidates, or no row if none is free.
+        """
         free = self._taken()[1]
         rows = [self.candidates.nearest(self._labelled_points(point)[1][0], free)] if len(free) else []
         self._record = self._record.asking(rows, new_batch=False)
@@ -62,7 +97,10 @@ class Ledger(Readout):
 
     @property
     def batches(self) -> dict[int, list[int]]:
-        """The positions among the candidates of the pending points, by the number of their batch."""
+        """The positions among the candidates of the pending points, by the number of their batch.
+
+        :meta private:
+        """
         pending = self._record.pending
         return {
             batch: [row for row in sorted(pending) if pending[row] == batch] for batch in sorted({*pending.values()})
@@ -95,7 +133,10 @@ class Ledger(Readout):
         self._record = replace(self._record, pending={})
 
     def keep_pending(self, other: Readout) -> None:
-        """Make pending those of another campaign's pending points that are free candidates here."""
+        """Make pending those of another campaign's pending points that are free candidates here.
+
+        :meta private:
+        """
         rows = self.candidates.locate(other.candidates.points[list(other._record.pending)]).tolist()
         free = set(self._taken()[1].tolist())
         theirs = {row: batch for row, batch in zip(rows, other._record.pending.values(), strict=True) if row in free}
@@ -127,7 +168,7 @@ class Ledger(Readout):
         results : path, DataFrame or mapping
             A row a run. One that answers a pending point may have its conditions rounded to three figures.
         pressure_unit, roles, units, only
-            How to read the table. What was said of the candidates holds for columns of the same name.
+            How to read the table, as for `Campaign`. What was said of the candidates holds for their namesakes here.
         skip_known : bool
             Leave out rows that the campaign holds to seven figures, as when a folder is read a second time.
         repeats : {"keep", "replace", "ask"}
@@ -176,14 +217,38 @@ class Ledger(Readout):
         vars(self).update(_record=record, _unit=unit)
 
     def rewound(self, n_points: int) -> Self:
-        """A copy as it was when it had this many results."""
+        """Look back at an earlier state.
+
+        Parameters
+        ----------
+        n_points : int
+            The number of results to keep, from the first.
+
+        Returns
+        -------
+        Campaign
+            A copy as it was then, with no point pending.
+        """
         earlier, succeeded = self.copy(), self._record.runs.succeeded
         earlier._record = self._record.keeping(np.flatnonzero(np.cumsum(succeeded) <= n_points))
         earlier.release()
         return earlier
 
     def restored(self, results: pd.DataFrame | None, pending: Sequence[tuple[int, int]] = ()) -> Self:
-        """A copy with another record: a table like `results`, with its rounds, and (row, round) for each pending."""
+        """Put back a record of results, as the Python in a report does.
+
+        Parameters
+        ----------
+        results : DataFrame or None
+            A table like `results`, with its rounds. None stands for no results.
+        pending : sequence of (int, int)
+            For each pending point, its position among the candidates and its round.
+
+        Returns
+        -------
+        Campaign
+            A copy with that record in place of its own.
+        """
         other = self.copy()
         other._record = replace(self._record.keeping([]), pending={})
         if results is not None and len(results):

@@ -27,7 +27,10 @@ class Predictions(Holdings):
 
     @one_thread()
     def posterior(self, points: Floats) -> tuple[Posterior, np.ndarray]:
-        """The model at an array of points, and whether each is in a gap or beyond the ranges that it has seen."""
+        """The model at an array of points, and whether each is in a gap or beyond the ranges that it has seen.
+
+        :meta private:
+        """
         if not self.has_model:
             raise InputError("There is no model yet: each species needs a result first.")
         covered = np.vstack([self.candidates.points, self._record.results.points])
@@ -50,25 +53,37 @@ class Predictions(Holdings):
 
     @property
     def rests_on_pure(self) -> bool:
-        """Whether the model starts from a pure isotherm for every gas."""
+        """Whether the model starts from a pure isotherm for every gas.
+
+        :meta private:
+        """
         return len(self.pure) == len(self.species) and self.protocol != "published"
 
     @property
     def knows_temperature(self) -> bool:
-        """Whether results, or pure isotherms, show how every gas's uptake changes with temperature."""
+        """Whether results, or pure isotherms, show how every gas's uptake changes with temperature.
+
+        :meta private:
+        """
         temperatures = self._record.results.points[:, TEMPERATURE]
         by_pure = self.rests_on_pure and all(len(each.curves) > 1 for each in self.pure.values())
         return by_pure or bool(len(temperatures) and np.ptp(temperatures) > 2)
 
     @one_thread()
     def correlations(self, points: Floats) -> Floats:
-        """Those of the model's errors in ln uptake, for every point of the first gas, then of the second, and so on."""
+        """Those of the model's errors in ln uptake, for every point of the first gas, then of the second, and so on.
+
+        :meta private:
+        """
         covariance = self._protocol.fit(self._record.results).model.covariance(points)
         spread = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
         return np.asarray((covariance / np.outer(spread, spread)).clip(-1, 1))
 
     def step_pressures(self, point: Floats) -> Floats:
-        """Where the model has steps within the grid, in Pa, at a point's composition and temperature."""
+        """Where the model has steps within the grid, in Pa, at a point's composition and temperature.
+
+        :meta private:
+        """
         trend = getattr(self._protocol.fit(self._record.results).model, "trend", None)
         found = trend.pressures(point) if isinstance(trend, SteppedTrend) else np.empty(0)
         low, high = self.candidates.levels.pressure[[0, -1]]
@@ -78,15 +93,43 @@ class Predictions(Holdings):
     def predict(
         self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
     ) -> pd.DataFrame:
-        """For each row, or each candidate: `<species>`, and `_low` and `_high` for that share of new simulations.
+        """Predict each gas's uptake, with limits.
 
-        `in_gap` marks conditions far from every candidate and result, where the model rests on its assumptions.
-        The table's identifiers come first, as typed. `choices` say how to read it, as for `tell`.
+        Parameters
+        ----------
+        conditions : path, DataFrame or mapping, optional
+            A row a feed, headed like the candidates, or a mapping such as `{"pressure": 1e5, "composition": 0.15}` in
+            Pa and K. None stands for every candidate.
+        confidence : float
+            The share of new simulations that the limits should hold, between 0 and 1.
+        **choices
+            How to read the table: `pressure_unit`, `roles`, `units` and `only`, as for `tell`.
+
+        Returns
+        -------
+        DataFrame
+            The table's identifiers as typed, then `<gas>`, `<gas>_low` and `<gas>_high` in the campaign's `unit`.
+            `in_gap` marks conditions far from every candidate and result, where the model rests on its assumptions.
         """
         return self._predicted(*self._labelled_points(conditions, **choices), confidence)
 
     def prediction(self, new: Conditions | None = None, confidence: float = 0.95, **choices: Any) -> pd.DataFrame:
-        """`predict` as `prediction`, `low` and `high`, indexed by gas and then by row."""
+        """Predict in the layout that every tool shares.
+
+        Parameters
+        ----------
+        new : path, DataFrame or mapping, optional
+            The conditions, as for `predict`. None stands for every candidate.
+        confidence : float
+            The share of new simulations that the limits should hold, between 0 and 1.
+        **choices
+            How to read the table: `pressure_unit`, `roles`, `units` and `only`, as for `tell`.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high` in the campaign's `unit`, and `in_gap`, indexed by gas and then by row.
+        """
         labels, points = self._labelled_points(new, **choices)
         posterior, in_gap = self.posterior(points)
         values = dict(
@@ -112,14 +155,28 @@ class Predictions(Holdings):
     def prediction_table(
         self, conditions: Conditions | None = None, *, confidence: float = 0.95, **choices: Any
     ) -> pd.DataFrame:
-        """`predict`, with the conditions of each row or each candidate."""
+        """Predict, and keep the conditions beside the uptakes.
+
+        Parameters
+        ----------
+        conditions, confidence, **choices
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            The conditions as they were given, and then the columns of `predict`.
+        """
         if conditions is None:
             return self._predicted(self.candidates.table, self.candidates.points, confidence)
         sheet = self._open(conditions, **choices)
         return self._predicted(sheet.table, self.candidates.complete(sheet.points), confidence)
 
     def pair(self, of: str | None = None, over: str | None = None) -> tuple[int, int]:
-        """The places of two gases. By default they are the first two that are not named."""
+        """The places of two gases. By default they are the first two that are not named.
+
+        :meta private:
+        """
         if len(self.species) < 2:
             raise InputError("Selectivity needs two gases.")
         for gas in filter(None, (of, over)):
@@ -130,7 +187,10 @@ class Predictions(Holdings):
         return self.species.index(of or next(others)), self.species.index(over or next(others))
 
     def selectivity_of(self, points: Floats, uptakes: Floats, pair: tuple[int, int] = (0, 1)) -> Floats:
-        """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent."""
+        """(q₁/q₂)/(x₁/x₂), with the uptakes in moles. NaN where either gas is absent.
+
+        :meta private:
+        """
         factors = [uptake_factor(self.unit, "mol/kg", self.species[gas], self.molar_masses) for gas in pair]
         first, second = (uptakes[:, pair] * factors * mole_fractions(points)[:, pair[::-1]]).T
         return np.asarray(first / np.where((first > 0) & (second > 0), second, np.nan))
@@ -144,7 +204,24 @@ class Predictions(Holdings):
         confidence: float = 0.95,
         **choices: Any,
     ) -> pd.DataFrame:
-        """The selectivity `of` one gas `over` another, in moles, with its interval: by default of the first two."""
+        """Predict a selectivity: the ratio of two gases in the pores, in moles, over their ratio in the feed.
+
+        Parameters
+        ----------
+        conditions : path, DataFrame or mapping, optional
+            As for `predict`. None stands for every candidate.
+        of, over : str, optional
+            The two gases. By default they are the first two.
+        confidence : float
+            The share of new simulations that the limits should hold, between 0 and 1.
+        **choices
+            How to read the table: `pressure_unit`, `roles`, `units` and `only`, as for `tell`.
+
+        Returns
+        -------
+        DataFrame
+            `selectivity`, `low`, `high` and `in_gap`. They are NaN where either gas is absent.
+        """
         pair, (labels, points) = self.pair(of, over), self._labelled_points(conditions, **choices)
         posterior, in_gap = self.posterior(points)
         value = self.selectivity_of(points, posterior.uptake, pair)
@@ -153,7 +230,21 @@ class Predictions(Holdings):
         return beside(labels, columns)
 
     def validate(self, results: TableSource, **choices: Any) -> pd.DataFrame:
-        """MRE, R² and the coverage of the intervals against results, which the model does not learn from."""
+        """Score the model on results that it does not learn from.
+
+        Parameters
+        ----------
+        results : path or DataFrame
+            Conditions and uptakes, as for `tell`.
+        **choices
+            How to read the table: `pressure_unit`, `roles`, `units` and `only`, as for `tell`.
+
+        Returns
+        -------
+        DataFrame
+            A row a gas: `mre`, the mean relative error in %; `r2`; and `coverage`, the percentage of the uptakes above
+            zero that lie in the 95% intervals.
+        """
         sheet = self._open(results, **choices)
         points, true = self.candidates.complete(sheet.points), sheet.one_series(self.unit).uptakes
         return pd.DataFrame(scoring.accuracy(self.posterior(points)[0], true), list(self.species))

@@ -24,7 +24,10 @@ class Readout(Predictions):
     """All of a campaign that leaves its record as it is."""
 
     def next_rows(self, count: int = 1, progress: Progress = silent) -> list[int]:
-        """The positions among the candidates of the next points; fewer than `count` if they run out."""
+        """The positions among the candidates of the next points; fewer than `count` if they run out.
+
+        :meta private:
+        """
         (taken, free), results = self._taken(), self._record.results
         pending = np.array(self.pending_rows, dtype=np.intp)
         if not len(free):
@@ -35,7 +38,10 @@ class Readout(Predictions):
         )
 
     def work_out(self, progress: Progress = silent) -> None:
-        """Make the fits that `verdict` and `suggest` need, so that those are quick afterwards."""
+        """Make the fits that `verdict` and `suggest` need, so that those are quick afterwards.
+
+        :meta private:
+        """
         if self.has_model:
             self._protocol.fit(self._record.results, progress)
             self._protocol.reason_to_stop(self._record.results, self.target, progress)
@@ -53,7 +59,10 @@ class Readout(Predictions):
 
     @property
     def is_scored(self) -> bool:
-        """Whether `history` is at hand."""
+        """Whether `history` is at hand.
+
+        :meta private:
+        """
         return all(self._record.results[:size].to_bytes() in self._scores for size in self.fit_sizes)
 
     def _scores_at(self, size: int) -> dict[str, Floats]:
@@ -65,7 +74,11 @@ class Readout(Predictions):
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The latest fit's figures, a row a species. Only a replay has those that need the truth."""
+        """The latest fit's figures, a row a gas.
+
+        `estimate` is the mean relative error that the model expects, and `pac` the perceived accuracy, both in %. A
+        replay also has the true `mre` (%), `r2`, and the `coverage` (%) of the 95% intervals.
+        """
         if not self.has_model:
             raise InputError("There is no model yet: each species needs a result first.")
         latest = self._scores_at(self.n_points)
@@ -86,7 +99,20 @@ class Readout(Predictions):
         return log
 
     def compute_history(self, *, most_fits: int | None = None, progress: Progress = silent) -> pd.DataFrame:
-        """`history` with progress: after `load`, or without `run`, it has every fit to make, or `most_fits`."""
+        """Work out `history`, with progress. After `load`, or without `run`, every fit has to be made again.
+
+        Parameters
+        ----------
+        most_fits : int, optional
+            Score only this many fits, most of them early ones. None scores all.
+        progress : callable, optional
+            Called with the share of the work that is done, from 0 to 1, and a message.
+
+        Returns
+        -------
+        DataFrame
+            As `history`.
+        """
         key = self._record.results.to_bytes(), tuple(self._record.sizes), most_fits
         return self._histories.get(key, lambda: self._log(scoring.FIGURES, progress, most_fits)).copy()
 
@@ -96,16 +122,41 @@ class Readout(Predictions):
         return self.compute_history()
 
     def training_table(self) -> pd.DataFrame:
-        """The results in the layout of the training.csv of Mukherjee et al. (2023)."""
+        """Give the results in the layout of the training.csv of Mukherjee et al. (2023).
+
+        Returns
+        -------
+        DataFrame
+            A row a result, in Pa, K and the campaign's `unit`.
+        """
         return scoring.training_layout(self._record.results, self.species, self.unit)
 
     def mean_table(self, *, progress: Progress = silent) -> pd.DataFrame:
-        """The history in the layout of their mean.csv."""
+        """Give the history in the layout of the mean.csv of Mukherjee et al. (2023).
+
+        Parameters
+        ----------
+        progress : callable, optional
+            Called with the share of the work that is done, from 0 to 1, and a message.
+
+        Returns
+        -------
+        DataFrame
+            A row a fit.
+        """
         log = self._log([*scoring.FIGURES, *scoring.LOG_ONLY], progress)
         return scoring.mean_layout(log, self.species, self.candidates.points)
 
     def export(self, folder: FilePath, *, progress: Progress = silent) -> None:
-        """Write training.csv and mean.csv into a folder, replacing any that are there."""
+        """Write `training_table` and `mean_table` as training.csv and mean.csv.
+
+        Parameters
+        ----------
+        folder : path
+            It is made if need be. Files of those names in it are replaced.
+        progress : callable, optional
+            Called with the share of the work that is done, from 0 to 1, and a message.
+        """
         tables = {"training.csv": self.training_table(), "mean.csv": self.mean_table(progress=progress)}
         make_folder(folder)
         for name, table in tables.items():
@@ -146,8 +197,10 @@ class Readout(Predictions):
 
     @property
     def disagreements(self) -> list[str]:
-        """A sentence for each repeated point whose results are too far apart to be scatter, and one if the results are
-        far from what the pure isotherms imply."""
+        """Sentences on repeats that are too far apart to be scatter, and on results far from the pure isotherms.
+
+        :meta private:
+        """
         repeats = [
             f"Results {low + 1} and {high + 1} are at the same point, and their {self.species[gas]} uptakes differ "
             f"{figures(ratio, 2)}-fold. Remove the one that is wrong."

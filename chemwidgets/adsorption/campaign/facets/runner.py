@@ -29,7 +29,18 @@ class Runner(Ledger, ABC):
     def save(self, path: FilePath) -> None: ...
 
     def step(self, n: int = 1) -> Self:
-        """Acquire the pending points, or if there are none `n` more; the first step makes the whole start."""
+        """Acquire one round of points: the pending ones, or the whole start, or else `n` more.
+
+        Parameters
+        ----------
+        n : int
+            The number of points, from 1 to 200.
+
+        Returns
+        -------
+        Campaign
+            This campaign, so that calls can be chained.
+        """
         return self.run(max_points=self.n_points + (len(self._record.pending) or self._round_size(n)), batch_size=n)
 
     def _round_size(self, batch_size: int) -> int:
@@ -45,11 +56,31 @@ class Runner(Ledger, ABC):
         n_jobs: int | None = None,
         progress: Progress = silent,
     ) -> Self:
-        """Acquire points until there are `max_points`, starting points included, or else until the stopping rule.
+        """Acquire points from the oracle, or from the table of a replay, until the campaign stops.
 
-        The points of a batch run side by side through joblib. The campaign is saved to `checkpoint` after each one,
-        and a simulation's own output is kept in the folder `outputs`. If the run is interrupted, every finished
-        point stays and the rest are pending; calling `run` again carries on as if nothing had happened.
+        If the run is interrupted, every finished point stays and the rest are pending. Calling `run` again carries on
+        as if nothing had happened.
+
+        Parameters
+        ----------
+        max_points : int, optional
+            Go on to exactly this many results, the start included. None leaves it to the stopping rule, which gives up
+            at 500.
+        batch_size : int
+            The points to choose at once, from 1 to 200. They run side by side, through joblib.
+        checkpoint : path, optional
+            A file to which the campaign is saved after each point.
+        outputs : path, optional
+            A folder in which to keep each simulation's own output.
+        n_jobs : int, optional
+            The worker processes for a batch. None is one for each core.
+        progress : callable, optional
+            Called with the share of the work that is done, from 0 to 1, and a message.
+
+        Returns
+        -------
+        Campaign
+            This campaign, so that calls can be chained.
         """
         if self.oracle is None and not self.is_replay:
             raise InputError("This campaign has no oracle to run.", "Give it one, or use ask and tell.")
