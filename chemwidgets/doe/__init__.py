@@ -18,6 +18,7 @@ from chemwidgets.doe.examples.datasets import REAL_DATA as REAL_DATA
 from chemwidgets.doe.examples.reactions import EXAMPLE_FACTORS as EXAMPLE_FACTORS
 from chemwidgets.doe.examples.reactions import example
 from chemwidgets.doe.examples.reactions import is_example as is_example
+from chemwidgets.doe.examples.virtual_lab import Reveal as Reveal
 from chemwidgets.doe.examples.virtual_lab import VirtualLab
 from chemwidgets.doe.optimum.canonical import stationary_point, steepest_ascent
 from chemwidgets.doe.optimum.confirming import Confirmation, confirm

@@ -27,7 +27,7 @@ def _replicate_sd() -> float:
 
 
 def _heating() -> float:
-    cool, hot = _model("saturated").predict({"time": 60, "temp": [55, 75], "catalyst": 3})["prediction"]
+    cool, hot = _model("saturated").predict(pd.DataFrame({"time": 60, "temp": [55, 75], "catalyst": 3}))["prediction"]
     return float(hot - cool)
 
 
@@ -86,7 +86,8 @@ modelling = SimpleNamespace(
 
 def _false_effect() -> float:
     runs = doe.design(dict.fromkeys("abc", (-1, 1)), generators=["C=AB"], centre_points=0).table
-    return float(doe.fit(runs.assign(y=runs.eval("50 + 2*a + 3*a*b")), "y", list("abc")).coefficients["estimate"]["c"])
+    runs = runs.assign(y=50 + 2 * runs["a"] + 3 * runs["a"] * runs["b"])
+    return float(doe.fit(runs, "y", list("abc")).coefficients["estimate"]["c"])
 
 
 def _is_screen(design: doe.Design) -> bool:

@@ -1,6 +1,7 @@
 """A hidden reaction to practise on, with a budget of runs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -166,12 +167,8 @@ class VirtualLab:
             Its `table` has each approach's settings, true yield and number of runs. `one_at_a_time` has the runs of
             that approach.
         """
-        dials = [np.arange(f.low, f.high + 1e-9, f.step) for f in self.factors]
-        grid = np.stack(np.meshgrid(*dials), axis=-1).reshape(-1, 3)
-        chosen, runs = self._one_at_a_time()
-        rows = np.array(
-            [self._natural(settings_table(settings, _SPACE))[0], chosen, grid[self.true_yield(*grid.T).argmax()]]
-        )
+        chosen, runs = self._one_at_a_time
+        rows = np.array([self._natural(settings_table(settings, _SPACE))[0], chosen, self._best_possible])
         table = pd.DataFrame(
             rows,
             columns=_SPACE.names,
@@ -179,8 +176,15 @@ class VirtualLab:
         )
         table["true yield"], table["runs"] = self.true_yield(*rows.T), [self.used, len(runs), np.nan]
         units = {f.name: f.unit for f in self.factors} | {"true yield": "%"}
-        return Reveal(annotate(table, units=units), runs)
+        return Reveal(annotate(table, units=units), runs.copy())
 
+    @cached_property
+    def _best_possible(self) -> Floats:
+        dials = [np.arange(f.low, f.high + 1e-9, f.step) for f in self.factors]
+        grid = np.stack(np.meshgrid(*dials), axis=-1).reshape(-1, 3)
+        return np.asarray(grid[self.true_yield(*grid.T).argmax()])
+
+    @cached_property
     def _one_at_a_time(self) -> tuple[Floats, pd.DataFrame]:
         """From the centre, scan each factor in turn with a third of the budget, and keep its best setting."""
         best, scans = _SPACE.centres, []

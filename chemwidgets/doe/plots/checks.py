@@ -89,7 +89,7 @@ def residuals(model: Model) -> Plot:
     >>> doe.fit(doe.example(), "yield").plot.residuals()
     <Plot 'Residuals against predicted'>
     """
-    runs, excluded = model.study, model.excluded_runs
+    runs, excluded = model.study, model.excluded_figures
     plot = Plot("Residuals against predicted", f"Predicted {runs.label}", f"Residual of {model.residual_scale}").rule(
         y=0
     )
@@ -145,7 +145,7 @@ def left_out(model: Model) -> Plot:
     runs, numbers = model.study, model.study.row_names.numbers
     plot = Plot("Leave-one-out errors", Axis("Row left out", whole=True), f"Error in {model.residual_scale}").rule(y=0)
     add_runs(plot, runs, numbers[runs.rows], model.left_out_errors)
-    add_excluded(plot, runs, numbers[runs.excluded], model.excluded_runs["residual"])
+    add_excluded(plot, runs, numbers[runs.excluded], model.excluded_figures["residual"])
     return plot.captioned(model.caption.adding("Errors are observed less predicted"))
 
 

@@ -81,7 +81,7 @@ def observed(model: Model) -> Plot:
     >>> doe.fit(doe.example(), "yield").plot.observed()
     <Plot 'Observed against predicted'>
     """
-    runs, excluded = model.study, model.excluded_runs
+    runs, excluded = model.study, model.excluded_figures
     plot = Plot("Observed against predicted", f"Predicted {runs.label}", f"Observed {runs.label}", height=320)
     add_runs(plot.rule(name="Perfect fit"), runs, model.fitted, runs.observed)
     return add_excluded(plot, runs, excluded["predicted"], excluded["observed"]).captioned(model.caption)

@@ -1,7 +1,6 @@
 """The estimates, scores and predictions of a fit. Each is worked out when first asked for."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal, Protocol
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 
 from chemwidgets.common.arrays import Floats, Mask
-from chemwidgets.common.errors import InputError, checked_confidence, require_choice
+from chemwidgets.common.errors import checked_confidence, require_choice
 from chemwidgets.doe.regression import equations
 from chemwidgets.doe.regression.least_squares import Decomposition, decompose, left_out_errors, partial_ss, ratio
 from chemwidgets.doe.regression.rivals import Rivals, find_rivals
@@ -462,18 +461,27 @@ class LinearModel:
         return self.transform.forward(observed) - mean
 
     @cached_property
+    def excluded_figures(self) -> dict[str, Floats]:
+        """The numbers of `excluded_runs`, which a repaint needs without their table.
+
+        :meta private:
+        """
+        observed = self.study.outcome.values[self.study.excluded]
+        mean = self.basis.matrix(self.study.excluded_points) @ self.estimates
+        mean[np.isnan(self.study.excluded_points).any(axis=1)] = np.nan
+        return {
+            "observed": observed,
+            "predicted": self.transform.inverse(mean),
+            "residual": self.misses(observed, mean),
+        }
+
+    @cached_property
     def excluded_runs(self) -> pd.DataFrame:
         """How the model does on the runs that were excluded. NaN where it has not seen a run's level."""
-        rows = self.study.excluded
-        table = self.study.table.iloc[rows]
-        mean = np.full(len(table), np.nan)
-        for position in range(len(table)):
-            with suppress(InputError):
-                mean[position] = self.mean_and_variance(self.space.encode(table.iloc[[position]]))[0][0]
-        observed = self.study.outcome.values[rows]
-        residuals = self.misses(observed, mean)
-        columns = {"observed": observed, "predicted": self.transform.inverse(mean), "residual": residuals}
-        return self.study.beside_runs(rows, columns) if rows else pd.DataFrame(columns, index=table.index)
+        runs, columns = self.study, self.excluded_figures
+        return (
+            runs.beside_runs(runs.excluded, columns) if runs.excluded else pd.DataFrame(columns, runs.table.index[:0])
+        )
 
     @cached_property
     def runs(self) -> pd.DataFrame:

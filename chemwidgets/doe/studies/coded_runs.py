@@ -1,10 +1,12 @@
 """The coded runs of one response, and the terms that they offer."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
@@ -112,6 +114,15 @@ class Study(Layout):
     def excluded(self) -> list[int]:
         """The complete rows that were left out on request."""
         return [row for row, reason in self.left_out.items() if reason == "excluded"]
+
+    @cached_property
+    def excluded_points(self) -> Floats:
+        """Their coded settings. NaN for a run that has a level which no other has."""
+        points = np.full((len(self.excluded), len(self.space.factors)), np.nan)
+        for at, row in enumerate(self.excluded):
+            with suppress(InputError):
+                points[at] = self.space.encode(self.table.iloc[[row]])[0]
+        return points
 
     @property
     def notes(self) -> list[str]:

@@ -339,6 +339,11 @@ class DoEState(SearchState):
         """The lab to look at. Runs are made on one of their own, since they spend its budget."""
         return (self.lab or self.next_lab).open()
 
+    @background
+    def reveal(self) -> Callable[[Progress], doe.Reveal]:
+        lab, final = self.open_lab, self.lab.final if self.lab else None
+        return lambda progress: lab.reveal(final or {})
+
     @derived
     def _implied_plan(self) -> doe.Plan:
         return doe.implied_plan(self._roles)

@@ -186,7 +186,7 @@ def _finding(state: DoEState) -> list[str]:
     if lab is None:
         return ["Find the best yield of a hidden, simulated reaction within a budget of runs.", *_STEPS]
     if lab.final:
-        return [lab.open().reveal(lab.final).summary]
+        return [state.reveal.summary]
     verified = [
         f"The last verifying run gave a yield of {run.get('yield')}%. See Confirm." for run in lab.verified[-1:]
     ]
@@ -196,17 +196,19 @@ def _finding(state: DoEState) -> list[str]:
 def _progress(state: DoEState) -> Plot | None:
     if state.lab is None or not state.lab.used or "yield" not in state.table.columns:
         return None
+    if state.lab.final:
+        state.reveal  # noqa: B018 - as for the maps
     return doe.plots.lab_progress(state.open_lab, state.table, state.lab.final or None)
 
 
 def _true_surfaces(state: DoEState) -> PlotGrid | None:
     if state.lab is None or not state.lab.final:
         return None
+    state.reveal  # noqa: B018 - waited for, after which the lab has what the maps need
     return doe.plots.true_surfaces(state.open_lab, state.lab.final)
 
 
 def _comparison(state: DoEState) -> Table | None:
     if state.lab is None or not state.lab.final:
         return None
-    lab = state.open_lab
-    return Table("Where each approach ended", lab.reveal(state.lab.final).table, caption=lab.caption)
+    return Table("Where each approach ended", state.reveal.table, caption=state.open_lab.caption)

@@ -95,6 +95,8 @@ def _fields(state: DoEState) -> list[Field]:
 def _design_fields(state: DoEState) -> list[Field]:
     plan, sets = state.plan, partial(_setter, state)
     names = state.plan_factors.iloc[:, 0].dropna().map(str).tolist()
+    numeric = state.plan_factors.iloc[:, :2].dropna().iloc[:2, 0].map(str)
+    example = f"{' + '.join(numeric) or 'a + b'} <= 120"
     fields: list[Field] = [
         Number("Budget of runs", plan.n_runs, sets("n_runs"), whole=True, optional=True),
         Select("Design", plan.kind, sets("kind"), {None: "Recommend one"} | {kind: kind for kind in doe.KINDS}),
@@ -125,7 +127,7 @@ def _design_fields(state: DoEState) -> list[Field]:
         ]
         * bool(plan.hard_to_change),
         TextBox("Responses, one a line", plan.responses, sets("responses"), lines=2),
-        TextBox("Constraints, one a line", plan.constraints, sets("constraints"), "time + temp <= 120", lines=2),
+        TextBox("Constraints, one a line", plan.constraints, sets("constraints"), example, lines=2),
         Chips("Components of a mixture", plan.mixture, partial(_toggle, state, "mixture"), names),
     ]
     if plan.mixture:
