@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 
+from benchmarks.doe_suggest_plain import plain_batch
 from benchmarks.measuring import Result, median_ms
 from chemwidgets import doe, read_table
 from tests.reference_data import reference_folder
@@ -37,14 +38,14 @@ def runs_to_top(values, order):
     return hits[0] + 1 if len(hits) else BUDGET + 1
 
 
-def search(table, seed):
+def search(table, seed, **options):
     """The rows chosen, until one is at the top and 20 are made; the share of unseen rows within the 95% intervals
     after 20; and the seconds that each batch took."""
     response, candidates = table.columns[-1], table.iloc[:, :-1]
     values, order, times = table[response].to_numpy(), [], []
     while len(order) <= _JUDGED_AFTER or (len(order) < BUDGET and runs_to_top(values, order) > BUDGET):
         results, start = table.loc[order], time.process_time()
-        suggestion = doe.suggest(results, response, candidates=candidates, n=BATCH, seed=seed)
+        suggestion = doe.suggest(results, response, candidates=candidates, n=BATCH, seed=seed, **options)
         batch = suggestion.table.index.tolist()
         times.append(time.process_time() - start)
         if len(order) == _JUDGED_AFTER:
@@ -54,14 +55,25 @@ def search(table, seed):
     return order, held, times
 
 
+def plain_runs_to_top(table, seed, **options):
+    values, order, rng = table.iloc[:, -1].to_numpy(), [], np.random.default_rng(seed)
+    space = doe.suggest(None, table.columns[-1], candidates=table, n=1, **options).search
+    while len(order) < BUDGET and runs_to_top(values, order) > BUDGET:
+        order += plain_batch(space, order, values[order], BATCH, rng)
+    return runs_to_top(values, order)
+
+
 def run(seeds=SEEDS):
     for name, target in TARGETS.items():
         table = read_table(screen_path(name))
         values, rng = table.iloc[:, -1].to_numpy(), np.random.default_rng(0)
         orders, held, _ = zip(*(search(table, seed) for seed in range(seeds)), strict=True)
-        ours = np.mean([runs_to_top(values, order) for order in orders])
+        counts = [runs_to_top(values, order) for order in orders]
+        ours, error = np.mean(counts), np.std(counts, ddof=1) / np.sqrt(seeds)
+        plain = np.mean([plain_runs_to_top(table, seed) for seed in range(seeds)])
         random = np.mean([runs_to_top(values, rng.permutation(len(values))[:BUDGET]) for _ in range(2000)])
         yield Result(f"{name}: runs to the top 1%", ours, random, "random", "runs", at_most=target)
+        yield Result(f"{name}: the same, whose standard error is {error:.1f}", ours, plain, "a plain process", "runs")
         distance = abs(100 * np.mean(held) - 93)
         yield Result(f"{name}: 95% intervals hold {np.mean(held):.1%}; off 93% by", distance, unit="points", at_most=5)
         if name.startswith("direct"):

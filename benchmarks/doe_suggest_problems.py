@@ -1,217 +1,44 @@
-"""Simulated searches, on which the priors of `doe.suggest` were chosen. No real table plays any part in them.
-
-Each gives a complete table whose last column is the response, and descriptors for the levels that have some.
-"""
-
-from itertools import combinations
+"""`doe.suggest` on simulated searches: its runs to the top, its intervals, and the chance in its verdict."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from benchmarks.doe_suggest import BUDGET, runs_to_top
+from benchmarks.doe_suggest import BUDGET, plain_runs_to_top, runs_to_top
+from benchmarks.doe_suggest_simulators import FAMILIES
 from benchmarks.measuring import Result
 from chemwidgets import doe
 
 
-def _standard(values):
-    return (values - values.mean()) / (values.std() or 1)
+def _search(table, seed, descriptors):
+    """The runs to the top; the share of unseen rows within the 95% intervals after 20 runs; and for the verdicts after
+    10 and 20, the chance given, whether 30 more runs beat the best by the margin, and whether any row does."""
+    response, values, order, said = table.columns[-1], table.iloc[:, -1].to_numpy(), [], []
+    while len(order) < BUDGET:
+        step = doe.suggest(table.loc[order], response, candidates=table, descriptors=descriptors, seed=seed)
+        if len(order) in (10, 20) and step.search.has_signal:
+            said.append((len(order), step.chance, values[order].max() + step.margin))
+        if len(order) == 20:
+            unseen = step.prediction(table.drop(order))
+            held = unseen[response].between(unseen["low"], unseen["high"]).mean()
+        order += step.table.index.tolist()
+    verdicts = [(chance, values[order[: at + 30]].max() > bar, values.max() > bar) for at, chance, bar in said]
+    return runs_to_top(values, order), held, verdicts
 
 
-def _grid(sizes):
-    return np.indices(sizes).reshape(len(sizes), -1).T
-
-
-def _trend(x, rng):
-    """Over 0 to 1: a steady rise, a rise that levels off, a hump or a wave."""
-    x = x if rng.random() < 0.5 else 1 - x
-    shapes = x, 1 - np.exp(-3 * x), -((x - rng.uniform(0.25, 0.8)) ** 2), np.sin(rng.uniform(4, 8) * x + rng.normal())
-    return _standard(shapes[rng.choice(4, p=[0.35, 0.2, 0.3, 0.15])])
-
-
-def _effects(draw, weights, rng, interplay):
-    """Main effects, with products of two and of three factors that are larger where the main effects are."""
-    total = _standard(sum(weight * draw(at) for at, weight in enumerate(weights)))
-    for order, size in (2, interplay), (3, interplay / 2):
-        groups = combinations(range(len(weights)), order)
-        products = (rng.normal() * np.prod([weights[at] ** 0.7 * draw(at) for at in group], axis=0) for group in groups)
-        total = total + size * _standard(sum(products))
-    return _standard(total)
-
-
-def reaction(rng, trends=False):
-    """Reagents and a few settings. Yield is conversion times selectivity, and some reagents do not work at all."""
-    while True:
-        levels = [rng.integers(8, 20), *rng.integers(3, 9, rng.integers(1, 5))]
-        sizes = [*levels, *rng.integers(3, 5, rng.integers(0, 3))]
-        if 700 < np.prod(sizes) < 4500 and len(sizes) > 2:
-            break
-    codes = _grid(sizes)
-    features = [rng.normal(size=(count, 5)) * [1.5, 1.2, 1, 0.7, 0.5] for count in levels]
-    telling = rng.choice([0, 0.3, 0.6, 0.8], len(levels))  # the share of a reagent's effect that its descriptors give
-
-    if trends:  # as in a linear free-energy relationship
-        telling = rng.choice([0, 0.6, 0.9], len(levels))
-
-    def draw(at):
-        if at >= len(levels):
-            return _trend(codes[:, at] / (sizes[at] - 1), rng)
-        along = features[at] @ rng.normal(size=5)
-        smooth = _standard(along if trends else np.sin(along / 2.5 + rng.uniform(0, 6)))
-        own = _standard(rng.normal(size=sizes[at]))
-        return _standard(np.sqrt(telling[at]) * smooth + np.sqrt(1 - telling[at]) * own)[codes[:, at]]
-
-    weights = rng.lognormal(0, 0.55, len(sizes)) * np.where(np.arange(len(sizes)) < len(levels), 1, 0.6)
-    weights[0] *= 1.5
-    interplay = rng.uniform(0.3, 0.8)
-    rate = rng.uniform(-2, 0.7) + rng.uniform(1.2, 2.4) * _effects(draw, weights, rng, interplay)
-    selectivity = expit(rng.uniform(0.8, 2.5) + _effects(draw, weights, rng, interplay))
-    works = (rng.random(sizes[0]) > rng.choice([0, 0.15, 0.3])) | (np.arange(sizes[0]) < 2)
-    true = 100 * -np.expm1(-np.exp(rate)) * selectivity * np.where(works[codes[:, 0]], 1, 0.02)
-    measured = true * rng.lognormal(0, rng.uniform(0.03, 0.1), len(true)) + rng.normal(-0.5, 1, len(true))
-    table = pd.DataFrame({f"x{at}": codes[:, at] for at in range(len(sizes))})
-    descriptors = {}
-    for at, known in enumerate(features):
-        table[f"x{at}"] = [f"level {code}" for code in codes[:, at]]
-        descriptors[f"x{at}"] = pd.DataFrame(known, [f"level {code}" for code in range(len(known))])
-    return table.assign(**{"yield": measured.clip(0, 100).round(1)}), descriptors
-
-
-def _surface(x, rng):
-    weights = rng.lognormal(0, 0.5, x.shape[1])
-    smooth = _effects(lambda at: _trend(x[:, at], rng), weights, rng, rng.uniform(0.3, 1))
-    peak = np.exp(-(((x - x[rng.integers(len(x))]) / rng.uniform(0.25, 0.6)) ** 2).sum(axis=1))
-    return _standard(smooth + rng.uniform(0, 1) * _standard(peak))
-
-
-def process(rng):
-    """A grid of settings, with a noisy response that may be skewed."""
-    while not 400 < np.prod(sizes := rng.integers(3, 11, rng.integers(3, 6))) < 2500:
-        pass
-    x = _grid(sizes) / (sizes - 1)
-    latent = _surface(x, rng) + rng.normal(0, rng.uniform(0.1, 0.45), len(x))
-    response = np.exp(rng.uniform(0.1, 0.6) * latent) if rng.random() < 0.5 else np.logaddexp(0, 2 * latent + 2)
-    return pd.DataFrame(x).add_prefix("x").assign(strength=response), {}
-
-
-def blend(rng):
-    """A few hundred mixtures, many of which lack some components, with a response that spans a decade or more."""
-    count, parts = rng.integers(150, 500), rng.integers(3, 7)
-    shares = rng.dirichlet(np.ones(parts), count) * (rng.random((count, parts)) < rng.uniform(0.5, 1))
-    shares = shares[shares.sum(axis=1) > 0]
-    shares = np.unique((shares / shares.sum(axis=1, keepdims=True)).round(2), axis=0)
-    latent = _surface(shares, rng) + rng.normal(0, rng.uniform(0.1, 0.35), len(shares))
-    return pd.DataFrame(shares).add_prefix("x").assign(strength=np.exp(rng.uniform(0.3, 1.1) * latent)), {}
-
-
-def limited(rng):
-    """Power laws in each setting, until a limit on some of them together is passed and the response falls away."""
-    while not 400 < np.prod(sizes := rng.integers(3, 11, rng.integers(3, 6))) < 2500:
-        pass
-    x = _grid(sizes) / (sizes - 1)
-    powers = rng.normal(0, 0.8, len(sizes))
-    response = np.prod((1 + 2 * x) ** powers, axis=1)
-    for _ in range(rng.integers(1, 3)):
-        load = _standard(x @ (powers + rng.normal(0, 0.8, len(sizes))))
-        response *= 1 - rng.uniform(0.4, 0.9) * expit(rng.uniform(2, 8) * (load - rng.uniform(0, 1.8)))
-    response *= rng.lognormal(0, rng.uniform(0.03, 0.25), len(x))
-    return pd.DataFrame(x).add_prefix("x").assign(strength=response), {}
-
-
-def scheffe(rng):
-    """Mixtures of a few components at a time, which blend nearly linearly, with some synergy in pairs."""
-    count, parts = rng.integers(150, 500), rng.integers(3, 7)
-    is_present = rng.random((count, parts)).argsort(axis=1) < rng.integers(2, parts + 1, (count, 1))
-    shares = rng.dirichlet(np.ones(parts), count) * is_present
-    shares = np.unique((shares / shares.sum(axis=1, keepdims=True)).round(2), axis=0)
-    synergy = np.triu(rng.normal(0, rng.uniform(1, 4), (parts, parts)), 1)
-    latent = _standard(shares @ rng.normal(size=parts) + ((shares @ synergy) * shares).sum(axis=1))
-    latent += rng.normal(0, rng.uniform(0.05, 0.3), len(shares))
-    return pd.DataFrame(shares).add_prefix("x").assign(strength=np.exp(rng.uniform(0.2, 1) * latent)), {}
-
-
-def _with_mishaps(values, rng):
-    """Errors with Student's tails, and now and then a run that goes wrong."""
-    errors = np.exp(rng.uniform(0.02, 0.1) * rng.standard_t(4, len(values)).clip(-8, 4))
-    return values * errors * np.where(rng.random(len(values)) < 0.03, rng.random(len(values)), 1)
-
-
-def coupling(rng):
-    """Reagents in families, a few of which decide the yield. The slowest step sets the rate, and the best runs go to
-    completion. Descriptors are many and correlated, and say more of a reagent's family than of its worth."""
-    while True:
-        levels = [rng.integers(7, 16), *rng.integers(3, 9, rng.integers(2, 5))]
-        sizes = [*levels, *[3] * rng.integers(0, 3)]
-        if 700 < np.prod(sizes) < 4500:
-            break
-    codes, descriptors, traits = _grid(sizes), {}, []
-    for at, count in enumerate(levels):
-        traits.append(rng.normal(size=(4, 4))[rng.integers(4, size=count)] + 0.6 * rng.normal(size=(count, 4)))
-        known = traits[at] @ rng.normal(size=(4, 20)) + rng.normal(size=(count, 20))
-        descriptors[f"x{at}"] = pd.DataFrame(known, [f"level {code}" for code in range(count)])
-    telling = rng.choice([0.1, 0.5, 0.85], len(levels))
-
-    def draw(at):
-        if at >= len(levels):
-            return _trend(codes[:, at] / 2, rng)
-        shared, own = _standard(traits[at] @ rng.normal(size=4)), rng.normal(size=sizes[at])
-        effect = _standard(np.sqrt(telling[at]) * shared + np.sqrt(1 - telling[at]) * own)
-        return _standard(-np.exp(-0.5 * effect))[codes[:, at]]  # many will do, and a few are dead
-
-    weights = rng.lognormal(0, 0.7, len(sizes)) * np.where(np.arange(len(sizes)) < len(levels), 1, 0.6)
-    weights[0] *= 2
-    steps = [rng.uniform(1.2, 2.5) * _effects(draw, weights, rng, rng.uniform(0.2, 0.7)) for _ in range(2)]
-    rate = _standard(-np.logaddexp(-steps[0], -steps[1] - rng.uniform(0, 3))) * rng.uniform(1.3, 2.8)
-    true = 100 * expit(rate - np.quantile(rate, 0.99) + rng.uniform(1, 2.5))
-    measured = _with_mishaps(true, rng) * 0.95 + rng.normal(-1, 1, len(true))
-    table = pd.DataFrame({f"x{at}": codes[:, at] for at in range(len(sizes))})
-    for name in descriptors:
-        table[name] = "level " + table[name].astype(str)
-    return table.assign(**{"yield": measured.clip(0, 100).round(1)}), descriptors
-
-
-def cloud(rng):
-    """Settings as a past campaign left them: in clumps and along edges, with skewed ranges and a few that matter."""
-    count, factors = rng.integers(150, 600), rng.integers(3, 7)
-    centres = rng.random((rng.integers(4, 12), factors)) ** rng.uniform(1, 2.5, factors)
-    which = rng.choice(len(centres), count, p=rng.dirichlet(np.ones(len(centres))))
-    spreads = rng.uniform(0.03, 0.3, centres.shape) * (rng.random(centres.shape) < 0.8)
-    x = np.unique((centres[which] + spreads[which] * rng.normal(size=(count, factors))).clip(0, 1).round(2), axis=0)
-    weights = rng.lognormal(0, 1, factors)
-    latent = _effects(lambda at: _trend(x[:, at], rng), weights, rng, rng.uniform(0.2, 0.7))
-    return pd.DataFrame(x).add_prefix("x").assign(strength=_with_mishaps(np.logaddexp(0, 1.5 * latent + 1), rng)), {}
-
-
-FAMILIES = {
-    "coupling": coupling,
-    "cloud": cloud,
-    "reaction": reaction,
-    "reaction with trends": lambda rng: reaction(rng, trends=True),
-    "process": process,
-    "limited": limited,
-    "blend": blend,
-    "scheffe": scheffe,
-}
-
-
-def run(problems=15):
-    """Each family's runs to the top, and how often the chance in the verdict after 10 and 20 runs comes true."""
-    verdicts = []
+def run(problems=20):
+    verdicts, rows = [], []
     for name, family in FAMILIES.items():
-        counts = []
         for seed in range(problems):
-            table, descriptors = family(rng := np.random.default_rng([1, seed]))
-            response, values, order, said = table.columns[-1], table.iloc[:, -1].to_numpy(), [], []
-            while len(order) < BUDGET:
-                step = doe.suggest(
-                    table.loc[order], response, candidates=table, descriptors=descriptors or None, seed=seed
-                )
-                if len(order) in (10, 20) and step.search.has_signal:
-                    said.append((len(order), step.chance, values[order].max() + step.margin))
-                order += step.table.index.tolist()
-            verdicts += [(chance, values[order[: at + 30]].max() > bar, values.max() > bar) for at, chance, bar in said]
-            counts.append([runs_to_top(values, each) for each in (order, rng.permutation(len(values))[:BUDGET])])
-        yield Result(f"Simulated {name}: runs to the top 1%", *np.mean(counts, axis=0), "random", "runs")
+            table, descriptors = family(np.random.default_rng([1, seed]))
+            ours, held, said = _search(table, seed, descriptors or None)
+            rows.append((ours, plain_runs_to_top(table, seed, descriptors=descriptors or None), held))
+            verdicts += said
+        ours, plain, held = np.mean(rows[-problems:], axis=0)
+        yield Result(f"{name} (intervals hold {held:.0%}): runs to the top 1%", ours, plain, "a plain process", "runs")
+    ours, plain, held = np.transpose(rows)
+    error = np.std(ours - plain) / np.sqrt(len(rows))
+    what = f"All (intervals hold {held.mean():.0%}): runs to the top 1%; the gap's standard error is {error:.1f}"
+    yield Result(what, ours.mean(), plain.mean(), "a plain process", "runs", ratio_at_least=1)
     frame = pd.DataFrame(verdicts, columns=["chance", "found", "exists"])
     for _, group in frame.groupby(pd.cut(frame["chance"], [-1, 0.1, 0.5, 1]), observed=True):
         said, found, exists = group.mean()

@@ -158,12 +158,16 @@ class Belief:
     def sd(self) -> Floats:
         return np.sqrt(self.variance)
 
-    def believe(self, position: int) -> None:
-        """Take this candidate as measured. No mean moves, and the doubt about it and its like falls."""
+    def believe(self, position: int) -> Floats:
+        """Take this candidate as measured. No mean moves, and the doubt about it and its like falls.
+
+        The covariance of any two candidates falls by the product of their entries in what is returned.
+        """
         column = self._covariance(position) - sum(earlier * earlier[position] for earlier in self._explained)
         column = column / sqrt(max(column[position], 0) + self.noise + self._floor)
         self._explained.append(column)
         self.variance = np.maximum(self.variance - column**2, 0)
+        return np.asarray(column)
 
 
 def greedy_batch(

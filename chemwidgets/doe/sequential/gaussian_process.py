@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy.linalg.lapack import dtrtri
-from scipy.special import expit
+from scipy.special import expit, stdtrit
 
 from chemwidgets.common.acquisition import Belief
 from chemwidgets.common.arrays import Floats, Integers
@@ -17,6 +17,7 @@ from chemwidgets.doe.sequential.problem.dimensions import Dimension
 
 _JITTER = 1e-6
 _OVERDISPERSION = 1.3  # in simulated searches, records fall as often as draws this much wider say
+_MOST_WIDENING = 3  # of the variance of a prediction
 _DRAWS = 2  # of each kernel's settings, each with its mirror image
 _MOST_STEPS, _SMALL_GAIN, _LONGEST_STEP = 8, 0.05, 1.5
 _MOST_FOR_DRAWS, _MOST_FITTED, _MOST_FOR_TWO_KERNELS = 50, 160, 400  # results
@@ -39,13 +40,19 @@ class Process:
     members: Mapping[Kernel, Floats]
 
     @cached_property
-    def settings(self) -> Floats:
-        return np.vstack(list(self.members.values()))
+    def variances(self) -> Floats:
+        """A row for each setting: the variance of the signal, and that of the noise."""
+        return np.exp(np.vstack([settings[:, -2:] for settings in self.members.values()]))
 
     @property
     def noise(self) -> float:
         """The variance of one result about the truth."""
-        return float(np.exp(self.settings[:, -1]).mean() * self.scale**2)
+        return float(self.variances[:, 1].mean() * self.scale**2)
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom of the Student's t that stands for the heavier tails of the mixture."""
+        return len(self.values) + 2
 
     def trust(self, index: int) -> float:
         """From 0 to 1, how much of a factor's effect is put down to the likeness of its levels."""
@@ -65,12 +72,30 @@ class Process:
     @cached_property
     def whitening(self) -> Floats:
         """For each setting, the inverse of the Cholesky factor of the results' covariance."""
-        noise = (np.exp(self.settings[:, -1]) + _JITTER)[:, None, None] * np.eye(len(self.points))
+        noise = (self.variances[:, 1] + _JITTER)[:, None, None] * np.eye(len(self.points))
         return np.array([_inverse_factor(each) for each in self.kernel(self.points, self.points) + noise])
 
     @property
     def prior_variance(self) -> Floats:
-        return np.asarray(np.exp(self.settings[:, -2]) + MEAN_VARIANCE)
+        return np.asarray(self.variances[:, 0] + MEAN_VARIANCE)
+
+    @cached_property
+    def left_out_error(self) -> float:
+        """The mean square error in predicting each result from the others."""
+        precisions = (self.whitening**2).sum(axis=1)
+        weights = np.einsum("sij,si->sj", self.whitening, self.whitening @ self.values)
+        return float(np.mean((weights / precisions) ** 2) * self.scale**2)
+
+    def limits(self, points: Floats, confidence: float) -> Floats:
+        """Rows of the prediction, and the low and high limits for one new result.
+
+        Cliffs and wild results make a model too sure of itself, so it may not claim a smaller error than it makes on
+        results that are left out. That floor is lower close to the results, where there is less room to be wrong.
+        """
+        mean, variance = self.predict(points)
+        claimed = variance + self.noise
+        sd = np.sqrt(np.clip(self.left_out_error, claimed, _MOST_WIDENING * claimed))
+        return np.asarray(mean + np.outer([0, -1, 1], stdtrit(self.freedom, (1 + confidence) / 2) * sd))
 
     def at(self, points: Floats) -> "Posterior":
         whitened = self.kernel(points, self.points) @ self.whitening.transpose(0, 2, 1)
@@ -78,7 +103,7 @@ class Process:
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """The mean and the variance of the truth at any number of points."""
-        size = max(8 * _CELLS_AT_ONCE // max(len(self.points) * len(self.settings), 1), 1)
+        size = max(8 * _CELLS_AT_ONCE // max(len(self.points) * len(self.variances), 1), 1)
         blocks = (self.at(points[start : start + size]) for start in range(0, len(points) or 1, size))
         mean, variance = np.hstack([(block.mean, block.variance) for block in blocks])
         return mean, variance
@@ -94,7 +119,7 @@ class Process:
         rough, kernel, parts = self._rough, Effects(self.dimensions), []
         for index, column in enumerate(points.T):
             codes, distinct = _binned(column, self.dimensions[index])
-            part = kernel.part_at(index, distinct, rough.points[:, index], rough.settings)
+            part = kernel.part_at(index, distinct, rough.points[:, index], self.mode[None])
             parts.append((codes, part[0].astype(np.float32)))
         gain, whitening = float(kernel.gain(self.mode)), rough.whitening[0]
         projection, weights = (gain * whitening.T).astype(np.float32), (whitening @ rough.values).astype(np.float32)
@@ -145,17 +170,12 @@ class Posterior:
 
     def draws(self, count: int, rng: np.random.Generator) -> Floats:
         """Possible results in mirrored pairs of rows, with Student's tails: few results leave the scale in doubt."""
-        size, freedom = len(self.points), degrees_of_freedom(self.process)
+        size, freedom = len(self.points), self.process.freedom
         noise = self.process.noise + _JITTER * self.process.scale**2
         factor = np.linalg.cholesky(self.covariance(np.arange(size)) + noise * np.eye(size))
         widths = _OVERDISPERSION * np.sqrt(freedom / rng.chisquare(freedom, (count // 2, 1)))
         offsets = widths * (rng.standard_normal((count // 2, size)) @ factor.T)
         return np.asarray(self.mean + np.vstack([offsets, -offsets]))
-
-
-def degrees_of_freedom(process: Process) -> int:
-    """Of the Student's t that stands for the heavier tails of the mixture."""
-    return len(process.values) + 2
 
 
 def fit_process(
@@ -191,7 +211,7 @@ class _Evidence:
     def move_to(self, settings: Floats) -> float:
         """Its value there. `slopes` then gives its derivatives there."""
         kernel, count, self.settings = self.kernel, len(self.separations), settings
-        weights, shapes = np.exp(settings[:count]), settings[count:-2]
+        weights, shapes = np.exp(settings[:count]), settings[count : 2 * count]
         self.parts = np.array(list(map(kernel.part, kernel.dimensions, self.separations, weights, shapes)))
         self.signal = kernel.signal(kernel.join.reduce(self.parts), settings[None])[0]
         self.noise = np.exp(settings[-1]) * self.identity

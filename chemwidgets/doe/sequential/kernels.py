@@ -1,8 +1,8 @@
 """Two accounts of how results depend on the factors, each with a prior on its settings.
 
-The settings are, in order, each factor's log weight, each factor's shape, the log variance of the signal and the log
-variance of the noise, for a response of variance 1. The shape of a factor with levels is the log odds that their
-likeness is to be trusted. The priors are normal, and were chosen on simulated searches.
+The settings are, in order, each factor's log weight, each factor's shape, any that are the kernel's own, the log
+variance of the signal and the log variance of the noise, for a response of variance 1. The shape of a factor with levels
+is the log odds that their likeness is to be trusted. The priors are normal, and were chosen on simulated searches.
 """
 
 from collections.abc import Sequence
@@ -19,9 +19,10 @@ MEAN_VARIANCE = 4.0
 """Of the constant that every kernel has added to it."""
 
 # Each is a mean and an sd.
-_LOG_LENGTH, _TRUST = (np.log(0.5), 0.5), (0.0, 1.5)
+_LOG_LENGTH, _TRUST, _ROUGHNESS = (np.log(0.5), 0.5), (0.0, 1.5), (0.0, 2.0)
 _LOG_SIGNAL, _LOG_NOISE = (np.log(2), 0.7), (np.log(0.025), 1.0)
 _SHARED_WEIGHT_SD = 0.5
+_ROUGH_RATE = 0.42  # so that the rough and the smooth correlation fade over about the same distance
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Kernel:
     join: ClassVar[np.ufunc]
     weights: ClassVar[tuple[float, float]]  # medians for levels and for numbers, times the number of factors
     weight_sd: ClassVar[float]
+    own_priors: ClassVar[tuple[tuple[float, float], ...]] = ()
 
     def part(self, dimension: Dimension, separation: Floats, weight: Any, shape: Any) -> Floats:
         raise NotImplementedError
@@ -42,7 +44,7 @@ class Kernel:
         raise NotImplementedError
 
     def slopes(self, separations: Sequence[Floats], parts: Floats, settings: Floats, signal: Floats) -> Floats:
-        """The derivatives of the signal by each weight, and then by each shape, at one row of settings."""
+        """The derivatives of the signal by each setting but the two variances, at one row of settings."""
         raise NotImplementedError
 
     def prior(self) -> tuple[Floats, Floats]:
@@ -50,7 +52,7 @@ class Kernel:
         count = len(self.dimensions)
         weights = [(np.log(self.weights[not each.levels] / count), self.weight_sd) for each in self.dimensions]
         shapes = [_TRUST if each.levels else _LOG_LENGTH for each in self.dimensions]
-        mean, sd = np.array([*weights, *shapes, _LOG_SIGNAL, _LOG_NOISE]).T
+        mean, sd = np.array([*weights, *shapes, *self.own_priors, _LOG_SIGNAL, _LOG_NOISE]).T
         covariance = np.diag(sd**2)
         covariance[:count, :count] += _SHARED_WEIGHT_SD**2  # how much the factors interact at all
         return mean, np.linalg.inv(covariance)
@@ -99,9 +101,14 @@ class Effects(Kernel):
 
 
 class Distance(Kernel):
-    """Matérn 5/2 in one distance, to whose square each factor adds with its weight. It suits ridges and lone peaks."""
+    """A correlation in one distance, to whose square each factor adds with its weight. It suits ridges and lone peaks.
+
+    Part of it is smooth (Matérn 5/2) and part rough (exponential), so that a cliff between two results is no surprise.
+    Its own setting is the log odds of the rough part.
+    """
 
     join, weights, weight_sd = np.add, (1.0, 8.0), 1.2
+    own_priors = (_ROUGHNESS,)
 
     def part(self, dimension: Dimension, separation: Floats, weight: Any, shape: Any) -> Floats:
         if dimension.levels:
@@ -109,16 +116,22 @@ class Distance(Kernel):
         return np.asarray(weight * separation)
 
     def signal(self, joined: Floats, settings: Floats) -> Floats:
-        return np.asarray(np.exp(settings[:, -2])[:, None, None] * _matern(np.sqrt(5 * joined)))
+        reach, share = np.sqrt(5 * joined), expit(settings[:, -3, None, None])
+        correlation = (1 - share) * _matern(reach) + share * np.exp(-_ROUGH_RATE * reach)
+        return np.asarray(np.exp(settings[:, -2, None, None]) * correlation)
 
     def slopes(self, separations: Sequence[Floats], parts: Floats, settings: Floats, signal: Floats) -> Floats:
         count, reach = len(self.dimensions), np.sqrt(5 * parts.sum(axis=0))
-        factors = zip(self.dimensions, separations, np.exp(settings[:count]), settings[count:-2], strict=True)
+        factors = zip(self.dimensions, separations, np.exp(settings[:count]), settings[count:-3], strict=True)
         by_shape = [
             weight * expit(shape) * expit(-shape) * _beyond_usual(separation) * bool(dimension.levels)
             for dimension, separation, weight, shape in factors
         ]
-        return np.asarray(-5 / 6 * (1 + reach) * np.exp(settings[-2] - reach) * np.concatenate([parts, by_shape]))
+        share, variance = expit(settings[-3]), np.exp(settings[-2])
+        rough = variance * np.exp(-_ROUGH_RATE * reach)
+        by_square = (share - 1) * 5 / 6 * variance * (1 + reach) * np.exp(-reach)
+        by_square -= share * 5 / 2 * _ROUGH_RATE * rough / np.maximum(reach, 1e-9)
+        return np.concatenate([by_square * parts, by_square * by_shape, [share * (rough - signal)]])
 
 
 def _matern(reach: Floats) -> Floats:

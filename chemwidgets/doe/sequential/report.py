@@ -131,15 +131,15 @@ def _method(suggestion: Suggestion) -> str:
     sought = aims.get(type(objective), "the response")
     sentences = [
         f"{len(suggestion.chosen)} runs were chosen from {space}, over {factors}.",
-        "Each response was modelled by the mean of two Gaussian processes with Matérn 5/2 correlations: one a sum of "
-        "main effects and interactions, and one with a length for each factor.",
+        "Each response was modelled by the mean of two Gaussian processes: a sum of main effects and interactions with "
+        "Matérn 5/2 correlations, and a fitted blend of Matérn 5/2 and 1/2 with a length for each factor.",
         alike and f"Levels of {alike} were correlated by their descriptors, to a degree that was estimated.",
         bounded and f"{bounded!r} was modelled on a square-root scale, or an arcsine-root scale between two bounds.",
         logged and f"{logged!r} was modelled by its logarithm.",
         geometric and f"Settings of {geometric} were compared by their ratios.",
     ]
     if search.has_signal:
-        drawn = any(len(each.settings) > len(each.members) for each in suggestion.processes)
+        drawn = any(len(each.variances) > len(each.members) for each in suggestion.processes)
         sentences += [
             f"The model was fitted to {search.is_measured.sum()} results"
             + (
@@ -147,8 +147,12 @@ def _method(suggestion: Suggestion) -> str:
             ),
             f"Runs were chosen one by one for their expected improvement in {sought}, "
             "each as if the pending runs and those before it had given their predicted results.",
-            f"Intervals are {percent(suggestion.options['confidence'])} prediction intervals for one new run.",
+            f"Intervals are {percent(suggestion.options['confidence'])} prediction intervals for one new run, "
+            "widened where the model's variance was less than its leave-one-out error.",
         ]
     else:
-        sentences.append("With no results that differ, each run was chosen where the model's variance was greatest.")
+        sentences.append(
+            "With no results that differ, each run was chosen for its own variance "
+            "and for how far it would reduce that of the others."
+        )
     return " ".join(filter(None, [*sentences, f"The seed was {suggestion.options['seed']}."]))

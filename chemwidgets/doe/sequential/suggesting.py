@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.acquisition import greedy_batch
-from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.errors import InputError, checked_confidence, checked_seed, require_choice, whole_number
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource
@@ -24,6 +23,7 @@ from chemwidgets.doe.sequential.problem.likeness import LevelTables
 from chemwidgets.doe.sequential.problem.pools import Ranges
 from chemwidgets.doe.sequential.problem.responses import Bounds, Meaning
 from chemwidgets.doe.sequential.problem.search import Search
+from chemwidgets.doe.sequential.spreading import spread_batch
 from chemwidgets.doe.sequential.suggestions import Suggestion
 from chemwidgets.doe.space.factors import Settings
 
@@ -256,28 +256,10 @@ def _batch(
     if not len(points):
         return np.empty(0, dtype=int)
     waiting = search.points[~search.is_measured][-_MOST_PENDING:]
-    pending = range(len(points), len(points) + len(waiting))
+    if not search.has_signal:
+        fullest = max(processes, key=lambda process: len(process.values))
+        return spread_batch(search, fullest, points, waiting, n, progress)
     # Where settings can be as close as one likes, a belief that allows for noise fills a batch with near copies.
     is_exact = isinstance(search.pool, Ranges)
     beliefs = [process.at(np.vstack([points, waiting])).belief(is_exact) for process in processes]
-    if search.has_signal:
-        return objective.batch(beliefs, n, pending, rng, progress)
-    fullest = max(range(len(processes)), key=lambda at: len(processes[at].values))
-    chosen: list[int] = []
-    for step in range(min(n, len(points))):
-        progress(step / n, "Spreading the runs")
-        allowed = np.zeros(len(points) + len(waiting), dtype=bool)
-        allowed[: len(points)] = _with_most_new_levels(search, points, chosen)
-        believed = chosen[-1:] or pending
-        chosen += greedy_batch(beliefs[fullest], 1, "informative", 0, pending=believed, allowed=allowed).tolist()
-    return np.array(chosen)
-
-
-def _with_most_new_levels(search: Search, points: Floats, chosen: list[int]) -> Mask:
-    """Variance alone would go back to an unusual ligand while others have never been tried."""
-    used = np.vstack([search.points, points[chosen]])
-    counts = np.zeros(len(points))
-    for index, dimension in enumerate(search.dimensions):
-        counts += bool(dimension.levels) & ~np.isin(points[:, index], used[:, index])
-    counts[chosen] = -1
-    return np.asarray(counts == counts.max())
+    return objective.batch(beliefs, n, range(len(points), len(points) + len(waiting)), rng, progress)

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.captions import Caption
@@ -19,7 +18,7 @@ from chemwidgets.common.results import Result
 from chemwidgets.common.tables import TableSource, annotate, as_table, to_csv, to_xlsx, units_of
 from chemwidgets.common.threads import one_thread
 from chemwidgets.doe.sequential import wording
-from chemwidgets.doe.sequential.gaussian_process import Process, degrees_of_freedom
+from chemwidgets.doe.sequential.gaussian_process import Process
 from chemwidgets.doe.sequential.objectives import Desirability, Objective
 from chemwidgets.doe.sequential.problem.columns import FIGURES, find_column
 from chemwidgets.doe.sequential.problem.pools import Listed
@@ -122,9 +121,7 @@ class Suggestion(Result):
         if not len(process.values):
             return np.full((3, len(points)), np.nan)
         with one_thread():
-            mean, variance = process.predict(points)
-        reach = stdtrit(degrees_of_freedom(process), (1 + confidence) / 2) * np.sqrt(variance + process.noise)
-        return response.natural(mean + np.outer([0, -1, 1], reach))
+            return response.natural(process.limits(points, confidence))
 
     def _headings(self, index: int) -> list[str]:
         return [f"{self.search.responses[index].short_name} {name}" if index else name for name in FIGURES]

@@ -44,8 +44,8 @@ def test_the_evidence_is_the_normal_density_and_its_gradient_is_exact(kernel):
 def test_the_posterior_has_the_moments_of_the_mixture():
     both = np.vstack([POINTS, NEW[:6]])
     means, seconds = [], []
-    for kernel, settings in zip(PROCESS.kernel(both, both), PROCESS.settings, strict=True):
-        gain = kernel[25:, :25] @ np.linalg.inv(kernel[:25, :25] + np.exp(settings[-1]) * np.eye(25))
+    for kernel, (_, noise) in zip(PROCESS.kernel(both, both), PROCESS.variances, strict=True):
+        gain = kernel[25:, :25] @ np.linalg.inv(kernel[:25, :25] + noise * np.eye(25))
         means.append(gain @ PROCESS.values)
         seconds.append(kernel[25:, 25:] - gain @ kernel[:25, 25:] + np.outer(means[-1], means[-1]))
     mean, posterior = np.mean(means, axis=0), PROCESS.at(NEW[:6])
