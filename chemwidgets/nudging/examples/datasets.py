@@ -79,7 +79,8 @@ def megastudy(seed: int = 0) -> pd.DataFrame:
 
     Examples
     --------
-    >>> megastudy()["nudge"].nunique()
+    >>> from chemwidgets import nudging
+    >>> nudging.megastudy()["nudge"].nunique()
     13
     """
     random = np.random.default_rng(checked_seed(seed))

@@ -170,7 +170,7 @@ class Effect(AverageEffect):
         budget : float
             The most that may be chosen, as a share. Nobody is chosen whom the nudge is expected to harm.
         missing : list of float, optional
-            Codes for a gap, beside the trial's.
+            Codes for a gap, beside the trial's. None asks about any number that looks like one.
 
         Returns
         -------

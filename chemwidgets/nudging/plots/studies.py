@@ -1,10 +1,12 @@
 """Figures of simulated studies, sweeps and power."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chemwidgets.common.plotting import Axis, Plot, PlotGrid, figure
 from chemwidgets.nudging.plots.forms import chosen_feature, distribution
-from chemwidgets.nudging.simulator.parameters import PARAMETERS
+from chemwidgets.nudging.simulator.parameters import PARAMETERS, settings_text
 from chemwidgets.nudging.simulator.simulation import Dataset
 from chemwidgets.nudging.simulator.stages import Draft
 from chemwidgets.nudging.simulator.sweeps import MEASURES, Sweep
@@ -12,6 +14,7 @@ from chemwidgets.nudging.trials.power import ANALYSES, PowerPlan
 from chemwidgets.nudging.trials.summaries import effect_by_feature
 
 _MOST_NAMES_ACROSS = 12
+_SET_THE_MATRIX = ("n_features_uncorrelated", "n_features_correlated", "avg_correlation")
 
 
 @figure
@@ -100,7 +103,9 @@ def correlations(study: Dataset) -> Plot:
     plot = Plot("Correlation matrix", x, Axis(categories=down[::-1]), height=max(300, 80 + 15 * len(names)))
     # A map ends at its outermost points, so each cell is given by both of its edges.
     edges, cells = (places[:, None] + [-0.499, 0.499]).ravel(), np.kron(matrix.to_numpy()[::-1], np.ones((2, 2)))
-    return plot.map(edges, edges, cells, "Correlation", limits=(-1, 1), scheme="diverging").captioned(study.caption)
+    plot.map(edges, edges, cells, "Correlation", limits=(-1, 1), scheme="diverging")
+    settings = {name: value for name, value in study.parameters.items() if name in _SET_THE_MATRIX}
+    return plot.captioned(replace(study.caption, details=(settings_text(settings),)))
 
 
 @figure

@@ -189,10 +189,14 @@ class Pooled(Result):
         return Caption(data, label(first.outcome, _STANDARD) if self.standardised else first.outcome_label)
 
     @property
+    def _words(self) -> Wording:
+        first = self.studies[0].trial
+        return Wording(first.outcome, 1, f" {_STANDARD}") if self.standardised else Wording.of(first)
+
+    @property
     def verdict(self) -> str:
         """The average, and how far the studies differ."""
-        first = self.studies[0].trial
-        words = Wording(first.outcome, 1, f" {_STANDARD}") if self.standardised else Wording.of(first)
+        words = self._words
         average = words.effect(self.ate, self.low, self.high)
         sentences = [f"Over {self._counted}, {average[0].lower()}{average[1:]}"]
         if uneven := [name for name, each in self.effects.items() if each.dropouts.p_value * len(self.effects) < 0.05]:
@@ -238,6 +242,8 @@ class Pooled(Result):
     def validate(self, *, progress: Progress = silent) -> LeftOut:
         """Score the model of who responds on each study in turn, after a fit without that study.
 
+        With over 20 studies, they are left out in 20 random groups.
+
         Parameters
         ----------
         progress : callable
@@ -251,7 +257,7 @@ class Pooled(Result):
         if "left out" not in self._cache:
             model, sign = self._model(stage(progress, 0, 0.4)), 1 if self.higher_is_better else -1
             caption = self.caption.adding(f"{'Higher' if sign > 0 else 'Lower'} is better")
-            self._cache["left out"] = model.left_out(sign, caption, stage(progress, 0.4, 1))
+            self._cache["left out"] = model.left_out(sign, caption, self._words, stage(progress, 0.4, 1))
         found: LeftOut = self._cache["left out"]
         return found
 
@@ -276,7 +282,7 @@ class Pooled(Result):
         domain, nudge_type : str, optional
             Those of a new study. By default they are the table's own, if it has any.
         missing : list of float, optional
-            Codes for a gap, beside the studies'.
+            Codes for a gap, beside the studies'. None asks about any number that looks like one.
 
         Returns
         -------

@@ -8,7 +8,6 @@ import pandas as pd
 
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, stage
@@ -18,8 +17,10 @@ from chemwidgets.nudging.learners.layers import Labels, Layers, Terms, fit_layer
 from chemwidgets.nudging.learners.random_effects import RandomEffects
 from chemwidgets.nudging.pooling.studies import Study, shared_encoder
 from chemwidgets.nudging.trials.encoding import Encoder
+from chemwidgets.nudging.trials.wording import Wording
 
 _QUARTER = 0.25
+_MOST_REFITS = 20  # past that, studies are left out a few at a time, or the work would grow with their square
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +47,7 @@ class LeftOut(Printable):
     table: pd.DataFrame
     gain: Estimate
     caption: Caption
+    _words: Wording
 
     plot = Plots("chemwidgets.nudging.plots", "left_out")
 
@@ -57,13 +59,13 @@ class LeftOut(Printable):
     @property
     def verdict(self) -> str:
         """Whether the other studies tell who responds in one that was left out, in words."""
-        gain = self.gain
+        gain, words = self.gain, self._words
         if not self.ranks_people:
             return "The studies share no feature by which to say who responds."
         finding = "tell" if gain.low > 0 else "do not clearly tell"
         return (
             f"The other studies {finding} who responds in one that was left out: its best quarter gains "
-            f"{figures(gain.value)} over its average (95% interval {figures(gain.low)} to {figures(gain.high)})."
+            f"{words.amount(gain.value)} over its average (95% interval {words.span(gain.low, gain.high)})."
         )
 
     def _sections(self) -> Sequence[Section]:
@@ -113,13 +115,17 @@ class Responders:
         terms = self.terms(x)
         return self.scale * terms @ means, self.scale * np.sqrt(np.maximum((terms @ covariance * terms).sum(axis=1), 0))
 
-    def left_out(self, sign: int, caption: Caption, progress: Progress) -> LeftOut:
+    def left_out(self, sign: int, caption: Caption, words: Wording, progress: Progress) -> LeftOut:
         labels, rows = [folded(study.labels) for study in self.studies], {}
+        slopes: dict[int, Floats] = {}
+        folds = np.random.default_rng(0).permutation(len(labels)) % _MOST_REFITS
+        for held in range(folds.max() + 1):
+            progress(held / (folds.max() + 1), "Leaving each study out")
+            rest = np.flatnonzero(folds != held)
+            fit = fit_layers(self.precisions[rest], self.crosses[rest], [labels[at] for at in rest], self.terms.kinds)
+            slopes |= {at: fit.unseen(labels[at])[0] for at in np.flatnonzero(folds == held).tolist()}
         for position, study in enumerate(self.studies):
-            progress(position / len(labels), "Leaving each study out")
-            precisions, crosses = (np.delete(each, position, axis=0) for each in (self.precisions, self.crosses))
-            fit = fit_layers(precisions, crosses, labels[:position] + labels[position + 1 :], self.terms.kinds)
-            predicted = self.scale * self.terms(self.x[position]) @ fit.unseen(labels[position])[0]
+            predicted = self.scale * self.terms(self.x[position]) @ slopes[position]
             scores, benefit = self.scale * self.scores[position], sign * predicted
             # People who tie at the cut are chosen in part, so that the order of the rows plays none.
             ranks = [
@@ -132,10 +138,10 @@ class Responders:
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("study")
         ranked = table[table["std_error"] > 1e-9 * self.scale]
         if len(ranked) < 2:
-            return LeftOut(table, UNKNOWN, caption)
+            return LeftOut(table, UNKNOWN, caption, words)
         overall = RandomEffects.of(ranked["top_quarter_gain"].to_numpy(), ranked["std_error"].to_numpy() ** 2).mean
         # The studies rank each other, so a fluke that two of them share counts twice.
-        return LeftOut(table, replace(overall, std_error=overall.std_error * np.sqrt(2)), caption)
+        return LeftOut(table, replace(overall, std_error=overall.std_error * np.sqrt(2)), caption, words)
 
 
 def folded(labels: Mapping[str, str]) -> Labels:

@@ -58,8 +58,8 @@ def generate_related_datasets(
         How many domains and types there are.
     nudge_domain_variation, nudge_type_variation, dataset_variation : float
         The weights of those layers and of the study's own. The base has 1.
-    sizes : list of int, optional
-        The people in the first few studies, in place of `n_samples`.
+    sizes : list of int
+        The people in the first few studies, in place of `n_samples`. By default all follow `n_samples`.
     seed : int
         Of every draw.
     progress : callable
@@ -75,7 +75,8 @@ def generate_related_datasets(
 
     Examples
     --------
-    >>> studies = generate_related_datasets(4, n_samples=200)
+    >>> from chemwidgets import nudging
+    >>> studies = nudging.generate_related_datasets(4, n_samples=200)
     >>> studies[1].domain, studies[1].nudge_type
     ('domain 2', 'type 2')
     """

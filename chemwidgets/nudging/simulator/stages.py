@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -112,7 +112,12 @@ def correlate(draft: Draft) -> Draft:
         return draft
     given = draft.parameters
     counts = given["n_features_uncorrelated"], given["n_features_correlated"]
-    return replace(draft, correlation=random_correlation(*counts, given["avg_correlation"], draft.random("matrix")))
+    return replace(draft, correlation=_matrix(*counts, given["avg_correlation"], draft.seed).copy())
+
+
+@lru_cache(maxsize=4)  # most sliders leave the matrix as it is
+def _matrix(n_uncorrelated: int, n_correlated: int, target: float, seed: tuple[int, int]) -> Floats:
+    return random_correlation(n_uncorrelated, n_correlated, target, stream(seed, "matrix"))
 
 
 def draw(draft: Draft) -> Draft:

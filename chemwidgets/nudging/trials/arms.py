@@ -158,7 +158,7 @@ class ArmComparison(Result):
         table : DataFrame or path
             The people, with the trial's features.
         missing : list of float, optional
-            Codes for a gap, beside the trial's.
+            Codes for a gap, beside the trial's. None asks about any number that looks like one.
 
         Returns
         -------

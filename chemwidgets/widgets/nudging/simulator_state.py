@@ -78,6 +78,13 @@ class SimulatorState(State):
         return nudging.generate_datasets(1, seed=self.seed, **self.parameters_without())[0]
 
     @derived
+    def same_correlations(self) -> nudging.Dataset:
+        """A tiny study with the same correlation matrix, so that other sliders need not redraw that."""
+        names = "n_features_uncorrelated", "n_features_correlated", "avg_correlation", "n_rescale"
+        settings = {name: getattr(self, name) for name in names}
+        return nudging.generate_datasets(1, seed=self.seed, n_samples=10, linear=True, **settings)[0]
+
+    @derived
     def draft(self) -> nudging.Draft:
         """The simulated study after the stage that is shown."""
         return self.dataset.after(self.stage)

@@ -114,6 +114,15 @@ def test_files_a_mapping_and_one_stacked_table_pool_alike(tmp_path, monkeypatch)
         nudging.pool([tables["York"]], "y")
 
 
+def test_among_many_studies_none_helps_to_predict_itself():
+    tables = [study(seed, rows=40) for seed in range(23)]
+    before, after = (
+        nudging.pool([*tables, study(23, effect, rows=40)], "y", blocks=False).validate().table for effect in (0, 0.5)
+    )
+    moved = (after["predicted"] - before["predicted"]).abs()
+    assert moved.iloc[-1] < 1e-3 < 1e-2 < moved.median()
+
+
 def test_each_studys_doubts_are_asked_about_by_name():
     coded = study(1).assign(y=lambda table: table["y"].where(table.index % 20 > 0, -99))
     with pytest.raises(NeedsChoice, match="In B: 'y' holds -99") as asked:

@@ -48,6 +48,11 @@ def test_each_parameter_has_a_control_that_reaches_the_study():
     assert set(driving.plots(app)) == {"Outcomes by arm", "True effect against age", "Correlation matrix"}
 
 
+def test_the_matrix_that_is_drawn_is_the_studys_own():
+    state = NudgingExplorer(seed=3, avg_correlation=0.3, n_rescale=2, linear=False).state
+    assert state.same_correlations.correlation.equals(state.dataset.correlation)
+
+
 def test_an_unreachable_correlation_gives_the_bound():
     app = NudgingExplorer(avg_correlation=0.6)
     driving.use(app, "Independent features", 15, fails=True)

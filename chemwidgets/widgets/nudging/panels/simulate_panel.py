@@ -42,7 +42,7 @@ def build(state: NudgingState) -> Widget:
         Stats(lambda: _stats(state)),
         Controls(lambda: _view_fields(state), inline=True),
         columns(Chart(lambda: nudging.plots.study_outcomes(state.dataset)), Chart(lambda: _effect(state))),
-        Chart(lambda: nudging.plots.correlations(state.dataset)),
+        Chart(lambda: nudging.plots.correlations(state.same_correlations)),
     )
 
 
