@@ -45,6 +45,12 @@ _FORMULA_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N
 # "Na" and "None" can be levels of a factor, so a text column has fewer ways to spell a gap.
 TEXT_GAPS = frozenset({"", "n/a", "N/A", "NA", "NaN", "nan", "NULL", *_FORMULA_ERRORS})
 _NUMBER_GAPS = frozenset({"", "n/a", "#n/a", "na", "n.a.", "nan", "null", "-", "--", "–", "—", "?", "."})
+# What people write in place of a result, by what it means.
+OUTCOME_WORDS = {
+    "failed": r"fail(?:ed|ure)?(?: run)?|n\.? ?r\.?|no (?:reaction|rxn|product|conversion)|decomp(?:\.|osed|osition)?",
+    "zero": r"traces?|not detected",
+    "pending": r"pending|running|in progress|planned|queued|to ?do|tb[acd]",
+}
 _ESCAPED_FORMULAS = ("'=", "'+", "'-", "'@")
 _mark_in_doubt: ContextVar[str | None] = ContextVar("mark_in_doubt", default=None)
 

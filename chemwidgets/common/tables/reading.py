@@ -1,5 +1,6 @@
 """The door through which every table enters."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 from functools import partial
@@ -14,7 +15,15 @@ from chemwidgets.common.errors import InputError, listing, remark, require_choic
 from chemwidgets.common.files import UNNAMED, Source, read_file
 from chemwidgets.common.tables.annotations import annotate, notes_of, split_unit, units_of
 from chemwidgets.common.tables.body import Cells, is_empty, read_body
-from chemwidgets.common.tables.cells import Column, clean_text, holds_identifiers, is_number, proven_marks, read_column
+from chemwidgets.common.tables.cells import (
+    OUTCOME_WORDS,
+    Column,
+    clean_text,
+    holds_identifiers,
+    is_number,
+    proven_marks,
+    read_column,
+)
 from chemwidgets.common.tables.grid import CellGrid, Grid, split_if_short, text_grid
 from chemwidgets.common.tables.labelled_files import is_labelled_file, read_labelled_file
 from chemwidgets.common.tables.layout import find_layout, quoted
@@ -218,6 +227,10 @@ def _report(name: str, column: Column, rows: NDArray[np.intp] | None) -> list[st
         places = listing(
             f"{text[:40]!r} in row {row + 1 if rows is None else rows[row]}" for row, text in column.strays.items()
         )
-        notes.append(f"Column {name!r} holds numbers, but not {places}. Correct it, or it counts as missing.")
+        is_outcome = partial(re.fullmatch, "|".join(OUTCOME_WORDS.values()))
+        outlook = "Correct it, or it counts as missing."
+        if all(is_outcome(text.strip().casefold()) for text in column.strays.values()):
+            outlook = "A search for the next runs reads such words. Elsewhere they are missing values."
+        notes.append(f"Column {name!r} holds numbers, but not {places}. {outlook}")
         warn(notes[-1], stacklevel=4)
     return notes

@@ -1,8 +1,8 @@
 """Two accounts of how results depend on the factors, each with a prior on its settings.
 
 The settings are, in order, each factor's log weight, each factor's shape, any that are the kernel's own, the log
-variance of the signal and the log variance of the noise, for a response of variance 1. The shape of a factor with levels
-is the log odds that their likeness is to be trusted. The priors are normal, and were chosen on simulated searches.
+variance of the signal and the log variance of the noise, for a response of variance 1. The shape of a factor with
+levels is the log odds of trusting their likeness. The priors are normal, and were chosen on simulated searches.
 """
 
 from collections.abc import Sequence

@@ -117,7 +117,7 @@ def _sweep(suggestion: Suggestion, index: int) -> Floats:
     """The settings along an axis. Of very many levels, those that were tried or are suggested."""
     search, dimension = suggestion.search, suggestion.search.dimensions[index]
     if not dimension.levels:
-        return np.linspace(dimension.low, dimension.high, _MAP_STEPS)
+        return (np.geomspace if dimension.is_geometric else np.linspace)(dimension.low, dimension.high, _MAP_STEPS)
     if len(dimension.levels) <= _MOST_LEVELS:
         return np.arange(float(len(dimension.levels)))
     return np.unique(np.r_[suggestion.points[:, index], search.points[::-1, index]][:_MOST_LEVELS])
@@ -126,7 +126,7 @@ def _sweep(suggestion: Suggestion, index: int) -> Floats:
 def _axis(dimension: Dimension, sweep: Floats) -> Axis:
     if dimension.levels:
         return Axis(dimension.label, categories=[dimension.short_levels[int(level)] for level in sweep])
-    return Axis(dimension.label)
+    return Axis(dimension.label, log=dimension.is_geometric)
 
 
 def _places(dimension: Dimension, sweep: Floats, settings: Floats) -> Floats:

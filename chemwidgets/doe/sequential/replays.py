@@ -249,8 +249,7 @@ def replay(
 def _nearest(search: Search, pool: Listed, point: Floats) -> int:
     columns = zip(search.dimensions, pool.points.T, point, strict=True)
     gaps = (
-        column != value if each.levels else (column - value) / (each.high - each.low or 1)
-        for each, column, value in columns
+        column != value if each.levels else each.scaled(column) - each.scaled(value) for each, column, value in columns
     )
     return int(pool.rows[np.argmin(sum(np.square(gap, dtype=float) for gap in gaps))])
 

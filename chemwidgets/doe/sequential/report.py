@@ -126,7 +126,7 @@ def _method(suggestion: Suggestion) -> str:
     alike = listing(each.short_name for each in search.dimensions if each.features is not None)
     bounded = listing(each.short_name for each in search.responses if each.is_bounded and not each.is_logarithmic)
     logged = listing(each.short_name for each in search.responses if each.is_logarithmic)
-    geometric = listing(each.short_name for each in search.dimensions if each.is_geometric and each.low > 0)
+    geometric = listing(each.short_name for each in search.dimensions if each.is_geometric)
     aims: dict[type, str] = {Desirability: "overall desirability", ParetoFront: "the hypervolume of the Pareto front"}
     sought = aims.get(type(objective), "the response")
     sentences = [

@@ -31,10 +31,9 @@ from chemwidgets.widgets.doe.panels import (
     tables_panel,
 )
 from chemwidgets.widgets.doe.parts import has_two_axes
-from chemwidgets.widgets.doe.search.actions import read_runs
 from chemwidgets.widgets.doe.search.stage import SEARCH_PANELS, search_report
 from chemwidgets.widgets.doe.state import DoEState, settings_for
-from chemwidgets.widgets.kit import App, Panel
+from chemwidgets.widgets.kit import App, Panel, read_upload
 
 
 class DoEWorkbench(App[DoEState]):
@@ -94,7 +93,7 @@ class DoEWorkbench(App[DoEState]):
 
     def read(self, files: Sequence[File], progress: Progress, **choices: Any) -> Mapping[str, Any]:
         use, renamed = choices.pop("use", None), choices.pop("renamed", None)
-        table = read_runs(files[0], **choices)
+        doe.check_size(table := read_upload(files[0], **choices))
         progress(0.5, "Finding what each column is")
         return settings_from(doe.match_plan(table, renamed), self.state.snapshot(), use)
 

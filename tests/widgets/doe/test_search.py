@@ -207,7 +207,7 @@ def test_opening_a_failed_run_says_that_the_search_counts_it(app):
     with warnings.catch_warnings(action="ignore"):
         driving.upload(app, "Open data", csv(made))
     [remark] = app.state.activity.remarks
-    assert remark.endswith("counts 'failed' as the worst result.")
+    assert "A search for the next runs reads such words" in remark
     assert "Failed, and counted as 0%" in driving.words(app)
 
 

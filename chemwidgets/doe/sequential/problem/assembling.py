@@ -23,7 +23,7 @@ from chemwidgets.doe.sequential.problem.columns import (
 )
 from chemwidgets.doe.sequential.problem.dimensions import Dimension
 from chemwidgets.doe.sequential.problem.likeness import Known, LevelNames, LevelTables, take_tables, with_likeness
-from chemwidgets.doe.sequential.problem.pools import Listed, Pool, Ranges, usual_step
+from chemwidgets.doe.sequential.problem.pools import Listed, Pool, Ranges, with_usual_step
 from chemwidgets.doe.sequential.problem.responses import Bounds, Meaning, Response, read_response
 from chemwidgets.doe.sequential.problem.search import ABSENT, Search, match_factors, read_points, read_results
 from chemwidgets.doe.space.constraints import parse_constraints
@@ -156,7 +156,7 @@ def _listed(results: pd.DataFrame, request: Request, progress: Progress) -> _Off
             name for name, owner in read.owners.items() if owner == column.name and read.reading.role(name) != "label"
         ]:
             known[column.name].take(table[own].iloc[column.first_rows], positions)
-    notes = [note for note in notes_of(table) if note not in notes_of(results) and "counts as missing" not in note]
+    notes = [note for note in notes_of(table) if note not in notes_of(results) and "holds numbers, but" not in note]
     rows = np.arange(len(table))
     if (has_gap := np.isnan(points).any(axis=1)).any():
         notes.append(f"Candidates that lack a setting are left out: {RowNames.of(table).listing(rows[has_gap][:100])}.")
@@ -193,15 +193,18 @@ def _ranges(results: pd.DataFrame, request: Request) -> _Offer:
         space, why = Space(tuple(runs.space.factors[index] for index in runs.space.settable), runs.space.total), ""
         entries = dict(runs.roles.reading.entries)
         notes.append("No candidates or factors were given, so the search keeps to the ranges and levels of the runs.")
-    stepped = (f if f.levels or f.step else replace(f, step=usual_step(f, space.total)) for f in space.factors)
+    stepped = tuple(with_usual_step(factor, space.total) for factor in space.factors)
     names = {f.name: LevelNames.of(f.name, f.levels) for f in space.factors if f.levels}
     for factor in space.factors:
         if factor.levels and len(names[factor.name].names) < len(factor.levels):
             raise InputError(f"{factor.name!r} has one level twice, in two spellings. Keep one.")
         role = "qualitative factor" if factor.levels else "factor"
         entries.setdefault(factor.name, Entry(role, why, factor.unit, stated=True))
-    dimensions = [Dimension(f.name, f.unit, *((0, 1) if f.levels else (f.low, f.high))) for f in space.factors]
-    pool = Ranges(planned_region(Space(tuple(stepped), space.total), constraints), constraints)
+    dimensions = [
+        Dimension(f.name, f.unit) if f.levels else Dimension(f.name, f.unit, f.low, f.high, is_geometric=not f.step)
+        for f in stepped
+    ]
+    pool = Ranges(planned_region(Space(stepped, space.total), constraints), constraints)
     known = {name: Known() for name in names}
     for column, owner in structures.items():
         if owner in names and column not in names:
@@ -241,9 +244,8 @@ def _completed(
             dimension, said = with_likeness(levelled, known, progress)
             notes += said
         else:
-            dimension = replace(
-                dimension, low=column.min(initial=dimension.low), high=column.max(initial=dimension.high)
-            )
+            made = column[column > 0] if dimension.is_geometric else column  # a blank has no place among ratios
+            dimension = replace(dimension, low=made.min(initial=dimension.low), high=made.max(initial=dimension.high))
         dimensions.append(dimension)
     return tuple(dimensions)
 

@@ -69,7 +69,7 @@ class Dimension:
 
     def scaled(self, settings: Any) -> Floats:
         """From 0 to 1 over the range. The positions of levels stay as they are."""
-        if self.is_geometric and self.low > 0:
+        if self.is_geometric:
             ratio = self.high / self.low
             return np.asarray(np.log(np.maximum(settings / self.low, 1 / ratio)) / np.log(ratio))
         return np.asarray((settings - self.low) / (self.high - self.low or 1.0))

@@ -209,7 +209,8 @@ def with_likeness(dimension: Dimension, known: Known, progress: Progress) -> tup
     if known.descriptors:
         blocks.append(pd.DataFrame(known.descriptors).reindex(range(len(levels))).to_numpy(float))
     if not blocks and all(numbers := list(map(read_number, levels))):
-        blocks.append(np.array([[number.with_point] for number in numbers if number]))
+        amounts = np.array([number.with_point for number in numbers if number])
+        blocks.append(Dimension(dimension.name).spanning(amounts).scaled(amounts)[:, None])
     if not (blocks := [block for block in map(_standardised, blocks) if block.size]):
         return replace(dimension, smiles=smiles), notes
     features = np.hstack(blocks) / np.sqrt(len(blocks))

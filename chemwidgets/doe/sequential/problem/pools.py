@@ -1,7 +1,7 @@
 """The runs that could be made: the rows of a table, or any setting of some factors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import floor, log10, prod
 
@@ -18,6 +18,7 @@ Score = Callable[[Floats], Floats]
 _MOST_ENUMERATED = 30_000
 _FIRST_SAMPLE, _PARENTS, _CHILDREN = 3000, 60, 12
 _REACHES = (0.5, 0.25, 0.12, 0.06, 0.03)  # of a range, in each round of the search
+_LEAST_RATIO, _STEPS_IN_A_DECADE = 100, 20  # of a range that is dialled by ratios
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,10 @@ class Listed:
 
 @dataclass(frozen=True, eq=False)
 class Ranges:
-    """Every setting in a region that the bench can dial. Points are in the factors' own units."""
+    """Every setting in a region that the bench can dial. Points are in the factors' own units.
+
+    A numeric factor with no step spans decades, and is dialled by ratios: see `with_usual_step`.
+    """
 
     region: Region
     constraints: tuple[str, ...]
@@ -46,6 +50,34 @@ class Ranges:
     @property
     def _space(self) -> Space:
         return self.region.space
+
+    @cached_property
+    def _series(self) -> dict[int, Floats]:
+        """The settings of each free factor that is dialled by ratios: its ends, and two-figure numbers between."""
+        series = {}
+        for index in (index for index in self.region.free if not self._space.factors[index].step):
+            low, high = self._space.factors[index].low, self._space.factors[index].high
+            powers = np.arange(floor(log10(low)), log10(high), 1 / _STEPS_IN_A_DECADE)
+            series[index] = np.unique(np.clip([low, *(float(f"{10**power:.2g}") for power in powers), high], low, high))
+        return series
+
+    def _coded(self, index: int, settings: Floats) -> Floats:
+        return np.asarray((settings - self._space.centres[index]) / self._space.scales[index])
+
+    def _places(self, index: int, coded: Floats) -> Floats:
+        """Where coded settings lie in a factor's series, as positions that need not be whole."""
+        return np.interp(coded, self._coded(index, self._series[index]), np.arange(len(self._series[index])))
+
+    def _from_series(self, index: int, places: Floats) -> Floats:
+        return np.asarray(self._series[index].take(np.rint(places).astype(int), mode="clip"))
+
+    def _spread(self, count: int, rng: np.random.Generator) -> Floats:
+        """Coded points, with as many in each decade of a series as the constraints allow."""
+        points = self.region.sample(count, rng)
+        moved = points.copy()
+        for index, series in self._series.items():
+            moved[:, index] = self._coded(index, rng.choice(series, count))
+        return np.where(self.region.meets_constraints(moved)[:, None], moved, points)
 
     def _natural(self, coded: Floats) -> Floats:
         """Those that are still allowed once they are dialled. A held factor stays as it was given."""
@@ -56,9 +88,14 @@ class Ranges:
         if free := [index for index in space.components if not held[index]]:
             largest = np.array(free)[points[:, free].argmax(axis=1)]
             points[np.arange(len(points)), largest] += 1 - points[:, space.components].sum(axis=1)
-        natural = space.centres + space.scales * points[region.contains(points)]
+        rounded = {index: self._from_series(index, self._places(index, points[:, index])) for index in self._series}
+        for index, settings in rounded.items():
+            points[:, index] = self._coded(index, settings)
         decimals = 10.0 ** (10 - np.ceil(np.log10(np.maximum(np.abs(space.centres), space.scales))))
-        return np.asarray(np.round(natural * decimals) / decimals + 0.0)
+        natural = np.round((space.centres + space.scales * points) * decimals) / decimals + 0.0
+        for index, settings in rounded.items():
+            natural[:, index] = settings
+        return np.asarray(natural[region.contains(points)])
 
     @cached_property
     def _dials(self) -> list[Floats]:
@@ -68,6 +105,8 @@ class Ranges:
         for index, (factor, low, high) in enumerate(zip(space.factors, region.low, region.high, strict=True)):
             step = max((factor.step or 1) / space.scales[index], (high - low) / (2 * _MOST_ENUMERATED))
             dials.append(np.zeros(1) if index in rest else np.append(np.arange(low, high - 1e-9, step), high))
+        for index, series in self._series.items():
+            dials[index] = self._coded(index, series)
         return dials
 
     @cached_property
@@ -82,14 +121,14 @@ class Ranges:
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         if self._every_point is not None:
             return self._every_point[rng.integers(len(self._every_point), size=count)]
-        return _checked(self._natural(self.region.sample(count, rng)))
+        return _checked(self._natural(self._spread(count, rng)))
 
     def explore(self, score: Score, starts: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Every point, or else a sample and rounds of ever smaller changes to its best points and to the `starts`."""
         if self._every_point is not None:
             return self._every_point, score(self._every_point)
         region, space = self.region, self._space
-        inside = region.sample(_FIRST_SAMPLE if region.is_box else _FIRST_SAMPLE // 3, rng)
+        inside = self._spread(_FIRST_SAMPLE if region.is_box else _FIRST_SAMPLE // 3, rng)
         near = (starts - space.centres) / space.scales
         points = _checked(self._natural(np.vstack([inside, self._changed(inside[:1000], 1.0, rng), near])))
         scores = score(points)
@@ -104,8 +143,11 @@ class Ranges:
         """Each with some factors moved, but no further than the edge of the region."""
         region, space = self.region, self._space
         moves = rng.random(points.shape) < max(2 / points.shape[1], reach / 2)
-        moved = points + moves * reach * (region.high - region.low) * rng.standard_normal(points.shape)
-        moved = moved.clip(region.low, region.high)
+        shares = moves * reach * rng.standard_normal(points.shape)
+        moved = (points + shares * (region.high - region.low)).clip(region.low, region.high)
+        for index, series in self._series.items():
+            places = self._places(index, points[:, index]) + shares[:, index] * len(series)
+            moved[:, index] = self._coded(index, self._from_series(index, places))
         if parts := space.components:
             for _ in range(3):  # share out what is over or short, sparing the components that are at an end
                 between = (moved[:, parts] > region.low[parts]) & (moved[:, parts] < region.high[parts])
@@ -132,12 +174,19 @@ class Ranges:
 Pool = Listed | Ranges
 
 
-def usual_step(factor: Factor, total: float) -> float:
-    """A round step of about a hundredth of the range, for a factor that has none. Nobody dials 63.4172 °C."""
+def with_usual_step(factor: Factor, total: float) -> Factor:
+    """A factor that has no step gets a round one, about a hundredth of its range. Nobody dials 63.4172 °C.
+
+    One that spans two decades or more stays without, since no one step suits both of its ends. From 1 to 100 is not
+    meant so.
+    """
+    is_wide = 0 < _LEAST_RATIO * factor.low <= factor.high * (1 + 1e-9) and (factor.low, factor.high) != (1, 100)
+    if factor.levels or factor.step or (is_wide and factor.kind != "component"):
+        return factor
     rough = (total if factor.kind == "component" else factor.high - factor.low) / 100
     rough = min(rough, (factor.high - factor.low) / 20)
     power = 10.0 ** floor(log10(rough) + 1e-9)
-    return 5 * power if 5 * power <= rough * (1 + 1e-9) else power
+    return replace(factor, step=5 * power if 5 * power <= rough * (1 + 1e-9) else power)
 
 
 def _checked(points: Floats) -> Floats:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,13 @@ from chemwidgets.common.errors import InputError, NeedsChoice, require_choice
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.reading import RowNames
 from chemwidgets.common.tables import annotate, as_table, label, read_quantity, split_unit, typed, units_of
-from chemwidgets.common.tables.cells import is_gap, is_number
+from chemwidgets.common.tables.cells import OUTCOME_WORDS, is_gap, is_number
 from chemwidgets.doe.columns.roles import guess_bounds
 from chemwidgets.doe.optimum.goals import Goal
 
 Bounds = tuple[float | None, float | None]
 Meaning = Literal["failed", "zero", "pending"]
 
-_WORDS: dict[Meaning, str] = {
-    "failed": r"fail(?:ed|ure)?(?: run)?|n\.? ?r\.?|no (?:reaction|rxn|product|conversion)|decomp(?:\.|osed|osition)?",
-    "zero": r"traces?|not detected",
-    "pending": r"pending|running|in progress|planned|queued|to ?do|tb[acd]",
-}
 _ANSWERS = {"The run failed": "failed", "None was found": "zero", "No result yet": "pending"}
 _MAGNITUDE = (
     r"\b(?:[eil][cd] ?50|mic|k[id]|costs?|price|time|size|diameter|viscosity|resist(?:ance|ivity)|roughness|pdi|pmi"
@@ -140,6 +135,8 @@ def read_response(
         raise InputError(f"{name!r} is infinite in {rows.listing(np.flatnonzero(np.isinf(values)))}. Correct it.")
     low, high = _guessed_bounds(name, unit, values, goal) if bounds is None else _checked(name, bounds)
     response = Response(name, unit, goal, values, bool(notes or failed.any()), low, high)
+    if bounds is None and high == 1:
+        notes.append(f"{name!r} is read as a fraction of 1. If it is a percentage, add (%) to its heading.")
     slack = _OVERSHOOT * (high - low if np.isfinite(high - low) else np.abs(response.measured).max(initial=0))
     if (beyond := np.flatnonzero((values < low - slack) | (values > high + slack))).size:
         raise InputError(f"{name!r} lies far outside its bounds in {rows.listing(beyond)}. Correct it, or the bounds.")
@@ -186,17 +183,24 @@ def _meaning(cell: str, name: str, words: Mapping[str, Meaning]) -> Meaning:
     if cell in words:
         require_choice(words[cell], get_args(Meaning), "meaning")
         return words[cell]
-    for meaning, pattern in _WORDS.items():
-        if re.fullmatch(pattern, cell.casefold()):
-            return meaning
+    for meaning in get_args(Meaning):
+        if re.fullmatch(OUTCOME_WORDS[meaning], cell.casefold()):
+            return cast("Meaning", meaning)
     choices = {answer: {**words, cell: meaning} for answer, meaning in _ANSWERS.items()}
     raise NeedsChoice(f"What does {cell[:40]!r} mean in the column {name!r}?", "words", choices)
 
 
 def _guessed_bounds(name: str, unit: str, values: Floats, goal: Goal) -> tuple[float, float]:
     if _is_percentage(name, unit, values):
-        return 0.0, 100.0
+        return 0.0, 1.0 if not unit and _are_fractions(values[~np.isnan(values)]) else 100.0
     return (0.0 if _is_magnitude(name, values[~np.isnan(values)], goal) else -np.inf), np.inf
+
+
+def _are_fractions(results: Floats) -> bool:
+    """Whether a yield with no unit is out of 1. The first yields of a hard reaction may all be under 1%, but those are
+    mostly 0, and are given to one decimal."""
+    has_hundredths = np.abs(results - results.round(1)) > 1e-9
+    return bool(has_hundredths.sum() > 1 and results.max() <= 1 + _OVERSHOOT and np.median(results) > 0)
 
 
 def _is_magnitude(name: str, results: Floats, goal: Goal) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from chemwidgets import doe
-from chemwidgets.common.errors import InputError, InputWarning, collect_remarks, listing, remark
+from chemwidgets.common.errors import InputError, InputWarning, collect_remarks, listing
 from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import annotate, as_table, notes_of, units_of
@@ -19,22 +19,6 @@ from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import read_upload
 
 _EXAMPLE_BATCH = 10
-_MISSING = "it counts as missing."
-_MISSING_OR_FAILED = "a model leaves it out. Next runs counts 'failed' as the worst result."
-
-
-def read_runs(file: File, **choices: Any) -> pd.DataFrame:
-    """`read_upload`, but what it says of a word among the responses holds for a search as well as for a model."""
-    with collect_remarks() as remarks:
-        doe.check_size(table := read_upload(file, **choices))
-    if any(each.endswith(_MISSING) for each in remarks):
-        starts = tuple(f"Column {name!r} " for name in doe.Roles(table).reading.columns("response"))
-        remarks[:], table.attrs["notes"] = (
-            tuple(each.replace(_MISSING, _MISSING_OR_FAILED) if each.startswith(starts) else each for each in said)
-            for said in (remarks, notes_of(table))
-        )
-    remark(*remarks)
-    return table
 
 
 def take_results(state: DoEState, table: pd.DataFrame) -> None:

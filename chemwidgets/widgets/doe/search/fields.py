@@ -100,5 +100,5 @@ def setting_fields(
         if isinstance(value, str):
             fields.append(Select(each.label, value, change, dict(zip(each.levels, each.short_levels, strict=True))))
         elif each.low < each.high:
-            fields.append(Slider(each.label, value, change, each.low, each.high))
+            fields.append(Slider(each.label, value, change, each.low, each.high, log=each.is_geometric))
     return fields
