@@ -60,6 +60,13 @@ def test_a_report_ranks_people_in_the_direction_that_is_wanted(tmp_path):
     assert "Lower is better" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_another_outcome_is_asked_about_before_it_could_make_the_effect_seem_to_vary(tmp_path):
+    table = nudging.example()
+    table.assign(trust=table["outcome"] + table["nudge"]).to_csv(trial := tmp_path / "trial.csv", index=False)
+    with pytest.raises(InputError, match="Could the nudge have changed 'trust'"):
+        run("estimate", trial, "--blocks", "gender")
+
+
 def test_arms_and_pool(tmp_path):
     nudging.megastudy().to_csv(trial := tmp_path / "trial.csv", index=False)
     assert nudging.compare_arms(trial).verdict in run("arms", trial, "--output", tmp_path / "arms.csv")
