@@ -15,7 +15,7 @@ def test_practical_runs(path, solved, tmp_path):
     feedback = [
         "".join(output.get("data", {}).get("text/plain", "") for output in cell.outputs)
         for cell in notebook.cells
-        if {"exercise", "solution"} & set(cell.metadata.get("tags", ()))
+        if cell.cell_type == "code" and {"exercise", "solution"} & set(cell.metadata.get("tags", ()))
     ]
     assert len(feedback) >= 5
     assert all(text.startswith("Correct." if solved else "No answer yet.") for text in feedback), feedback
