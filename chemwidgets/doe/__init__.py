@@ -60,15 +60,18 @@ from chemwidgets.doe.selection.screening import Screening, screen
 from chemwidgets.doe.selection.screening import needs_screening as needs_screening
 from chemwidgets.doe.selection.sklearn_models import EstimatorModel, fit_estimator
 from chemwidgets.doe.selection.tuning import Tuning, autotune
-from chemwidgets.doe.sequential.examples import REAL_SCREENS, example_screen
-from chemwidgets.doe.sequential.plots import map_axes
-from chemwidgets.doe.sequential.problem.columns import candidate_reading, find_column
-from chemwidgets.doe.sequential.problem.responses import Meaning
-from chemwidgets.doe.sequential.problem.search import Search
+from chemwidgets.doe.sequential.examples import REAL_SCREENS as REAL_SCREENS
+from chemwidgets.doe.sequential.examples import example_screen
+from chemwidgets.doe.sequential.plots import map_axes as map_axes
+from chemwidgets.doe.sequential.problem.columns import candidate_reading as candidate_reading
+from chemwidgets.doe.sequential.problem.columns import find_column as find_column
+from chemwidgets.doe.sequential.problem.responses import Meaning as Meaning
+from chemwidgets.doe.sequential.problem.search import Search as Search
 from chemwidgets.doe.sequential.problem.sheets import merge_results
 from chemwidgets.doe.sequential.replays import Race, replay
-from chemwidgets.doe.sequential.report import suggestion_code
-from chemwidgets.doe.sequential.suggesting import MAX_BATCH, suggest
+from chemwidgets.doe.sequential.report import suggestion_code as suggestion_code
+from chemwidgets.doe.sequential.suggesting import MAX_BATCH as MAX_BATCH
+from chemwidgets.doe.sequential.suggesting import suggest
 from chemwidgets.doe.sequential.suggestions import Suggestion
 from chemwidgets.doe.space.factors import Factor
 from chemwidgets.doe.space.levels import read_levels as read_levels
@@ -85,9 +88,7 @@ from chemwidgets.doe.studies.studying import study
 
 __all__ = [
     "KINDS",
-    "MAX_BATCH",
     "PRESETS",
-    "REAL_SCREENS",
     "AveragedModel",
     "Comparison",
     "Confirmation",
@@ -97,12 +98,10 @@ __all__ = [
     "GeneralisedModel",
     "GeneralisedSplitPlotModel",
     "Goal",
-    "Meaning",
     "Model",
     "Optimum",
     "Race",
     "Screening",
-    "Search",
     "SplitPlotModel",
     "Suggestion",
     "Tuning",
@@ -111,7 +110,6 @@ __all__ = [
     "autotune",
     "averaged_model",
     "box_cox",
-    "candidate_reading",
     "compare",
     "confirm",
     "design",
@@ -119,7 +117,6 @@ __all__ = [
     "drift_p_value",
     "example",
     "example_screen",
-    "find_column",
     "fit",
     "fit_each",
     "fit_estimator",
@@ -127,7 +124,6 @@ __all__ = [
     "interaction",
     "lenth",
     "main_effect",
-    "map_axes",
     "merge_results",
     "optimize",
     "plots",
@@ -139,7 +135,6 @@ __all__ = [
     "steepest_ascent",
     "study",
     "suggest",
-    "suggestion_code",
     "surface",
     "term_effects",
 ]
