@@ -38,6 +38,8 @@ def log_expected_improvement(mean: ArrayLike, sd: ArrayLike, best: ArrayLike) ->
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from chemwidgets.common.acquisition import log_expected_improvement
     >>> np.exp(log_expected_improvement([0.0, 1.0], 1.0, 0.0)).round(3)
     array([0.399, 1.083])
     """
@@ -70,6 +72,7 @@ def log_expected_approach(mean: ArrayLike, sd: ArrayLike, target: float, miss: f
 
     Examples
     --------
+    >>> from chemwidgets.common.acquisition import log_expected_approach
     >>> int(log_expected_approach([2.0, 4.9, 9.0], 0.5, target=5, miss=1).argmax())
     1
     """
@@ -87,6 +90,7 @@ def merit(values: ArrayLike, aim: Aim) -> Floats:
 
     Examples
     --------
+    >>> from chemwidgets.common.acquisition import merit
     >>> merit([1.0, 4.0], 3)
     array([-2., -1.])
     """
@@ -116,6 +120,8 @@ def log_acquisition(mean: Floats, sd: Floats, aim: Aim, best: float) -> Floats:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from chemwidgets.common.acquisition import log_acquisition
     >>> int(log_acquisition(np.array([1.0, 3.0]), np.ones(2), "min", best=-2.0).argmax())
     0
     """
@@ -141,9 +147,12 @@ class Belief:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from chemwidgets.common.acquisition import Belief
     >>> joint = np.array([[1.0, 0.8], [0.8, 1.0]])
     >>> belief = Belief(np.zeros(2), joint.diagonal(), lambda position: joint[position])
-    >>> belief.believe(0)
+    >>> belief.believe(0).round(2)
+    array([1. , 0.8])
     >>> belief.sd.round(2)
     array([0. , 0.6])
     """
@@ -199,6 +208,8 @@ def greedy_batch(
     --------
     The second candidate is nearly a copy of the first, so the third is taken in its place.
 
+    >>> import numpy as np
+    >>> from chemwidgets.common.acquisition import Belief, greedy_batch
     >>> joint = np.array([[1, 0.99, 0], [0.99, 1, 0], [0, 0, 1]])
     >>> belief = Belief(np.array([1.0, 0.9, 0.5]), joint.diagonal(), lambda position: joint[position])
     >>> greedy_batch(belief, 2, "max", best=1.0)

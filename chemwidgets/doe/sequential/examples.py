@@ -57,7 +57,8 @@ def example_screen(seed: int = 0) -> pd.DataFrame:
 
     Examples
     --------
-    >>> example_screen().shape
+    >>> from chemwidgets import doe
+    >>> doe.example_screen().shape
     (960, 7)
     """
     rng = np.random.default_rng(checked_seed(seed))

@@ -47,7 +47,18 @@ def _steps(values: Floats) -> tuple[Floats, Floats]:
 
 @figure
 def search_progress(suggestion: Suggestion) -> Plot:
-    """Each result and the best so far, against the number of runs. With one response, the next batch follows them."""
+    """Each result and the best so far, against the number of runs.
+
+    Parameters
+    ----------
+    suggestion : Suggestion
+        What `suggest` returned.
+
+    Returns
+    -------
+    Plot
+        With one response, the next batch follows the results, with its predictions and their limits.
+    """
     objective, count = suggestion.objective, len(suggestion.objective.outcomes)
     plot = Plot("Best so far", Axis("Runs", whole=True), objective.label, height=320).captioned(suggestion.caption)
     if suggestion.best_run is None:
@@ -71,7 +82,20 @@ def search_progress(suggestion: Suggestion) -> Plot:
 
 @figure
 def factor_importance(suggestion: Suggestion, response: str | None = None) -> Plot:
-    """Each factor's part in how the predictions of a response vary, alone or with other factors."""
+    """Each factor's part in how the predictions of a response vary, alone or with other factors.
+
+    Parameters
+    ----------
+    suggestion : Suggestion
+        What `suggest` returned.
+    response : str, optional
+        Which response to show. By default it is the first.
+
+    Returns
+    -------
+    Plot
+        A bar for each factor. They add up to 100%.
+    """
     search = suggestion.search
     own = search.responses[suggestion.response_index(response)]
     shares = 100 * suggestion.importance[own.name].fillna(0).sort_values()
@@ -86,24 +110,7 @@ def factor_importance(suggestion: Suggestion, response: str | None = None) -> Pl
 
 
 def map_axes(suggestion: Suggestion, x: str | None = None, y: str | None = None) -> tuple[str, ...]:
-    """The factors across and up a map: as given, or else those that matter most. A lone factor gives one.
-
-    Parameters
-    ----------
-    suggestion : Suggestion
-    x, y : str, optional
-        The names of factors.
-
-    Returns
-    -------
-    tuple of str
-
-    Examples
-    --------
-    >>> from chemwidgets import doe
-    >>> doe.map_axes(doe.suggest(doe.example(), "yield"), "catalyst")
-    ('catalyst', 'time')
-    """
+    """The factors across and up a map: as given, or else those that matter most. A lone factor gives one."""
     search = suggestion.search
     given = [name and search.dimensions[search.index(name)].name for name in (x, y)]
     if given[0] and given[0] == given[1]:
@@ -143,7 +150,24 @@ def search_maps(
     settings: Settings | None = None,
     response: str | None = None,
 ) -> PlotGrid:
-    """The prediction and its doubt over two factors. The others are at `settings`, or else as in the best run."""
+    """The prediction and its doubt over two factors.
+
+    Parameters
+    ----------
+    suggestion : Suggestion
+        What `suggest` returned.
+    x, y : str, optional
+        The factors across and up. By default they are those that matter most.
+    settings : mapping, optional
+        Where to hold the other factors, in their own units. By default they are as in the best run.
+    response : str, optional
+        Which response to show. By default it is the first.
+
+    Returns
+    -------
+    PlotGrid
+        Two maps, or a curve with its band if there is only one factor. Doubt is half the width of the interval.
+    """
     search, which = suggestion.search, suggestion.response_index(response)
     own, axes = search.responses[which], [search.index(name) for name in map_axes(suggestion, x, y)]
     point = search.points[suggestion.best_run or 0].copy()
@@ -228,7 +252,20 @@ def _curve(suggestion: Suggestion, which: int, sweep: Floats, limits: Floats) ->
 
 @figure
 def pareto_front(suggestion: Suggestion, x: str | None = None, y: str | None = None) -> Plot:
-    """Two responses against each other, with the runs that no other beats in every response, and the next batch."""
+    """Two responses against each other, with the runs that no other beats in every response.
+
+    Parameters
+    ----------
+    suggestion : Suggestion
+        What `suggest` returned.
+    x, y : str, optional
+        The responses across and up. By default they are the first two.
+
+    Returns
+    -------
+    Plot
+        The results, and the next batch as it is predicted.
+    """
     search, objective = suggestion.search, suggestion.objective
     if len(search.responses) < 2:
         raise InputError("A Pareto front needs two or more responses.")
@@ -249,7 +286,20 @@ def pareto_front(suggestion: Suggestion, x: str | None = None, y: str | None = N
 
 @figure
 def level_structure(result: Suggestion | Race, factor: str, level: str) -> Figure:
-    """The structure of one level, under the name that the other figures give it."""
+    """The structure of one level, under the name that the other figures give it.
+
+    Parameters
+    ----------
+    result : Suggestion or Race
+        What `suggest` or `replay` returned.
+    factor, level : str
+        The name of a factor, and of one of its levels that has a SMILES.
+
+    Returns
+    -------
+    Figure
+        A drawing of the molecule.
+    """
     from chemwidgets.common.structures.drawings import Drawing
 
     search = result.search
@@ -263,7 +313,18 @@ def level_structure(result: Suggestion | Race, factor: str, level: str) -> Figur
 
 @figure
 def race(race: Race) -> Plot:
-    """The best so far of each approach, against the number of runs."""
+    """The best so far of each approach, against the number of runs.
+
+    Parameters
+    ----------
+    race : Race
+        What `replay` returned.
+
+    Returns
+    -------
+    Plot
+        A line for each approach, and a rule where the best 1% of the table starts.
+    """
     plot = Plot("The race", Axis("Runs", whole=True, include=(0,)), f"Best {race.truth.label} so far", height=360)
     for position, (name, curve) in enumerate(race.curves.items()):
         colour: Colour = "muted" if name == RANDOM else position

@@ -25,22 +25,21 @@ from chemwidgets.doe.space.factors import Settings
 
 SUGGESTIONS, RANDOM, ONE_AT_A_TIME, YOURS = "Suggestions", "Random choice", "One factor at a time", "Your picks"
 _TOP = 0.01
-_SHUFFLES, _MOST_RUNS, _STEPS_IN_A_SCAN = 400, 500, 5
+_MOST_RUNS, _STEPS_IN_A_SCAN = 500, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Race(Printable):
-    """What `replay` returns.
+    """How the suggestions and simpler ways to choose fare on one table. `replay` returns one.
 
     Attributes
     ----------
-    curves : DataFrame
-        The best result so far, by the number of runs and the approach. Random choice is a mean over many tries.
-    table : DataFrame
-        For each approach its best result, and the runs that it took to reach the best 1% of the table (NaN if it has
-        not; for random choice, the mean if it went on until it did).
     orders : mapping
         For each approach but random choice, the positions in the table of the rows that it chose.
+    seed : int
+        It set where each approach started.
+    search, truth
+        The table as it was read, and its results. They are for the package's own use.
 
     Examples
     --------
@@ -59,6 +58,10 @@ class Race(Printable):
 
     @property
     def pool(self) -> Listed:
+        """The rows that may be chosen.
+
+        :meta private:
+        """
         assert isinstance(self.search.pool, Listed)
         return self.search.pool
 
@@ -70,23 +73,30 @@ class Race(Printable):
         return merits
 
     @cached_property
+    def _ranked(self) -> Floats:
+        """The results, best first."""
+        return self.truth.values[self.pool.rows[np.argsort(-self._merits[self.pool.rows])]]
+
+    @cached_property
     def top(self) -> float:
         """The poorest result among the best 1% of the table."""
-        ranked = self.pool.rows[np.argsort(-self._merits[self.pool.rows])]
-        return float(self.truth.values[ranked[int(_TOP * (len(ranked) - 1))]])
+        return float(self._ranked[int(_TOP * (len(self._ranked) - 1))])
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        count, rng = max(map(len, self.orders.values())), np.random.default_rng(self.seed)
-        tries = (rng.choice(self.pool.rows, min(count, len(self.pool.rows)), replace=False) for _ in range(_SHUFFLES))
-        best, values = self.truth.best_so_far, self.truth.values
-        curves = {name: best(values[rows]) for name, rows in self.orders.items()}
-        curves[RANDOM] = np.mean([best(values[rows]) for rows in tries], axis=0)
+        """The best result so far, by the number of runs and the approach. For random choice it is the exact mean."""
+        count = max(map(len, self.orders.values()))
+        curves = {name: self.truth.best_so_far(self.truth.values[rows]) for name, rows in self.orders.items()}
+        curves[RANDOM] = np.array(_mean_best(self._ranked, count))
         frame = pd.DataFrame({name: pd.Series(curve) for name, curve in curves.items()})
         return frame.set_axis(pd.RangeIndex(1, count + 1, name="runs"))
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """For each approach its best result, and the runs that it took to reach the best 1% of the table.
+
+        That is NaN if it has not got there. For random choice it is the mean if it went on until it did.
+        """
         is_top = self._merits >= merit(self.top, self.truth.aim)
         took = {
             name: np.argmax(is_top[rows]) + 1 if is_top[rows].any() else np.nan for name, rows in self.orders.items()
@@ -97,6 +107,7 @@ class Race(Printable):
 
     @property
     def verdict(self) -> str:
+        """How far each approach has got, in words."""
         best, runs = self.table["best"].map(self.truth.quantity), self.table["runs"]
         yours = f" You have reached {best[YOURS]} in {runs[YOURS]}." if YOURS in self.orders else ""
         return (
@@ -107,6 +118,10 @@ class Race(Printable):
 
     @property
     def caption(self) -> Caption:
+        """The data and the seed, for the captions of figures.
+
+        :meta private:
+        """
         return self.search.caption.adding(f"A replay of {len(self.pool.rows):,} known results, with seed {self.seed}")
 
     def runs_of(self, approach: str = SUGGESTIONS) -> pd.DataFrame:
@@ -120,6 +135,7 @@ class Race(Printable):
         Returns
         -------
         DataFrame
+            With every column of the table.
 
         Examples
         --------
@@ -142,6 +158,7 @@ class Race(Printable):
         Returns
         -------
         int
+            Counted from 0, as `until` takes it.
 
         Examples
         --------
@@ -158,11 +175,14 @@ class Race(Printable):
         Parameters
         ----------
         runs : int
+            How many runs of each approach to keep.
         picks : sequence of int
+            The rows that you chose, in order. `row_at` finds one from its settings.
 
         Returns
         -------
         Race
+            A shorter copy.
 
         Examples
         --------
@@ -213,6 +233,7 @@ def replay(
     Returns
     -------
     Race
+        Print it for the standings, or call its `plot`.
 
     Examples
     --------
@@ -244,6 +265,16 @@ def replay(
     rows = rows[:runs]
     scanned = _one_at_a_time(search, merit(truth.values, truth.aim), len(rows), np.random.default_rng(seed))
     return Race(search, truth, {SUGGESTIONS: rows, ONE_AT_A_TIME: scanned}, seed)
+
+
+def _mean_best(ranked: Floats, runs: int) -> list[float]:
+    """The mean of the best of 1, 2, … results that are drawn at random. `ranked` has them all, best first."""
+    size, means = len(ranked), []
+    none_better = np.ones(size + 1)  # than each rank
+    for drawn in range(min(runs, size)):
+        none_better *= np.maximum(size - drawn - np.arange(size + 1), 0) / (size - drawn)
+        means.append(float(-np.diff(none_better) @ ranked))
+    return means
 
 
 def _nearest(search: Search, pool: Listed, point: Floats) -> int:

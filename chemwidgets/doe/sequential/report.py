@@ -20,25 +20,7 @@ from chemwidgets.doe.sequential.suggestions import Suggestion
 
 
 def suggestion_code(suggestion: Suggestion, name: str = "suggestion") -> str:
-    """The Python that makes a suggestion again.
-
-    Parameters
-    ----------
-    suggestion : Suggestion
-    name : str
-        The variable that it is given.
-
-    Returns
-    -------
-    str
-        Statements that need `pd` and `doe`. A large table is read from a file, as in a report.
-
-    Examples
-    --------
-    >>> from chemwidgets import doe
-    >>> doe.suggestion_code(doe.suggest(doe.example(), "yield", n=3)).splitlines()[-1]
-    "suggestion = doe.suggest(results, 'yield', n=3)"
-    """
+    """Statements that make a suggestion again, given `pd` and `doe`. A large table is read from a file."""
     search, options = suggestion.search, dict(suggestion.options)
     if isinstance(search.pool, Listed):
         options["candidates"] = search.pool.table

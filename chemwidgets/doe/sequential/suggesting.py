@@ -73,7 +73,8 @@ def suggest(
         A row for each run that could be made. Any values of the response in it are never read.
     factors : mapping or list of Factor, optional
         In place of candidates, as `design` takes them. With neither, the factors are those of the run sheet, or else
-        the ranges and levels of the results.
+        the ranges and levels of the results. A range with no step gets a round one, about a hundredth of it, or is
+        searched by ratios if it spans two decades or more.
     n : int
         The size of the batch, up to 384.
     goal : {'max', 'min'}, float or Goal, or a list or mapping of them
@@ -82,7 +83,7 @@ def suggest(
         With several responses, extend their Pareto front, in place of raising their desirability.
     bounds : (low, high), or a mapping of them by response
         What a response cannot pass, in its unit; either may be None. By default 0 and 100 for a percentage,
-        and 0 for an amount whose results pile up near it.
+        0 and 1 for a yield that is given as a fraction, and 0 for an amount whose results pile up near it.
     margin : float, optional
         The gain that would be worth more runs, for the verdict: in the response's unit, or from 0 to 1 with several.
         By default about 5% of the range of the results, or with one noisy response up to 10%.

@@ -34,21 +34,23 @@ _USUAL_RATIO = 0.2  # of the best result, on a logarithmic scale
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Suggestion(Result):
-    """What `suggest` returns.
+    """The next runs to make, and what the model behind them knows. `suggest` returns one.
+
+    Print it, or read its `table` and `verdict`. `save` writes the run sheet, and `report` a report.
 
     Attributes
     ----------
-    table : DataFrame
-        The runs to make, with `prediction`, `low`, `high` and `reason`. With several responses those three are the
-        first one's, and each other has its own, such as `cost prediction`. Before any result they are NaN.
-    verdict : str
-        The best so far, and whether more runs are likely to beat it.
-    chance, batch_chance : float
-        That some untried run, or one of this batch, would beat the best result by the `margin`.
-    importance : DataFrame
-        Which factors matter, and how far the results bear out the likeness of levels.
-    best, front : DataFrame
-        The best result's row, and the rows on the Pareto front.
+    response : str or list of str
+        What is being improved, as it was named.
+    options : mapping
+        The keywords that `suggest` was called with.
+    vetoes : list of mappings
+        The settings that were ruled out.
+    search, processes, objective
+        The problem as it was read, the model of each response, and what is sought. They are for the package's own use.
+    shortlist, positions, chosen : ndarray
+        The untried runs that were weighed, their positions among all that could be made, and the positions of the
+        batch among them. They too are for the package's own use.
 
     Examples
     --------
@@ -61,12 +63,12 @@ class Suggestion(Result):
     search: Search
     processes: tuple[Process, ...]
     objective: Objective
-    shortlist: Floats  # the untried points that were weighed, the likeliest first
-    positions: Integers  # of those in the pool
-    chosen: Integers  # the batch, as positions in the shortlist
+    shortlist: Floats  # the likeliest first
+    positions: Integers
+    chosen: Integers
     vetoes: Sequence[Settings]
     response: str | Sequence[str]
-    options: Mapping[str, Any]  # the keywords that it was made with
+    options: Mapping[str, Any]
 
     plot = Plots(
         "chemwidgets.doe.sequential.plots",
@@ -80,11 +82,15 @@ class Suggestion(Result):
 
     @property
     def points(self) -> Floats:
+        """The batch, as the model takes it.
+
+        :meta private:
+        """
         return self.shortlist[self.chosen]
 
     @property
     def settings(self) -> list[dict[str, float | str]]:
-        """Of each suggested run, by factor, as `veto` takes them."""
+        """The settings of each suggested run, by factor, as `veto` takes them."""
         return [self.search.settings(point) for point in self.points]
 
     @property
@@ -112,11 +118,19 @@ class Suggestion(Result):
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """The runs to make, best first, with `prediction`, `low`, `high` and `reason`.
+
+        Runs that come from candidates keep their index. The figures are in the response's unit, and are NaN before any
+        result. With several responses they are the first one's, and each other has its own, such as `cost prediction`.
+        """
         figures = self._figures(self.points, self.options["confidence"])
         return self._beside(self.runs, figures | {"reason": wording.reasons(self, figures)})
 
     def limits(self, points: Floats, index: int, confidence: float) -> Floats:
-        """Rows of the prediction, and the low and high limits for one new result, of the response at this position."""
+        """Rows of the prediction, and the low and high limits, of the response at this position.
+
+        :meta private:
+        """
         process, response = self.processes[index], self.search.responses[index]
         if not len(process.values):
             return np.full((3, len(points)), np.nan)
@@ -136,7 +150,10 @@ class Suggestion(Result):
         return figures
 
     def predicted(self, figures: Mapping[str, Any] | pd.DataFrame) -> Floats:
-        """The predictions among the figures of a table, with a column for each response."""
+        """The predictions among the figures of a table, with a column for each response.
+
+        :meta private:
+        """
         return np.column_stack([figures[self._headings(index)[0]] for index in range(len(self.processes))])
 
     def _beside(self, table: pd.DataFrame, figures: Mapping[str, Any]) -> pd.DataFrame:
@@ -183,6 +200,10 @@ class Suggestion(Result):
         )
 
     def response_index(self, response: str | None) -> int:
+        """The position of a response that has results; by default, of the first.
+
+        :meta private:
+        """
         names = [each.name for each in self.search.responses]
         require_choice(response or names[0], names, "response")
         if not len(self.processes[index := names.index(response or names[0])].values):
@@ -193,7 +214,11 @@ class Suggestion(Result):
 
     @property
     def margin(self) -> float:
-        """The gain that counts as beating the best."""
+        """The gain that counts as beating the best, in the response's unit, or from 0 to 1 with several responses.
+
+        Unless you set it, it is 5% of the range of the results, or up to 10% if they are noisy. For an amount that is
+        minimised over decades it is a fifth of the best.
+        """
         if self.options["margin"] is not None:
             return float(self.options["margin"])
         if len(self.processes) > 1 or not self.search.has_signal:
@@ -232,15 +257,20 @@ class Suggestion(Result):
 
     @property
     def chance(self) -> float:
+        """The chance, from 0 to 1, that one of the likeliest 160 untried runs would beat the best by the `margin`."""
         return self._chance_among(len(self.shortlist))
 
     @property
     def batch_chance(self) -> float:
+        """The chance, from 0 to 1, that a run of this batch will beat the best by the `margin`."""
         return self._chance_among(len(self.chosen))
 
     @cached_property
     def best_run(self) -> int | None:
-        """Its position among the runs that count."""
+        """Its position among the runs that count.
+
+        :meta private:
+        """
         measured = np.flatnonzero(self.search.is_measured)
         if not all(len(process.values) for process in self.processes):
             return None
@@ -250,11 +280,12 @@ class Suggestion(Result):
 
     @property
     def best(self) -> pd.DataFrame:
+        """The row of the best result, which is empty before there is one."""
         return self.search.results.iloc[self.search.rows[[] if self.best_run is None else [self.best_run]]]
 
     @property
     def best_settings(self) -> dict[str, float | str]:
-        """Of the best run, or before any result those of a run that could be made."""
+        """The settings of the best run by factor, or before any result those of a run that could be made."""
         search, run = self.search, self.best_run
         return search.settings(
             search.pool.sample(20, np.random.default_rng(0))[0] if run is None else search.points[run]
@@ -262,6 +293,7 @@ class Suggestion(Result):
 
     @property
     def front(self) -> pd.DataFrame:
+        """The rows of the results that no other equals in every response and beats in one: the Pareto front."""
         rows = self.search.rows[self.search.is_measured]
         return self.search.results.iloc[rows[:0] if self.best_run is None else rows[self.objective.on_front]]
 
@@ -275,7 +307,11 @@ class Suggestion(Result):
 
     @cached_property
     def importance(self) -> pd.DataFrame:
-        """For each response, the share of the variance of its predictions in which each factor has a part."""
+        """For each response, the share of the variation in its predictions that each factor has a part in.
+
+        The shares add up to 1. A factor whose levels have structures or descriptors also has a `trust in likeness`,
+        from 0 to 1, which starts at 0.5.
+        """
         dimensions, rng = self.search.dimensions, np.random.default_rng(0)
         points = self.search.pool.sample(_SENSITIVITY_POINTS, rng)
         varied = np.tile(points, (len(dimensions) + 1, 1, 1))
@@ -295,18 +331,25 @@ class Suggestion(Result):
 
     @cached_property
     def verdict(self) -> str:
+        """The best result so far in words, and whether more runs are likely to beat it."""
         return wording.verdict(self)
 
     @cached_property
     def notes(self) -> list[str]:
+        """What was assumed or left out, such as the bounds of a response and the runs that failed."""
         return [*self.search.reading.notes, *wording.notes(self)]
 
     @property
     def reading(self) -> pd.DataFrame:
+        """The role that each column was given, and why."""
         return self.search.reading.frame()
 
     @property
     def caption(self) -> Caption:
+        """The data and the responses, for the captions of figures.
+
+        :meta private:
+        """
         return self.search.caption
 
     def run_sheet(self, runs: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -341,10 +384,8 @@ class Suggestion(Result):
 
         Examples
         --------
-        >>> import tempfile
         >>> from chemwidgets import doe
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     doe.suggest(doe.example(), "yield").save(f"{folder}/next.xlsx")
+        >>> doe.suggest(doe.example(), "yield").save("next.xlsx")
         """
         write = to_xlsx if format_of(path, ("xlsx", "csv"), "run sheet") == "xlsx" else to_csv
         write_file(path, write(self.run_sheet()))

@@ -59,3 +59,21 @@ def test_the_quick_screen_agrees_with_the_model():
     (rough_mean, rough_sd), (mean, variance) = PROCESS.screen(NEW), PROCESS.predict(NEW)
     assert np.abs(rough_mean - mean).mean() < 0.05 * PROCESS.scale
     assert np.median(rough_sd / np.sqrt(variance)) == pytest.approx(1, abs=0.25)
+
+
+def test_the_left_out_error_is_that_of_predicting_each_result_from_the_rest():
+    errors = []
+    for left in range(25):
+        rest = replace(PROCESS, points=np.delete(POINTS, left, axis=0), values=np.delete(PROCESS.values, left))
+        errors.append(rest.at(POINTS[[left]]).means - PROCESS.values[left])
+    assert PROCESS.left_out_error == pytest.approx(np.mean(np.square(errors)) * PROCESS.scale**2)
+
+
+def test_limits_hold_across_a_cliff_with_heavy_tails_and_uneven_noise():
+    dimensions, held = [Dimension("a"), Dimension("b")], []
+    for rng in map(np.random.default_rng, range(12)):
+        x = rng.random((220, 2))
+        results = np.where(x.sum(axis=1) > 0.8, 1 + x[:, 0], 0.05) * np.exp(0.15 * rng.standard_t(3, 220))
+        _, low, high = fit_process(dimensions, x[:20], results[:20], 1.0, rng).limits(x[20:], 0.95)
+        held.append(np.mean((low <= results[20:]) & (results[20:] <= high)))
+    assert 0.9 < np.mean(held) < 0.98

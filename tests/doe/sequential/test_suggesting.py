@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -332,3 +332,57 @@ def test_a_dilution_series_is_searched_on_its_own_scale():
     suggestion = doe.suggest(made.assign(y=-((np.log10(made.dose) + 7) ** 2)), "y", candidates=series, n=12)
     assert suggestion.table["dose"].iloc[0] == pytest.approx(1e-7)
     assert len(suggestion.table) == 12  # the smallest doses are not taken for one
+
+
+@pytest.mark.parametrize("others", [{}, dict.fromkeys("abc", (0, 1))], ids=["listed", "sampled"])
+def test_a_range_over_decades_is_searched_by_ratios(others, tmp_path):
+    factors = {"dose": (1e-5, 10), **others}
+    results = searched(lambda runs: {"y": -((np.log10(runs["dose"]) + 3.5) ** 2)}, 3, factors=factors)
+    assert results["y"].max() > -0.01
+    assert results["dose"].tolist() == [float(f"{dose:.2g}") for dose in results["dose"]]
+    doe.suggest(results, "y", factors=factors).save(tmp_path / "next.csv")
+    again = doe.suggest(tmp_path / "next.csv", "y", constraints="dose <= 0.5")
+    assert again.table["dose"].between(1e-5, 1e-2).any()
+    assert again.plot.map("dose").plots[0].x.log
+
+
+def test_a_step_keeps_a_wide_range_even_and_a_blank_keeps_a_series_geometric():
+    assert (doe.suggest(None, "y", factors={"time": (5, 1000, 5)}).table["time"] % 5 == 0).all()
+    results = pd.DataFrame({"dose": [0, 1e-6, 1e-5, 1e-3, 1e-2, 1], "y": [0, 2, 8, 8, 2, 0]})
+    best = doe.suggest(results, "y", factors={"dose": (1e-6, 1)}, n=1).table["dose"].item()
+    assert 3e-5 < best < 3e-4
+
+
+@pytest.mark.parametrize(
+    ("name", "yields", "highest"),
+    [
+        ("yield", [0.12, 0.55, 0.9, 0.98, 0.95], 1),
+        ("yield (%)", [0.12, 0.55, 0.9, 0.98, 0.95], 100),
+        ("yield", [0, 0.2, 0, 0.9, 0.5], 100),
+    ],
+)
+def test_a_yield_may_be_a_fraction(name, yields, highest):
+    suggestion = doe.suggest(LINE.iloc[[0, 15, 30, 45, 60]].assign(**{name: yields}), name, candidates=LINE)
+    assert suggestion.search.responses[0].high == highest
+    assert (suggestion.prediction(LINE)["high"].max() <= 1) == (highest == 1)
+
+
+def test_the_reader_does_not_call_a_failed_run_a_slip():
+    with pytest.warns(UserWarning, match="A search for the next runs reads such words"):
+        results = read_table(b"x,yield\n0,10\n20,failed\n40,30\n60,45\n80,20\n")
+    assert doe.suggest(results, "yield", candidates=LINE).results_so_far["yield"].tolist() == [10, 0, 30, 45, 20]
+
+
+def test_a_first_batch_does_not_spend_itself_on_a_few_strays():
+    rng = np.random.default_rng(0)
+    strays = rng.choice([0.0, 1.0], (12, 4))
+    candidates = pd.DataFrame(np.vstack([strays, rng.normal(0.5, 0.08, (200, 4))]), columns=list("abcd"))
+    rows = doe.suggest(None, "y", candidates=candidates).table.index
+    assert (rows < 12).any()
+    assert (rows >= 12).any()
+
+
+def test_the_mean_of_random_choice_is_exact():
+    table = pd.DataFrame({"x": range(6), "y": [3, 9, 1, 9, 4, 7]})
+    exact = [np.mean([max(drawn) for drawn in combinations(table["y"], runs)]) for runs in range(1, 7)]
+    assert doe.replay(table, "y", runs=6).curves["Random choice"].tolist() == pytest.approx(exact)

@@ -32,21 +32,7 @@ _FIRST_ROWS, _MOST_STEPS = 2000, 30
 def find_column(table: pd.DataFrame, name: str, taken: Collection[str] = ()) -> str | None:
     """The column with this name, or else the only one that differs just in its unit, capitals or punctuation.
 
-    Parameters
-    ----------
-    table : DataFrame
-    name : str
-    taken : collection of str
-        Columns that only their exact name may claim.
-
-    Returns
-    -------
-    str or None
-
-    Examples
-    --------
-    >>> find_column(pd.DataFrame(columns=["Temp (°C)"]), "temp")
-    'Temp (°C)'
+    Columns that are `taken` can be claimed only by their exact name.
     """
     if name in table.columns:
         return name
@@ -236,23 +222,6 @@ def candidate_reading(
     responses: Collection[str] = (),
     roles: Mapping[str, str] | None = None,
 ) -> Reading:
-    """How `suggest` would read a table of candidates.
-
-    Parameters
-    ----------
-    candidates, results, responses, roles
-        As for `suggest`.
-
-    Returns
-    -------
-    Reading
-        A role for each column, and why.
-
-    Examples
-    --------
-    >>> from chemwidgets import doe
-    >>> doe.candidate_reading(doe.example_screen()).columns("structure")
-    ['ligand SMILES']
-    """
+    """How `suggest` would read a table of candidates, given the same arguments."""
     made = pd.DataFrame() if results is None else results
     return CandidateColumns(read_candidates(candidates), made, responses, roles or {}).reading

@@ -103,8 +103,10 @@ def merge_results(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from chemwidgets import doe
     >>> old = pd.DataFrame({"temp": [40, 60], "yield": [31, None]})
-    >>> merge_results(old, pd.DataFrame({"temp": [60], "yield": [55]}), ["yield"])["yield"].tolist()
+    >>> doe.merge_results(old, pd.DataFrame({"temp": [60], "yield": [55]}), ["yield"])["yield"].tolist()
     [31.0, 55.0]
     """
     match = {heading: name for name in old.columns.tolist() if (heading := find_column(new, name, old.columns))}
