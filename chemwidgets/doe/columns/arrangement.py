@@ -67,6 +67,11 @@ class RunColumn(Column):
         return bool((self.tally == self.tally[::-1]).all() and (self.tally >= middle).sum() == 1)
 
     @property
+    def has_usual_value(self) -> bool:
+        """Whether most runs share one of its several values, as when one setting is changed at a time."""
+        return bool(self.distinct > 2 and self.tally.max() > 0.6 * self.count)
+
+    @property
     def is_numbered(self) -> bool:
         """Whether its values are 1, 2, 3... or 0, 1, 2..., with no unit."""
         counting = self.is_whole and self.count > 0 and np.ptp(self.values) == self.distinct - 1
@@ -189,11 +194,15 @@ class Arrangement:
 
     def strays(self, column: RunColumn, settings: Sequence[RunColumn]) -> bool:
         """Whether a column is less regular than the other `settings`, with no clear effect to show that it was set."""
-        others = [other for other in settings if other is not column and not other.determines(column)]
+        if len(settings) > _MOST_COLUMNS:
+            return False
+        others = [other for other in settings if other is not column and self._tie(column, [other]) < 1]
         if not others:  # the design may then be that of the continuous columns
             rivalled = any(self.moves_response(other, clearly=True) for other in self.continuous[:_MOST_COLUMNS])
             return rivalled and not column.is_balanced(1, alone=True) and not self.moves_response(column, clearly=True)
         tie, usual = self._tie(column, others), max(self._tie(other, others) for other in others)
+        if usual > _CROSSED or not all(other.is_balanced(1) and not other.has_usual_value for other in others):
+            return False  # runs that were chosen one by one have no layout to stray from
         if column.distinct > max(other.distinct for other in others):
             irregular = tie > usual + 1e-9 or not column.is_balanced()
         else:  # a design that has lost a few runs is a little irregular too

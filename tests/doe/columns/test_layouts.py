@@ -192,3 +192,10 @@ def test_noise_that_is_named_like_a_setting_is_no_factor(kind, name, scatter, di
     with pytest.raises(NeedsChoice, match=f"column {name!r}"):
         doe.fit(table, "yield")
     assert doe.fit(table, "yield", roles={name: "response"}).factors == ["water", "salt", "wax"]
+
+
+def test_settings_that_were_changed_one_at_a_time_are_not_asked_about_for_being_idle():
+    base, tried = {"temp": 40, "time": 2, "equiv": 1.5}, {"temp": (25, 40, 60, 80), "time": (1, 4), "equiv": (1, 2)}
+    table = pd.DataFrame([base | {name: value} for name, values in tried.items() for value in values] * 2)
+    table["yield"] = 3 * table["time"] + np.random.default_rng(0).normal(size=len(table))
+    assert doe.fit(table, "yield").factors == list(base)
