@@ -4,6 +4,7 @@ Intervals come from joint draws of the model. They are for the true value, not f
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ Material = Campaign | Pure
 _DRAWS = 4000
 _NUDGE = 0.05  # in ln partial pressure
 _WARMER = 2.0  # K
-_MOST_HEATS = 2000
+_MOST_HEATS, _HEATS_AT_ONCE = 2000, 16
 _NEEDS_TEMPERATURES = "needs results, or every gas's pure isotherms, at two temperatures or more."
 
 
@@ -60,14 +61,18 @@ def _campaign(material: Material, conditions: Conditions) -> Campaign:
     return campaign
 
 
-def _draws(campaign: Campaign, points: Floats) -> tuple[Floats, bool]:
-    """Uptakes as (draw, gas, point), the first draw being the prediction, and whether any point is in a gap."""
-    posterior, in_gap = campaign.posterior(points)
-    sizes, directions = np.linalg.eigh(campaign.correlations(points))
-    normal = np.random.default_rng(0).standard_normal((_DRAWS, len(sizes)))
+@lru_cache(maxsize=2)
+def _standard_draws(size: int) -> Floats:
+    normal = np.random.default_rng(0).standard_normal((_DRAWS, size))
     normal[0] = 0
-    moves = (normal * np.sqrt(sizes.clip(0)) @ directions.T).reshape(_DRAWS, -1, len(points)) * posterior.spread.T
-    return posterior.uptake.T * np.exp(moves.clip(-50, 50)), bool(in_gap.any())
+    return normal
+
+
+def _moves(correlations: Floats, spread: Floats) -> Floats:
+    """Joint errors of ln uptake, as (draw, gas, point), from spreads as (point, gas). The first draw has none."""
+    sizes, directions = np.linalg.eigh(correlations)
+    root = (directions * np.sqrt(sizes.clip(0))).T * spread.T.ravel()
+    return np.asarray(_standard_draws(len(sizes)) @ root).reshape(_DRAWS, -1, len(spread))
 
 
 def _summary(draws: Floats, confidence: float) -> list[float]:
@@ -154,7 +159,8 @@ def swing(
         raise InputError("A swing needs another pressure or temperature to regenerate at.")
     if temperature is not None and empty[0, TEMPERATURE] != full[0, TEMPERATURE] and not campaign.knows_temperature:
         raise InputError(f"A temperature swing {_NEEDS_TEMPERATURES}")
-    draws, in_gap = _draws(campaign, np.vstack([full, empty]))
+    posterior, gaps = campaign.posterior(both := np.vstack([full, empty]))
+    draws = posterior.uptake.T * np.exp(_moves(campaign.correlations(both), posterior.spread).clip(-50, 50))
     place, unit = species.index(gas), campaign.unit
     held, left = draws[:, place].T
     if not held[0] > 0:
@@ -168,7 +174,7 @@ def swing(
         moles = draws[..., 0] * [uptake_factor(unit, "mol/kg", each, campaign.molar_masses) for each in species]
         others = np.delete(moles, place, axis=1).sum(axis=1)
         measures["selectivity"] = moles[:, place] / others * (1 - share) / share, "mol/mol"
-    rows = [[*_summary(values, confidence), its_unit, in_gap] for values, its_unit in measures.values()]
+    rows = [[*_summary(values, confidence), its_unit, bool(gaps.any())] for values, its_unit in measures.values()]
     table = Swing(rows, pd.Index(list(measures), name="measure"), ["value", "low", "high", "unit", "in_gap"])
     mixture = [f"{each} fraction {figures(value)}" for each, value in zip(species[:-1], fractions[0], strict=False)]
     details = (
@@ -272,34 +278,53 @@ def isosteric_heat(material: Material, conditions: Conditions, *, confidence: fl
     22
     """
     campaign = _campaign(material, conditions)
-    candidates, species, points = campaign.candidates, campaign.species, campaign.points_of(conditions)
+    labels, points = campaign.labelled_points(conditions)
+    names = [f"{gas}{suffix}" for gas in campaign.species for suffix in ("", "_low", "_high")]
+    heats = heats_at(campaign, points, confidence).reshape(len(points), len(names))
+    columns = dict(zip(names, heats.T, strict=True)) | {"in_gap": campaign.posterior(points)[1]}
+    return annotate(beside(labels, columns), units=dict.fromkeys(names, "kJ/mol"))
+
+
+def heats_at(campaign: Campaign, points: Floats, confidence: float) -> Floats:
+    """In kJ/mol, as (point, gas, value and limits)."""
+    candidates, n_species = campaign.candidates, len(campaign.species)
     if not campaign.knows_temperature:
         raise InputError(f"The heat of adsorption {_NEEDS_TEMPERATURES}")
-    varies = len(candidates.levels.pressure) > 1 and len(candidates.mixtures) >= len(species)
+    varies = len(candidates.levels.pressure) > 1 and len(candidates.mixtures) >= n_species
     if not (varies or campaign.rests_on_pure):
         raise InputError("The heat of adsorption needs a grid over pressure and, for a mixture, over composition.")
     if len(points) > _MOST_HEATS or not (points[:, PRESSURE] > 0).all():
         raise InputError(f"The heat of adsorption takes at most {_MOST_HEATS:,} rows, each with a pressure above 0.")
-    heats = np.array([_heats(campaign, point, confidence) for point in points]).reshape(len(points), -1)
-    names = [f"{gas}{suffix}" for gas in species for suffix in ("", "_low", "_high")]
-    columns = dict(zip(names, heats.T, strict=True)) | {"in_gap": campaign.posterior(points)[1]}
-    return annotate(beside(campaign.labels_of(conditions), columns), units=dict.fromkeys(names, "kJ/mol"))
+    heats = np.full((len(points), n_species, 3), np.nan)
+    for start in range(0, len(points), _HEATS_AT_ONCE):
+        around = np.array([_around(point, n_species) for point in points[start : start + _HEATS_AT_ONCE]])
+        count, size, _ = around.shape
+        posterior = campaign.posterior(flat := around.reshape(count * size, -1))[0]
+        correlations = campaign.correlations(flat).reshape((n_species, count, size) * 2)
+        for place in range(count):
+            own = posterior[np.arange(size) + place * size]
+            moves = _moves(correlations[:, place, :, :, place].reshape(n_species * size, -1), own.spread)
+            heats[start + place] = _heats(around[place], np.log(own.uptake.T.clip(1e-300)) + moves, confidence)
+    return heats
 
 
-def _heats(campaign: Campaign, point: Floats, confidence: float) -> Floats:
-    """(gas, value and limits). The heats are what the ln partial pressures must lose for each unit of 1/RT."""
-    partial, n_species = mole_fractions(point[None])[0] * point[PRESSURE], len(campaign.species)
-    present = np.flatnonzero(partial[:n_species] > 0)
-    signs = np.array([1.0, -1.0])
-    nudges = np.multiply.outer(np.eye(len(partial))[present], signs).transpose(0, 2, 1).reshape(-1, len(partial))
+def _around(point: Floats, n_species: int) -> Floats:
+    """Pairs of points: with each gas's partial pressure higher and lower, and then colder and warmer."""
+    partial, signs = mole_fractions(point[None])[0] * point[PRESSURE], np.array([1.0, -1.0])
+    nudges = np.kron(np.eye(n_species, len(partial)), signs[:, None])
     around = np.vstack([partial * np.exp(_NUDGE * nudges), partial, partial])
     temperatures = point[TEMPERATURE] - np.append(np.zeros(len(nudges)), _WARMER * signs)
     total = around.sum(axis=1)
-    draws = _draws(campaign, points_at(total, around / total[:, None], temperatures))[0]
-    logs = np.log(np.maximum(draws[:, present], 1e-300))
-    changes = logs[..., ::2] - logs[..., 1::2]
-    by_pressure = changes[..., :-1] / (2 * _NUDGE) + 1e-12 * np.eye(len(present))
-    by_coldness = changes[..., -1:] * GAS_CONSTANT_KJ / (1 / temperatures[-2] - 1 / temperatures[-1])
+    return points_at(total, around / total[:, None], temperatures)
+
+
+def _heats(around: Floats, log_uptakes: Floats, confidence: float) -> Floats:
+    """(gas, value and limits). The heats are what the ln partial pressures must lose for each unit of 1/RT."""
+    n_species, (colder, warmer) = log_uptakes.shape[1], around[-2:, TEMPERATURE]
+    present = np.flatnonzero(mole_fractions(around)[-1, :n_species] > 0)
+    changes = (log_uptakes[..., ::2] - log_uptakes[..., 1::2])[:, present]
+    by_pressure = changes[..., present] / (2 * _NUDGE) + 1e-12 * np.eye(len(present))
+    by_coldness = changes[..., -1:] * GAS_CONSTANT_KJ / (1 / colder - 1 / warmer)
     heats = np.full((n_species, 3), np.nan)
     for gas, values in zip(present, np.linalg.solve(by_pressure, by_coldness)[..., 0].T, strict=True):
         heats[gas] = _summary(values, confidence)

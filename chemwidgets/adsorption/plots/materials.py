@@ -7,8 +7,7 @@ import numpy as np
 from chemwidgets.adsorption.campaign.campaigns import Campaign
 from chemwidgets.adsorption.campaign.candidates import Composition
 from chemwidgets.adsorption.campaign.slices import Section
-from chemwidgets.adsorption.campaign.swings import Swing, isosteric_heat
-from chemwidgets.adsorption.io.grids import conditions_table
+from chemwidgets.adsorption.campaign.swings import Swing, heats_at
 from chemwidgets.adsorption.points import BAR, PRESSURE, mesh
 from chemwidgets.adsorption.pure.isotherms import Isotherm
 from chemwidgets.common.captions import Caption
@@ -116,11 +115,10 @@ def heat(
     section = Section(campaign, composition, temperature)
     campaign, levels = campaign.copy(), campaign.candidates.levels.pressure
     pressures = levels[np.unique(np.linspace(0, len(levels) - 1, _HEATS).round().astype(int))]
-    conditions = conditions_table(mesh(pressures, section.mixture[None], section.temperature), campaign.species)
-    heats = isosteric_heat(campaign, conditions.dropna(axis=1), confidence=confidence)
+    heats = heats_at(campaign, mesh(pressures, section.mixture[None], section.temperature), confidence)
     plot = Plot("Heat of adsorption", Axis("Pressure (bar)", log=True), Axis("Isosteric heat (kJ/mol)", include=(0,)))
     for colour, gas in enumerate(campaign.species):
-        value, low, high = (heats[gas + end].to_numpy() for end in ("", "_low", "_high"))
+        value, low, high = heats[:, colour].T
         if (known := high - low < _WIDEST_HEAT).any():
             plot.band(pressures[known] / BAR, low[known], high[known], colour=colour)
             plot.line(pressures[known] / BAR, value[known], gas, colour=colour)

@@ -225,8 +225,11 @@ class Holdings(Result):
             warn(note, stacklevel=3)
         return sheet
 
-    def _labelled_points(self, conditions: Conditions | None, **choices: Any) -> tuple[pd.DataFrame, Floats]:
-        """The columns by which the user knows the rows of a table, or the candidates, and their points."""
+    def labelled_points(self, conditions: Conditions | None, **choices: Any) -> tuple[pd.DataFrame, Floats]:
+        """The columns by which the user knows the rows of a table, or the candidates, and their points.
+
+        :meta private:
+        """
         if conditions is None:
             return self.candidates.table[self.candidates.sheet.labels], self.candidates.points
         sheet = self._open(conditions, **choices)
@@ -237,14 +240,7 @@ class Holdings(Result):
 
         :meta private:
         """
-        return self._labelled_points(conditions)[1]
-
-    def labels_of(self, conditions: Conditions) -> pd.DataFrame:
-        """The columns by which the user knows those rows.
-
-        :meta private:
-        """
-        return self._labelled_points(conditions)[0]
+        return self.labelled_points(conditions)[1]
 
     def order_of(self, gases: Sequence[str]) -> list[int]:
         """The place among the species of each of the same gases, which may be named otherwise.

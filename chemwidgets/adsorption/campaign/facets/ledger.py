@@ -73,7 +73,7 @@ class Ledger(Readout):
             That row of the table of candidates, or no row if none is free.
         """
         free = self._taken()[1]
-        rows = [self.candidates.nearest(self._labelled_points(point)[1][0], free)] if len(free) else []
+        rows = [self.candidates.nearest(self.labelled_points(point)[1][0], free)] if len(free) else []
         self._record = self._record.asking(rows, new_batch=False)
         return self._candidates_at(rows)
 

@@ -111,7 +111,7 @@ class Predictions(Holdings):
             The table's identifiers as typed, then `<gas>`, `<gas>_low` and `<gas>_high` in the campaign's `unit`.
             `in_gap` marks conditions far from every candidate and result, where the model rests on its assumptions.
         """
-        return self._predicted(*self._labelled_points(conditions, **choices), confidence)
+        return self._predicted(*self.labelled_points(conditions, **choices), confidence)
 
     def prediction(self, new: Conditions | None = None, confidence: float = 0.95, **choices: Any) -> pd.DataFrame:
         """Predict in the layout that every tool shares.
@@ -130,7 +130,7 @@ class Predictions(Holdings):
         DataFrame
             `prediction`, `low` and `high` in the campaign's `unit`, and `in_gap`, indexed by gas and then by row.
         """
-        labels, points = self._labelled_points(new, **choices)
+        labels, points = self.labelled_points(new, **choices)
         posterior, in_gap = self.posterior(points)
         values = dict(
             zip(("prediction", "low", "high"), (posterior.uptake, *posterior.interval(confidence)), strict=True)
@@ -222,7 +222,7 @@ class Predictions(Holdings):
         DataFrame
             `selectivity`, `low`, `high` and `in_gap`. They are NaN where either gas is absent.
         """
-        pair, (labels, points) = self.pair(of, over), self._labelled_points(conditions, **choices)
+        pair, (labels, points) = self.pair(of, over), self.labelled_points(conditions, **choices)
         posterior, in_gap = self.posterior(points)
         value = self.selectivity_of(points, posterior.uptake, pair)
         factor = posterior.ratio_interval_factor(pair, confidence)
