@@ -43,6 +43,7 @@ def train(
         list[str] | None, typer.Option("--condition", help="A column such as a solvent, or 'none'. Repeat it.")
     ] = None,
     salts: Annotated[Salts | None, typer.Option(help="By default they are stripped to their parents.")] = None,
+    log: Annotated[bool | None, typer.Option(help="Model the logarithm. By default the data decide.")] = None,
     roles: RolesOption = None,
     units: UnitsOption = None,
     model: Annotated[str, typer.Option(help="default, linear, ridge, 'random forest'...")] = "default",
@@ -71,6 +72,7 @@ def train(
                 units=by_column(units, "--unit"),
                 conditions=[] if conditions == ["none"] else conditions or None,
                 salts=salts and salts.value,
+                log=log,
                 model=model,
                 features=sets,
                 penalty=penalty,

@@ -8,11 +8,12 @@ import pandas as pd
 
 from chemwidgets.common.scripts import call, needed_file, variable
 from chemwidgets.common.tables import annotate, as_typed, label, table_code, to_csv, units_of
-from chemwidgets.molecules.examples.simulation import example, is_example
+from chemwidgets.molecules.examples.simulation import is_example, shared_example
 from chemwidgets.molecules.io.columns import MOLECULE, RELATION, column_of
 from chemwidgets.molecules.io.labelled import UNNAMED
 from chemwidgets.molecules.io.targets import as_written
 from chemwidgets.molecules.learners.huckel_network import HuckelNetwork
+from chemwidgets.molecules.logarithms import spans_decades
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.training import MOST_ROWS_FOR_PROCESS
 
@@ -37,7 +38,7 @@ def table_lines(table: pd.DataFrame, labels: Collection[str] = ()) -> str:
     if len(table) <= _MOST_ROWS_WRITTEN:
         return table_code(table, labels=labels)
     variable("table", table)
-    if is_example(table) and table.equals(example(len(table))):
+    if is_example(table) and table.equals(shared_example(len(table))):
         return f"table = molecules.example({len(table)})"
     file = needed_file("table.csv", lambda progress: to_csv(as_typed(table), progress=progress))
     renamed = {heading: name for name in table if (heading := label(str(name), units_of(table).get(str(name)))) != name}
@@ -56,6 +57,8 @@ def model_code(model: Model) -> str:
     units = {name: unit for name in (model.target, *conditions) if (unit := model.columns.unit(name))}
     stated: dict[str, Any] = {"target": model.target, "smiles": smiles, "units": units, "conditions": list(conditions)}
     stated["salts"] = model.predictor.salts
+    if model.predictor.is_log or spans_decades(model.values):
+        stated["log"] = model.predictor.is_log
     options, own = model.recipe.keywords, []
     if not model.recipe.is_named:
         options["model"], own = None, [f'options["model"] = {model.recipe.model!r}  # your own: import it first']

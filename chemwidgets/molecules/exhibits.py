@@ -15,6 +15,7 @@ from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.io.targets import Classes, as_written
 from chemwidgets.molecules.learners.bounds import shortfalls
 from chemwidgets.molecules.learners.recipes import BASELINES
+from chemwidgets.molecules.logarithms import on_own_scale
 from chemwidgets.molecules.models import Model
 
 _WORST_LISTED = 10
@@ -44,7 +45,8 @@ def held_out_misses(model: Model) -> Exhibit:
     """The ten held-out molecules with the largest errors."""
     rows, predictions = model.held_out.rows, model.held_out.predictions
     errors = shortfalls(predictions, model.values[rows], model.sides[rows])
-    worst = np.argsort(-np.abs(errors), kind="stable")[:_WORST_LISTED]
+    misses = shortfalls(*on_own_scale([predictions, model.values[rows]], model.predictor.is_log), model.sides[rows])
+    worst = np.argsort(-np.abs(misses), kind="stable")[:_WORST_LISTED]
     at = rows[worst]
     columns = {"smiles": model.smiles[at], **model.conditions.take(at).by_name()}
     true = as_written(model.values[at], model.sides[at], model.classes)
@@ -65,7 +67,7 @@ def scores(model: Model, evaluation: Evaluation | None = None, baselines: Mappin
     scored = attrgetter(*measures.values())
     rows = [("This model", "held out in training", len(model.held_out.rows) or None, *scored(model))]
     rows += [(name, "the test set", len(each.test), *scored(each)) for name, each in tested.items() if each]
-    table = pd.DataFrame(rows, columns=["model", "scored on", "molecules", *measures])
+    table = pd.DataFrame(rows, columns=["model", "scored on", "measurements", *measures])
     return Exhibit("Errors on unseen molecules", table, model.caption, digits=3)
 
 
@@ -81,8 +83,8 @@ def row_checks(data: Dataset | Model) -> list[Exhibit]:
 
 def penalties(path: PenaltyPath) -> Exhibit:
     """The errors, and the number of weights in use, at each penalty."""
-    errors = {name: f"{name} RMSE" for name in ("training", "cross-validated", "test")}
-    table = _headed(path.table, path.test.unit, errors, nonzero="nonzero weights")
+    errors = {name: f"{name} {path.measure}" for name in ("training", "cross-validated", "test")}
+    table = _headed(path.table, path.unit, errors, nonzero="nonzero weights")
     return Exhibit("Error at each penalty", table, path.caption)
 
 

@@ -1,18 +1,14 @@
 """Targets that span decades, such as an IC50 or a rate, whose errors are factors rather than differences."""
 
-from dataclasses import replace
-from typing import TypeVar
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.molecules.learners.bounds import root_mean_square
-from chemwidgets.molecules.learners.trained import HeldOut, Trained
-
-T = TypeVar("T", bound=Trained)
 
 _LEAST_RATIO = 30  # of the 95th percentile to the 5th
 _CLEARLY = 1.5  # times as likely, for the average row; a near tie keeps the scale that the user chose
+_WILDEST = 200.0  # a logarithm; an unpenalised model can give any, and its error must stay finite
 
 
 def spans_decades(values: Floats) -> bool:
@@ -22,28 +18,33 @@ def spans_decades(values: Floats) -> bool:
     return bool(high > _LEAST_RATIO * low)
 
 
-def on_better_scale(plain: T, logs: T) -> T:
-    """Of models fitted to the values and to their logarithms, the second if held-out rows clearly favour it.
+def on_own_scale(values: ArrayLike, is_log: bool) -> Floats:
+    """Values on the scale where a model's errors are normal. Zero and below lie far down a logarithmic one."""
+    plain = np.asarray(values, float)
+    return np.log(np.maximum(plain, np.finfo(float).tiny)) if is_log else plain
+
+
+def in_users_unit(values: ArrayLike, is_log: bool) -> Floats:
+    """The inverse of `on_own_scale`."""
+    return np.exp(np.clip(values, -_WILDEST, _WILDEST)) if is_log else np.asarray(values)
+
+
+def is_likelier_as_logarithm(values: Floats, sides: Integers, plain: Floats, logs: Floats) -> bool:
+    """Given held-out predictions of the values, and of their logarithms.
 
     As in Box and Cox's method, both likelihoods are of the values in their own unit.
     """
-    rows = logs.held_out.rows
-    stretch = np.mean(np.where(logs.sides[rows] == 0, logs.values[rows], 0))  # the logarithm's Jacobian
-    if _likelihood(logs) - stretch < _likelihood(plain) + np.log(_CLEARLY):
-        return plain
-    held_out = HeldOut(rows, np.exp(logs.held_out.predictions))
-    rmse = root_mean_square(held_out.predictions, plain.values[rows], plain.sides[rows])
-    predictor = replace(logs.predictor, is_log=True, calibration=replace(logs.predictor.calibration, rmse=rmse))
-    method = f"{logs.method}, on a logarithmic scale"
-    return replace(plain, predictor=predictor, held_out=held_out, names=logs.names, method=method)
+    stretch = np.mean(np.where(sides == 0, np.log(values), 0))  # the logarithm's Jacobian
+    gain = _likelihood(logs, np.log(values), sides) - stretch - _likelihood(plain, values, sides)
+    return bool(gain >= np.log(_CLEARLY))
 
 
-def _likelihood(model: Trained) -> float:
-    """The mean logarithm of each held-out value's normal density, or of a bound's probability."""
+def _likelihood(predictions: Floats, values: Floats, sides: Integers) -> float:
+    """The mean logarithm of each value's normal density, or of a bound's probability."""
     from scipy.special import log_ndtr
 
-    rows, spread = model.held_out.rows, max(model.predictor.calibration.rmse, np.finfo(float).eps)
-    z, sides = (model.held_out.predictions - model.values[rows]) / spread, model.sides[rows]
+    spread = max(root_mean_square(predictions, values, sides), np.finfo(float).tiny ** 0.25)
+    z = (predictions - values) / spread
     return float(np.mean(np.where(sides == 0, -(z**2) / 2 - np.log(spread * np.sqrt(2 * np.pi)), log_ndtr(sides * z))))
 
 

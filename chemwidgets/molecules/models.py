@@ -34,7 +34,7 @@ from chemwidgets.molecules.learners.intervals import LEVEL
 from chemwidgets.molecules.learners.probabilities import HasSkill, Skill
 from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, Trained
 from chemwidgets.molecules.logarithms import error_factors, explained
-from chemwidgets.molecules.wording import amount, bare, error_in_words
+from chemwidgets.molecules.wording import amount, bare, error_in_words, measurements
 
 MOST_REMEMBERED = 100_000
 _LEAST_USEFUL_R2, _LEAST_USEFUL_AUC = 0.1, 0.6
@@ -42,9 +42,33 @@ SHARING = "A model's file holds its training structures and their values, so sha
 
 
 class Model(Trained, Result):
-    """`smiles` and `values` are its training molecules; a default model of more than 100,000 keeps a sample.
+    """A trained model. Its verdict, `rmse`, `r2` and main figure rest on molecules that were held out of the fit.
 
-    Its verdict, `rmse`, `r2` and main figure rest on molecules that were held out of the fit.
+    Attributes
+    ----------
+    target, unit, source : str
+        The heading and the unit of what is predicted, and the training table's name.
+    method : str
+        How it predicts, in words.
+    n_molecules, n_structures : int
+        How many rows it was trained on, and how many different structures they hold.
+    smiles, values, sides : ndarray
+        The training rows, as a `Dataset` has them. Of more than 100,000, a sample is kept.
+    left_out : DataFrame
+        The rows that could not be used, each with its `problem`.
+    held_out : object
+        Its `predictions` are for the training rows at the positions `rows`, each made without that molecule.
+    recipe, predictor, conditions, columns, names, findings : object
+        The settings, the fitted numbers, and what was read from the table.
+    model_file, table_file, is_one_of_several : str, str, bool
+        Where the model came from, for the code in its report.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> model.target, model.unit, model.n_molecules
+    ('gap', 'eV', 40)
     """
 
     plot = Plots("chemwidgets.molecules.plots", "held_out", "residuals", "spread", "candidate")
@@ -91,10 +115,12 @@ class Model(Trained, Result):
 
     @property
     def score_in_words(self) -> str:
+        """The held-out RMSE and R², for a caption."""
         return error_in_words(self.rmse, self.unit, self.r2, is_log=self.predictor.is_log)
 
     @property
     def label(self) -> str:
+        """The target's heading with its unit."""
         return label(self.target, self.unit)
 
     @property
@@ -104,15 +130,21 @@ class Model(Trained, Result):
 
     @property
     def caption(self) -> Caption:
+        """What figures say of the data and the model.
+
+        :meta private:
+        """
         return Caption(self.source, self.label, details=(f"Model: {self.method}",))
 
     @property
     def _on_held_out(self) -> str:
-        count = f"{len(self.held_out.rows):,} " if len(self.held_out.rows) else ""
-        return f"On {count}{'measurements of ' * bool(self.conditions)}molecules that were held out of its fit"
+        rows = len(self.held_out.rows)
+        tested = measurements(rows, self.held_out.n_structures) if rows else "molecules"
+        return f"On {tested} that were held out of its fit"
 
     @property
     def verdict(self) -> str:
+        """How well it predicts molecules that it has not seen, in a sentence."""
         error = f"an RMSE of {amount(self.rmse, self.unit)}"
         opening = f"{self._on_held_out}, the model predicts {bare(self.target, self.unit)} with {error}"
         if self.predictor.is_log:
@@ -130,6 +162,7 @@ class Model(Trained, Result):
 
     @property
     def notes(self) -> list[str]:
+        """What was guessed, left out, stripped or in conflict, and what the error does not cover."""
         unsaved = "This model's file kept the size of its held-out errors, but not the predictions. Train it again "
         return [
             *self.columns.notes,
@@ -156,12 +189,16 @@ class Model(Trained, Result):
         ----------
         molecules : list of str, DataFrame or path
             SMILES, or any table, SDF or list of them.
-        smiles, roles : optional
-            As for `train`, where the table leaves them in doubt.
+        smiles : str, optional
+            The column of structures. None finds it by its content.
+        roles : dict, optional
+            Roles by column, such as ``{'lot': 'identifier'}``, where the guess is wrong.
         conditions : dict, optional
             For each of the model's conditions that the table lacks: one value, or one for each molecule.
         confidence : float
+            The share of true values that the intervals should hold.
         progress : callable, optional
+            Called with the share that is done and a message.
 
         Returns
         -------
@@ -199,7 +236,10 @@ class Model(Trained, Result):
         roles: Mapping[str, str] | None = None,
         conditions: Mapping[str, Any] | None = None,
     ) -> tuple[pd.DataFrame | None, pd.Series, Conditions]:
-        """What `predict` is asked: the table to hand back, if it is no mere list; its SMILES; and their conditions."""
+        """What `predict` is asked: the table to hand back, if it is no mere list; its SMILES; and their conditions.
+
+        :meta private:
+        """
         if (given := _listed(molecules)) is not None:
             return None, given, self.conditions_of(pd.DataFrame(index=given.index), conditions)
         table = ChunkedTable(cast(TableSource, molecules), as_text=True).whole()
@@ -210,7 +250,10 @@ class Model(Trained, Result):
         return table, given, settings
 
     def condition_columns(self, table: pd.DataFrame) -> dict[str, str]:
-        """For each of the model's conditions that a table has, its column there."""
+        """For each of the model's conditions that a table has, its column there.
+
+        :meta private:
+        """
         found: dict[str, str] = {}
         for condition in self.conditions.columns:
             for name in (condition.name, split_unit(condition.name)[0]):
@@ -219,7 +262,10 @@ class Model(Trained, Result):
         return found
 
     def conditions_of(self, table: pd.DataFrame, stated: Mapping[str, Any] | None = None) -> Conditions:
-        """The conditions of each row of a table, from its columns or as `stated`, in the model's units."""
+        """The conditions of each row of a table, from its columns or as `stated`, in the model's units.
+
+        :meta private:
+        """
         own = pd.DataFrame(columns=[condition.name for condition in self.conditions.columns])
         if stated and not self.conditions:
             raise InputError("This model was trained with no conditions, so it cannot take any.")
@@ -242,13 +288,29 @@ class Model(Trained, Result):
         return Conditions.of(self.conditions.columns, columns)
 
     def prediction(self, new: Iterable[str] | TableSource, confidence: float = LEVEL) -> pd.DataFrame:
-        """What `predict` gives, under the name that every tool's result has."""
+        """What `predict` gives, under the name that every tool's result has.
+
+        Parameters
+        ----------
+        new : list of str, DataFrame or path
+            The molecules.
+        confidence : float
+            The share of true values that the intervals should hold.
+
+        Returns
+        -------
+        DataFrame
+            A row for each.
+        """
         return self.predict(new, confidence=confidence)
 
     def read_candidates(
         self, table: pd.DataFrame, smiles: str | None = None, roles: Mapping[str, str] | None = None
     ) -> Reading:
-        """How a table to predict is read. A choice among columns of SMILES that was made in training holds."""
+        """How a table to predict is read. A choice among columns of SMILES that was made in training holds.
+
+        :meta private:
+        """
         read = partial(read_roles, table, [MOLECULE], roles=roles, conditions=self.condition_columns(table).values())
         try:
             return read(smiles=smiles)
@@ -260,7 +322,10 @@ class Model(Trained, Result):
 
     @cached_property
     def known(self) -> Molecules:
-        """The training molecules, parsed."""
+        """The training molecules, parsed.
+
+        :meta private:
+        """
         return parse_all(self.smiles, (), self.predictor.salts, self.conditions)[0]
 
     @cached_property
@@ -268,7 +333,20 @@ class Model(Trained, Result):
         return Similarity(fingerprints(self.known.graphs))
 
     def nearest(self, smiles: str, count: int = 3) -> pd.DataFrame:
-        """The most similar training molecules: `smiles`, `value` and MinMax `similarity`, from 0 to 1."""
+        """The training molecules that are most like one of yours.
+
+        Parameters
+        ----------
+        smiles : str
+            The molecule.
+        count : int
+            How many to list.
+
+        Returns
+        -------
+        DataFrame
+            Their `smiles`, `value` and `similarity`, which runs from 0 to 1 for the same counts of fragments.
+        """
         molecule, (problem,) = parse_chunk([smiles], (), self.predictor.salts)
         if problem:
             raise InputError(f"That SMILES cannot be read: {problem}.")
@@ -283,22 +361,55 @@ class Model(Trained, Result):
 
         The file holds the training structures and their values (of more than 100,000, a sample), with their
         conditions and the table's name and headings. Whoever gets the file can read them.
+
+        Parameters
+        ----------
+        path : path
+            Such as `model.npz`.
         """
         save_models([self], path)
 
     def _sections(self) -> list[Section]:
-        count = f"{self.n_molecules:,} {'measurements' if self.conditions else 'molecules'}"
+        count = measurements(self.n_molecules, self.n_structures)
         notes = *filter(None, [describe_left_out(self.left_out)]), *self.findings.notes
         trained = f"Trained on {count}. {self._held_out_score}."
         return [f"{self.label}: {self.method}", trained, *self.columns.summary(), *notes, SHARING]
 
     @property
     def _held_out_score(self) -> str:
-        return f"Held-out RMSE: {amount(self.rmse, self.unit)}"
+        factor = f", or typically a factor of {figures(self._factors[0], 2)}" if self.predictor.is_log else ""
+        return f"Held-out RMSE: {amount(self.rmse, self.unit)}{factor}"
 
 
 class Classifier(HasSkill, Model):
-    """A model of yes or no. Its `prediction` is the probability of `classes[1]`, and `rmse` is that of those."""
+    """A model of yes or no. Its `prediction` is the probability of `classes[1]`, and `rmse` is that of those.
+
+    Attributes
+    ----------
+    target, unit, source : str
+        The heading and the unit of what is predicted, and the training table's name.
+    method : str
+        How it predicts, in words.
+    n_molecules, n_structures : int
+        How many rows it was trained on, and how many different structures they hold.
+    smiles, values, sides : ndarray
+        The training rows, as a `Dataset` has them. Of more than 100,000, a sample is kept.
+    left_out : DataFrame
+        The rows that could not be used, each with its `problem`.
+    held_out : object
+        Its `predictions` are for the training rows at the positions `rows`, each made without that molecule.
+    recipe, predictor, conditions, columns, names, findings : object
+        The settings, the fitted numbers, and what was read from the table.
+    model_file, table_file, is_one_of_several : str, str, bool
+        Where the model came from, for the code in its report.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> table = molecules.example(60).assign(gap=lambda rows: rows["gap"] < rows["gap"].median())
+    >>> molecules.train(table, "gap", model="ridge", penalty=1).predict(["c1ccsc1"]).columns[-1]
+    'predicted class'
+    """
 
     plot = Plots("chemwidgets.molecules.plots", "roc", "precision_recall", "calibration", "spread", "candidate")
 
@@ -313,6 +424,7 @@ class Classifier(HasSkill, Model):
 
     @property
     def verdict(self) -> str:
+        """How well it tells the classes apart in molecules that it has not seen, in a sentence."""
         no, yes = self.classes
         opening = f"{self._on_held_out}, the model tells {self.target} {yes!r} from {no!r} with a ROC AUC of"
         if not self.roc_auc >= _LEAST_USEFUL_AUC:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets import molecules
-from chemwidgets.common.exercises import Exercise
+from chemwidgets.common.exercises import Exercise, near
 from chemwidgets.molecules.analysis.splits import SplitKind
 
 ROWS = 600
@@ -45,6 +45,15 @@ def _halves_the_baseline(result: molecules.Evaluation) -> bool:
     return _is_on_the_test_molecules(result, "random") and result.rmse < baseline.rmse / 2
 
 
+@cache
+def _spread_over_splits() -> float:
+    splits = (molecules.split(practical_data(), seed=seed) for seed in range(10))
+    errors = [
+        molecules.evaluate(*sides, model="ridge", features=["morgan", "huckel"], penalty=10).rmse for sides in splits
+    ]
+    return float(np.std(errors, ddof=1))
+
+
 def _is_ranking(ranking: pd.DataFrame) -> bool:
     expected = molecules.rank(ranking[["prediction", "low", "high"]], WANTED, tolerance=TOLERANCE)
     return len(ranking) == len(candidates()) and np.allclose(ranking["chance"], expected["chance"])
@@ -80,6 +89,11 @@ gaps = SimpleNamespace(
         lambda result: _is_on_the_test_molecules(result, "scaffold"),
         "molecules.split(data, 'scaffold') gives new training and test molecules. Evaluate your model on those.",
         "Use this figure if the molecules that you will screen have new skeletons.",
+    ),
+    luck=Exercise(
+        lambda answer: near(answer, _spread_over_splits(), 0.07),
+        "Give each seed to molecules.split, not to evaluate. Collect the ten values of .rmse, and take their np.std.",
+        "Another split moves the error by more than 5%. Compare two models on the same splits, and on several.",
     ),
     ranking=Exercise(
         _is_ranking,

@@ -49,9 +49,7 @@ def describe(
     if evaluation:
         is_classes = isinstance(evaluation, ClassEvaluation)
         score = evaluation.score_in_words if is_classes else f"an RMSE of {amount(evaluation.rmse, model.unit)}"
-        finding += (
-            f" Refitted without a test set of {len(evaluation.test):,} molecules, it predicts those with {score}."
-        )
+        finding += f" Refitted without a test set of {evaluation.test.size_in_words}, it predicts those with {score}."
         method += f" The test set was drawn {_SPLITS[split]}, with the forms of each structure kept on one side."
         shown.insert(1, plots.roc(evaluation) if isinstance(evaluation, ClassEvaluation) else plots.parity(evaluation))
     title, code = f"A model of {model.target} from molecular structure", "\n".join(lines) + "\n"
@@ -74,6 +72,8 @@ def _method(model: Model) -> str:
         f"The SMILES of {model.n_molecules:,} rows were parsed with RDKit. {salts}, and stereochemistry was ignored.",
         _default(model) if model.recipe.is_default else _estimator(model),
     ]
+    if model.predictor.is_log:
+        sentences.append("The fit was to the target's logarithm, so predictions are medians.")
     if model.conditions:
         kinds = (f"{each.name} (as {_CONDITIONS[each.kind]})" for each in model.conditions.columns)
         sentences.append(f"The model was also given {listing(kinds)}.")
@@ -101,8 +101,6 @@ def _bounds(model: Model) -> str:
 
 def _default(model: Model) -> str:
     opening = f"The target, {model.label}, was modelled by {model.method}."
-    if model.predictor.is_log:
-        opening += " Held-out values were clearly likelier on that scale. Predictions are medians."
     if "textbook" not in model.method:
         opening += " The Hückel parameters were fitted by Levenberg-Marquardt, under Gaussian priors."
     if isinstance(model.predictor.learner, HuckelNetwork):
@@ -129,7 +127,7 @@ def _estimator(model: Model) -> str:
     most = recipe.kind.most_rows
     sample = f" Each fit used a random {most:,} molecules." if most and model.n_molecules > most else ""
     is_partial = 0 < len(model.held_out.rows) < model.n_molecules
-    folds = f"on the {len(model.held_out.rows):,} molecules in the first folds of a" if is_partial else "by"
+    folds = f"on the {len(model.held_out.rows):,} rows in the first folds of a" if is_partial else "by"
     return (
         f"The target, {model.label}, was modelled{library} by the estimator '{recipe.kind.title}'{penalty} on "
         f"{listing(_FEATURES[name] for name in recipe.features)}.{sample} Errors were measured {folds} five-fold "

@@ -23,6 +23,11 @@ from chemwidgets.molecules.models import SHARING, Model, model_of
 class Models(Printable, Mapping[str, Model]):
     """A `Model` for each target, by name. Each is fitted to the rows that have its value.
 
+    Attributes
+    ----------
+    by_target : dict
+        The same models, as a plain mapping.
+
     Examples
     --------
     >>> from chemwidgets import molecules
@@ -45,10 +50,12 @@ class Models(Printable, Mapping[str, Model]):
 
     @property
     def verdict(self) -> str:
+        """Each model's verdict in turn."""
         return " ".join(model.verdict for model in self.values())
 
     @property
     def notes(self) -> list[str]:
+        """The models' notes, each given once."""
         return list(dict.fromkeys(note for model in self.values() for note in model.notes))
 
     @property
@@ -69,7 +76,28 @@ class Models(Printable, Mapping[str, Model]):
         confidence: float = LEVEL,
         progress: Progress = silent,
     ) -> pd.DataFrame:
-        """What `Model.predict` gives, with each model's columns after its target's name, as in `gap prediction`."""
+        """Predict every target of new molecules.
+
+        Parameters
+        ----------
+        molecules : list of str, DataFrame or path
+            SMILES, or any table, SDF or list of them.
+        smiles : str, optional
+            The column of structures. None finds it by its content.
+        roles : dict, optional
+            Roles by column, such as ``{'lot': 'identifier'}``, where the guess is wrong.
+        conditions : dict, optional
+            For each of the model's conditions that the table lacks: one value, or one for each molecule.
+        confidence : float
+            The share of true values that the intervals should hold.
+        progress : callable, optional
+            Called with the share that is done and a message.
+
+        Returns
+        -------
+        DataFrame
+            What `Model.predict` gives, with each model's columns after its target's name, as in `gap prediction`.
+        """
         table, given, settings = next(iter(self.values())).questions(molecules, smiles, roles, conditions)
         parts, units = [], dict[str, str]()
         for at, (target, model) in enumerate(self.items()):
@@ -81,11 +109,20 @@ class Models(Printable, Mapping[str, Model]):
         return annotate(joined.set_axis(given.index) if table is None else beside(table, joined), units=units)
 
     def save(self, path: FilePath) -> None:
-        """Write them all to one file, for `load_model`. It holds the training structures and their values."""
+        """Write them all to one file, for `load_model`. It holds the training structures and their values.
+
+        Parameters
+        ----------
+        path : path
+            Such as `model.npz`.
+        """
         save_models(list(self.values()), path, as_several=True)
 
     def document(self) -> Document:
-        """The models' reports as one."""
+        """The models' reports as one.
+
+        :meta private:
+        """
         parts = [model.document() for model in self.values()]
         return replace(
             parts[0],
@@ -101,7 +138,13 @@ class Models(Printable, Mapping[str, Model]):
         )
 
     def report(self, path: FilePath) -> None:
-        """Write every model's finding, method, figures and code as one .html page or .docx document."""
+        """Write every model's finding, method, figures and code as one .html page or .docx document.
+
+        Parameters
+        ----------
+        path : path
+            Its ending chooses the format.
+        """
         self.document().save(path)
 
     def _sections(self) -> list[Section]:
@@ -115,19 +158,21 @@ def load_model(source: Source, *, progress: Progress = silent) -> Any:
     Parameters
     ----------
     source : path, bytes or buffer
+        The file. One of scikit-learn's models is fitted again from the rows that it holds.
     progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------
     Model or Models
+        As it was saved, less the names of the training molecules.
 
     Examples
     --------
-    >>> import tempfile
     >>> from chemwidgets import molecules
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     molecules.train(molecules.example(60), model="ridge").save(f"{folder}/model.npz")
-    ...     molecules.load_model(f"{folder}/model.npz").target
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> model.save("model.npz")
+    >>> molecules.load_model("model.npz").target
     'gap'
     """
     found = read_models(source, progress)

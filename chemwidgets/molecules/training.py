@@ -17,7 +17,7 @@ from chemwidgets.common.reading import NOT_USED
 from chemwidgets.common.tables import TableSource
 from chemwidgets.common.tables.cells import bounds_as_text
 from chemwidgets.molecules.analysis.splits import folds_of
-from chemwidgets.molecules.chemistry.features import GENERAL, Problems, parse_all
+from chemwidgets.molecules.chemistry.features import Problems, parse_all
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 from chemwidgets.molecules.chemistry.salts import Salts
 from chemwidgets.molecules.io.columns import named_column
@@ -26,16 +26,17 @@ from chemwidgets.molecules.io.labelled import Dataset, Labels, dataset_of, load,
 from chemwidgets.molecules.io.large_files import ChunkedTable
 from chemwidgets.molecules.io.repeats import ask_about_salts
 from chemwidgets.molecules.learners.bounds import plausible_errors, root_mean_square
-from chemwidgets.molecules.learners.gaussian_process import fit_gaussian_process
+from chemwidgets.molecules.learners.gaussian_process import fit_gaussian_process, suits_logarithm
 from chemwidgets.molecules.learners.huckel_fit import in_blocks
 from chemwidgets.molecules.learners.huckel_network import SAMPLE_ROWS, fit_large
 from chemwidgets.molecules.learners.intervals import Census, calibrate, fragments_present
 from chemwidgets.molecules.learners.probabilities import Odds
-from chemwidgets.molecules.learners.recipes import DEFAULT, Learner, Recipe
+from chemwidgets.molecules.learners.recipes import DEFAULT, Learner, Recipe, with_scale_chosen
 from chemwidgets.molecules.learners.trained import HeldOut, Predictor, Trained
-from chemwidgets.molecules.logarithms import on_better_scale, spans_decades
+from chemwidgets.molecules.logarithms import in_users_unit
 from chemwidgets.molecules.models import MOST_REMEMBERED, Model, model_of
 from chemwidgets.molecules.several import Models
+from chemwidgets.molecules.wording import on_scale
 
 MOST_ROWS_FOR_PROCESS = 12_000
 _CALIBRATION_FOLDS, _ENOUGH_ERRORS, _ENOUGH_ANSWERS = 5, 400, 4_000
@@ -54,6 +55,7 @@ def train(  # type: ignore[misc]  # the overloads say only what is returned
     units: Mapping[str, str] | None = None,
     conditions: Collection[str] | None = None,
     salts: Salts | None = None,
+    log: bool | None = None,
     model: Any = DEFAULT,
     features: str | Collection[str] | None = None,
     penalty: float | None = None,
@@ -80,6 +82,9 @@ def train(  # type: ignore[misc]  # the overloads say only what is returned
         By default there are none, but `NeedsChoice` asks if repeated structures differ along a column.
     salts : {'strip', 'keep'}, optional
         By default each molecule is its neutral parent, but `NeedsChoice` asks if its salts differ widely.
+    log : bool, optional
+        Whether to model the target's logarithm. Predictions keep your unit, and are then medians. By default that is
+        done if the values span decades and are clearly better predicted that way.
     model : str or estimator
         'default', a name in `MODELS`, or an object with `fit` and `predict`.
     features : str or list of str, optional
@@ -89,9 +94,11 @@ def train(  # type: ignore[misc]  # the overloads say only what is returned
     large : bool, optional
         Whether the default is a network, as it is beyond 12,000 rows, or a Gaussian process.
     seed : int
+        Fixes every random choice.
     name : str, optional
         What figures call the data, if not by the file's name.
     progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------
@@ -107,7 +114,14 @@ def train(  # type: ignore[misc]  # the overloads say only what is returned
     ['prediction', 'low', 'high', 'unfamiliar', 'problem']
     """
     recipe = Recipe.checked(model, features, penalty, seed)
-    stated = {"smiles": smiles, "roles": roles, "units": units, "conditions": conditions, "salts": salts, "name": name}
+    stated: dict[str, Any] = {
+        "smiles": smiles,
+        "roles": roles,
+        "units": units,
+        "conditions": conditions,
+        "salts": salts,
+    }
+    stated |= {"log": log, "name": name}
     file = Path(table).name if isinstance(table, str | os.PathLike) else ""
     if isinstance(target, str) or not isinstance(target, Collection):
         return replace(_train(table, target, stated, recipe, large, progress), table_file=file)
@@ -145,12 +159,16 @@ def _train(
         network = _train_network(labels, recipe, stage(progress, 0.05, 1))
         return replace(network, left_out=table.left_out) if isinstance(table, Dataset) else network
     data = table if isinstance(table, Dataset) else dataset_of(labels, progress=stage(progress, 0.05, 0.1))
-    if not spans_decades(data.values):
-        return _train_process(data, recipe, stage(progress, 0.1, 1))
-    data = data.with_features([GENERAL], progress=stage(progress, 0.1, 0.3))
-    plain = _train_process(data, recipe, stage(progress, 0.3, 0.65))
-    logs = _train_process(replace(data, values=np.log(data.values)), recipe, stage(progress, 0.65, 1))
-    return on_better_scale(plain, logs)
+    return _train_process(data, recipe, stage(progress, 0.1, 1))
+
+
+def _learnable(data: Dataset, progress: Progress) -> Dataset:
+    require_learnable(data.labels, data.molecules.parents, data.left_out)
+    return with_scale_chosen(data, progress)
+
+
+def _about(data: Dataset) -> dict[str, Any]:
+    return {"left_out": data.left_out, "findings": data.findings, "n_structures": data.molecules.graphs.n_structures}
 
 
 def _centre_and_spread(values: Floats) -> tuple[float, float]:
@@ -175,27 +193,29 @@ def _calibrated(
 ) -> tuple[Predictor, HeldOut]:
     """`graphs` are those of the held-out rows, and the predictions are the learner's own, before `scaling`."""
     predictions = scaling[0] + scaling[1] * held_out.predictions
-    values, sides = labels.values[held_out.rows], labels.sides[held_out.rows]
+    values, sides, is_log = labels.modelled_values[held_out.rows], labels.sides[held_out.rows], bool(labels.log)
     odds = Odds.fitted(predictions, values) if labels.classes else None
     predictions = odds.chance(predictions) if odds else predictions
-    errors, rmse = plausible_errors(predictions, values, sides), root_mean_square(predictions, values, sides)
-    calibration = calibrate(census, graphs, errors, rmse, *_centre_and_spread(labels.values))
-    predictor = Predictor(learner, features, *scaling, calibration, labels.salts or "strip", labels.classes, odds)
-    return predictor, HeldOut(held_out.rows, predictions)
+    errors, predictions = plausible_errors(predictions, values, sides), in_users_unit(predictions, is_log)
+    rmse = root_mean_square(predictions, labels.values[held_out.rows], sides)
+    calibration = calibrate(census, graphs, errors, rmse, *_centre_and_spread(labels.modelled_values))
+    reading = labels.salts or "strip", labels.classes, odds, is_log
+    predictor = Predictor(learner, features, *scaling, calibration, *reading)
+    return predictor, HeldOut(held_out.rows, predictions, graphs.n_structures)
 
 
 def _model(labels: Labels, recipe: Recipe, method: str, predictor: Predictor, held_out: HeldOut, **more: Any) -> Model:
     facts = {name: getattr(labels, name) for name in ("smiles", "values", "sides", "conditions", "columns", "source")}
     facts |= {"n_molecules": len(labels.values), "names": labels.names.take(held_out.rows)} | more
+    method = on_scale(method, labels.log)
     return model_of(Trained(recipe, predictor, method, labels.target, labels.unit, **facts, held_out=held_out))
 
 
 def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
-    molecules, labels = data.molecules, data.labels
-    require_learnable(labels, molecules.parents, data.left_out)
-    centre, spread = (0.5, 1.0) if data.classes else _centre_and_spread(data.values)
+    molecules, labels = data.molecules, _learnable(data, progress).labels
+    centre, spread = (0.5, 1.0) if data.classes else _centre_and_spread(labels.modelled_values)
     # Yes is a hidden score above zero, and no is one below.
-    values = np.zeros(len(data)) if data.classes else (data.values - centre) / spread
+    values = np.zeros(len(data)) if data.classes else (labels.modelled_values - centre) / spread
     sides: Integers = (2 * data.values - 1).astype(np.int8) if data.classes else data.sides
     # Exact repeats are averaged, and all the rows of one parent are left out together.
     repeats = mix(molecules.experiments(), sides, np.where(sides == 0, 0, values).view(np.uint64))
@@ -208,7 +228,7 @@ def _train_process(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
     held = np.flatnonzero(~np.isnan(left_out[rows]))
     checks = _census(molecules.graphs), molecules.graphs.take(held), HeldOut(held, left_out[rows[held]])
     fitted = _calibrated(process, process.features, (centre, spread), labels, *checks)
-    return _model(labels, recipe, process.title, *fitted, left_out=data.left_out, findings=data.findings)
+    return _model(labels, recipe, process.title, *fitted, **_about(data))
 
 
 def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
@@ -228,21 +248,25 @@ def _train_network(labels: Labels, recipe: Recipe, progress: Progress) -> Model:
     require_learnable(first, sample.parents, left_out(problems))
     if labels.salts is None:
         ask_about_salts(sample, first.values)
-    centre, spread = _centre_and_spread(first.values)
-    standard = (replace(each, values=(each.values - centre) / spread) for each in (first, labels.take(rows)))
+    if labels.log is None and labels.values[rows].min() > 0:
+        is_log = suits_logarithm(sample, first.values, first.sides, stage(progress, 0.05, 0.05))
+        labels, first = replace(labels, log=is_log), replace(first, log=is_log)
+    centre, spread = _centre_and_spread(first.modelled_values)
+    standard = (replace(each, values=(each.modelled_values - centre) / spread) for each in (first, labels.take(rows)))
     fit = fit_large(sample, *standard, seed=recipe.seed, progress=stage(progress, 0.05, 1))
     used = rows[fit.problems == ""]
     remembered, in_order = labels.take(used[:MOST_REMEMBERED]), np.argsort(used)
     checks = fit.census, sample.graphs.take(fit.held_out), HeldOut(fit.held_out, fit.held_out_predictions)
     fitted = _calibrated(fit.learner, fit.learner.features, (centre, spread), remembered, *checks)
     findings = findings_of(labels.take(used[in_order]), fit.experiments[in_order], fit.stripped[in_order])
-    more: dict[str, Any] = {"n_molecules": len(used), "left_out": left_out(fit.problems), "findings": findings}
+    counts = {"n_molecules": len(used), "n_structures": len(np.unique(fit.identities))}
+    more: dict[str, Any] = counts | {"left_out": left_out(fit.problems), "findings": findings}
     return _model(remembered, recipe, fit.learner.title, *fitted, **more)
 
 
 def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model:
+    data = _learnable(data, progress)
     molecules, labels = data.molecules, data.labels
-    require_learnable(labels, molecules.parents, data.left_out)
     recipe = recipe.with_penalty_chosen(data, progress=stage(progress, 0, 0.3))
     enough = _ENOUGH_ANSWERS if data.classes else _ENOUGH_ERRORS
     folds = folds_of(molecules, _CALIBRATION_FOLDS, seed=recipe.seed)[: -(-enough * _CALIBRATION_FOLDS // len(data))]
@@ -255,4 +279,4 @@ def _train_estimator(data: Dataset, recipe: Recipe, progress: Progress) -> Model
     learner = recipe.fit(data, progress=stage(progress, *edges[-2:]))
     checks = _census(molecules.graphs), molecules.graphs.take(held_out.rows), held_out
     fitted = _calibrated(learner, recipe.features, (0.0, 1.0), labels, *checks)
-    return _model(labels, recipe, recipe.title_for(len(data)), *fitted, left_out=data.left_out, findings=data.findings)
+    return _model(labels, recipe, recipe.title_for(len(data)), *fitted, **_about(data))

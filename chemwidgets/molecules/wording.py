@@ -25,5 +25,15 @@ def counted(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
 
 
+def measurements(n_rows: int, n_structures: float) -> str:
+    """'30 molecules', or '60 measurements of 30 molecules' where repeats, salts or conditions share a structure."""
+    molecules = counted(int(n_structures), "molecule", "molecules")
+    return molecules if n_rows == n_structures else f"{n_rows:,} measurements of {molecules}"
+
+
+def on_scale(method: str, is_log: bool | None) -> str:
+    return f"{method}, on a logarithmic scale" if is_log else method
+
+
 def error_in_words(rmse: float, unit: str, r2: float, *, is_log: bool) -> str:
     return f"RMSE {amount(rmse, unit)}, R²{' of the logarithm' * is_log} {figures(r2)}"

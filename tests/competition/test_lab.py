@@ -1,4 +1,6 @@
 import io
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -39,6 +41,17 @@ def test_the_model_on_screen_is_scored_on_the_test_file_whatever_is_open(lab, pa
     driving.upload(lab, "Open data", File("train.csv", driving.download(lab, "Download training file").content))
     lab.state.activity.answer("Replace")
     assert (len(lab.state.candidates), lab.state.recipe.is_default) == (len(test), False)
+
+
+def test_a_classifier_of_stored_codes_submits_the_expected_code(path, passcode):
+    with closing(sqlite3.connect(path)) as database, database:
+        for part in ("training", "test"):
+            database.execute(f"UPDATE {part} SET value = 1 + (value > 1.8)")
+    desk = CompetitionLab(path).desk
+    desk.type_name("<b>A</b>")
+    desk.type_passcode(passcode)
+    desk.submit_model()
+    assert desk.standing.submissions["Public RMSE"].item() < 0.65
 
 
 def test_files_choices_and_the_deadline(lab, path):

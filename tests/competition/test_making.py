@@ -108,7 +108,7 @@ def test_no_file_is_overwritten_or_mistaken_for_a_competition(labelled, path, tm
         with pytest.raises(InputError, match=words):
             Competition(tmp_path / "other")
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer chemwidgets"):
         Competition(path)
 
@@ -119,6 +119,23 @@ def test_a_file_of_the_first_format_opens_whole(tmp_path):
     assert (len(old.training_table()), len(old.test_table()), standing.chosen) == (48, 32, 2)
     assert standing.submissions["Public RMSE"].tolist() == [0.01, 0.02]
     assert standing.final_ranking.loc[1, ["Team", "Private RMSE"]].tolist() == ["Curie", 0.03]
+
+
+def test_bounds_are_trained_on_and_scored_as_bounds(labelled, tmp_path):
+    limit = round(labelled["gap"].quantile(0.8), 2)
+    table = labelled.assign(gap=labelled["gap"].where(labelled["gap"] < limit, f">{limit}"))
+    contest = create(tmp_path / "class.sqlite", table, DEADLINE, test_share=0.6, allow_known_labels=True)
+    training, test = contest.training_table(), contest.test_table()
+    assert len(training) + len(test) == len(table)
+    assert training["gap"].tolist() == table.set_index("smiles")["gap"][training["smiles"]].tolist()
+    team, truth = contest.sign_in("A", contest.add_teams("A")["A"]), labelled.set_index("smiles")["gap"][test["smiles"]]
+    far_past = np.where(truth < limit, truth + 0.01, 1e9)
+    contest.submit(team, test.assign(Prediction=far_past))
+    contest.submit(team, test.assign(Prediction=np.where(truth < limit, truth, 0)))
+    contest.set_deadline("now")
+    scores = contest.results()["Submissions"][["Public RMSE", "Private RMSE"]].to_numpy()
+    assert scores[0] == pytest.approx(0.01, rel=1e-3)
+    assert scores[1].max() > 0.3
 
 
 def test_a_teacher_runs_it_all_from_the_command_line(tmp_path, monkeypatch):

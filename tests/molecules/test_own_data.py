@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from chemwidgets import InputError, NeedsChoice, molecules, read_table
 from chemwidgets.common.tables.cells import decimal_in_doubt
 from chemwidgets.molecules.chemistry.salts import parent_of
+from chemwidgets.molecules.chemistry.solvents import solvent_descriptors
 from chemwidgets.molecules.learners import penalties
 
 CORES = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "c1ccc2ccccc2c1", "C1CCOC1", "c1ccc(Cl)cc1", "c1ccc(O)cc1"]
@@ -257,6 +258,59 @@ def test_a_target_that_spans_decades_is_modelled_as_its_logarithm(amines, tmp_pa
     assert (tested.factor, tested.r2) == pytest.approx((10**in_logs.rmse, in_logs.r2), rel=1e-2)
     for goal, same in (("min", "min"), (100, 2)):
         assert molecules.suggest(model, new, 3, goal).index.equals(molecules.suggest(by_hand, new, 3, same).index)
+
+
+@pytest.mark.parametrize("options", EVERY_KIND[1:], ids=["ridge", "network"])
+def test_every_kind_of_model_takes_the_logarithm(amines, options, tmp_path):
+    noisy = amines.assign(logD=amines["logD"] + np.random.default_rng(0).normal(0, 0.1, len(amines)))
+    potencies = noisy.assign(logD=np.exp(2 * noisy["logD"]))
+    model, by_hand = reloaded(molecules.train(potencies, **options), tmp_path), molecules.train(noisy, **options)
+    found, expected = (each.predict(amines["smiles"][:9])[["prediction", "low"]] for each in (model, by_hand))
+    assert np.log(found).to_numpy() / 2 == pytest.approx(expected.to_numpy(), abs=0.02)
+    assert "logarithmic" in model.method
+
+
+def test_paths_and_baselines_share_the_scale_and_the_user_can_set_it(amines):
+    potencies = amines.assign(logD=10 ** amines["logD"])
+    sides, in_logs = (molecules.split(molecules.load(each, features="morgan")) for each in (potencies, amines))
+    path, by_hand = (molecules.penalty_path(*each, features="morgan") for each in (sides, in_logs))
+    assert path.at().predictions == pytest.approx(10 ** by_hand.at().predictions)
+    tested = molecules.evaluate(*sides, model="ridge", features="morgan")
+    assert tested.predictions == pytest.approx(path.at().predictions)
+    assert not molecules.train(potencies, log=False, model="ridge", penalty=1).predictor.is_log
+    with pytest.raises(InputError, match="Only positive"):
+        molecules.load(amines.assign(logD=amines["logD"] - 2), log=True)
+
+
+@pytest.mark.parametrize("codes", [(1, 2), (0, 100)])
+def test_any_two_whole_codes_are_classes(amines, codes):
+    is_high = amines["logD"] > amines["logD"].median()
+    coded = amines.assign(logD=np.where(is_high, *codes[::-1]))
+    model, same = (molecules.train(each, model="ridge", penalty=1) for each in (coded, amines.assign(logD=1 * is_high)))
+    found = model.predict(amines["smiles"])
+    assert found["prediction"].equals(same.predict(amines["smiles"])["prediction"])
+    assert set(found["predicted class"]) == set(map(str, codes))
+    assert molecules.score(found[["prediction"]].set_axis(["Prediction"], axis=1), coded[["logD"]]).roc_auc > 0.9
+    assert molecules.score(pd.DataFrame({"Prediction": coded["logD"]}), coded[["logD"]]).rmse == 0
+
+
+def test_salt_twins_count_as_one_molecule(amines, tmp_path):
+    twinned = pd.concat([amines, amines.assign(smiles=amines["smiles"] + ".Cl")])[["smiles", "logD"]]
+    model = reloaded(molecules.train(twinned), tmp_path)
+    assert model.verdict.startswith("On 160 measurements of 80 molecules")
+    assert "Trained on 160 measurements of 80 molecules" in str(model)
+
+
+def test_solvent_scales_follow_the_known_order():
+    """By refractive index, by permittivity, and by Kamlet and Taft's α and β."""
+    orders = [
+        ["O", "CCO", "ClC(Cl)Cl", "Cc1ccccc1"],
+        ["CCCCCC", "CCOCC", "ClCCl", "CC(C)=O", "CC#N", "O"],
+        ["CCOCC", "ClC(Cl)Cl", "CCO", "OCC(F)(F)F"],
+        ["CCCCCC", "c1ccccc1", "CC#N", "C1CCOC1", "CS(C)=O"],
+    ]
+    for scale, solvents in enumerate(orders):
+        assert (np.diff([solvent_descriptors(each)[scale] for each in solvents]) > 0).all()
 
 
 def test_a_sum_of_parts_keeps_its_scale_though_it_spans_decades(amines):

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from rdkit import Chem
@@ -46,3 +47,12 @@ def test_a_batch_does_not_fill_with_near_copies(first):
 def test_bad_requests_are_explained(first, pool, options, words):
     with pytest.raises(InputError, match=words):
         molecules.suggest(first, pool, **options)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_small_process_is_refitted_with_the_unwanted_half_drawn_in(sign):
+    model = molecules.train(molecules.example(40, noise=0))
+    process, known = model.predictor.learner, model.known.with_features(model.predictor.features)
+    before, after = (sign * each.predict(known) for each in (process, process.favouring(sign)))
+    middle = np.median(before)
+    assert after == pytest.approx(np.maximum(before, (before + middle) / 2), abs=0.2)

@@ -36,7 +36,37 @@ class _Edit:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Printable):
-    """In `fragments`, `effect` is the prediction less that of the molecule `without` the fragment; largest first."""
+    """One molecule's prediction, and what it rests on.
+
+    Attributes
+    ----------
+    smiles : str
+        The molecule as it was modelled.
+    prediction, low, high : float
+        The value and its 95% interval, in the target's `unit`.
+    unfamiliar : bool
+        Whether it is unlike the training set.
+    nearest : DataFrame
+        The most similar training molecules, with their values.
+    fragments : DataFrame
+        Each fragment's `effect`, largest first: the prediction less that of the molecule `without` it.
+    fragment_atoms : list of tuple
+        RDKit's indices of each fragment's atoms.
+    unit, caption : str, Caption
+        What the figures say of the target and the model.
+    stripped : str
+        What the SMILES that was given lost to become its parent.
+    outcome : str
+        For yes or no, the class whose probability is predicted.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> explanation = molecules.explain(model, "c1ccc(s1)-c1ccccc1")
+    >>> sorted(set(explanation.fragments["compared with"]))
+    ['carbon in its place', 'cut out']
+    """
 
     smiles: str
     prediction: float
@@ -68,11 +98,13 @@ def explain(
     Parameters
     ----------
     model : Model
+        From `train` or `load_model`.
     smiles : str
         A salt is explained as its parent, unless the model keeps salts.
     conditions : dict, optional
         A value for each of the model's conditions.
     neighbours : int
+        How many similar training molecules to list.
 
     Returns
     -------
@@ -82,8 +114,9 @@ def explain(
     Examples
     --------
     >>> from chemwidgets import molecules
-    >>> model = molecules.train(molecules.example(60), model="ridge")
-    >>> len(molecules.explain(model, "c1ccc(s1)-c1ccccc1").nearest)
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> explanation = molecules.explain(model, "c1ccc(s1)-c1ccccc1")
+    >>> len(explanation.nearest)
     3
     """
     if problem := smiles_problem(smiles):

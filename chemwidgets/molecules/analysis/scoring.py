@@ -32,7 +32,24 @@ _WRITTEN_AS_FLOAT = re.compile(r"[1-9]\d*\.0+|\d\.\d+e\+\d+")
 
 @dataclass(frozen=True, repr=False)
 class Score(Printable):
-    """`n_blank` rows have a true value but no prediction, and are not in the RMSE. `roc_auc` is for yes or no."""
+    """How well a file of predictions did.
+
+    Attributes
+    ----------
+    rmse : float
+        In the unit of the true values.
+    n_scored, n_blank, n_bounds : int
+        The rows that count, those with a true value but no prediction, and those whose true value is a bound.
+    roc_auc : float or None
+        For yes or no.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> import pandas as pd
+    >>> molecules.score(pd.DataFrame({"Prediction": [1.0, 2.0]}), pd.DataFrame({"gap": [1.5, 2.5]})).rmse
+    0.5
+    """
 
     rmse: float
     n_scored: int
@@ -65,6 +82,7 @@ def score(
     target : str, optional
         The column of true values, if it is in doubt.
     progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------
@@ -73,14 +91,17 @@ def score(
 
     Examples
     --------
-    >>> score(pd.DataFrame({"Prediction": [0.9, 0.2, 0.4]}), pd.DataFrame({"hit": ["yes", "no", "no"]})).roc_auc
+    >>> import pandas as pd
+    >>> from chemwidgets import molecules
+    >>> truth = pd.DataFrame({"hit": ["yes", "no", "no"]})
+    >>> molecules.score(pd.DataFrame({"Prediction": [0.9, 0.2, 0.4]}), truth).roc_auc
     1.0
     """
     ours, theirs = _Side(predictions, _PREDICTION), _Side(truth, target)
     our_key, their_key = _keys(ours, theirs)
     predicted, _ = ours.values_by(our_key, stage(progress, 0, 0.5))
     true, sides = theirs.values_by(their_key, stage(progress, 0.5, 1))
-    true, is_two_classes = _as_numbers(true, sides, theirs, ours)
+    true, is_two_classes = _as_numbers(true, sides, predicted, theirs, ours)
     sides = sides[true.notna().to_numpy()]
     if not (predicted.index.equals(true.index) and true.index.is_monotonic_increasing and true.index.is_unique):
         predicted, true = _matched(ours, our_key, predicted, theirs, their_key, true)
@@ -93,10 +114,14 @@ def score(
     return Score(root_mean_square(guesses, values, sides), *counts, auc)
 
 
-def _as_numbers(true: pd.Series, sides: Integers, theirs: "_Side", ours: "_Side") -> tuple[pd.Series, bool]:
+def _as_numbers(
+    true: pd.Series, sides: Integers, predicted: pd.Series, theirs: "_Side", ours: "_Side"
+) -> tuple[pd.Series, bool]:
     """The true values, with two classes as 0 and 1 in the sense of the predictions; and whether they are classes."""
     if not theirs.is_words:
         values, classes = with_classes_found(true.to_numpy(), sides)
+        if classes != ("0", "1") and not predicted.dropna().between(0, 1).all():  # they are of the codes themselves
+            return true, False
         return pd.Series(values, true.index), bool(classes)
     values, classes = answers(true.reset_index(drop=True), theirs.column)
     head, yes = ours.source.head, evident_yes(*classes)

@@ -18,7 +18,8 @@ from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.io.reading import beside
 from chemwidgets.molecules.learners.estimators import Columns
 from chemwidgets.molecules.learners.intervals import LEVEL
-from chemwidgets.molecules.learners.trained import NUMBERS, on_own_scale
+from chemwidgets.molecules.learners.trained import NUMBERS
+from chemwidgets.molecules.logarithms import on_own_scale
 
 _SPARE_AXES, _POWER_STEPS = 8, 12
 
@@ -29,7 +30,9 @@ def chemical_space(data: Dataset, *, progress: Progress = silent) -> pd.DataFram
     Parameters
     ----------
     data : Dataset
+        From `load`.
     progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------
@@ -59,6 +62,28 @@ def rank(predictions: pd.DataFrame, wanted: float | str, *, tolerance: float = 0
 
     The chance takes each interval as normal on the model's scale, so a doubtful molecule ranks below a sure one.
     For yes or no, `wanted` is one of the classes, and the chance is its probability.
+
+    Parameters
+    ----------
+    predictions : DataFrame
+        From `Model.predict`.
+    wanted : float or str
+        A value in the target's unit, or a class.
+    tolerance : float
+        How far from it is near enough, in the same unit.
+
+    Returns
+    -------
+    DataFrame
+        The same rows with a column `chance`, the likeliest first.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> ranking = molecules.rank(model.predict(molecules.example(5, seed=1)), 1.4, tolerance=0.1)
+    >>> ranking["chance"].is_monotonic_decreasing
+    True
     """
     from scipy.special import ndtr, ndtri
 

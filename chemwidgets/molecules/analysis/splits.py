@@ -29,7 +29,31 @@ def _too_few(found: int, needed: int, by: SplitKind) -> InputError:
 def split(
     data: Dataset, by: SplitKind = "random", *, test_share: float = 0.2, seed: int = 0
 ) -> tuple[Dataset, Dataset]:
-    """The training and the test molecules. With "scaffold", no skeleton of rings and linkers is in both."""
+    """Set molecules aside for testing. All the salts, stereoisomers and repeats of a structure stay on one side.
+
+    Parameters
+    ----------
+    data : Dataset
+        From `load`.
+    by : {'random', 'scaffold'}
+        With 'scaffold', no skeleton of rings and linkers is on both sides, whatever its elements.
+    test_share : float
+        The share of rows to test on, between 0 and 1.
+    seed : int
+        Fixes every random choice.
+
+    Returns
+    -------
+    training, test : Dataset
+        The two sides.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> training, test = molecules.split(molecules.load(molecules.example(40)))
+    >>> len(training), len(test)
+    (32, 8)
+    """
     if not 0 < test_share < 1:
         raise InputError(f"The test share must lie between 0 and 1, not {test_share}.")
     groups, sizes = _shuffled_groups(data.molecules, by, seed)

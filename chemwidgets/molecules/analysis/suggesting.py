@@ -1,6 +1,7 @@
 """Which molecules to measure next."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -19,7 +20,8 @@ from chemwidgets.molecules.chemistry.features import Molecules, parse_all
 from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
 from chemwidgets.molecules.io.reading import beside
 from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
-from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, on_own_scale
+from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, Predictor
+from chemwidgets.molecules.logarithms import on_own_scale
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.wording import amount, bare, counted
 
@@ -30,7 +32,22 @@ _WIDTH_OF_INTERVAL = 2 * 1.96  # in standard deviations
 
 
 class Suggestions(pd.DataFrame):
-    """The chosen rows of the candidates, with their index. Any table that is made from it is a plain one."""
+    """The DataFrame of chosen candidates that `suggest` gives. Any table that is made from it is a plain one.
+
+    Attributes
+    ----------
+    verdict : str
+        The advice in a sentence.
+    notes : list of str
+        Which candidates were passed over.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> molecules.suggest(model, molecules.example(9, seed=1), n=2).verdict[:36]
+    'Measure these 2 of 9 new candidates '
+    """
 
     _metadata = ["caption", "verdict", "notes", "structures", "response", "column"]  # noqa: RUF012 (pandas keeps these)
     caption: Caption
@@ -67,6 +84,7 @@ def suggest(
     model : Model
         Trained on what has been measured. Candidates that it was trained on are passed over, as are repeats.
     candidates : list of str, DataFrame or path
+        The molecules that could be measured: SMILES, or any table, SDF or list of them.
     n : int
         The size of the batch, up to 500.
     goal : {'max', 'min', 'informative'} or float
@@ -75,6 +93,7 @@ def suggest(
     smiles, roles, conditions : optional
         As for `Model.predict`.
     progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------
@@ -101,8 +120,7 @@ def suggest(
     is_measured, is_repeat = np.isin(keys, measured), pd.Series(keys).duplicated().to_numpy()
     new = np.flatnonzero(~is_measured & ~is_repeat)
     pool = molecules.take(new).with_features(predictor.features, stage(progress, 0.2, 0.5))
-    found = predictor.in_blocks(pool, stage(progress, 0.5, 0.7))
-    chosen = _choose(model, pool, found, n, goal, stage(progress, 0.7, 1)) if len(new) else new
+    chosen = _choose(model, pool, n, goal, stage(progress, 0.5, 1)) if len(new) else new
 
     rows = np.flatnonzero(problems == "")[new[chosen]]
     ours = predictor(pool.smiles[chosen], pool.conditions.take(chosen)).drop(columns="problem")
@@ -130,8 +148,13 @@ def _checked(goal: Any) -> Aim:
     return str(goal)
 
 
-def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Aim, progress: Progress) -> Integers:
-    scaled = partial(on_own_scale, is_log=model.predictor.is_log)
+def _choose(model: Model, pool: Molecules, n: int, goal: Aim, progress: Progress) -> Integers:
+    predictor = model.predictor
+    if isinstance(predictor.learner, GaussianProcess) and goal in ("max", "min") and not model.classes:
+        seeking = predictor.learner.favouring(1 if goal == "max" else -1, stage(progress, 0, 0.1))
+        predictor = replace(predictor, learner=seeking)
+    found = predictor.in_blocks(pool, stage(progress, 0.1, 0.5))
+    scaled = partial(on_own_scale, is_log=predictor.is_log)
     mean, low, high = (scaled(found[name]) for name in NUMBERS)
     spread = np.sqrt(mean * (1 - mean)) if model.classes else (high - low) / _WIDTH_OF_INTERVAL
     goal = goal if isinstance(goal, str) else float(scaled(goal))
@@ -143,7 +166,7 @@ def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Ai
     molecules = pool.take(short)
     bits = fingerprints(molecules.graphs)
     similarity = Similarity(bits)(bits)
-    covariance, noise = _covariance(model, molecules, spread[short], similarity, progress)
+    covariance, noise = _covariance(predictor, molecules, spread[short], similarity, stage(progress, 0.5, 1))
     belief = Belief(mean[short], covariance.diagonal(), covariance.__getitem__, noise)
     settings = molecules.conditions.joined_to(np.zeros(len(short), np.uint64))
     is_free, is_distinct, chosen = np.ones(len(short), bool), np.ones(len(short), bool), []
@@ -157,11 +180,11 @@ def _choose(model: Model, pool: Molecules, found: pd.DataFrame, n: int, goal: Ai
 
 
 def _covariance(
-    model: Model, molecules: Molecules, spread: Floats, similarity: Floats, progress: Progress
+    predictor: Predictor, molecules: Molecules, spread: Floats, similarity: Floats, progress: Progress
 ) -> tuple[Floats, float]:
     """Of the candidates' true values, and the noise. Any model but a process has only its intervals to go by."""
-    learner, scale = model.predictor.learner, model.predictor.scale
-    if isinstance(learner, GaussianProcess) and len(learner.noise) and not model.classes:
+    learner, scale = predictor.learner, predictor.scale
+    if isinstance(learner, GaussianProcess) and len(learner.noise) and not predictor.classes:
         return scale**2 * learner.covariance(molecules, progress), scale**2 * float(learner.noise.min())
     return np.outer(spread, spread) * similarity, float(np.median(spread)) ** 2 / 4
 

@@ -18,8 +18,8 @@ from chemwidgets.common.tables import read_quantity
 from chemwidgets.common.tables.origin import spell
 from chemwidgets.common.units import convert
 from chemwidgets.molecules.arrays import Hashes
-from chemwidgets.molecules.chemistry.descriptors import solvent_descriptors
 from chemwidgets.molecules.chemistry.graphs import mix
+from chemwidgets.molecules.chemistry.solvents import solvent_descriptors
 
 MOST_CONDITIONS, MOST_LEVELS = 6, 500
 _RANGE_MARGIN = 0.1  # of a number's range, beyond which it is unfamiliar
@@ -110,7 +110,7 @@ class Condition:
 
 
 def _described(solvents: Any, width: int) -> Floats:
-    return np.array([solvent_descriptors(Chem.MolFromSmiles(text)) for text in solvents]).reshape(len(solvents), width)
+    return np.array(list(map(solvent_descriptors, solvents))).reshape(len(solvents), width)
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,17 +77,3 @@ def _tried(compute: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float:
         return compute(molecule)
     except (ValueError, RuntimeError, ArithmeticError):
         return 0.0
-
-
-def solvent_descriptors(molecule: Chem.Mol) -> list[float]:
-    """Polarity, hydrogen bonding and polarisability, mostly for each atom: a liquid acts by its density of them."""
-    value = dict(zip(descriptor_names(), descriptors_of(molecule).tolist(), strict=True))
-    size = max(molecule.GetNumHeavyAtoms(), 1)
-    halogens = sum(atom.GetAtomicNum() in (9, 17, 35, 53) for atom in molecule.GetAtoms())
-    aromatic = sum(atom.GetIsAromatic() for atom in molecule.GetAtoms())
-    hetero_multiple = sum(
-        bond.GetBondTypeAsDouble() >= 2 and bond.GetBeginAtom().GetAtomicNum() != bond.GetEndAtom().GetAtomicNum()
-        for bond in molecule.GetBonds()
-    )
-    amounts = value["TPSA"], value["NumHDonors"], value["NumHeteroatoms"], halogens, aromatic, hetero_multiple
-    return [value["MolLogP"], value["MinPartialCharge"], value["MolMR"] / size, *(np.sqrt(n / size) for n in amounts)]

@@ -124,6 +124,7 @@ FEATURES = {
     "huckel": FeatureSet("Hückel levels", _huckel_levels, ["Hückel gap", *LEVELS], standardised=True),
     GENERAL: FeatureSet("RDKit's descriptors", _general, descriptor_names, standardised=True),
 }
+"""The sets of features for scikit-learn's models, by name: 'bits', 'morgan', 'descriptors', 'huckel' and 'rdkit'."""
 
 
 def feature_names(features: str | Collection[str]) -> tuple[str, ...]:
@@ -258,9 +259,26 @@ def map_chunks(
 
 
 def featurise(smiles: Sequence[str], features: str, *, progress: Progress = silent) -> Any:
-    """One set of features: a DataFrame, or for "morgan" a sparse matrix. Every SMILES must be readable.
+    """Work out one set of features, to look at or to use in a model of your own.
 
-    >>> featurise(["c1ccccc1"], "huckel").round(3).iloc[0].tolist()
+    Parameters
+    ----------
+    smiles : list of str
+        Every one must be readable. Salts are kept whole.
+    features : str
+        A name in `FEATURES`.
+    progress : callable, optional
+        Called with the share that is done and a message.
+
+    Returns
+    -------
+    DataFrame or sparse matrix
+        A row for each molecule. It is a sparse matrix for 'morgan'. Hückel levels are in units of β.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> molecules.featurise(["c1ccccc1"], "huckel").round(3).iloc[0].tolist()
     [2.0, -1.0, -1.0, 1.0, 1.0]
     """
     import pandas as pd

@@ -12,7 +12,7 @@ from chemwidgets.molecules.arrays import Hashes, Sparse
 from chemwidgets.molecules.chemistry.graphs import Graphs, mix
 
 _FINGERPRINT_BITS = 2**20
-_DENSE_SHARE = 1 / 40  # of the rows; a column that more of them have is quicker to multiply densely
+_DENSE_SHARE = 1 / 16  # of the rows; a column that more of them have is quicker to multiply densely
 
 
 def commonest(keys: Hashes, limit: int, *, at_least: int = 2) -> Hashes:

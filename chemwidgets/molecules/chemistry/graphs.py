@@ -86,6 +86,10 @@ class Graphs:
         """A hash of each structure, the same however its SMILES was written."""
         return self._whole(self.environments[-1], self.bond_kinds)
 
+    @property
+    def n_structures(self) -> int:
+        return len(np.unique(self.identities))
+
     def scaffolds(self) -> Hashes:
         """A hash of each generic Murcko scaffold: rings and linkers, whatever their elements and bond orders.
 

@@ -18,16 +18,40 @@ from chemwidgets.common.tables import TableSource, annotate, to_csv, to_xlsx
 from chemwidgets.molecules.competition import teams
 from chemwidgets.molecules.competition.rankings import Scores
 from chemwidgets.molecules.competition.scoring import read_predictions, scores
-from chemwidgets.molecules.competition.store import Rules, read_rules, transaction
+from chemwidgets.molecules.competition.store import Rules, read_rules, rows_of, transaction
 from chemwidgets.molecules.competition.teams import Team
 from chemwidgets.molecules.competition.times import in_words, read_deadline, utc_now
+from chemwidgets.molecules.io.targets import as_written
 
 _LONGEST_DESCRIPTION = 120
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Standing(Printable):
-    """All that one student may see at one moment. `team` is None for a student who is not signed in."""
+    """All that one student may see at one moment.
+
+    Attributes
+    ----------
+    rules : Rules
+        The `title`, `target`, `unit`, submissions `per_day` and `deadline`.
+    leaderboard : DataFrame
+        Each team's best public RMSE, among the baselines.
+    final_ranking : DataFrame or None
+        The private RMSE of each team's entry; None until the deadline.
+    team, submissions : Team, DataFrame or None
+        The team that is signed in, and its own scores.
+    left_today : int
+        How many more submissions it may make in this UTC day.
+    chosen : int or None
+        The number of the submission that it made its final entry.
+
+    Examples
+    --------
+    >>> from chemwidgets.molecules import competition
+    >>> contest = competition.create("spring.sqlite", competition.secret_example(80), "2100-05-17 17:00Z")
+    >>> contest.standing().is_closed
+    False
+    """
 
     rules: Rules
     leaderboard: pd.DataFrame
@@ -39,10 +63,12 @@ class Standing(Printable):
 
     @property
     def is_closed(self) -> bool:
+        """Whether the deadline has passed."""
         return self.final_ranking is not None
 
     @property
     def timing(self) -> str:
+        """The deadline, in a sentence."""
         return f"Submissions {'closed' if self.is_closed else 'close'} at {in_words(self.rules.deadline)}."
 
     def _sections(self) -> list[Section]:
@@ -52,7 +78,23 @@ class Standing(Printable):
 
 
 class Competition:
-    """The competition in a file. Any number of processes may have it open; no method returns a hidden label."""
+    """The competition in a file. Any number of processes may have it open; no method returns a hidden label.
+
+    Parameters
+    ----------
+    path : path
+        A file that `create` made.
+    clock : callable
+        Gives the present time, in UTC.
+
+    Examples
+    --------
+    >>> from chemwidgets.molecules import competition
+    >>> contest = competition.create("autumn.sqlite", competition.secret_example(80), "2100-05-17 17:00Z")
+    >>> team = contest.sign_in("Curie", contest.add_teams(["Curie"])["Curie"])
+    >>> contest.submit(team, contest.test_table().assign(Prediction=2.0)) > 0
+    True
+    """
 
     def __init__(self, path: FilePath, *, clock: Callable[[], datetime] = utc_now) -> None:
         self.path = Path(path).resolve()
@@ -61,22 +103,60 @@ class Competition:
             self.n_test: int = database.execute("SELECT COUNT(*) FROM test").fetchone()[0]
 
     def training_table(self) -> pd.DataFrame:
+        """The molecules that students learn from.
+
+        Returns
+        -------
+        DataFrame
+            `smiles` and the target, with any bound written as '>3'.
+        """
         with transaction(self.path) as database:
-            rules, rows = read_rules(database), database.execute("SELECT * FROM training ORDER BY rowid").fetchall()
-        table = pd.DataFrame(rows, columns=["smiles", rules.target])
+            rules, rows = read_rules(database), rows_of(database, "training", "smiles, value")
+        smiles, values, sides = zip(*rows, strict=True)
+        table = pd.DataFrame({"smiles": smiles, rules.target: as_written(np.array(values), np.array(sides), ())})
         return annotate(table, units={rules.target: rules.unit} if rules.unit else {})
 
     def test_table(self) -> pd.DataFrame:
+        """The molecules that students predict.
+
+        Returns
+        -------
+        DataFrame
+            `Id` and `smiles`.
+        """
         with transaction(self.path) as database:
             rows = database.execute("SELECT id, smiles FROM test ORDER BY id").fetchall()
         return pd.DataFrame(rows, columns=["Id", "smiles"])
 
     def sign_in(self, name: str, passcode: str) -> Team:
+        """Check a team's passcode.
+
+        Parameters
+        ----------
+        name, passcode : str
+            Letter case and hyphens in the passcode do not matter.
+
+        Returns
+        -------
+        Team
+            It is valid until the team gets a new passcode.
+        """
         with transaction(self.path) as database:
             return teams.sign_in(database, name, passcode)
 
     def standing(self, team: Team | None = None) -> Standing:
-        """The leaderboards and, for a team that is still signed in, its own submissions."""
+        """The leaderboards and, for a team that is still signed in, its own submissions.
+
+        Parameters
+        ----------
+        team : Team, optional
+            From `sign_in`.
+
+        Returns
+        -------
+        Standing
+            It prints as the leaderboard.
+        """
         with transaction(self.path) as database:
             rules, now = read_rules(database), self._clock()
             is_closed = now >= rules.deadline
@@ -88,7 +168,10 @@ class Competition:
         return Standing(rules, found.leaderboard(), found.final_ranking() if is_closed else None, *own)
 
     def revision(self) -> tuple[object, ...]:
-        """A value that is quick to get, and changes whenever a `standing` would."""
+        """A value that is quick to get, and changes whenever a `standing` would.
+
+        :meta private:
+        """
         with transaction(self.path) as database:
             rules, now = read_rules(database), self._clock()
             latest = database.execute("SELECT MAX(id) FROM submissions").fetchone()
@@ -96,11 +179,26 @@ class Competition:
         return rules, now >= rules.deadline, now.date(), latest, *entries
 
     def submit(self, team: Team, predictions: TableSource, description: str = "") -> float:
-        """Score an `Id,Prediction` table and return its public RMSE. One that is refused does not count."""
+        """Score predictions for the test molecules. A submission that is refused does not count.
+
+        Parameters
+        ----------
+        team : Team
+            From `sign_in`.
+        predictions : DataFrame or path
+            With the columns `Id` and `Prediction`, and a row for every test molecule.
+        description : str
+            A note that the team will see beside the score.
+
+        Returns
+        -------
+        float
+            The public RMSE, in the target's unit.
+        """
         values = read_predictions(predictions, self.n_test)
         with transaction(self.path) as database:
-            hidden = np.array(database.execute("SELECT value, is_public FROM test ORDER BY id").fetchall())
-        public, private = scores(values, hidden[:, 0], hidden[:, 1] == 1)
+            hidden, is_public, sides = np.array(rows_of(database, "test", "value, is_public")).T
+        public, private = scores(values, hidden, sides, is_public == 1)
         digest = hashlib.sha256(values.tobytes()).digest()
         description = "".join(filter(str.isprintable, description[:_LONGEST_DESCRIPTION]))
 
@@ -120,7 +218,15 @@ class Competition:
         return public
 
     def choose(self, team: Team, number: int | None) -> None:
-        """Make a team's submission, counted from 1, its final entry. With None, its best public score is."""
+        """Make one of a team's submissions its final entry.
+
+        Parameters
+        ----------
+        team : Team
+            From `sign_in`.
+        number : int or None
+            Counted from 1. None goes back to its best public score.
+        """
         with transaction(self.path, writing=True) as database:
             _require_may_act(database, team, read_rules(database), self._clock())
             own = database.execute("SELECT id FROM submissions WHERE team = ? ORDER BY id", [team.id]).fetchall()
@@ -130,17 +236,47 @@ class Competition:
             database.execute("UPDATE teams SET chosen = ? WHERE id = ?", [chosen, team.id])
 
     def add_teams(self, names: Iterable[str]) -> dict[str, str]:
-        """Add all of these teams or none, and return their passcodes, which cannot be had again."""
+        """Add all of these teams, or none if a name is taken.
+
+        Parameters
+        ----------
+        names : list of str
+            Each has up to 60 characters.
+
+        Returns
+        -------
+        dict
+            The passcode of each, which cannot be had again.
+        """
         with transaction(self.path, writing=True) as database:
             return {name: teams.add_team(database, name) for name in ([names] if isinstance(names, str) else names)}
 
     def new_passcode(self, name: str) -> str:
-        """Replace a team's passcode, which signs out everyone who used the old one."""
+        """Replace a team's passcode, which signs out everyone who used the old one.
+
+        Parameters
+        ----------
+        name : str
+            The team.
+
+        Returns
+        -------
+        str
+            The new passcode.
+        """
         with transaction(self.path, writing=True) as database:
             return teams.new_passcode(database, name)
 
     def set_deadline(self, deadline: str | datetime, *, reopen: bool = False) -> None:
-        """Move the deadline; "now" closes the competition. Once it has passed, moving it takes `reopen`."""
+        """Move the deadline; 'now' closes the competition.
+
+        Parameters
+        ----------
+        deadline : str or datetime
+            Such as '2030-05-17 17:00', in this computer's time zone unless it states one.
+        reopen : bool
+            Needed once it has passed, since teams have then seen their private scores.
+        """
         with transaction(self.path, writing=True) as database:
             now = self._clock()
             closes = read_deadline(deadline, now)
@@ -154,7 +290,13 @@ class Competition:
             database.execute("UPDATE rules SET deadline = ?", [closes.isoformat()])
 
     def results(self) -> dict[str, pd.DataFrame]:
-        """The teacher's tables, by title. They too have no private score before the deadline."""
+        """The teacher's tables, by title. They too have no private score before the deadline.
+
+        Returns
+        -------
+        dict
+            Any final ranking, the public leaderboard and every submission, as DataFrames.
+        """
         with transaction(self.path) as database:
             rules = read_rules(database)
             is_closed = self._clock() >= rules.deadline
@@ -163,7 +305,13 @@ class Competition:
         return final | {"Public leaderboard": found.leaderboard(), "Submissions": found.submissions()}
 
     def export(self, path: FilePath) -> None:
-        """Write the `results` as a workbook, or the first of them as CSV."""
+        """Write the `results` as a workbook, or the first of them as CSV.
+
+        Parameters
+        ----------
+        path : path
+            Ending in .xlsx or .csv.
+        """
         suffix, tables = Path(path).suffix.casefold(), self.results()
         if suffix not in (".xlsx", ".csv") or Path(path).resolve() == self.path:
             raise InputError(f"Cannot export to {Path(path).name}. Name a new file that ends in .xlsx or .csv.")

@@ -47,8 +47,46 @@ def create(
 ) -> Competition:
     """Split a table in secret, score both baselines, and write the competition to a new file.
 
-    `rows` takes a random sample of the table. `public_share` is of the test molecules; the rest are private.
     Only the SMILES and the target are kept, since another column could give the target away.
+
+    Parameters
+    ----------
+    path : path
+        The SQLite file to make. Whoever can read it has the answers.
+    table : DataFrame or path
+        Molecules with their values, which may include bounds such as '>3'.
+    deadline : str or datetime
+        Such as '2030-05-17 17:00', in this computer's time zone unless it states one.
+    title : str
+        The lab's heading.
+    target, smiles : str, optional
+        The two columns. None finds them by their content.
+    rows : int, optional
+        The size of a random sample to use. None takes them all, up to 100,000.
+    by : {'random', 'scaffold'}
+        As for `split`.
+    test_share, public_share : float
+        The share of rows that is hidden, and the share of those that the leaderboard scores.
+    per_day : int
+        Submissions for each team in a UTC day.
+    default_model : bool
+        Whether the lab offers the default model, or only scikit-learn's.
+    allow_known_labels : bool
+        Whether to accept values that chemwidgets itself gives out, for a practice round.
+    progress : callable, optional
+        Called with the share that is done and a message.
+
+    Returns
+    -------
+    Competition
+        With no teams yet.
+
+    Examples
+    --------
+    >>> from chemwidgets.molecules import competition
+    >>> contest = competition.create("class.sqlite", competition.secret_example(80), "2100-05-17 17:00Z")
+    >>> contest.test_table().columns.tolist()
+    ['Id', 'smiles']
     """
     path, now = Path(path), utc_now()
     require_unused(path)
@@ -60,7 +98,6 @@ def create(
     source = read_file(table) if hasattr(table, "read") else table  # type: ignore[arg-type]  # it is read twice
 
     labels = read_labels(source, target, smiles, conditions=(), salts="strip", progress=stage(progress, 0, 0.1))
-    labels.values[labels.sides != 0] = np.nan  # a submission is scored against exact values
     data = _sample(labels, rows, stage(progress, 0.1, 0.5))
     training, test, is_public = _secret_split(data, by, test_share, public_share)
     if not allow_known_labels:
@@ -74,11 +111,19 @@ def create(
         Rules(title, data.target, data.unit, per_day, default_model, simulated, closes),
         zip(training.smiles, training.values.tolist(), strict=True),
         zip(test.smiles, test.values.tolist(), is_public.tolist(), strict=True),
-        [(BASELINES[name], *scores(result.predictions, test.values, is_public)) for name, result in fitted.items()],
+        [*_bounds("training", training), *_bounds("test", test)],
+        [
+            (BASELINES[name], *scores(each.predictions, test.values, test.sides, is_public))
+            for name, each in fitted.items()
+        ],
     )
     if left_out := describe_left_out(data.left_out):
         warn(left_out)
     return Competition(path)
+
+
+def _bounds(part: str, data: Dataset) -> list[tuple[str, int, int]]:
+    return [(part, place, side) for place, side in enumerate(data.sides.tolist(), 1) if side]
 
 
 def _sample(labels: Labels, rows: int | None, progress: Progress) -> Dataset:
@@ -99,14 +144,15 @@ def _secret_split(
     """The training and test molecules, both shuffled, and which of the latter are public."""
     too_few = InputError(
         f"A competition needs at least {_FEWEST_TRAINING} training, {_FEWEST_SCORED} public and {_FEWEST_SCORED} "
-        f"private molecules, and these shares of {len(data):,} do not give that. Add molecules, or change the shares. "
-        f"{describe_left_out(data.left_out)}".strip()
+        f"private molecules with exact values, and these shares of {len(data):,} do not give that. "
+        f"Add molecules, or change the shares. {describe_left_out(data.left_out)}".strip()
     )
     if len(data) < _FEWEST_TRAINING + 2 * _FEWEST_SCORED:
         raise too_few
     sides = split(data, by, test_share=test_share, seed=secrets.randbits(63))
     training, test = (side.take(_secret_order(len(side))) for side in sides)
     private, public = split(test, test_share=public_share, seed=secrets.randbits(63))
-    if len(training) < _FEWEST_TRAINING or min(len(private), len(public)) < _FEWEST_SCORED:
+    n_exact = min(np.count_nonzero(part.sides == 0) for part in (private, public))
+    if len(training) < _FEWEST_TRAINING or n_exact < _FEWEST_SCORED:
         raise too_few
     return training, test, np.isin(test.rows, public.rows)

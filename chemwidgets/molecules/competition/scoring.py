@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chemwidgets.common.arrays import Floats, Mask
+from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.errors import InputError, listing
 from chemwidgets.common.tables import TableSource, as_table, numbers, row_numbers, split_unit, typed
-from chemwidgets.molecules.analysis.evaluation import rmse
 from chemwidgets.molecules.analysis.scoring import plain_id
+from chemwidgets.molecules.learners.bounds import root_mean_square
 
 SCORE_DIGITS = 5  # a score given in full would let one crafted submission spell out labels
 _LARGEST_PREDICTION = 1e100
@@ -55,7 +55,9 @@ def _malformed(problem: str) -> InputError:
     return InputError(f"That submission was not counted. {problem} Correct it and submit again.")
 
 
-def scores(predictions: Floats, values: Floats, is_public: Mask) -> tuple[float, float]:
-    """The public and the private RMSE."""
-    public, private = (rmse(predictions[part], values[part]) for part in (is_public, ~is_public))
+def scores(predictions: Floats, values: Floats, sides: Integers, is_public: Mask) -> tuple[float, float]:
+    """The public and the private RMSE; with bounds, Tobit's."""
+    public, private = (
+        root_mean_square(predictions[part], values[part], sides[part]) for part in (is_public, ~is_public)
+    )
     return float(f"{public:.{SCORE_DIGITS}g}"), float(f"{private:.{SCORE_DIGITS}g}")

@@ -29,6 +29,24 @@ def secret_example(count: int, *, progress: Progress = silent) -> pd.DataFrame:
     """Generated molecules whose gaps can be learnt but not computed: the seed is drawn afresh and never kept.
 
     The example's gap is scaled by a random effect of each kind of atom among its neighbours, of equal spread.
+
+    Parameters
+    ----------
+    count : int
+        How many molecules.
+    progress : callable, optional
+        Called with the share that is done and a message.
+
+    Returns
+    -------
+    DataFrame
+        `smiles`, and a simulated `gap` in eV.
+
+    Examples
+    --------
+    >>> from chemwidgets.molecules import competition
+    >>> competition.secret_example(5).shape
+    (5, 2)
     """
     rng = np.random.default_rng(secrets.randbits(128))
     table = example(count, noise=_NOISE, seed=secrets.randbits(128), progress=progress)

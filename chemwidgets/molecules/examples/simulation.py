@@ -1,5 +1,7 @@
 """Simulated molecules and gaps, for the built-in example and for tests of scale. No accuracy claim rests on them."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -112,10 +114,39 @@ def is_example(table: pd.DataFrame) -> bool:
 
 
 def example(count: int = 1_000, *, noise: float = 0.04, seed: int = 0, progress: Progress = silent) -> pd.DataFrame:
-    """A table of generated molecules: `smiles`, and a simulated `gap` with Gaussian `noise`, both in eV."""
+    """Generate conjugated molecules with simulated HOMO-LUMO gaps, for trying things out.
+
+    Parameters
+    ----------
+    count : int
+        How many, up to 200,000. Small molecules may come up twice.
+    noise : float
+        The standard deviation of the noise on each gap, in eV.
+    seed : int
+        Fixes every random choice.
+    progress : callable, optional
+        Called with the share that is done and a message.
+
+    Returns
+    -------
+    DataFrame
+        `smiles`, and `gap` in eV.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> molecules.example(3).shape
+    (3, 2)
+    """
     if not 1 <= count <= MAX_MOLECULES:
         raise InputError(f"The example holds from 1 to {MAX_MOLECULES:,} molecules, not {count}.")
     rng = np.random.default_rng(checked_seed(seed))
     smiles = random_smiles(count, rng)
     gaps = simulated_gaps(parse_all(smiles, progress=progress)[0].graphs) + noise * rng.standard_normal(count)
     return annotate(pd.DataFrame({"smiles": smiles, "gap": gaps.round(3)}), units={"gap": "eV"}, notes=[NOTE])
+
+
+@lru_cache(maxsize=1)
+def shared_example(count: int) -> pd.DataFrame:
+    """`example`, made once for the lab that opens on it and the code that recognises it. It must not be changed."""
+    return example(count)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pandas as pd
-from rdkit import Chem
 
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.reading import NOT_USED, Clue, Column, Reading, Vocabulary, read_columns
@@ -43,9 +42,10 @@ class Evidence(Column):
         return [cell for cell in _spread(self.cells.dropna()) if isinstance(cell, str)]
 
     @cached_property
-    def molecules(self) -> list[Chem.Mol]:
+    def molecules(self) -> list[bool]:
+        """For each SMILES in the sample, whether it is organic."""
         lettered = (cell for cell in self.sample if cell.lower() != cell.upper())  # numbers need no parsing
-        return [parsed for parsed in map(parse, lettered) if not isinstance(parsed, str)]
+        return [verdict for verdict in map(_is_organic, lettered) if verdict is not None]
 
     @property
     def is_mostly_smiles(self) -> bool:
@@ -56,10 +56,7 @@ class Evidence(Column):
         """Grades such as 'B' and 'III' are SMILES too, so some must be organic, unless the heading vouches for them."""
         if "smile" in self.words:
             return bool(self.molecules)
-        organic = (
-            m.GetNumAtoms() > 2 and any(atom.GetSymbol() == "C" for atom in m.GetAtoms()) for m in self.molecules
-        )
-        return self.is_mostly_smiles and any(organic)
+        return self.is_mostly_smiles and any(self.molecules)
 
     @cached_property
     def is_measured(self) -> bool:
@@ -124,6 +121,14 @@ class Evidence(Column):
         forms = [(canonical(first), canonical(second)) for first, second in pairs]
         same = [first == second for first, second in forms if first and second]
         return bool(same) and all(same)
+
+
+@lru_cache(maxsize=1_000)  # each change of a role reads the same cells again
+def _is_organic(cell: str) -> bool | None:
+    """None for text that is no SMILES."""
+    if isinstance(parsed := parse(cell), str):
+        return None
+    return parsed.GetNumAtoms() > 2 and any(atom.GetSymbol() == "C" for atom in parsed.GetAtoms())
 
 
 def _spread(rows: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:

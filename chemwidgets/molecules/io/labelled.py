@@ -38,6 +38,8 @@ from chemwidgets.molecules.io.reading import ROW
 from chemwidgets.molecules.io.repeats import ask_about_conditions, ask_about_salts, named_like_conditions
 from chemwidgets.molecules.io.row_names import Names
 from chemwidgets.molecules.io.targets import Classes, answers, as_written, holds_words, target_cells, with_classes_found
+from chemwidgets.molecules.logarithms import on_own_scale
+from chemwidgets.molecules.wording import measurements
 
 MAX_TRAINING_ROWS = 3_000_000
 MIN_TRAINING_ROWS, _FEWEST_OF_A_CLASS = 20, 5
@@ -49,6 +51,7 @@ class Labels:
     """The columns that matter, for every row of a table. A missing value is NaN. `source` names the table.
 
     `sides` marks the values that are bounds. With `salts` None, they are stripped unless they seem to be the point.
+    With `log` None, training decides whether to model the logarithm.
     """
 
     smiles: Any
@@ -60,6 +63,11 @@ class Labels:
     classes: Classes = ()
     conditions: Conditions = NO_CONDITIONS
     salts: Salts | None = None
+    log: bool | None = None
+
+    @property
+    def modelled_values(self) -> Floats:
+        return on_own_scale(self.values, bool(self.log))
 
     @property
     def target(self) -> str:
@@ -98,6 +106,7 @@ def read_labels(
     units: Mapping[str, str] | None = None,
     conditions: Collection[str] | None = None,
     salts: Salts | None = None,
+    log: bool | None = None,
     name: str | None = None,
     progress: Progress = silent,
 ) -> Labels:
@@ -121,20 +130,47 @@ def read_labels(
         names.append(Names.of(block, identifiers))
     structures, cells, sides, *given = map(np.concatenate, zip(*parts, strict=True))
     values, classes = answers(pd.Series(cells), target) if is_words else with_classes_found(cells, sides)
+    if log and (classes or (values <= 0).any()):
+        raise InputError(f"Only positive numbers have a logarithm, and {target} holds others. Model it as it is given.")
     by_name = dict(zip(settings, given, strict=True))
     columns = [Condition.of(each, kind, reading.unit(each), by_name[each]) for each, kind in kinds.items()]
     notes = [note for note in source.notes if not (sides.any() and note.startswith(f"Column {target!r} holds numbers"))]
     if is_unsaid and (ignored := named_like_conditions(head, reading)):
         notes.append(f"The model ignores {listing(map(repr, ignored))}. If that affects {target}, make it a condition.")
     facts = Names.joined(names), replace(reading, notes=tuple(notes)), name or table_name(head), sides, classes
-    return Labels(structures, values, *facts, Conditions.of(columns, by_name), salts)
+    return Labels(structures, values, *facts, Conditions.of(columns, by_name), salts, log)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Printable):
-    """The usable rows of a table. `rows` are their positions in it, and `left_out` has the others.
+    """The usable rows of a table, parsed once by `load`.
 
-    `sides` is 1 where a value is a lower bound, -1 an upper one, and else 0. With `classes`, the values are 0 and 1.
+    Attributes
+    ----------
+    values : ndarray
+        The target, in its `unit`. For two classes they are 0 and 1.
+    sides : ndarray
+        1 where the truth lies above the value, -1 where it lies below, and otherwise 0.
+    rows : ndarray
+        The position of each row in the table.
+    target, unit, source : str
+        The target's heading and unit, and the table's name.
+    classes : tuple of str
+        Your words for no and for yes; empty for a target of numbers.
+    log : bool or None
+        Whether the logarithm is to be modelled. None leaves that to training.
+    left_out : DataFrame
+        The rows that cannot be used, each with its `problem`.
+    molecules, names, columns : object
+        The parsed structures, identifiers and roles, which `smiles`, `row_names` and `reading` present.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> import pandas as pd
+    >>> data = molecules.load(pd.DataFrame({"smiles": ["CCCN.Cl", "c1ccccc1O"], "logD": ["0.2", ">1"]}))
+    >>> data.table["logD"].tolist()
+    [0.2, '>1']
     """
 
     molecules: Molecules
@@ -148,6 +184,7 @@ class Dataset(Printable):
     source: str
     sides: Integers
     classes: Classes
+    log: bool | None = None
 
     plot = Plots("chemwidgets.molecules.plots", "spread", "bits", "chemical_space", "molecule")
 
@@ -156,14 +193,33 @@ class Dataset(Printable):
 
     @property
     def smiles(self) -> Any:
+        """The structures, as they were typed."""
         return self.molecules.smiles
 
     @property
+    def modelled_values(self) -> Floats:
+        """The values, or their logarithms.
+
+        :meta private:
+        """
+        return on_own_scale(self.values, bool(self.log))
+
+    @cached_property
+    def size_in_words(self) -> str:
+        """How many molecules there are and, if some are repeated, how many measurements."""
+        return measurements(len(self), self.molecules.graphs.n_structures)
+
+    @property
     def label(self) -> str:
+        """The target's heading with its unit."""
         return label(self.target, self.unit)
 
     @property
     def caption(self) -> Caption:
+        """What figures say of the data.
+
+        :meta private:
+        """
         return Caption(self.source, self.label)
 
     @property
@@ -173,11 +229,19 @@ class Dataset(Printable):
 
     @property
     def labels(self) -> Labels:
+        """The same rows without their parsed structures.
+
+        :meta private:
+        """
         facts = self.names, self.columns, self.source, self.sides, self.classes
-        return Labels(self.smiles, self.values, *facts, self.molecules.conditions, self.molecules.salts)
+        return Labels(self.smiles, self.values, *facts, self.molecules.conditions, self.molecules.salts, self.log)
 
     @cached_property
     def findings(self) -> Findings:
+        """Salts, bounds and conflicts.
+
+        :meta private:
+        """
         return findings_of(self.labels, self.molecules.experiments(), self.molecules.stripped)
 
     @property
@@ -202,28 +266,61 @@ class Dataset(Printable):
 
     @property
     def table(self) -> pd.DataFrame:
+        """The SMILES, conditions and values, indexed by `rows`."""
         values = as_written(self.values, self.sides, self.classes)
         return pd.DataFrame(
             {"smiles": self.smiles, **self.molecules.conditions.by_name(), self.target: values}, self.rows
         )
 
     def require_read_as(self, target: str | None, *stated: object) -> None:
+        """Refuse keywords that would read the table another way.
+
+        :meta private:
+        """
         if target is not None and str(target).casefold() != self.target.casefold():
             raise InputError(f"These molecules were loaded with {self.target!r}. Load the table again for {target!r}.")
         if any(stated):
             raise InputError("These molecules are already loaded. Say how to read the table when loading it.")
 
     def take(self, positions: Integers) -> "Dataset":
+        """Some of the rows, for a split of your own.
+
+        Parameters
+        ----------
+        positions : ndarray of int
+            Positions within this Dataset, from 0.
+
+        Returns
+        -------
+        Dataset
+            Those rows, in that order.
+        """
         own = {name: getattr(self, name)[positions] for name in ("values", "rows", "sides")}
         return replace(self, **own, molecules=self.molecules.take(positions), names=self.names.take(positions))
 
     def with_features(self, features: Collection[str], *, progress: Progress = silent) -> "Dataset":
-        """The same rows, with any of these features that they lack."""
+        """The same rows, with any of these features that they lack.
+
+        Parameters
+        ----------
+        features : list of str
+            Sets from `FEATURES`.
+        progress : callable, optional
+            Called with the share that is done and a message.
+
+        Returns
+        -------
+        Dataset
+            Fits to it need not work those features out again.
+        """
         molecules = self.molecules.with_features(features, progress)
         return self if molecules is self.molecules else replace(self, molecules=molecules)
 
     def training_problem(self) -> str:
-        """Why these rows are too few to train on, or ''."""
+        """Why these rows are too few to train on, or ''.
+
+        :meta private:
+        """
         try:
             require_learnable(self.labels, self.molecules.parents, self.left_out)
         except InputError as error:
@@ -231,12 +328,18 @@ class Dataset(Printable):
         return ""
 
     def bit_shares(self) -> pd.Series:
-        """For each of the practical's 256 bits, the share of molecules that have it."""
+        """For each of the practical's 256 bits, the share of molecules that have it.
+
+        Returns
+        -------
+        Series
+            From 0 to 1, indexed `feat_001` to `feat_256`.
+        """
         bits = self.with_features(["bits"]).molecules.features["bits"]
         return pd.Series(np.bincount(bits.indices, minlength=bits.shape[1]) / len(self), list(FEATURES["bits"].names))
 
     def _sections(self) -> list[Section]:
-        return [f"{len(self):,} molecules with {self.label}", *self.columns.summary(), *self.notes]
+        return [f"{self.size_in_words} with {self.label}", *self.columns.summary(), *self.notes]
 
 
 def describe_left_out(left_out: pd.DataFrame) -> str:
@@ -277,9 +380,8 @@ def dataset_of(labels: Labels, features: Collection[str] = (), *, progress: Prog
     )
     readable = np.flatnonzero(problems == "")
     facts = labels.target, labels.unit, labels.left_out(problems), labels.names.take(readable), labels.columns
-    data = Dataset(
-        molecules, labels.values[readable], readable, *facts, labels.source, labels.sides[readable], labels.classes
-    )
+    of_values = labels.sides[readable], labels.classes, labels.log
+    data = Dataset(molecules, labels.values[readable], readable, *facts, labels.source, *of_values)
     if labels.salts is None:
         ask_about_salts(molecules, data.values)
     known = ~np.isnan(data.values)
@@ -295,6 +397,7 @@ def load(
     units: Mapping[str, str] | None = None,
     conditions: Collection[str] | None = None,
     salts: Salts | None = None,
+    log: bool | None = None,
     features: str | Collection[str] = (),
     name: str | None = None,
     progress: Progress = silent,
@@ -303,10 +406,16 @@ def load(
 
     Parameters
     ----------
-    table, target, smiles, roles, units, conditions, salts, name
-        As for `train`, with one target.
+    table : DataFrame, path or Dataset
+        Any table, SDF or list of SMILES.
+    target : str, optional
+        The one column to learn. None finds it by its content.
+    smiles, roles, units, conditions, salts, log, name : optional
+        As for `train`.
     features : str or list of str
         Sets from `FEATURES` to work out now. Any other is worked out by each fit that needs it.
+    progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------
@@ -315,13 +424,17 @@ def load(
 
     Examples
     --------
-    >>> data = load(pd.DataFrame({"smiles": ["CCCN.Cl", "c1ccccc1O"], "logD": ["0.2", ">1"]}))
+    >>> from chemwidgets import molecules
+    >>> import pandas as pd
+    >>> data = molecules.load(pd.DataFrame({"smiles": ["CCCN.Cl", "c1ccccc1O"], "logD": ["0.2", ">1"]}))
     >>> data.stripped["stripped"].tolist(), data.sides.tolist()
     (['Cl'], [0, 1])
     """
     if isinstance(table, Dataset):
-        table.require_read_as(target, roles, units, conditions, salts not in (None, table.molecules.salts))
+        table.require_read_as(
+            target, roles, units, conditions, salts not in (None, table.molecules.salts), log not in (None, table.log)
+        )
         return replace(table, source=name or table.source).with_features(feature_names(features), progress=progress)
-    stated: dict[str, Any] = {"roles": roles, "units": units, "conditions": conditions, "salts": salts, "name": name}
-    labels = read_labels(table, target, smiles, **stated, progress=stage(progress, 0, 0.1))
+    stated: dict[str, Any] = {"roles": roles, "units": units, "conditions": conditions, "salts": salts, "log": log}
+    labels = read_labels(table, target, smiles, **stated, name=name, progress=stage(progress, 0, 0.1))
     return dataset_of(labels, feature_names(features), progress=stage(progress, 0.1, 1))

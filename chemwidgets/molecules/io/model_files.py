@@ -53,6 +53,7 @@ class _Header(_Envelope):
     target: str
     unit: str
     n_molecules: int
+    n_structures: int = 0  # 0.1.0 did not count them
     reading: dict[str, Entry] = {}  # 0.1.0 saved none
     source: str = ""  # nor this
     salts: Salts = "keep"  # and it stripped none
@@ -122,6 +123,7 @@ def _from_version_1(arrays: Mapping[str, Any]) -> dict[str, Any]:
         "calibration.scores": np.empty(0),
         "held_out.rows": np.empty(0, int),
         "held_out.predictions": np.empty(0),
+        "held_out.n_structures": np.zeros(()),
     }
     added |= {"sides": np.zeros(len(arrays["values"]), np.int8), "learner.encoder.descriptor_names": np.empty(0, str)}
     for process in (name.removesuffix(".variances") for name in arrays if name.endswith(".variances")):
@@ -151,7 +153,7 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     learner: Learner
     if header.learner == "refit":
         facts = Names(np.arange(1, len(values) + 1), {}), header.columns(), source, sides, header.classes
-        labels = Labels(smiles, values, *facts, conditions, header.salts)
+        labels = Labels(smiles, values, *facts, conditions, header.salts, header.is_log)
         data = dataset_of(labels, recipe.features, progress=stage(progress, 0, 0.5))
         learner = recipe.fit(data, progress=stage(progress, 0.5, 1))
     else:
@@ -166,6 +168,7 @@ def _model_from(arrays: Mapping[str, Any], file_name: str, progress: Progress) -
     np.stack([values[held_out.rows], sides[held_out.rows], held_out.predictions, calibration.scores])
     about = {name: getattr(header, name) for name in ("method", "target", "unit", "n_molecules")}
     about |= {"smiles": smiles, "values": values, "sides": sides, "conditions": conditions, "columns": header.columns()}
+    about["n_structures"] = header.n_structures or header.n_molecules
     left_out = pd.DataFrame(columns=["smiles", "problem"])
     return Trained(
         recipe, predictor, **about, left_out=left_out, source=source, held_out=held_out, model_file=file_name

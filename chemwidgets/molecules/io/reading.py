@@ -28,7 +28,32 @@ _DECIMAL = re.compile(r"-?\d+\.\d+")
 def read_molecules(
     source: TableSource, read: Callable[..., pd.DataFrame] = read_table, *, as_text: bool = False, **options: Any
 ) -> pd.DataFrame:
-    """`read_table`, which also knows SDF, lists of SMILES and bounds. With `as_text`, no cell becomes a number."""
+    """Read a table, an SDF or a list of SMILES as a DataFrame, keeping bounds such as '>3'.
+
+    Parameters
+    ----------
+    source : path, buffer or DataFrame
+        A file may be gzipped.
+    read : callable
+        What reads an ordinary table.
+    as_text : bool
+        Whether to keep every cell as it was typed.
+    **options
+        Passed to `read_table`, such as `sheet`.
+
+    Returns
+    -------
+    DataFrame
+        An SDF gives a row for each record, with its `name`, its `smiles` and its fields.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> from pathlib import Path
+    >>> _ = Path("shelf.smi").write_text("CCCO propanol\\nc1ccccc1O phenol\\n")
+    >>> molecules.read_molecules("shelf.smi")["name"].tolist()
+    ['propanol', 'phenol']
+    """
     if isinstance(source, pd.DataFrame):
         return as_typed(as_table(source, ())) if as_text else as_table(source)
     file = read_file(source)

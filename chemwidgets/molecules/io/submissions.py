@@ -33,7 +33,24 @@ _PROBLEMS_NAMED = 5
 
 @dataclass(frozen=True, repr=False)
 class Written(Printable):
-    """What went into a file of predictions. `problems` has the first few reasons, by name."""
+    """What went into a file of predictions.
+
+    Attributes
+    ----------
+    n_rows, n_unreadable, n_unfamiliar, n_stripped : int
+        All the rows, those left blank, those unlike the training set, and those predicted as their parent.
+    problems : tuple of str
+        Why the first few are blank, by name.
+    notes : tuple of str
+        What the table's reader guessed and left out.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> model = molecules.train(molecules.example(40), model="ridge", penalty=1)
+    >>> print(molecules.write_predictions(model, molecules.example(3), "predictions.csv").n_unreadable)
+    0
+    """
 
     n_rows: int = 0
     n_unreadable: int = 0
@@ -133,6 +150,7 @@ def write_predictions(
     kind : {'csv', 'sdf', 'smi'}, optional
         By default it follows the path's ending, and is otherwise CSV.
     progress : callable, optional
+        Called with the share that is done and a message.
 
     Returns
     -------

@@ -18,7 +18,7 @@ Classes = tuple[str, ...]
 
 SIDES = {"<": -1, "<=": -1, "≤": -1, "＜": -1, ">": 1, ">=": 1, "≥": 1, "＞": 1, "=": 0, "~": 0}
 _LARGEST_VALUE = 1e100
-_CELLS_TRIED = 200
+_CELLS_TRIED, _FEWEST_CODED = 200, 10
 _ANSWERS = {
     **dict.fromkeys(["no", "n", "false", "inactive", "negative", "neg", "fail", "absent", "-", "0"], 0),
     **dict.fromkeys(["yes", "y", "true", "active", "positive", "pos", "pass", "present", "+", "1"], 1),
@@ -113,9 +113,13 @@ def as_written(values: Floats, sides: Integers, classes: Classes) -> Any:
 
 
 def with_classes_found(values: Floats, sides: Integers) -> tuple[Floats, Classes]:
-    """Numbers that are only ever 0 and 1, or -1 and 1, are no and yes."""
+    """Numbers that only ever take two whole values are codes for classes, of which the higher is yes.
+
+    Any but 0 and 1, or -1 and 1, could be chance in a few rows.
+    """
     known = values[~np.isnan(values)]
-    low = known.min(initial=1)
-    if sides.any() or low not in (0, -1) or known.max() != 1 or not np.isin(known, (low, 1)).all():
+    low, high = float(known.min(initial=np.inf)), float(known.max(initial=-np.inf))
+    are_codes = low < high and low.is_integer() and high.is_integer() and len(known) >= _FEWEST_CODED
+    if sides.any() or not (are_codes or (low, high) in ((0, 1), (-1, 1))) or not np.isin(known, (low, high)).all():
         return values, ()
-    return np.where(values < 0, 0.0, values), (spell(float(low)), "1")
+    return (values - low) / (high - low), (spell(low), spell(high))

@@ -91,10 +91,9 @@ def write_molecules(table: pd.DataFrame, path: FilePath, *, smiles: str | None =
 
     Examples
     --------
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     write_molecules(pd.DataFrame({"smiles": ["CCCO"], "name": ["propanol"]}), path := Path(folder, "a.smi"))
-    ...     path.read_text().split()
-    ['smiles', 'name', 'CCCO', 'propanol']
+    >>> from chemwidgets import molecules
+    >>> molecules.write_molecules(molecules.example(3), "three.sdf")
+    >>> len(molecules.read_molecules("three.sdf"))
+    3
     """
     write_file(path, molecules_file(table, format_for(path), smiles=smiles))

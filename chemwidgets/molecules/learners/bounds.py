@@ -30,7 +30,7 @@ def shortfalls(predictions: Floats, values: Floats, sides: Integers) -> Floats:
 def root_mean_square(predictions: Floats | None, values: Floats, sides: Integers) -> float:
     """The RMSE, or with None that of the best constant. With bounds it is Tobit's estimate, for normal errors."""
     means = np.full(len(values), values.mean()) if predictions is None else predictions
-    variance, bounded = float(np.mean((means - values) ** 2)), sides != 0
+    variance, bounded = float(np.mean(shortfalls(means, values, sides) ** 2)), sides != 0
     for _ in range(_STEPS if bounded.any() and variance else 0):
         filled = values.copy()
         filled[bounded], lost = truncated(means[bounded], variance, values[bounded], sides[bounded])

@@ -93,6 +93,7 @@ MODELS = {
     ),
     "gaussian process": ModelKind("Gaussian process", _gaussian_process, most_rows=2_000),
 }
+"""scikit-learn's models that `train` and `evaluate` take by name, such as 'ridge' and 'random forest'."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,9 +30,13 @@ from chemwidgets.molecules.learners.huckel_fit import (
 )
 from chemwidgets.molecules.learners.kernels import Inputs, Kernels
 from chemwidgets.molecules.learners.linear_algebra import in_threads
-from chemwidgets.molecules.learners.posterior import Observations, blocks_of, condition_on, factorise, tune
+from chemwidgets.molecules.learners.posterior import Observations, Tuned, blocks_of, condition_on, factorise, tune
+from chemwidgets.molecules.logarithms import is_likelier_as_logarithm, spans_decades
 
 _TUNING_ROWS, _TUNING_STEPS, _TRIAL_STEPS = 1_500, 6, 3
+_ROWS_FOR_SCALE = 600
+_ROWS_FOR_FAVOURING, _DRAWN_IN = 400, 0.5
+_ROWS_FOR_ORBITALS = 3_000  # the linearised model is then refitted to all the rows, as a kernel
 _FEWEST_TO_JUDGE = 100  # held-out molecules; fewer can miss the rare large errors of an overfitted model
 _MOST_EFFORT = 100_000  # for fitting Hückel parameters, which solves every molecule a dozen times
 _FEWEST_OF_A_LEVEL, _LEVEL_PENALTY = 8, 10.0
@@ -75,6 +79,21 @@ class GaussianProcess:
         inputs, kernels = self._inputs(molecules), self.kernels
         parts = in_threads(lambda rows: kernels.combined(inputs[rows], self.variances) @ self.weights, inputs.blocks())
         return np.asarray(self.trend * inputs.mean + np.concatenate(parts))
+
+    def favouring(self, sign: int, progress: Progress = silent) -> "GaussianProcess":
+        """Refitted to seek the highest values, or for -1 the lowest, with the other half drawn in towards the median.
+
+        A few rows then teach it what sets good molecules apart, rather than how bad the bad ones are. A process of
+        many rows, or around fitted orbitals, is returned as it is.
+        """
+        if self.trend or not 0 < len(self.noise) <= _ROWS_FOR_FAVOURING:
+            return self
+        kernels = self.kernels.stack(stage(progress, 0, 0.3))
+        values = self.variances @ (kernels @ self.weights) + self.weights.sum() + self.noise * self.weights
+        values = values + sign * _DRAWN_IN * np.maximum(sign * (np.median(values) - values), 0)
+        seen = Observations(values, np.zeros(len(values), int), values, self.noise - self.noise.min())
+        tuned = tune(kernels, seen, _TUNING_STEPS, stage(progress, 0.3, 1))
+        return replace(self, variances=tuned.variances, weights=tuned.weights, noise=tuned.noise + seen.extra)
 
     def covariance(self, molecules: Molecules, progress: Progress = silent) -> Floats:
         """Among these molecules' true values, given the training rows. It factorises their covariance again."""
@@ -162,6 +181,13 @@ def choose_huckel(graphs: Graphs, values: Floats, *, progress: Progress = silent
     return refine(rough, graphs, values, FINE_STEPS, progress=stage(progress, 0.5, 1)), is_decisive
 
 
+def _small_process(molecules: Molecules, values: Floats, sides: Integers, progress: Progress) -> Tuned:
+    """A quick fit to standardised values, with no descriptors or fitted orbitals."""
+    huckel, effects = textbook_huckel(molecules.graphs, values), _average_effects(molecules, values)
+    kernels = Kernels(_inputs(molecules, huckel, (), effects, stage(progress, 0, 0.2))).stack(stage(progress, 0.2, 0.4))
+    return tune(kernels, Observations.of(values, sides), _TRIAL_STEPS, stage(progress, 0.4, 1))
+
+
 def filled(molecules: Molecules, values: Floats, sides: Integers, progress: Progress = silent) -> Floats:
     """The values, with each bound replaced by what a small process expects past it, for models that take no bounds."""
     if not sides.any():
@@ -170,13 +196,26 @@ def filled(molecules: Molecules, values: Floats, sides: Integers, progress: Prog
     standard, found = (values - centre) / spread, values.copy()
     parts = np.array_split(np.random.default_rng(0).permutation(len(values)), -(-len(values) // _TUNING_ROWS))
     for at, rows in enumerate(part for part in parts if sides[part].any()):
-        share, some = stage(progress, at / len(parts), (at + 1) / len(parts)), molecules.take(rows)
-        huckel, effects = textbook_huckel(some.graphs, standard[rows]), _average_effects(some, standard[rows])
-        kernels = Kernels(_inputs(some, huckel, (), effects, stage(share, 0, 0.2)))
-        seen = Observations.of(standard[rows], sides[rows])
-        tuned = tune(kernels.stack(stage(share, 0.2, 0.4)), seen, _TRIAL_STEPS, stage(share, 0.4, 1))
+        share = stage(progress, at / len(parts), (at + 1) / len(parts))
+        tuned = _small_process(molecules.take(rows), standard[rows], sides[rows], share)
         found[rows] = np.where(sides[rows] == 0, values[rows], centre + spread * tuned.filled)
     return found
+
+
+def suits_logarithm(molecules: Molecules, values: Floats, sides: Integers, progress: Progress = silent) -> bool:
+    """Whether the values span decades, and a small process predicts them clearly better through their logarithm.
+
+    It judges for every kind of model, so that those which are compared on one table share a scale.
+    """
+    if not spans_decades(values):
+        return False
+    rows = np.argsort(molecules.parents, kind="stable")[:_ROWS_FOR_SCALE]  # hashes, so a random sample of structures
+    some, held_out = molecules.take(rows), []
+    for at, own in enumerate((values[rows], np.log(values[rows]))):
+        centre, spread = own.mean(), own.std() or 1.0
+        tuned = _small_process(some, (own - centre) / spread, sides[rows], stage(progress, at / 2, (at + 1) / 2))
+        held_out.append(centre + spread * tuned.left_out)
+    return is_likelier_as_logarithm(values[rows], sides[rows], *held_out)
 
 
 def fit_gaussian_process(
@@ -188,8 +227,8 @@ def fit_gaussian_process(
     """
     rough = filled(molecules, values, sides, stage(progress, 0, 0.05))
     typical, effects = np.bincount(groups, rough) / np.bincount(groups), _average_effects(molecules, rough)
-    one_of_each = molecules.graphs.take(np.flatnonzero(np.diff(groups, prepend=-1)))
-    huckel, is_decisive = choose_huckel(one_of_each, typical, progress=stage(progress, 0.05, 0.35))
+    one_of_each = molecules.graphs.take(np.flatnonzero(np.diff(groups, prepend=-1))[:_ROWS_FOR_ORBITALS])
+    huckel, is_decisive = choose_huckel(one_of_each, typical[:_ROWS_FOR_ORBITALS], progress=stage(progress, 0.05, 0.35))
     names = np.array([] if is_decisive else descriptor_names(), str)
     molecules = molecules.with_features([GENERAL] * bool(len(names)), stage(progress, 0.35, 0.55))
     inputs, trend = _inputs(molecules, huckel, names, effects, stage(progress, 0.55, 0.6)), float(huckel.is_corrected)

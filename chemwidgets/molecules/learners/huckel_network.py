@@ -36,7 +36,7 @@ _DESCRIPTOR_WIDTH = 3.0  # standard deviations; there are so many that each must
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 3_000
 _LEARNING_RATE = 2e-3
 _FEWEST_EPOCHS, _MOST_EPOCHS, _ROWS_TO_SEE = 4, 20, 1_000_000
-_BATCHES_AN_EPOCH = 100
+_BATCHES_AN_EPOCH, _ROWS_SEEN_AGAIN = 100, 125_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 64, 1_250
 
 
@@ -118,7 +118,8 @@ class LargeFit:
     held_out: Integers  # rows of the sample
     held_out_predictions: Floats  # made before the network saw those rows
     problems: Problems
-    experiments: Hashes  # of the readable rows, as is `stripped`
+    identities: Hashes  # of the readable rows, as are the rest
+    experiments: Hashes
     stripped: Any
 
 
@@ -148,7 +149,10 @@ def fit_large(sample: Molecules, usable: Labels, labels: Labels, *, seed: int, p
     epochs = int(np.clip(_ROWS_TO_SEE / len(labels.values), _FEWEST_EPOCHS, _MOST_EPOCHS))
     _train(adam, encoded, epochs, _LEARNING_RATE, rng, stage(progress, 0.65, 0.95), with_held_out=False)
     predictions = learner.predict(sample.take(held).with_features(encoder.features, stage(progress, 0.95, 0.95)))
-    _train(adam, encoded, 1, _LEARNING_RATE / 20, rng, stage(progress, 0.95, 1), with_held_out=True)
+    again = [
+        chunk for chunk, run in zip(encoded, runs, strict=True) if run.start < _ROWS_SEEN_AGAIN
+    ]  # the sample is first
+    _train(adam, again, 1, _LEARNING_RATE / 20, rng, stage(progress, 0.95, 1), with_held_out=True)
     return LargeFit(learner, census, held, predictions, *map(np.concatenate, zip(*facts, strict=True)))
 
 
@@ -176,14 +180,15 @@ def _fit_encoder(molecules: Molecules, labels: Labels, may_describe: bool, progr
 
 def _encode(
     encoder: Encoder, held_structures: Hashes, salts: Salts, task: tuple[Any, Conditions, Floats, Integers]
-) -> tuple[_Chunk, Integers, Integers, Problems, Hashes, Any]:
+) -> tuple[_Chunk, Integers, Integers, Problems, Hashes, Hashes, Any]:
     smiles, conditions, values, sides = task
     molecules, problems = parse_chunk(smiles, encoder.features, salts, conditions)
     prediction, inputs = encoder(molecules)
     targets = ((values[problems == ""] - prediction) / encoder.miss).astype(np.float32)
     chunk = _Chunk(inputs, targets, sides[problems == ""], np.isin(molecules.parents, held_structures))
     graphs = molecules.graphs
-    return chunk, fragments_present(graphs), graphs.sizes, problems, molecules.experiments(), molecules.stripped
+    of_rows = graphs.identities, molecules.experiments(), molecules.stripped
+    return chunk, fragments_present(graphs), graphs.sizes, problems, *of_rows
 
 
 def _train(

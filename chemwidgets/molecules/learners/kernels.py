@@ -16,6 +16,7 @@ from chemwidgets.molecules.chemistry.conditions import NO_CONDITIONS, Conditions
 from chemwidgets.molecules.chemistry.descriptors import BULK, IONISING
 from chemwidgets.molecules.chemistry.fragments import DotProducts, Similarity, fingerprints
 from chemwidgets.molecules.chemistry.graphs import Graphs
+from chemwidgets.molecules.chemistry.solvents import N_SCALES
 from chemwidgets.molecules.learners.huckel_fit import N_OUTER_WEIGHTS, FittedHuckel, in_blocks
 from chemwidgets.molecules.learners.linear_algebra import in_threads
 
@@ -196,6 +197,10 @@ class Kernels:
             together *= smooth
             yield from effects
             yield from (smooth * each for each in (*alike, nearly_same))
+            if column.kind == "SMILES":  # one dye follows a solvent's polarity, and another its hydrogen bonds
+                for scale in range(N_SCALES):
+                    along = np.outer(places[:, scale], known[:count, scale]) * places.shape[1]
+                    yield from (along * each for each in alike[1:])
         yield nearly_same
         if len(self._conditions) > 1:
             yield from (together, together * alike[0])

@@ -16,7 +16,8 @@ from chemwidgets.molecules.learners.linear_algebra import in_threads
 _HIDDEN = (192, 96)
 _MOMENTUM, _MEMORY, _TINY = 0.9, 0.995, 1e-6
 _WEIGHT_DECAY = 0.1
-_WORTH_HALVING = 600  # rows
+_WORTH_HALVING = 600  # rows of a batch
+_ROWS_IN_CACHE = 250  # of a layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,11 @@ class Network:
     def layers(self) -> tuple[Floats, Floats, Floats]:
         return self.first, self.second, self.output
 
+    @property
+    def parameters(self) -> list[Floats]:
+        """Views of each layer's weights, and then its bias."""
+        return [part for layer in self.layers for part in (layer[:-1], layer[-1:])]
+
     def _activations(self, inputs: Sparse) -> list[Floats]:
         values = [inputs]
         for layer in self.layers:
@@ -50,12 +56,11 @@ class Network:
         return self._activations(inputs)[-1][:, 0]
 
     def gradients(self, inputs: Sparse, targets: Floats, sides: Integers) -> list[Floats]:
-        """Of half the mean squared error, for each layer. A prediction on the right side of a bound has none."""
+        """Of half the sum of squared errors, for each of `parameters`. The right side of a bound has no error."""
         *activations, predictions = self._activations(inputs)
-        slope = shortfalls(predictions[:, 0], targets, sides)[:, None] / np.float32(len(targets))
-        gradients = []
+        slope, gradients = shortfalls(predictions[:, 0], targets, sides)[:, None], []
         for layer, below in zip(self.layers[::-1], activations[::-1], strict=True):
-            gradients.append(np.vstack([below.T @ slope, slope.sum(axis=0)]))
+            gradients += [slope.sum(axis=0, keepdims=True), below.T @ slope]
             if layer is not self.first:
                 slope = (slope @ layer[:-1].T) * (below > 0)
         return gradients[::-1]
@@ -66,36 +71,41 @@ class Adam:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._means = [np.zeros_like(layer) for layer in network.layers]
-        self._squares = [np.zeros_like(layer) for layer in network.layers]
+        self._means = [np.zeros_like(each) for each in network.parameters]
+        self._squares = [np.zeros_like(each) for each in network.parameters]
+        self._blocks = [
+            (at, slice(first, first + _ROWS_IN_CACHE))
+            for at, each in enumerate(network.parameters)
+            for first in range(0, len(each), _ROWS_IN_CACHE)
+        ]
         self._steps = 0
 
-    def _gradients(self, inputs: Sparse, targets: Floats, sides: Integers) -> list[Floats]:
-        """A large batch is halved between two threads."""
-        if len(targets) < _WORTH_HALVING:
-            return self._network.gradients(inputs, targets, sides)
-        halves = slice(len(targets) // 2), slice(len(targets) // 2, None)
-        first, second = in_threads(lambda at: self._network.gradients(inputs[at], targets[at], sides[at]), halves)
-        for own, other in zip(first, second, strict=True):
-            own += other
-            own /= 2
-        return first
-
     def step(self, inputs: Sparse, targets: Floats, sides: Integers, rate: float) -> None:
+        """A large batch is halved between two threads, and so is its update."""
         self._steps += 1
         size = rate * (1 - _MEMORY**self._steps) ** 0.5 * (1 - _MOMENTUM) / (1 - _MOMENTUM**self._steps)
-        gradients = self._gradients(inputs, targets, sides)
-        for layer, gradient, mean, square in zip(
-            self._network.layers, gradients, self._means, self._squares, strict=True
-        ):
-            gradient += 1e-15  # a mean that decayed to a subnormal number would slow every step
-            mean *= _MOMENTUM
-            mean += gradient
-            square *= _MEMORY
-            square += np.square(gradient, out=gradient)
-            np.sqrt(square, out=gradient)
-            gradient += _TINY
-            np.divide(mean, gradient, out=gradient)
-            gradient *= size / (1 - _MEMORY) ** 0.5
-            layer *= 1 - rate * _WEIGHT_DECAY
-            layer -= gradient
+        count, parameters = len(targets), self._network.parameters
+        shares = [slice(count)] if count < _WORTH_HALVING else [slice(count // 2), slice(count // 2, count)]
+        first, *others = in_threads(lambda at: self._network.gradients(inputs[at], targets[at], sides[at]), shares)
+
+        def update(thread: int) -> None:
+            for at, rows in self._blocks[thread :: len(shares)]:
+                weights, gradient, mean, square = (
+                    each[at][rows] for each in (parameters, first, self._means, self._squares)
+                )
+                for other in others:
+                    gradient += other[at][rows]
+                gradient /= count
+                gradient += 1e-15  # a mean that decayed to a subnormal number would slow every step
+                mean *= _MOMENTUM
+                mean += gradient
+                square *= _MEMORY
+                square += np.square(gradient, out=gradient)
+                np.sqrt(square, out=gradient)
+                gradient += _TINY
+                np.divide(mean, gradient, out=gradient)
+                gradient *= size / (1 - _MEMORY) ** 0.5
+                weights *= 1 - rate * _WEIGHT_DECAY
+                weights -= gradient
+
+        in_threads(update, range(len(shares)))

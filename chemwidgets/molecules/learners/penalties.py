@@ -50,7 +50,7 @@ class LinearPath:
 def fit_path(
     data: Dataset, features: Collection[str], l1_share: float, penalties: Floats | None, progress: Progress
 ) -> LinearPath:
-    values = filled(data.molecules, data.values, data.sides, progress)
+    values = filled(data.molecules, data.modelled_values, data.sides, progress)
     columns = Columns.of(data.molecules, features)
     work = partial(_path, columns, columns.unscaled(data.molecules), values, l1_share, penalties)
     is_quick = len(data) * len(columns) < (_QUICK_LASSO_CELLS if l1_share else _QUICK_RIDGE_CELLS)
@@ -105,5 +105,5 @@ def validated_path(
 
 
 def path_errors(predictions: Floats, data: Dataset) -> Floats:
-    """The RMSE of each column."""
-    return np.array([root_mean_square(column, data.values, data.sides) for column in predictions.T])
+    """The RMSE of each column, on the scale that is modelled."""
+    return np.array([root_mean_square(column, data.modelled_values, data.sides) for column in predictions.T])

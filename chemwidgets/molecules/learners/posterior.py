@@ -55,12 +55,16 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Tuned:
-    """`filled` are the values, with each bound replaced by what is expected past it."""
+    """`filled` are the values, with each bound replaced by what is expected past it.
+
+    `left_out` is what all the other rows predict for each.
+    """
 
     variances: Floats
     noise: float
     weights: Floats
     filled: Floats
+    left_out: Floats
 
 
 def _inverse(covariance: Floats) -> Floats:
@@ -101,7 +105,8 @@ def tune(kernels: Floats, seen: Observations, steps: int, progress: Progress = s
         curvature = effects @ inverse @ effects.T / 2 + np.diag(np.abs(slopes) / 2 + 1 / _PRIOR_SPREAD**2)
         seen = seen.updated(weights, inverse.diagonal(), variances[-1])
         variances = variances * np.exp(np.clip(np.linalg.solve(curvature, slopes), -_LONGEST_STEP, _LONGEST_STEP))
-    return Tuned(variances[:-1], float(variances[-1]), weights, seen.targets - seen.extra * weights)
+    filled, left_out = seen.targets - seen.extra * weights, seen.targets - weights / inverse.diagonal()
+    return Tuned(variances[:-1], float(variances[-1]), weights, filled, left_out)
 
 
 def blocks_of(groups: Integers) -> list[slice]:

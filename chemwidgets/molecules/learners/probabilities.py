@@ -109,4 +109,5 @@ class HasSkill:
 
     @property
     def score_in_words(self) -> str:
+        """Both scores, for a caption."""
         return f"ROC AUC {self.roc_auc:.3f}, average precision {self.average_precision:.3f}"

@@ -13,7 +13,7 @@ from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.molecules.chemistry.features import FEATURES, Molecules, feature_names
 from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.learners.estimators import MODELS, ModelKind, fit_estimator, own_model
-from chemwidgets.molecules.learners.gaussian_process import filled
+from chemwidgets.molecules.learners.gaussian_process import filled, suits_logarithm
 from chemwidgets.molecules.learners.penalties import validated_path
 
 DEFAULT = "default"
@@ -91,15 +91,22 @@ class Recipe:
         return replace(self, penalty=float(path.penalties[errors.argmin()]))
 
     def fit(self, data: Dataset, *, progress: Progress = silent) -> Learner:
-        """Fit any model but the default, once its penalty is chosen."""
+        """Fit any model but the default, once its scale and its penalty are chosen. It predicts on that scale."""
         kind = self.kind
         estimator = kind.make(self.seed)
         if self.penalty:
             estimator.set_params(alpha=self.penalty)
         if kind.most_rows and len(data) > kind.most_rows:
             data = data.take(np.random.default_rng(self.seed).permutation(len(data))[: kind.most_rows])
-        values = filled(data.molecules, data.values, data.sides, stage(progress, 0, 0))
+        values = filled(data.molecules, data.modelled_values, data.sides, stage(progress, 0, 0))
         return fit_estimator(kind, estimator, data.molecules, values, self.features, progress)
+
+
+def with_scale_chosen(data: Dataset, progress: Progress = silent) -> Dataset:
+    """The same rows, with `log` settled if the user left it open. Every part of them then keeps that scale."""
+    if data.log is not None:
+        return data
+    return replace(data, log=suits_logarithm(data.molecules, data.values, data.sides, stage(progress, 0, 0)))
 
 
 BASELINES = {"linear": "Linear baseline", "random forest": "Forest baseline"}

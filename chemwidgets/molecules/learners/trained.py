@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from chemwidgets.common.arrays import Floats, Integers
 from chemwidgets.common.progress import Progress, stage
@@ -19,15 +18,10 @@ from chemwidgets.molecules.io.targets import Classes
 from chemwidgets.molecules.learners.intervals import LEVEL, Calibration
 from chemwidgets.molecules.learners.probabilities import Odds
 from chemwidgets.molecules.learners.recipes import Learner, Recipe
+from chemwidgets.molecules.logarithms import in_users_unit
 
 NUMBERS = ("prediction", "low", "high")
 ANSWER, STRIPPED = "predicted class", "stripped"
-
-
-def on_own_scale(values: ArrayLike, is_log: bool) -> Floats:
-    """Values on the scale where a model's errors are normal. Zero and below lie far down a logarithmic one."""
-    plain = np.asarray(values, float)
-    return np.log(np.maximum(plain, np.finfo(float).tiny)) if is_log else plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +48,7 @@ class Predictor:
         reach, unfamiliar = self.calibration.judge(molecules.graphs, prediction, odd)
         if self.odds is None:
             reach = reach * self.calibration.widening(confidence)
-            low, high = prediction - reach, prediction + reach
-            if self.is_log:
-                prediction, low, high = np.exp([prediction, low, high])
+            prediction, low, high = in_users_unit([prediction, prediction - reach, prediction + reach], self.is_log)
         else:
             (low, high), prediction = self.odds.limits(prediction, confidence), self.odds.chance(prediction)
             usual = np.where(unfamiliar, self.calibration.centre, prediction)  # a stranger may be no different
@@ -92,6 +84,7 @@ class HeldOut:
 
     rows: Integers
     predictions: Floats
+    n_structures: float = 0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,7 +96,8 @@ class Trained:
     method: str
     target: str
     unit: str
-    n_molecules: int
+    n_molecules: int  # rows, whether or not they repeat a structure
+    n_structures: int
     smiles: Any
     values: Floats
     sides: Integers

@@ -19,7 +19,18 @@ def _classes(result: Judged) -> tuple[str, ...]:
 
 @figure
 def roc(result: Judged) -> Plot:
-    """The share of each class that is called yes, as the threshold on the probability falls."""
+    """The share of each class that is called yes, as the threshold on the probability falls.
+
+    Parameters
+    ----------
+    result : Classifier or ClassEvaluation
+        The model, or its test.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     curves, (no, yes) = result.skill.curves, _classes(result)
     plot = Plot("ROC curve", _share(f"Share of {no} called {yes}"), _share(f"Share of {yes} found"))
     plot.line(np.r_[0, curves["false alarms"]], np.r_[0, curves["recall"]], f"AUC {result.roc_auc:.3f}")
@@ -28,7 +39,18 @@ def roc(result: Judged) -> Plot:
 
 @figure
 def precision_recall(result: Judged) -> Plot:
-    """How many of those called yes really are, against how many of the yes are found."""
+    """How many of those called yes really are, against how many of the yes are found.
+
+    Parameters
+    ----------
+    result : Classifier or ClassEvaluation
+        The model, or its test.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     curves, (_, yes) = result.skill.curves, _classes(result)
     plot = Plot("Precision and recall", _share(f"Recall: share of {yes} found"), _share("Precision"))
     steps = np.r_[0, curves["recall"]].repeat(2)[1:-1], curves["precision"].to_numpy().repeat(2)
@@ -38,7 +60,18 @@ def precision_recall(result: Judged) -> Plot:
 
 @figure
 def calibration(result: Judged) -> Plot:
-    """For groups of molecules with like probabilities, the share that really are yes, with Wilson's 95% interval."""
+    """For groups of molecules with like probabilities, the share that really are yes, with Wilson's 95% interval.
+
+    Parameters
+    ----------
+    result : Classifier or ClassEvaluation
+        The model, or its test.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     groups, (_, yes) = result.skill.reliability, _classes(result)
     predicted, observed, pull = groups["predicted"], groups["observed"], 1.96**2 / groups["molecules"]
     middle, reach = (

@@ -23,9 +23,20 @@ _MOST_LARGE_POINTS = 1_000
 
 @figure
 def spread(data: Dataset | Model) -> Plot:
-    """A histogram of the target."""
-    caption = Caption(data.source, data.label).adding(f"{len(data.values):,} molecules")
-    height = Axis("Molecules", include=(0,), whole=True)
+    """A histogram of the target.
+
+    Parameters
+    ----------
+    data : Dataset or Model
+        Whose values are counted.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
+    caption = Caption(data.source, data.label).adding(f"{len(data.values):,} measurements")
+    height = Axis("Measurements", include=(0,), whole=True)
     if data.classes:
         plot = Plot("Size of each class", Axis(data.label, categories=data.classes), height, height=240)
         return plot.bars([0, 1], np.bincount(data.values.astype(int), minlength=2)).captioned(caption)
@@ -37,7 +48,18 @@ def spread(data: Dataset | Model) -> Plot:
 
 @figure
 def suggestions(batch: Suggestions) -> Plot:
-    """The prediction and interval of each suggested molecule."""
+    """The prediction and interval of each suggested molecule.
+
+    Parameters
+    ----------
+    batch : Suggestions
+        From `suggest`.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     places = np.arange(1, len(batch) + 1)
     values = Axis(f"Predicted {batch.response}", log=spans_decades(batch[["low", "high"]].to_numpy().ravel()))
     plot = Plot("Molecules to measure next", Axis("Order of choice", whole=True), values, height=360)
@@ -47,7 +69,18 @@ def suggestions(batch: Suggestions) -> Plot:
 
 @figure
 def bits(data: Dataset) -> Plot:
-    """How many molecules have each of the practical's 256 bits."""
+    """How many molecules have each of the practical's 256 bits.
+
+    Parameters
+    ----------
+    data : Dataset
+        From `load`.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     shares = data.bit_shares()
     title = f"{shares.isin([0, 1]).sum()} of {len(shares)} bits never vary"
     plot = Plot(title, Axis("Bit", limits=(0, 257)), Axis("Molecules that have it (%)", include=(0, 100)), height=240)
@@ -66,9 +99,25 @@ def chemical_space(
     marked: int | None = None,
     space: pd.DataFrame | None = None,
 ) -> Plot:
-    """A map coloured by the target, by which molecules are in `test`, or by the misses of an `evaluation`.
+    """A map of the molecules, coloured by the target unless `test` or `evaluation` is given.
 
-    `marked` is one of `data.rows`. `space` saves working out `molecules.chemical_space(data)` again.
+    Parameters
+    ----------
+    data : Dataset
+        From `load`.
+    test : Dataset, optional
+        Colours the points by their side of the split.
+    evaluation : Evaluation, optional
+        Picks out the worst tenth of its misses.
+    marked : int, optional
+        The position in the table of a molecule to mark.
+    space : DataFrame, optional
+        What `molecules.chemical_space` gave, to save working it out again.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
     """
     space = screening.chemical_space(data) if space is None else space
     colouring, groups = _groups(data, test, evaluation)

@@ -10,10 +10,11 @@ from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Axis, Plot, figure
 from chemwidgets.common.tables import label, units_of
 from chemwidgets.molecules.analysis.evaluation import Evaluation, LearningCurve, PenaltyPath
+from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.learners.bounds import shortfalls
-from chemwidgets.molecules.logarithms import spans_decades
+from chemwidgets.molecules.logarithms import on_own_scale, spans_decades
 from chemwidgets.molecules.models import Model
-from chemwidgets.molecules.wording import capitalised
+from chemwidgets.molecules.wording import capitalised, measurements
 
 _MOST_TIPS = 1_000  # more points than this are a cloud, which has none
 
@@ -34,12 +35,23 @@ def _pairs(plot: Plot, true: Floats, predictions: Floats, sides: Integers, name:
 
 @figure
 def held_out(model: Model) -> Plot:
-    """Each held-out prediction against its true value. A file of 0.1.0 has only the size of their errors."""
+    """Each held-out prediction against its true value. A file of 0.1.0 has only the size of their errors.
+
+    Parameters
+    ----------
+    model : Model
+        The trained model.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     rows = model.held_out.rows
     title = "Held-out predictions" if len(rows) else "Size of the held-out errors"
     plot = _parity_axes(title, model.label, model.values[rows], model.held_out.predictions)
     if len(rows):
-        name = f"{len(rows):,} held-out {'measurements' if model.conditions else 'molecules'}"
+        name = f"{measurements(len(rows), model.held_out.n_structures)}, held out"
         _pairs(plot, model.values[rows], model.held_out.predictions, model.sides[rows], name)
         return plot.captioned(model.caption.adding(model.score_in_words))
     ends = np.array([model.values.min(), model.values.max()])
@@ -47,25 +59,55 @@ def held_out(model: Model) -> Plot:
     return plot.captioned(model.caption.adding(model.score_in_words, "Its file kept no held-out predictions"))
 
 
-def _residuals(title: str, predictions: Floats, errors: Floats, target: str, unit: str) -> Plot:
-    plot = Plot(title, f"Predicted {label(target, unit)}", label("Predicted − true", unit))
+def _residuals(
+    title: str, predictions: Floats, values: Floats, sides: Integers, *, about: Model | Dataset, is_log: bool
+) -> Plot:
+    errors, across = shortfalls(*on_own_scale([predictions, values], is_log), sides), f"Predicted {about.label}"
+    if is_log:
+        plot = Plot(title, Axis(across, log=True), Axis("Predicted ÷ true", log=True))
+        return plot.points(predictions, np.exp(errors), size=6).rule(y=1)
+    plot = Plot(title, across, label("Predicted − true", about.unit))
     return plot.points(predictions, errors, size=6).rule(y=0)
 
 
 @figure
 def residuals(model: Model) -> Plot:
-    """Each held-out error against its prediction."""
+    """Each held-out error against its prediction.
+
+    Parameters
+    ----------
+    model : Model
+        The trained model.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     rows, predictions = model.held_out.rows, model.held_out.predictions
     if not len(rows):
         raise InputError("This model's file kept no held-out predictions. Train it again to see its errors.")
-    errors = shortfalls(predictions, model.values[rows], model.sides[rows])
-    plot = _residuals("Held-out errors", predictions, errors, model.target, model.unit)
+    true = model.values[rows], model.sides[rows]
+    plot = _residuals("Held-out errors", predictions, *true, about=model, is_log=model.predictor.is_log)
     return plot.captioned(model.caption)
 
 
 @figure
 def parity(evaluation: Evaluation, marked: int | None = None) -> Plot:
-    """Predicted against true values of the test molecules. `marked` is one of their `rows`."""
+    """Predicted against true values of the test molecules.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        A model's test.
+    marked : int, optional
+        The position in the table of a molecule to mark.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     test, predictions, names = evaluation.test, evaluation.predictions, evaluation.test.row_names
     named = zip(names, test.values, predictions, strict=True) if len(test) <= _MOST_TIPS else ()
     tips = [f"{name}: true {figures(true)}, predicted {figures(predicted)}" for name, true, predicted in named]
@@ -81,16 +123,41 @@ def parity(evaluation: Evaluation, marked: int | None = None) -> Plot:
 
 @figure
 def evaluation_residuals(evaluation: Evaluation) -> Plot:
-    """Each test molecule's error against its prediction."""
+    """Each test molecule's error against its prediction.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        A model's test.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     test = evaluation.test
-    plot = _residuals("Test errors", evaluation.predictions, evaluation.errors, test.target, test.unit)
+    plot = _residuals(
+        "Test errors", evaluation.predictions, test.values, test.sides, about=test, is_log=evaluation.is_log
+    )
     return plot.captioned(evaluation.caption)
 
 
 @figure
 def learning_curve(curve: LearningCurve) -> Plot:
-    """The test error by the number of training molecules."""
-    errors, heading = curve["rmse"], label("Test RMSE", units_of(curve).get("rmse"))
+    """The test error by the number of training molecules.
+
+    Parameters
+    ----------
+    curve : LearningCurve
+        From `learning_curve`.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
+    errors = curve["factor" if "factor" in curve else "rmse"]
+    heading = "Typical factor of error" if "factor" in curve else label("Test RMSE", units_of(curve).get("rmse"))
     plot = Plot("Learning curve", Axis("Training molecules", include=(0,)), Axis(heading, include=(0,)))
     return plot.line(errors.index, errors).points(errors.index, errors).captioned(curve.caption)
 
@@ -103,8 +170,21 @@ def _with_penalty(plot: Plot, path: PenaltyPath, penalty: float | None) -> Plot:
 
 @figure
 def penalty_errors(path: PenaltyPath, penalty: float | None = None) -> Plot:
-    """The three errors at each penalty. The rule is at `penalty`, or else where cross-validation puts it."""
-    plot = Plot("Error against penalty", Axis("Penalty", log=True), Axis(label("RMSE", path.test.unit), include=(0,)))
+    """The training, cross-validated and test errors at each penalty.
+
+    Parameters
+    ----------
+    path : PenaltyPath
+        From `penalty_path`.
+    penalty : float, optional
+        The one to mark. None marks the best by cross-validation.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
+    plot = Plot("Error against penalty", Axis("Penalty", log=True), Axis(label(path.measure, path.unit), include=(0,)))
     for colour, name in enumerate(["test", "cross-validated", "training"]):
         plot.line(path.penalties, path.table[name], name.capitalize(), colour=colour, dashed=name == "training")
     return _with_penalty(plot, path, penalty)
@@ -112,10 +192,23 @@ def penalty_errors(path: PenaltyPath, penalty: float | None = None) -> Plot:
 
 @figure
 def penalty_weights(path: PenaltyPath, penalty: float | None = None) -> Plot:
-    """How the weights that are largest at the best penalty shrink as it grows."""
+    """How the weights that are largest at the best penalty shrink as it grows.
+
+    Parameters
+    ----------
+    path : PenaltyPath
+        From `penalty_path`.
+    penalty : float, optional
+        The one to mark. None marks the best by cross-validation.
+
+    Returns
+    -------
+    Plot
+        It shows in a notebook, and `save` writes it to a file.
+    """
     weights, in_use = path.weights, path.table["nonzero"][path.nearest(penalty)]
     title = f"Regularisation path: {in_use:,} of {weights.shape[1]:,} weights in use"
-    plot = Plot(title, Axis("Penalty", log=True), label("Weight", path.test.unit))
+    plot = Plot(title, Axis("Penalty", log=True), label("Weight", path.unit))
     for place, name in enumerate(path.largest):
         words = f"{place + 1}: {path.fragments[name][2] if name in path.fragments else name}"
         plot.line(path.penalties, weights[name], words, colour=place)

@@ -40,13 +40,46 @@ def _predicted(value: float, unit: str, classes: Sequence[str]) -> str:
 
 @figure
 def structure(smiles: str, title: str = "") -> Drawing:
-    """Any molecule."""
+    """Draw any molecule.
+
+    Parameters
+    ----------
+    smiles : str
+        The structure.
+    title : str
+        By default it is the SMILES.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> molecules.plots.structure("c1ccsc1", "Thiophene").save("thiophene.svg")
+    """
     return Drawing(title or smiles, smiles)
 
 
 @figure
 def molecule(data: Dataset, row: int | None = None, *, evaluation: Evaluation | None = None) -> Drawing:
-    """One of `data.rows`, with its value and any prediction. By default it is the worst miss, or else the first."""
+    """One of `data.rows`, with its value and any prediction. By default it is the worst miss, or else the first.
+
+    Parameters
+    ----------
+    data : Dataset
+        From `load`.
+    row : int, optional
+        A position in the table, from 0.
+    evaluation : Evaluation, optional
+        Adds its prediction.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     opening = "The worst miss. " if row is None and evaluation else ""
     if row is None:
         row = evaluation.test.rows[evaluation.misses.argmax()] if evaluation else data.rows[0]
@@ -62,7 +95,20 @@ def molecule(data: Dataset, row: int | None = None, *, evaluation: Evaluation | 
 
 @figure
 def miss(evaluation: Evaluation, place: int = 1) -> Drawing:
-    """The test molecule with the largest error, or the next largest for `place=2`."""
+    """The test molecule with the largest error, or the next largest for `place=2`.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        A model's test.
+    place : int
+        Counted from 1.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     test = evaluation.test
     at = int(np.argsort(-evaluation.misses, kind="stable")[_position(place, len(test))])
     true, predicted = _true(test, at), _predicted(evaluation.predictions[at], test.unit, test.classes)
@@ -72,7 +118,18 @@ def miss(evaluation: Evaluation, place: int = 1) -> Drawing:
 
 @figure
 def fragments(explanation: Explanation) -> Drawing:
-    """The molecule, with the fragments that move its prediction most in colour."""
+    """The molecule, with the fragments that move its prediction most in colour.
+
+    Parameters
+    ----------
+    explanation : Explanation
+        From `explain`.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     table = explanation.fragments
     # Beside a molecule unlike any in training, such as the stub that a whole core leaves, an effect is only a guess.
     rows = zip(table["effect"], explanation.fragment_atoms, table["unfamiliar"], strict=True)
@@ -87,7 +144,20 @@ def fragments(explanation: Explanation) -> Drawing:
 
 @figure
 def neighbour(explanation: Explanation, place: int = 1) -> Drawing:
-    """The most similar training molecule, or the next for `place=2`."""
+    """The most similar training molecule, or the next for `place=2`.
+
+    Parameters
+    ----------
+    explanation : Explanation
+        From `explain`.
+    place : int
+        Counted from 1.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     smiles, value, similarity, *conditions = explanation.nearest.to_numpy()[_position(place, len(explanation.nearest))]
     title = f"Neighbour {place} in training, {similarity:.0%} similar: {amount(value, explanation.unit)}"
     return Drawing(" with ".join([title, *conditions]), smiles).captioned(explanation.caption)
@@ -97,7 +167,26 @@ def neighbour(explanation: Explanation, place: int = 1) -> Drawing:
 def candidate(
     model: Model, ranking: pd.DataFrame, place: int = 1, *, smiles: str | None = None, name: str = ""
 ) -> Drawing:
-    """A molecule of what `rank` gave for a table. `smiles` is its column of them, and `name` what to call this one."""
+    """One of the ranked candidates, with its prediction and its chance.
+
+    Parameters
+    ----------
+    model : Model
+        The trained model.
+    ranking : DataFrame
+        From `rank`.
+    place : int
+        Counted from 1.
+    smiles : str, optional
+        The column of structures, if there are several.
+    name : str
+        What to call the molecule.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     row = ranking.iloc[_position(place, len(ranking))]
     called = f"Candidate {place}" + (f". {capitalised(name)}" if name else "")
     value = "" if model.classes else f"{amount(row['prediction'], model.unit)}, "
@@ -108,7 +197,22 @@ def candidate(
 
 @figure
 def suggested(batch: Suggestions, place: int = 1, *, name: str = "") -> Drawing:
-    """A molecule of what `suggest` gave. `name` is what to call it."""
+    """One of the suggested molecules.
+
+    Parameters
+    ----------
+    batch : Suggestions
+        From `suggest`.
+    place : int
+        Counted from 1.
+    name : str
+        What to call the molecule.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     at = _position(place, len(batch))
     value = amount(batch["prediction"].iloc[at], units_of(batch).get("prediction", ""))
     title = f"Suggestion {place}" + (f". {capitalised(name)}" if name else "") + f": predicted {value}"
@@ -117,7 +221,20 @@ def suggested(batch: Suggestions, place: int = 1, *, name: str = "") -> Drawing:
 
 @figure
 def penalty_fragment(path: PenaltyPath, place: int = 1) -> Drawing:
-    """The Morgan fragment with this number in the legend of the weights, in orange within a training molecule."""
+    """The Morgan fragment with this number in the legend of the weights, in orange within a training molecule.
+
+    Parameters
+    ----------
+    path : PenaltyPath
+        From `penalty_path`.
+    place : int
+        Counted from 1.
+
+    Returns
+    -------
+    Drawing
+        It shows in a notebook, and `save` writes it to a file.
+    """
     name = path.largest[_position(place, len(path.largest))]
     if name not in path.fragments:
         raise InputError(f"Weight {place} is that of {name}, which is no fragment.")

@@ -64,6 +64,7 @@ def lab_code(state: MoleculeState, figures: Sequence[Figure]) -> str:
         "units": ({data.target: data.unit} if data.unit else {}) | dict(state.units),
         "features": sorted({"bits", *options.get("features", ())}),
         "salts": state.salts,
+        "log": state.log,
         "name": data.source,
     }
     as_typed = [*state.reading.columns(molecules.IDENTIFIER), *[data.target] * bool(data.sides.any())]

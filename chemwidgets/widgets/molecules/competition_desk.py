@@ -1,6 +1,7 @@
 """One student's dealings with a competition. None of it is a setting, so none of it is saved, kept or undone."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -13,6 +14,7 @@ from chemwidgets.common.tables import label
 from chemwidgets.common.tables.origin import with_origin
 from chemwidgets.molecules import Dataset, Model
 from chemwidgets.molecules.competition import Competition, Standing, Team
+from chemwidgets.molecules.io.labelled import Labels, read_labels
 from chemwidgets.widgets.kit import read_upload
 from chemwidgets.widgets.kit.reactive import tracked
 from chemwidgets.widgets.molecules.state import MoleculeState
@@ -90,10 +92,14 @@ class Desk:
         self.competition.choose(team, number)
         self._show(team)
 
+    @cached_property
+    def _labels(self) -> Labels:
+        """The training table as a model reads it, with bounds as their limits and classes as 0 and 1."""
+        return read_labels(self.training, self._standing.rules.target, "smiles", conditions=())
+
     def off_task(self, model: Model | Dataset) -> str:
         """Why a model of these rows is no entry, or ''. A team may drop, correct or add some rows."""
-        target = self._standing.rules.target
-        own = set(zip(self.training["smiles"], self.training[target].round(6), strict=True))
+        own = set(zip(self._labels.smiles, self._labels.values.round(6), strict=True))
         shared = sum(row in own for row in zip(model.smiles, model.values.round(6), strict=True))
         if 2 * shared >= min(len(own), len(model.values)):
             return ""
@@ -103,18 +109,21 @@ class Desk:
         """Put the competition's tables in place of those that are open. Undo brings those back."""
         columns = {"smiles_column": "smiles", "target": self._standing.rules.target, "roles": {}, "units": {}}
         with self.state.batch():
-            self.state.set(table=self.training, **columns, conditions=None, salts=None, wanted=None, tolerance=None)
+            self.state.set(
+                table=self.training, **columns, conditions=None, salts=None, log=None, wanted=None, tolerance=None
+            )
             self.state.open_candidates(self.test)
 
     def submit_model(self) -> None:
         """Submit for the test molecules, whatever is open in Candidates."""
-        model = self.state.model
+        model, codes = self.state.model, self._labels.classes or ("0", "1")
         if reason := self.off_task(model):
             raise InputError(f"{reason} Nothing was submitted.")
 
         def predict(progress: Progress) -> pd.DataFrame:
-            found = model.predict(self.test["smiles"], progress=progress)
-            return pd.DataFrame({"Id": self.test["Id"], "Prediction": found["prediction"]})
+            found = model.predict(self.test["smiles"], progress=progress)["prediction"]
+            no, yes = map(float, codes)  # a probability becomes the expected code, which is what is scored
+            return pd.DataFrame({"Id": self.test["Id"], "Prediction": no + (yes - no) * found})
 
         self._submit(predict, model.recipe.title)
 

@@ -23,6 +23,11 @@ class CompetitionLab(Lab):
     """The lab on a competition's training table, with its test table as the candidates and a tab to submit from.
 
     It offers no real data to download, since in a practice round those may hold the answers.
+
+    Parameters
+    ----------
+    path : path
+        A file that `competition.create` made. Whoever can run code beside this lab can read its answers.
     """
 
     hint = "Build a model in Model, then submit it in Competition, and beat both baselines."

@@ -1,5 +1,6 @@
 """What more data would buy, and what the penalty does to the weights."""
 
+import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import molecules
@@ -22,7 +23,7 @@ def build(state: MoleculeState) -> Widget:
 
 
 def _finding(state: MoleculeState) -> str:
-    errors = state.curve["rmse"]
+    errors = np.log(state.curve["factor"]) if "factor" in state.curve else state.curve["rmse"]
     if len(errors) < 2 or not errors.iloc[-2]:
         return "There are too few molecules for a learning curve."
     gain = 1 - errors.iloc[-1] / errors.iloc[-2]
@@ -36,9 +37,14 @@ def _cross_validation(state: MoleculeState) -> str:
     _ = state.curve  # one long job at a time
     if problem := state.cross_validation_problem:
         return f"Of the {len(state.data):,} molecules, {len(state.sides[1]):,} are kept for testing. {problem}"
-    error = amount(state.cross_validation.rmse, state.data.unit)
+    result = state.cross_validation
+    error = (
+        f"a typical factor of {result.factor:.1f}"
+        if result.factor
+        else f"an RMSE of {amount(result.rmse, state.data.unit)}"
+    )
     return (
-        f"Five-fold cross-validation within the training molecules gives an RMSE of {error}. "
+        f"Five-fold cross-validation within the training molecules gives {error}. "
         "Choose between models by this figure, and keep the test molecules for the last word."
     )
 

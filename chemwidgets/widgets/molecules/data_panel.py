@@ -2,12 +2,12 @@
 
 from functools import partial
 
-import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.captions import Caption
 from chemwidgets.molecules import IDENTIFIER
+from chemwidgets.molecules.logarithms import spans_decades
 from chemwidgets.widgets.kit import (
     Chart,
     Controls,
@@ -25,6 +25,7 @@ from chemwidgets.widgets.molecules.state import MoleculeState
 
 _ROW_CHECKS = 3
 _SALTS = {"strip": "Model the neutral parent", "keep": "Keep the counter-ions"}
+_SCALES = {None: "Chosen from the data", False: "As given", True: "Logarithmic"}
 
 
 def build(state: MoleculeState) -> Widget:
@@ -32,6 +33,7 @@ def build(state: MoleculeState) -> Widget:
         Finding(lambda: _understood(state)),
         reading_card(lambda: state.reading, state.set_role, lambda name, unit: state.setter("units", name)(unit)),
         Controls(lambda: _salt_fields(state), inline=True),
+        Controls(lambda: _scale_fields(state), inline=True),
         columns(
             Chart(lambda: state.data.plot()), Chart(lambda: state.featured.plot.bits() if len(state.data) else None)
         ),
@@ -47,6 +49,13 @@ def _salt_fields(state: MoleculeState) -> list[Field] | None:
     return [Select("Salts and ions", loaded.salts, state.setter("salts"), _SALTS, buttons=True)]
 
 
+def _scale_fields(state: MoleculeState) -> list[Field] | None:
+    """Once a scale is chosen it does not wait for `data`, so that a choice which the table refuses can be undone."""
+    if state.log is None and not spans_decades(state.data.values):
+        return None
+    return [Select("Scale of the model", state.log, state.setter("log"), _SCALES, buttons=True)]
+
+
 def _row_check(state: MoleculeState, at: int) -> Table | None:
     return next(map(table_of, molecules.exhibits.row_checks(state.data)[at:]), None)
 
@@ -59,7 +68,6 @@ def _molecules(state: MoleculeState) -> Table:
 
 def _understood(state: MoleculeState) -> list[str]:
     data = state.data
-    structures = len(np.unique(data.molecules.parents))
-    summary = f"{len(data):,} molecules with a value of {data.label}, of which {structures:,} are different structures."
+    summary = f"The table has {data.size_in_words} with a value of {data.label}."
     ignored = [note for note in data.columns.notes if note not in state.reading.notes]
     return [summary, *data.notes, *ignored]

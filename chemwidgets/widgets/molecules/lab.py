@@ -23,6 +23,7 @@ from chemwidgets.molecules import (
     read_roles,
     read_what_is_clear,
 )
+from chemwidgets.molecules.examples.simulation import shared_example
 from chemwidgets.widgets.kit import App, Panel, Pending, read_upload
 from chemwidgets.widgets.molecules import (
     candidates_panel,
@@ -37,7 +38,7 @@ from chemwidgets.widgets.molecules import (
 from chemwidgets.widgets.molecules.code import lab_code
 from chemwidgets.widgets.molecules.state import MoleculeState, lab_table, settings_for
 
-_EXAMPLE_ROWS = 600  # as in the practical
+_EXAMPLE_ROWS = 300
 
 
 def _require_measurements(table: pd.DataFrame, name: str, place_for_submissions: str) -> None:
@@ -128,10 +129,25 @@ class Lab(App[MoleculeState]):
 
 
 class MoleculeLab(Lab):
-    """Model a table of SMILES and values, or the built-in simulated molecules.
+    """The molecule lab: compare models of a property, predict new molecules and choose which to measure.
 
-    `.state.evaluation` is the score on screen, and `.state.model` the same model fitted to every row.
-    With `default_model=False` the lab offers only scikit-learn's models, so that students build their own.
+    `state.evaluation` is the score on screen, and `state.model` the same model fitted to every row.
+
+    Parameters
+    ----------
+    table : DataFrame or path, optional
+        SMILES and values, or an SDF. None opens a simulated example.
+    target : str, optional
+        The column to learn. None finds it, or asks.
+    default_model : bool
+        With False the lab offers only scikit-learn's models, so that students build their own.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules, widgets
+    >>> lab = widgets.MoleculeLab(molecules.example(40))
+    >>> lab.state.data.target
+    'gap'
     """
 
     hint = "Slide the penalty, then add the Hückel levels and watch the error fall. The example is simulated."
@@ -141,7 +157,7 @@ class MoleculeLab(Lab):
         self, table: TableSource | None = None, target: str | None = None, *, default_model: bool = True
     ) -> None:
         if table is None:
-            settings = settings_for(molecules.example(_EXAMPLE_ROWS), "the example") | {
+            settings = settings_for(shared_example(_EXAMPLE_ROWS).copy(), "the example") | {
                 "method": "ridge",
                 "features": ("morgan",),
             }

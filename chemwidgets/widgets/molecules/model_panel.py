@@ -87,8 +87,7 @@ def _finding(state: MoleculeState) -> list[str]:
     if _quick(state):
         return ["The default model is being fitted. Meanwhile, this is a quick one: ridge, on a sample of the table."]
     result, (training, test) = state.evaluation, state.sides
-    rows = "measurements" if test.molecules.conditions else "molecules"
-    words = [f"{result.title}: fitted to {len(training):,} {rows}, tested on {len(test):,}."]
+    words = [f"{result.title}: fitted to {training.size_in_words}, tested on {test.size_in_words}."]
     if result.factor:
         words.append(f"It is typically within a factor of {result.factor:.1f}, which says more than any RMSE here.")
     elif (best := min((each.rmse for each in ready_baselines(state).values()), default=0)) > 0:

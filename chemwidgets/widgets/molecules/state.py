@@ -84,6 +84,7 @@ class MoleculeState(State):
     units: Mapping[str, str] = {}
     conditions: tuple[str, ...] | None = None  # None asks, if repeated structures differ along a column
     salts: Salts | None = None  # None strips them, or asks
+    log: bool | None = None  # whether to model the logarithm; None leaves it to the data
     method: Annotated[str, AfterValidator(_known_method)] = DEFAULT
     features: Annotated[tuple[str, ...], AfterValidator(_known_features)] = ("morgan", "huckel")
     penalty: Positive | None = None  # None leaves it to cross-validation
@@ -136,7 +137,7 @@ class MoleculeState(State):
             conditions=conditions if conditions or self.conditions is not None else None,
             smiles_column=_holder(self.smiles_column, column, role == MOLECULE),
             roles=_others(self.roles, column, role),
-            **({} if target == self.target else {"target": target, "wanted": None, "tolerance": None}),
+            **({} if target == self.target else {"target": target, "log": None, "wanted": None, "tolerance": None}),
         )
 
     @derived
@@ -161,7 +162,8 @@ class MoleculeState(State):
 
     @background
     def data(self) -> Callable[[Progress], molecules.Dataset]:
-        load = partial(molecules.load, self.table, **self.stated, salts=self.salts)
+        features = _LIGHT_FEATURES if len(self.table) <= _QUICK_ROWS else ()  # a small table is parsed only once
+        load = partial(molecules.load, self.table, **self.stated, salts=self.salts, log=self.log, features=features)
 
         def read(progress: Progress) -> molecules.Dataset:
             data = load(progress=progress)
@@ -187,7 +189,8 @@ class MoleculeState(State):
 
     @derived
     def _modelled(self) -> molecules.Dataset:
-        return self.data if self.shown_method == DEFAULT else self._fully_featured
+        is_ready = set(self.recipe.features) <= set(self.data.molecules.features)
+        return self.data if is_ready else self._fully_featured
 
     def _splitting(self, data: molecules.Dataset) -> Callable[[], tuple[molecules.Dataset, molecules.Dataset]]:
         return partial(molecules.split, data, self.split, test_share=self.test_share, seed=self.seed)
@@ -222,7 +225,7 @@ class MoleculeState(State):
     def quick_look(self) -> Callable[[Progress], molecules.Evaluation | None]:
         """Ridge on a sample of the table, or None. Whatever is wrong with the table, `data` will say."""
         table = self.table
-        stated: dict[str, Any] = {"conditions": (), "salts": self.salts or "strip"} | self.stated
+        stated: dict[str, Any] = {"conditions": (), "salts": self.salts or "strip", "log": self.log} | self.stated
 
         def fit(progress: Progress) -> molecules.Evaluation | None:
             with suppress(InputError):

@@ -126,9 +126,9 @@ def test_the_networks_gradients_match_finite_differences():
     inputs, targets = sparse.csr_array(rng.standard_normal((8, 5))), rng.standard_normal(8)
     steps = [1e-6 * rng.standard_normal(layer.shape) for layer in network.layers]
     moved = Network(*map(np.add, network.layers, steps))
-    before, after = (np.mean((each.predict(inputs) - targets) ** 2) / 2 for each in (network, moved))
+    before, after = (np.sum((each.predict(inputs) - targets) ** 2) / 2 for each in (network, moved))
     assert after - before == pytest.approx(
-        sum(map(np.vdot, network.gradients(inputs, targets, np.zeros(8)), steps)), rel=1e-3
+        sum(map(np.vdot, network.gradients(inputs, targets, np.zeros(8)), Network(*steps).parameters)), rel=1e-3
     )
 
 
