@@ -15,7 +15,28 @@ _STROKE = re.compile(r"<path (?:class='[^']*' )?d='([^']*)' style='(fill:none;[^
 def draw(
     smiles: str, raising: Sequence[int] = (), lowering: Sequence[int] = (), size: tuple[int, int] = (320, 200)
 ) -> str:
-    """A molecule's SVG text, with the atoms in the tuple `raising` orange and those in `lowering` blue."""
+    """Draw a molecule as SVG text.
+
+    Parameters
+    ----------
+    smiles : str
+        The structure.
+    raising, lowering : tuple of int
+        RDKit's indices of the atoms to colour orange, and blue.
+    size : tuple of int
+        The width and the height, in pixels.
+
+    Returns
+    -------
+    str
+        The picture, for a page or a file.
+
+    Examples
+    --------
+    >>> from chemwidgets import molecules
+    >>> "<svg" in molecules.draw("c1ccsc1", raising=(3,))
+    True
+    """
     from rdkit.Chem.Draw import rdMolDraw2D  # needs X libraries on Linux, which batch jobs can do without
 
     molecule = parse(smiles)
