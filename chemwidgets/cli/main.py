@@ -1,5 +1,6 @@
 """The commands."""
 
+import gc
 import signal
 import subprocess
 import sys
@@ -21,6 +22,8 @@ from chemwidgets.cli.scheduler import with_scheduler_option
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.files import reason_for
 from chemwidgets.tools import TOOLS
+
+_OBJECTS_BETWEEN_COLLECTIONS = 30_000  # with Python's 700, collecting takes a seventh of the time of the imports
 
 
 class _Commands(TyperGroup):
@@ -92,8 +95,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the apps and print the link."""
-    from chemwidgets.cli.serving import kernels
     from chemwidgets.cli.serving.options import Options, free_port
+    from chemwidgets.cli.serving.requirements import require_server_packages
     from chemwidgets.cli.serving.tokens import kept_token
 
     if tool is not None:
@@ -105,6 +108,7 @@ def serve(
         raise InputError("--new-token replaces a generated token. Leave out --token and CHEMWIDGETS_TOKEN.")
     if 0 < memory_per_user < 1:
         raise InputError("An app needs a --memory-per-user of at least 1 (GB), or 0 for no cap.")
+    require_server_packages()
     options = Options(
         tools,
         host,
@@ -120,7 +124,10 @@ def serve(
     )
     if not (options.is_private or token):
         options = replace(options, token=kept_token(options.address, renew=new_token))
-    kernels.prepare(options)
+
+    from chemwidgets.cli.serving import forking
+
+    forking.prepare(options)
 
     from chemwidgets.cli.serving.server import run_server
 
@@ -161,7 +168,10 @@ def main() -> None:
     """Run the `chemwidgets` command. Bad input ends it with a message and the code 1; Ctrl-C or SIGTERM with 130."""
     signal.signal(signal.SIGTERM, _interrupt)
     warnings.formatwarning = _plain_warning
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         app()
     except InputError as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # or Python would search all that was imported for garbage as it exits

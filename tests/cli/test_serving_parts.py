@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from chemwidgets import InputError
 from chemwidgets.cli.main import app
-from chemwidgets.cli.serving import kernels, pages, server, tokens
+from chemwidgets.cli.serving import forking, pages, server, tokens
 from chemwidgets.cli.serving.options import Options
 from chemwidgets.cli.serving.room import Room, Visit
 from tests.browser import harness
@@ -22,7 +22,7 @@ def token_of(tmp_path, monkeypatch):
     """The token that `serve` would print, with nothing served."""
     served = []
     monkeypatch.setattr(tokens.platformdirs, "user_state_path", lambda *_, **__: tmp_path / "state")
-    monkeypatch.setattr(kernels, "prepare", lambda options: None)
+    monkeypatch.setattr(forking, "prepare", lambda options: None)
     monkeypatch.setattr(server, "run_server", served.append)
 
     def token_of(path, *arguments):

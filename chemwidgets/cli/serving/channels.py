@@ -1,25 +1,22 @@
 """The websocket between a page and its kernel."""
 
+from itertools import accumulate, pairwise
 from typing import Any
-from weakref import WeakSet
 
+from jupyter_server.services.kernels.connection.base import deserialize_msg_from_ws_v1
 from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 
-_answered: WeakSet[Any] = WeakSet()  # the kernels that have sent a page their widgets
+from chemwidgets.cli.serving.parcels import PARCEL
 
 
 class Channels(ZMQChannelsWebsocketConnection):
-    """Keeps a new page from hearing of widgets until the kernel answers its request for them all.
+    """Opens parcels for a client of Jupyter's older protocol, to which a page falls back behind some proxies."""
 
-    A job that ends just before that would announce charts whose parts the page lacks, and they would never be drawn.
-    The answer holds everything that is dropped here.
-    """
-
-    def handle_outgoing_message(self, stream: str, outgoing_msg: list[Any]) -> None:
-        if self.kernel_manager not in _answered:
-            _, (_, header, parent, *_) = self.session.feed_identities(outgoing_msg)
-            if self.session.unpack(header)["msg_type"] in ("comm_open", "comm_msg"):
-                if self.session.unpack(parent).get("msg_type") != "comm_msg":
-                    return
-                _answered.add(self.kernel_manager)
-        super().handle_outgoing_message(stream, outgoing_msg)
+    def handle_outgoing_message(self, stream: Any, outgoing_msg: list[Any]) -> None:
+        identities, (_, header, _, _, content, *buffers) = self.session.feed_identities(outgoing_msg)
+        if self.subprotocol or self.session.unpack(header)["msg_type"] != PARCEL:
+            super().handle_outgoing_message(stream, outgoing_msg)
+            return
+        for start, end in pairwise(accumulate(self.session.unpack(content)["sizes"], initial=0)):
+            _, parts = deserialize_msg_from_ws_v1(buffers[0][start:end])
+            super().handle_outgoing_message(stream, [*identities, b"<IDS|MSG>", self.session.sign(parts[:4]), *parts])

@@ -42,7 +42,9 @@ class AppPage(TornadoVoilaHandler):
             return
         try:
             # Voila sends nothing until it has a kernel. The browser joins its page on to this one.
-            yield self.render_template("starting.html", visit=visit.name, cookie=cookie)
+            yield self.render_template(
+                "starting.html", visit=visit.name, cookie=cookie, scripts=self.settings["scripts"]
+            )
             async for html in self._app(path, visit):
                 yield html
         except Exception:

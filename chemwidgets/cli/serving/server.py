@@ -23,17 +23,14 @@ from chemwidgets.cli.serving.kernels import ThisPython
 from chemwidgets.cli.serving.options import Options
 from chemwidgets.cli.serving.pages import AppPage, Launcher, Pulse
 from chemwidgets.cli.serving.room import START_SECONDS, Room
+from chemwidgets.cli.serving.scripts import Script, joined_scripts
 
 _THEME_FOLDER = Path(__file__).parents[2] / "widgets" / "kit" / "static"
 _SWEEP_MS = 1000
 _COMPETITION = "from chemwidgets.widgets.molecules.competition_lab import CompetitionLab\nCompetitionLab({path!r})"
-_EXTENSIONS = [
-    "@jupyter-widgets/jupyterlab-manager",
-    "@voila-dashboards/widgets-manager8",
-    "anywidget",
-    "bqplot",
-    "bqscales",
-]
+_WIDGET_LIBRARIES = ["@jupyter-widgets/jupyterlab-manager", "anywidget", "bqplot", "bqscales"]
+# No app typesets formulas. Unless it is given another, Voila loads and starts a MathJax of 900 kB.
+_IDLE_MATHJAX = "data:text/javascript,window.MathJax=new Proxy(()=>{},{get:()=>MathJax})//"
 _NEEDED_ROUTES = [
     "/api/kernels/",
     "/voila/templates/",
@@ -64,6 +61,8 @@ class _Server(Voila):
         return settings | {
             "options": self.options,
             "room": room,
+            "scripts": joined_scripts(self.static_paths, _WIDGET_LIBRARIES),
+            "mathjax_url": _IDLE_MATHJAX,
             "kernel_websocket_connection_class": Channels,
             "headers": headers,
             "allow_origin": self.options.proxy_origin,
@@ -82,6 +81,7 @@ class _Server(Voila):
             (url_path_join(self.server_url, r"/api/kernels/(?P<kernel_id>[\w-]+)/channels"), KernelWebsocketHandler),
             *routes,
             (url_path_join(self.server_url, r"/pulse/(\w+)"), Pulse),
+            (url_path_join(self.server_url, r"/scripts/(\w+)\.js"), Script),
             (f"{self.server_url}?", Launcher, shared),
             (url_path_join(self.server_url, f"/({names})"), AppPage, page),
         ]
@@ -129,7 +129,7 @@ def _config() -> Config:
     voila.preheat_kernel = True
     voila.kernel_spec_manager_class = ThisPython
     voila.allow_template_override = voila.allow_theme_override = "NO"
-    voila.extension_allowlist = _EXTENSIONS
+    voila.extension_allowlist = ["@voila-dashboards/widgets-manager8", *_WIDGET_LIBRARIES]
     config.VoilaKernelManager.fill_delay = 2  # a new kernel would compete with the page that took the last
     # By default a busy machine loses the app: Voila waits 60 s for a kernel, and only 4 s for its output.
     config.VoilaExecutor.startup_timeout = config.VoilaExecutor.iopub_timeout = START_SECONDS
