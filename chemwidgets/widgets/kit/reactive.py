@@ -18,7 +18,19 @@ _clock = 0
 
 
 class Pending(Exception):
-    """A background value is still being computed."""
+    """Raised on reading a `background` value that is still being worked out.
+
+    A view can let it pass: its last picture stays, dimmed, until the value is ready. Catch it to show something else.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Pending
+    >>> def verdict(state):
+    ...     try:
+    ...         return state.fit.verdict
+    ...     except Pending:
+    ...         return "Fitting…"
+    """
 
 
 def tick() -> None:

@@ -29,7 +29,21 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 
 
 def call_later(seconds: float, action: Callable[[], object]) -> None:
-    """Call `action` on the kernel's event loop after a delay, or at once where no loop runs."""
+    """Call a function after a delay, on the kernel's event loop, where it may change the state.
+
+    Parameters
+    ----------
+    seconds : float
+        The delay. Where no loop runs, as in a script or a test, there is none.
+    action : callable
+        Takes no arguments.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import call_later
+    >>> call_later(0.5, lambda: print("next frame"))
+    next frame
+    """
     if loop := running_loop():
         loop.call_later(seconds, action)
     else:
@@ -80,7 +94,7 @@ class Runner:
         self._drop()
         self._wanted = _Job(work, publish, loop)
         self.progress = (0.0, "Working")
-        self._start_next()
+        loop.call_soon(self._start_next)  # after the redraw that shows its progress, which it would slow
 
     def cancel(self) -> None:
         """Stop the job in hand, whose outcome becomes `Cancelled`."""

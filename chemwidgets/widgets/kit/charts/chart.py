@@ -24,7 +24,19 @@ _COLOUR_BAR_STEPS = 32
 
 
 class Chart(View[Plot], ipywidgets.Box):
-    """Shows the `Plot` that a function returns."""
+    """A live plot, under its title, its legend and its download buttons.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns a `Plot`.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import Chart, Plot
+    >>> view = Chart(lambda: Plot("Decay", "Time (min)", "Remaining (%)").line([0, 10, 20], [100, 37, 14]))
+    """
 
     children: tuple[ipywidgets.Widget, ...]
 
@@ -110,7 +122,19 @@ class Chart(View[Plot], ipywidgets.Box):
 
 
 class ChartGrid(View[Sequence[Plot]], ipywidgets.Box):
-    """Small multiples: shows the `PlotGrid` or the list of plots that a function returns."""
+    """Several small plots side by side, which download as one figure.
+
+    Parameters
+    ----------
+    describe : callable
+        Takes no arguments, and returns a `PlotGrid` or a list of plots. Their number may change.
+        None hides the view.
+
+    Examples
+    --------
+    >>> from chemwidgets.widgets.kit import ChartGrid, Plot
+    >>> view = ChartGrid(lambda: [Plot(gas, "Pressure (bar)", "Uptake").line([0, 1], [0, 2]) for gas in ("CO2", "N2")])
+    """
 
     children: tuple[ipywidgets.Widget, ...]
 

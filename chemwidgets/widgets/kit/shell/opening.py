@@ -19,7 +19,27 @@ T = TypeVar("T")
 
 
 def read_upload(file: File, **choices: Any) -> pd.DataFrame:
-    """`read_table` for `App.read`: it has the app ask which sheet, where a workbook has several."""
+    r"""Read an uploaded table inside `App.read`. Where a workbook has several sheets, the app asks which to take.
+
+    Parameters
+    ----------
+    file : File
+        One of the files that `App.read` was given.
+    **choices
+        Keywords of `read_table`. Pass on those that `App.read` was given, which are the user's answers.
+
+    Returns
+    -------
+    DataFrame
+        The table, with its units and notes.
+
+    Examples
+    --------
+    >>> from chemwidgets.common.files import File
+    >>> from chemwidgets.widgets.kit import read_upload
+    >>> read_upload(File("runs.csv", b"solvent;yield\nTHF;61,5\nDMF;74,0"))["yield"].tolist()
+    [61.5, 74.0]
+    """
     if "sheet" not in choices and len(sheets := sheet_names(file)) > 1:
         raise NeedsChoice(f"Which sheet of {file.name} holds the data?", "sheet", {name: name for name in sheets})
     return read_table(file, **choices)

@@ -32,7 +32,7 @@ class Panel(Generic[S]):
 
     Examples
     --------
-    >>> from chemwidgets.widgets.kit import Text
+    >>> from chemwidgets.widgets.kit import Panel, Text
     >>> blends = Panel("Blends", lambda state: Text(lambda: "..."), stage="Explore", applies=lambda state: state.mixed)
     """
 
