@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.measuring import HEADER
+from benchmarks.measuring import HEADER, print_table
 
 
 def main(prefixes):
@@ -16,11 +16,9 @@ def main(prefixes):
     for name in sorted(module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])):
         if name.startswith("_") or not name.startswith(tuple(prefixes) or ""):
             continue
-        if run := getattr(import_module(f"benchmarks.{name}"), "run", None):
-            print(f"\n## {name}\n\n{HEADER}")
-            for result in run():
-                print(result, flush=True)
-                missed += not result.met
+        module = import_module(f"benchmarks.{name}")
+        if hasattr(module, "run"):
+            missed += print_table(f"\n## {name}\n\n{getattr(module, 'HEADER', HEADER)}", module.run())
     return f"{missed} targets missed" if missed else 0
 
 

@@ -1,7 +1,10 @@
-// Milliseconds from using a control to the frame that shows its last effect, or a job's progress.
-async (control, value) => {
-  const QUIET_FRAMES = 5;
+// Milliseconds from an action to the frame that shows its last effect, or a job's progress. It needs traffic.js.
+async (control, action) => {
+  const [QUIET_FRAMES, FRAME_MS] = [4, 17];
   const app = document.querySelector(".cw-app");
+  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+  // d3 moves marks inside an animation frame, and those changes are painted in that same frame.
   const painted = () =>
     new Promise((resolve) =>
       requestAnimationFrame(() => {
@@ -16,23 +19,22 @@ async (control, value) => {
       (record) => record.type !== "attributes" || record.oldValue !== record.target.getAttribute(record.attributeName),
     );
   });
-  control.scrollIntoView({ block: "nearest" });
+  control.node.scrollIntoView({ block: "nearest" });
   await painted();
+  await pause(FRAME_MS * Math.random()); // a hand does not keep time with the screen
   watcher.observe(app, { subtree: true, childList: true, characterData: true, attributes: true, attributeOldValue: true });
+  Object.assign(traffic, { unanswered: 0, messages: 0, bytes: 0 });
 
   const start = performance.now();
-  if (value === null) control.click();
-  else {
-    control.value = value;
-    for (const type of ["input", "change", "blur"]) control.dispatchEvent(new Event(type, { bubbles: true }));
-  }
+  control[action]();
   let last = start;
   let progress = false;
   for (let quiet = 0; quiet < QUIET_FRAMES && !progress; quiet++) {
     const now = await painted();
     progress = app.querySelector(".cw-progress progress") !== null;
-    if (changed || app.querySelector("[aria-busy]")) [last, quiet, changed] = [now, 0, false];
+    if (changed) last = now;
+    if (changed || traffic.unanswered) [quiet, changed] = [0, false];
   }
   watcher.disconnect();
-  return { ms: last - start, progress };
+  return { ms: last - start, progress, messages: traffic.messages, bytes: traffic.bytes };
 }

@@ -34,22 +34,14 @@ def click_ms(control, repeats=14, scope=".cw-body"):
     return statistics.median(control.evaluate(_REPAINT, {"fraction": None, "scope": scope}) for _ in range(repeats))
 
 
-def answer_ms(tab):
-    """From a click on a tab to the frame in which its charts are drawn, or progress is shown."""
-    return tab.evaluate(_OPENING)
-
-
-def opening_ms(page, patience_ms=harness.TIMEOUT_MS):
-    """Open each tab in turn, through its stage, and yield its title and `answer_ms`: None if it was open."""
-    for title in harness.panel_titles(page):
-        if title not in harness.panel_titles(page):
-            continue  # it has stopped applying
-        elapsed = None
-        for button in (harness.find_stage(page, title), harness.tab_button(page, title)):
-            if button and harness.open_panel_title(page) != title and button.get_attribute("aria-pressed") == "false":
-                elapsed = answer_ms(button)
-                harness.settle(page, patience_ms)
-        yield title, elapsed
+def opening_ms(page, title, patience_ms=harness.TIMEOUT_MS):
+    """Open a tab, through its stage. The time is to the frame that shows its charts, or progress; 0 if it was open."""
+    elapsed = 0
+    for button in (harness.find_stage(page, title), harness.tab_button(page, title)):
+        if button and harness.open_panel_title(page) != title and button.get_attribute("aria-pressed") == "false":
+            elapsed = button.evaluate(_OPENING)
+            harness.settle(page, patience_ms)
+    return elapsed
 
 
 def slide_ms(page, label, fractions=(0.2, 0.35, 0.5, 0.65, 0.8, 0.7, 0.55, 0.4, 0.25, 0.45, 0.6)):

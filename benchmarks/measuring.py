@@ -37,6 +37,48 @@ class Result:
         return f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}"
 
 
+@dataclass(frozen=True)
+class Figure:
+    """A cell of a `Row`. It is bold if its value is over `at_most`."""
+
+    value: float
+    pattern: str = "{:,.0f} ms"
+    at_most: float = float("inf")
+
+    @property
+    def met(self):
+        return self.value <= self.at_most
+
+    def __str__(self):
+        text = self.pattern.format(self.value)
+        return text if self.met else f"**{text}**"
+
+
+class Row:
+    """Several figures in one line of a table, for a module that has a `HEADER` of its own."""
+
+    def __init__(self, *cells):
+        self.cells = cells
+        self.met = all(cell.met for cell in cells if isinstance(cell, Figure))
+
+    def __str__(self):
+        return f"| {' | '.join(map(str, self.cells))} |"
+
+
+def header(*titles):
+    return f"{Row(*titles)}\n{'|---' * len(titles)}|"
+
+
+def print_table(heading, rows):
+    """Print each row as it comes, and return how many missed a target."""
+    print(heading)
+    missed = 0
+    for row in rows:
+        print(row, flush=True)
+        missed += not row.met
+    return missed
+
+
 def median_ms(function, repeats=21):
     """The median time of a call, after one to warm up."""
     function()
