@@ -60,12 +60,12 @@ class Process:
 
     def kernel(self, first: Floats, second: Floats) -> Floats:
         """The prior covariance, as [setting, first, second]."""
-        columns, signals = [pd.factorize(column) for column in first.T], []
+        codes, distinct = zip(*map(pd.factorize, first.T), strict=True)
+        separations, signals = list(map(Dimension.separation, self.dimensions, distinct, second.T)), []
         for kernel, settings in self.members.items():
             joined = np.full((len(settings), len(first), len(second)), float(kernel.join.identity))
-            for index, (codes, distinct) in enumerate(columns):
-                part = kernel.part_at(index, distinct, second[:, index], settings)
-                kernel.join(joined, part.take(codes, axis=1), out=joined)
+            for index, separation in enumerate(separations):
+                kernel.join(joined, kernel.part_at(index, separation, settings).take(codes[index], axis=1), out=joined)
             signals.append(kernel.signal(joined, settings))
         return np.concatenate(signals) + MEAN_VARIANCE
 
@@ -119,7 +119,8 @@ class Process:
         rough, kernel, parts = self._rough, Effects(self.dimensions), []
         for index, column in enumerate(points.T):
             codes, distinct = _binned(column, self.dimensions[index])
-            part = kernel.part_at(index, distinct, rough.points[:, index], self.mode[None])
+            separation = self.dimensions[index].separation(distinct, rough.points[:, index])
+            part = kernel.part_at(index, separation, self.mode[None])
             parts.append((codes, part[0].astype(np.float32)))
         gain, whitening = float(kernel.gain(self.mode)), rough.whitening[0]
         projection, weights = (gain * whitening.T).astype(np.float32), (whitening @ rough.values).astype(np.float32)

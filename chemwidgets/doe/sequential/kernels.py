@@ -57,11 +57,11 @@ class Kernel:
         covariance[:count, :count] += _SHARED_WEIGHT_SD**2  # how much the factors interact at all
         return mean, np.linalg.inv(covariance)
 
-    def part_at(self, index: int, first: Floats, second: Floats, settings: Floats) -> Floats:
-        """One factor's part between two lists of its values, as [setting, first, second]."""
+    def part_at(self, index: int, separation: Floats, settings: Floats) -> Floats:
+        """One factor's part at these separations, as [setting, first, second]."""
         dimension, (log_weight, shape) = self.dimensions[index], settings.T[[index, len(self.dimensions) + index]]
         weight = np.exp(log_weight)[:, None, None]
-        return self.part(dimension, dimension.separation(first, second), weight, shape[:, None, None])
+        return self.part(dimension, separation, weight, shape[:, None, None])
 
 
 class Effects(Kernel):

@@ -60,7 +60,10 @@ def search_progress(suggestion: Suggestion) -> Plot:
         With one response, the next batch follows the results, with its predictions and their limits.
     """
     objective, count = suggestion.objective, len(suggestion.objective.outcomes)
-    plot = Plot("Best so far", Axis("Runs", whole=True), objective.label, height=320).captioned(suggestion.caption)
+    # Room for later batches, so that the axis and every point need not move with each.
+    last = count + len(suggestion.chosen)
+    runs_axis = Axis("Runs", whole=True, include=(0, last + -last % (50 if last > 50 else 10)))
+    plot = Plot("Best so far", runs_axis, objective.label, height=320).captioned(suggestion.caption)
     if suggestion.best_run is None:
         return plot
     plot.line(*_steps(objective.progress()), "Best so far")

@@ -281,7 +281,13 @@ class Suggestion(Result):
     @property
     def best(self) -> pd.DataFrame:
         """The row of the best result, which is empty before there is one."""
-        return self.search.results.iloc[self.search.rows[[] if self.best_run is None else [self.best_run]]]
+        return self._rows_of([] if self.best_run is None else [self.best_run])
+
+    def _rows_of(self, runs: Sequence[int] | Integers) -> pd.DataFrame:
+        """Of the results, with what any word such as 'failed' counts as."""
+        search = self.search
+        counted = {each.name: each.values[runs] for each in search.responses if each.has_words}
+        return search.results.iloc[search.rows[runs]].assign(**counted)
 
     @property
     def best_settings(self) -> dict[str, float | str]:
@@ -294,8 +300,8 @@ class Suggestion(Result):
     @property
     def front(self) -> pd.DataFrame:
         """The rows of the results that no other equals in every response and beats in one: the Pareto front."""
-        rows = self.search.rows[self.search.is_measured]
-        return self.search.results.iloc[rows[:0] if self.best_run is None else rows[self.objective.on_front]]
+        runs = np.flatnonzero(self.search.is_measured)
+        return self._rows_of([] if self.best_run is None else runs[self.objective.on_front])
 
     @property
     def results_so_far(self) -> pd.DataFrame:

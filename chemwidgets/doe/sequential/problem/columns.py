@@ -148,8 +148,10 @@ class CandidateColumns:
         return split_unit(column.name)[0] in (*FIGURES, "reason", "desirability", PLAN_COLUMN)
 
     def _is_constant(self, column: Column) -> bool:
+        if not column.distinct == 1 < column.count == len(column.cells):
+            return False
         theirs = self._results[match].dropna() if (match := self._matches[column.name]) else ()
-        return column.distinct == 1 < column.count == len(column.cells) and set(theirs) <= {column.cells.iloc[0]}
+        return set(theirs) <= {column.cells.iloc[0]}
 
     def _is_result(self, column: Column) -> bool:
         """'feed purity' is named like one too, but it is set, or stands among the settings."""
