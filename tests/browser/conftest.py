@@ -3,13 +3,20 @@ import pytest
 from tests.browser import harness
 
 
-# One a module: while Playwright is open it runs an event loop, and apps would stop working inline.
-@pytest.fixture(scope="module")
+# Not for the whole session: while Playwright is open it runs an event loop, and apps would stop working inline.
+@pytest.fixture(scope="package")
 def browser():
     if not harness.find_browser():
         pytest.skip("Browser tests need Chromium or Chrome on PATH.")
-    with harness.open_browser() as browser:
+    with harness.open_browser(light=True) as browser:
         yield browser
+
+
+@pytest.fixture(scope="package")
+def site(browser):
+    """The address of a server of every app, each under its tool's name. Every page gets a kernel of its own."""
+    with harness.serving() as server:
+        yield server.url.removesuffix("/")
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT_MS = 90_000
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_SHELL = "chromium-headless-shell"  # the same engine without the rest of the browser, for a third less work
 expect.set_options(timeout=TIMEOUT_MS / 3)
 
 
@@ -26,14 +27,16 @@ def _script(name):
     return Path(__file__).with_name(name).read_text()
 
 
-def find_browser():
-    return next(filter(None, map(shutil.which, _BROWSERS)), None)
+def find_browser(*, light=False):
+    return next(filter(None, map(shutil.which, (_SHELL, *_BROWSERS) if light else (*_BROWSERS, _SHELL))), None)
 
 
 @contextmanager
-def open_browser():
+def open_browser(*, light=False):
+    """The browser that people use, as benchmarks need, or else a `light` one if there is one."""
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_browser(), args=["--disable-gpu", "--disable-quic"])
+        program = find_browser(light=light)
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
         try:
             yield browser
         finally:
@@ -71,7 +74,7 @@ class Server:
 
 
 @contextmanager
-def running(*arguments, cwd=None, env=None):
+def running(*arguments, cwd=None, env=None, python=sys.executable):
     """Run `python -m ...` until the block ends, and yield the server at the first link that it prints."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
@@ -80,7 +83,7 @@ def running(*arguments, cwd=None, env=None):
         }
         with log.open("w") as stream:
             process = psutil.Popen(
-                [sys.executable, "-m", *map(str, arguments)],
+                [python, "-m", *map(str, arguments)],
                 cwd=cwd,
                 env=os.environ | private | (env or {}),
                 stdin=subprocess.DEVNULL,

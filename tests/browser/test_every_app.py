@@ -13,15 +13,9 @@ from tests.widgets.live import own_file
 OWN_DATA_HINT = "Save work keeps your data"
 
 
-@pytest.fixture(scope="module", params=TOOLS, ids=lambda tool: tool.name)
+@pytest.fixture(params=TOOLS, ids=lambda tool: tool.name)
 def tool(request):
     return request.param.name
-
-
-@pytest.fixture(scope="module")
-def server(tool):
-    with harness.serving(tool) as server:
-        yield server
 
 
 @pytest.fixture
@@ -47,11 +41,11 @@ def watch_drops(page):
     return taker
 
 
-def test_every_panel_fits_a_desk_and_a_phone_and_takes_drops_where_they_fall(page, console, server):
+def test_every_panel_fits_a_desk_and_a_phone_and_takes_drops_where_they_fall(page, console, site, tool):
     """One tour for all of this, since opening the panels is what takes the time."""
     requests, taker = [], watch_drops(page)
     page.on("request", lambda request: requests.append(request.url))
-    harness.open_app(page, server.url)
+    harness.open_app(page, f"{site}/{tool}")
     assert taker(page.locator(".cw-heading")) == "Open data"
     assert taker(page.get_by_role("button", name="Open work", exact=True)) == "Open work"
     for title in harness.panel_titles(page):
@@ -91,8 +85,8 @@ def save_behind_a_report(page):
     assert sorted(each.suggested_filename.rpartition(".")[2] for each in downloads) == ["docx", "json"]
 
 
-def test_downloads_queue_and_every_kept_copy_is_offered_back_on_its_tab(page, server, tool):
-    harness.open_app(page, server.url)
+def test_downloads_queue_and_every_kept_copy_is_offered_back_on_its_tab(page, site, tool):
+    harness.open_app(page, f"{site}/{tool}")
     save_behind_a_report(page)
     open_own_file(page, own_file(tool, "my results.csv"))
     harness.open_panel(page, "Python")

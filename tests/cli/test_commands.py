@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import urllib.request
@@ -9,13 +10,25 @@ from tests.browser import harness
 NAMES = sorted(path.name for path in PRACTICALS.glob("*.ipynb"))
 
 
-def python(*arguments):
-    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=False)
+def python(*arguments, **variables):
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
 
 
 def test_importing_the_package_and_its_commands_loads_no_science():
     code = "import sys, chemwidgets, chemwidgets.cli.main; print({'numpy', 'pandas', 'ipywidgets'} & set(sys.modules))"
     assert python("-c", code).stdout == "set()\n"
+
+
+def test_serve_says_what_to_upgrade_before_it_imports_jupyter(tmp_path):
+    for name, version in {"ipykernel": "6.17.1", "jupyter_client": "7.4.9", "jupyter_server": "2.100rc1"}.items():
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+        (tmp_path / f"{name}-{version}.dist-info").mkdir()
+        (tmp_path / f"{name}-{version}.dist-info" / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    result = python("-m", "chemwidgets", "serve", "--no-browser", PYTHONPATH=str(tmp_path))
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: The server needs newer packages than ipykernel 6.17.1 and jupyter-client 7")
+    assert ' -m pip install "ipykernel>=7.4" "jupyter-client>=8.10"\n' in result.stderr
 
 
 def test_bad_input_is_one_line_and_no_traceback():

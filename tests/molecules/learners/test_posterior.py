@@ -45,7 +45,7 @@ def test_bounds_give_the_mean_that_rejection_sampling_does():
 def test_tuning_reaches_the_variances_that_a_general_optimiser_does():
     rng = np.random.default_rng(0)
     kernels = np.array([smooth(rng.uniform(0, 30, 120)) for _ in range(2)])
-    values = rng.multivariate_normal(np.zeros(120), kernels[0] + 0.05 * np.eye(120))
+    values = rng.multivariate_normal(np.zeros(120), kernels[0] + 0.05 * np.eye(120), method="cholesky")
     prior = np.log([0.03, 0.03, 0.1])
 
     def negative_log_posterior(logs):
