@@ -121,7 +121,8 @@ def _set_axis(ax: Any, name: str, axis: Axis, limits: Limits) -> None:
         return
     room = ax.bbox.width / ax.figure.dpi * _TICK_CHARACTERS_IN_AN_INCH
     ticks = ticks_within(axis, limits, room) if name == "x" else choose_ticks(axis, limits)
-    is_crowded = name == "x" and axis.categories is not None and sum(len(text) + 2 for text in ticks.values()) > 60
+    needed = len(ticks) * (2 + max(map(len, ticks.values()), default=0))
+    is_crowded = name == "x" and axis.categories is not None and needed > min(room, 75)
     slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     side.set_ticks([from_screen(at, axis.log) for at in ticks], list(map(printable, ticks.values())), **slant, **_PLAIN)
     side.minorticks_off()
