@@ -103,14 +103,15 @@ def _model(campaign: Campaign) -> str:
         )
     trend = (
         f"The trend was ideal adsorbed solution theory on the pure isotherms of {listing(campaign.pure)}, with "
-        "Margules terms to first order. It was fitted, and its "
+        "Margules and packing terms to first order. It was fitted, and its "
         if campaign.pure
         else f"A {'competitive ' * (len(campaign.species) > 1)}dual-site Langmuir isotherm, with a Hill site for each "
         "step that raised the evidence, was fitted as a trend, and its "
     )
     return trend + (
         "residuals in ln uptake by a Gaussian process (Rasmussen and Williams, 2006) with Matérn 5/2 and 3/2 kernels, "
-        "whose hyperparameters maximise the marginal likelihood under log-normal priors. Noise follows any stated "
+        "whose hyperparameters maximise the marginal likelihood under log-normal priors. In a mixture, a local "
+        "Matérn 1/2 term is added around any result that shows a jump. Noise follows any stated "
         "error bars. Intervals are for a new simulation, and are rescaled by leave-one-out errors. The stopping rule "
         f"asks for an estimated mean relative error within {figures(campaign.target)}% for every gas in three "
         "successive fits, unless the simulations themselves scatter by more."

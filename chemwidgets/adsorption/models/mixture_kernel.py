@@ -64,7 +64,7 @@ class Layout(NamedTuple):
     def prior(self) -> Floats:
         loading, selectivity, tilts = zip(*(_INPUTS[name] for name in self.inputs), strict=True)
         prior = np.array([_AMPLITUDES[0], *loading, _AMPLITUDES[1], *selectivity, *tilts, *_NOISE])
-        return prior / [1, _FIRMER_WITH_PURE if self.rests_on_pure else 1]
+        return np.asarray(prior / [1, _FIRMER_WITH_PURE if self.rests_on_pure else 1])
 
     def parts(self, features: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Inputs (point, input), loading's doubt (point), responses (species, point, contrast) and slopes (species

@@ -55,9 +55,11 @@ def convergence(campaign: Campaign, *, mark: int | None = None, most_fits: int |
 
 
 def _trace(plot: Plot, history: pd.DataFrame, column: str, name: str, colour: int, *, dashed: bool = False) -> None:
-    plot.line(history["n_points"].to_numpy(), history[column].to_numpy(), name, colour=colour, dashed=dashed)
+    sizes, values = history["n_points"].to_numpy(), history[column].to_numpy()
     if len(history) == 1:  # which a line does not show
-        plot.points(history["n_points"], history[column], colour=colour, marker="cross" if dashed else "circle")
+        plot.points(sizes, values, name, colour=colour, marker="cross" if dashed else "circle")
+    else:
+        plot.line(sizes, values, name, colour=colour, dashed=dashed)
 
 
 @figure

@@ -63,11 +63,12 @@ def _results(state: CampaignState) -> Table:
 
 def _finding(state: CampaignState) -> list[str]:
     campaign, waiting = state.shown, len(state.pending)
-    advice = (
-        f"{waiting} pending. Download them, simulate them, and upload the results in any order."
-        if waiting
-        else "Ask for a batch. Its points spread out, and none is asked twice."
-    )
+    if waiting:
+        advice = f"{waiting} pending. Download them, simulate them, and upload the results in any order."
+    elif campaign.reason_to_stop:
+        advice = "The isotherms and what follows from them are under Use."
+    else:
+        advice = "Ask for a batch. Its points spread out, and none is asked twice."
     return [campaign.verdict, *campaign.disagreements[:5], advice, *adsorption.findings.start(campaign)]
 
 
