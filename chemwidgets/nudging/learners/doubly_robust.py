@@ -13,6 +13,7 @@ _FOLDS = 5
 _LEAST_CHANCE = 0.05  # of an arm's overall share, so that no one person carries the estimate
 _CURVE_SCALE = 0.25  # which penalises the curves more than the lines
 _MOST_FITTED_ROWS = 50_000
+_ROW_WEIGHT = 0.5  # against the penalty: the same as C, which scikit-learn is dropping
 
 
 def doubly_robust_scores(y: Floats, treated: Mask, outcomes: Floats, propensity: Floats | float) -> Floats:
@@ -39,11 +40,11 @@ def estimated_chances(x: Floats, arm: Integers) -> Floats:
 
     basis, shares = Basis.of(x), np.bincount(arm) / len(arm)
     terms = basis.terms(x) * np.where(basis.is_curve, _CURVE_SCALE, 1)
-    model, own = LogisticRegression(C=0.5, max_iter=1000), np.empty(len(arm))
+    model, own = LogisticRegression(max_iter=1000), np.empty(len(arm))
     folds, order = spread_folds(arm, np.arange(len(arm)), _FOLDS, 0), np.random.default_rng(0).permutation(len(arm))
     for fold in np.unique(folds):
         held, rest = folds == fold, order[folds[order] != fold][:_MOST_FITTED_ROWS]
         chances = np.tile(shares, (held.sum(), 1))
-        chances[:, np.unique(arm[rest])] = model.fit(terms[rest], arm[rest]).predict_proba(terms[held])
+        chances[:, np.unique(arm[rest])] = model.fit(terms[rest], arm[rest], _ROW_WEIGHT).predict_proba(terms[held])
         own[held] = chances[np.arange(len(chances)), arm[held]]
     return np.asarray(np.clip(own, _LEAST_CHANCE * shares[arm], 1 - _LEAST_CHANCE * (1 - shares[arm])))

@@ -145,7 +145,8 @@ def _propensity(sample: Sample) -> EffectModel:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.05)).fit(sample.x, sample.treated)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    model.fit(sample.x, sample.treated, logisticregression__sample_weight=0.05)  # as C, which scikit-learn is dropping
     return lambda x: np.clip(model.predict_proba(x)[:, 1], _LEAST_PROPENSITY, 1 - _LEAST_PROPENSITY)
 
 
