@@ -13,17 +13,11 @@ from chemwidgets import doe, read_table
 from tests.browser import harness
 
 
-@pytest.fixture(scope="module")
-def voila():
-    with harness.serving("doe") as server:
-        yield server
-
-
 @pytest.fixture(params=["voila", "jupyterlab"])
 def workbench(request, page, tmp_path):
     """The page with a new workbench on it, and a way to reload it with a new kernel."""
     if request.param == "voila":
-        harness.open_app(page, request.getfixturevalue("voila").url)
+        harness.open_app(page, f"{request.getfixturevalue('site')}/doe")
         yield page, page.reload
         return
     harness.write_notebook(tmp_path / "app.ipynb", "from chemwidgets.widgets import DoEWorkbench\nDoEWorkbench()")
@@ -83,8 +77,8 @@ def test_upload_toggle_download_save_reload_restore_append(workbench, reference_
     expect(harness.stat(page, "Q²")).to_have_text(q2["solar1_reduced"])
 
 
-def test_clicks_on_bars_points_and_steps(page, voila):
-    harness.open_app(page, voila.url)
+def test_clicks_on_bars_points_and_steps(page, site):
+    harness.open_app(page, f"{site}/doe")
     full = doe.fit(doe.example(), "yield", terms="saturated")
     bars = harness.card(page, "Coefficients").locator(".curve").filter(has=page.locator(".line[style*='fill: var']"))
     bars.nth(5).locator(".line").click(position={"x": 25, "y": 3})
@@ -111,8 +105,8 @@ def test_clicks_on_bars_points_and_steps(page, voila):
     expect(harness.stat(page, "Q²")).to_have_text(f"{doe.autotune(full).path['q2'].iloc[-6]:.3f}")
 
 
-def test_a_dropped_file_opens_and_another_tab_is_not_offered_it(page, voila):
-    harness.open_app(page, voila.url)
+def test_a_dropped_file_opens_and_another_tab_is_not_offered_it(page, site):
+    harness.open_app(page, f"{site}/doe")
     page.evaluate(
         """() => {
             const dataTransfer = new DataTransfer();
@@ -122,18 +116,18 @@ def test_a_dropped_file_opens_and_another_tab_is_not_offered_it(page, voila):
     )
     expect(harness.stat(page, "Runs")).to_have_text("5")
     page.locator(".cw-keeper[data-kept]").wait_for(state="attached")
-    other = harness.open_app(page.context.new_page(), voila.url)
+    other = harness.open_app(page.context.new_page(), f"{site}/doe")
     expect(harness.stat(other, "Runs")).to_have_text("18")
     expect(other.get_by_role("button", name="Restore")).to_have_count(0)
 
 
-def test_from_an_empty_bench_to_a_confirmed_optimum(page, voila, tmp_path):
+def test_from_an_empty_bench_to_a_confirmed_optimum(page, site, tmp_path):
     enter = partial(harness.enter, page)
 
     def bench(ph, temp):
         return 90 - 4 * (ph - 7.5) ** 2 - 0.02 * (temp - 62) ** 2
 
-    harness.open_app(page, voila.url)
+    harness.open_app(page, f"{site}/doe")
     harness.open_panel(page, "Plan")
     for label, text in {
         "factor, row 1": "pH",
@@ -165,10 +159,10 @@ def test_from_an_empty_bench_to_a_confirmed_optimum(page, voila, tmp_path):
     expect(page.locator(".cw-finding")).to_contain_text("Not confirmed")
 
 
-def test_a_question_is_answered_and_the_card_corrects_it(page, voila, tmp_path):
+def test_a_question_is_answered_and_the_card_corrects_it(page, site, tmp_path):
     runs = doe.example().assign(day=[1, 2, 3] * 6).rename(columns={"catalyst": "feed purity"})
     runs.to_csv(tmp_path / "runs.csv", index=False)
-    harness.open_app(page, voila.url)
+    harness.open_app(page, f"{site}/doe")
     harness.upload(page, "Open data", tmp_path / "runs.csv")
     expect(page.get_by_text("What is the column 'day'?")).to_be_visible()
     harness.press(page, "A block")
@@ -181,10 +175,10 @@ def test_a_question_is_answered_and_the_card_corrects_it(page, voila, tmp_path):
     expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(doe.example(), 'yield').q2:.3f}")
 
 
-def test_a_corrected_table_keeps_the_model_and_a_dropped_second_file_joins_it(page, voila, tmp_path):
+def test_a_corrected_table_keeps_the_model_and_a_dropped_second_file_joins_it(page, site, tmp_path):
     runs = pd.DataFrame(doe.example().to_dict())
     runs.to_csv(tmp_path / "runs.csv", index=False)
-    harness.open_app(page, voila.url)
+    harness.open_app(page, f"{site}/doe")
     harness.upload(page, "Open data", tmp_path / "runs.csv")
     expect(harness.stat(page, "Q²")).to_have_text(f"{doe.fit(runs, 'yield').q2:.3f}")
     harness.press(page, "saturated")
@@ -205,8 +199,8 @@ def test_a_corrected_table_keeps_the_model_and_a_dropped_second_file_joins_it(pa
     expect(page.locator(".cw-finding")).to_contain_text("Responses: yield, impurity and haze")
 
 
-def test_a_plan_past_the_limit_is_refused_until_it_is_corrected(page, voila):
-    harness.open_app(page, voila.url)
+def test_a_plan_past_the_limit_is_refused_until_it_is_corrected(page, site):
+    harness.open_app(page, f"{site}/doe")
     harness.open_panel(page, "Plan")
     page.get_by_label("Design", exact=True).select_option(label="full factorial")
     for label, text in {"Budget of runs": "", "Blocks": "3", "Replicates": "1000"}.items():

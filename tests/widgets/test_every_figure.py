@@ -12,6 +12,11 @@ from chemwidgets.common.progress import silent
 from chemwidgets.tools import TOOLS
 from tests.widgets import driving
 
+# A ninth of the pixels. Other tests check the size of a saved picture.
+COARSE = """import matplotlib.figure
+_savefig = matplotlib.figure.Figure.savefig
+matplotlib.figure.Figure.savefig = lambda *given, **options: _savefig(*given, **options | {"dpi": 100})
+"""
 NO_WIDGETS = "\nimport sys\nassert not {'ipywidgets', 'bqplot', 'anywidget'} & set(sys.modules)\n"
 
 
@@ -33,7 +38,7 @@ def test_a_plain_script_saves_every_figure_of_every_panel(app, tmp_path):
         code = driving.write_script(app, tmp_path)
         analysis = app.analysis_code().rstrip()
         scripts[analysis] = scripts.get(analysis, analysis) + code.removeprefix(analysis)
-    (tmp_path / "script.py").write_text("\n".join(scripts.values()) + NO_WIDGETS, "utf-8")
+    (tmp_path / "script.py").write_text(COARSE + "\n".join(scripts.values()) + NO_WIDGETS, "utf-8")
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
     assert {path.name for path in tmp_path.glob("*.png")} == expected
 
