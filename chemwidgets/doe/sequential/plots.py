@@ -1,5 +1,6 @@
 """The figures of a search. They are reached from a result, as `suggestion.plot.map()`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from chemwidgets.doe.sequential.suggestions import Suggestion
 from chemwidgets.doe.space.factors import Settings
 
 _MAP_STEPS, _MOST_LEVELS = 25, 60
+_CHARACTERS_ACROSS = 45
 
 
 def _tips(suggestion: Suggestion, points: Floats, openings: list[str]) -> list[str]:
@@ -120,7 +122,15 @@ def map_axes(suggestion: Suggestion, x: str | None = None, y: str | None = None)
         raise InputError("Choose two different factors for a map.")
     ranked = suggestion.importance.iloc[:, 0].sort_values(ascending=False, kind="stable").index
     free = iter([str(name) for name in ranked if name not in given])
-    return tuple(filter(None, (name or next(free, None) for name in given)))
+    axes = list(filter(None, (name or next(free, None) for name in given)))
+    if not any(given):  # names lie flat, so there is more room for them up the side
+        axes.sort(key=lambda name: _width(search.dimensions[search.index(name)].short_levels))
+    return tuple(axes)
+
+
+def _width(names: Sequence[str]) -> int:
+    """The characters that these take side by side, evenly spaced."""
+    return len(names) * (1 + max(map(len, names), default=0))
 
 
 def _sweep(suggestion: Suggestion, index: int) -> Floats:
@@ -137,6 +147,18 @@ def _axis(dimension: Dimension, sweep: Floats) -> Axis:
     if dimension.levels:
         return Axis(dimension.label, categories=[dimension.short_levels[int(level)] for level in sweep])
     return Axis(dimension.label, log=dimension.is_geometric)
+
+
+def _axis_across(dimension: Dimension, sweep: Floats) -> Axis:
+    """Names that would run into each other become numbers, with a key in the label."""
+    axis = _axis(dimension, sweep)
+    if axis.categories is None or _width(axis.categories) <= _CHARACTERS_ACROSS:
+        return axis
+    numbers = [str(int(level) + 1) for level in sweep]
+    if dimension.short_levels != dimension.levels:  # they are numbered already, under their structures too
+        return replace(axis, categories=numbers)
+    key = ", ".join(f"{number} = {name}" for number, name in zip(numbers, axis.categories, strict=True))
+    return Axis(f"{dimension.label}: {key}", categories=numbers)
 
 
 def _places(dimension: Dimension, sweep: Floats, settings: Floats) -> Floats:
@@ -219,7 +241,7 @@ def _map(suggestion: Suggestion, title: str, name: str, axes: list[int], sweeps:
         values.reshape(len(sweeps[1]), -1), [(int(bool(each.levels)),) * 2 for each in dimensions[::-1]], mode="edge"
     )
     height = max(380, 16 * len(sweeps[1]) + 100) if dimensions[1].levels else 380
-    plot = Plot(title, _axis(dimensions[0], sweeps[0]), _axis(dimensions[1], sweeps[1]), height=height)
+    plot = Plot(title, _axis_across(dimensions[0], sweeps[0]), _axis(dimensions[1], sweeps[1]), height=height)
     is_doubt, is_smooth = title == "Doubt", not any(each.levels for each in dimensions)
     plot.map(
         edges[0],
@@ -245,7 +267,8 @@ def _map(suggestion: Suggestion, title: str, name: str, axes: list[int], sweeps:
 def _curve(suggestion: Suggestion, which: int, sweep: Floats, limits: Floats) -> Plot:
     search = suggestion.search
     dimension, own = search.dimensions[0], search.responses[which]
-    plot, along = Plot("Prediction", _axis(dimension, sweep), own.label, height=380), _places(dimension, sweep, sweep)
+    plot = Plot("Prediction", _axis_across(dimension, sweep), own.label, height=380)
+    along = _places(dimension, sweep, sweep)
     if dimension.levels:
         plot.error_bars(along, limits[1], limits[2], "Limits", colour=0).points(along, limits[0], "Prediction")
     else:

@@ -101,7 +101,7 @@ class LevelNames:
     def _key(self, text: str) -> str:
         if self.as_smiles and isinstance(structure := structure_of(text), Structure):
             return f"\0{structure.canonical}"
-        return fold(_MERE_ZEROS.sub(r"\1\2", text))
+        return fold(_MERE_ZEROS.sub(r"\1\2", text.removesuffix(".") or text))
 
     def find(self, text: str) -> int | None:
         key = self._key(text)
