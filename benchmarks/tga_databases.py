@@ -105,7 +105,7 @@ def run():
 
 
 def print_accuracy(size):
-    """The accuracy table of docs/tga.md."""
+    """The accuracy table of docs/tga/trees.md."""
     for case in [(made, noise, made) for made in ("exact", "euler") for noise in (0, 0.01)] + [
         ("euler", 0.01, "exact")
     ]:

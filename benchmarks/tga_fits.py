@@ -44,6 +44,17 @@ def unseen_error(runs, window):
     return np.sqrt(np.mean([error_in_window(fit, [run], window) ** 2 for fit, run in zip(fits, runs, strict=True)]))
 
 
+def yield_floor(runs, window):
+    """The left-out error that remains if each run's own curve is known, but scaled to the others' mean loss."""
+    curves = []
+    for run in runs:
+        inside = run.mass[(run.temperature >= window[0]) & (run.temperature <= window[1])]
+        curves.append(1 - inside / inside[0])
+    losses = np.array([each[-max(len(each) // 50, 1) :].mean() for each in curves])
+    factors = (losses.sum() - losses) / (len(runs) - 1) / losses - 1
+    return 100 * np.sqrt(np.mean([np.mean((factor * each) ** 2) for factor, each in zip(factors, curves, strict=True)]))
+
+
 def real_sets():
     sets = json.loads((FOLDER / "macfp" / "expected.json").read_text())["sets"]
     for name, limit in LIMITS.items():
@@ -56,12 +67,16 @@ def real_sets():
         yield Result(f"{name}: fit 3, with intervals", median_ms(fit, 3), baseline, "scipy, no intervals", at_most=2000)
         result = fit()
         yield Result(f"{name}: RMSE", error_in_window(result, runs, window), unit="%", at_most=limit)
+        yield Result(f"{name}: a left-out rate, by three components", 100 * result.held_out_rmse, unit="%")
+        yield Result(f"{name}: what the scatter in yield alone gives", yield_floor(runs, window), unit="%")
         yield Result(f"{name}: RMSE on a left-out rate", unseen_error(runs, window), unit="%", at_most=0.9)
         chosen = tga.fit(runs, window=window)
         yield Result(f"{name}: the same, for a model chosen with it", 100 * chosen.held_out_rmse, unit="%")
         runs = tga.read(FOLDER / "macfp" / name)
         result = tga.fit(runs)
-        yield Result(f"{name}: the parallel fit that shows first", median_ms(partial(tga.fit, runs, **PLAIN), 1))
+        yield Result(
+            f"{name}: the parallel fit that shows first", median_ms(partial(tga.fit, runs, quick=True, **PLAIN), 1)
+        )
         yield Result(
             f"{name}: no options ({result.n_components} chosen)", median_ms(partial(tga.fit, runs), 1), at_most=3000
         )

@@ -1,85 +1,53 @@
-"""What the fit's settings do to long holds, on materials of several steps made by an ODE solver.
+"""New heating rates and long holds, on rough runs of simulated materials; and what the fit's settings do to them.
 
-The settings are chosen here, so that the real sets remain a test of them.
+Settings are chosen on the first 60 materials, so that later ones and the real sets remain a test of them.
 """
 
-from itertools import pairwise
 from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.measuring import Result
+from benchmarks.tga_materials import DESIGNS, holds, material, rough_runs
 from chemwidgets import tga
-from tests.tga.simulated import R, arrhenius, consecutive, first_order, measured, single_step, solve
+from tests.reference.test_tga_data import error_in_window
 
-DESIGNS = ((2, 5, 10, 20), (3, 10, 30, 60), (1, 2, 5, 10, 20, 50))
+WINDOW = (400, 900)
 PLAIN = {"mechanism": "nth order", "scheme": "parallel"}
-SETTINGS = {"mass_curves._SPREAD_OF_LN_E": (0.1, 0.2, 0.35, 100), "candidates.LEAST_GAIN": (0.05, 0.2)}
+SETTINGS = {
+    "mass_curves._SPREAD_OF_LN_E": (0.15, 0.35, 0.7),
+    "mass_curves.MAX_ORDER": (15.0,),
+    "candidates.LEAST_GAIN": (0.03,),
+}
 
 
-def distributed(E, peak, loss, width):
-    """First-order reactions with one A, whose E has a normal distribution of this relative width."""
-    z, k = np.linspace(-2.5, 2.5, 15), arrhenius(E, peak)
-    shares = np.exp(-(z**2) / 2) * loss / np.exp(-(z**2) / 2).sum()
-    return lambda T, y: k(T) * np.exp(-width * E * z / (R * T)) * (1 - y), np.zeros(15), lambda y: 1 - shares @ y
+def case(number):
+    """The runs to fit, one at another rate to predict, and the truth of two holds."""
+    system, rates = material(number), DESIGNS[number % len(DESIGNS)]
+    *runs, unseen = rough_runs(system, number, (*rates, (4, 15, 25)[number % 3]))
+    return runs, unseen, holds(system)
 
 
-def together(*systems):
-    ends = np.cumsum([0, *(len(system[1]) for system in systems)])
-    parts = list(zip(systems, (slice(*pair) for pair in pairwise(ends)), strict=True))
-    return (
-        lambda T, y: np.concatenate([system[0](T, y[own]) for system, own in parts]),
-        np.concatenate([system[1] for system in systems]),
-        lambda y: 1 - sum(1 - system[2](y[own]) for system, own in parts),
-    )
+def scores(cases, **options):
+    """In %: the error on the unseen run, that along the holds, and the holds that end outside their intervals."""
+    new, held, outside = [], [], []
+    for runs, unseen, truths in cases:
+        result = tga.fit(runs, window=WINDOW, **options)
+        new.append(error_in_window(result, [unseen], WINDOW))
+        for programme, time, truth in truths:
+            times, mass, low, high = result.forecast(programme).arrays("time", "mass", "low", "high")
+            held.append(100 * np.sqrt(np.mean((np.interp(time, times, mass) - truth) ** 2)))
+            outside.append(100 * (not low[-1] <= truth[-1] <= high[-1]))
+    return np.mean(new), np.mean(held), np.mean(outside)
 
 
-def material(number):
-    uniform = np.random.default_rng(100 + number).uniform
-    E, other, peak = uniform(130e3, 240e3), uniform(80e3, 280e3), uniform(590, 630)
-    if number % 4 == 0:
-        return together(first_order(other, peak - uniform(40, 90), 0.2), single_step("nth order", arrhenius(E, peak)))
-    if number % 4 == 1:
-        minor = first_order(uniform(80e3, 280e3), peak - uniform(90, 130), 0.06)
-        return together(minor, first_order(other, peak - uniform(30, 60), 0.2), first_order(E, peak, 0.6))
-    if number % 4 == 2:
-        return together(
-            distributed(other, peak - uniform(0, 40), 0.35, uniform(0.04, 0.08)), first_order(E, peak, 0.45)
-        )
-    return consecutive(arrhenius(other, peak - uniform(20, 50)), arrhenius(E, peak), 1.5)
-
-
-def case(number, lag):
-    """Runs whose temperatures are off by 0.3 to 1.5 K, and the truth of holds 40 and 70 K below half conversion."""
-    system, offset = material(number), np.linspace(0.3, 1.5, 5)[number % 5]
-    runs = measured(system, number, rates=DESIGNS[number % 3], offset=offset, lag=lag, drift=3e-3)
-    (slow,) = measured(system, rates=(2,))
-    half, holds = slow.temperature[np.argmax(slow.mass < (1 + slow.mass[-1]) / 2)], []
-    for kelvin, minutes in ((half - 40, 600), (half - 70, 6000)):
-        time = np.r_[0, 6 * (kelvin - 350) + np.linspace(0, 60 * minutes, 60)]
-        truth = solve(system, time, np.r_[350, [kelvin] * 60])
-        holds.append((tga.Programme(350).ramp(kelvin, 10).hold(minutes), time, truth))
-    return runs, holds
-
-
-def hold_error(cases, **options):
-    errors = []
-    for runs, holds in cases:
-        result = tga.fit(runs, **PLAIN, **options)
-        for programme, time, truth in holds:
-            forecast = np.interp(time, *result.forecast(programme).arrays("time", "mass"))
-            errors.append(np.sqrt(np.mean((forecast - truth) ** 2)))
-    return 100 * np.mean(errors)
-
-
-def run(size=24):
-    cases = {lag: [case(number, lag) for number in range(size)] for lag in (0, 5)}
-    for lag, every in cases.items():
-        for at, rates in enumerate(DESIGNS):
-            name = f"Holds from {rates[0]} to {rates[-1]} K/min, true lag {lag} s"
-            yield Result(f"{name}: by default", hold_error(every[at::3]), unit="%")
-            yield Result(f"{name}: with no lag fitted", hold_error(every[at::3], thermal_lag=0), unit="%")
+def run(size=30):
+    new, held, outside = scores(map(case, range(60, 60 + size)))
+    yield Result(f"{size} rough materials: error at a new heating rate", new, unit="%")
+    yield Result("Error along holds of 10 and 100 h", held, unit="%")
+    yield Result("95% intervals that miss the end of a hold", outside, unit="%", at_most=8)
+    cases = [case(number) for number in range(size)]
     for name, values in SETTINGS.items():
         for value in values:
             with patch(f"chemwidgets.tga.fitting.{name}", value):
-                yield Result(f"Holds with {name} = {value}", hold_error(cases[0], thermal_lag=0), unit="%")
+                yield Result(f"Holds with {name} = {value}", scores(cases, **PLAIN)[1], unit="%")

@@ -1,14 +1,18 @@
 """Pyrolysis kinetics from thermogravimetry. Times are in s, temperatures in K and heating rates in K/min.
 
-`plots` and `tables` show results in min, °C, kJ/mol and %, and `code` writes the Python that gives them again.
+`plots` and `tables` show results in min, °C, kJ/mol and %.
 """
 
-from chemwidgets.tga import code, plots, tables
-from chemwidgets.tga.captions import marked, run_labels
+from chemwidgets.tga import code as code
+from chemwidgets.tga import plots, tables
+from chemwidgets.tga.captions import marked as marked
+from chemwidgets.tga.captions import run_labels as run_labels
 from chemwidgets.tga.everyday import characterise, survey
-from chemwidgets.tga.examples.datasets import EXAMPLE_MATERIAL, REAL_DATA, example
+from chemwidgets.tga.examples.datasets import EXAMPLE_MATERIAL, example
+from chemwidgets.tga.examples.datasets import REAL_DATA as REAL_DATA
 from chemwidgets.tga.fitting.equivalents import Equivalent, first_order_equivalent
-from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS, fit
+from chemwidgets.tga.fitting.fitting import MAX_COMPONENTS as MAX_COMPONENTS
+from chemwidgets.tga.fitting.fitting import fit
 from chemwidgets.tga.fitting.forecasts import Forecast
 from chemwidgets.tga.fitting.results import Fit
 from chemwidgets.tga.inverse.comparison import Comparison, compare
@@ -26,16 +30,26 @@ from chemwidgets.tga.inverse.storage import (
 from chemwidgets.tga.inverse.trees import Trees, load_trees, train_trees
 from chemwidgets.tga.io.blanks import read_blank, subtract_blank
 from chemwidgets.tga.io.export import to_csv, to_json
-from chemwidgets.tga.io.extraction import NeedsSampleMass
-from chemwidgets.tga.io.fds import FDS_PROPERTIES, check_fds, to_fds
-from chemwidgets.tga.io.headings import QUANTITIES
-from chemwidgets.tga.io.reading import list_sources, read, read_source
+from chemwidgets.tga.io.extraction import NeedsSampleMass as NeedsSampleMass
+from chemwidgets.tga.io.fds import FDS_PROPERTIES as FDS_PROPERTIES
+from chemwidgets.tga.io.fds import check_fds as check_fds
+from chemwidgets.tga.io.fds import to_fds
+from chemwidgets.tga.io.headings import QUANTITIES as QUANTITIES
+from chemwidgets.tga.io.reading import list_sources as list_sources
+from chemwidgets.tga.io.reading import read
+from chemwidgets.tga.io.reading import read_source as read_source
 from chemwidgets.tga.measured.characterising import Characterisation
-from chemwidgets.tga.measured.origins import Origin
-from chemwidgets.tga.measured.runs import MAX_RUNS, SMOOTHING, Run, as_runs, notes_on, summarise, tabulate
+from chemwidgets.tga.measured.origins import Origin as Origin
+from chemwidgets.tga.measured.runs import MAX_RUNS as MAX_RUNS
+from chemwidgets.tga.measured.runs import SMOOTHING as SMOOTHING
+from chemwidgets.tga.measured.runs import Run, summarise, tabulate
+from chemwidgets.tga.measured.runs import as_runs as as_runs
+from chemwidgets.tga.measured.runs import notes_on as notes_on
 from chemwidgets.tga.measured.surveys import Survey
-from chemwidgets.tga.measured.windows import choose_window, describe_basis, in_celsius
-from chemwidgets.tga.model_free.energies import METHODS as ISOCONVERSIONAL_METHODS
+from chemwidgets.tga.measured.windows import choose_window
+from chemwidgets.tga.measured.windows import describe_basis as describe_basis
+from chemwidgets.tga.measured.windows import in_celsius as in_celsius
+from chemwidgets.tga.model_free.energies import ISOCONVERSIONAL_METHODS as ISOCONVERSIONAL_METHODS
 from chemwidgets.tga.model_free.energies import Energies, isoconversional
 from chemwidgets.tga.physics.components import Component
 from chemwidgets.tga.physics.kinetics import arrhenius_to_peak, peak_to_arrhenius
@@ -46,15 +60,8 @@ from chemwidgets.tga.physics.schemes import SCHEMES
 
 __all__ = [
     "EXAMPLE_MATERIAL",
-    "FDS_PROPERTIES",
-    "ISOCONVERSIONAL_METHODS",
-    "MAX_COMPONENTS",
-    "MAX_RUNS",
     "MECHANISMS",
-    "QUANTITIES",
-    "REAL_DATA",
     "SCHEMES",
-    "SMOOTHING",
     "Characterisation",
     "Comparison",
     "Component",
@@ -66,8 +73,6 @@ __all__ = [
     "Forecast",
     "Grid",
     "Material",
-    "NeedsSampleMass",
-    "Origin",
     "Programme",
     "Recipe",
     "Run",
@@ -76,25 +81,17 @@ __all__ = [
     "Survey",
     "Trees",
     "arrhenius_to_peak",
-    "as_runs",
     "characterise",
-    "check_fds",
     "choose_window",
-    "code",
     "compare",
-    "describe_basis",
     "evaluate",
     "example",
     "first_order_equivalent",
     "fit",
     "generate_database",
-    "in_celsius",
     "invert",
     "isoconversional",
-    "list_sources",
     "load_trees",
-    "marked",
-    "notes_on",
     "peak_to_arrhenius",
     "plots",
     "ramp",
@@ -102,9 +99,7 @@ __all__ = [
     "read_blank",
     "read_database",
     "read_predictions",
-    "read_source",
     "rebuild",
-    "run_labels",
     "subtract_blank",
     "summarise",
     "survey",

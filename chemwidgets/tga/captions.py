@@ -51,12 +51,39 @@ class CaptionedTable(pd.DataFrame):
 
     @classmethod
     def of(cls, table: pd.DataFrame, caption: Caption, confidence: float) -> Self:
+        """Make this kind of result from a plain table.
+
+        Parameters
+        ----------
+        table : DataFrame
+            Its columns, with their units and notes.
+        caption : Caption
+            How figures and downloads name it.
+        confidence : float
+            Of its limits.
+
+        Returns
+        -------
+        DataFrame
+            Of this class.
+        """
         result = cls(table)
         result.attrs, result.caption, result.confidence = table.attrs, caption, confidence
         return result
 
     def arrays(self, *names: str) -> list[Floats]:
-        """Columns, without the copy of `attrs` that pandas makes for each Series."""
+        """Columns as arrays, which is quicker than taking each as a Series.
+
+        Parameters
+        ----------
+        *names : str
+            Of the columns.
+
+        Returns
+        -------
+        list of ndarray
+            In that order.
+        """
         values = self.to_numpy()
         return [values[:, self.columns.get_loc(name)].astype(float) for name in names]
 

@@ -62,12 +62,16 @@ def survey(
     Parameters
     ----------
     results : list of Characterisation
-    residue_at, samples
-        As for `characterise`.
+        One for each run.
+    residue_at : list of float
+        Temperatures in K, at which the table gives the residue too.
+    samples : list of str, or str, optional
+        The sample that each run is of, or that all are of. By default, replicates are told by their names.
 
     Returns
     -------
     Survey
+        With `table`, `means`, `spreads` and `plot`.
 
     Examples
     --------

@@ -59,7 +59,7 @@ def describe_characterisation(result: Characterisation) -> Document:
         result.caption,
         result.verdict,
         result.reading,
-        _evaluation_method(result.smoothing),
+        _evaluation_method(result),
         drawn,
         [tables.summary([result.run]), tables.steps(result), tables.evaluations(alone)],
         result.notes,
@@ -74,7 +74,7 @@ def describe_survey(survey: Survey) -> Document:
         survey.caption,
         survey.verdict,
         survey.reading,
-        _evaluation_method(survey[0].smoothing) + " Spreads are sample standard deviations over replicates.",
+        _evaluation_method(survey[0]) + " Spreads are sample standard deviations over replicates.",
         drawn,
         [table for table in (tables.evaluations(survey), tables.replicates(survey)) if len(table.frame)],
         survey.notes,
@@ -82,12 +82,22 @@ def describe_survey(survey: Survey) -> Document:
     )
 
 
-def _evaluation_method(smoothing: float) -> str:
+def _curves(run: Run) -> str:
     return (
-        f"Mass curves were evaluated with chemwidgets {version('chemwidgets')}, relative to the first mass. Unless "
-        f"their limits were set by hand, steps meet at the minima of the loss rate, smoothed over {smoothing:g} K. "
-        "The extrapolated onset and end are where the tangent at the greatest rate meets the levels of the mass at "
-        "the step's limits. That tangent is from a polynomial fitted to the unsmoothed mass about the peak."
+        "Curves of the heat still to be released, integrated above its baseline,"
+        if run.is_calorimetric
+        else "Mass curves"
+    )
+
+
+def _evaluation_method(result: Characterisation) -> str:
+    return (
+        f"{_curves(result.run)} were evaluated with chemwidgets {version('chemwidgets')}, relative to their first "
+        "value. Unless their limits were set by hand, steps meet at the minima of the rate, smoothed over "
+        f"{result.smoothing:g} K, or beside a shoulder where the rate is flattest. The extrapolated onset and end are "
+        "where the tangent at the greatest rate meets the levels of the curve at the step's limits. That tangent is "
+        "from a polynomial fitted to the unsmoothed curve about the peak or, for a shoulder, is taken where the rate "
+        "bends most."
     )
 
 
@@ -120,14 +130,13 @@ def _model(fit: Fit) -> str:
     mechanisms = dict.fromkeys(each.mechanism for each in fit.material.components)
     laws = listing(f"{MECHANISMS[name]} ({name})" for name in mechanisms)
     lag = f", with a thermal lag of {fit.thermal_lag:.1f} s" * bool(fit.thermal_lag)
-    heat = "The heat still to be released, integrated above its baseline, stands for the mass in what follows. "
-    return heat * fit.runs[0].is_calorimetric + (
-        f"The mass {'curves' if len(fit.runs) > 1 else 'curve'}, with the main ramp measured at {rates} K/min, "
-        f"{'were' if len(fit.runs) > 1 else 'was'} analysed from {celsius_range(fit.window)} with chemwidgets "
-        f"{version('chemwidgets')}, relative to each run's mass at the start of that range. Mass loss was modelled as "
-        f"{reactions} following dα/dt = A·exp(−E/RT)·f(α) with f(α) = {laws} "
-        f"and R = {GAS_CONSTANT:.5f} J/(mol K), and an inert "
-        f"residue. The rate law was integrated along each run's measured temperature{lag}."
+    change, rest = ("Heat release", "") if fit.runs[0].is_calorimetric else ("Mass loss", ", and an inert residue")
+    return (
+        f"{_curves(fit.runs[0])} were analysed from {celsius_range(fit.window)} with chemwidgets "
+        f"{version('chemwidgets')}, relative to their value at the start of that range. The main ramp was measured at "
+        f"{rates} K/min. {change} was modelled as {reactions} following dα/dt = A·exp(−E/RT)·f(α) with f(α) = {laws} "
+        f"and R = {GAS_CONSTANT:.5f} J/(mol K){rest}. "
+        f"The rate law was integrated along each run's measured temperature{lag}."
     )
 
 
@@ -135,7 +144,7 @@ def _search(fit: Fit) -> str:
     order = fit.options["order"]
     orders = "Each order n was fitted" if order is None else f"The order n was fixed at {order:g}"
     return (
-        "E, A and the mass fractions were fitted to all runs at once, with equal weight for each run, by bounded "
+        "E, A and the fractions were fitted to all runs at once, with equal weight for each run, by bounded "
         f"Levenberg-Marquardt least squares. {orders}. A penalty in proportion to the misfit drew "
         "each ln E towards their mean. Where the model matched the runs but for drift and temperature offsets, those "
         "were discounted by generalised least squares."
@@ -149,7 +158,9 @@ def _count(fit: Fit) -> str:
         return (
             "The number of reactions was chosen by cross-validation, leaving out one heating programme "
             "at a time: a reaction was kept "
-            "if it cut the error on the left-out runs by 10%, other than by following drift."
+            "if it cut the error on the left-out runs by 10%, other than by following drift. Where the runs were "
+            "not yet matched to their noise, it was also kept if it lowered that error and cut by 20% the misfit that "
+            "drift and offsets could not explain."
         )
     return (
         "The number of reactions was chosen by Schwarz's Bayesian information criterion, on the effective "
@@ -160,7 +171,8 @@ def _count(fit: Fit) -> str:
 def _choice(fit: Fit) -> list[str]:
     words = (
         "Other mechanisms and schemes were put to the same test, and replaced parallel reactions of nth order only if "
-        "they cut that error by 20%, or did as well with half the steps."
+        "they cut that error by 20%, did as well with half the steps, or left a third of the unexplained misfit with "
+        "no more steps. Unless they matched the runs closely, they also had to halve that misfit."
     )
     return [words] * (len(fit.ranking) > 1)
 

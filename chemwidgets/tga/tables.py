@@ -20,8 +20,10 @@ from chemwidgets.tga.measured.characterising import Characterisation
 from chemwidgets.tga.measured.runs import Run, as_runs, summarise, tabulate
 from chemwidgets.tga.measured.surveys import Survey
 from chemwidgets.tga.measured.windows import WindowChoice
-from chemwidgets.tga.model_free.energies import METHODS, Energies
+from chemwidgets.tga.model_free.energies import ISOCONVERSIONAL_METHODS, Energies
 from chemwidgets.tga.physics.materials import Material
+
+__all__ = ["evaluations", "parameters", "replicates", "steps"]
 
 _PEAKS = "Peaks are those of first order at 5 K/min, and A is in 1/s"
 _STRUCTURE = ("mechanism", "link", "autocatalysis", "initial_conversion")
@@ -47,16 +49,33 @@ def summary(runs: Iterable[Run]) -> Exhibit:
 def samples(runs: Iterable[Run]) -> Exhibit:
     """Every sample of every run, which `tga.read` reads back."""
     runs = as_runs(runs)
-    names, time, kelvin, mass = (column for _, column in tabulate(runs).items())
+    names, time, kelvin, mass, *gas = (column for _, column in tabulate(runs).items())
     table = {"run": names, "time (min)": time / 60, "temperature (°C)": celsius(kelvin), "mass (%)": 100 * mass}
     if all(run.is_calorimetric for run in runs):
         del table["mass (%)"]
         table["HRR (W/g)"] = np.concatenate([run.loss_rate(0) * (run.first_mass or 1) for run in runs])
-    return Exhibit("All samples", pd.DataFrame(table), caption_of(runs))
+    return Exhibit("All samples", pd.DataFrame(table | ({"gas": gas[0]} if gas else {})), caption_of(runs))
 
 
 def steps(result: Characterisation) -> Exhibit:
-    """A row a step. Times are given too if the run has holds."""
+    """The steps of one run, as the app shows them. Times are given too if the run has holds.
+
+    Parameters
+    ----------
+    result : Characterisation
+        Of one run.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a step, in °C, min and %.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> list(tga.tables.steps(tga.characterise(tga.example([10]))).frame)[:3]
+    ['onset (°C)', 'peak (°C)', 'end (°C)']
+    """
     table = result.steps
     has_holds = any(segment.kind == "hold" for segment in result.run.segments)
     shown = table.drop(columns=[] if has_holds else [name for name in table if str(name).endswith("_time")])
@@ -65,12 +84,46 @@ def steps(result: Characterisation) -> Exhibit:
 
 
 def evaluations(survey: Survey) -> Exhibit:
-    """A row a run."""
+    """Every figure of every run, as the app shows them.
+
+    Parameters
+    ----------
+    survey : Survey
+        Of several runs.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a run, in °C, min and %.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> len(tga.tables.evaluations(tga.characterise(tga.example([5, 10]))).frame)
+    2
+    """
     return Exhibit("Evaluation of every run", _headed(evaluation_in_lab_units(survey.table)), survey.caption)
 
 
 def replicates(survey: Survey) -> Exhibit:
-    """A row for each figure of each sample that has replicates."""
+    """The means and standard deviations of replicates, as the app shows them.
+
+    Parameters
+    ----------
+    survey : Survey
+        Of several runs.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row for each figure of each sample that has replicates.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> list(tga.tables.replicates(tga.characterise(tga.example([10, 10]))).frame)
+    ['sample', 'figure', 'runs', 'mean', 'standard deviation']
+    """
     means, spreads = evaluation_in_lab_units(survey.means), evaluation_in_lab_units(survey.spreads, is_spread=True)
     names = _headed(means).columns[1:]
     rows = [
@@ -118,7 +171,26 @@ def intervals(fit: Fit) -> Exhibit:
 
 
 def parameters(fit: Fit, *, limits: bool = True) -> Exhibit:
-    """The fitted parameters and their limits, as numbers."""
+    """The fitted parameters, as the app shows them.
+
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+    limits : bool
+        Whether to give their 95% limits too.
+
+    Returns
+    -------
+    Exhibit
+        Its `frame` has a row a component, in kJ/mol, °C and %.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.tables.parameters(tga.fit(tga.example(), n_components=1, order=1)).frame.columns[0]
+    'E (kJ/mol)'
+    """
     words = {
         f"{name}_{end}": f"{name}, {side} 95% limit"
         for name in ("E", "ln_A", "order", "fraction")
@@ -160,7 +232,7 @@ def energies(result: Energies) -> Exhibit:
     """A row a conversion."""
     words = {"r2": "R² of the Arrhenius line", "ln_A": "ln[A·f(α)], A in 1/s"}
     table = _headed(in_lab_units(result), _limits(result.confidence) | words)
-    return Exhibit(f"E by {METHODS[result.method]}", table, result.caption)
+    return Exhibit(f"E by {ISOCONVERSIONAL_METHODS[result.method]}", table, result.caption)
 
 
 def forecast(result: Forecast) -> Exhibit:

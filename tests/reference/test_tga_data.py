@@ -106,6 +106,7 @@ def test_each_whole_folder_with_no_options(folder, name):
     result = tga.fit(runs)
     assert max(100 * result.rmse, error_in_window(result, runs, window_of(name))) <= 1.25 * LIMITS[name]
     assert "dry-mass basis" in result.notes[0]
+    assert result.material.is_plain
     assert result.time_to_loss(0.01, 298.15)["time"] > 3e9  # a century
     slow = min(result.stretches, key=lambda each: each.run.heating_rate)
     forecast = result.forecast(tga.Programme(300).ramp(473.15, slow.run.heating_rate))["mass"].iloc[-1]
@@ -134,6 +135,12 @@ def test_files_that_are_not_plain_pyrolysis(folder):
     shown = [tables.summary(result.runs), tables.forecast(forecast), tables.intervals(result), tables.errors(result)]
     assert not [name for table in shown for name in table.frame if "mass" in name]
     assert "mass" not in result.plot().title + forecast.plot().title
+    for each in (result, tga.characterise(result.runs[0]), tga.characterise(result.runs)):
+        assert "mass" not in " ".join([each.verdict, each.document().method, *each.notes]).lower()
+
+
+def test_runs_that_disagree_name_no_mechanism(folder):
+    assert tga.fit(tga.read(folder / "macfp/Wood/FZJ_MCC")).material.is_plain
 
 
 def test_the_ends_of_real_runs(folder):

@@ -65,7 +65,7 @@ def competing(k_gas, k_char):
     return lambda T, y: [-(k_gas(T) + k_char(T)) * y[0], 0.5 * k_char(T) * y[0]], [1, 0], lambda y: y[0] + y[1]
 
 
-def solve(system, time, temperature):
+def solve(system, time, temperature, rtol=1e-8):
     slopes, start, mass = system
     solution = solve_ivp(
         lambda t, y: slopes(np.interp(t, time, temperature), y),
@@ -73,8 +73,8 @@ def solve(system, time, temperature):
         start,
         "LSODA",
         time,
-        rtol=1e-8,
-        atol=1e-15,
+        rtol=rtol,
+        atol=rtol**2 * 10,
         max_step=time[-1] / 200,
     )
     return mass(solution.y)

@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
+from scipy.signal import find_peaks
 from scipy.special import expit
 
 from chemwidgets import InputError, tga
-from tests.tga.simulated import arrhenius, first_order, measured
+from chemwidgets.tga.measured.peaks import peaks_of
+from tests.tga.simulated import LAWS, arrhenius, first_order, measured, side_by_side, single_step
 
 # The middle (K), width (K) and loss of logistic steps, whose tangent meets the levels two widths to either side.
 STEPS = [(450, 6, 0.12), (760, 3, 0.19), (1000, 15, 0.3)]
@@ -119,3 +121,78 @@ def test_an_unsuitable_blank_is_refused():
         tga.subtract_blank(run_of(), run_of())
     with pytest.raises(InputError, match="only shares"):
         tga.subtract_blank(tga.read(tga.tabulate(run_of())), blank_table())
+
+
+@pytest.mark.parametrize(("shift", "shoulder"), [(-48, 1), (30, 2)])
+def test_a_shoulder_is_a_step(shift, shoulder):
+    system = side_by_side(first_order(140e3, 600 + shift, 0.22), first_order(200e3, 600, 0.55))
+    found = tga.characterise(measured(system, 1, rates=[5], drift=0))
+    assert len(found.steps) == 2
+    assert found.steps.loc[shoulder, "peak_temperature"] == pytest.approx(600 + shift, abs=15)
+    assert found.steps["loss"].sum() == pytest.approx(0.77, abs=2e-3)
+    assert found.notes[0].startswith(f"Step {shoulder} is a shoulder")
+    by_hand = found.with_limits([(step.from_time, step.to_time) for step in found.found_steps])
+    assert by_hand.steps.equals(found.steps)
+
+
+@pytest.mark.parametrize("mechanism", LAWS)
+def test_one_reaction_has_no_shoulder(mechanism):
+    assert len(tga.characterise(measured(single_step(mechanism, arrhenius(110e3, 560)), 2, rates=[10])).steps) == 1
+
+
+def test_a_change_of_heating_rate_is_no_shoulder():
+    material = tga.Material([tga.Component.from_peak(0.001, 620)])
+    run = material.simulate(tga.Programme(350).ramp(570, 10).ramp(590, 7).ramp(800, 10)).as_run()
+    found = tga.characterise(run)
+    assert not any(map(found.curve.is_shoulder, found.found_steps))
+
+
+def test_peaks_against_scipy():
+    values = np.cumsum(np.random.default_rng(0).normal(size=500)).round()  # rounded, so that some tops are level
+    places, shape = find_peaks(values, prominence=2, width=0)
+    expected = np.column_stack([places, shape["prominences"], shape["left_ips"], shape["right_ips"]])
+    assert np.array(peaks_of(values, 2)) == pytest.approx(expected)
+
+
+def burnt_on_a_ramp(gas):
+    """Air comes at 873 K with no hold, while volatiles are still leaving, and the char burns only later."""
+    kelvin = np.arange(300.0, 1200)
+    mass = logistic(kelvin, [(650, 15, 0.5), (1000, 12, 0.3)]) - 1e-4 * (kelvin.clip(700, 873) - 700)
+    table = pd.DataFrame({"Time (min)": (kelvin - 300) / 20, "Temperature (K)": kelvin, "Mass (mg)": 10 * mass})
+    return table.assign(**{name: np.where(kelvin > 873, after, before) for name, (before, after) in gas.items()})
+
+
+@pytest.mark.parametrize(
+    ("header", "gas"),
+    [
+        ("", {"Gas": ("N2", "Air")}),
+        ("", {"Atmosphere": ("Argon", "N2/O2")}),
+        ("", {"N2 flow (ml/min)": (50, 0), "O2 flow (ml/min)": (0.1, 20)}),
+        ("", {"Gas": (1, 2)}),
+        ("Gas1: Air\nGas2: Nitrogen\n", {"Gas": (2, 1)}),
+        ("#PURGE 2 MFC: OXYGEN\n", {"Gas Flow(purge1)/(ml/min)": (50, 40), "Gas Flow(purge2)/(ml/min)": (0, 10)}),
+    ],
+)
+def test_a_column_of_the_gas_says_where_the_burn_off_begins(header, gas):
+    (run,) = tga.read((header + burnt_on_a_ramp(gas).to_csv(index=False)).encode())
+    for each in (run, *tga.read(tga.tables.samples([run]).frame)):
+        assert tga.characterise(each).proximate.to_dict() == pytest.approx(
+            {"moisture": 0, "volatiles": 0.5173, "fixed_carbon": 0.3, "ash": 0.1827}, abs=1e-3
+        )
+    assert run.reading["role"].tolist().count("gas") == 1
+
+
+def test_the_burn_off_is_not_fitted_as_pyrolysis():
+    result = tga.fit(tga.read(burnt_on_a_ramp({"Gas": ("N2", "Air")})), n_components=1)
+    assert result.stretches[0].temperature[-1] == 873
+    assert any("burn-off in air is left out" in note for note in result.notes)
+
+
+def test_a_late_step_in_nitrogen_is_no_burn_off():
+    time, kelvin = tga.Programme(300).ramp(800, 20).hold(10).ramp(1200, 20).sample()
+    table = pd.DataFrame({"Time (s)": time, "Temperature (K)": kelvin})
+    table["Mass (%)"] = 100 * logistic(kelvin, [(650, 15, 0.5), (1000, 12, 0.3)])
+    assert tga.characterise(table).proximate.notna().all()
+    assert tga.characterise(table.assign(Gas="N2")).proximate.isna().all()
+    with pytest.raises(InputError, match="does not say which gas"):
+        tga.read(table.assign(Line=7), roles={"Line": "gas"})

@@ -24,7 +24,28 @@ _MACFP = "https://raw.githubusercontent.com/MaCFP/matl-db/14b73ea959d3e6a74966a0
 
 
 def example(heating_rates: Iterable[float] = _RATES, *, seed: int = 0) -> list[Run]:
-    """Simulated runs of a damp, wood-like material, with a balance's noise and drift and a thermocouple's offset."""
+    """Simulated runs of a damp, wood-like material, with a balance's noise and drift and a thermocouple's offset.
+
+    `EXAMPLE_MATERIAL` holds the true kinetics of the dry material.
+
+    Parameters
+    ----------
+    heating_rates : list of float
+        In K/min.
+    seed : int
+        Of the noise.
+
+    Returns
+    -------
+    list of Run
+        One at each rate, from 300 to 900 K.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> [run.name for run in tga.example([5, 20])]
+    ['simulated 5 K/min', 'simulated 20 K/min']
+    """
     damp = EXAMPLE_MATERIAL.components
     material = Material(
         [_MOISTURE, *(replace(each, fraction=each.fraction * (1 - _MOISTURE.fraction)) for each in damp)]

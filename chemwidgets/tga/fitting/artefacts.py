@@ -13,6 +13,7 @@ from chemwidgets.tga.measured.windows import Stretch
 USUAL_OFFSET = 0.5  # K, from run to run
 _MOST_DRIFT = 0.015  # of the mass, along a run
 _USUAL = np.array([0.005, 0.003, USUAL_OFFSET])  # standard deviations of a straight drift, a curved one, an offset
+_PARTS = np.array([1, 0.7, 0.4, 0.2, 0.1, 0])
 _LONGEST_COST = 1e-3  # of the mass: what it costs to move a parameter by its longest step
 
 
@@ -37,11 +38,13 @@ class Artefacts:
         rest = (self._root[..., None] * (curves - self._shapes @ (self._amounts @ curves))).reshape(misfit.size, -1)
         products = rest.T @ rest / len(misfit)
         moves = np.linalg.solve(products[1:, 1:] + _LONGEST_COST**2 * np.eye(len(slopes)), products[1:, 0])
-        misfit = misfit - np.tensordot(moves, slopes, 1)
-        amounts = self._amounts @ misfit[..., None]
-        drift = (self._shapes[..., :2] @ amounts[:, :2])[..., 0]
-        drift *= _MOST_DRIFT / np.maximum(np.ptp(drift, axis=1, keepdims=True), _MOST_DRIFT)
-        return np.asarray(misfit - drift - self._shapes[..., 2] * amounts[:, 2].clip(-most_offset, most_offset))
+        # The whole move may count on more drift or offset than is allowed, and then a part of it does better.
+        moved = misfit - _PARTS[:, None, None] * np.tensordot(moves, slopes, 1)
+        amounts = self._amounts @ moved[..., None]
+        drift = (self._shapes[..., :2] @ amounts[..., :2, :])[..., 0]
+        drift *= _MOST_DRIFT / np.maximum(np.ptp(drift, axis=-1, keepdims=True), _MOST_DRIFT)
+        left = moved - drift - self._shapes[..., 2] * amounts[..., 2, :].clip(-most_offset, most_offset)
+        return np.asarray(left[((self._root * left) ** 2).sum(axis=(1, 2)).argmin()])
 
     def discounts(self, scatter: float) -> Floats:
         """For each run, the matrix by which generalised least squares multiplies its weighted errors.

@@ -18,6 +18,8 @@ from chemwidgets.tga.physics.mechanisms import NTH_ORDER
 LEAST_GAIN = 0.1  # by which a further component must cut the error on left-out heating rates
 CLEAR_GAIN = 0.2  # by which another mechanism or scheme must
 NEGLIGIBLE = 3e-4  # of the mass: an error that is not worth a component
+_CLOSE_MATCH = 0.002  # of the mass
+_OTHER_SHAPE = 3.0  # times more that is unexplained, which no luck in predicting makes up for
 _TRACE = 0.015  # of the mass
 _BALANCE_DRIFT = 1e-3  # of the mass: what a single run can be trusted to
 
@@ -74,9 +76,23 @@ class Candidate:
 
     def beats(self, other: "Candidate", gain: float) -> bool:
         """Whether it is better by more than drift or a thermocouple's offset could explain."""
-        is_real = not other.is_adequate or self.unexplained < (1 - gain) * other.unexplained
+        is_real = self.unexplained < (1 - gain * other.is_adequate) * other.unexplained
         is_real &= other.has_phantom or not self.has_phantom
-        return is_real and self.predicts_better(other, gain)
+        # On a sharp step, the left-out error is mostly the runs' offsets, and a wrong shape may be lucky with them.
+        has_the_shape = self.count <= other.count and _OTHER_SHAPE * self.unexplained < other.unexplained
+        return is_real and (has_the_shape or self.predicts_better(other, gain))
+
+    def improves_on(self, smaller: "Candidate") -> bool:
+        """Whether its further components are worth having.
+
+        Where runs scatter, the scatter is most of the left-out error, and a real component can hardly cut that by a
+        tenth. It then shows by mending a misfit that the instrument cannot explain, and by predicting no worse.
+        """
+        if self.beats(smaller, LEAST_GAIN):
+            return True
+        if len(self.groups) < 3 or smaller.is_adequate or self.has_phantom > smaller.has_phantom:
+            return False
+        return self.unexplained < (1 - CLEAR_GAIN) * smaller.unexplained and self.held_out_rmse < smaller.held_out_rmse
 
     def predicts_better(self, other: "Candidate", gain: float) -> bool:
         if len(self.groups) > 2:
@@ -134,7 +150,7 @@ def by_count(candidates: Iterable[Candidate]) -> tuple[Candidate, list[Candidate
     tried = [best := next(candidates)]
     for candidate in candidates:
         tried.append(candidate)
-        if candidate.beats(best, LEAST_GAIN):
+        if candidate.improves_on(best):
             best = candidate
         elif candidate.solution.cost > best.solution.cost / 2:  # else it fits so much better that the next may gain
             break
@@ -155,11 +171,17 @@ def simplest_adequate(candidates: Iterable[Candidate]) -> Candidate:
 
 
 def choose(usual: Candidate, others: Sequence[Candidate]) -> Candidate:
-    """The usual model, unless another is clearly better, or does as well with half the steps."""
+    """The usual model, unless another is clearly better, or does as well with half the steps.
+
+    To name a mechanism is to say that it has the shape of the curves. On a rough fit, one may predict a little better
+    only by standing in for reactions that the model lacks. So it must match closely, or halve what is unexplained.
+    """
 
     def is_rival(other: Candidate) -> bool:
         if len(other.groups) < 3 and not other.is_adequate:
             return False  # with no rate to spare for a test, only a match to the noise is evidence
+        if not other.is_adequate and other.unexplained > max(_CLOSE_MATCH, usual.unexplained / 2):
+            return False
         is_as_good = 2 * other.count <= usual.count and not usual.beats(other, LEAST_GAIN)
         is_as_good &= other.is_adequate or other.error < usual.error
         return is_as_good or other.beats(usual, CLEAR_GAIN)

@@ -19,7 +19,6 @@ from chemwidgets.tga.physics.mechanisms import NTH_ORDER
 from chemwidgets.tga.physics.schemes import SCHEMES
 
 MOST_CHOSEN = 6
-_TRIES = 4
 _LONGEST_CHAIN = 3
 _RATES_FOR_LAG = 4  # a lag and E both shift the curves, so it takes three rates to tell them apart, and one to test
 _CLOSE = 0.0015  # of the mass: runs that scatter more cannot show the order of a step that follows
@@ -47,13 +46,13 @@ class Choice(NamedTuple):
 
 def plain_fits(problem: MassCurves, most: int, progress: Progress) -> Iterator[Solution]:
     """The best fit found with 1, 2, ... parallel steps of nth order. Each is also sought by pruning the next larger."""
-    larger = problem.grown(problem.empty(), _TRIES)
+    larger = problem.grown(problem.empty(), problem.tries)
     for count in range(1, most + 1):
         progress((count - 1) / most, f"Fitting {count} component{'s' * (count > 1)}")
-        solution, larger = larger, problem.grown(larger, _TRIES)
+        solution, larger = larger, problem.grown(larger, problem.tries)
         if count > 1 and (pruned := problem.pruned(larger)).cost < 0.99 * solution.cost:
             solution = pruned
-            larger = min(larger, problem.grown(solution, _TRIES), key=lambda each: each.cost)
+            larger = min(larger, problem.grown(solution, problem.tries), key=lambda each: each.cost)
         yield problem.refine(problem.in_order(solution.x), effort=3)
 
 
@@ -133,7 +132,7 @@ class Chooser:
         if lag is None and not first.predicts_better(best, _LAG_GAIN / 2):
             return choice
         counts = [first if each is best else lagged(each) for each in choice.counts]
-        winner = reduce(lambda old, new: new if new.beats(old, LEAST_GAIN) else old, counts)
+        winner = reduce(lambda old, new: new if new.improves_on(old) else old, counts)
         # The lag may have been what a scheme, or a further step beside a mechanism, was standing in for.
         rivals = [
             each
@@ -177,7 +176,8 @@ class Chooser:
     def _in_scheme(
         self, name: str, fits: dict[int, Solution], usual: Candidate, head: Step, *, is_fixed: bool = False
     ) -> list[Candidate]:
-        sizes = {"consecutive": range(2, _LONGEST_CHAIN + 1), "competing": sorted({2, 3, usual.count + 1})}
+        split = min(usual.count + 1, MOST_CHOSEN)  # or it could win by a step that the parallel fit may not have
+        sizes = {"consecutive": range(2, _LONGEST_CHAIN + 1), "competing": sorted({2, 3, split})}
         found, rival = [], None if is_fixed else usual
         for size in [self._wanted.n_components] if self._wanted.n_components else sizes.get(name, [3]):
             if trial := self._search.scheme(name, size, fits, head):

@@ -23,7 +23,23 @@ _MOST_SAMPLES = 2000
 
 
 class Equivalent(NamedTuple):
-    """A first-order `material`, and its RMSE `from_model` and `from_runs` (NaN without runs), as shares of the mass."""
+    """What `first_order_equivalent` gives. `to_fds` takes it.
+
+    Attributes
+    ----------
+    material : Material
+        Parallel reactions of first order.
+    from_model : float
+        Their RMSE from the model that they follow, as a fraction of the mass.
+    from_runs : float
+        Their RMSE from the measured runs, or NaN if there are none.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> print(tga.first_order_equivalent(tga.Material([tga.Component(180e3, 30)])).verdict)
+    One first-order reaction follows the model to 0.00% of the mass (RMSE).
+    """
 
     material: Material
     from_model: float
@@ -31,6 +47,7 @@ class Equivalent(NamedTuple):
 
     @property
     def verdict(self) -> str:
+        """How closely the reactions follow, in a sentence."""
         count = len(self.material.components)
         reactions = f"{count} first-order reactions follow" if count > 1 else "One first-order reaction follows"
         runs = f"the runs to {self.from_runs:.2%} and " * bool(np.isfinite(self.from_runs))
@@ -45,10 +62,12 @@ def first_order_equivalent(source: Fit | Material, *, progress: Progress = silen
     source : Fit or Material
         A fit is followed along its runs' temperatures, and a material at 5, 20 and 80 K/min.
     progress : callable, optional
+        Gets the share done and a few words.
 
     Returns
     -------
     Equivalent
+        The reactions, and their distance from the model and from the runs.
 
     Raises
     ------

@@ -36,6 +36,7 @@ def fit(
     scheme: str | None = None,
     thermal_lag: float | None = None,
     window: WindowChoice = None,
+    quick: bool = False,
     progress: Progress = silent,
 ) -> Fit:
     """Fit reactions to the mass curves of all runs at once.
@@ -61,12 +62,16 @@ def fit(
         rates reach about 40 K/min, since slower ones cannot tell it from E.
     window : (float, float), optional
         In K. By default, from the end of drying to the end of heating.
+    quick : bool
+        Whether to search for components in half the time, at the risk of a somewhat worse fit. The app shows such a fit
+        first.
     progress : callable, optional
         Gets the share done and a few words.
 
     Returns
     -------
     Fit
+        With `components`, `verdict`, `notes`, `plot`, `forecast` and `report`.
 
     Examples
     --------
@@ -79,7 +84,9 @@ def fit(
     stretches = stretches_of(runs, chosen_window)
     problem, groups = MassCurves(stretches, wanted.order), rate_groups(stretches)
     with one_thread():
-        chooser = Chooser(problem, groups, wanted, progress, has_yields=not runs[0].is_calorimetric)
+        chooser = Chooser(
+            problem.hasty() if quick else problem, groups, wanted, progress, has_yields=not runs[0].is_calorimetric
+        )
         chosen, counts, others = chooser.with_lag(unlagged := chooser.choice())
         best = chosen.polished()
         intervals, ranked = _intervals(best), ranking(chosen, unlagged.best, others)
@@ -103,6 +110,7 @@ def fit(
         "scheme": wanted.scheme,
         "thermal_lag": wanted.lag,
         "window": None if window is None or all(end is None for end in window) else tuple(window),
+        "quick": bool(quick) or None,
     }
     return Fit(
         best.material,

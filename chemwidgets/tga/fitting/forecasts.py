@@ -39,7 +39,24 @@ _DISAGREEMENT = 0.02  # of the mass
 
 
 class Forecast(CaptionedTable):
-    """The table that `Fit.forecast` gives."""
+    """The table that `Fit.forecast` gives: a DataFrame that also has `notes` and `plot`.
+
+    Attributes
+    ----------
+    caption : Caption
+        The runs and the programme, as figures and tables name them.
+    confidence : float
+        Of the columns `low` and `high`.
+    wording : Wording
+        What figures call the signal: mass, or heat.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> forecast = tga.fit(tga.example(), n_components=1, order=1).forecast(tga.ramp(2))
+    >>> list(forecast)
+    ['time', 'temperature', 'mass', 'low', 'high', 'rate', 'model_free']
+    """
 
     _metadata: ClassVar[list[str]] = [*CaptionedTable._metadata, "wording"]
     wording: Wording

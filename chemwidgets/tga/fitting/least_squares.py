@@ -39,7 +39,7 @@ def minimise(
         residual, jacobian = evaluate(x)
         return Solution(x, residual, jacobian, float(residual @ residual))
 
-    best, damping, steps = solution_at(start), 1e-3, 0
+    best, damping, steps, identity = solution_at(start), 1e-3, 0, np.eye(len(start))
     while steps < max_steps and best.cost > good_enough:
         gradient = best.jacobian @ best.residual
         held = np.where(gradient > 0, best.x <= lower, best.x >= upper)
@@ -49,7 +49,7 @@ def minimise(
         curvature *= scale * scale[:, None]
         while True:
             steps += 1
-            step = scale * np.linalg.solve(curvature + damping * np.eye(len(scale)), scale * gradient)
+            step = scale * np.linalg.solve(curvature + damping * identity, scale * gradient)
             trial = solution_at(best.x - np.minimum(np.maximum(step, -longest_step), longest_step))
             if trial.cost < best.cost:
                 break

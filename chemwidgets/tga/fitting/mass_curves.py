@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import cache
 from itertools import product
 from typing import Any, Self
 
@@ -52,6 +53,7 @@ class MassCurves(Problem):
 
     max_residue = 1.5
     tolerance = 1e-3
+    tries = 4  # starts from which each further component is sought
     good_enough = _PRECISION**2
 
     def __init__(self, stretches: Sequence[Stretch], order: float | None) -> None:
@@ -100,6 +102,12 @@ class MassCurves(Problem):
     def in_order(self, x: Floats) -> Floats:
         """The same parameters, with the coolest peak first."""
         return np.append(x[0], self.rows(x)[np.argsort(self.rows(x)[:, PEAK])])
+
+    def hasty(self) -> Self:
+        """The same problem with a search that takes half the time, and now and then stops in a worse minimum."""
+        problem = copy(self)
+        problem.tolerance, problem.first_effort, problem.most_dropped, problem.tries = 3e-3, 0.2, 2, 3
+        return problem
 
     def without(self, runs: Sequence[int]) -> Self:
         """The same problem with these runs given no weight."""
@@ -171,15 +179,13 @@ class MassCurves(Problem):
         blurred = cost + 9 * self.noise_variance
         strength, by_cost = cost / np.sqrt(blurred), (1 - cost / (2 * blurred)) / np.sqrt(blurred)
         residual[size + 2 :] = strength * departures
-        jacobian[:, size + 2 :] = np.outer(2 * by_cost * (jacobian[:, :size] @ residual[:size]), departures)
-        jacobian[:, size + 2 :] += strength * prior.T
+        by_misfit = 2 * by_cost * (jacobian[:, :size] @ residual[:size])
+        jacobian[:, size + 2 :] = by_misfit[:, None] * departures + strength * prior.T
         return residual, jacobian
 
     def _prior(self, x: Floats) -> Floats:
         """The matrix that gives, from the parameters, each departure from what is expected, in standard deviations."""
-        (count, width), prior = self.rows(x).shape, np.zeros((_PENALTIES - 2, len(x)))
-        prior[:count, 1 + LN_E : 1 + count * width : width] = (np.eye(count) - 1 / max(count, 1)) / _SPREAD_OF_LN_E
-        return prior
+        return _from_mean_ln_E(*self.rows(x).shape, len(x)) / _SPREAD_OF_LN_E
 
     def _routes(self, x: Floats) -> Floats:
         """As `schemes.routes` gives them. The residue among the parameters is that of the first."""
@@ -210,17 +216,18 @@ class MassCurves(Problem):
         exposure = self._total(gained)
         moment = self._total(gained * E / R * (history.mean - E / R * history.variance))
         order, fraction = components[..., ORDER], components[..., FRACTION]
-        left = kinetics.remaining(exposure, order)
-
         excess = np.where(np.abs(order - 1) < 1e-6, 1e-6, order - 1)
         growth = np.maximum(excess * exposure, 1e-12 - 1)
-        by_exposure = -fraction * left / (1 + growth)
+        ln_growth = np.log1p(growth)
+        left = np.exp(np.maximum(ln_growth * (-1 / excess), -200))  # `kinetics.remaining`, whose parts the slopes need
+        mass = fraction * left
+        by_exposure = mass / (-1 - growth)
         by_energy, by_peak = ln_k_slopes(E, components[..., PEAK])
         slopes[:, LN_E] = by_exposure * (by_energy * exposure - moment)
         slopes[:, PEAK] = by_exposure * by_peak * exposure
-        slopes[:, ORDER] = fraction * left * (np.log1p(growth) - growth / (1 + growth)) / excess**2
+        slopes[:, ORDER] = (mass * ln_growth + by_exposure * growth) / excess**2
         slopes[:, FRACTION] = left
-        return np.asarray((fraction * left).sum(axis=0))
+        return np.asarray(mass.sum(axis=0))
 
     def _shapes(self, peaks: Floats) -> Floats:
         peaks = peaks[:, None, None]
@@ -228,11 +235,18 @@ class MassCurves(Problem):
         return np.pad((left - left[..., :1]).reshape(len(left), -1), [(0, 0), (0, _PENALTIES)])
 
     def _total(self, gained: Floats) -> Floats:
-        return np.cumsum(gained, axis=-1)[..., _LEAD_IN - 1 :]
+        return gained.cumsum(axis=-1)[..., _LEAD_IN - 1 :]
 
     def _weigh(self, of_runs: Floats) -> None:
         self.weights = np.append(np.sqrt(self._spacings * of_runs[:, None] / of_runs.sum()), [0.01] * _PENALTIES)
         self._pull = 1 / np.sqrt(_POINTS_WORTH * of_runs.sum())
+
+
+@cache
+def _from_mean_ln_E(count: int, width: int, size: int) -> Floats:
+    matrix = np.zeros((_PENALTIES - 2, size))
+    matrix[:count, 1 + LN_E : 1 + count * width : width] = np.eye(count) - 1 / max(count, 1)
+    return matrix
 
 
 def _points(stretch: Stretch) -> tuple[Any, Floats]:

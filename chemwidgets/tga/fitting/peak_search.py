@@ -46,6 +46,8 @@ class Problem(ABC):
     shapes: Floats  # what a unit of each does to the unweighted residual
     good_enough: float  # a cost at which the data's own precision is reached
     tolerance: float
+    first_effort = 0.5  # with which each of several starts is tried
+    most_dropped: int | None = None  # how many of the components that matter least are tried for dropping
 
     @abstractmethod
     def evaluate(self, x: Floats) -> tuple[Floats, Floats]:
@@ -104,7 +106,7 @@ class Problem(ABC):
         """The best minimum that these starting points lead to."""
         trials = []
         for start in starts:
-            trials.append(self.refine(start, effort=0.5))
+            trials.append(self.refine(start, effort=self.first_effort))
             if trials[-1].cost <= self.good_enough:
                 break
         return self.refine(min(trials, key=lambda trial: trial.cost).x)
@@ -113,8 +115,16 @@ class Problem(ABC):
         """The best fit found with one component more."""
         return self.best_from([start for _, start in self.proposals(solution, tries)])
 
+    def worths(self, solution: Solution, ridge: float = 1e-6) -> Floats:
+        """By how much the cost would rise without each component, if the others could make up for it linearly."""
+        norms = np.linalg.norm(solution.jacobian, axis=1) + 1e-100
+        scaled = solution.jacobian / norms[:, None]
+        variances = np.linalg.inv(scaled @ scaled.T + ridge * np.eye(len(norms))).diagonal() / norms**2
+        return components_of(solution.x**2 / variances)[:, FRACTION]
+
     def pruned(self, solution: Solution) -> Solution:
         """The best fit found with one component fewer."""
         components = components_of(solution.x)
-        rests = [np.delete(components, position, axis=0) for position in range(len(components))]
+        spare = np.sort(self.worths(solution).argsort()[: self.most_dropped])
+        rests = [np.delete(components, position, axis=0) for position in spare]
         return self.best_from([np.r_[solution.x[0], rest.ravel()] for rest in rests])

@@ -31,10 +31,45 @@ _CHECKED_CONVERSIONS = tuple(np.linspace(0.02, 0.98, 49))
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Result):
-    """`selection` holds the errors of each count tried, and `ranking` those of each scheme and mechanism.
+    """The kinetics that `fit` found, how well they match the runs, and what they predict.
 
-    `folds` are the refits without each of `groups` of runs. `options` are the keywords that `fit` was given.
-    `thermal_lag` is the seconds by which the sample follows its thermocouple; every curve includes it.
+    Print it, or start from `verdict`, `components`, `plot` and `forecast`.
+
+    Attributes
+    ----------
+    material : Material
+        The fitted reactions.
+    stretches : tuple
+        The part of each run that was fitted.
+    window : (float, float)
+        The temperatures that were analysed, in K.
+    intervals : DataFrame
+        The 95% limits that `components` shows.
+    selection : DataFrame
+        The errors of each number of components that was tried, as fractions of the dry mass.
+    ranking : DataFrame
+        The errors of each scheme and mechanism that was tried, and which cannot be told apart.
+    notes : tuple of str
+        The basis of the mass, and what the runs cannot vouch for.
+    folds : tuple of Material
+        The refits without each of `groups`.
+    groups : tuple of tuple of int
+        The positions of the runs that share a heating rate, and so are left out together.
+    options : dict
+        The keywords that `fit` was given.
+    thermal_lag : float
+        The seconds by which the sample follows its thermocouple. Every curve includes it.
+    fold_lags : tuple of float
+        The same for each of `folds`.
+    is_adjusted : bool
+        Whether the parameters were set by hand, through `with_material`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> result = tga.fit(tga.example(), n_components=3, mechanism="nth order", scheme="parallel")
+    >>> result.components["fraction"].round(1).tolist()
+    [0.2, 0.4, 0.1]
     """
 
     material: Material
@@ -58,7 +93,9 @@ class Fit(Result):
     def caption(self) -> Caption:
         """The files, the basis, the window and whatever was fixed."""
         names = {"n_components": "components", "thermal_lag": "thermal lag (s)"}
-        fixed = {names.get(name, name): value for name, value in self.options.items() if name != "window"}
+        fixed = {
+            names.get(name, name): value for name, value in self.options.items() if name not in ("window", "quick")
+        }
         held = [f"{name} = {_words(value)}" for name, value in fixed.items() if value is not None]
         caption, span = caption_of(self.runs, self.wording.of_dry), celsius_range(self.window)
         caption = (
@@ -74,6 +111,7 @@ class Fit(Result):
 
     @property
     def n_components(self) -> int:
+        """The number of reactions."""
         return len(self.material.components)
 
     @property
@@ -88,6 +126,7 @@ class Fit(Result):
 
     @property
     def runs(self) -> tuple[Run, ...]:
+        """The runs that were fitted."""
         return tuple(stretch.run for stretch in self.stretches)
 
     @property
@@ -132,10 +171,21 @@ class Fit(Result):
     @overload
     def predict(self, run: Run | Programme, confidence: float) -> pd.DataFrame: ...
     def predict(self, run: Run | Programme, confidence: float | None = None) -> Floats | pd.DataFrame:
-        """The mass at each of a run's samples, on the same basis as `run.mass`, or along a programme.
+        """The fitted mass along a run or a programme.
 
-        Drying is not modelled, so the curve is scaled to meet the run where the window begins.
-        With a `confidence`, it gives the table of `prediction`.
+        Drying is not modelled, so the curve is scaled to meet a run where the window begins.
+
+        Parameters
+        ----------
+        run : Run or Programme
+            A run need not be one that was fitted.
+        confidence : float, optional
+            With a level such as 0.95, the result is the table of `prediction`. None gives the mass alone.
+
+        Returns
+        -------
+        ndarray or DataFrame
+            The mass at each sample: on the basis of `run.mass`, or for a programme as a fraction of the dry mass.
         """
         if confidence is not None:
             return self.prediction(run, confidence)
@@ -144,7 +194,20 @@ class Fit(Result):
         )
 
     def prediction(self, new: Run | Programme, confidence: float = 0.95) -> pd.DataFrame:
-        """`predict` with confidence limits: for a programme those of `forecast`, and for a run the jackknife's."""
+        """The mass of `predict`, with confidence limits.
+
+        Parameters
+        ----------
+        new : Run or Programme
+            A programme gets the limits of `forecast`, and a run those of the jackknife over heating rates.
+        confidence : float
+            Of the limits.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, `low` and `high` at each sample.
+        """
         if isinstance(new, Programme):
             mass, low, high = self.forecast(new, confidence).arrays("mass", "low", "high")
         else:
@@ -159,7 +222,18 @@ class Fit(Result):
         return [stretch.dry_mass * model.on_dry_basis(stretch) for model in models]
 
     def curves(self, run: Run) -> Simulation:
-        """Mass and each component's loss rate along a run, as fractions of its dry mass."""
+        """The fitted mass and each component's loss rate along a run.
+
+        Parameters
+        ----------
+        run : Run
+            Whose measured temperature is followed.
+
+        Returns
+        -------
+        Simulation
+            In fractions of the run's dry mass.
+        """
         curves = self._models[0].simulate(run)
         dry = max(curves.mass[locate(run, self.window).first], 1e-9)
         return replace(curves, mass=curves.mass / dry, rates=curves.rates / dry)
@@ -230,7 +304,18 @@ class Fit(Result):
         return _model_free(self.stretches, self.window) if len(self.groups) > 1 else None
 
     def with_material(self, material: Material) -> "Fit":
-        """The same runs against parameters set by hand, which have no intervals."""
+        """Set the parameters by hand.
+
+        Parameters
+        ----------
+        material : Material
+            In place of the fitted one.
+
+        Returns
+        -------
+        Fit
+            The same runs against this material. It has errors, but no intervals.
+        """
         notes = (
             "The parameters were set by hand, so they have no intervals.",
             *basis_notes(self.stretches, self.window),

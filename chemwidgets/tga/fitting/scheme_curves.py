@@ -51,6 +51,8 @@ class SchemeCurves(MassCurves):
     The last parameter of all is the thermal lag, which is fixed at `lag`, or fitted if that is None.
     """
 
+    tolerance = 3e-3  # each starts from a fit that was searched for thoroughly
+
     def __init__(self, curves: MassCurves, steps: Sequence[Step], lag: float | None = 0.0) -> None:
         vars(self).update(vars(curves))
         self.steps, self._links = tuple(steps), tuple(step.link for step in steps)

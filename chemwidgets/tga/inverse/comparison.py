@@ -24,7 +24,25 @@ from chemwidgets.tga.physics.kinetics import Method
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Printable):
-    """`evaluations` and `seconds` (a material) are keyed by "physics" and "trees"."""
+    """What `compare` gives: the trees against the fitted physics.
+
+    Attributes
+    ----------
+    trees : Trees
+        As they were trained.
+    evaluations : dict
+        An `Evaluation` under "physics", and one under "trees".
+    seconds : dict
+        What each took for one material.
+    caption : Caption
+        The sizes and the settings, as figures name them.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> sorted(tga.compare(2, 1).evaluations)
+    ['physics', 'trees']
+    """
 
     trees: Trees
     evaluations: dict[str, Evaluation]
@@ -35,11 +53,25 @@ class Comparison(Printable):
 
     @property
     def scores(self) -> pd.DataFrame:
+        """A row for each inverse and each true number of components, as in `Evaluation.scores`."""
         tables = {name: evaluation.scores for name, evaluation in self.evaluations.items()}
         return pd.concat(tables, names=["inverse"]).reset_index()
 
     def on_runs(self, runs: Iterable[Run], *, window: WindowChoice = None) -> pd.DataFrame:
-        """What each inverse makes of measured runs at the trees study's four heating rates, and its NRMSE on them."""
+        """What each inverse makes of measured runs.
+
+        Parameters
+        ----------
+        runs : list of Run
+            At 5, 10, 30 and 40 K/min.
+        window : (float, float), optional
+            The temperatures to analyse, in K. None, or None for one end, is chosen from the data.
+
+        Returns
+        -------
+        DataFrame
+            A row for each inverse, as `invert` gives it, with its `nrmse` on the runs.
+        """
         features = to_features(runs, window=window)
         table = pd.concat([invert(features), self.trees.predict(features)])
         table.insert(1, "nrmse", nrmse(table, features))
@@ -58,9 +90,31 @@ def compare(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Comparison:
-    """Train trees on `training` materials of each count, then try them and `invert` on `test` others of each.
+    """Train trees on simulated materials, then try them and `invert` on others.
 
-    Curves are scored against the noise-free ones.
+    Parameters
+    ----------
+    training, test : int
+        How many materials of each number of components are trained on, and tested.
+    noise : float
+        Its standard deviation, as a share of each curve's peak. Curves are scored against the noise-free ones.
+    method : {"exact", "euler"}
+        How the curves were made: exactly, or by explicit Euler steps as in the trees study.
+    seed : int
+        Of the materials and the trees.
+    progress : callable, optional
+        Gets the share done and a few words.
+
+    Returns
+    -------
+    Comparison
+        With `scores` and `plot`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.compare(2, 1).scores["inverse"].unique().tolist()
+    ['physics', 'trees']
     """
 
     def materials(size: int, seed: int, noise: float) -> Database:

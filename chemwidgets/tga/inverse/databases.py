@@ -27,7 +27,23 @@ _LARGEST_LN_A = 700  # the labels hold A itself
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Database(Printable):
-    """`features` has a row a material, in 1/s. `labels` has the trees study's 18 columns, with T_p in °C."""
+    """Simulated materials and their curves, in memory.
+
+    Attributes
+    ----------
+    features : ndarray
+        A row of loss rates for each material, in 1/s.
+    labels : DataFrame
+        The trees study's 18 columns, with the peak temperature T_p in °C.
+    grid : Grid
+        The temperatures and heating rates of the features.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.generate_database(5).features.shape
+    (5, 1064)
+    """
 
     features: Floats
     labels: pd.DataFrame
@@ -59,10 +75,30 @@ def combine(databases: Database | Iterable[Database]) -> Database:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How materials are drawn. Peak rates (1/s) and peak temperatures (°C) are uniform between their limits.
+    """How the materials of a database are drawn. `generate_database` and `write_database` take these keywords.
 
-    `noise` is the standard deviation of Gaussian noise, as a share of each curve's own peak.
-    The same seed gives the same materials whatever the noise and the method.
+    Parameters
+    ----------
+    n_components : int
+        From 1 to 3.
+    seed : int
+        The same seed gives the same materials, whatever the noise and the method.
+    peak_rate : (float, float)
+        The limits, in 1/s, between which the heights of the peaks are uniform.
+    peak_celsius : (float, float)
+        The same for their temperatures, in °C.
+    noise : float
+        The standard deviation of Gaussian noise, as a share of each curve's own peak.
+    method : {"exact", "euler"}
+        "euler" reproduces the trees study's curves.
+    grid : Grid
+        The temperatures and heating rates of the features.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> len(tga.Recipe(n_components=2, noise=0.01).draw((0, 5)))
+    5
     """
 
     n_components: int = 3
@@ -88,12 +124,34 @@ class Recipe:
             raise InputError("Peaks so high and hot make A too large to store. Lower peak_rate or peak_celsius.")
 
     def chunks(self, size: int) -> list[tuple[int, int]]:
-        """The number and the length of each chunk of a database."""
+        """How a database is cut into chunks.
+
+        Parameters
+        ----------
+        size : int
+            The number of materials.
+
+        Returns
+        -------
+        list of (int, int)
+            The number and the length of each chunk.
+        """
         rows = _VALUES_IN_CHUNK // self.grid.size
         return [(first // rows, min(rows, size - first)) for first in range(0, size, rows)]
 
     def draw(self, chunk: tuple[int, int]) -> Database:
-        """One chunk. It has its own random stream, so it does not matter who draws it, or when."""
+        """Draw one chunk. It has its own random stream, so it does not matter who draws it, or when.
+
+        Parameters
+        ----------
+        chunk : (int, int)
+            Its number and its length.
+
+        Returns
+        -------
+        Database
+            Its materials.
+        """
         number, rows = chunk
         count = self.n_components
         materials, noise = np.random.default_rng([self.seed, count, number]).spawn(2)
@@ -115,9 +173,31 @@ class Recipe:
 def generate_database(
     size: int, n_components: int = 3, *, n_jobs: int | None = None, progress: Progress = silent, **recipe: Any
 ) -> Database:
-    """`size` random materials in memory. The keywords are those of `Recipe`: seed, noise, method and the ranges.
+    """Random materials of first-order reactions, and their curves, in memory.
 
-    One worker is the default, since making a row is about as quick as passing it between processes.
+    Parameters
+    ----------
+    size : int
+        The number of materials. `write_database` takes more than fit in memory.
+    n_components : int
+        From 1 to 3.
+    n_jobs : int, optional
+        Worker processes. None is one, since making a row is about as quick as passing it between processes.
+    progress : callable, optional
+        Gets the share done and a few words.
+    **recipe
+        The keywords of `Recipe`, such as `seed` and `noise`.
+
+    Returns
+    -------
+    Database
+        With `features`, `labels` and `truth`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.generate_database(3, n_components=2).truth["n_components"].tolist()
+    [2, 2, 2]
     """
     plan = Recipe(n_components, **recipe)
     size = whole_number(

@@ -21,7 +21,24 @@ from chemwidgets.tga.physics.kinetics import METHODS, Method
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Printable):
-    """`truth` and `predicted` have their components ordered by fraction. `nrmse` has a value a material."""
+    """What `evaluate` gives: how well predictions match a database.
+
+    Attributes
+    ----------
+    truth, predicted : DataFrame
+        As `invert` gives them, with the largest fraction first.
+    nrmse : ndarray
+        For each material, the RMSE of its rebuilt curves over their range.
+    caption : Caption
+        The database, as figures name it.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> database = tga.generate_database(4, n_components=1)
+    >>> tga.evaluate(database.truth, database).scores["count_right"].tolist()
+    [1.0]
+    """
 
     truth: pd.DataFrame
     predicted: pd.DataFrame
@@ -73,9 +90,30 @@ def evaluate(
     method: Method = "exact",
     progress: Progress = silent,
 ) -> Evaluation:
-    """Score a table from `invert`, `Trees.predict` or `read_predictions`. `method` rebuilds the curves.
+    """Score predicted parameters against a database's labels and curves.
 
-    A `StoredDatabase` is read a block at a time.
+    Parameters
+    ----------
+    predicted : DataFrame
+        From `invert`, `Trees.predict` or `read_predictions`.
+    database : Database or StoredDatabase
+        A stored one is read a block at a time.
+    method : {"exact", "euler"}
+        How the curves were made: exactly, or by explicit Euler steps as in the trees study.
+    progress : callable, optional
+        Gets the share done and a few words.
+
+    Returns
+    -------
+    Evaluation
+        With `scores`, `r2` and `plot`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> database = tga.generate_database(4, n_components=1)
+    >>> print(f"{tga.evaluate(tga.invert(database.features), database).r2['E1']:.3f}")
+    1.000
     """
     require_choice(method, METHODS, "method")
     ordered, truths, errors, done = parameter_table(*_parameters(predicted)), [], [], 0
@@ -102,7 +140,28 @@ def nrmse(predicted: pd.DataFrame, features: Floats, *, method: Method = "exact"
 
 
 def rebuild(predicted: pd.DataFrame, *, method: Method = "exact", grid: Grid = DEFAULT_GRID) -> Floats:
-    """The features that predicted parameters give."""
+    """The curves that predicted parameters give.
+
+    Parameters
+    ----------
+    predicted : DataFrame
+        As `invert` gives it.
+    method : {"exact", "euler"}
+        How the curves were made: exactly, or by explicit Euler steps as in the trees study.
+    grid : Grid
+        The temperatures and heating rates of the features.
+
+    Returns
+    -------
+    ndarray
+        A row of features for each material, in 1/s.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.rebuild(tga.generate_database(2).truth).shape
+    (2, 1064)
+    """
     ln_A, E, Y = _parameters(predicted)
     return grid.curves(np.where(Y > 0, E, 1e5), ln_A, Y, method)
 

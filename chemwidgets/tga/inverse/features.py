@@ -25,7 +25,23 @@ _VALUES_IN_BLOCK = 64_000  # so that a block stays in the processor's cache
 
 @dataclass(frozen=True)
 class Grid:
-    """Temperatures in °C, `step` in K and heating rates in K/min. By default, the trees study's 4 × 266 features."""
+    """Where the features of a database lie. By default they are the trees study's 4 × 266.
+
+    Parameters
+    ----------
+    start_celsius, stop_celsius : float
+        The first and the last temperature, in °C.
+    step : float
+        Between temperatures, in K.
+    heating_rates : tuple of float
+        In K/min.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.Grid(step=10, heating_rates=(5, 20)).shape
+    (2, 54)
+    """
 
     start_celsius: float = 20.0
     stop_celsius: float = 550.0
@@ -53,14 +69,29 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of heating rates, and of temperatures."""
         return len(self.heating_rates), len(self.temperatures)
 
     @property
     def size(self) -> int:
+        """The number of features of one material."""
         return self.shape[0] * self.shape[1]
 
     def curves(self, E: Floats, ln_A: Floats, fractions: Floats, method: Method = "exact") -> Floats:
-        """Features in single precision, for first-order parameters with a row a material and a column a component."""
+        """The features of first-order reactions.
+
+        Parameters
+        ----------
+        E, ln_A, fractions : ndarray
+            Each has a row a material and a column a component. E is in J/mol, and A in 1/s.
+        method : {"exact", "euler"}
+            How the curves were made: exactly, or by explicit Euler steps as in the trees study.
+
+        Returns
+        -------
+        ndarray
+            A row of loss rates for each material, in 1/s and in single precision.
+        """
         features = np.zeros((len(E), *self.shape), dtype=np.float32)
         rows = max(_VALUES_IN_BLOCK // self.size, 1)
         add_rates = self._add_euler if method == "euler" else self._add_exact
@@ -93,7 +124,20 @@ class Grid:
         features += left.swapaxes(0, 1)
 
     def check(self, features: Any, first_row: int = 1) -> Floats:
-        """Features as a matrix with a row a material."""
+        """Check that features suit this grid.
+
+        Parameters
+        ----------
+        features : array
+            One row, or a row for each material.
+        first_row : int
+            The number by which a message calls the first row.
+
+        Returns
+        -------
+        ndarray
+            A matrix in single precision.
+        """
         try:
             matrix = np.atleast_2d(np.asarray(features, dtype=np.float32))
         except (TypeError, ValueError) as error:
@@ -116,9 +160,32 @@ DEFAULT_GRID = Grid()
 def to_features(
     runs: Iterable[Run], *, window: WindowChoice = None, smoothing: float = 4.0, grid: Grid = DEFAULT_GRID
 ) -> Floats:
-    """Measured runs as one row of features. Each of the grid's heating rates needs a run within 10% of it.
+    """Measured runs as one row of features, for `invert` or `Trees.predict`.
 
-    A database's materials leave no residue, so rates are shares of the mass lost in the window. Outside it they are 0.
+    A database's materials leave no residue, so the rates are shares of the mass that is lost in the window. Outside it
+    they are 0.
+
+    Parameters
+    ----------
+    runs : list of Run
+        One within 10% of each of the grid's heating rates. Replicates are averaged.
+    window : (float, float), optional
+        The temperatures to analyse, in K. None, or None for one end, is chosen from the data.
+    smoothing : float
+        The span in K over which the measured rate is smoothed.
+    grid : Grid
+        The temperatures and heating rates of the features.
+
+    Returns
+    -------
+    ndarray
+        One row, in 1/s.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.to_features(tga.example()).shape
+    (1, 1064)
     """
     runs = as_runs(runs)
     matches = [

@@ -29,10 +29,34 @@ def invert(
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """A row a material: n_components, ln_A1..3, E1..3 (J/mol) and Y1..3, largest Y first, 0 for absent components.
+    """Find first-order components in each row of features, by fitting the physics.
 
-    Give `method="euler"` for curves that were stepped that way, as the trees study's databases were.
-    The count is chosen by BIC, which suits the independent noise of a database. For measured runs, use `fit`.
+    Their number is chosen by BIC, which suits the independent noise of a database. For measured runs, use `fit`.
+
+    Parameters
+    ----------
+    features : array
+        A row of loss rates for each material, in 1/s.
+    method : {"exact", "euler"}
+        How the curves were made: exactly, or by explicit Euler steps as in the trees study.
+    grid : Grid
+        The temperatures and heating rates of the features.
+    n_jobs : int, optional
+        Worker processes. None uses every core for a large job, and one for a small one.
+    progress : callable, optional
+        Gets the share done and a few words.
+
+    Returns
+    -------
+    DataFrame
+        A row a material: `n_components`, `ln_A1` to `ln_A3`, `E1` to `E3` (J/mol) and the fractions `Y1` to `Y3`. The
+        largest fraction comes first, and an absent component is zeros.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.invert(tga.generate_database(2, n_components=2).features)["n_components"].tolist()
+    [2, 2]
     """
     require_choice(method, METHODS, "method")
     work = partial(_invert_row, grid=grid, method=method)
@@ -126,11 +150,7 @@ class RateCurves(Problem):
 
     def may_spare_one(self, solution: Solution, price: float) -> bool:
         """Whether some fraction is so poorly fixed that the others might stand in for it."""
-        norms = np.linalg.norm(solution.jacobian, axis=1) + 1e-100
-        scaled = solution.jacobian / norms[:, None]
-        variances = np.linalg.inv(scaled @ scaled.T + 1e-12 * np.eye(len(norms))).diagonal() / norms**2
-        rises = components_of(solution.x**2 / variances)[:, FRACTION]
-        return bool(rises.min() < 3 * price * max(solution.cost, self.good_enough))
+        return bool(self.worths(solution, 1e-12).min() < 3 * price * max(solution.cost, self.good_enough))
 
 
 @lru_cache(maxsize=4)

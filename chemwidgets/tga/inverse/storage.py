@@ -81,9 +81,8 @@ def write_database(
 
     Examples
     --------
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     len(read_database(write_database(folder, 5)))
+    >>> from chemwidgets import tga
+    >>> len(tga.read_database(tga.write_database("small", 5)))
     5
     """
     require_choice(layout, get_args(Layout), "layout")
@@ -152,9 +151,22 @@ def _encode(recipe: Recipe, layout: Layout, chunk: tuple[int, int]) -> list[byte
 
 
 class StoredDatabase:
-    """A folder from `write_database`, one of the trees study's features*.csv and labels*.csv, or one features file.
+    """A database on disk. Iterating over it gives a `Database` for each block, so it may be larger than memory.
 
-    Its labels are found by name, unless given. `grid` describes files that were not written here.
+    Parameters
+    ----------
+    path : str or path
+        A folder from `write_database`, a folder of the trees study's CSV files, or one file of features.
+    labels : str or path, optional
+        The labels of one file of features. None finds them by its name.
+    grid : Grid
+        Of files that were not written here, and so do not record it.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> [len(block) for block in tga.StoredDatabase(tga.write_database("small", 5))]
+    [5]
     """
 
     def __init__(self, path: FilePath, labels: FilePath | None = None, *, grid: Grid = DEFAULT_GRID) -> None:
@@ -186,7 +198,22 @@ class StoredDatabase:
     def map(
         self, inverse: Callable[..., pd.DataFrame], *, progress: Progress = silent, **options: Any
     ) -> Iterator[pd.DataFrame]:
-        """`invert` or `Trees.predict`, with these options, on each block of features in turn. No labels are needed."""
+        """Invert each block of features in turn. No labels are needed.
+
+        Parameters
+        ----------
+        inverse : callable
+            `invert`, or the `predict` of some `Trees`.
+        progress : callable, optional
+            Gets the share done and a few words.
+        **options
+            Are passed on to `inverse`.
+
+        Returns
+        -------
+        iterator of DataFrame
+            A table for each block, which `write_predictions` takes.
+        """
         self._require_whole(self.files)
         for done, file in enumerate(self.files):
             shown, before = stage(progress, done / len(self.files), (done + 1) / len(self.files)), 0.0
@@ -261,7 +288,32 @@ def read_database(
     grid: Grid = DEFAULT_GRID,
     progress: Progress = silent,
 ) -> Database:
-    """A stored database, or its first `rows`, in memory. See `StoredDatabase` for what it reads."""
+    """Read a stored database into memory.
+
+    Parameters
+    ----------
+    path : str or path
+        A folder from `write_database`, a folder of the trees study's CSV files, or one file of features.
+    labels : str or path, optional
+        The labels of one file of features. None finds them by its name.
+    rows : int, optional
+        Read only so many. None reads all.
+    grid : Grid
+        Of files that were not written here, and so do not record it.
+    progress : callable, optional
+        Gets the share done and a few words.
+
+    Returns
+    -------
+    Database
+        With `features`, `labels` and `truth`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> len(tga.read_database(tga.write_database("small", 5), rows=2))
+    2
+    """
     stored = StoredDatabase(path, labels, grid=grid)
     most = MAX_VALUES_IN_MEMORY // stored.grid.size
     wanted = most + 1 if rows is None else whole_number(rows, "rows", 1, most)
@@ -278,14 +330,47 @@ def read_database(
 
 
 def write_predictions(tables: pd.DataFrame | Iterable[pd.DataFrame], path: FilePath) -> None:
-    """The trees study's prediction.csv: ln A, E and Y of three components, with no header."""
+    """Write the trees study's prediction.csv: ln A, E and Y of three components, with no header.
+
+    Parameters
+    ----------
+    tables : DataFrame or iterable of DataFrame
+        As `invert` or `StoredDatabase.map` gives them.
+    path : str or path
+        The file to write.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.write_predictions(tga.generate_database(2).truth, "prediction.csv")
+    >>> len(tga.read_predictions("prediction.csv"))
+    2
+    """
     with atomic_write(path) as stream:
         for table in [tables] if isinstance(tables, pd.DataFrame) else tables:
             np.savetxt(stream, table[PREDICTION_COLUMNS].to_numpy(), fmt="%.10g", delimiter=",")
 
 
 def read_predictions(path: FilePath) -> pd.DataFrame:
-    """A prediction.csv as `invert` would give it."""
+    """Read a file that `write_predictions` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+        Nine columns with no header: ln A, E and Y of three components.
+
+    Returns
+    -------
+    DataFrame
+        As `invert` would give it.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.write_predictions(tga.generate_database(2, n_components=1).truth, "prediction.csv")
+    >>> tga.read_predictions("prediction.csv")["Y1"].tolist()
+    [1.0, 1.0]
+    """
     values = np.concatenate([block for block, _ in _blocks(Path(path))])
     if values.ndim != 2 or values.shape[1] != len(PREDICTION_COLUMNS):
         raise InputError(f"{Path(path).name} must have 9 columns: ln A, E and Y of three components.")

@@ -35,14 +35,47 @@ class _Header(BaseModel):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trees(Printable):
-    """Sub-model 1 is the `classifier`. Sub-model 3 is a regressor for each count of components."""
+    """The trees study's inverse, as `train_trees` and `load_trees` give it.
+
+    Attributes
+    ----------
+    classifier : Forest
+        Predicts the number of components.
+    regressors : dict
+        For each number of components, the forest that predicts ln A and E.
+    grid : Grid
+        The temperatures and heating rates of the features.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> database = tga.generate_database(8, n_components=1)
+    >>> trees = tga.train_trees(database, classifier_trees=2, regressor_trees=2)
+    >>> trees.predict(database.features[:2])["n_components"].tolist()
+    [1, 1]
+    """
 
     classifier: Forest
     regressors: Mapping[int, Forest]
     grid: Grid
 
     def predict(self, features: Any, *, n_jobs: int | None = None, progress: Progress = silent) -> pd.DataFrame:
-        """The same table as `invert` gives."""
+        """Predict the parameters of each material.
+
+        Parameters
+        ----------
+        features : array
+            A row of loss rates for each material, in 1/s.
+        n_jobs : int, optional
+            Worker processes. None uses every core for a large job, and one for a small one.
+        progress : callable, optional
+            Gets the share done and a few words.
+
+        Returns
+        -------
+        DataFrame
+            The same table as `invert` gives.
+        """
         matrix = self.grid.check(features)
         counts = np.array(sorted(self.regressors))[self.classifier.predict(matrix).argmax(axis=1)]
         work, rows = partial(_fractions, self.grid), np.column_stack([counts.astype(np.float32), matrix])
@@ -55,7 +88,13 @@ class Trees(Printable):
         return parameter_table(ln_A, E, Y)
 
     def save(self, path: FilePath) -> None:
-        """Write the model as an archive of plain arrays."""
+        """Write the model as an archive of plain arrays.
+
+        Parameters
+        ----------
+        path : str or path
+            Usually ending in .npz.
+        """
         header = _Header.model_validate({"grid": self.grid, "counts": sorted(self.regressors)})
         forests = {0: self.classifier, **self.regressors}
         arrays = {f"{name}{count}": getattr(forest, name) for count, forest in forests.items() for name in _ARRAYS}
@@ -79,7 +118,35 @@ def train_trees(
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> Trees:
-    """Train on databases of each count that is to be recognised. The model does not depend on the workers."""
+    """Train extremely randomised trees to predict kinetics from features.
+
+    Parameters
+    ----------
+    databases : Database or list of Database
+        With materials of each number of components that is to be recognised.
+    classifier_trees, regressor_trees : int
+        The number of trees for the count, and for each count's ln A and E.
+    classifier_depth, regressor_depth : int
+        Their greatest depths.
+    seed : int
+        The model depends on this, and not on the workers.
+    n_jobs : int, optional
+        Worker processes. None uses every core for a large job, and one for a small one.
+    progress : callable, optional
+        Gets the share done and a few words.
+
+    Returns
+    -------
+    Trees
+        With `predict` and `save`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> trees = tga.train_trees(tga.generate_database(8, n_components=1), classifier_trees=2, regressor_trees=2)
+    >>> list(trees.regressors)
+    [1]
+    """
     database = combine(databases)
     truth = database.truth
     counts = truth["n_components"].to_numpy(dtype=np.int64)
@@ -106,7 +173,25 @@ def train_trees(
 
 
 def load_trees(path: FilePath) -> Trees:
-    """Open a model that `Trees.save` wrote. Nothing is unpickled, so .pickle files are refused."""
+    """Open a model that `Trees.save` wrote. Nothing is unpickled, so loading runs no code.
+
+    Parameters
+    ----------
+    path : str or path
+        The archive. A .pickle file is refused.
+
+    Returns
+    -------
+    Trees
+        As they were saved.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.train_trees(tga.generate_database(8), classifier_trees=2, regressor_trees=2).save("trees.npz")
+    >>> list(tga.load_trees("trees.npz").regressors)
+    [3]
+    """
     with open_arrays(path, "trees that chemwidgets saved", MAX_MODEL_BYTES) as saved:
         header = _Header.model_validate_json(str(saved["header"]))
 

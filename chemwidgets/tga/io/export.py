@@ -17,14 +17,47 @@ _PLAIN_MODEL = "parallel reactions, d(alpha)/dt = A exp(-E/RT) (1 - alpha)^order
 
 
 def to_csv(source: Fit | Material) -> str:
-    """A row a component."""
+    """The parameters as comma-separated text.
+
+    Parameters
+    ----------
+    source : Fit or Material
+        A fit also gives its 95% limits.
+
+    Returns
+    -------
+    str
+        A row a component, with E in J/mol, A in 1/s and temperatures in K.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> len(tga.to_csv(tga.EXAMPLE_MATERIAL).splitlines())
+    4
+    """
     return tables.to_csv(parameters_of(source)).decode("utf-8-sig")
 
 
 def to_json(source: Fit | Material, *, lab_units: bool = False) -> str:
-    """The components and the residue and, for a fit, its basis, errors and notes.
+    """The components and the residue as JSON and, for a fit, its basis, errors and notes.
 
-    With `lab_units` it is in kJ/mol, °C and %, as the app is. It states its units either way.
+    Parameters
+    ----------
+    source : Fit or Material
+        What to write.
+    lab_units : bool
+        Whether to write kJ/mol, °C and %, as the app does, in place of J/mol, K and fractions.
+
+    Returns
+    -------
+    str
+        It states its units either way.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> '"scheme": "parallel"' in tga.to_json(tga.EXAMPLE_MATERIAL)
+    True
     """
     units = {"E": "J/mol", "A": "1/s", "temperature": "K", "peak_rate": "1/s", "heating_rate": "K/min"}
     units["thermal_lag"] = "s"

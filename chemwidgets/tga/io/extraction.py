@@ -16,7 +16,7 @@ from chemwidgets.common.reading import NOT_USED, Entry, Reading
 from chemwidgets.common.tables import split_unit
 from chemwidgets.common.tables.cells import proven_marks, read_column, read_number
 from chemwidgets.common.units import convert
-from chemwidgets.tga.io import columns, splitting
+from chemwidgets.tga.io import columns, gases, splitting
 from chemwidgets.tga.io.headings import (
     HEAT_RATE_UNITS,
     HEAT_RELEASE,
@@ -68,9 +68,10 @@ class NeedsSampleMass(NeedsChoice):
 
 
 class _Curve(NamedTuple):
-    """Rows of time (s), temperature (K) and mass. `is_loss` if the mass counts what is lost."""
+    """Rows of time (s), temperature (K) and mass, with `gases.oxygen_in` each. `is_loss` if mass counts the loss."""
 
     values: Floats
+    oxygen: Floats
     label: str
     mass_unit: str
     is_loss: bool
@@ -101,7 +102,8 @@ class Extractor:
             first, *others = self._curves(block)
             if curves and curves[-1].is_continued_by(first):
                 last = curves.pop()
-                first = last._replace(values=splitting.join(last.values, first.values))
+                joined = splitting.join(last.values, first.values)
+                first = last._replace(values=joined, oxygen=np.r_[last.oxygen, first.oxygen])
             curves += [first, *others]
         if len(curves) > MAX_RUNS:
             raise InputError(
@@ -158,6 +160,8 @@ class Extractor:
                 raise InputError(f"The column that names the runs of {self.name} is empty.")
             self.readings[block] = labeller.reading
             self.notes += labeller.reading.notes
+            # A microcalorimeter's oxygen is in its combustor, and runs side by side have no one gas.
+            oxygen = self._oxygen(block, values[:, 1], is_wanted=not is_heat and len(triples) == 1)
             unlabelled, is_loss = np.ones(len(complete), bool), columns.signal_of(names[2], "mass").is_loss
             for label, piece in runs:
                 unlabelled[piece.rows] = False
@@ -167,9 +171,28 @@ class Extractor:
                     label = ", ".join(filter(None, (label, names[2])))
                 first_row = block.row_numbers[complete[piece.rows.min()]]
                 curve = np.column_stack([piece.curve[:, :2], values[complete[piece.rows], 2]])
-                curves.append(_Curve(curve, label, HEAT_UNIT if is_heat else mass_unit, is_loss, first_row))
+                unit = HEAT_UNIT if is_heat else mass_unit
+                curves.append(_Curve(curve, oxygen[complete[piece.rows]], label, unit, is_loss, first_row))
             self._leave_out("want of a run's name", block.row_numbers[complete[unlabelled]])
         return curves
+
+    def _oxygen(self, block: Block, temperature: Floats, *, is_wanted: bool) -> Floats:
+        """Whether any column says that a row's gas oxidises. Those that tell get their role in the block's reading."""
+        reading, oxygen = self.readings[block], np.full(len(temperature), np.nan)
+        stated = reading.columns(gases.GAS)
+        headed = [name for name in reading.columns(NOT_USED) if name not in reading.given and gases.names_gas(name)]
+        for name in (stated or headed) if is_wanted else ():
+            said = gases.oxygen_in(name, block.table[name], temperature, self.export.text)
+            if not np.isnan(said).all():
+                oxygen = np.fmax(oxygen, said)
+                reading = reading if stated else reading.assign(name, gases.GAS, "it says when the gas oxidises")
+            elif stated:
+                raise InputError(
+                    f"The column {name!r} of {self.name} does not say which gas flows. "
+                    "It should hold names such as N2 and air, or be headed as a flow of air or oxygen."
+                )
+        self.readings[block] = reading
+        return oxygen
 
     def _heat_rates(self, block: Block, name: str, mark: str | None) -> Floats:
         """In W/g. Only the shape of the curve counts, so one in any other unit is taken as it stands."""
@@ -267,6 +290,7 @@ class Extractor:
             sample_mass=sample_mass,
             stated_rates=self.stated_rates,
             instrument=self.instrument,
+            atmosphere=gases.atmosphere_of(time, curve.oxygen),
             notes=tuple(notes),
             source=self.name,
             understood=reading,

@@ -56,6 +56,7 @@ def to_fds(
     Parameters
     ----------
     source : Fit, Material or Equivalent
+        The kinetics to write.
     name : str
         With which the ID of each material begins.
     fuel : str

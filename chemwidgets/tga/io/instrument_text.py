@@ -217,10 +217,11 @@ def _headings(above: list[list[str]], width: int) -> list[str]:
     found: list[str] = []
     for first in reversed(range(len(rows))):
         columns = range(max(map(len, rows[first:])))
-        headings = [" ".join(" ".join(row[at] for row in rows[first:] if at < len(row)).split()) for at in columns]
+        cells = ([row[at] for row in rows[first:] if at < len(row) and row[at].strip() != "-"] for at in columns)
+        headings = [" ".join(" ".join(each).split()) for each in cells]
         signals = [signal for signal in map(read_heading, headings) if signal]
         quantities = {signal.quantity for signal in signals}
-        only_units = sum(find_unit(cell) is not None for cell in rows[first]) > 1
+        only_units = sum(find_unit(cell) is not None for cell in rows[first]) >= min(len(quantities), 2)
         if len(quantities) > 1 or (len(headings) >= width and any(signal.unit for signal in signals)):
             found = headings
             if "time" in quantities and not only_units:

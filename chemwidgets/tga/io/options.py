@@ -7,9 +7,10 @@ from typing import Literal
 from chemwidgets.common.errors import InputError, NeedsChoice, listing, require_choice
 from chemwidgets.common.reading import NOT_USED
 from chemwidgets.tga import checks
+from chemwidgets.tga.io.gases import GAS
 from chemwidgets.tga.io.headings import HEAT_RELEASE, QUANTITIES, UNITS, Quantity, find_unit, quantity_of
 
-ROLES = (*QUANTITIES, HEAT_RELEASE, "run", NOT_USED)
+ROLES = (*QUANTITIES, HEAT_RELEASE, GAS, "run", NOT_USED)
 
 
 @dataclass(frozen=True)

@@ -32,13 +32,49 @@ def read(
     one_run: bool = False,
     progress: Progress = silent,
 ) -> list[Run]:
-    """The runs in files, folders, buffers or DataFrames. One file may hold several.
+    """Read runs from instrument files or tables. One file may hold several.
 
-    `roles` ("time", "temperature", "mass", "run" or "not used") and `units` are by column, as `run.reading` names
-    them, and overrule every file that has the column. The other keywords fill in what a file leaves open, which
-    otherwise raises `NeedsChoice`: the three units; `columns`, the positions from 0 of time, temperature and mass;
-    `sample_mass` in mg, one for all or by the run's name, where only the change in mass is given; and `one_run`,
-    for rows so noisy that they look like several runs mixed.
+    It takes text exports from NETZSCH, TA Q series, TRIOS, Mettler and PerkinElmer, and plain tables as text, xlsx,
+    xls, ods or a DataFrame.
+
+    Parameters
+    ----------
+    *sources : path, bytes, open file, DataFrame, or a list of them
+        A folder stands for the files in it.
+    roles : dict, optional
+        By column, as `run.reading` names it: "time", "temperature", "mass", "heat release", "gas", "run" or "not used".
+        It overrules every file that has the column.
+    units : dict, optional
+        By column, such as ``{"Clock": "min"}``. It overrules every file that has the column.
+    time_unit, temperature_unit, mass_unit : str, optional
+        For every file that states none, such as "min", "°C" and "mg".
+    columns : (int, int, int), optional
+        The positions, from 0, of time, temperature and mass, in a file whose headings leave that open.
+    sample_mass : float or dict, optional
+        In mg, where a file has only the change in mass: one for all runs, or by the run's name.
+    decimal : {".", ","}, optional
+        The decimal mark, where it is in doubt.
+    one_run : bool
+        Whether rows so noisy that they look like several runs mixed are one run.
+    progress : callable, optional
+        Gets the share done and a few words.
+
+    Returns
+    -------
+    list of Run
+        Times are in s and temperatures in K, whatever the files' units.
+
+    Raises
+    ------
+    NeedsChoice
+        If a file leaves something open. The message names the keyword that answers it.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> (run,) = tga.read(tga.tabulate(tga.example([10])))
+    >>> round(run.heating_rate)
+    10
     """
     roles, units = dict(roles or {}), dict(units or {})
     given: dict[str, Any] = {"time_unit": time_unit, "temperature_unit": temperature_unit, "mass_unit": mass_unit}

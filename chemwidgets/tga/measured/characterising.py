@@ -41,6 +41,15 @@ _NOTABLE_GAIN = 0.005
 class Characterisation(Result):
     """What `characterise` finds in one run. Masses are fractions of the first mass, and temperatures are in K.
 
+    Attributes
+    ----------
+    run : Run
+        The run that was evaluated.
+    smoothing : float
+        The span in K over which rates were smoothed.
+    time_limits : tuple of (float, float), or None
+        The first and last time of each step in s, if they were set by hand.
+
     Examples
     --------
     >>> from chemwidgets import tga
@@ -58,6 +67,7 @@ class Characterisation(Result):
 
     @cached_property
     def curve(self) -> Curve:
+        """The samples and the smoothed rate on which the steps are found."""
         return Curve(self.run, self.smoothing)
 
     @cached_property
@@ -79,7 +89,18 @@ class Characterisation(Result):
         return 0.0 if self.run.is_calorimetric else self.curve.mass_at(self.curve.time[-1])
 
     def temperature_at(self, loss: float) -> float:
-        """The temperature (K) at which a share of the first mass has been lost; NaN if it never is."""
+        """The temperature at which so much has been lost.
+
+        Parameters
+        ----------
+        loss : float
+            A fraction of the first mass.
+
+        Returns
+        -------
+        float
+            In K, or NaN if so much is never lost.
+        """
         loss = checks.number(loss, "The loss, a fraction of the first mass,", 1e-6, 1)
         if not (reached := self._falling <= 1 - loss).any():
             return float("nan")
@@ -87,7 +108,18 @@ class Characterisation(Result):
         return float(np.interp(loss, 1 - self._falling[pair], self.curve.temperature[pair]))
 
     def residue_at(self, temperature: float) -> float:
-        """What is left when a temperature (K) is first reached; NaN if that is outside the run."""
+        """What is left when a temperature is first reached.
+
+        Parameters
+        ----------
+        temperature : float
+            In K.
+
+        Returns
+        -------
+        float
+            A fraction of the first mass, or NaN if the temperature is outside the run.
+        """
         kelvin, measured = checks.kelvin(temperature, "The temperature"), self.run.temperature
         is_inside = measured[0] - 1 <= kelvin <= measured.max() + 1
         return self.curve.mass_at(self.curve.time_at(kelvin)) if is_inside else float("nan")
@@ -96,8 +128,8 @@ class Characterisation(Result):
     def proximate(self) -> pd.Series:
         """`moisture`, `volatiles`, `fixed_carbon` and `ash`. What the programme does not give is NaN.
 
-        Moisture needs a drying hold. The others need a last step that begins in or after a hold above 750 K, which
-        is taken for the burn-off in air.
+        Moisture needs a drying hold, and the others a burn-off in air. A column of the gas says when that begins. With
+        none, it is a last step that begins in or after a hold above 750 K.
         """
         curve, holds, burnt = self.curve, drying_holds(self.run), self._burn_off
         dry = char = np.nan
@@ -111,7 +143,18 @@ class Characterisation(Result):
         return pd.Series({"moisture": 1 - dry, "volatiles": dry - char, "fixed_carbon": char - ash, "ash": ash})
 
     def figures(self, residue_at: Iterable[float] = ()) -> dict[str, float]:
-        """Every figure by name, as in a row of `Survey.table`, with the residue at these temperatures (K) too."""
+        """Every figure by name, as in a row of `Survey.table`.
+
+        Parameters
+        ----------
+        residue_at : list of float
+            Temperatures in K, at which to give the residue too.
+
+        Returns
+        -------
+        dict
+            Temperatures are in K, rates in 1/s, and masses are fractions of the first.
+        """
         row = {f"temperature at {loss:.0%} loss": self.temperature_at(loss) for loss in LOSSES}
         for number, step in enumerate(self.found_steps, start=1):
             names = ("onset", "peak_temperature", "end", "peak_rate", "loss")
@@ -134,6 +177,7 @@ class Characterisation(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What to bear in mind: shoulders, buoyancy, the burn-off, and whatever the reader left out."""
         notes = list(self.run.notes)
         if self.curve.gain > _NOTABLE_GAIN and not self.run.is_calorimetric:
             notes.append(
@@ -145,24 +189,51 @@ class Characterisation(Result):
         held = [f"step {at}" for at, peak in enumerate(peaks, 1) if any(a < peak < b for a, b in holds)]
         if held:
             notes.append(f"Go by times, not temperatures, for a peak in a hold: {listing(held)}.")
-        if self._burn_off:
+        if shoulders := [str(at) for at, step in enumerate(self.found_steps, 1) if self.curve.is_shoulder(step)]:
+            subject = (
+                f"Steps {listing(shoulders)} are shoulders" if shoulders[1:] else f"Step {shoulders[0]} is a shoulder"
+            )
+            notes.append(f"{subject} on a larger step. Where steps overlap, only a fit can share out their losses.")
+        if self._burn_off and self.run.burn_off:
+            minutes, kelvin = (self._burn_off - self.run.time[0]) / 60, self.run.temperature[self.run.burn_off]
+            notes.append(
+                f"The burn-off begins where the file's gas changes: at {minutes:.1f} min and {celsius(kelvin):.0f} °C."
+            )
+        elif self._burn_off:
             notes.append("The file does not say when the gas changed: the last step is taken for the burn-off in air.")
         if self.found_steps and self.curve.rate[-3:].mean() > 0.1 * self.curve.rate.max():
-            notes.append("The run ends while mass is still being lost, so the last step is incomplete.")
+            notes.append("The run ends while the sample is still reacting, so the last step is incomplete.")
         return tuple(notes)
 
     @property
     def reading(self) -> pd.DataFrame:
+        """A row for each column of the file: its role, its unit, and why it was read so."""
         return self.run.reading
 
     @cached_property
     def caption(self) -> Caption:
+        """The file and the settings, as figures and tables name them."""
         caption = caption_of([self.run]).adding(f"Rates are smoothed over {self.smoothing:g} K")
         caption = caption if self.time_limits is None else caption.holding("limits set by hand")
         return marked(caption, [self.run], self.smoothing, self.time_limits)
 
     def with_limit(self, step: int, side: int, time: float) -> "Characterisation":
-        """With the start (`side` 0) or the end (1) of a step, counted from 0, moved to a time in s."""
+        """Move one limit of one step.
+
+        Parameters
+        ----------
+        step : int
+            Counted from 0.
+        side : {0, 1}
+            0 for its start, and 1 for its end.
+        time : float
+            The new limit, in s on the run's own clock.
+
+        Returns
+        -------
+        Characterisation
+            A new one. This one is unchanged.
+        """
         limits = [[each.from_time, each.to_time] for each in self.found_steps]
         least, (start, stop) = 3 * np.ptp(self.curve.time) / len(self.curve.time), limits[step]
         span = (start + least, self.curve.time[-1]) if side else (self.curve.time[0], stop - least)
@@ -170,7 +241,18 @@ class Characterisation(Result):
         return self.with_limits([(start, stop) for start, stop in limits])
 
     def with_limits(self, time_limits: Limits | None) -> "Characterisation":
-        """With these steps, each from one time to another in s; or, given None, with those that are found."""
+        """Set the steps by hand.
+
+        Parameters
+        ----------
+        time_limits : list of (float, float), or None
+            The first and last time of each step, in s. None has the steps found again.
+
+        Returns
+        -------
+        Characterisation
+            A new one. This one is unchanged.
+        """
         result = characterise_run(self.run, self.smoothing, None, time_limits)
         vars(result).update({name: vars(self)[name] for name in _OF_THE_RUN if name in vars(self)})
         return result
@@ -186,8 +268,10 @@ class Characterisation(Result):
     def _burn_off(self) -> float | None:
         """The time at which it begins."""
         run = self.run
+        if run.atmosphere or run.is_calorimetric:
+            return None if run.burn_off is None else float(run.time[run.burn_off])
         hot = [each for each in run.segments if each.kind == "hold" and run.temperature[each.first] > _BURNS_ABOVE]
-        if not hot or len(limits := self.curve.find_steps()) < 2:
+        if not hot or len(limits := self.curve.find_peaks()) < 2:
             return None
         before, last = (self.curve.step(*each) for each in limits[-2:])
         if last.onset_time < run.time[hot[0].first] or before.peak_temperature < _DRY_AT + 50:
@@ -198,8 +282,9 @@ class Characterisation(Result):
         reached = {loss: kelvin for loss in LOSSES if np.isfinite(kelvin := self.temperature_at(loss))}
         from_loss = listing(f"{loss:.0%} at {kelvin:.1f} K" for loss, kelvin in reached.items())
         parts = listing(f"{name} {share:.1%}".replace("_", " ") for name, share in self.proximate.dropna().items())
-        words: list[Section] = [self.verdict, *[f"The loss is {from_loss}."] * bool(reached)]
-        return [*words, self.steps.iloc[:, :5], *[f"By the programme: {parts}."] * bool(parts), *self.notes]
+        subject = "The heat released" if self.run.is_calorimetric else "The loss"
+        words: list[Section] = [self.verdict, *[f"{subject} is {from_loss}."] * bool(reached)]
+        return [*words, self.steps.iloc[:, :5], *[f"Proximate analysis: {parts}."] * bool(parts), *self.notes]
 
 
 def characterise_run(run: Run, smoothing: float, limits: Any, time_limits: Any) -> Characterisation:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,9 @@ MAX_SAMPLES = 1_000_000
 MAX_RUNS = 60
 SMOOTHING = 11.0  # K
 HEAT_UNIT = "J/g"  # the `mass_unit` of a microcalorimeter's run, whose "mass" is the heat still to be released
+PYROLYSED_BY = 650.0  # K: air that is let in after this has been reached burns off a char
+
+Atmosphere = tuple[tuple[float, Literal["inert", "oxidising"]], ...]
 
 
 class Wording(NamedTuple):
@@ -54,10 +58,43 @@ _OF_HEAT = Wording(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Printable):
-    """`time` in s, `temperature` in K, and `mass` in any unit; `.mass` is then the fraction of the first mass.
+    """One thermogravimetric run. `read` makes these from files; call this to make one from arrays.
 
-    `first_mass` is that first mass in `mass_unit`. `sample_mass` (mg) and `stated_rates` (K/min) are what the
-    file's header says; no analysis uses them. `source` names that file, and `understood` is how its columns were read.
+    Parameters
+    ----------
+    time : array
+        In s, never falling.
+    temperature : array
+        In K, at each time.
+    mass : array
+        In any unit. The attribute `mass` is then the fraction of the first mass.
+    name : str
+        What tables and figures call the run.
+    first_mass : float, optional
+        In `mass_unit`. None takes the first value of `mass`.
+    mass_unit : str
+        Such as "mg" or "%".
+    sample_mass : float, optional
+        In mg, as the file's header gives it. A blank needs it if `mass` is in %.
+    stated_rates : tuple of float
+        The heating rates in the file's header, in K/min. No analysis uses them.
+    instrument : str
+        The format of the file.
+    atmosphere : tuple of (float, str)
+        The time in s from which each gas flows, and "inert" or "oxidising". It is empty if the gas is not known.
+    notes : tuple of str
+        What the reader left out or changed.
+    source : str
+        The name of the file.
+    understood : Reading, optional
+        How the file's columns were read, which `reading` shows. None for arrays.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> run = tga.Run([0, 60, 120], [300, 310, 320], [8.0, 7.6, 6.0], mass_unit="mg")
+    >>> run.mass.tolist(), round(run.heating_rate)
+    ([1.0, 0.95, 0.75], 10)
     """
 
     time: Floats
@@ -70,6 +107,7 @@ class Run(Printable):
     sample_mass: float | None = None
     stated_rates: tuple[float, ...] = ()
     instrument: str = ""
+    atmosphere: Atmosphere = ()
     notes: tuple[str, ...] = ()
     source: str = ""
     understood: Reading | None = None
@@ -130,7 +168,17 @@ class Run(Printable):
 
     @property
     def wording(self) -> Wording:
+        """What figures and sentences call its signal: mass, or heat."""
         return _OF_HEAT if self.is_calorimetric else _OF_MASS
+
+    @cached_property
+    def burn_off(self) -> int | None:
+        """The last sample before air or oxygen is let in to burn off the char, if `atmosphere` has such a change."""
+        for (_, before), (time, gas) in pairwise(self.atmosphere):
+            last = max(int(np.searchsorted(self.time, time)) - 1, 0)
+            if (before, gas) == ("inert", "oxidising") and self.temperature[: last + 1].max() > PYROLYSED_BY:
+                return last
+        return None
 
     @cached_property
     def segments(self) -> tuple[Segment, ...]:
@@ -170,11 +218,33 @@ class Run(Printable):
         return float(np.quantile(roughness, 0.68) / np.sqrt(20)) if len(roughness) else 0.0
 
     def heating_rate_in(self, window: tuple[float, float]) -> float:
-        """The least-squares slope of temperature against time, in K/min, on first heating through a window in K."""
+        """The heating rate between two temperatures.
+
+        Parameters
+        ----------
+        window : (float, float)
+            In K. Only the first heating through it counts.
+
+        Returns
+        -------
+        float
+            The least-squares slope of temperature against time, in K/min.
+        """
         return self._slope(self._first_pass(window))
 
     def loss_rate(self, smoothing: float = SMOOTHING) -> Floats:
-        """−d(mass)/dt in 1/s at each sample: the least-squares slope over the time that `smoothing` K of ramp take."""
+        """The mass loss rate (DTG) at each sample.
+
+        Parameters
+        ----------
+        smoothing : float
+            In K. Each rate is the least-squares slope over the time that the main ramp takes to rise by so much.
+
+        Returns
+        -------
+        ndarray
+            In fractions of the first mass a second. A loss is positive.
+        """
         smoothing = checks.number(smoothing, "smoothing", 0, 200, "K")
         last = self.__dict__.get("_last_rate")  # every redraw asks for it again
         if last is None or last[0] != smoothing:
@@ -182,7 +252,18 @@ class Run(Printable):
         return np.array(last[1])
 
     def reach(self, smoothing: float) -> float:
-        """The seconds on either side of a sample that a smoothing in K takes in."""
+        """How far in time a smoothing reaches.
+
+        Parameters
+        ----------
+        smoothing : float
+            In K of the main ramp.
+
+        Returns
+        -------
+        float
+            The seconds that it takes in on either side of a sample.
+        """
         return float(
             30 * smoothing / self.heating_rate if self.heating_rate > 0 else np.ptp(self.time) * smoothing / 1000
         )
@@ -205,7 +286,20 @@ class Run(Printable):
         return rate
 
     def peak_temperature(self, window: tuple[float, float] | None = None, smoothing: float = SMOOTHING) -> float:
-        """Where mass is lost fastest, in K, on first heating through the window."""
+        """Where mass is lost fastest.
+
+        Parameters
+        ----------
+        window : (float, float), optional
+            In K, on first heating. None is the whole of that heating.
+        smoothing : float
+            The span in K over which the measured rate is smoothed.
+
+        Returns
+        -------
+        float
+            In K.
+        """
         samples = self._first_pass((checks.COLDEST, checks.HOTTEST) if window is None else window)
         rate = self.loss_rate(smoothing)[samples]
         temperature, top = self.temperature[samples], int(rate.argmax())
@@ -276,7 +370,24 @@ def notes_on(runs: Iterable[Run]) -> list[str]:
 
 
 def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
-    """A row a run: what was read and measured."""
+    """What was read and measured of each run.
+
+    Parameters
+    ----------
+    runs : Run or list of Run
+        As `read` gives them.
+
+    Returns
+    -------
+    DataFrame
+        A row a run, with its measured heating rate (K/min), its range of temperature (K) and its residue (%).
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.summarise(tga.example())["heating rate"].round().tolist()
+    [5.0, 10.0, 30.0, 40.0]
+    """
     runs = as_runs(runs)
     rows: list[dict[str, Any]] = [
         {
@@ -305,7 +416,24 @@ def summarise(runs: Run | Iterable[Run]) -> pd.DataFrame:
 
 
 def tabulate(runs: Run | Iterable[Run]) -> pd.DataFrame:
-    """Every sample of every run in one long table, which `tga.read` reads back."""
+    """Every sample of every run in one long table, which `read` reads back.
+
+    Parameters
+    ----------
+    runs : Run or list of Run
+        As `read` gives them.
+
+    Returns
+    -------
+    DataFrame
+        A row a sample. It has a column `gas` too, if that is known.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> list(tga.tabulate(tga.example([10])))
+    ['run', 'time (s)', 'temperature (K)', 'mass (fraction)']
+    """
     tables = [
         pd.DataFrame(
             {
@@ -314,7 +442,13 @@ def tabulate(runs: Run | Iterable[Run]) -> pd.DataFrame:
                 "temperature (K)": run.temperature,
                 "mass (fraction)": run.mass,
             }
+            | ({"gas": _gases(run)} if run.atmosphere else {})
         )
         for run in as_runs(runs)
     ]
     return pd.concat(tables, ignore_index=True)
+
+
+def _gases(run: Run) -> Any:
+    times, gases = zip(*run.atmosphere, strict=True)
+    return np.array(gases)[np.searchsorted(times[1:], run.time, "right")]

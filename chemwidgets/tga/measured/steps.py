@@ -1,5 +1,6 @@
 """The steps of a mass curve: where each lies, and its tangents. Everything goes by time, so that holds count too."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -7,7 +8,9 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from chemwidgets.common.arrays import Integers
+from chemwidgets.tga.measured.peaks import peaks_of
 from chemwidgets.tga.measured.runs import SMOOTHING, Run
+from chemwidgets.tga.measured.shoulders import Flanks, Shoulder
 
 _MOST_SAMPLES = 4000
 _LEAST_STEP = (0.003, 0.01)  # of the first mass, by which a peak must stand out: more, if the mass also wanders up
@@ -66,8 +69,21 @@ class Curve:
         after = int(np.clip(np.searchsorted(hottest, temperature), 1, len(hottest) - 1))
         return float(np.interp(temperature, hottest[after - 1 : after + 1], self.time[after - 1 : after + 1]))
 
-    def find_steps(self, start: float = -np.inf, stop: float = np.inf) -> list[tuple[float, float]]:
-        """The first and last time of each. Steps meet at the lowest rate between their peaks, and skip any gain."""
+    def find_steps(self) -> list[tuple[float, float]]:
+        """The first and last time of each: those of `find_peaks`, cut where a shoulder is flattest."""
+        cuts = sorted(float(self.time[each.limit]) for each in self._shoulders)
+        return [
+            limits
+            for start, stop in self.find_peaks()
+            for limits in pairwise([start, *(cut for cut in cuts if start < cut < stop), stop])
+        ]
+
+    def is_shoulder(self, step: Step) -> bool:
+        """Whether a step has no peak of its own."""
+        return self._summit(step.from_time, step.to_time) is not None
+
+    def find_peaks(self, start: float = -np.inf, stop: float = np.inf) -> list[tuple[float, float]]:
+        """The first and last time of each peak of the rate. They meet at the lowest rate, and skip any gain."""
         inside = np.flatnonzero((self.time >= start) & (self.time <= stop))
         peaks = self._peaks(inside) if len(inside) > 4 else []
         if not peaks:
@@ -94,6 +110,23 @@ class Curve:
             at(onset), at(time), at(end), rate, before - after, at(start), at(stop), onset, time, end, start, stop
         )
 
+    @cached_property
+    def _shoulders(self) -> list[Shoulder]:
+        flanks, found = Flanks(self.run, self.rate, self._reach, self._rate_noise()), list[Shoulder]()
+        for first, last in np.searchsorted(self.time, self.find_peaks()).reshape(-1, 2).tolist():
+            peak = first + int(self.rate[first : last + 1].argmax())
+            found += [*flanks.shoulders(first, peak), *flanks.shoulders(last, peak)]
+        return found
+
+    def _summit(self, start: float, stop: float) -> int | None:
+        """That of a shoulder within these times, unless a peak of the rate is there too."""
+        inside = np.flatnonzero((self.time >= start) & (self.time <= stop))
+        summits = [each.summit for each in self._shoulders if start < self.time[each.summit] < stop]
+        if not summits:
+            return None
+        top = self.time[inside[self.rate[inside].argmax()]]
+        return max(summits, key=self.rate.__getitem__) if min(top - start, stop - top) < self._reach else None
+
     def _valley(self, left: int, right: int) -> int:
         """The middle of the samples whose rate is the lowest, as far as noise lets one tell."""
         rate = self.rate[left:right]
@@ -108,13 +141,11 @@ class Curve:
         return float(self.run.noise * np.sqrt(3 / self._span()) / self._reach)
 
     def _peaks(self, inside: Integers) -> list[int]:
-        from scipy.signal import find_peaks
-
         time, rate = np.pad(self.time[inside], 1, "edge"), np.pad(np.maximum(self.rate[inside], 0), 1)
-        peaks, shape = find_peaks(rate, prominence=7 * self._rate_noise(), width=0)
-        left, right = (np.interp(shape[end], np.arange(len(time)), time) for end in ("left_ips", "right_ips"))
-        size = shape["prominences"] * (right - left)
-        stands_out = (shape["prominences"] > _LEAST_DIP * rate[peaks]) & (size > np.clip(self.gain / 2, *_LEAST_STEP))
+        places, prominences, *ends = np.reshape(peaks_of(rate, 7 * self._rate_noise()), (-1, 4)).T
+        left, right = (np.interp(end, np.arange(len(time)), time) for end in ends)
+        peaks, size = places.astype(np.intp), prominences * (right - left)
+        stands_out = (prominences > _LEAST_DIP * rate[peaks]) & (size > np.clip(self.gain / 2, *_LEAST_STEP))
         is_at_an_end = (right < self.time[0] + self._reach) | (left > self.time[-1] - self._reach)
         return list(inside[peaks[stands_out & ~(is_at_an_end & (size < _MOST_JOLT))] - 1])
 
@@ -123,6 +154,8 @@ class Curve:
         inside = np.flatnonzero((self.time >= start) & (self.time <= stop))
         if not len(inside):
             return start, self.mass_at(start), 0.0
+        if (summit := self._summit(start, stop)) is not None:
+            return float(self.time[summit]), self.mass_at(self.time[summit]), float(self.rate[summit])
         top = inside[self.rate[inside].argmax()]
         low = inside[self.rate[inside] < 0.5 * self.rate[top]]
         first, last = max(low[low < top], default=inside[0]), min(low[low > top], default=inside[-1])

@@ -28,6 +28,15 @@ _SAME_CURVE = 0.03  # root mean square, of the first mass
 class Survey(Result):
     """What `characterise` finds in several runs. `survey[0]` is the `Characterisation` of the first.
 
+    Attributes
+    ----------
+    results : tuple of Characterisation
+        One for each run.
+    residue_at : tuple of float
+        The temperatures in K at which the tables give the residue too.
+    given_samples : tuple of str, or None
+        The sample that each run is of, if you named them.
+
     Examples
     --------
     >>> from chemwidgets import tga
@@ -51,12 +60,16 @@ class Survey(Result):
 
     @property
     def runs(self) -> list[Run]:
+        """The runs, in the order of the table."""
         return [each.run for each in self.results]
 
     @cached_property
     def samples(self) -> tuple[str, ...]:
-        """The sample that each run is of. Unless given, replicates are runs that share a name but for a number or
-        letter at its end, and agree in heating rate and, roughly, in their curves."""
+        """The sample that each run is of.
+
+        Unless you named them, replicates are runs that share a name but for a number or a letter at its end, and agree
+        within 12% in heating rate and 3% in mass.
+        """
         if self.given_samples is not None:
             return self.given_samples
         firsts: list[int] = []
@@ -93,15 +106,17 @@ class Survey(Result):
         """The finding in a sentence or two."""
         count, residues = len(set(self.samples)), [each.residue for each in self.results]
         repeated = [name for name in dict.fromkeys(self.samples) if self.samples.count(name) > 1]
-        return (
-            f"{len(self)} run{'s' * (len(self) > 1)} of {count} sample{'s or programmes' * (count > 1)} "
-            f"leave{'s' * (len(self) == 1)} from {min(residues):.1%} to {max(residues):.1%}."
-            + f" Taken for replicates: {listing(repeated)}."
-            * bool(repeated)
-        )
+        verb, span = "leave", f"{min(residues):.1%} to {max(residues):.1%}"
+        if all(run.is_calorimetric for run in self.runs):
+            heats = [(run.first_mass or 0) / 1000 for run in self.runs]
+            verb, span = "release", f"{min(heats):.1f} to {max(heats):.1f} kJ/g"
+        words = f"{len(self)} run{'s' * (len(self) > 1)} of {count} sample{'s or programmes' * (count > 1)}"
+        replicates = f" Taken for replicates: {listing(repeated)}." * bool(repeated)
+        return f"{words} {verb}{'s' * (len(self) == 1)} from {span}.{replicates}"
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What to bear in mind about each run, and which samples' steps could not be averaged."""
         unlike = [
             f"The runs of {name} differ in their number of steps, so its steps are not averaged."
             for name in self._unlike
@@ -110,10 +125,12 @@ class Survey(Result):
 
     @property
     def reading(self) -> pd.DataFrame:
+        """A row for each column of each file: its role, its unit, and why it was read so."""
         return reading_of(self.runs)
 
     @cached_property
     def caption(self) -> Caption:
+        """The files and the settings, as figures and tables name them."""
         return marked(caption_of(self.runs), [each.caption for each in self.results], self.residue_at, self.samples)
 
     @cached_property

@@ -65,7 +65,26 @@ class Stretch:
 
 
 def choose_window(runs: Run | Sequence[Run], window: WindowChoice = None) -> Window:
-    """The window in K: from the end of drying, if there is any, to the highest temperature."""
+    """The temperatures that a fit would analyse: from the end of drying, if there is any, to the highest.
+
+    Parameters
+    ----------
+    runs : Run or list of Run
+        As `read` gives them.
+    window : (float, float), optional
+        The temperatures to analyse, in K. None, or None for one end, is chosen from the data.
+
+    Returns
+    -------
+    (float, float)
+        In K.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.choose_window(tga.example(), (400, None))
+    (400.0, 900.0)
+    """
     runs = as_runs(runs)
     if not (window is None or (isinstance(window, Sequence | np.ndarray) and len(window) == 2)):
         raise InputError(f"The window must be a pair of temperatures in K, such as (400, 900), not {window!r}.")
@@ -169,7 +188,8 @@ def stretches_of(runs: Sequence[Run], window: Window) -> tuple[Stretch, ...]:
                 "Widen the window, or leave the run out."
             )
         if stretch.dry_mass < 0.01 or 1 - stretch.mass[-max(count // 50, 1) :].mean() < _LEAST_LOSS:
-            raise InputError(f"{run.name} loses no mass {words}. Choose another window, or leave the run out.")
+            nothing = "releases no heat" if run.is_calorimetric else "loses no mass"
+            raise InputError(f"{run.name} {nothing} {words}. Choose another window, or leave the run out.")
     return stretches
 
 
@@ -211,7 +231,8 @@ def basis_notes(stretches: Sequence[Stretch], window: Window) -> list[str]:
     cut = [each.run.name for each in stretches if each.stop == _end_of_heating(each.run) < 0.98 * len(each.run.time)]
     names = "every run" if len(cut) == len(stretches) > 1 else listing(cut)
     if cut:
-        notes.append(f"A final hold or cooling is left out of {names}.")
+        is_burnt = any(each.run.burn_off for each in stretches)
+        notes.append(f"{'The burn-off in air' if is_burnt else 'A final hold or cooling'} is left out of {names}.")
     if gaining := [each.run.name for each in stretches if np.quantile(each.mass, 0.95) > 1.01]:
         notes.append(
             f"The heat release rate is negative early in {listing(gaining)}. Start the window later."
@@ -251,11 +272,11 @@ def _end_of_heating(run: Run) -> int:
     """
     temperature, mass = run.temperature, run.mass
     hot = min(_DRYING_ENDS[1], temperature.max() - 20)
-    end_of_ramp, end = None, len(mass) - 1
-    for segment in run.segments:
+    end_of_ramp, end = None, run.burn_off or len(mass) - 1
+    for segment in (each for each in run.segments if each.first < end):
         rise = temperature[segment.last] - temperature[segment.first]
         if segment.kind == "heating":
-            end_of_ramp = segment.last
+            end_of_ramp = min(segment.last, end)
         elif end_of_ramp is not None and rise < -30 and temperature[segment.first] > hot:
             end = segment.first
             break

@@ -30,7 +30,13 @@ from chemwidgets.tga.model_free.kissinger import followed_peaks
 from chemwidgets.tga.model_free.slices import Course, Slices, integrals
 from chemwidgets.tga.physics.programmes import Programme
 
-METHODS = {"friedman": "Friedman", "kas": "KAS", "ofw": "OFW", "vyazovkin": "Vyazovkin", "kissinger": "Kissinger"}
+ISOCONVERSIONAL_METHODS = {
+    "friedman": "Friedman",
+    "kas": "KAS",
+    "ofw": "OFW",
+    "vyazovkin": "Vyazovkin",
+    "kissinger": "Kissinger",
+}
 CONVERSIONS = tuple(step / 20 for step in range(1, 20))
 _DOYLE = 1.052
 _HALF_SLICE = 0.02  # of conversion, over which Vyazovkin's method integrates
@@ -40,7 +46,27 @@ _OFF_RAMP = 0.1  # the share of the loss that may fall outside the main ramp
 
 
 class Energies(CaptionedTable):
-    """The table that `isoconversional` gives."""
+    """The table that `isoconversional` gives: a DataFrame that also has a `verdict`, a `plot` and forecasts.
+
+    Attributes
+    ----------
+    method : str
+        As it was given to `isoconversional`.
+    courses : tuple
+        The conversion along each run.
+    spread : (float, float, float)
+        The least, the mean and the most E over thin slices of conversion, in J/mol, whatever the method.
+    caption : Caption
+        The runs and the settings, as figures and tables name them.
+    confidence : float
+        Of the columns `low` and `high`.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> "several steps" in tga.isoconversional(tga.example()).verdict
+    True
+    """
 
     _metadata: ClassVar[list[str]] = [*CaptionedTable._metadata, "method", "courses", "spread"]
     method: str
@@ -52,10 +78,11 @@ class Energies(CaptionedTable):
     @property
     def verdict(self) -> str:
         """What it says about the mechanism, in words."""
-        return f"{METHODS[self.method]}: {_describe_trend(self)}"
+        return f"{ISOCONVERSIONAL_METHODS[self.method]}: {_describe_trend(self)}"
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """The range over which conversion runs, and the basis of the mass."""
         return notes_of(self)
 
     def forecast(self, programme: Programme | Run) -> pd.DataFrame:
@@ -93,7 +120,20 @@ class Energies(CaptionedTable):
         return annotate(pd.DataFrame(table), units={"time": "s", "temperature": "K"})
 
     def time_to_loss(self, loss: float, temperature: float) -> float:
-        """The seconds at a temperature (K) to lose a fraction of the dry mass; NaN if the runs never lost so much."""
+        """How long a loss takes at one temperature, with no reaction model.
+
+        Parameters
+        ----------
+        loss : float
+            A fraction of the dry mass.
+        temperature : float
+            In K.
+
+        Returns
+        -------
+        float
+            In s, or NaN if the runs never lost so much.
+        """
         loss = checks.number(loss, "The loss, a fraction of the mass,", 1e-9, 1)
         return self.slices.time_to(loss / self.slices.loss, checks.kelvin(temperature, "The temperature"))
 
@@ -114,15 +154,40 @@ def isoconversional(
     conversions: Sequence[float] = CONVERSIONS,
     confidence: float = 0.95,
 ) -> Energies:
-    """E in J/mol against conversion, with its confidence interval `low` to `high` and the `r2` of its Arrhenius line.
+    """E against conversion, from how the curves shift with the heating rate. It assumes no reaction model.
 
-    Conversion runs from 0 to 1 across the `window` (K). By default that ends soon after the loss does, since drift
-    on a long tail would shift conversion from run to run. Rates are smoothed over `smoothing` K.
-    `ln_A` is ln[A·f(α)], with A in 1/s. Kissinger's method follows each peak from rate to rate, and gives a row
-    for each, at its mean conversion. Replicates are averaged first.
+    Parameters
+    ----------
+    runs : list of Run
+        At two heating rates or, for intervals, three or more. Replicates are averaged first.
+    method : {"friedman", "kas", "ofw", "vyazovkin", "kissinger"}
+        Friedman and Vyazovkin follow any measured temperature, and the others need constant ramps. Kissinger follows
+        each peak from rate to rate, and gives a row for each, at its mean conversion.
+    window : (float, float), optional
+        The temperatures in K across which conversion runs from 0 to 1. By default it starts after drying, and ends soon
+        after the loss does, since drift on a long tail would shift conversion from run to run.
+    smoothing : float
+        The span in K over which the measured rate is smoothed.
+    conversions : list of float
+        At which E is found.
+    confidence : float
+        Of the interval.
+
+    Returns
+    -------
+    Energies
+        A row a conversion: `E` with its interval from `low` to `high` (J/mol), the `r2` of its Arrhenius line, and
+        `ln_A`, which is ln[A·f(α)] with A in 1/s.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> energies = tga.isoconversional(tga.example(), "kas")
+    >>> print(f"{energies.loc[0.5, 'E'] / 1000:.0f} kJ/mol")
+    194 kJ/mol
     """
     method = str(method).lower()
-    require_choice(method, METHODS, "method")
+    require_choice(method, ISOCONVERSIONAL_METHODS, "method")
     runs, confidence = as_runs(runs), checked_confidence(confidence)
     levels = np.array([checks.number(level, "A conversion", 0.001, 0.999) for level in conversions])
     chosen = choose_window(runs, window)
@@ -158,7 +223,9 @@ def isoconversional(
     if lost:
         notes.append(f"{lost} more peak{'s show' if lost > 1 else ' shows'} at too few heating rates to be followed.")
     table = annotate(table, units=dict.fromkeys(("E", "low", "high"), "J/mol"), notes=notes)
-    caption = caption_of(runs, f"E by {METHODS[method]}").adding(f"Conversion runs from {celsius_range(chosen)}")
+    caption = caption_of(runs, f"E by {ISOCONVERSIONAL_METHODS[method]}").adding(
+        f"Conversion runs from {celsius_range(chosen)}"
+    )
     if method in ("friedman", "kissinger"):
         caption = caption.adding(f"Rates smoothed over {smoothing:g} K")
     energies = Energies.of(table, marked(caption, runs, chosen, smoothing, confidence), confidence)
@@ -217,8 +284,8 @@ def _constant_rate(stretch: Stretch, method: str) -> float:
     on_ramp = run.mass[max(ramp.first, stretch.first)] - run.mass[min(ramp.last, stretch.stop - 1)] if ramp else 0
     if on_ramp < (1 - _OFF_RAMP) * (stretch.dry_mass - run.mass[stretch.stop - 1]) or run.heating_rate <= 0:
         raise InputError(
-            f"{METHODS[method]} needs one constant heating rate, but {run.name} also loses mass in holds or on other "
-            "ramps. Use Friedman or Vyazovkin, which follow the measured temperature."
+            f"{ISOCONVERSIONAL_METHODS[method]} needs one constant heating rate, but {run.name} also reacts in holds "
+            "or on other ramps. Use Friedman or Vyazovkin, which follow the measured temperature."
         )
     return run.heating_rate
 

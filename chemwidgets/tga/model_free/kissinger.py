@@ -31,7 +31,7 @@ def followed_peaks(courses: Sequence[Course], smoothing: float) -> list[tuple[fl
 def _peaks(course: Course, smoothing: float) -> Floats:
     """A row a peak within the stretch: its conversion and its temperature."""
     stretch, curve = course.stretch, Curve(course.stretch.run, smoothing)
-    steps = [curve.step(*limits) for limits in curve.find_steps(stretch.time[0], stretch.time[-1])]
+    steps = [curve.step(*limits) for limits in curve.find_peaks(stretch.time[0], stretch.time[-1])]
     rows = [
         (
             np.interp(step.peak_time, stretch.time, course.conversion),

@@ -45,7 +45,8 @@ class Component:
 
     Examples
     --------
-    >>> Component(120e3, 20.7, order=3, mechanism="avrami").mechanism
+    >>> from chemwidgets import tga
+    >>> tga.Component(120e3, 20.7, order=3, mechanism="avrami").mechanism
     'Avrami-Erofeev'
     """
 
@@ -98,7 +99,26 @@ class Component:
         order: float = 1.0,
         heating_rate: float = REFERENCE_RATE,
     ) -> Self:
-        """From the height (1/s, for a fraction of 1) and temperature (K) of its first-order peak at `heating_rate`."""
+        """Make a reaction from the height and the place of its peak.
+
+        Parameters
+        ----------
+        rate : float
+            The height of the peak in 1/s, if the reaction were of first order and had a fraction of 1.
+        temperature : float
+            Of that peak, in K.
+        fraction : float
+            The share of the dry mass that it turns into gas.
+        order : float
+            Its n, which then changes the peak's shape.
+        heating_rate : float
+            At which the peak is given, in K/min.
+
+        Returns
+        -------
+        Component
+            Of nth order.
+        """
         E, ln_A = kinetics.peak_to_arrhenius(
             checks.number(rate, "The peak rate", 1e-8, 1e3, "1/s"),
             checks.kelvin(temperature, "The peak temperature"),
@@ -107,11 +127,35 @@ class Component:
         return cls(E, ln_A, fraction, order)
 
     def peak(self, heating_rate: float = REFERENCE_RATE) -> tuple[float, float]:
-        """The rate and the temperature that `from_peak` takes. Another mechanism has 1/e left at that temperature."""
+        """The peak that `from_peak` takes. Another mechanism has 1/e of its reactant left at that temperature.
+
+        Parameters
+        ----------
+        heating_rate : float
+            In K/min.
+
+        Returns
+        -------
+        (float, float)
+            The rate in 1/s, and the temperature in K.
+        """
         rate, temperature = kinetics.arrhenius_to_peak(self.E, self.ln_A - np.log(self.law.scale), heating_rate)
         return float(rate), float(temperature)
 
     def with_peak(self, rate: float, temperature: float) -> Self:
-        """The same reaction, with the E and A for which `peak` gives this rate (1/s) and temperature (K)."""
+        """The same reaction with another peak at 5 K/min.
+
+        Parameters
+        ----------
+        rate : float
+            In 1/s.
+        temperature : float
+            In K.
+
+        Returns
+        -------
+        Component
+            With the E and A for which `peak` gives these.
+        """
         plain = self.from_peak(rate, temperature)
         return replace(self, E=plain.E, ln_A=plain.ln_A + np.log(self.law.scale))

@@ -20,13 +20,30 @@ QUADRATURE_STEP = 0.5  # K
 _MOST_ADDED_SAMPLES = 200_000
 
 # Beyond these a reaction is instant or idle; within them nothing overflows or turns subnormal, which is slow.
-_LN_K_RANGE = (-200.0, 40.0)
+_LEAST_LN_K, _MOST_LN_K = -200.0, 40.0
 
 
 def peak_to_arrhenius(peak_rate: Any, peak_temperature: Any, heating_rate: float = REFERENCE_RATE) -> tuple[Any, Any]:
-    """E (J/mol) and ln A (A in 1/s) of a first-order peak of height `peak_rate` (1/s) at `peak_temperature` (K).
+    """The Arrhenius parameters of a first-order peak.
 
-    >>> E, ln_A = peak_to_arrhenius(0.005, 573.15)
+    Parameters
+    ----------
+    peak_rate : float or array
+        Its height, in 1/s.
+    peak_temperature : float or array
+        In K.
+    heating_rate : float
+        In K/min.
+
+    Returns
+    -------
+    E, ln_A : float or array
+        In J/mol, and with A in 1/s.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> E, ln_A = tga.peak_to_arrhenius(0.005, 573.15)
     >>> print(f"{E:.0f} {ln_A:.4f}")
     445468 89.1807
     """
@@ -41,7 +58,27 @@ def ln_A_for_peak(E: Any, peak_temperature: Any, heating_rate: float = REFERENCE
 
 
 def arrhenius_to_peak(E: Any, ln_A: Any, heating_rate: float = REFERENCE_RATE) -> tuple[Any, Any]:
-    """The peak rate (1/s) and peak temperature (K) that `peak_to_arrhenius` turns into these."""
+    """The peak of a first-order reaction: the inverse of `peak_to_arrhenius`.
+
+    Parameters
+    ----------
+    E, ln_A : float or array
+        In J/mol, and with A in 1/s.
+    heating_rate : float
+        In K/min.
+
+    Returns
+    -------
+    peak_rate, peak_temperature : float or array
+        In 1/s and K.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> rate, kelvin = tga.arrhenius_to_peak(445468, 89.1807)
+    >>> print(f"{rate:.3f} {kelvin:.0f}")
+    0.005 573
+    """
     target = ln_A + np.log(E / R / (heating_rate / 60))  # equals x + 2 ln x, where x = E/RT at the peak
     ln_x = np.log(np.maximum(target, 1.0))
     for _ in range(12):
@@ -52,7 +89,7 @@ def arrhenius_to_peak(E: Any, ln_A: Any, heating_rate: float = REFERENCE_RATE) -
 
 def rate_constant(E: Any, ln_A: Any, inverse_temperature: Any) -> Floats:
     """A·exp(−E/RT), in 1/s."""
-    k: Floats = np.exp(np.clip(ln_A - E / R * inverse_temperature, *_LN_K_RANGE))
+    k: Floats = np.exp(np.minimum(np.maximum(ln_A - E / R * inverse_temperature, _LEAST_LN_K), _MOST_LN_K))
     return k
 
 

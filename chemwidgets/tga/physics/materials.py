@@ -33,7 +33,25 @@ _LARGEST_ADVANCE = 0.002  # of a linked reaction in one interval
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """Curves at each time (s) and temperature (K). `rates` has a row a component, in 1/s of the first mass."""
+    """The curves that `Material.simulate` gives.
+
+    Attributes
+    ----------
+    time : ndarray
+        In s.
+    temperature : ndarray
+        In K.
+    mass : ndarray
+        As a fraction of the first mass.
+    rates : ndarray
+        A row for each component's loss rate, in fractions of the first mass a second.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.EXAMPLE_MATERIAL.simulate(tga.ramp(10), step=10).rates.shape
+    (3, 54)
+    """
 
     time: Floats
     temperature: Floats
@@ -47,17 +65,36 @@ class Simulation:
         return total
 
     def as_run(self, name: str = "simulated") -> Run:
+        """The same curves as if they had been measured, with no noise.
+
+        Parameters
+        ----------
+        name : str
+            Of the run.
+
+        Returns
+        -------
+        Run
+            Which `fit` and `characterise` take.
+        """
         return Run(self.time, self.temperature, self.mass, name, instrument="simulated")
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Material(Printable):
-    """Components that react side by side, unless they are linked. What they leave of 1 is the residue.
+    """Reactions that run side by side, unless they are linked.
 
-    >>> from chemwidgets.tga import ramp
-    >>> material = Material([Component.from_peak(0.005, 573.15)])
-    >>> print(f"{material.simulate(ramp(5), method='euler').rate.max():.7f}")
-    0.0055807
+    Parameters
+    ----------
+    components : list of Component
+        What their fractions leave of 1 is the residue.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> material = tga.Material([tga.Component.from_peak(0.005, 573.15, fraction=0.8)])
+    >>> print(f"{material.simulate(tga.ramp(5)).rate.max():.4f} {material.residue:.1f}")
+    0.0041 0.2
     """
 
     components: tuple[Component, ...]
@@ -80,6 +117,7 @@ class Material(Printable):
 
     @property
     def links(self) -> tuple[schemes.Link, ...]:
+        """How each component is joined to the one before it."""
         return tuple(each.link for each in self.components)
 
     @property
@@ -122,7 +160,20 @@ class Material(Printable):
         return annotate(pd.DataFrame(columns, pd.RangeIndex(1, len(E) + 1, name="component")), units=UNITS)
 
     def with_component(self, position: int, component: Component) -> "Material":
-        """One component replaced, or added at the end. The others shrink if the fractions would pass 1."""
+        """Replace or add one component. The others shrink if the fractions would pass 1.
+
+        Parameters
+        ----------
+        position : int
+            Counted from 0. One past the last adds the component.
+        component : Component
+            The new one.
+
+        Returns
+        -------
+        Material
+            A new one. This one is unchanged.
+        """
         every = [*self.components[:position], component, *self.components[position + 1 :]]
         position = min(position, len(every) - 1)
         lost = schemes.routes(tuple(each.link for each in every)) * [each.fraction for each in every]
@@ -133,9 +184,21 @@ class Material(Printable):
         )
 
     def simulate(self, heating: Programme | Run, *, method: Method = "exact", step: float | None = None) -> Simulation:
-        """Follow a programme, sampled every `step` K, or a run's measured temperature, at each of its samples.
+        """Heat the material.
 
-        `method="euler"` steps explicitly from sample to sample, on a programme every 2 K, as the trees study does.
+        Parameters
+        ----------
+        heating : Programme or Run
+            A run stands for its measured temperature, at each of its samples.
+        method : {"exact", "euler"}
+            "euler" steps explicitly from sample to sample, as the trees study does.
+        step : float, optional
+            The K between the samples of a programme. None is 0.5 K, or 2 K for Euler steps.
+
+        Returns
+        -------
+        Simulation
+            With `time`, `temperature`, `mass` and `rate`.
         """
         require_choice(method, METHODS, "method")
         if isinstance(heating, Programme):
@@ -158,7 +221,20 @@ class Material(Printable):
         return Simulation(time, temperature, self._mass(extents), rates)
 
     def on_ramps(self, heating_rates: Iterable[float], *, method: Method = "exact") -> list[Simulation]:
-        """At each rate in K/min, from 20 to 550 °C, or further in steps of 100 K if a peak needs it."""
+        """Heat the material at constant rates from 20 to 550 °C, or further if a peak needs it.
+
+        Parameters
+        ----------
+        heating_rates : list of float
+            In K/min.
+        method : {"exact", "euler"}
+            As for `simulate`.
+
+        Returns
+        -------
+        list of Simulation
+            One for each rate.
+        """
         rates = [checks.number(rate, "A heating rate", 1e-4, 1e6, "K/min") for rate in heating_rates]
         if not rates:
             raise InputError("Give at least one heating rate.")
@@ -168,15 +244,52 @@ class Material(Printable):
         return [self.simulate(ramp(rate, stop=stop), method=method, step=1 if is_sharp else 2) for rate in rates]
 
     def mass_along(self, run: Run) -> Floats:
-        """`simulate(run).mass`, without the work of the rates."""
+        """The mass alone, which is quicker than `simulate`.
+
+        Parameters
+        ----------
+        run : Run
+            Whose measured temperature is followed.
+
+        Returns
+        -------
+        ndarray
+            A fraction of the first mass at each of its samples.
+        """
         return self.mass_through(*run.history)
 
     def mass_through(self, history: History, samples: Integers) -> Floats:
-        """The mass after each number of intervals in `samples`."""
+        """The mass along a history that has been prepared once for many materials.
+
+        Parameters
+        ----------
+        history : History
+            Intervals of time and temperature, as in `Run.history`.
+        samples : array of int
+            The number of intervals before each mass that is wanted.
+
+        Returns
+        -------
+        ndarray
+            Fractions of the first mass.
+        """
         return self._mass(self._react(history.exposures(*self._columns[:2]), samples)[0])
 
     def time_to_loss(self, loss: float, temperature: float) -> float:
-        """The seconds at a fixed temperature (K) until a fraction `loss` of the mass is gone; inf if it never is."""
+        """How long the material takes to lose a share of its mass at one temperature.
+
+        Parameters
+        ----------
+        loss : float
+            A fraction of the mass.
+        temperature : float
+            In K.
+
+        Returns
+        -------
+        float
+            In s, or inf if so much is never lost.
+        """
         loss = checks.number(loss, "The loss, a fraction of the mass,", 1e-9, 1)
         E, ln_A, _, _ = self._columns
         k = kinetics.rate_constant(E, ln_A, 1 / checks.kelvin(temperature, "The temperature"))

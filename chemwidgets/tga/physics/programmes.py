@@ -14,9 +14,19 @@ _SAMPLES_IN_HOLD = 200
 
 @dataclass(frozen=True)
 class Programme:
-    """Starts at a temperature in K; chain `ramp` and `hold` to it.
+    """A temperature programme. Chain `ramp` and `hold` to it.
 
-    >>> Programme(300).ramp(to=600, rate=10).hold(minutes=30).corners
+    Parameters
+    ----------
+    start : float
+        The first temperature, in K.
+    corners : tuple of (float, float)
+        The time (s) and the temperature (K) at the end of each step so far.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.Programme(300).ramp(to=600, rate=10).hold(minutes=30).corners
     ((1800.0, 600.0), (3600.0, 600.0))
     """
 
@@ -28,15 +38,51 @@ class Programme:
         whole_number(len(self.corners), "The number of steps", 0, MAX_STEPS)
 
     def ramp(self, to: float, rate: float) -> "Programme":
-        """Heat or cool to a temperature in K, at `rate` K/min."""
+        """Add a step that heats or cools.
+
+        Parameters
+        ----------
+        to : float
+            The temperature at its end, in K.
+        rate : float
+            In K/min. It is above 0 for cooling too.
+
+        Returns
+        -------
+        Programme
+            A longer one. This one is unchanged.
+        """
         to, rate = checks.kelvin(to, "The end of a ramp"), checks.number(rate, "A heating rate", 1e-4, 1e6, "K/min")
         return self._then(60 * abs(to - self._end[1]) / rate, to)
 
     def hold(self, minutes: float) -> "Programme":
+        """Add a step at the last temperature.
+
+        Parameters
+        ----------
+        minutes : float
+            How long it lasts.
+
+        Returns
+        -------
+        Programme
+            A longer one. This one is unchanged.
+        """
         return self._then(60 * checks.number(minutes, "A hold", 0, 1e9, "min"), self._end[1])
 
     def sample(self, step: float = 1.0) -> tuple[Floats, Floats]:
-        """Times and temperatures, at most `step` K apart on ramps."""
+        """Points along the programme.
+
+        Parameters
+        ----------
+        step : float
+            The most K between two points on a ramp. A hold has 200 points.
+
+        Returns
+        -------
+        time, temperature : ndarray
+            In s and K.
+        """
         step = checks.number(step, "step", 0.01, 100, "K")
         if not self.corners:
             raise InputError("The programme has no steps. Add a ramp or a hold.")
@@ -55,5 +101,24 @@ class Programme:
 
 
 def ramp(rate: float, start: float = 293.15, stop: float = 823.15) -> Programme:
-    """A constant ramp at `rate` K/min, by default from 20 to 550 °C."""
+    """A programme of one constant ramp, by default from 20 to 550 °C.
+
+    Parameters
+    ----------
+    rate : float
+        In K/min.
+    start, stop : float
+        In K.
+
+    Returns
+    -------
+    Programme
+        To which more steps can be chained.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.ramp(10, 300, 600).corners
+    ((1800.0, 600.0),)
+    """
     return Programme(start).ramp(stop, rate)

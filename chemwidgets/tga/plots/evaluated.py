@@ -14,7 +14,20 @@ _LONGEST_NAME = 30
 
 @figure
 def step_tangents(result: Characterisation, *, against: Against = "temperature") -> Plot:
-    """The mass, with each step's tangent from its onset to its end. Its two limits are tagged, step by step."""
+    """The mass, with each step's limits and its tangent from onset to end.
+
+    Parameters
+    ----------
+    result : Characterisation
+        Of one run.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+
+    Returns
+    -------
+    Plot
+        In % of the first mass.
+    """
     curve, steps = result.curve, result.found_steps
     plot = plot_against(against, "Steps", result.run.wording.of_initial)
     plot.height = 380
@@ -38,7 +51,20 @@ def step_tangents(result: Characterisation, *, against: Against = "temperature")
 
 @figure
 def step_rates(result: Characterisation, *, against: Against = "temperature") -> Plot:
-    """The loss rate (DTG), with each step's peak."""
+    """The loss rate (DTG), with each step's peak.
+
+    Parameters
+    ----------
+    result : Characterisation
+        Of one run.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+
+    Returns
+    -------
+    Plot
+        In %/min.
+    """
     curve, steps = result.curve, result.found_steps
     plot = plot_against(against, "Rate and peaks", result.run.wording.rate)
     plot.height = 380
@@ -51,7 +77,20 @@ def step_rates(result: Characterisation, *, against: Against = "temperature") ->
 
 @figure
 def overlaid_masses(survey: Survey, *, against: Against = "temperature") -> Plot:
-    """Every run's mass, with a colour for each sample."""
+    """Every run's mass, with a colour for each sample.
+
+    Parameters
+    ----------
+    survey : Survey
+        Of several runs.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+
+    Returns
+    -------
+    Plot
+        In % of the first mass.
+    """
     wording = survey.runs[0].wording
     plot = plot_against(against, f"{wording.signal.capitalize()} of every sample", wording.of_initial)
     return _overlay(plot, survey, [100 * each.curve.mass for each in survey.results], against)
@@ -59,7 +98,20 @@ def overlaid_masses(survey: Survey, *, against: Against = "temperature") -> Plot
 
 @figure
 def overlaid_rates(survey: Survey, *, against: Against = "temperature") -> Plot:
-    """Every run's loss rate, with a colour for each sample."""
+    """Every run's loss rate, with a colour for each sample.
+
+    Parameters
+    ----------
+    survey : Survey
+        Of several runs.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+
+    Returns
+    -------
+    Plot
+        In %/min.
+    """
     plot = plot_against(against, "Rate of every sample", survey.runs[0].wording.rate)
     return _overlay(plot, survey, [PERCENT_PER_MINUTE * each.curve.rate for each in survey.results], against)
 

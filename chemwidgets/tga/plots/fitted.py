@@ -20,7 +20,22 @@ _POINTS_DRAWN = 200  # of each run
 
 @figure
 def masses(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
-    """The measured and the fitted mass of every run, against "temperature" or "time"."""
+    """The measured and the fitted mass of every run.
+
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+    numbers : list of int, optional
+        The number of each run in the legend, which also sets its colour. By default 1, 2, 3 and so on.
+
+    Returns
+    -------
+    Plot
+        In % of the dry mass.
+    """
     plot, xs, fitted = plot_against(against, f"Measured and fitted {fit.wording.signal}", fit.wording.of_dry), [], []
     for (label, colour), x, mass, residual in _curves(fit, against, numbers):
         plot.line(x, mass, label, colour=colour, width=2.5)
@@ -33,7 +48,26 @@ def masses(fit: Fit, *, against: Against = "temperature", numbers: Numbers = Non
 def components(
     fit: Fit, run: int = 0, *, against: Against = "temperature", smoothing: float = SMOOTHING, numbers: Numbers = None
 ) -> Plot:
-    """Each component's loss rate in `fit.runs[run]`, under the measured rate smoothed over `smoothing` K."""
+    """Each component's loss rate in one run, under the measured rate.
+
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+    run : int
+        The position of the run in `fit.runs`, from 0.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+    smoothing : float
+        The span in K over which the measured rate is smoothed.
+    numbers : list of int, optional
+        The number of each run in the legend, which also sets its colour. By default 1, 2, 3 and so on.
+
+    Returns
+    -------
+    Plot
+        In %/min.
+    """
     run = whole_number(run, "The position of the run", 0, len(fit.runs) - 1)
     stretch, (label, _) = fit.stretches[run], list(legend(fit.runs, numbers))[run]
     plot = plot_against(against, f"Components in run {label}", stretch.run.wording.rate)
@@ -49,7 +83,22 @@ def components(
 
 @figure
 def residuals(fit: Fit, *, against: Against = "temperature", numbers: Numbers = None) -> Plot:
-    """Measured less fitted mass along every run."""
+    """Measured less fitted mass along every run. A wave that all runs share is the model's fault.
+
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+    numbers : list of int, optional
+        The number of each run in the legend, which also sets its colour. By default 1, 2, 3 and so on.
+
+    Returns
+    -------
+    Plot
+        In % of the dry mass.
+    """
     plot = plot_against(against, "Residuals", f"Measured − fitted (% of {fit.wording.whole})")
     for (label, colour), x, _, residual in _curves(fit, against, numbers):
         plot.line(x, residual, label, colour=colour, width=1.2)
@@ -58,7 +107,18 @@ def residuals(fit: Fit, *, against: Against = "temperature", numbers: Numbers = 
 
 @figure
 def selection(fit: Fit) -> Plot:
-    """The error of each number of components that was tried."""
+    """The error of each number of components that was tried, on fitted and on left-out runs.
+
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+
+    Returns
+    -------
+    Plot
+        In % of the dry mass.
+    """
     x, y = Axis("Number of components", whole=True), Axis(f"RMSE (% of {fit.wording.whole})", include=(0,))
     plot = Plot("Error by number of components", x, y)
     for colour, (column, name) in enumerate({"rmse": "Fitted runs", "held_out_rmse": "Heating rate left out"}.items()):
@@ -69,7 +129,18 @@ def selection(fit: Fit) -> Plot:
 
 @figure
 def forecast_mass(forecast: Forecast) -> Plot:
-    """The predicted mass against time, with its confidence band and the model-free forecast."""
+    """The predicted mass against time, with its confidence band and the model-free forecast.
+
+    Parameters
+    ----------
+    forecast : Forecast
+        As `Fit.forecast` gives it.
+
+    Returns
+    -------
+    Plot
+        In % of the dry mass.
+    """
     plot = Plot(f"Predicted {forecast.wording.signal}", TIME, Axis(forecast.caption.response, include=(100,)))
     time, mass, low, high, check = forecast.arrays("time", "mass", "low", "high", "model_free")
     if np.isfinite(low).any():
@@ -81,7 +152,18 @@ def forecast_mass(forecast: Forecast) -> Plot:
 
 @figure
 def forecast_temperature(forecast: Forecast) -> Plot:
-    """The programme that a forecast follows."""
+    """The programme that a forecast follows.
+
+    Parameters
+    ----------
+    forecast : Forecast
+        As `Fit.forecast` gives it.
+
+    Returns
+    -------
+    Plot
+        In °C against minutes.
+    """
     plot = Plot("Temperature programme", TIME, TEMPERATURE).captioned(replace(forecast.caption, response=""))
     time, kelvin = forecast.arrays("time", "temperature")
     corners = np.r_[True, ~np.isclose(np.diff(time, 2), 0) | ~np.isclose(np.diff(kelvin, 2), 0), True]

@@ -19,7 +19,30 @@ def measured_masses(
     window: Window | None = None,
     numbers: Numbers = None,
 ) -> Plot:
-    """Each run's mass against "temperature" or "time". A `window` in K is marked."""
+    """Each run's mass, as it was measured.
+
+    Parameters
+    ----------
+    runs : Run or list of Run
+        As `read` gives them.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+    window : (float, float), optional
+        Two temperatures to mark, in K. None marks none.
+    numbers : list of int, optional
+        The number of each run in the legend, which also sets its colour. By default 1, 2, 3 and so on.
+
+    Returns
+    -------
+    Plot
+        In % of the first mass.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.plots.measured_masses(tga.example()).title
+    'Measured mass'
+    """
     runs = as_runs(runs)
     plot = plot_against(against, f"Measured {runs[0].wording.signal}", runs[0].wording.of_initial)
     return _overlay(plot, runs, lambda run: 100 * run.mass, against, window, numbers)
@@ -34,7 +57,32 @@ def measured_rates(
     smoothing: float = SMOOTHING,
     numbers: Numbers = None,
 ) -> Plot:
-    """Each run's loss rate (DTG), smoothed over `smoothing` K."""
+    """Each run's loss rate (DTG).
+
+    Parameters
+    ----------
+    runs : Run or list of Run
+        As `read` gives them.
+    against : {"temperature", "time"}
+        What the horizontal axis shows.
+    window : (float, float), optional
+        Two temperatures to mark, in K. None marks none.
+    smoothing : float
+        The span in K over which the measured rate is smoothed.
+    numbers : list of int, optional
+        The number of each run in the legend, which also sets its colour. By default 1, 2, 3 and so on.
+
+    Returns
+    -------
+    Plot
+        In %/min.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.plots.measured_rates(tga.example(), against="time").title
+    'Measured loss rate against time'
+    """
     runs = as_runs(runs)
     plot = plot_against(against, "Measured loss rate", runs[0].wording.rate)
     _overlay(plot, runs, lambda run: PERCENT_PER_MINUTE * run.loss_rate(smoothing), against, window, numbers)
@@ -44,7 +92,26 @@ def measured_rates(
 
 @figure
 def measured_temperatures(runs: Run | Iterable[Run], *, numbers: Numbers = None) -> Plot:
-    """Each run's temperature against time."""
+    """Each run's temperature against time.
+
+    Parameters
+    ----------
+    runs : Run or list of Run
+        As `read` gives them.
+    numbers : list of int, optional
+        The number of each run in the legend, which also sets its colour. By default 1, 2, 3 and so on.
+
+    Returns
+    -------
+    Plot
+        In °C against minutes.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> tga.plots.measured_temperatures(tga.example()).title
+    'Measured temperature'
+    """
     plot = Plot("Measured temperature", TIME, TEMPERATURE)
     return _overlay(plot, runs, lambda run: celsius(run.temperature), "time", None, numbers)
 

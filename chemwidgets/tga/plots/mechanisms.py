@@ -25,7 +25,18 @@ _STANDINGS: dict[str, Colour] = {"chosen": 0, "cannot be told apart": 1, "needs 
 
 @figure
 def ranking(fit: Fit) -> Plot:
-    """The error of each scheme and mechanism that was tried: on a left-out rate, if there are three or more."""
+    """The error of each scheme and mechanism that was tried: on a left-out rate, if there are three or more.
+
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+
+    Returns
+    -------
+    Plot
+        A bar for each model, coloured by its standing.
+    """
     table, is_tested = fit.ranking.iloc[::-1], len(fit.groups) > 2
     names = [
         (mechanism if scheme == "parallel" else scheme) + f" ({count}{', lag' * bool(lag)})"
@@ -44,9 +55,19 @@ def ranking(fit: Fit) -> Plot:
 
 @figure
 def master(fit: Fit, kind: Literal["y", "z"] = "y") -> Plot:
-    """The runs' own f(α) ("y") or f(α)·g(α) ("z"), relative to half conversion, among those of the mechanisms.
+    """The runs' own rate law among those of the mechanisms. It takes the whole loss as one step, with one E.
 
-    It takes the whole loss as one step, with one E.
+    Parameters
+    ----------
+    fit : Fit
+        As `tga.fit` gives it.
+    kind : {"y", "z"}
+        "y" draws f(α), and "z" draws f(α)·g(α), each relative to its value at half conversion.
+
+    Returns
+    -------
+    Plot
+        Against conversion.
     """
     require_choice(kind, get_args(MasterKind), "kind of master plot")
     E, measured = measured_master(fit, kind)

@@ -6,12 +6,25 @@ import numpy as np
 
 from chemwidgets.common.formatting import percent
 from chemwidgets.common.plotting import Axis, Plot, figure
-from chemwidgets.tga.model_free.energies import METHODS, Energies
+from chemwidgets.tga.model_free.energies import ISOCONVERSIONAL_METHODS, Energies
 
 
 @figure
 def energies(result: Energies, others: Iterable[Energies] = ()) -> Plot:
-    """One method's E with its confidence band, and beside it the results of `others`."""
+    """One method's E against conversion, with its confidence band.
+
+    Parameters
+    ----------
+    result : Energies
+        As `isoconversional` gives it.
+    others : list of Energies
+        The results of other methods, to draw beside it.
+
+    Returns
+    -------
+    Plot
+        In kJ/mol.
+    """
     # An interval at either end of the conversion can be many times E, so the estimates set the axis.
     others = list(others)
     estimates = np.concatenate([[0], *(table.arrays("E")[0] / 1000 for table in (result, *others))])
@@ -20,7 +33,7 @@ def energies(result: Energies, others: Iterable[Energies] = ()) -> Plot:
     plot = Plot("Activation energy against conversion", Axis("Conversion", limits=(0, 1)), y, height=380)
     for table in (result, *others):
         E, low, high = (table[name] / 1000 for name in ("E", "low", "high"))
-        name, colour = METHODS[table.method], list(METHODS).index(table.method)
+        name, colour = ISOCONVERSIONAL_METHODS[table.method], list(ISOCONVERSIONAL_METHODS).index(table.method)
         if len(table) == 1 or table.method == "kissinger":
             plot.error_bars(table.index, low, high).points(
                 table.index, E, name, colour="ink", marker="diamond", size=10

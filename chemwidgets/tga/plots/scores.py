@@ -10,7 +10,18 @@ from chemwidgets.tga.inverse.parameters import columns
 
 @figure
 def parity(result: Evaluation | Comparison) -> Plot:
-    """Predicted against true E, a point a component."""
+    """Predicted against true E, with a point for each component.
+
+    Parameters
+    ----------
+    result : Evaluation or Comparison
+        A comparison shows both inverses.
+
+    Returns
+    -------
+    Plot
+        In kJ/mol.
+    """
     plot = Plot("Predicted against true E", "True E (kJ/mol)", "Predicted E (kJ/mol)")
     for name, colour, evaluation in _series(result):
         true, predicted = (table[columns("E")].to_numpy() / 1000 for table in (evaluation.truth, evaluation.predicted))
@@ -20,7 +31,18 @@ def parity(result: Evaluation | Comparison) -> Plot:
 
 @figure
 def errors(result: Evaluation | Comparison) -> Plot:
-    """The share of the materials whose rebuilt curves are within each NRMSE."""
+    """The share of the materials whose rebuilt curves are within each NRMSE.
+
+    Parameters
+    ----------
+    result : Evaluation or Comparison
+        A comparison shows both inverses.
+
+    Returns
+    -------
+    Plot
+        With NRMSE on a logarithmic axis.
+    """
     plot = Plot("Distribution of NRMSE", Axis("NRMSE", log=True), Axis("Materials at or below (%)", limits=(0, 102)))
     for name, colour, evaluation in _series(result):
         ordered = np.sort(evaluation.nrmse)

@@ -19,7 +19,22 @@ _on_ramps = lru_cache(maxsize=1)(Material.on_ramps)  # the two figures are usual
 
 @figure
 def simulated_rates(material: Material, heating_rates: Sequence[float] = _RATES, *, method: Method = "exact") -> Plot:
-    """The loss per kelvin at each heating rate (K/min), and the components at the first. Their peaks are tagged."""
+    """The loss rate on constant ramps, with each component's on the first.
+
+    Parameters
+    ----------
+    material : Material
+        What is heated.
+    heating_rates : list of float
+        In K/min.
+    method : {"exact", "euler"}
+        As for `Material.simulate`.
+
+    Returns
+    -------
+    Plot
+        In %/K, so that the heating rates share a scale.
+    """
     simulations = _on_ramps(material, tuple(heating_rates), method=method)
     totals = [PERCENT_PER_MINUTE * each.rate / rate for each, rate in zip(simulations, heating_rates, strict=True)]
     # The axis grows in steps, so that it stays still while a peak is moved.
@@ -39,7 +54,22 @@ def simulated_rates(material: Material, heating_rates: Sequence[float] = _RATES,
 
 @figure
 def simulated_masses(material: Material, heating_rates: Sequence[float] = _RATES, *, method: Method = "exact") -> Plot:
-    """The mass at each heating rate (K/min)."""
+    """The mass on constant ramps.
+
+    Parameters
+    ----------
+    material : Material
+        What is heated.
+    heating_rates : list of float
+        In K/min.
+    method : {"exact", "euler"}
+        As for `Material.simulate`.
+
+    Returns
+    -------
+    Plot
+        In % of the first mass.
+    """
     simulations = _on_ramps(material, tuple(heating_rates), method=method)
     plot = Plot("Mass", _temperature_axis(simulations[0]), Axis("Mass (%)", limits=(0, 103)), height=360)
     for colour, (curves, rate) in enumerate(zip(simulations, heating_rates, strict=True)):

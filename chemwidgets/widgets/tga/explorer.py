@@ -38,7 +38,20 @@ _BLANK_NAME = re.compile(r"(?i)(?<![a-z])(?:blank|baseline|buoyancy|empty)(?![a-
 
 
 class TGAExplorer(App[TGAState]):
-    """Explore runs, files or a folder, or else the simulated example. `.state.fit` is the fit on screen."""
+    """The TGA explorer, in a notebook. `state.fit` is the fit on screen, and `state.evaluation` the evaluation.
+
+    Parameters
+    ----------
+    *data : Run, path, DataFrame, or a list of them
+        Runs, files or a folder, as `tga.read` takes them. With none, it opens on a simulated example.
+
+    Examples
+    --------
+    >>> from chemwidgets import tga
+    >>> from chemwidgets.widgets import TGAExplorer
+    >>> TGAExplorer(tga.example([10])).panel
+    'Evaluate'
+    """
 
     tool = "tga"
     title = "TGA explorer"

@@ -1,6 +1,6 @@
 """How a run is kept in saved work."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, PlainSerializer, PlainValidator
 
@@ -16,6 +16,7 @@ class _Run(BaseModel):
     sample_mass: float | None
     stated_rates: tuple[float, ...]
     instrument: str
+    atmosphere: tuple[tuple[float, Literal["inert", "oxidising"]], ...] = ()
     notes: tuple[str, ...]
     source: str = ""
     understood: Reading | None = None

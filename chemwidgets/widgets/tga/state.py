@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
+import pandas as pd
 from pydantic import AfterValidator, Field
 from traitlets import Undefined, observe
 
@@ -202,6 +203,7 @@ class TGAState(State):
             "mechanism": "nth order",
             "scheme": "parallel",
             "thermal_lag": self.thermal_lag or 0.0,
+            "quick": True,
         }
 
     @background
@@ -260,6 +262,10 @@ class TGAState(State):
     @derived
     def forecast(self) -> tga.Forecast:
         return self.fit.forecast(self.programme)
+
+    @derived
+    def lifetime(self) -> pd.Series:
+        return self.fit.time_to_loss(self.loss / 100, self.storage_temperature + ZERO_CELSIUS)
 
     @derived
     def comparison_options(self) -> dict[str, Any]:

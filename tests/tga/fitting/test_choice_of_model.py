@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 from chemwidgets import InputError, tga
+from chemwidgets.common.progress import silent
+from chemwidgets.tga.fitting.choosing import plain_fits
+from chemwidgets.tga.fitting.mass_curves import MassCurves
+from chemwidgets.tga.measured.windows import stretches_of
 from tests.tga.simulated import arrhenius, competing, consecutive, first_order, measured, side_by_side, single_step
 
 PLAIN = {"mechanism": "nth order", "scheme": "parallel"}
@@ -60,6 +64,20 @@ def test_schemes_are_chosen_and_fitted_to_the_noise(scheme, system, energies):
     result = tga.fit(measured(system, 2, drift=0, offset=0))
     assert (result.scheme, sorted(result.components["E"])) == (scheme, pytest.approx(energies, rel=0.05))
     assert result.rmse < 5e-4
+
+
+def test_a_sharp_step_keeps_its_mechanism_when_the_thermocouple_is_off():
+    runs = measured(single_step("Avrami-Erofeev", arrhenius(220e3, 590)), 1, offset=0)
+    off = [tga.Run(run.time, run.temperature + by, run.mass) for run, by in zip(runs, (1.5, -1.5, -1, 1), strict=True)]
+    (row,) = tga.fit(off).components.itertuples()
+    assert (row.mechanism, row.E) == ("Avrami-Erofeev", pytest.approx(220e3, rel=0.04))
+
+
+def test_what_the_instrument_leaves_unexplained_is_never_more_than_the_misfit():
+    runs = measured(side_by_side(first_order(150e3, 560, 0.2), first_order(150e3, 600, 0.6)), 1, offset=4, drift=0.02)
+    problem = MassCurves(stretches_of(runs, (350, 850)), None)
+    for solution in plain_fits(problem, 4, silent):
+        assert problem.rmse(problem.unexplained(solution.x)) <= problem.rmse(problem.misfit(solution.x))
 
 
 def test_a_mechanism_and_a_scheme_can_be_fixed():

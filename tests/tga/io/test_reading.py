@@ -157,6 +157,12 @@ def test_heat_release_is_read_as_conversion():
     assert (run.is_calorimetric, run.reading.loc["HRR (W/g)", "role"]) == (True, "heat release")
 
 
+@pytest.mark.parametrize("headings", ["Time,Temp (°C),HRR (W/g)\ns,-,-", "Time,Temp,HRR\ns,°C,W/g"])
+def test_a_row_of_units_may_have_dashes(headings):
+    (run,) = tga.read(f"{headings}\n{rows(SECONDS, CELSIUS, SECONDS / 10)}".encode())
+    assert (run.is_calorimetric, run.time[-1], run.temperature[0]) == (True, SECONDS[-1], CELSIUS[0] + 273.15)
+
+
 @pytest.mark.parametrize(("offset", "slope", "stop"), [(0, 0, 900), (12, 0.02, 900), (-6, -0.01, 900), (9, 0, 680)])
 def test_the_baseline_of_a_heat_release_rate_is_taken_off(offset, slope, stop):
     kelvin = np.arange(350.0, stop)

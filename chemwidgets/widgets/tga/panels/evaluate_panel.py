@@ -145,9 +145,10 @@ def _steps(state: TGAState) -> Plot:
 
 def _stats(state: TGAState) -> dict[str, str]:
     found, stats = state.evaluation, {}
+    gone = "released" if found.run.is_calorimetric else "lost"
     for loss in _LOSSES:
         kelvin = found.temperature_at(loss)
-        stats[f"{loss:.0%} lost at"] = f"{kelvin - ZERO_CELSIUS:.1f} °C" if np.isfinite(kelvin) else "Never"
+        stats[f"{loss:.0%} {gone} at"] = f"{kelvin - ZERO_CELSIUS:.1f} °C" if np.isfinite(kelvin) else "Never"
     shares = {} if found.run.is_calorimetric else {"Residue": found.residue}
     if state.residue_at is not None:
         shares[f"Residue at {state.residue_at:g} °C"] = found.residue_at(state.residue_at + ZERO_CELSIUS)

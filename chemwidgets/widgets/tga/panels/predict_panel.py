@@ -87,7 +87,7 @@ def _span(seconds: float) -> str:
 
 def _lifetime(state: TGAState) -> str:
     fit, loss, kelvin = state.fit, state.loss / 100, state.storage_temperature + ZERO_CELSIUS
-    time, low, high = lifetime = fit.time_to_loss(loss, kelvin)
+    time, low, high = lifetime = state.lifetime
     held = f"At {state.storage_temperature:g} °C, {state.loss:g}% of the {fit.wording.whole}"
     notes = lifetime.attrs["notes"]
     if np.isinf(time):
