@@ -82,7 +82,7 @@ class Process:
     @cached_property
     def left_out_error(self) -> float:
         """The mean square error in predicting each result from the others."""
-        precisions = (self.whitening**2).sum(axis=1)
+        precisions = np.einsum("sij,sij->sj", self.whitening, self.whitening)
         weights = np.einsum("sij,si->sj", self.whitening, self.whitening @ self.values)
         return float(np.mean((weights / precisions) ** 2) * self.scale**2)
 

@@ -386,3 +386,23 @@ def test_the_mean_of_random_choice_is_exact():
     table = pd.DataFrame({"x": range(6), "y": [3, 9, 1, 9, 4, 7]})
     exact = [np.mean([max(drawn) for drawn in combinations(table["y"], runs)]) for runs in range(1, 7)]
     assert doe.replay(table, "y", runs=6).curves["Random choice"].tolist() == pytest.approx(exact)
+
+
+def test_coarse_results_among_the_candidates_are_no_factor():
+    table = pd.DataFrame(product(range(20, 100, 10), "abc", [95, 99]), columns=["temp", "salt", "purity"])
+    table["yield"] = np.random.default_rng(0).choice([0, 10, 20, 50], len(table))
+    reading = doe.candidate_reading(table)
+    assert (reading.role("purity"), reading.role("yield")) == ("factor", "response")
+
+
+def test_a_full_stop_does_not_make_a_new_level():
+    dotted = doe.suggest(MADE.replace({"solvent": {"toluene": "toluene."}}), "yield", candidates=CANDIDATES)
+    assert dotted.table.equals(doe.suggest(MADE, "yield", candidates=CANDIDATES).table)
+
+
+def test_many_names_go_up_a_map_or_are_numbered_across_it():
+    suggestion = doe.suggest(MADE, "yield", candidates=CANDIDATES)
+    assert "PPh3" in suggestion.plot.map().plots[0].y.categories
+    across = suggestion.plot.map("ligand", "base").plots[0].x
+    assert across.categories[0] == "1"
+    assert across.label.startswith("ligand: 1 = PPh3, 2 = ")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from math import prod
 from typing import Any
 
@@ -158,8 +159,16 @@ class CandidateColumns:
         names = list(self.columns)
         later = (self.columns[name] for name in names[names.index(column.name) + 1 :])
         is_among_settings = any(not re.search(f"{MEASURED}|{_REMARK}", other.words) for other in later)
-        is_set = _is_stepped(column) or re.search(_INPUT, column.words) is not None
+        is_set = re.search(_INPUT, column.words) is not None or (
+            _is_stepped(column) and (is_among_settings or not self._are_told_apart_before(column))
+        )
         return column.is_numeric and not (is_set or (is_among_settings and " " in column.words))
+
+    def _are_told_apart_before(self, column: Column) -> bool:
+        """Whether the settings to its left already tell the rows apart, so that it is a result, however coarse."""
+        earlier = takewhile(lambda other: other is not column, self.columns.values())
+        codes = {other.name: other.codes for other in earlier if _is_stepped(other)}
+        return bool(codes) and not pd.DataFrame(codes).duplicated().any()
 
     def _with_owners(self, reading: Reading) -> Reading:
         """A column that follows from a factor's level describes that level."""
