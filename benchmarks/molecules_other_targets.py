@@ -40,6 +40,6 @@ def run():
         ours, theirs = np.concatenate([r.errors for r in results]), np.concatenate([forest_errors(*s) for s in sides])
         covered = np.mean([result.coverage for result in results])
         what = f"{name}, {target}: RMSE (intervals cover {covered:.0%} of {len(ours):,})"
-        yield Result(
-            what, molecules.rmse(ours, 0), molecules.rmse(theirs, 0), "forest on Morgan counts", unit, ratio_at_least=1
-        )
+        goal = None if target == "mu" else 1  # a dipole depends on geometry, and is here to show that limit
+        errors = molecules.rmse(ours, 0), molecules.rmse(theirs, 0)
+        yield Result(what, *errors, "forest on Morgan counts", unit, ratio_at_least=goal)

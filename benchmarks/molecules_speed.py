@@ -1,5 +1,6 @@
 """Features beside the usual loops over RDKit, and the lab in Chromium on 10,000 real molecules."""
 
+import re
 import time
 
 import numpy as np
@@ -41,7 +42,7 @@ def run():
         harness.upload(page, "Open data", CEP)
         page.get_by_text("Quick model's RMSE").wait_for(timeout=300_000)
         yield Result("Upload of 10,002 molecules to a quick model", time.perf_counter() - start, unit="s", at_most=3)
-        page.get_by_text("fitted to 8,002 ").wait_for(timeout=300_000)
+        page.get_by_text(re.compile("fitted to [78],... molecules")).wait_for(timeout=300_000)
         yield Result("Upload to the default model's score", time.perf_counter() - start, unit="s")
         harness.open_panel(page, "Molecule")
         page.get_by_text("Predicted Gap:").wait_for(timeout=300_000)

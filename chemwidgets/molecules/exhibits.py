@@ -15,7 +15,7 @@ from chemwidgets.molecules.io.labelled import Dataset
 from chemwidgets.molecules.io.targets import Classes, as_written
 from chemwidgets.molecules.learners.bounds import shortfalls
 from chemwidgets.molecules.learners.recipes import BASELINES
-from chemwidgets.molecules.logarithms import on_own_scale
+from chemwidgets.molecules.logarithms import errors_on_own_scale
 from chemwidgets.molecules.models import Model
 
 _WORST_LISTED = 10
@@ -45,7 +45,7 @@ def held_out_misses(model: Model) -> Exhibit:
     """The ten held-out molecules with the largest errors."""
     rows, predictions = model.held_out.rows, model.held_out.predictions
     errors = shortfalls(predictions, model.values[rows], model.sides[rows])
-    misses = shortfalls(*on_own_scale([predictions, model.values[rows]], model.predictor.is_log), model.sides[rows])
+    misses = errors_on_own_scale(predictions, model.values[rows], model.sides[rows], model.predictor.is_log)
     worst = np.argsort(-np.abs(misses), kind="stable")[:_WORST_LISTED]
     at = rows[worst]
     columns = {"smiles": model.smiles[at], **model.conditions.take(at).by_name()}

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chemwidgets.common.arrays import Floats, Integers
-from chemwidgets.molecules.learners.bounds import root_mean_square
+from chemwidgets.molecules.learners.bounds import root_mean_square, shortfalls
 
 _LEAST_RATIO = 30  # of the 95th percentile to the 5th
 _CLEARLY = 1.5  # times as likely, for the average row; a near tie keeps the scale that the user chose
@@ -27,6 +27,10 @@ def on_own_scale(values: ArrayLike, is_log: bool) -> Floats:
 def in_users_unit(values: ArrayLike, is_log: bool) -> Floats:
     """The inverse of `on_own_scale`."""
     return np.exp(np.clip(values, -_WILDEST, _WILDEST)) if is_log else np.asarray(values)
+
+
+def errors_on_own_scale(predictions: Floats, values: Floats, sides: Integers, is_log: bool) -> Floats:
+    return shortfalls(on_own_scale(predictions, is_log), on_own_scale(values, is_log), sides)
 
 
 def is_likelier_as_logarithm(values: Floats, sides: Integers, plain: Floats, logs: Floats) -> bool:

@@ -199,8 +199,8 @@ def _calibrated(
     errors, predictions = plausible_errors(predictions, values, sides), in_users_unit(predictions, is_log)
     rmse = root_mean_square(predictions, labels.values[held_out.rows], sides)
     calibration = calibrate(census, graphs, errors, rmse, *_centre_and_spread(labels.modelled_values))
-    reading = labels.salts or "strip", labels.classes, odds, is_log
-    predictor = Predictor(learner, features, *scaling, calibration, *reading)
+    salts = labels.salts or "strip"
+    predictor = Predictor(learner, features, *scaling, calibration, salts, labels.classes, odds, is_log)
     return predictor, HeldOut(held_out.rows, predictions, graphs.n_structures)
 
 

@@ -96,7 +96,7 @@ def test_own_data_survives_wrong_files_and_a_correction(page, tmp_path):
         harness.upload(page, "Open data", tmp_path / "corrected.csv")
         harness.press(page, "Replace")
         harness.open_panel(page, "Data")
-        expect(finding).to_contain_text("78 molecules", timeout=harness.TIMEOUT_MS)
+        expect(finding).to_contain_text("78 measurements of", timeout=harness.TIMEOUT_MS)
         expect(page.get_by_label("Role of Solvent")).to_have_value("condition")
         harness.open_panel(page, "Measure next")
         expect(finding).to_contain_text("Measure these 4 of 30", timeout=harness.TIMEOUT_MS)

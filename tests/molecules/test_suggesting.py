@@ -51,8 +51,19 @@ def test_bad_requests_are_explained(first, pool, options, words):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_small_process_is_refitted_with_the_unwanted_half_drawn_in(sign):
-    model = molecules.train(molecules.example(40, noise=0))
+    table = molecules.example(60)
+    model = molecules.train(table.assign(gap=table["smiles"].str.count("o|se")))
     process, known = model.predictor.learner, model.known.with_features(model.predictor.features)
     before, after = (sign * each.predict(known) for each in (process, process.favouring(sign)))
     middle = np.median(before)
     assert after == pytest.approx(np.maximum(before, (before + middle) / 2), abs=0.2)
+
+
+def test_a_search_refits_the_orbitals_where_they_matter():
+    model, new = (
+        molecules.train(molecules.example(100)),
+        molecules.load(molecules.example(200, seed=9), features="rdkit"),
+    )
+    process, truth = model.predictor.learner, (new.values - model.predictor.offset) / model.predictor.scale
+    before, after = (molecules.rmse(each.predict(new.molecules), truth) for each in (process, process.favouring(-1)))
+    assert after < 0.9 * before

@@ -27,7 +27,7 @@ from chemwidgets.molecules.learners.penalties import LinearPath, path_errors, va
 from chemwidgets.molecules.learners.probabilities import HasSkill, Odds, Skill
 from chemwidgets.molecules.learners.recipes import BASELINES, DEFAULT, Recipe, with_scale_chosen
 from chemwidgets.molecules.learners.trained import NUMBERS
-from chemwidgets.molecules.logarithms import error_factors, explained, in_users_unit, on_own_scale
+from chemwidgets.molecules.logarithms import error_factors, errors_on_own_scale, explained, in_users_unit
 from chemwidgets.molecules.training import train
 from chemwidgets.molecules.wording import amount, error_in_words, on_scale
 
@@ -143,8 +143,7 @@ class Evaluation(Printable):
     @property
     def misses(self) -> Floats:
         """The size of each error, on the model's own scale."""
-        predicted, true = (on_own_scale(each, self.is_log) for each in (self.predictions, self.test.values))
-        return np.abs(bounds.shortfalls(predicted, true, self.test.sides))
+        return np.abs(errors_on_own_scale(self.predictions, self.test.values, self.test.sides, self.is_log))
 
     def _sections(self) -> list[Section]:
         score = f"RMSE {amount(self.rmse, self.test.unit)} and R²{' of the logarithm' * self.is_log}"

@@ -34,8 +34,9 @@ from chemwidgets.molecules.learners.posterior import Observations, Tuned, blocks
 from chemwidgets.molecules.logarithms import is_likelier_as_logarithm, spans_decades
 
 _TUNING_ROWS, _TUNING_STEPS, _TRIAL_STEPS = 1_500, 6, 3
-_ROWS_FOR_SCALE = 600
-_ROWS_FOR_FAVOURING, _DRAWN_IN = 400, 0.5
+_SMALL_ROWS = 600
+_ROWS_FOR_FAVOURING, _DRAWN_IN, _CAUTIOUS_STEPS = 400, 0.5, 2
+_TELLING = 0.3  # the share of the variance that textbook orbitals must explain for a search to refit them
 _ROWS_FOR_ORBITALS = 3_000  # the linearised model is then refitted to all the rows, as a kernel
 _FEWEST_TO_JUDGE = 100  # held-out molecules; fewer can miss the rare large errors of an overfitted model
 _MOST_EFFORT = 100_000  # for fitting Hückel parameters, which solves every molecule a dozen times
@@ -81,19 +82,26 @@ class GaussianProcess:
         return np.asarray(self.trend * inputs.mean + np.concatenate(parts))
 
     def favouring(self, sign: int, progress: Progress = silent) -> "GaussianProcess":
-        """Refitted to seek the highest values, or for -1 the lowest, with the other half drawn in towards the median.
+        """A process of few rows, refitted to find the highest values, or for -1 the lowest. Any other stays as it is.
 
-        A few rows then teach it what sets good molecules apart, rather than how bad the bad ones are. A process of
-        many rows, or around fitted orbitals, is returned as it is.
+        If the orbitals tell something of the target, their parameters take two cautious steps. That ranks candidates
+        better, but would flatter held-out errors, so training leaves it out. Otherwise the unwanted half of the values
+        is drawn in towards the median, so that the rows teach what sets good molecules apart.
         """
         if self.trend or not 0 < len(self.noise) <= _ROWS_FOR_FAVOURING:
             return self
-        kernels = self.kernels.stack(stage(progress, 0, 0.3))
+        kernels, process = self.kernels.stack(stage(progress, 0, 0.2)), self
         values = self.variances @ (kernels @ self.weights) + self.weights.sum() + self.noise * self.weights
-        values = values + sign * _DRAWN_IN * np.maximum(sign * (np.median(values) - values), 0)
+        is_orbital = np.var(self.kernels.known.mean - values) < (1 - _TELLING) * values.var()
+        if is_orbital and effort(self.known).sum() <= _MOST_EFFORT:
+            huckel = refine(self.huckel, self.known, values, _CAUTIOUS_STEPS, progress=stage(progress, 0.2, 0.5))
+            process = replace(self, huckel=huckel, trend=1.0)
+            kernels, values = process.kernels.stack(stage(progress, 0.5, 0.7)), values - process.kernels.known.mean
+        else:
+            values = values + sign * _DRAWN_IN * np.maximum(sign * (np.median(values) - values), 0)
         seen = Observations(values, np.zeros(len(values), int), values, self.noise - self.noise.min())
-        tuned = tune(kernels, seen, _TUNING_STEPS, stage(progress, 0.3, 1))
-        return replace(self, variances=tuned.variances, weights=tuned.weights, noise=tuned.noise + seen.extra)
+        tuned = tune(kernels, seen, _TUNING_STEPS, stage(progress, 0.7, 1))
+        return replace(process, variances=tuned.variances, weights=tuned.weights, noise=tuned.noise + seen.extra)
 
     def covariance(self, molecules: Molecules, progress: Progress = silent) -> Floats:
         """Among these molecules' true values, given the training rows. It factorises their covariance again."""
@@ -194,7 +202,7 @@ def filled(molecules: Molecules, values: Floats, sides: Integers, progress: Prog
         return values
     centre, spread = values.mean(), values.std() or 1.0
     standard, found = (values - centre) / spread, values.copy()
-    parts = np.array_split(np.random.default_rng(0).permutation(len(values)), -(-len(values) // _TUNING_ROWS))
+    parts = np.array_split(np.random.default_rng(0).permutation(len(values)), -(-len(values) // _SMALL_ROWS))
     for at, rows in enumerate(part for part in parts if sides[part].any()):
         share = stage(progress, at / len(parts), (at + 1) / len(parts))
         tuned = _small_process(molecules.take(rows), standard[rows], sides[rows], share)
@@ -209,7 +217,7 @@ def suits_logarithm(molecules: Molecules, values: Floats, sides: Integers, progr
     """
     if not spans_decades(values):
         return False
-    rows = np.argsort(molecules.parents, kind="stable")[:_ROWS_FOR_SCALE]  # hashes, so a random sample of structures
+    rows = np.argsort(molecules.parents, kind="stable")[:_SMALL_ROWS]  # hashes, so a random sample of structures
     some, held_out = molecules.take(rows), []
     for at, own in enumerate((values[rows], np.log(values[rows]))):
         centre, spread = own.mean(), own.std() or 1.0

@@ -40,8 +40,9 @@ def spread(data: Dataset | Model) -> Plot:
     if data.classes:
         plot = Plot("Size of each class", Axis(data.label, categories=data.classes), height, height=240)
         return plot.bars([0, 1], np.bincount(data.values.astype(int), minlength=2)).captioned(caption)
-    counts, edges = np.histogram(data.values, _BINS)
-    plot = Plot("Spread of the target", data.label, height, height=240)
+    is_log = spans_decades(data.values)
+    counts, edges = np.histogram(np.log10(data.values) if is_log else data.values, _BINS)
+    plot = Plot("Spread of the target", f"log10 of {data.label}" if is_log else data.label, height, height=240)
     plot.bars((edges[1:] + edges[:-1]) / 2, counts, width=0.9 * (edges[1] - edges[0]))
     return plot.captioned(caption.adding(*["Bounds are counted at their limits"] * bool(data.sides.any())))
 

@@ -11,8 +11,7 @@ from chemwidgets.common.plotting import Axis, Plot, figure
 from chemwidgets.common.tables import label, units_of
 from chemwidgets.molecules.analysis.evaluation import Evaluation, LearningCurve, PenaltyPath
 from chemwidgets.molecules.io.labelled import Dataset
-from chemwidgets.molecules.learners.bounds import shortfalls
-from chemwidgets.molecules.logarithms import on_own_scale, spans_decades
+from chemwidgets.molecules.logarithms import errors_on_own_scale, spans_decades
 from chemwidgets.molecules.models import Model
 from chemwidgets.molecules.wording import capitalised, measurements
 
@@ -62,7 +61,7 @@ def held_out(model: Model) -> Plot:
 def _residuals(
     title: str, predictions: Floats, values: Floats, sides: Integers, *, about: Model | Dataset, is_log: bool
 ) -> Plot:
-    errors, across = shortfalls(*on_own_scale([predictions, values], is_log), sides), f"Predicted {about.label}"
+    errors, across = errors_on_own_scale(predictions, values, sides, is_log), f"Predicted {about.label}"
     if is_log:
         plot = Plot(title, Axis(across, log=True), Axis("Predicted ÷ true", log=True))
         return plot.points(predictions, np.exp(errors), size=6).rule(y=1)

@@ -1,5 +1,6 @@
 """The test molecules that the model gets most wrong."""
 
+import numpy as np
 from ipywidgets import Widget
 
 from chemwidgets import molecules
@@ -21,9 +22,9 @@ def build(state: MoleculeState) -> Widget:
 
 
 def _finding(state: MoleculeState) -> str:
-    squares = state.evaluation.table["error"] ** 2
+    squares = np.sort(state.evaluation.misses)[::-1] ** 2
     count = max(len(squares) // 20, 1)
-    share = squares.iloc[:count].sum() / (squares.sum() or 1)
+    share = squares[:count].sum() / (squares.sum() or 1)
     return (
         f"The worst {count:,} of {len(squares):,} test molecules make {share:.0%} of the squared error. "
         "Look for what they share, and for features that would see it."

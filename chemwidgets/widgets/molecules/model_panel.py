@@ -6,6 +6,7 @@ from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.errors import InputError
+from chemwidgets.common.formatting import figures
 from chemwidgets.molecules import amount
 from chemwidgets.widgets.kit import (
     Chart,
@@ -68,6 +69,8 @@ def ready_baselines(state: MoleculeState) -> dict[str, molecules.Evaluation]:
 def _headline(result: molecules.Evaluation) -> tuple[str, str]:
     if isinstance(result, molecules.ClassEvaluation):
         return "ROC AUC", f"{result.roc_auc:.3f}"
+    if result.factor:
+        return "factor of error", figures(result.factor, 2)
     return "RMSE", amount(result.rmse, result.test.unit)
 
 
@@ -87,9 +90,10 @@ def _finding(state: MoleculeState) -> list[str]:
     if _quick(state):
         return ["The default model is being fitted. Meanwhile, this is a quick one: ridge, on a sample of the table."]
     result, (training, test) = state.evaluation, state.sides
-    words = [f"{result.title}: fitted to {training.size_in_words}, tested on {test.size_in_words}."]
+    n_fitted, n_tested = (side.molecules.graphs.n_structures for side in (training, test))
+    words = [f"{result.title}: fitted to {n_fitted:,} molecules, tested on {n_tested:,}."]
     if result.factor:
-        words.append(f"It is typically within a factor of {result.factor:.1f}, which says more than any RMSE here.")
+        words.append(f"It is typically within a factor of {figures(result.factor, 2)}.")
     elif (best := min((each.rmse for each in ready_baselines(state).values()), default=0)) > 0:
         gain, error = 1 - result.rmse / best, "The error of its probabilities" if test.classes else "Its error"
         words.append(
