@@ -31,6 +31,7 @@ from chemwidgets.molecules.examples.datasets import REAL_DATA as REAL_DATA
 from chemwidgets.molecules.examples.datasets import described as described
 from chemwidgets.molecules.examples.simulation import example
 from chemwidgets.molecules.examples.simulation import is_example as is_example
+from chemwidgets.molecules.examples.simulation import shared_example as shared_example
 from chemwidgets.molecules.io.columns import CONDITION as CONDITION
 from chemwidgets.molecules.io.columns import IDENTIFIER as IDENTIFIER
 from chemwidgets.molecules.io.columns import MOLECULE as MOLECULE
@@ -42,6 +43,8 @@ from chemwidgets.molecules.io.columns import read_roles as read_roles
 from chemwidgets.molecules.io.columns import read_what_is_clear as read_what_is_clear
 from chemwidgets.molecules.io.columns import without_practical_bits as without_practical_bits
 from chemwidgets.molecules.io.labelled import Dataset, load
+from chemwidgets.molecules.io.labelled import Labels as Labels
+from chemwidgets.molecules.io.labelled import read_labels as read_labels
 from chemwidgets.molecules.io.labelled import table_name as table_name
 from chemwidgets.molecules.io.reading import beside as beside
 from chemwidgets.molecules.io.reading import read_molecules
@@ -53,6 +56,7 @@ from chemwidgets.molecules.learners.estimators import MODELS
 from chemwidgets.molecules.learners.recipes import BASELINES
 from chemwidgets.molecules.learners.recipes import DEFAULT as DEFAULT
 from chemwidgets.molecules.learners.recipes import Recipe as Recipe
+from chemwidgets.molecules.logarithms import spans_decades as spans_decades
 from chemwidgets.molecules.models import Classifier, Model
 from chemwidgets.molecules.report import describe as describe
 from chemwidgets.molecules.several import Models, load_model

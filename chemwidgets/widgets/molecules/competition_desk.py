@@ -12,9 +12,8 @@ from chemwidgets.common.files import File
 from chemwidgets.common.progress import Progress
 from chemwidgets.common.tables import label
 from chemwidgets.common.tables.origin import with_origin
-from chemwidgets.molecules import Dataset, Model
+from chemwidgets.molecules import Dataset, Labels, Model, read_labels
 from chemwidgets.molecules.competition import Competition, Standing, Team
-from chemwidgets.molecules.io.labelled import Labels, read_labels
 from chemwidgets.widgets.kit import read_upload
 from chemwidgets.widgets.kit.reactive import tracked
 from chemwidgets.widgets.molecules.state import MoleculeState

@@ -6,8 +6,7 @@ from ipywidgets import Widget
 
 from chemwidgets import molecules
 from chemwidgets.common.captions import Caption
-from chemwidgets.molecules import IDENTIFIER
-from chemwidgets.molecules.logarithms import spans_decades
+from chemwidgets.molecules import IDENTIFIER, spans_decades
 from chemwidgets.widgets.kit import (
     Chart,
     Controls,

@@ -22,8 +22,8 @@ from chemwidgets.molecules import (
     read_molecules,
     read_roles,
     read_what_is_clear,
+    shared_example,
 )
-from chemwidgets.molecules.examples.simulation import shared_example
 from chemwidgets.widgets.kit import App, Panel, Pending, read_upload
 from chemwidgets.widgets.molecules import (
     candidates_panel,
