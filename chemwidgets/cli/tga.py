@@ -141,7 +141,6 @@ def forecast(
 ) -> None:
     """Fit runs, and forecast a programme by the model and without one."""
     from chemwidgets import tga
-    from chemwidgets.common.formatting import figures
 
     require_choice(output.suffix.lower() if output else ".csv", (".csv",), "kind of output")
     programme, steps = tga.Programme(start), [_numbers(each, "--step", 3, "550:20:60") for each in step]
@@ -153,20 +152,8 @@ def forecast(
             result = tga.fit(runs, window=window, progress=progress)
         curve = result.forecast(programme)
         outputs.save(output, table_writer(tga.tables.forecast(curve).frame))
-        mass, low, high = curve.iloc[-1][["mass", "low", "high"]]
-        words = [
-            result.verdict,
-            f"The programme leaves {mass:.1%} (95% interval: {low:.1%} to {high:.1%}).",
-            *curve.notes,
-        ]
-        if loss is not None:
-            lifetime = result.time_to_loss(loss, steps[-1][0])
-            time, least, most = (figures(each / 3600) for each in lifetime)
-            words += [
-                f"At {steps[-1][0]:g} K, {loss:.1%} is lost in {time} h ({least} to {most}).",
-                *lifetime.attrs["notes"],
-            ]
-        typer.echo("\n".join(dict.fromkeys(words)))
+        lifetime = [] if loss is None else [tga.describe_lifetime(result, loss, steps[-1][0])]
+        typer.echo("\n".join([result.verdict, tga.describe_outcome(curve), *lifetime]))
     say_written(output)
 
 
@@ -218,7 +205,8 @@ def fit(
             model: dict[str, Any] = {"mechanism": mechanism or None, "scheme": scheme, "thermal_lag": thermal_lag}
             result = tga.fit(runs, n_components=components, order=order, window=window, progress=progress, **model)
         outputs.save(report, result.report)
-        tables = [result.errors, *[result.ranking] * (len(result.ranking) > 1)]
+        errors = result.errors.drop(columns=["dry_mass"] * runs[0].is_calorimetric)
+        tables = [errors, *[result.ranking] * (len(result.ranking) > 1)]
         words = [str(result), *(table.to_string(float_format=cell_text) for table in tables)]
         if output and suffix == ".fds":
             try:

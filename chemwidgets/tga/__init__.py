@@ -51,6 +51,8 @@ from chemwidgets.tga.measured.windows import describe_basis as describe_basis
 from chemwidgets.tga.measured.windows import in_celsius as in_celsius
 from chemwidgets.tga.model_free.energies import ISOCONVERSIONAL_METHODS as ISOCONVERSIONAL_METHODS
 from chemwidgets.tga.model_free.energies import Energies, isoconversional
+from chemwidgets.tga.outlooks import describe_lifetime as describe_lifetime
+from chemwidgets.tga.outlooks import describe_outcome as describe_outcome
 from chemwidgets.tga.physics.components import Component
 from chemwidgets.tga.physics.kinetics import arrhenius_to_peak, peak_to_arrhenius
 from chemwidgets.tga.physics.materials import Material, Simulation

@@ -78,7 +78,7 @@ def _energy_at(temperatures: Sequence[float]) -> float:
 
 def _is_promised(answer: float) -> bool:
     cooler, hotter = (_fit().time_to_loss(0.05, float(answer) + ZERO_CELSIUS + shift)["low"] for shift in (-2, 2))
-    return bool(hotter < 24 * 3600 < cooler)
+    return bool(hotter < 4 * 3600 < cooler)
 
 
 kinetics = SimpleNamespace(
@@ -121,7 +121,7 @@ kinetics = SimpleNamespace(
     ),
     promise=Exercise(
         _is_promised,
-        'Half of the plausible lifetimes are shorter than the best estimate. Find where "low" is 24 h, and give °C.',
-        "A promise rests on the lower limit. The best estimate would have allowed several kelvin more.",
+        'Half of the plausible lifetimes are shorter than the best estimate. Find where "low" is 4 h, and give °C.',
+        "A promise rests on the lower limit. The best estimate alone would have allowed over 30 K more.",
     ),
 )

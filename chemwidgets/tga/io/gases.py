@@ -41,7 +41,7 @@ def oxygen_in(heading: str, cells: pd.Series, temperature: Floats, header: str) 
             return np.where(np.isnan(values), np.nan, np.where(is_on, second, first))
     else:
         line = _LINE.search(heading)
-        oxidises = _oxidises(heading + " " + (_gas_of(*line.groups(), header) if line else ""))
+        oxidises = _oxidises(heading + " " + (_gas_of(line[1], line[2], header) if line else ""))
         is_on = values > max(_LEAST_FLOW, 0.1 * np.nanmax(numbers))
     if np.isnan(oxidises):  # a gas with no name is air only if it is let in once the sample is hot
         switches = np.flatnonzero(is_on[1:] & ~is_on[:-1] & ~np.isnan(values[:-1])) + 1

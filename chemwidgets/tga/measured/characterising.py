@@ -160,7 +160,8 @@ class Characterisation(Result):
             names = ("onset", "peak_temperature", "end", "peak_rate", "loss")
             row |= {f"step {number} {name}": getattr(step, name) for name in names}
         row |= {f"residue at {celsius(kelvin):.6g} °C": self.residue_at(kelvin) for kelvin in residue_at}
-        return row | {"residue": self.residue} | {str(name): share for name, share in self.proximate.dropna().items()}
+        row |= {} if self.run.is_calorimetric else {"residue": self.residue}
+        return row | {str(name): share for name, share in self.proximate.dropna().items()}
 
     @property
     def verdict(self) -> str:

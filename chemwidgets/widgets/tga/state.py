@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
-import pandas as pd
 from pydantic import AfterValidator, Field
 from traitlets import Undefined, observe
 
@@ -264,8 +263,8 @@ class TGAState(State):
         return self.fit.forecast(self.programme)
 
     @derived
-    def lifetime(self) -> pd.Series:
-        return self.fit.time_to_loss(self.loss / 100, self.storage_temperature + ZERO_CELSIUS)
+    def lifetime(self) -> str:
+        return tga.describe_lifetime(self.fit, self.loss / 100, self.storage_temperature + ZERO_CELSIUS)
 
     @derived
     def comparison_options(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import pytest
 from chemwidgets import InputError, tga
 from chemwidgets.common.files import File
 from chemwidgets.widgets import TGAExplorer
-from tests.tga.test_characterising import blank_table, run_of
+from tests.tga.test_characterising import blank_table, burnt_on_a_ramp, run_of
 from tests.widgets import driving
 from tests.widgets.driving import plots, tables, upload, use, words
 from tests.widgets.tga.test_explorer import FDS, files
@@ -147,3 +147,10 @@ def test_the_export_gives_the_distance_of_its_first_order_reactions():
     use(app, "Held at (°C)", 25)
     assert "a time that these runs cannot fix" in words(app)
     assert np.isfinite(tables(app)["Predicted curve"].frame["left, model-free (%)"]).all()
+
+
+def test_saved_work_keeps_the_gas(tmp_path):
+    TGAExplorer(burnt_on_a_ramp({"Gas": ("N2", "Air")})).save_work(tmp_path / "work.json")
+    app = TGAExplorer()
+    app.open_work(tmp_path / "work.json")
+    assert app.state.evaluation.proximate["fixed_carbon"] == pytest.approx(0.3, abs=1e-3)

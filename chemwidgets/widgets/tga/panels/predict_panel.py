@@ -1,6 +1,5 @@
 """What the fitted material would do on another programme, or held at one temperature."""
 
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -10,8 +9,6 @@ from ipywidgets import Widget
 from chemwidgets import tga
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError
-from chemwidgets.common.formatting import figures
-from chemwidgets.common.units import ZERO_CELSIUS
 from chemwidgets.widgets.kit import (
     Button,
     Chart,
@@ -31,8 +28,6 @@ from chemwidgets.widgets.tga.parts import table_of
 from chemwidgets.widgets.tga.state import TGAState
 
 _STEP_COLUMNS = ["Ramp to (°C)", "At (K/min)", "Then hold (min)"]
-_MEANINGLESS = 1000  # times from one end of an interval to the other
-_SPANS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1}
 
 
 def build(state: TGAState) -> Widget:
@@ -43,7 +38,7 @@ def build(state: TGAState) -> Widget:
 
     return sidebar(
         Controls(lambda: _fields(state)),
-        Finding(lambda: [_lifetime(state), _outcome(state)]),
+        Finding(lambda: [state.lifetime, tga.describe_outcome(state.forecast)]),
         columns(Chart(lambda: state.forecast.plot.mass()), Chart(lambda: state.forecast.plot.temperature())),
         TableView(steps),
         TableView(lambda: table_of(tga.tables.forecast(state.forecast))),
@@ -78,40 +73,3 @@ def _edit(state: TGAState, table: pd.DataFrame) -> None:
     if not 1 <= len(values) <= 50:
         raise InputError("The programme needs from 1 to 50 steps.")
     state.steps = tuple(map(tuple, values.tolist()))
-
-
-def _span(seconds: float) -> str:
-    unit = next((unit for unit, size in _SPANS.items() if seconds >= 2 * size), "s")
-    return f"{figures(seconds / _SPANS[unit])} {unit}"
-
-
-def _lifetime(state: TGAState) -> str:
-    fit, loss, kelvin = state.fit, state.loss / 100, state.storage_temperature + ZERO_CELSIUS
-    time, low, high = lifetime = state.lifetime
-    held = f"At {state.storage_temperature:g} °C, {state.loss:g}% of the {fit.wording.whole}"
-    notes = lifetime.attrs["notes"]
-    if np.isinf(time):
-        return " ".join([f"{held} is never lost by this model, since {fit.residue:.1%} is residue.", *notes])
-    limits = (
-        "they set no limits" if not low and np.isinf(high)
-        else f"at most {_span(high)}" if not low
-        else f"at least {_span(low)}" if np.isinf(high)
-        else f"{_span(low)} to {_span(high)}"
-    )  # fmt: skip
-    if np.isnan(low):
-        words = f"{held} is lost in {_span(time)}, with no interval."
-    elif high > _MEANINGLESS * low:
-        words = f"{held} is lost in a time that these runs cannot fix (95% interval: {limits})."
-        return " ".join([words, *notes])
-    else:
-        words = f"{held} is lost in {_span(time)} (95% interval: {limits})."
-    with suppress(InputError):
-        if fit.model_free is not None and np.isfinite(check := fit.model_free.time_to_loss(loss, kelvin)):
-            words += f" With no model, it is {_span(check)}."
-    return " ".join([words, *notes])
-
-
-def _outcome(state: TGAState) -> str:
-    time, mass, low, high = (values[-1] for values in state.forecast.arrays("time", "mass", "low", "high"))
-    interval = f" ({low:.1%} to {high:.1%})" * bool(np.isfinite(low))
-    return " ".join([f"The programme takes {_span(time)} and leaves {mass:.1%}{interval}.", *state.forecast.notes])
