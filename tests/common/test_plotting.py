@@ -143,3 +143,9 @@ def test_a_word_report_has_real_tables_and_keeps_text_as_text(document, tmp_path
     assert [cell.text for cell in opened.tables[1].rows[1].cells] == [HOSTILE, "100"]
     assert len(opened.inline_shapes) == 1
     assert b"<script" not in zipfile.ZipFile(tmp_path / "report.docx").read("word/document.xml")
+
+
+@pytest.mark.parametrize(("names", "times"), [(["hot", "hot", "hot"], 1), (["hot", "hot", "slow"], 2)])
+def test_panels_share_a_legend_only_if_a_colour_means_the_same_in_each(names, times):
+    panels = [Plot("panel", "x", "y").line([0, 1], [0, 1], name) for name in names]
+    assert PlotGrid("Panels", panels).to_bytes("svg").count(b">hot<") == times

@@ -15,11 +15,12 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from chemwidgets.common.plotting.drawing import add_colour_bar, add_legend, draw_layers, words
-from chemwidgets.common.plotting.layers import Layers
+from chemwidgets.common.plotting.layers import Colour, Layers
 
 _WIDTH = 6.5  # inches: the text of a page
 _PIXELS_IN_AN_INCH = 92
 _CHARACTERS_IN_AN_INCH = 15
+_LEGEND_LINE = 10.5  # points
 _OTHER_SCRIPTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
 _SAVING: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 2}},
@@ -53,7 +54,7 @@ def _settings() -> dict[Any, Any]:
 
 
 def render(plots: Sequence[Layers], title: str, caption: str, kind: str, dpi: int) -> bytes:
-    """Panels share one legend, and one colour bar if their scales agree."""
+    """Panels share one legend and one colour bar, if a colour means the same in all of them."""
     return _saved(lambda: _page(plots, title, caption), kind, dpi)
 
 
@@ -93,15 +94,28 @@ def _headed_page(width: float, body: float, title: str, caption: str) -> tuple[F
     return page, body / height
 
 
+def _keys_agree(plots: Sequence[Layers]) -> bool:
+    """Whether no panel uses a colour and shape of another's for something else."""
+    meanings: dict[tuple[Colour, str], set[str]] = {}
+    for plot in plots:
+        for look in {(colour, shape) for _, colour, shape in plot.keys}:
+            names = {name for name, colour, shape in plot.keys if (colour, shape) == look}
+            if meanings.setdefault(look, names) != names:
+                return False
+    return True
+
+
 def _page(plots: Sequence[Layers], title: str, caption: str) -> Figure:
     n_columns = len(plots) if len(plots) < 4 else 2 if len(plots) == 4 else 3
     n_rows = math.ceil(len(plots) / n_columns)
     width = _WIDTH if n_columns < 3 else 7.5
     panel_height = max(plot.height for plot in plots) / _PIXELS_IN_AN_INCH * (1 if n_columns == 1 else 0.75)
-    keys = list(dict.fromkeys(key for plot in plots for key in plot.keys))
+    shares_legend = _keys_agree(plots)
+    keys = list(dict.fromkeys(key for plot in plots for key in plot.keys)) if shares_legend else []
+    own_lines = 0 if shares_legend else max(len(set(plot.keys)) for plot in plots)
     longest = min(max((len(name) for name, _, _ in keys), default=0), 60)
     legend_columns = max(1, min(len(keys), int(width * _CHARACTERS_IN_AN_INCH) // (longest + 7)))
-    body = n_rows * panel_height + 0.18 * math.ceil(len(keys) / legend_columns)
+    body = n_rows * (panel_height + own_lines * _LEGEND_LINE / 72) + 0.18 * math.ceil(len(keys) / legend_columns)
     page, share = _headed_page(width, body, title, caption)
     page.set_layout_engine(layout := ConstrainedLayoutEngine(rect=(0, 0, 1, share)))
     axes = [page.add_subplot(n_rows, n_columns, position + 1) for position in range(len(plots))]
@@ -112,6 +126,9 @@ def _page(plots: Sequence[Layers], title: str, caption: str) -> Figure:
         for map_, ax in maps:
             add_colour_bar(map_, [ax])
     for plot, ax in zip(plots, axes, strict=True):
+        if own_lines:  # between the title and the data
+            ax.set_title("", pad=6 + own_lines * _LEGEND_LINE)
+            add_legend(ax, plot.keys, loc="lower center", bbox_to_anchor=(0.5, 1), labelspacing=0.25, borderaxespad=0)
         if len(plots) > 1 or (title and plot.title != title):
             ax.title.set(**words(plot.title, int(width * 11 / n_columns)))
         if len(plots) > 1:
