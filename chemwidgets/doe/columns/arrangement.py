@@ -89,6 +89,13 @@ class RunColumn(Column):
         return bool(np.gcd.reduce(np.diff(np.unique(self.values)).astype(np.int64)) > 1)
 
     @property
+    def has_neighbours(self) -> bool:
+        """Whether two values differ by 1 in the last digit, as rounded ones do, and 10, 15 and 30 do not."""
+        values = np.unique(self.values)
+        digits = next((n for n in range(12) if np.allclose(values, values.round(n), rtol=1e-7, atol=0)), 12)
+        return bool(np.diff(values).min() < 1.5 * 10.0**-digits)
+
+    @property
     def is_stratified(self) -> bool:
         """Whether its values are spread over their range more evenly than chance would, as a Latin hypercube's are."""
         ordered = np.sort(self.values)

@@ -35,7 +35,7 @@ _DIALLED = r"\b(?:temp|temperature|time|pressure|conc|concentration|ph|speed|loa
 # A symbol, a quantity, or a plural such as "coats", which counts things.
 _AMOUNT = (
     r"^[^\W\d] ?\d*$|[^isua]s$|\b(?:amount|mass|weight|volume|length|thickness|depth|height|width|distance|size|rate"
-    r"|power|force|voltage|current|density|content|load|duration|age|count|number of|level)\b"
+    r"|power|force|voltage|current|density|content|load|duration|age|count|number of|level|factor)\b"
 )
 _ORDER = r"^(?:run |random(?:i[sz]ed)? )?(?:order|sequence)$"
 _NUMBERED_FACTOR = r"^x ?\d+$"
@@ -88,6 +88,7 @@ DOUBTS = (
 )
 
 _MOST_COUNTED = 6  # a setting such as the number of coats may run from 1 to this
+_FEWEST_CODED = 3  # so many columns of 1, 2 and 3 are a design in coded levels, as in Taguchi's arrays
 
 Test = Callable[[RunColumn], object]
 
@@ -286,7 +287,10 @@ class Guesser:
     def _may_number_three(self, column: RunColumn) -> bool:
         """Whether it holds 1, 2 and 3, and neither its name nor the design shows those to be amounts."""
         amount = _named(column, _DIALLED, _AMOUNT) and not re.search(_GROUP, re.sub("(?<=ch)es$|s$", "", column.words))
-        return column.distinct == 3 and column.is_numbered and not (amount or self.runs.has_planned_middle(column))
+        if amount or not (column.distinct == 3 and column.is_numbered):
+            return False
+        coded = sum(other.distinct == 3 and other.is_numbered for other in self._settings if not _named(other, _GROUP))
+        return coded < _FEWEST_CODED and not self.runs.has_planned_middle(column)
 
     def _recurring(self) -> Iterator[Clue]:
         runs = self.runs
@@ -305,7 +309,7 @@ class Guesser:
 
     def _strays(self, column: RunColumn) -> bool:
         """As a measurement does that was rounded until its values repeat."""
-        if not (column.is_numeric and column.distinct > 2):
+        if not (column.is_numeric and column.distinct > 2 and column.has_neighbours):
             return False
         return self.runs.strays(column, self._settings) and column not in self.runs.blend
 

@@ -12,6 +12,7 @@ from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, listing, require_choice
 from chemwidgets.common.formatting import figures
 from chemwidgets.common.printing import Printable, Section
+from chemwidgets.doe.optimum.goals import usual_goal
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.verdicts import settling_advice
 from chemwidgets.doe.space.constraints import parse_constraints
@@ -142,7 +143,7 @@ class Ascent(Printable):
 
 def steepest_ascent(
     model: Model,
-    goal: Literal["max", "min"] = "max",
+    goal: Literal["max", "min"] | None = None,
     *,
     distances: Sequence[float] = (0, 0.5, 1, 1.5, 2, 2.5, 3),
     fixed: Settings | None = None,
@@ -155,8 +156,8 @@ def steepest_ascent(
     ----------
     model : Model
         Of at most second order, with no mixture and no confounded product or square.
-    goal : {"max", "min"}
-        Whether to climb or descend.
+    goal : {"max", "min"}, optional
+        Whether to climb or descend. None descends only for a response that is named like an impurity or a cost.
     distances : list of float
         From the centre, in coded units.
     fixed : mapping, optional
@@ -174,7 +175,7 @@ def steepest_ascent(
     >>> ascent.path["time"].round().tolist()
     [40.0, 58.0, 76.0]
     """
-    require_choice(goal, ("max", "min"), "goal")
+    require_choice(goal := goal or usual_goal(model.response), ("max", "min"), "goal")
     surface, sign = _quadratic(model, fixed), 1 if goal == "max" else -1
     if not surface.slope.any() or min(distances) < 0:
         raise InputError("The path needs a slope at the centre, and distances of 0 or more.")

@@ -9,6 +9,7 @@ import numpy as np
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import InputError, require_choice
 from chemwidgets.common.formatting import figures
+from chemwidgets.doe.columns.roles import is_unwanted
 from chemwidgets.doe.regression.models import Model
 
 
@@ -120,6 +121,11 @@ class Goal:
 Models = Model | Sequence[Model] | Mapping[str, Model]
 Goals = Mapping[str, Goal | str | float]
 Aims = list[tuple[Model, Goal]]
+
+
+def usual_goal(response: str) -> Literal["max", "min"]:
+    """What is sought when nobody has said: less of anything like an impurity or a cost, and otherwise more."""
+    return "min" if is_unwanted(response) else "max"
 
 
 def as_goal(goal: Goal | str | float) -> Goal:

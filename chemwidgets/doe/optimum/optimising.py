@@ -14,7 +14,17 @@ from chemwidgets.common.formatting import figures
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
-from chemwidgets.doe.optimum.goals import Aims, Goal, Goals, Models, as_goal, overall_desirability, pair_goals, recoded
+from chemwidgets.doe.optimum.goals import (
+    Aims,
+    Goal,
+    Goals,
+    Models,
+    as_goal,
+    overall_desirability,
+    pair_goals,
+    recoded,
+    usual_goal,
+)
 from chemwidgets.doe.optimum.local_search import Objective, best_point
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.verdicts import COVERAGE, settling_advice
@@ -102,7 +112,7 @@ class Optimum(Printable):
 
 def optimize(
     models: Models,
-    goal: Goal | str | float | Goals = "max",
+    goal: Goal | str | float | Goals | None = None,
     *,
     target: float | None = None,
     fixed: Settings | None = None,
@@ -117,8 +127,9 @@ def optimize(
     ----------
     models : Model, or several in a list or by response
         As `fit` or `fit_each` give.
-    goal : str, float, Goal or mapping
-        For one model "max", "min", or a value to hit. For several, a `Goal` by response; the geometric mean of their
+    goal : str, float, Goal or mapping, optional
+        For one model "max", "min", or a value to hit. None minimises a response that is named like an impurity or a
+        cost, and maximises any other. For several models, a `Goal` by response; the geometric mean of their
         desirabilities is then maximised.
     target : float, optional
         The value to hit with ``goal="target"``, in the response's unit.
@@ -146,16 +157,21 @@ def optimize(
     74
     """
     require_choice(region, ("studied", "box"), "region")
-    if target is not None and goal not in ("target", "max"):  # "max" is the default
+    if target is not None and goal not in ("target", None):
         raise InputError(
             "A target was given, but the goal is not to hit one.",
             "target= goes with goal='target'. For several responses, give each a Goal('target', target=...).",
         )
-    lone = isinstance(goal, str | int | float)
-    if isinstance(goal, Goal | str | int | float):
+    lone, notes = goal is None or isinstance(goal, str | int | float), []
+    if goal is None or isinstance(goal, Goal | str | int | float):
         if not isinstance(models, Model):
             raise InputError("With several models, give a goal for each.", "Write {'yield': 'max', 'cost': 'min'}.")
-        goal = {models.response: as_goal(goal) if target is None else Goal("target", target=target)}
+        if target is not None:
+            goal = Goal("target", target=target)
+        elif goal is None:
+            goal = usual_goal(models.response)
+            notes.append(f"With no goal given, {models.subject} was {goal}imised.")
+        goal = {models.response: as_goal(goal)}
     aims = pair_goals(models, goal)
     first = aims[0][0]
     constraints = (constraints,) if isinstance(constraints, str) else tuple(constraints)
@@ -181,7 +197,7 @@ def optimize(
     predictions = pd.DataFrame(rows, index=pd.Index([model.response for model, _ in aims], name="response"))
     desirability = float(overall_desirability(aims, means)[0])
 
-    notes = ["No setting meets every limit; these come closest."] if desirability == 0 and not lone else []
+    notes += ["No setting meets every limit; these come closest."] if desirability == 0 and not lone else []
     for (model, aim), result in zip(aims, results, strict=True):
         notes += _doubts(model, aim if lone else None, {name: values[0] for name, values in result.items()})
     if at_edge:

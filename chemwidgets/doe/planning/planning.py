@@ -191,6 +191,11 @@ def _factor(name: str, values: Sequence[Any]) -> Factor:
     if any(isinstance(value, str) for value in values):
         return Factor(name, unit=unit, levels=tuple(values))
     if isinstance(values, tuple) and len(values) == 3 and values[2] <= values[1] - values[0]:
+        if values[2] > max(values[1], (values[1] - values[0]) / 4):  # as in (-1, 0, 1) or (-78, 0, 25)
+            raise InputError(
+                f"{name!r} has {values}, which may be three levels, or a range and a coarse step. For the range that "
+                f"they span, give ({values[0]:g}, {values[2]:g}). For a step, use doe.Factor(..., step={values[2]:g})."
+            )
         return Factor(name, float(values[0]), float(values[1]), unit, step=float(values[2]))
     if len(values) > 2:
         raise InputError(f"Give {name!r} as (low, high) or (low, high, step), or write its levels as text.")

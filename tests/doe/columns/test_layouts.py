@@ -199,3 +199,16 @@ def test_settings_that_were_changed_one_at_a_time_are_not_asked_about_for_being_
     table = pd.DataFrame([base | {name: value} for name, values in tried.items() for value in values] * 2)
     table["yield"] = 3 * table["time"] + np.random.default_rng(0).normal(size=len(table))
     assert doe.fit(table, "yield").factors == list(base)
+
+
+@pytest.mark.parametrize("names", [["polymer", "surfactant", "binder"], ["Factor A", "Factor B"]])
+def test_a_factorial_in_coded_levels_is_not_asked_about(names):
+    table = pd.DataFrame(list(product((1, 2, 3), repeat=len(names))) * 2, columns=names)
+    table["y"] = table[names[1]] - 6 * (table[names[0]] - 2) ** 2 + np.random.default_rng(0).normal(0, 0.3, len(table))
+    assert doe.fit(table, "y").factors == names
+
+
+def test_an_idle_setting_at_chosen_values_is_not_taken_for_a_rounded_result():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"temp": rng.uniform(40, 110, 24), "time": rng.choice([10, 15, 20, 30, 45, 60, 90], 24)})
+    assert doe.fit(table.assign(y=table["temp"] + rng.normal(size=24)), "y").factors == ["temp", "time"]

@@ -141,3 +141,12 @@ def test_a_path_that_breaks_the_plans_constraint_is_marked_as_outside():
     sheet["response"] = sheet["a"] + sheet["b"] + np.random.default_rng(0).normal(0, 0.1, len(sheet))
     path = doe.steepest_ascent(doe.fit(sheet, "response"), distances=np.linspace(0, 1, 21)).path
     assert path["outside"].tolist() == (path["a"] + path["b"] > 14).tolist()
+
+
+def test_with_no_goal_an_impurity_is_minimised_and_a_yield_maximised():
+    for response, goal in {"impurity": "min", "yield": "max"}.items():
+        model = doe.fit(doe.example(), response, terms="saturated")
+        best = doe.optimize(model)
+        assert best.dialled == doe.optimize(model, goal).dialled
+        assert f"{response} was {goal}imised" in str(best)
+        assert doe.steepest_ascent(model).path.equals(doe.steepest_ascent(model, goal).path)

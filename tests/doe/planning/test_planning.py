@@ -267,3 +267,10 @@ def test_axial_or_best_next_runs_make_a_quadratic_estimable():
     model = measured(doe.design(factors(3), "full factorial"))
     for more in (doe.augment(model, "axial"), doe.augment(model, n_runs=3, terms="saturated")):
         assert len(measured(more).with_terms("saturated").terms) == 9
+
+
+@pytest.mark.parametrize("levels", [(-1, 0, 1), (-78, 0, 25), (-20, 0, 20)])
+def test_three_levels_are_not_taken_for_a_range_and_a_step(levels):
+    with pytest.raises(InputError, match="may be three levels"):
+        doe.design({"temp": levels, "time": (1, 5)}, n_runs=9)
+    assert doe.design({"temp": (-20, 0, 5), "time": (1, 5)}, n_runs=9).table["temp"].max() == 0

@@ -8,6 +8,8 @@ from chemwidgets.widgets.doe.parts import response_fields, shown_table
 from chemwidgets.widgets.doe.state import DoEState
 from chemwidgets.widgets.kit import Chart, Controls, Field, Finding, Select, TableView, columns, sidebar, stack
 
+_LETTERS = "Levels that share a letter cannot be told apart."
+
 
 def applies(state: DoEState) -> bool:
     try:
@@ -19,7 +21,7 @@ def applies(state: DoEState) -> bool:
 def build(state: DoEState) -> Widget:
     return sidebar(
         stack(Controls(lambda: response_fields(state)), Controls(lambda: _fields(state))),
-        Finding(lambda: [state.comparison.verdict, *state.comparison.notes]),
+        Finding(lambda: [state.comparison.verdict, *state.comparison.notes, _LETTERS]),
         columns(
             Chart(lambda: doe.plots.level_means(state.comparison)),
             Chart(lambda: doe.plots.level_differences(state.comparison)),
