@@ -123,7 +123,7 @@ def estimate(
 ) -> None:
     """Print a trial's average effect, and write the effect for each person."""
     from chemwidgets import nudging, read_table
-    from chemwidgets.nudging.io.timing import require_balance_within_blocks
+    from chemwidgets.nudging.io.timing import require_balance
 
     with writing(output, report=report, inputs=[table]) as outputs, _answers_as_options():
         rows = read_table(table)
@@ -133,7 +133,7 @@ def estimate(
         if not (output or report):  # only those show who responds, and the learner is most of the work
             require_choice(learner, nudging.LEARNERS, "learner")
             average = nudging.average_effect(rows, outcome, treatment, **options)
-            require_balance_within_blocks(average.trial)  # the test for variation uses the features
+            require_balance(average.trial)  # the test for variation uses the features
             typer.echo(f"{average}\n{average.variation_verdict}")
             return
         options |= {"higher_is_better": not lower_is_better, "learner": learner, "seed": seed}

@@ -94,3 +94,8 @@ def test_all_its_arms_at_once(folder):
     arms = nudging.compare_arms(folder / EFFORT, "buttonpresses", "treatment", control="1.3")
     assert (len(arms.table), arms.best) == (17, "5.3")
     assert arms.table["effect"][["5.3", "1.1"]].tolist() == pytest.approx([2187.9 - 1520.7, 2029.4 - 1520.7], abs=0.1)
+
+
+def test_the_few_with_a_gap_do_not_top_the_insurance_ranking(folder):
+    effect = nudging.estimate(folder / INSURANCE, "takeup_survey", "default", cluster="address", blocks=False)
+    assert effect.trial.table["literacy"][effect.fitted.nlargest(20).index].isna().sum() <= 4

@@ -9,8 +9,8 @@ LONGEST_EXACT_DIGITS = 15  # a longer whole number is an identifier, which a flo
 
 _NAME = re.compile(
     r"(?:.* )?(?:id|ids|uu?id|identifier|#|nr|code)|id .*|no|row|name|unnamed \d+"
-    r"|(?:run|exp|expt|experiment|trial|sample|entry|test|row|lot|batch|case|serial|compound|cas|subject|participant)"
-    r" (?:no|n|number|name)"
+    r"|(?:run|exp|expt|experiment|trial|sample|entry|test|row|lot|batch|case|serial|compound|cas|subject|participant"
+    r"|student|patient|employee|respondent) (?:no|n|number|name)"
 )
 _NOT_A_COUNT = re.compile(rf"(?m)^(?:0\d+|\d{{{LONGEST_EXACT_DIGITS + 1},}})$")
 _DECIMALS = re.compile(r"\d[.,]\d")

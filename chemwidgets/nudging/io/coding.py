@@ -1,5 +1,6 @@
 """Reading a trial's arms, outcome and features, however they were written down."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ NO_WORDS = {"0", "no", "n", "false", "f"}
 YES_WORDS = {"1", "yes", "y", "true", "t"}
 _CONTROL = NO_WORDS | {"control", "controls", "ctrl", "placebo", "untreated", "baseline", "none", "holdout", "off"}
 _TREATED = YES_WORDS | {"treated", "treatment", "treat", "nudge", "nudged", "intervention", "on"}
+_ABSENCE = re.compile(r"(no|not|without)[ _-]\w", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,10 @@ def _count_arms(levels: Levels, column: str) -> int:
 
 
 def _lone_treated(levels: Levels) -> int | None:
-    return levels.among(_TREATED - {"1"})  # beside 2 rather than 0, a 1 could mean either
+    """The nudged one of two arms, if it is named so, or if the other is named as its absence, as 'no letter' is."""
+    named = levels.among(_TREATED - {"1"})  # beside 2 rather than 0, a 1 could mean either
+    present = [code for code, name in enumerate(levels.names) if not _ABSENCE.match(name)]
+    return present[0] if named is None and len(present) == 1 else named
 
 
 def _which(option: str, question: str, levels: Levels, but: int | None = None) -> NeedsChoice:

@@ -4,12 +4,14 @@ import re
 
 import numpy as np
 
+from chemwidgets.common.arrays import Floats, Mask
 from chemwidgets.common.errors import NeedsChoice, listing
 from chemwidgets.common.tables.annotations import words_of
 from chemwidgets.nudging.io.columns import OTHER_OUTCOME
 from chemwidgets.nudging.trials.trials import Trial
 
 _CHANCE = 1e-4  # that any feature would differ as much
+_STANDARD_ERRORS = 3.9  # which one feature passes by that chance
 
 _LATER = re.compile(r"\b(post\b|posttest|after\b|later\b|follow ?up|endline|outcome|change|gain\b)")
 _EARLIER = re.compile(r"\b(pre|pretest|prior|previous|past|baseline|before|initial|lag(ged)?)\b")
@@ -31,21 +33,31 @@ def require_earlier_predictors(trial: Trial, predictors: list[str]) -> None:
         raise _question(trial, "The features predict who was nudged, far beyond chance.", doubtful)
 
 
-def require_balance_within_blocks(trial: Trial) -> None:
-    """Before a model uses the features: one that differs between the arms of the same blocks may be an outcome."""
+def require_balance(trial: Trial) -> None:
+    """Before a model uses the features: one that differs between arms that were drawn by lot may be an outcome."""
     table, coding, doubtful = trial.table, trial.coding, []
-    for name in _unsaid(trial) if trial.block_columns else ():
+    for name in () if trial.confounding else _unsaid(trial):
         if coding.is_numeric(table, name):
             values = coding.numbers(table, name)
         else:
             codes = coding.levels(table, name).codes
             values = np.where(codes < 0, np.nan, codes == np.bincount(codes + 1)[1:].argmax())
         known = ~np.isnan(values)
+        if not (trial.block_columns or _stands_out(values[known], trial.treated[known])):
+            continue
         gap = trial.design[known].contrast(values[known])[0]
         if abs(gap.value) > 1e-9 * np.nanstd(values) and gap.p_value * len(trial.features) < _CHANCE:
             doubtful.append(name)
     if doubtful:
-        raise _question(trial, "Even within the blocks, the arms differ far beyond chance.", doubtful)
+        where = "Even within the blocks, the" if trial.block_columns else "The"
+        raise _question(trial, f"{where} arms differ far beyond chance.", doubtful)
+
+
+def _stands_out(values: Floats, treated: Mask) -> bool:
+    """Judged against a shuffle of the arms: Welch's test is too sure of a rare flag that a small arm lacks."""
+    if np.ptp(values if values.size else [0]) == 0 or treated.all() or not treated.any():
+        return False
+    return bool(abs(np.corrcoef(values, treated)[0, 1]) * np.sqrt(len(values)) > _STANDARD_ERRORS)
 
 
 def _unsaid(trial: Trial) -> list[str]:

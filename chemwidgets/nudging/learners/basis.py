@@ -10,6 +10,7 @@ _WAVES = 4
 _MOST_CURVES = 160
 _MOST_CURVE_CELLS = 30_000_000
 _QUANTILES = np.linspace(0, 1, 21)
+_LEAST_FLAG_SPREAD = 0.4  # that of a flag which a fifth of people have
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,9 @@ class Basis:
 
     The curves are cosines of a feature's rank, damped by their frequency, so a ridge on them is a smoothing spline
     in its Demmler-Reinsch form. Beyond the range that was seen, every term stays level.
+
+    A rare flag or level is scaled as a common one is. Its own small spread would tell the prior to expect the larger
+    a jump the fewer people have it, and those few would be ranked first or last by their noise.
     """
 
     low: Floats
@@ -29,15 +33,16 @@ class Basis:
 
     @classmethod
     def of(cls, x: Floats) -> "Basis":
-        knots, waves = {}, {}
+        knots, waves, spread = {}, {}, x.std(axis=0)
         for column, values in enumerate(np.sort(x, axis=0).T):
             distinct = 1 + int(np.count_nonzero(np.diff(values)))
-            if distinct > 2:
+            if distinct == 2:
+                spread[column] = max(spread[column], _LEAST_FLAG_SPREAD * (values[-1] - values[0]))
+            elif distinct > 2:
                 at = np.unique(values[np.round(_QUANTILES * (len(values) - 1)).astype(int)])
                 ranks = (np.searchsorted(values, at, "left") + np.searchsorted(values, at, "right")) / (2 * len(values))
                 knots[column], waves[column] = (at, ranks), np.arange(1, min(_WAVES, distinct - 1) + 1)
         each = max(min(_MOST_CURVES, _MOST_CURVE_CELLS // len(x)) // max(len(waves), 1), 1)
-        spread = x.std(axis=0)
         scale = np.where((np.ptp(x, axis=0) > 0) & (spread > 0), spread, np.inf)
         return cls(x.min(axis=0), x.max(axis=0), x.mean(axis=0), scale, knots, {k: w[:each] for k, w in waves.items()})
 

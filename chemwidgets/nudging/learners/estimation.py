@@ -18,7 +18,7 @@ from chemwidgets.common.tables import TableSource
 from chemwidgets.nudging.io.missing import Missing
 from chemwidgets.nudging.io.people import People
 from chemwidgets.nudging.io.reading import Blocks, read_trial
-from chemwidgets.nudging.io.timing import require_balance_within_blocks
+from chemwidgets.nudging.io.timing import require_balance
 from chemwidgets.nudging.learners.intervals import LEVEL, SeType, t_multiplier
 from chemwidgets.nudging.learners.learners import LEARNERS, META_LEARNERS, EffectModel, Learner
 from chemwidgets.nudging.learners.posterior import EffectPosterior
@@ -330,7 +330,7 @@ def estimate(
         units=units,
         se_type=se_type,
     )
-    require_balance_within_blocks(trial)
+    require_balance(trial)
     return fit_effect(average_of(trial, adjust), chosen, higher_is_better, progress)
 
 

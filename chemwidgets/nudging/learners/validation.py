@@ -50,6 +50,8 @@ class Validation(Printable):
         The share of the ranking that is noise, from 0 to 1. It widens the intervals.
     caption : Caption
         The data and the learner, as they stand under a figure's title.
+    shown_scale : float
+        What figures and reports multiply a gain by: 100 for a yes/no outcome, which they give in points, or else 1.
 
     Examples
     --------
@@ -65,6 +67,7 @@ class Validation(Printable):
     sign: int
     instability: float  # the share of the ranking that is noise
     caption: Caption
+    shown_scale: float
 
     plot = Plots("chemwidgets.nudging.plots", "uplift", "quantiles")
 
@@ -180,7 +183,8 @@ def cross_validate(trial: Trial, learner: Learner, sign: int, progress: Progress
         priority[held] = (np.argsort(order) + 0.5) / len(order)
     scores = doubly_robust_scores(sample.y, sample.treated, outcomes, sample.chance)
     caption = trial.caption.adding(f"Learner: {learner.label}", f"{'Higher' if sign > 0 else 'Lower'} is better")
-    return Validation(predicted, priority, scores, sample.units, sign, _instability(np.column_stack(opinions)), caption)
+    instability = _instability(np.column_stack(opinions))
+    return Validation(predicted, priority, scores, sample.units, sign, instability, caption, trial.shown_scale)
 
 
 def _instability(opinions: Floats) -> float:

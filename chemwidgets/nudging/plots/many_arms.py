@@ -34,6 +34,7 @@ def arms(comparison: ArmComparison, confidence: float = LEVEL) -> Plot:
     <Plot 'Every arm against the control'>
     """
     rows = comparison.table[["effect", "shrunk"]].join(comparison.intervals(confidence)).dropna()
+    rows *= comparison.trial.shown_scale
     limits, trial = f"Simultaneous {percent(confidence)} interval", comparison.trial
     plot = forest("Every arm against the control", trial.effect_label, rows, "effect", limits=limits, name="Measured")
     plot.points(rows["shrunk"], np.arange(len(rows))[::-1], "Shrunk", colour=1, marker="diamond", size=6)

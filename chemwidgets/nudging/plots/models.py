@@ -14,6 +14,7 @@ from chemwidgets.nudging.learners.scores import require_budget, true_uplift
 from chemwidgets.nudging.learners.validation import Validation
 from chemwidgets.nudging.plots.forms import chosen_feature, distribution, forest
 from chemwidgets.nudging.trials.summaries import effect_by_feature
+from chemwidgets.nudging.trials.wording import scaled
 
 
 @figure
@@ -36,8 +37,9 @@ def effects(effect: Effect) -> Plot:
     >>> nudging.estimate(nudging.example(), learner="ridge").plot.effects()
     <Plot 'Estimated effects'>
     """
-    plot = distribution("Estimated effects", effect.trial.effect_label, {"effect": effect.fitted})
-    plot.rule(x=effect.ate, name="Average effect", colour=1)
+    scale = effect.trial.shown_scale
+    plot = distribution("Estimated effects", effect.trial.effect_label, {"effect": scale * effect.fitted})
+    plot.rule(x=scale * effect.ate, name="Average effect", colour=1)
     return plot.captioned(effect.model_caption.adding(effect.variation_verdict))
 
 
@@ -71,11 +73,11 @@ def by_feature(effect: Effect, feature: str | None = None, truth: ArrayLike | No
     known = ~np.isnan(values)
     x = Axis(label(name, trial.reading.unit(name)), whole=not (values[known] % 1).any())
     plot = Plot(f"Effect against {name}", x, trial.effect_label, height=260)
-    found = effect_by_feature(values[known], effect.fitted.to_numpy()[known])
+    found = trial.shown_scale * effect_by_feature(values[known], effect.fitted.to_numpy()[known])
     if truth is None:
         plot.band(found.index, found["low"], found["high"], "Estimated, 80% of people", colour=1)
     else:
-        true = effect_by_feature(values[known], _checked(truth, len(values))[known])
+        true = trial.shown_scale * effect_by_feature(values[known], _checked(truth, len(values))[known])
         plot.band(true.index, true["low"], true["high"], "True, 80% of people", colour=2)
         plot.line(true.index, true["mean"], "True mean", colour=2)
     plot.line(found.index, found["mean"], "Estimated mean", colour=1, dashed=truth is not None)
@@ -106,7 +108,8 @@ def against_truth(effect: Effect, truth: ArrayLike) -> Plot:
     <Plot 'Estimated against true'>
     """
     plot = Plot("Estimated against true", "True conditional effect", "Estimated effect", height=280)
-    plot.points(_checked(truth, len(effect.fitted)), effect.fitted, LEARNERS[effect.learner.name], size=4)
+    true, found = (effect.trial.shown_scale * each for each in (_checked(truth, len(effect.fitted)), effect.fitted))
+    plot.points(true, found, LEARNERS[effect.learner.name], size=4)
     return plot.rule(name="Perfect").captioned(effect.model_caption)
 
 
@@ -139,6 +142,7 @@ def learners(effect: Effect, comparison: pd.DataFrame | None = None) -> Plot:
         comparison = compare_learners(
             effect.trial, regressor=learner.regressor, higher_is_better=upward, seed=learner.seed
         )
+    comparison = scaled(comparison, effect.trial.shown_scale, "root_pehe", "top_quarter_gain")
     keys, named = comparison.index.tolist(), comparison.rename(index=LEARNERS)
     if "root_pehe" not in comparison:
         plot = forest("Learners compared", "Top quarter's gain over the average", named, "top_quarter_gain")
@@ -178,13 +182,13 @@ def uplift(model: Effect | Validation, budget: float | None = None, truth: Array
     <Plot 'Uplift, out of fold'>
     """
     validation = _validation(model)
-    curve, shares = validation.uplift, 100 * validation.uplift.index.to_numpy()
+    curve, shares = validation.shown_scale * validation.uplift, 100 * validation.uplift.index.to_numpy()
     x = Axis("People nudged, best first (%)", limits=(0, 100))
     plot = Plot("Uplift, out of fold", x, f"Gain in {validation.caption.response}")
     plot.band(shares, curve["low"], curve["high"], "95% interval").line(shares, curve["gain"], "Measured")
     plot.line(shares, curve["random"], "At random", colour="muted")
     if truth is not None:
-        benefit = validation.sign * _checked(truth, len(validation.priority))
+        benefit = validation.shown_scale * validation.sign * _checked(truth, len(validation.priority))
         plot.line(shares, true_uplift(validation.priority, benefit, curve.index), "True", colour=2)
     if budget is not None:
         plot.rule(x=100 * require_budget(budget), name="Budget", colour=1)
@@ -214,7 +218,8 @@ def quantiles(model: Effect | Validation, count: int = 5) -> Plot:
     <Plot 'Effect by predicted benefit'>
     """
     validation = _validation(model)
-    groups, x = validation.quantiles(count), Axis("Group (1 is nudged first)", whole=True)
+    groups = scaled(validation.quantiles(count), validation.shown_scale, "effect", "predicted")
+    x = Axis("Group (1 is nudged first)", whole=True)
     plot = Plot("Effect by predicted benefit", x, f"Effect on {validation.caption.response}")
     plot.bars(groups.index, groups["effect"], "Measured", opacity=0.6)
     plot.error_bars(groups.index, groups["low"], groups["high"], "95% interval")

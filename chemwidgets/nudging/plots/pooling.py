@@ -8,6 +8,7 @@ from chemwidgets.common.plotting import Plot, figure
 from chemwidgets.nudging.plots.forms import distribution, forest
 from chemwidgets.nudging.pooling.pooled import Pooled
 from chemwidgets.nudging.pooling.responders import LeftOut
+from chemwidgets.nudging.trials.wording import scaled
 
 
 @figure
@@ -31,8 +32,9 @@ def each_study(pooled: Pooled) -> Plot:
     <Plot 'The studies and their average'>
     """
     ends = {"Average": (pooled.low, pooled.high), "A new study": pooled.prediction_interval}
-    summary = pd.DataFrame(ends, ["low", "high"]).T.assign(effect=pooled.ate).dropna()
-    rows, x = pd.concat([pooled.table, summary]), f"Effect on {pooled.caption.response}"
+    summary = pd.DataFrame(ends, ["low", "high"]).T.assign(effect=pooled.ate).dropna() * pooled.shown_scale
+    rows = pd.concat([scaled(pooled.table, pooled.shown_scale, "effect"), summary])
+    x = f"Effect on {pooled.caption.response}"
     plot = forest("The studies and their average", x, rows, "effect", name="Study")
     plot.points(summary["effect"], np.arange(len(summary))[::-1], "Pooled", colour=1, marker="diamond", size=11)
     return plot.captioned(pooled.caption.adding("Random effects"))
@@ -61,9 +63,9 @@ def responders(pooled: Pooled, study: str | int = 0) -> Plot:
     <Plot 'Estimated effects in study 2'>
     """
     name = list(pooled.effects)[pooled.position(study)]
-    effects = pooled.fitted(name)["prediction"]
+    effects, own = pooled.shown_scale * pooled.fitted(name)["prediction"], pooled.table["effect"][name]
     plot = distribution(f"Estimated effects in {name}", f"Effect on {pooled.caption.response}", {"effect": effects})
-    return plot.rule(x=pooled.table["effect"][name], name="Its own average", colour=1).captioned(pooled.caption)
+    return plot.rule(x=pooled.shown_scale * own, name="Its own average", colour=1).captioned(pooled.caption)
 
 
 @figure
@@ -89,5 +91,6 @@ def left_out(model: Pooled | LeftOut) -> Plot:
     scores = model.validate() if isinstance(model, Pooled) else model
     if not scores.ranks_people:
         raise InputError(scores.verdict)
-    plot = forest("Each study, left out", "Top quarter's gain over the average", scores.table, "top_quarter_gain")
-    return plot.rule(x=scores.gain.value, name="Mean", colour=1).captioned(scores.caption)
+    rows = scaled(scores.table, scores.shown_scale, "top_quarter_gain")
+    plot = forest("Each study, left out", "Top quarter's gain over the average", rows, "top_quarter_gain")
+    return plot.rule(x=scores.shown_scale * scores.gain.value, name="Mean", colour=1).captioned(scores.caption)

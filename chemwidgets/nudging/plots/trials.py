@@ -11,6 +11,7 @@ from chemwidgets.nudging.learners.intervals import LEVEL
 from chemwidgets.nudging.plots.forms import chosen_feature, distribution, forest
 from chemwidgets.nudging.trials.averages import AverageEffect
 from chemwidgets.nudging.trials.subgroups import subgroup_analysis
+from chemwidgets.nudging.trials.wording import scaled
 
 _MOST_FEATURES_DRAWN = 25
 _FEWEST_DRAWN = 5  # in each arm; the interval of a smaller subgroup would dwarf the rest
@@ -71,6 +72,7 @@ def average(effect: AverageEffect, confidence: float = LEVEL) -> Plot:
     <Plot 'Average effect'>
     """
     row = pd.DataFrame([[effect.ate, *effect.interval(confidence)]], [effect.analysis], ["effect", "low", "high"])
+    row *= effect.trial.shown_scale
     plot = forest("Average effect", effect.trial.effect_label, row, "effect", limits=f"{percent(confidence)} interval")
     plot.height = 160
     return plot.captioned(effect.caption)
@@ -130,7 +132,8 @@ def subgroups(effect: AverageEffect, column: str | None = None, *, bins: int = 4
     <Plot 'Effect by age'>
     """
     column = chosen_feature(None, effect.features) if column is None else column
-    groups, trial = effect.subgroups(column, bins=bins), effect.trial
+    trial = effect.trial
+    groups = scaled(effect.subgroups(column, bins=bins), trial.shown_scale, "effect")
     large = groups[["n_treated", "n_control"]].min(axis=1) >= _FEWEST_DRAWN
     caption = effect.caption.adding(subgroup_analysis(trial))
     if large.any() and not large.all():
@@ -138,7 +141,7 @@ def subgroups(effect: AverageEffect, column: str | None = None, *, bins: int = 4
     plot = forest(
         f"Effect by {column}", trial.effect_label, groups, "effect", y=label(column, trial.reading.unit(column))
     )
-    return plot.rule(x=effect.ate, name="Everyone", colour=1).captioned(caption)
+    return plot.rule(x=trial.shown_scale * effect.ate, name="Everyone", colour=1).captioned(caption)
 
 
 @figure
@@ -179,7 +182,8 @@ def people_needed(effect: AverageEffect, sought: float | None = None, *, power: 
         Axis("People", log=True),
         height=380,
     )
-    plot.line(sizes, [effect.people_needed(sign * size, power=power) for size in sizes], "Needed to detect it")
-    plot.points([abs(sought)], [needed], "Effect sought", colour=1, size=11)
+    scale = effect.trial.shown_scale
+    plot.line(scale * sizes, [effect.people_needed(sign * size, power=power) for size in sizes], "Needed to detect it")
+    plot.points([scale * abs(sought)], [needed], "Effect sought", colour=1, size=11)
     caption = effect.caption.holding(f"power = {percent(power)}").adding("Two-sided test at 5%")
     return plot.rule(y=effect.rows, name="This trial").captioned(caption)

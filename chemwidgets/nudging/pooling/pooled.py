@@ -189,6 +189,11 @@ class Pooled(Result):
         return Caption(data, label(first.outcome, _STANDARD) if self.standardised else first.outcome_label)
 
     @property
+    def shown_scale(self) -> float:
+        """:meta private:"""
+        return self._words.scale
+
+    @property
     def _words(self) -> Wording:
         first = self.studies[0].trial
         return Wording(first.outcome, 1, f" {_STANDARD}") if self.standardised else Wording.of(first)

@@ -52,6 +52,11 @@ class LeftOut(Printable):
     plot = Plots("chemwidgets.nudging.plots", "left_out")
 
     @property
+    def shown_scale(self) -> float:
+        """:meta private:"""
+        return self._words.scale
+
+    @property
     def ranks_people(self) -> bool:
         """Whether the features gave the model anything to rank by."""
         return not np.isnan(self.gain.value)

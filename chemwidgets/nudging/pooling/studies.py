@@ -16,7 +16,7 @@ from chemwidgets.common.tables import TableSource, as_table, source_name
 from chemwidgets.nudging.io.coding import Coding
 from chemwidgets.nudging.io.columns import CATEGORY, FEATURE, guess_columns
 from chemwidgets.nudging.io.reading import MOST_ROWS, read_trial
-from chemwidgets.nudging.io.timing import require_balance_within_blocks
+from chemwidgets.nudging.io.timing import require_balance
 from chemwidgets.nudging.simulator.simulation import Dataset
 from chemwidgets.nudging.trials.encoding import Encoder
 from chemwidgets.nudging.trials.trials import Trial
@@ -148,7 +148,7 @@ def read_studies(
         progress(position / len(tables), "Reading the studies")
         with naming_study(name, options):
             trial = read_study(table, **_defaults(table, shared, tables) | dict(options.get(name, {})))
-            require_balance_within_blocks(trial)
+            require_balance(trial)
         found = study_labels(table) | {layer: given[name] for layer, given in stated.items() if name in given}
         studies.append(Study(name, trial, {layer: text for layer, text in found.items() if text.strip()}))
     for layer in LAYER_NAMES:

@@ -22,6 +22,7 @@ from chemwidgets.nudging.trials.averages import AverageEffect
 from chemwidgets.nudging.trials.power import ANALYSES, PowerPlan
 from chemwidgets.nudging.trials.subgroups import subgroup_analysis
 from chemwidgets.nudging.trials.summaries import who_is_chosen
+from chemwidgets.nudging.trials.wording import scaled
 
 _LIMITS = {"std_error": "Standard error", "low": "95% low", "high": "95% high"}
 _MOST_TRAITS = 6
@@ -36,14 +37,16 @@ def average(effect: AverageEffect) -> Exhibit:
         "rows": "People",
     }
     analysis = pd.Index([effect.analysis], name="Analysis")
-    row = pd.DataFrame({heading: getattr(effect, name) for name, heading in headings.items()}, analysis)
+    row = pd.DataFrame({name: getattr(effect, name) for name in headings}, analysis)
+    row = scaled(row, effect.trial.shown_scale, "ate").rename(columns=headings)
     return Exhibit("Average effect", row, effect.caption)
 
 
 def compliers(effect: AverageEffect) -> Exhibit | None:
     if (found := effect.complier_effect) is None:
         return None
-    numbers = {effect.trial.effect_label: found.ate} | {words: getattr(found, name) for name, words in _LIMITS.items()}
+    headings = {"ate": effect.trial.effect_label, **_LIMITS}
+    numbers = {words: effect.trial.shown_scale * getattr(found, name) for name, words in headings.items()}
     numbers |= {"Compliers (%)": 100 * found.share, "First-stage F": found.first_stage_f}
     row = pd.DataFrame(numbers, pd.Index([effect.trial.take_up], name="Take-up"))
     return Exhibit("Effect among compliers", row, effect.caption)
@@ -68,25 +71,28 @@ def dropouts(effect: AverageEffect | ArmComparison) -> Exhibit | None:
         "95% low",
         "95% high",
     ]
-    return Exhibit("Dropouts", (frame * [100, 100, 1, 1, 1, 1, 1]).set_axis(headings, axis=1), effect.caption, 3)
+    frame = frame * [100, 100, 1, *[effect.trial.shown_scale] * 4]
+    return Exhibit("Dropouts", frame.set_axis(headings, axis=1), effect.caption, 3)
 
 
 def arms(comparison: ArmComparison) -> Exhibit:
     headings = {"people": "People", "mean": "Mean", "effect": comparison.trial.effect_label, **_LIMITS}
-    frame = comparison.table.rename(columns=headings | {"p_value": "p", "shrunk": "Shrunk effect"})
+    frame = scaled(comparison.table, comparison.trial.shown_scale, "mean", "effect", "shrunk")
+    frame = frame.rename(columns=headings | {"p_value": "p", "shrunk": "Shrunk effect"})
     caption = comparison.caption.adding(comparison.analysis, "The limits and p-values allow for all arms at once")
     return Exhibit("Arms, best first", frame, caption, 3)
 
 
 def best_arms(comparison: ArmComparison, people: People, choices: pd.DataFrame) -> Exhibit:
     """`choices` is what `best_arm` gives for these people."""
-    listed = people.by_name(choices).rename(columns={"best_arm": "Best arm", "effect": comparison.trial.effect_label})
+    listed = people.by_name(choices).assign(effect=comparison.trial.shown_scale * choices["effect"].to_numpy())
+    listed = listed.rename(columns={"best_arm": "Best arm", "effect": comparison.trial.effect_label})
     return Exhibit("Each person's best arm", listed, _of_people(comparison.caption, people))
 
 
 def studies(pooled: Pooled) -> Exhibit:
     headings = {"domain": "Domain", "nudge_type": "Nudge type", "people": "People", **_LIMITS, "weight": "Weight (%)"}
-    frame = pooled.table.assign(weight=100 * pooled.table["weight"])
+    frame = scaled(pooled.table, pooled.shown_scale, "effect").assign(weight=100 * pooled.table["weight"])
     return Exhibit(
         "Studies",
         frame.rename(columns=headings | {"effect": f"Effect on {pooled.caption.response}"}),
@@ -98,14 +104,15 @@ def studies(pooled: Pooled) -> Exhibit:
 def left_out(scores: LeftOut) -> Exhibit:
     headings = {"people": "People", "predicted": "Predicted average", "measured": "Measured average", **_LIMITS}
     headings["top_quarter_gain"] = f"Top quarter's gain in {scores.caption.response}"
-    return Exhibit("Scores with each study left out", scores.table.rename(columns=headings), scores.caption, 3)
+    frame = scaled(scores.table, scores.shown_scale, "predicted", "measured", "top_quarter_gain")
+    return Exhibit("Scores with each study left out", frame.rename(columns=headings), scores.caption, 3)
 
 
 def pooled_effects(pooled: Pooled, study: str, limits: pd.DataFrame) -> Exhibit:
     """`limits` is what `pooled.fitted(study)` gives."""
     trial = pooled.effects[study].trial
     people = People.of(trial.table, trial)
-    listed = people.by_name(people.beside(limits.rename(columns={"prediction": "effect"})))
+    listed = people.by_name(people.beside((pooled.shown_scale * limits).rename(columns={"prediction": "effect"})))
     listed = listed.rename(columns=_LIMITS | {"effect": f"Effect on {pooled.caption.response}"})
     return Exhibit(f"People of {study}", listed, pooled.caption.holding(f"study = {study}"))
 
@@ -125,13 +132,16 @@ def subgroups(effect: AverageEffect, column: str) -> Exhibit:
         "difference_p": "Its p",
     }
     caption = effect.caption.adding(f"{subgroup_analysis(effect.trial)}. The p-values do not allow for multiple looks")
-    return Exhibit(f"Subgroups of {column}", effect.subgroups(column).rename(columns=headings), caption, 3)
+    amounts = "effect", "mean_treated", "mean_control", "difference", "difference_se"
+    frame = scaled(effect.subgroups(column), effect.trial.shown_scale, *amounts)
+    return Exhibit(f"Subgroups of {column}", frame.rename(columns=headings), caption, 3)
 
 
 def quantiles(validation: Validation) -> Exhibit:
     headings = {"people": "People", "predicted": "Predicted effect", **_LIMITS}
     headings["effect"] = f"Measured effect on {validation.caption.response}"
-    frame = validation.quantiles().rename(columns=headings).rename_axis("Fifth (1 is nudged first)")
+    frame = scaled(validation.quantiles(), validation.shown_scale, "predicted", "effect")
+    frame = frame.rename(columns=headings).rename_axis("Fifth (1 is nudged first)")
     return Exhibit("Effect by predicted benefit, out of fold", frame, validation.caption, 3)
 
 
@@ -140,7 +150,8 @@ def scores(effect: AverageEffect, comparison: pd.DataFrame) -> Exhibit:
     headings = MEASURES | _LIMITS | {"best_possible_gain": "Best possible gain"}
     headings["top_quarter_gain"] = f"Top quarter's gain in {effect.caption.response}"
     caption = effect.caption.adding("Against the true effects" if "root_pehe" in comparison else "Out of fold")
-    return Exhibit("Scores of the learners", comparison.rename(index=LEARNERS, columns=headings), caption, 3)
+    frame = scaled(comparison, effect.trial.shown_scale, "root_pehe", "top_quarter_gain", "best_possible_gain")
+    return Exhibit("Scores of the learners", frame.rename(index=LEARNERS, columns=headings), caption, 3)
 
 
 def chosen_traits(effect: Effect, budget: float) -> Exhibit | None:
@@ -156,6 +167,7 @@ def chosen_traits(effect: Effect, budget: float) -> Exhibit | None:
 def ranking(effect: Effect, people: People, choices: pd.DataFrame, budget: float) -> Exhibit:
     """`choices` is what `whom_to_nudge` gives for these people."""
     listed, first = people.by_name(choices), ["effect", "low", "high"]
+    listed[first] *= effect.trial.shown_scale
     listed = listed[[*first, *listed.columns.drop(first)]].rename(
         columns=_LIMITS | {"effect": effect.trial.effect_label}
     )

@@ -40,7 +40,9 @@ def method(effect: AverageEffect, *, with_features: bool, validated: bool) -> st
             "with the assignment as the instrument and a standard error by the delta method."
         )
     if effect.trial.is_yes_no:
-        sentences.append("The outcome was coded 0 and 1, so effects are differences in proportion.")
+        sentences.append(
+            "The outcome was coded 0 and 1, so effects are differences in proportion, given in percentage points."
+        )
     if with_features and effect.features:
         sentences.append(
             f"The features were {listing(effect.features, 30)}. A missing number was replaced by the median and "

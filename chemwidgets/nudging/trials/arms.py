@@ -20,7 +20,7 @@ from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.nudging.io.missing import Missing
 from chemwidgets.nudging.io.people import People
 from chemwidgets.nudging.io.reading import read_trial
-from chemwidgets.nudging.io.timing import require_balance_within_blocks
+from chemwidgets.nudging.io.timing import require_balance
 from chemwidgets.nudging.learners.best_arm import ArmModel, PolicyGain
 from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, mean
 from chemwidgets.nudging.learners.random_effects import shrunk
@@ -334,7 +334,7 @@ def compare_arms(
     if options.get("treated") is not None:
         raise InputError("Every arm is compared, so none is singled out.", "For one arm, call average_effect.")
     trial = read_trial(table, outcome, treatment, control=control, every_arm=True, **options)
-    require_balance_within_blocks(trial)
+    require_balance(trial)
     return arms_of(trial, adjust, higher_is_better, seed)
 
 

@@ -18,7 +18,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.results import Result
 from chemwidgets.common.tables import TableSource, as_table
 from chemwidgets.nudging.io.reading import read_trial
-from chemwidgets.nudging.io.timing import require_balance_within_blocks
+from chemwidgets.nudging.io.timing import require_balance
 from chemwidgets.nudging.learners.intervals import LEVEL, Estimate, arm_contrast, mean, t_multiplier
 from chemwidgets.nudging.trials.compliers import ComplierEffect, complier_effect_of
 from chemwidgets.nudging.trials.dropouts import Dropouts, dropouts_of
@@ -33,6 +33,7 @@ Adjustment = bool | Literal["impute"]
 AVERAGE_PLOTS = ("outcomes", "average", "balance", "subgroups", "people_needed")
 _NOTABLE_IMBALANCE = 0.1  # standard deviations
 _BEYOND_CHANCE = 0.01  # that any feature would differ as much
+_FEWEST_TO_SINGLE_OUT = 40  # among fewer, an ordinary outcome can hold half of the scatter
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -275,7 +276,21 @@ class AverageEffect(Result):
             sentences += [words.compliers(self.complier_effect)] if self.complier_effect else []
         if self.trial.confounding:
             sentences.append(f"This is a doubly robust average, since {self.trial.confounding}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *self._wild_outcome])
+
+    @cached_property
+    def _wild_outcome(self) -> list[str]:
+        """A sentence on the one outcome, if there is one, that scatters more than all the others together."""
+        trial = self.trial
+        if trial.is_yes_no or len(trial.y) < _FEWEST_TO_SINGLE_OUT:
+            return []
+        squares = (
+            trial.y - np.where(trial.treated, trial.y[trial.treated].mean(), trial.y[~trial.treated].mean())
+        ) ** 2
+        if 2 * squares[row := int(squares.argmax())] <= squares.sum():
+            return []
+        where = trial.coding.rows(trial.table).name(row)
+        return [f"Check the {trial.y[row]:g} in {where}: it adds more scatter than all the other outcomes together."]
 
     @property
     def variation_verdict(self) -> str:
@@ -370,7 +385,7 @@ def average_effect(
     """
     trial = read_trial(table, outcome, treatment, **options)
     if adjust:
-        require_balance_within_blocks(trial)
+        require_balance(trial)
     return average_of(trial, adjust)
 
 

@@ -78,10 +78,15 @@ class Trial:
     def is_yes_no(self) -> bool:
         return bool(((self.y == 0) | (self.y == 1)).all())
 
+    @property
+    def shown_scale(self) -> int:
+        """What an effect is multiplied by in words, tables and figures, which give a proportion in points."""
+        return 100 if self.is_yes_no else 1
+
     @cached_property
     def outcome_label(self) -> str:
-        """The outcome with its unit or scale."""
-        return label(self.outcome, "proportion" if self.is_yes_no else self.reading.unit(self.outcome))
+        """The outcome, with the unit in which it is shown."""
+        return label(self.outcome, "percentage points" if self.is_yes_no else self.reading.unit(self.outcome))
 
     @property
     def effect_label(self) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.tables import split_unit
@@ -22,10 +23,8 @@ class Wording:
     @classmethod
     def of(cls, trial: Trial) -> "Wording":
         unit = trial.reading.unit(trial.outcome)
-        if trial.is_yes_no:
-            return cls(trial.outcome, 100, " percentage points")
-        if unit == "%":  # or a difference would be read as a relative change
-            return cls(trial.outcome, 1, " percentage points")
+        if trial.is_yes_no or unit == "%":  # or a difference would be read as a relative change
+            return cls(trial.outcome, trial.shown_scale, " percentage points")
         return cls(trial.outcome, 1, "" if unit in ("", split_unit(trial.outcome)[1]) else f" {unit}")
 
     def amount(self, value: float) -> str:
@@ -66,6 +65,13 @@ class Wording:
             interval = self.span(found.low, found.high)
             return f"{opening} has no clear effect: {self.signed(found.ate)} (95% interval {interval})."
         return f"{opening} {self.change(found.ate, found.low, found.high)}."
+
+
+def scaled(frame: pd.DataFrame, scale: float, *columns: str) -> pd.DataFrame:
+    """A table of results as it is shown, with these columns and their errors and limits multiplied by `scale`."""
+    return frame.assign(
+        **{name: scale * frame[name] for name in (*columns, "std_error", "low", "high") if name in frame}
+    )
 
 
 def dropout_rates(found: Dropouts) -> str:

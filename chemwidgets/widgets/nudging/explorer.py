@@ -168,13 +168,13 @@ class NudgingExplorer(App[NudgingState]):
             pooled = state.pooled
             return lambda progress: nudging.describe_pooled(pooled, progress=progress)
         if state.has_many_arms and (self.panel == "Arms" or state.question):
-            if state.arms_question or (state.all_arms.features and not state.confirmed):
+            if state.arms_question or state.awaits_confirming(state.all_arms):
                 raise InputError("Answer the questions in Arms first. The report depends on them.")
             arms = state.arms
             return lambda progress: nudging.describe_arms(arms, progress=progress)
         if state.question:
             raise InputError("Answer the question in Trial first. The report depends on it.")
-        if not state.features_settled:
+        if state.awaits_confirming(state.trial):
             raise InputError("Confirm in Trial which features predate the nudge. The report depends on them.")
         effect, budget = state.effect, state.budget
         subgroup = state.subgroup if state.subgroup in effect.features else None

@@ -10,6 +10,7 @@ from ipywidgets import Widget
 from chemwidgets import nudging
 from chemwidgets.common.errors import InputError, NeedsChoice, listing
 from chemwidgets.common.files import File
+from chemwidgets.common.formatting import figures
 from chemwidgets.common.reports import Exhibit
 from chemwidgets.common.tables import source_name
 from chemwidgets.widgets.kit import (
@@ -121,7 +122,7 @@ def _prompt_fields(state: NudgingState, always_features: bool, every_arm: bool) 
     trial = state.all_arms if every_arm else state.trial
     options = [name for name in trial.table.columns if name not in (trial.outcome, trial.treatment)][:_MOST_CHIPS]
     chips = Chips("Features", trial.features, partial(state.toggle_feature, trial.features), options)
-    if state.confirmed:
+    if not state.awaits_confirming(trial):
         return [chips] if options else None
     warning = None if always_features or every_arm else state.average.balance_warning
     if trial.confounding:
@@ -155,7 +156,18 @@ def when_confirmed(
     state: NudgingState, describe: Callable[[NudgingState], T], *, every_arm: bool = False
 ) -> Callable[[], T | None]:
     """The same, and until the user has confirmed the features."""
-    return lambda: describe(state) if state.features_settled and not _question(state, every_arm) else None
+
+    def shown() -> T | None:
+        if _question(state, every_arm) or state.awaits_confirming(state.all_arms if every_arm else state.trial):
+            return None
+        return describe(state)
+
+    return shown
+
+
+def points(effect: float, scale: float, digits: int = 3) -> str:
+    """An effect with no heading to give its unit: in points if it is a proportion, whose `scale` is 100."""
+    return figures(scale * effect, digits) + " points" * (scale != 1)
 
 
 def table_of(exhibit: Exhibit | None) -> Table | None:

@@ -190,6 +190,9 @@ class NudgingState(PoolingState):
     def features_settled(self) -> bool:
         return self.is_simulated or self.confirmed
 
+    def awaits_confirming(self, trial: nudging.Trial) -> bool:
+        return not self.features_settled and bool(trial.features)
+
     @derived
     def adjustment(self) -> nudging.Adjustment:
         return self.adjust if self.features_settled else False

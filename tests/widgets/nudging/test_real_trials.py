@@ -185,3 +185,11 @@ def test_a_chance_that_changed_down_the_rows_is_settled_and_saved(tmp_path):
     answer(app, "Yes, compare neighbours by row order")
     assert "No clear effect" in driving.words(app)
     assert reopened(app, tmp_path).state.average.ate == app.state.average.ate
+
+
+def test_a_trial_with_no_features_has_none_to_confirm():
+    app = NudgingExplorer(nudging.example()[["nudge", "outcome"]], **QUICK)
+    for app.panel in ("Trial", "Subgroups", "Whom to nudge"):
+        assert "fixed before the nudge" not in driving.words(app)
+    assert "cannot be tested" in driving.words(app)
+    assert app.report()

@@ -39,7 +39,7 @@ from chemwidgets.widgets.kit import (
     reading_card,
     sidebar,
 )
-from chemwidgets.widgets.nudging.parts import confirmation_fields, direction_field, table_of
+from chemwidgets.widgets.nudging.parts import confirmation_fields, direction_field, points, table_of
 from chemwidgets.widgets.nudging.pooling_state import MOST_KINDS, MOST_RELATED, MOST_STUDY_SIZE, MOST_WEIGHT, Keyword
 from chemwidgets.widgets.nudging.state import NudgingState
 
@@ -181,8 +181,8 @@ def _feature_fields(state: NudgingState) -> list[Field] | None:
 def _stats(state: NudgingState) -> dict[str, str]:
     pooled = state.pooled
     return {
-        "Pooled effect": figures(pooled.ate),
-        "Spread between studies (τ)": figures(pooled.tau),
+        "Pooled effect": points(pooled.ate, pooled.shown_scale),
+        "Spread between studies (τ)": points(pooled.tau, pooled.shown_scale),
         "I²": percent(pooled.i_squared, 2),
         "People": f"{pooled.table['people'].sum():,}",
     }

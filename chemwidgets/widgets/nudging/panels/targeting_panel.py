@@ -24,6 +24,7 @@ from chemwidgets.widgets.nudging.parts import (
     candidate_fields,
     direction_field,
     learner_fields,
+    points,
     prompt,
     source_fields,
     table_of,
@@ -73,10 +74,11 @@ def _finding(state: NudgingState) -> list[str]:
 
 def _stats(state: NudgingState) -> dict[str, str]:
     budget, validation = state.budget, state.validation
-    gain = validation.gain(budget)
+    gain, scale = validation.gain(budget), validation.shown_scale
+    each, margin = figures(scale * gain.value / budget), points(gain.margin / budget, scale, 2)
     return {
-        "Gain for each one nudged": f"{figures(gain.value / budget)} ± {figures(gain.margin / budget, 2)}",
-        "If chosen at random": figures(validation.gain(1).value),
+        "Gain for each one nudged": f"{each} ± {margin}",
+        "If chosen at random": points(validation.gain(1).value, scale),
         "Chosen": f"{state.choices['chosen'].sum():,} of {len(state.choices):,}",
     }
 

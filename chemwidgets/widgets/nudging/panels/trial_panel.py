@@ -31,6 +31,7 @@ from chemwidgets.widgets.kit import (
 from chemwidgets.widgets.nudging.parts import (
     analysis_field,
     direction_field,
+    points,
     prompt,
     source_fields,
     table_of,
@@ -120,10 +121,10 @@ def _finding(state: NudgingState) -> list[str]:
 
 
 def _stats(state: NudgingState) -> dict[str, str]:
-    average = state.average
+    average, scale = state.average, state.trial.shown_scale
     return {
-        "Among those who stayed" if average.dropouts.differ else "Average effect": figures(average.ate),
-        "Standard error": figures(average.std_error),
+        "Among those who stayed" if average.dropouts.differ else "Average effect": points(average.ate, scale),
+        "Standard error": points(average.std_error, scale),
         "p-value": p_value(average.p_value).lstrip("p ="),
         "People": f"{average.rows:,}",
     }
