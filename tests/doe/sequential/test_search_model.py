@@ -76,4 +76,4 @@ def test_limits_hold_across_a_cliff_with_heavy_tails_and_uneven_noise():
         results = np.where(x.sum(axis=1) > 0.8, 1 + x[:, 0], 0.05) * np.exp(0.15 * rng.standard_t(3, 220))
         _, low, high = fit_process(dimensions, x[:20], results[:20], 1.0, rng).limits(x[20:], 0.95)
         held.append(np.mean((low <= results[20:]) & (results[20:] <= high)))
-    assert 0.9 < np.mean(held) < 0.98
+    assert 0.93 < np.mean(held) < 0.98

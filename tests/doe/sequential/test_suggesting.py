@@ -374,12 +374,10 @@ def test_the_reader_does_not_call_a_failed_run_a_slip():
 
 
 def test_a_first_batch_does_not_spend_itself_on_a_few_strays():
-    rng = np.random.default_rng(0)
-    strays = rng.choice([0.0, 1.0], (12, 4))
-    candidates = pd.DataFrame(np.vstack([strays, rng.normal(0.5, 0.08, (200, 4))]), columns=list("abcd"))
-    rows = doe.suggest(None, "y", candidates=candidates).table.index
-    assert (rows < 12).any()
-    assert (rows >= 12).any()
+    strays, crowd = list(product([0, 1], repeat=4)), np.random.default_rng(0).normal(0.2, 0.04, (200, 4))
+    rows = doe.suggest(None, "y", candidates=pd.DataFrame(np.vstack([strays, crowd]), columns=list("abcd"))).table.index
+    assert (rows < 16).any()
+    assert (rows >= 16).any()
 
 
 def test_the_mean_of_random_choice_is_exact():
