@@ -107,6 +107,7 @@ def test_the_latest_job_wins_and_is_published_on_the_loop():
         for state.a in (1, 2, 3):
             with pytest.raises(Pending):
                 _ = state.slow
+            await asyncio.sleep(0)  # a job starts once the loop is free
         state.gate.set()
         await finished(state)
         assert state.slow[0] == 3
