@@ -56,7 +56,7 @@ def test_tables_and_figures_give_a_yes_or_no_in_points_as_the_verdict_does():
     table = trial()
     table["outcome"] = (table["outcome"] > 0.5).astype(int)
     points = 100 * table.groupby("nudge")["outcome"].mean().diff()[1]
-    effect, heading = nudging.estimate(table, learner="ridge"), "Effect on outcome (percentage points)"
+    effect, heading = nudging.estimate(table, learner="ridge"), "Effect on outcome (% points)"
     assert 100 * effect.ate == pytest.approx(points)
     assert nudging.exhibits.average(effect).frame[heading].item() == pytest.approx(points)
     assert nudging.exhibits.subgroups(effect, "mark").frame[heading].mean() == pytest.approx(points, abs=3)

@@ -86,7 +86,7 @@ class Trial:
     @cached_property
     def outcome_label(self) -> str:
         """The outcome, with the unit in which it is shown."""
-        return label(self.outcome, "percentage points" if self.is_yes_no else self.reading.unit(self.outcome))
+        return label(self.outcome, "% points" if self.is_yes_no else self.reading.unit(self.outcome))
 
     @property
     def effect_label(self) -> str:
