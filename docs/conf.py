@@ -56,5 +56,10 @@ def _add_contents(app, name, source):
             source[0] += "\n".join(["\n```{toctree}", ":hidden:", f":caption: {caption}", *pages, "```\n"])
 
 
+def _link_within_site(app, name, source):
+    source[0] = source[0].replace("](../CHANGELOG.md", "](changelog.md")
+
+
 def setup(app):
+    app.connect("source-read", _link_within_site)
     app.connect("source-read", _add_contents)

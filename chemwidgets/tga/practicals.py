@@ -1,5 +1,6 @@
 """The figures and the exercises of the practical. Each answer is worked out from the student's data, never stored."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import SimpleNamespace
@@ -23,8 +24,9 @@ def peak_plot(material: tga.Material) -> Plot:
     curves = material.simulate(tga.ramp(5, peak - 40, peak + 25))
     x, k = celsius(curves.temperature), np.exp(component.ln_A - component.E / (R * curves.temperature))
     plot = Plot("Why a reaction makes a peak", TEMPERATURE, Axis("Relative size", limits=(0, 1.2)))
-    plot.line(x, k / (np.e * height), "Rate constant", dashed=True).line(x, curves.mass, "Reactant left", colour=1)
-    return plot.line(x, curves.rate / (np.e * height), "Their product, the rate", colour="ink", width=3)
+    k_at_peak = math.e * height  # where 1/e of the reactant is left
+    plot.line(x, k / k_at_peak, "Rate constant", dashed=True).line(x, curves.mass, "Reactant left", colour=1)
+    return plot.line(x, curves.rate / k_at_peak, "Their product, the rate", colour="ink", width=3)
 
 
 def mass_plot(materials: Mapping[str, tga.Material], heating_rates: Sequence[float]) -> Plot:

@@ -39,6 +39,7 @@ KINDS = {
     "D-optimal": "These runs pin down the model's coefficients best, within the budget and any constraints.",
     "I-optimal": "These runs predict best over the whole region, within the budget and any constraints.",
 }
+"""The kinds of design, and what each is good for."""
 _LINEAR_KINDS = ("Plackett-Burman", "definitive screening", "Latin hypercube")
 
 

@@ -18,6 +18,7 @@ from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.space.factors import Settings, Space
 
 MAP_KINDS = ("Desirability", "Sweet spot", "Design space")
+"""The maps that can be drawn around an optimum."""
 _MOST_PANELS = 6
 _SPARSE = np.s_[2::4, 2::4]
 

@@ -19,6 +19,7 @@ Term = tuple[int, ...]
 
 TermSpec = str | Sequence[str]
 PRESETS = ("linear", "interaction", "squared", "saturated", "crossed")
+"""The names that stand for a whole set of terms in a model."""
 CURVATURE = "curvature"
 MAX_COEFFICIENTS = 1000
 _MAX_ORDER = 10

@@ -24,6 +24,7 @@ LEARNERS = {
     "X": "X learner",
     "DR": "Doubly robust",
 }
+"""The names of the learners of individual effects, and a label for each."""
 REGRESSORS = {"boosting": "Gradient boosting", "forest": "Random forest", "linear": "Linear (ridge)"}
 _FOLDS = 3
 _REPEATS = 3

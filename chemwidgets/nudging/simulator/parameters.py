@@ -71,6 +71,7 @@ PARAMETERS = {
     ),
     "n_layers": Parameter("Levels a category", "The levels of each categorical feature", (2, 4), (2, 1000), whole=True),
 }
+"""The simulator's parameters by name, each with its label, its meaning, its usual range and its limits."""
 
 
 def spans_for(settings: Mapping[str, Any]) -> dict[str, Span]:

@@ -200,3 +200,4 @@ def coarsen(draft: Draft) -> Draft:
 
 
 STAGES: Mapping[str, Stage] = {stage.__name__: stage for stage in (correlate, draw, bend, assign, add_noise, coarsen)}
+"""The simulator's stages by name, in the order in which they run."""

@@ -32,6 +32,7 @@ MEASURES = {
     "std_error": "Standard error",
     "variation_p": "p-value for variation",
 }
+"""The columns in which a sweep gives its results, and a label for each."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -17,6 +17,7 @@ EXAMPLE_MATERIAL = Material(
     Component(E, ln_A_for_peak(E, peak), fraction, order)
     for E, peak, fraction, order in [(115e3, 555, 0.24, 1.4), (205e3, 615, 0.44, 1), (150e3, 680, 0.13, 2)]
 )
+"""The wood-like material of three components from which the example's runs are simulated."""
 _RATES = (5, 10, 30, 40)
 _MOISTURE = Component(55e3, ln_A_for_peak(55e3, 335), 0.05)
 
