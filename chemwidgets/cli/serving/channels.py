@@ -13,7 +13,9 @@ class Channels(ZMQChannelsWebsocketConnection):
     """Opens parcels for a client of Jupyter's older protocol, to which a page falls back behind some proxies."""
 
     def handle_outgoing_message(self, stream: Any, outgoing_msg: list[Any]) -> None:
-        identities, (_, header, _, _, content, *buffers) = self.session.feed_identities(outgoing_msg)
+        message: Any
+        identities, message = self.session.feed_identities(outgoing_msg)
+        _, header, _, _, content, *buffers = message
         if self.subprotocol or self.session.unpack(header)["msg_type"] != PARCEL:
             super().handle_outgoing_message(stream, outgoing_msg)
             return
