@@ -166,6 +166,12 @@ def test_lines_that_are_straightened_and_merged_look_the_same(seed):
         assert np.interp(x, drawn_x, drawn_y) == pytest.approx(y, abs=0.01, nan_ok=True)
 
 
+def test_lines_of_one_point_each_are_not_joined():
+    chart = kit.Chart(lambda: None)
+    chart.draw(Plot("", "", "").line([1], [2]).line([3], [4]))
+    assert chart.figure.marks[0].x.tolist() == [[1, 1], [3, 3]]
+
+
 def test_no_line_ends_in_a_gap():
     plot = Plot("", "x", "y").error_bars([1, 2], [0, 0], [1, 1]).line([1, 2], [np.nan] * 2).rule(x=1)
     plot.map([0, 1, 2], [0, 1, 2], [[0, 1, 2], [1, 5, 1], [2, 1, 0]], "z")

@@ -145,8 +145,8 @@ def _merged(layers: list[Layer]) -> list[Layer]:
 
 
 def _stacked(curves: list[Floats]) -> Floats:
-    """A row for each curve. A shorter one lingers on its last vertex."""
-    rows = np.empty((len(curves), max(curve.size for curve in curves)))
+    """A row for each curve. A shorter one lingers on its last vertex. bqplot would join a single column up."""
+    rows = np.empty((len(curves), max(2, *(curve.size for curve in curves))))
     for row, curve in zip(rows, curves, strict=True):
         row[: curve.size], row[curve.size :] = curve, curve.flat[-1]
     return rows
