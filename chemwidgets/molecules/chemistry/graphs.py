@@ -127,9 +127,9 @@ class Graphs:
     def take(self, rows: Integers) -> "Graphs":
         """These molecules, in this order."""
         bond_counts = np.bincount(self.bond_owner, minlength=len(self))
-        bonds = self.bonds[_spans(bond_counts, rows)]
+        bonds = self.bonds[spans(bond_counts, rows)]
         bonds[:, :2] += np.repeat(starts(self.sizes[rows]) - starts(self.sizes)[rows], bond_counts[rows])[:, None]
-        return Graphs(self.sizes[rows], self.atoms[_spans(self.sizes, rows)], bonds)
+        return Graphs(self.sizes[rows], self.atoms[spans(self.sizes, rows)], bonds)
 
 
 def starts(lengths: Integers) -> Integers:
@@ -137,7 +137,7 @@ def starts(lengths: Integers) -> Integers:
     return np.asarray(np.cumsum(lengths) - lengths)
 
 
-def _spans(lengths: Integers, rows: Integers) -> Integers:
+def spans(lengths: Integers, rows: Integers) -> Integers:
     """The positions of every member of the chosen runs."""
     return np.repeat(starts(lengths)[rows] - starts(lengths[rows]), lengths[rows]) + np.arange(lengths[rows].sum())
 

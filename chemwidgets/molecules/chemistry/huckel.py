@@ -3,16 +3,18 @@
 Energies are in units of |β| from carbon's α, so benzene's HOMO is −1 and its LUMO +1.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
-from chemwidgets.molecules.chemistry.graphs import AROMATIC, DOUBLE, Graphs, starts
+from chemwidgets.molecules.chemistry.eigenpairs import eigenpairs
+from chemwidgets.molecules.chemistry.graphs import AROMATIC, DOUBLE, Graphs, spans, starts
 
 LEVELS = ("HOMO-1", "HOMO", "LUMO", "LUMO+1")
 _SIGMA_LEVELS = np.array([-3.0, -3.0, 3.0, 3.0])  # stand in for orbitals that a small π system lacks
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 4_000_000
 
 # By element: valence electrons; h and k when it gives the π system one electron; h and k when it gives a lone pair.
 # B to Br have Streitwieser's values. The heavier elements follow the trend of their group.
@@ -49,6 +51,17 @@ class Orbitals:
         return np.column_stack([self.gap, self.energies])
 
 
+@dataclass(frozen=True, eq=False)
+class _Stack:
+    """The lower halves of the Hückel matrices of π systems of one size."""
+
+    molecules: Integers
+    atoms: Integers  # a row a molecule
+    matrices: Floats
+    ranks: Integers  # of each of LEVELS among a matrix's eigenvalues
+    exists: Mask  # whether the system has that level
+
+
 class PiSystems:
     """Which atoms are conjugated, how many electrons each gives, and the textbook `h` (atoms) and `k` (bonds)."""
 
@@ -69,36 +82,40 @@ class PiSystems:
     def _touches(self, bonds: Mask) -> Mask:
         return np.bincount(self.graphs.bonds[bonds, :2].ravel(), minlength=len(self.graphs.atoms)) > 0
 
-    def solve(self, h: Floats, k: Floats, *, energies_only: bool = False) -> Orbitals:
-        """Diagonalise every molecule's matrix, those of one size together. The amplitudes take most of the time."""
-        graphs, members = self.graphs, self.members
-        system = graphs.with_atoms(members)
-        h, k = h[members], k[members[graphs.bonds[:, :2]].all(axis=1)]
-        first_atom = starts(system.sizes)
-        bond_owner = system.bond_owner
-        column, row = (system.bonds[:, :2] - first_atom[bond_owner, None]).T
-        filled = (np.bincount(system.owner, self.electrons[members], len(graphs)).astype(int) + 1) // 2
-        energies, amplitudes = np.tile(_SIGMA_LEVELS, (len(graphs), 1)), np.zeros((len(h), len(LEVELS)))
+    def solve(self, h: Floats, k: Floats) -> Orbitals:
+        """The frontier orbitals of every molecule."""
+        energies, amplitudes = np.tile(_SIGMA_LEVELS, (len(self.graphs), 1)), np.zeros((len(h), len(LEVELS)))
+        for stacks in _in_runs(self._stacks(h, k)):
+            pairs = eigenpairs([stack.matrices for stack in stacks], [stack.ranks for stack in stacks])
+            for stack, (values, vectors) in zip(stacks, pairs, strict=True):
+                energies[stack.molecules] = np.where(stack.exists, values, _SIGMA_LEVELS)
+                amplitudes[stack.atoms] = vectors * stack.exists[:, None]
+        return Orbitals(energies, amplitudes)
 
+    def textbook_energies(self) -> Floats:
+        """A row a molecule, and a column for each of LEVELS."""
+        energies = np.tile(_SIGMA_LEVELS, (len(self.graphs), 1))
+        for stack in self._stacks(self.h, self.k):
+            values = np.take_along_axis(np.linalg.eigvalsh(stack.matrices), stack.ranks, 1)
+            energies[stack.molecules] = np.where(stack.exists, values, _SIGMA_LEVELS)
+        return energies
+
+    def _stacks(self, h: Floats, k: Floats) -> Iterator[_Stack]:
+        """In ascending order of size."""
+        graphs, members = self.graphs, self.members
+        system, conjugated = graphs.with_atoms(members), np.flatnonzero(members)
+        k = k[members[graphs.bonds[:, 0]] & members[graphs.bonds[:, 1]]]
+        first_atom, bond_counts = starts(system.sizes), np.bincount(system.bond_owner, minlength=len(graphs))
+        column, row = (system.bonds[:, :2] - first_atom[system.bond_owner, None]).T
+        filled = (np.bincount(system.owner, self.electrons[members], len(graphs)).astype(int) + 1) // 2
         for batch in _batches_of_one_size(system.sizes):
-            size = system.sizes[batch[0]]
-            atoms, diagonal = first_atom[batch, None] + np.arange(size), np.arange(size)
-            place = np.full(len(graphs), -1)
-            place[batch] = np.arange(len(batch))
-            bonds = np.flatnonzero(place[bond_owner] >= 0)
+            size, bonds = system.sizes[batch[0]], spans(bond_counts, batch)
+            atoms, diagonal = conjugated[first_atom[batch, None] + np.arange(size)], np.arange(size)
             matrices = np.zeros((len(batch), size, size))
             matrices[:, diagonal, diagonal] = -h[atoms]
-            matrices[place[bond_owner[bonds]], row[bonds], column[bonds]] = -k[bonds]  # eigh reads the lower half
-            values, vectors = (np.linalg.eigvalsh(matrices), None) if energies_only else np.linalg.eigh(matrices)
-            wanted = filled[batch, None] + np.arange(-2, 2)
-            exists, wanted = (wanted >= 0) & (wanted < size), wanted.clip(0, size - 1)
-            energies[batch] = np.where(exists, np.take_along_axis(values, wanted, 1), _SIGMA_LEVELS)
-            if vectors is not None:
-                amplitudes[atoms] = np.take_along_axis(vectors, wanted[:, None], 2) * exists[:, None]
-
-        on_every_atom = np.zeros((len(members), len(LEVELS)))
-        on_every_atom[members] = amplitudes
-        return Orbitals(energies, on_every_atom)
+            matrices[np.repeat(np.arange(len(batch)), bond_counts[batch]), row[bonds], column[bonds]] = -k[bonds]
+            ranks = filled[batch, None] + np.arange(-2, 2)
+            yield _Stack(batch, atoms, matrices, ranks.clip(0, size - 1), (ranks >= 0) & (ranks < size))
 
 
 def _batches_of_one_size(sizes: Integers) -> list[Integers]:
@@ -109,7 +126,17 @@ def _batches_of_one_size(sizes: Integers) -> list[Integers]:
     return batches
 
 
+def _in_runs(stacks: Iterator[_Stack]) -> Iterator[list[_Stack]]:
+    """As many as may be held at once."""
+    run: list[_Stack] = []
+    for stack in stacks:
+        if run and sum(each.matrices.size for each in (*run, stack)) > _CELLS_AT_ONCE:
+            yield run
+            run = []
+        run.append(stack)
+    yield run
+
+
 def textbook_levels(graphs: Graphs) -> Floats:
     """The five Hückel features, with textbook parameters."""
-    systems = PiSystems(graphs)
-    return systems.solve(systems.h, systems.k, energies_only=True).summary
+    return Orbitals(PiSystems(graphs).textbook_energies(), np.zeros((0, len(LEVELS)))).summary

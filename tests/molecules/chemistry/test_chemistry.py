@@ -63,6 +63,19 @@ def test_pi_electrons_are_counted(smiles, atoms, electrons):
     assert (system.members.sum(), system.electrons[system.members].sum()) == (atoms, electrons)
 
 
+def test_orbitals_found_together_are_those_found_one_at_a_time(table):
+    odd = ["c1ccccc1", "C=C", "CCO", "C=CCC=C", "c1ccccc1Cc1ccccc1", "C=C[CH2+]", "C=C" * 60, "c1ccc2cc3ccccc3cc2c1"]
+    smiles = [*odd, *table["smiles"][:60]] * 3
+
+    def orbitals(*some):
+        systems = PiSystems(graphs(*some))
+        return systems.solve(systems.h, systems.k)
+
+    together, alone = orbitals(*smiles), [orbitals(text) for text in smiles]
+    assert together.energies == pytest.approx(np.vstack([each.energies for each in alone]), abs=1e-9)
+    assert together.amplitudes**2 == pytest.approx(np.vstack([each.amplitudes for each in alone]) ** 2, abs=1e-6)
+
+
 def test_the_jacobian_matches_finite_differences(data):
     sample = data.molecules.graphs.take(np.arange(30))
     values = (data.values[:30] - 2) / 0.6
