@@ -162,7 +162,7 @@ def optimize(
             "A target was given, but the goal is not to hit one.",
             "target= goes with goal='target'. For several responses, give each a Goal('target', target=...).",
         )
-    lone, notes = goal is None or isinstance(goal, str | int | float), []
+    lone, assumed = goal is None or isinstance(goal, str | int | float), []
     if goal is None or isinstance(goal, Goal | str | int | float):
         if not isinstance(models, Model):
             raise InputError("With several models, give a goal for each.", "Write {'yield': 'max', 'cost': 'min'}.")
@@ -170,7 +170,7 @@ def optimize(
             goal = Goal("target", target=target)
         elif goal is None:
             goal = usual_goal(models.response)
-            notes.append(f"With no goal given, {models.subject} was {goal}imised.")
+            assumed.append(f"With no goal given, {models.subject} was {goal}imised.")
         goal = {models.response: as_goal(goal)}
     aims = pair_goals(models, goal)
     first = aims[0][0]
@@ -197,9 +197,10 @@ def optimize(
     predictions = pd.DataFrame(rows, index=pd.Index([model.response for model, _ in aims], name="response"))
     desirability = float(overall_desirability(aims, means)[0])
 
-    notes += ["No setting meets every limit; these come closest."] if desirability == 0 and not lone else []
+    notes = ["No setting meets every limit; these come closest."] if desirability == 0 and not lone else []
     for (model, aim), result in zip(aims, results, strict=True):
         notes += _doubts(model, aim if lone else None, {name: values[0] for name, values in result.items()})
+    notes += assumed
     if at_edge:
         notes.append(f"At the edge of the studied range: {listing(at_edge)}. Better settings may lie beyond.")
     if idle:
