@@ -13,3 +13,10 @@ Object.defineProperty(window, "jupyterapp", {
     }
   },
 });
+
+// An anywidget whose script has not loaded within 2 s is still drawn, but never hears from the kernel again.
+{
+  const LEAST_PATIENCE_MS = 30_000;
+  const timeout = AbortSignal.timeout.bind(AbortSignal);
+  AbortSignal.timeout = (ms) => timeout(Math.max(ms, LEAST_PATIENCE_MS));
+}

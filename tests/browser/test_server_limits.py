@@ -21,6 +21,10 @@ WebSocket.prototype.send = function (data) {
     held.push(data);
     window.release = () => ((window.isReleased = true), held.forEach((each) => send.call(this, each)));
 };"""
+# Each widget's script takes longer to load than anywidget waits.
+STALLING_PAGE = """const createObjectURL = URL.createObjectURL;
+URL.createObjectURL = (blob) =>
+    createObjectURL(new Blob(["await new Promise((go) => setTimeout(go, 2500));", blob], {type: blob.type}));"""
 
 
 @pytest.fixture(scope="module")
@@ -80,3 +84,11 @@ def test_a_chart_that_is_made_while_the_page_loads_is_drawn(page, tmp_path):
         page.wait_for_timeout(1000)
         page.evaluate("release()")
         expect(page.locator(".cw-chart .dot")).to_have_count(3)
+
+
+def test_a_page_that_stalls_while_its_widgets_start_still_answers(page, server):
+    page.add_init_script(STALLING_PAGE)
+    harness.open_app(page, server.url)
+    harness.press(page, "Count")
+    expect(harness.stat(page, "Count")).to_have_text("1")
+    page.goto("about:blank")
