@@ -42,7 +42,7 @@ function buttonField(onClick, ...extras) {
   const button = element("button", { onclick: onClick });
   const update = (spec) => {
     setText(button, spec.label);
-    button.className = spec.primary ? "cw-button cw-primary" : "cw-button";
+    patch(button, { className: spec.primary ? "cw-button cw-primary" : "cw-button" });
   };
   return { root: element("div", {}, button, ...extras), update };
 }
@@ -58,7 +58,7 @@ function optionButtons(field, isOn) {
       setText(button, spec.options[index]);
       if (spec.tips?.[index]) button.title = spec.tips[index];
       else button.removeAttribute("title");
-      button.setAttribute("aria-pressed", isOn(spec.value, spec.options[index]));
+      patch(button, { ariaPressed: String(isOn(spec.value, spec.options[index])) });
     });
   };
   return { root: element("div", {}, name, group), update };
@@ -96,7 +96,7 @@ const KINDS = {
     const { root, name } = labelled(box);
     const update = (spec) => {
       setText(name, spec.label);
-      Object.assign(box, { placeholder: spec.placeholder, rows: spec.lines });
+      patch(box, { placeholder: spec.placeholder, rows: spec.lines });
       showValue(box, spec.value);
     };
     return { root, update };
@@ -124,8 +124,8 @@ const KINDS = {
       const span = place(spec.high) - place(spec.low);
       setText(name, spec.label);
       range.setAttribute("aria-label", `${spec.label} slider`);
-      Object.assign(range, { min: place(spec.low), max: place(spec.high) });
-      range.step = spec.step ?? (spec.whole && !spec.log ? 1 : Number((span / SLIDER_STEPS).toPrecision(12)));
+      const step = spec.step ?? (spec.whole && !spec.log ? 1 : Number((span / SLIDER_STEPS).toPrecision(12)));
+      patch(range, { min: `${place(spec.low)}`, max: `${place(spec.high)}`, step: `${step}` });
       range.value = place(spec.value);
       showValue(box, numberText(spec.value));
     };
@@ -141,9 +141,9 @@ const KINDS = {
       list.setAttribute("aria-label", spec.label);
       resize(list, options.length, () => element("option")).forEach((option, index) => {
         setText(option, options[index]);
-        Object.assign(option, { value: options[index], hidden: spec.value === null && index === 0 });
+        patch(option, { value: options[index], hidden: spec.value === null && index === 0 });
       });
-      list.value = spec.value ?? options[0];
+      patch(list, { value: spec.value ?? options[0] });
     };
     return { root, update };
   },
@@ -204,8 +204,8 @@ export default widget((model, el, signal) => {
       const field = Object.assign(fields.get(spec.key), { spec });
       // While answers are due, these values are older than what the user has since set.
       if (isNew || !talk.unanswered || !["Slider", "TextBox"].includes(spec.kind)) field.update(spec);
-      field.root.title = spec.help;
-      field.root.querySelectorAll("input,select,button,textarea").forEach((node) => (node.disabled = spec.disabled));
+      patch(field.root, { title: spec.help });
+      field.root.querySelectorAll("input,select,button,textarea").forEach((node) => patch(node, { disabled: spec.disabled }));
       if (el.children[index] !== field.root) el.insertBefore(field.root, el.children[index] ?? null);
     });
   }

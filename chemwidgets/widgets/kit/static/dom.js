@@ -10,8 +10,16 @@ function element(tag, properties = {}, ...children) {
   return node;
 }
 
+/** A text node is kept where there is one, since a new one needs a new box in the layout. */
 function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+  const words = node.firstChild;
+  if (words?.nodeType !== Node.TEXT_NODE || words.nextSibling) node.textContent = text;
+  else if (words.data !== text) words.data = text;
+}
+
+/** Set only the properties that differ: the browser may lay the page out again for one that is merely written. */
+function patch(node, properties) {
+  for (const [name, value] of Object.entries(properties)) if (node[name] !== value) node[name] = value;
 }
 
 /** Give `parent` exactly `count` children, keeping those that it has, and with them the focus. */

@@ -52,9 +52,9 @@ export default widget((model, el, signal) => {
   function drawInput(cell, row, column, text) {
     if (cell.firstChild?.tagName !== "INPUT") cell.replaceChildren(makeInput(row, column));
     const input = cell.firstChild;
-    input.setAttribute("aria-label", `${page().columns[column]}, row ${page().headers[row]}`);
-    input.style.minWidth = `${Math.min(text.length, 30) + 2}ch`;
-    if (input !== document.activeElement || input.defaultValue !== text) input.value = input.defaultValue = text;
+    patch(input, { ariaLabel: `${page().columns[column]}, row ${page().headers[row]}` });
+    patch(input.style, { minWidth: `${Math.min(text.length, 30) + 2}ch` });
+    if (input !== document.activeElement || input.defaultValue !== text) patch(input, { defaultValue: text, value: text });
   }
 
   function makeRow(row) {
@@ -77,18 +77,18 @@ export default widget((model, el, signal) => {
     downloads.forEach((button) => button.setAttribute("aria-label", `Download ${page().title} as ${button.textContent}`));
     resize(head, columns.length + 1, () => element("th", { scope: "col" })).forEach((cell, index) => {
       setText(cell, index ? columns[index - 1] : page().corner);
-      cell.className = cellClasses(numeric[index - 1], cell.textContent);
+      patch(cell, { className: cellClasses(numeric[index - 1], cell.textContent) });
     });
     resize(body, cells.length, makeRow).forEach((line, row) => {
-      line.className = `${muted[row] ? "cw-muted-row" : ""} ${clickable ? "cw-clickable" : ""}`;
-      line.tabIndex = clickable ? 0 : -1;
+      const className = `${muted[row] ? "cw-muted-row" : ""} ${clickable ? "cw-clickable" : ""}`;
+      patch(line, { className, tabIndex: clickable ? 0 : -1 });
       const make = (index) => (index ? element("td") : element("th", { scope: "row" }));
       const [header, ...rest] = resize(line, columns.length + 1, make);
       setText(header, headers[row]);
       rest.forEach((cell, column) => {
-        cell.className = cellClasses(numeric[column], editable ? "" : cells[row][column]);
+        patch(cell, { className: cellClasses(numeric[column], editable ? "" : cells[row][column]) });
         if (editable) drawInput(cell, row, column, cells[row][column]);
-        else if (cell.firstElementChild || cell.textContent !== cells[row][column]) cell.textContent = cells[row][column];
+        else setText(cell, cells[row][column]);
       });
     });
   }
