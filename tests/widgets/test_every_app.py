@@ -56,6 +56,8 @@ def test_saved_work_opens_whole(app, tmp_path):
     app.open_work(tmp_path / "first.json")
     app.save_work(tmp_path / "second.json")
     assert (tmp_path / "first.json").read_bytes() == (tmp_path / "second.json").read_bytes()
+    driving.upload(app, "Open work", File("first.json", (tmp_path / "first.json").read_bytes()))
+    assert driving.download(app, "Save work").content == (tmp_path / "first.json").read_bytes()
 
 
 def test_work_saved_in_every_format_version_opens(app):

@@ -1,6 +1,7 @@
 """Taking data or saved work in place of the present work: read in the background, asked about, then all or nothing."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -54,7 +55,7 @@ class Opener:
         if not any(map(looks_like_work, files)):
             self._open(name, partial(app.read, files), self._load_data)
         elif len(files) == 1:
-            self._open(name, lambda progress: read_work(files[0], app.tool), self.load_work)
+            self._open(name, partial(self._read_work, files[0]), self.load_work)
         else:
             raise InputError("Open saved work on its own, and then add any other files.")
 
@@ -77,7 +78,7 @@ class Opener:
             self.load_work(work, is_saved=False)
             done()
 
-        self._open("the earlier work", lambda progress: read_work(file, self._app.tool), load)
+        self._open("the earlier work", partial(self._read_work, file), load)
 
     def load_work(self, work: Work, *, is_saved: bool = True) -> None:
         app = self._app
@@ -91,6 +92,15 @@ class Opener:
                 app.history.mark_saved()
 
         self._replace(load, "That work")
+
+    def _read_work(self, file: File, progress: Progress) -> Work:
+        """With its tables and arrays already built, which is too slow for the kernel's own thread."""
+        work, declared = read_work(file, self._app.tool), self._app.state.declared
+        for done, name in enumerate(names := [name for name in work.settings if name in declared]):
+            progress(done / len(names), "Opening")
+            with suppress(InputError):  # it is refused once it is set
+                work.settings[name] = declared[name].validate(None, work.settings[name])
+        return work
 
     def _load_data(self, settings: Mapping[str, Any]) -> None:
         self._replace(lambda: self._app.state.replace(self._app.carry_over(settings)), "That data")
