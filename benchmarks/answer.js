@@ -13,11 +13,12 @@ async (control, action) => {
         mark.port2.postMessage(0);
       }),
     );
+  // Writing an attribute's old value again changes no pixel, nor does noting that an earlier change has been kept.
+  const isVisible = ({ type, target, attributeName: name, oldValue }) =>
+    type !== "attributes" || (name !== "data-kept" && oldValue !== target.getAttribute(name));
   let changed = false;
   const watcher = new MutationObserver((records) => {
-    changed ||= records.some(
-      (record) => record.type !== "attributes" || record.oldValue !== record.target.getAttribute(record.attributeName),
-    );
+    changed ||= records.some(isVisible);
   });
   control.node.scrollIntoView({ block: "nearest" });
   await painted();

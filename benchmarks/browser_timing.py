@@ -10,7 +10,7 @@ from tests.browser import harness
 
 _REPAINT = Path(__file__).with_name("repaint.js").read_text()
 _OPENING = Path(__file__).with_name("opening.js").read_text()
-_POOL_REFILL_SECONDS = 5
+POOL_REFILL_SECONDS = 5  # until the server has warmed a kernel for the next visitor
 
 
 @contextlib.contextmanager
@@ -26,7 +26,7 @@ def quiet(server):
 
 
 def wait_for_warm_kernel():
-    time.sleep(_POOL_REFILL_SECONDS)
+    time.sleep(POOL_REFILL_SECONDS)
 
 
 def click_ms(control, repeats=14, scope=".cw-body"):

@@ -7,11 +7,13 @@ the examples, or also lists every control with the messages that it drew, the sl
 import argparse
 import statistics
 import tempfile
+import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import large_inputs
-from benchmarks.browser_timing import opening_ms, quiet, wait_for_warm_kernel
+from benchmarks.browser_timing import POOL_REFILL_SECONDS, opening_ms, quiet
 from benchmarks.measuring import Figure, Row, header, print_table
 from chemwidgets import widgets
 from chemwidgets.tools import TOOLS
@@ -23,7 +25,8 @@ _ANSWER, _CONTROLS, _TRAFFIC = (
     Path(__file__).with_name(f"{name}.js").read_text() for name in ("answer", "controls", "traffic")
 )
 # These lead to other work, whose controls the next panels would then show.
-_STARTS_AFRESH = ["Start the campaign", "Pressure and composition", "With temperature too", "Three gases", "Real data"]
+_STARTS_AFRESH = ["Start the campaign", "Pressure and composition", "With temperature too", "Three gases"]
+_STARTS_AFRESH += ["Real data", "Data"]
 _ENDLESS = ("Play", "Download")  # no other control needs the result of their jobs
 _SHORT_JOB_MS, _PATIENCE_MS = 500, 300_000
 _PRESS = """([selector, words]) => {
@@ -107,7 +110,7 @@ def try_controls(page, scope, tried):
         answer = use(page, control, name, can_put_back)
         if was_cancelled and not answer["progress"] and resume(page):
             tried.remove(name)  # it had nothing to redraw
-        elif answer["messages"] or not may_do_nothing:
+        elif answer["ms"] or not may_do_nothing:
             yield name, answer
 
 
@@ -131,20 +134,23 @@ def tour(browser, url, scenes):
     for scene in scenes:
         page = harness.new_page(browser)
         page.add_init_script(_TRAFFIC)
+        opened = time.monotonic()
         harness.open_app(page, url)
-        wait_for_warm_kernel()
         stage(page, scene)
+        time.sleep(max(opened + POOL_REFILL_SECONDS - time.monotonic(), 0))
         for title in scene.panels or harness.panel_titles(page):
             if title not in harness.panel_titles(page):
                 continue  # it has stopped applying
             place = f"{title} ({scene.name})" if scene.name else title
             panels[title] = max(opening_ms(page, title, _PATIENCE_MS), panels.get(title, 0))
             resume(page)
-            # A control that several panels share is slow to put back, if it starts a job, and as quick in each.
-            jobs = [name for (_, name), answer in answers.items() if answer["progress"] and " chart " not in name]
-            answers |= {(place, name): each for name, each in try_controls(page, ".cw-body", _STARTS_AFRESH + jobs)}
-        if not scene.panels:
-            answers |= {("Toolbar", name): each for name, each in try_controls(page, ".cw-toolbar", [*_STARTS_AFRESH])}
+            # A control that several panels share is slow to put back if it starts a job, so two of them will do.
+            jobs = Counter(name for (_, name), each in answers.items() if each["progress"] and " chart " not in name)
+            skipped = _STARTS_AFRESH + [name for name, count in jobs.items() if count > 1]
+            answers |= {(place, name): each for name, each in try_controls(page, ".cw-body", skipped)}
+            if len(panels) == 1:
+                toolbar = try_controls(page, ".cw-toolbar", [*_STARTS_AFRESH])
+                answers |= {("Toolbar", name): each for name, each in toolbar}
         page.goto("about:blank")
         page.context.close()
     return panels, answers

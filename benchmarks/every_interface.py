@@ -39,6 +39,7 @@ class Feature:
     python: Callable[[], object]
     widget: Callable[[], object] | None = None
     command: str = ""
+    larger: int = 0  # where ten times the work is not ten times the size
 
 
 def shown(app, panel, **settings):
@@ -84,17 +85,26 @@ def doe_features():
     yield from with_report("Fit", 60, "runs", inputs.experiments, model, app("Model"))
     yield Feature("Optimum", 60, "runs", inputs.experiments, lambda: doe.optimize(model()), app("Optimise"))
     command = f"suggest {DATA} -r yield -o next.csv{_RANGES}"
-    yield Feature("Suggest", 30, "results", inputs.experiments, suggestion, app("Suggest"), command)
-    yield Feature("Screen", 3, "factors", inputs.screening_runs, lambda: doe.screen(DATA, "yield").best, app("Screen"))
+    yield Feature(
+        "Suggest",
+        30,
+        "results",
+        inputs.experiments,
+        suggestion,
+        app("Suggest", roles=dict.fromkeys("abcdef", "factor")),
+        command,
+    )
+    screened = lambda: doe.screen(DATA, "yield").best  # noqa: E731
+    yield Feature("Screen", 6, "factors", inputs.screening_runs, screened, app("Screen"), larger=20)
     comparison = lambda: doe.compare(model(), "solvent").verdict  # noqa: E731
     yield Feature("Compare levels", 36, "runs", inputs.solvent_trials, comparison, app("Compare"))
     split = lambda: doe.fit(DATA, "yield", whole_plots="whole plot").verdict  # noqa: E731
-    yield Feature("Split-plot", 32, "runs", inputs.split_plot, split, app("Model"))
+    yield Feature("Split-plot", 32, "runs", inputs.split_plot, split, app("Model", roles={"whole plot": "whole plot"}))
 
 
 def adsorption_features():
     def truth(candidates):
-        return inputs.uptakes(candidates // 4000)
+        return inputs.uptakes(candidates, temperatures=1)
 
     def campaign(points=12, **options):
         return adsorption.Campaign.from_ground_truth(DATA, **options).run(points)
@@ -103,7 +113,7 @@ def adsorption_features():
         return lambda: shown(widgets.ActiveLearningDashboard(campaign(**options)), panel)
 
     def pure(points):
-        return {"CO2.csv": inputs.isotherm(3, points), "CH4.csv": inputs.isotherm(0.3, points)}
+        return {name: inputs.isotherm(gas, points) for gas, name in _PURE.items()}
 
     def mixed():
         return adsorption.iast(_PURE, DATA)
@@ -116,8 +126,8 @@ def adsorption_features():
     files = lambda rows: pure(40) | {DATA: inputs.feeds(rows)}  # noqa: E731
     yield Feature("IAST", 1000, "feeds", files, mixed, command=iast)
     files = lambda candidates: pure(40) | {DATA: truth(candidates)}  # noqa: E731
-    informed = lambda: campaign(pure=_PURE).verdict  # noqa: E731
-    yield Feature("Twelve points, from IAST", 4000, "candidates", files, informed, app("Pure gases", pure=_PURE))
+    informed = lambda: campaign(pure=_PURE, unit="mg/g").verdict  # noqa: E731
+    yield Feature("Twelve points, from IAST", 4000, "candidates", files, informed, app("Maps", pure=_PURE, unit="mg/g"))
 
 
 def tga_features():
@@ -167,8 +177,8 @@ def nudging_features():
 
 
 def molecules_features():
-    def app(panel, **settings):
-        return lambda: shown(widgets.MoleculeLab(DATA), panel, **settings)
+    def app(panel, target=None, **settings):
+        return lambda: shown(widgets.MoleculeLab(DATA, target), panel, **settings)
 
     def model(**options):
         return molecules.train(DATA, **options)
@@ -190,7 +200,9 @@ def molecules_features():
     solvents = lambda: model(conditions=["solvent"]).verdict  # noqa: E731
     lab, command = app("Model", conditions=("solvent",)), f"{train} --condition solvent"
     yield Feature("Conditions", 210, "rows", inputs.dyes_in_solvents, solvents, lab, command)
-    yield Feature("Classes", 200, "molecules", inputs.classed_dyes, lambda: model().verdict, app("Model"), train)
+    classes = lambda: model(target="colour").verdict  # noqa: E731
+    lab, command = app("Model", "colour"), f"{train} --target colour"
+    yield Feature("Classes", 200, "molecules", inputs.classed_dyes, classes, lab, command)
     yield Feature(
         "Suggest", 500, "candidates", with_untried, batch, lab_batch, "suggest known.npz untried.csv next.csv"
     )
@@ -234,7 +246,7 @@ def timed(tool, feature, size, *, warm_up):
 def run(tools=()):
     for tool in tools or FEATURES:
         for feature in FEATURES[tool]():
-            sizes = feature.size, GROWTH * feature.size
+            sizes = feature.size, feature.larger or GROWTH * feature.size
             usual, large = (timed(tool, feature, size, warm_up=size == feature.size) for size in sizes)
             yield Row(
                 feature.name if feature.name.startswith("…") else f"{tool}: {feature.name}",

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chemwidgets import adsorption, molecules, nudging, tga
+from chemwidgets import adsorption, doe, molecules, nudging, tga
 from chemwidgets.adsorption.campaign.scoring import training_layout
 from chemwidgets.adsorption.points import mesh
 
@@ -14,15 +14,15 @@ SEED = 41
 
 def experiments(runs=2000):
     rng = np.random.default_rng(SEED)
-    table = pd.DataFrame(rng.choice([10, 15, 20, 25, 30], (runs, 6)), columns=list("abcdef"))
+    table = pd.DataFrame({name: rng.permutation(np.resize([10, 15, 20, 25, 30], runs)) for name in "abcdef"})
     table["yield"] = 80 - 0.1 * (table["a"] - 22) ** 2 + 0.02 * table["b"] * table["c"] + rng.normal(0, 1, runs)
     return table
 
 
 def screening_runs(factors):
-    """Two runs for each factor and one more, at random levels. Three factors matter."""
-    rng = np.random.default_rng(SEED)
-    table = pd.DataFrame(rng.choice([10, 20, 30], (2 * factors + 1, factors))).add_prefix("x")
+    """A definitive screening design, in which three factors matter."""
+    rng, names = np.random.default_rng(SEED), [f"x{number}" for number in range(factors)]
+    table = doe.design(dict.fromkeys(names, (10, 30)), "definitive screening", centre_points=0).table[names]
     signal = table["x0"] - table["x1"] + 0.05 * (table["x0"] - 20) * (table["x2"] - 20)
     return table.assign(**{"yield": (50 + signal + rng.normal(size=len(table))).round(2)})
 
@@ -46,18 +46,17 @@ def split_plot(runs):
     return table.assign(**{"yield": (0.2 * table["temperature"] + table["time"] + noise).round(1)})
 
 
-def uptakes(temperatures=25):
-    """4,000 candidates at each temperature."""
-    pressures, shares = np.geomspace(1e2, 1e7, 100).round(1), np.linspace(0.02, 0.98, 40).round(6)
-    points = mesh(pressures, shares, 250 + 6 * np.arange(temperatures))
+def uptakes(candidates=100_000, temperatures=25):
+    pressures = np.geomspace(1e2, 1e7, candidates // (40 * temperatures)).round(1)
+    points = mesh(pressures, np.linspace(0.02, 0.98, 40).round(6), 250 + 6 * np.arange(temperatures))
     return training_layout(adsorption.EXAMPLE_MIXTURE.measure(points), ["CO2", "CH4"], "mg/g")
 
 
-def isotherm(affinity, points):
-    """Of a gas with two kinds of site. `affinity` is in 1/bar."""
-    pressure, rng = np.geomspace(0.001, 100, points), np.random.default_rng(SEED)
-    uptake = sum(sites * held * pressure / (1 + held * pressure) for sites, held in ((2, affinity), (6, affinity / 20)))
-    return pd.DataFrame({"Pressure (bar)": pressure, "Uptake (mmol/g)": uptake * rng.normal(1, 0.005, points)})
+def isotherm(gas, points):
+    """Of either gas of `uptakes` alone, at its first temperature."""
+    alone = adsorption.SimulatedMixture({gas: adsorption.EXAMPLE_MIXTURE.gases[gas]})
+    measured = alone.measure(mesh(pressures := np.geomspace(1e2, 2e7, points), 1.0, 250))
+    return pd.DataFrame({"Pressure (Pa)": pressures, "Temperature (K)": 250, "Uptake (mg/g)": measured.uptakes[:, 0]})
 
 
 def feeds(rows):
