@@ -125,7 +125,8 @@ def suggest(
     candidates: Annotated[Path, typer.Argument(help="The molecules that could be measured.")],
     output: Annotated[Path, typer.Argument(help="Where the batch goes: a .csv, .sdf or .smi file.")],
     n: Annotated[int, typer.Option("--count", "-n", help="How many to choose.")] = 10,
-    goal: Annotated[str, typer.Option(help="max, min, informative, or a value to hit.")] = "max",
+    goal: Annotated[str, typer.Option(help="max, min, informative, a value to hit, or a class.")] = "max",
+    target: Annotated[str | None, typer.Option(help="Which to use, of a model with several targets.")] = None,
     smiles: Smiles = None,
     conditions: Conditions = None,
     decimal: DecimalOption = None,
@@ -137,9 +138,10 @@ def suggest(
     with writing(output, inputs=[model, candidates]) as outputs:
         with progress_bar() as progress:
             loaded = molecules.load_model(model, progress=stage(progress, 0, 0))
-            aim = read_quantity(goal, getattr(loaded, "unit", "")) if is_number(goal) else goal
+            chosen = molecules.model_for(loaded, target)
+            aim = read_quantity(goal, chosen.unit) if is_number(goal) else goal
             held = by_column(conditions, "--condition")
-            batch = molecules.suggest(loaded, candidates, n, aim, smiles=smiles, conditions=held, progress=progress)
+            batch = molecules.suggest(chosen, candidates, n, aim, smiles=smiles, conditions=held, progress=progress)
             progress(1.0, "Chosen")
         outputs.save(output, lambda path: molecules.write_molecules(batch, path, smiles=batch.column))
         typer.echo("\n".join([batch.verdict, *batch.notes]))

@@ -60,6 +60,7 @@ from chemwidgets.molecules.logarithms import spans_decades as spans_decades
 from chemwidgets.molecules.models import Classifier, Model
 from chemwidgets.molecules.report import describe as describe
 from chemwidgets.molecules.several import Models, load_model
+from chemwidgets.molecules.several import model_for as model_for
 from chemwidgets.molecules.training import train
 from chemwidgets.molecules.wording import amount as amount
 from chemwidgets.molecules.wording import bare as bare

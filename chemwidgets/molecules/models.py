@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import InputError, NeedsChoice, checked_confidence
+from chemwidgets.common.errors import InputError, NeedsChoice, checked_confidence, listing
 from chemwidgets.common.files import FilePath
 from chemwidgets.common.formatting import figures, percent
 from chemwidgets.common.plotting import Plots
@@ -274,6 +274,8 @@ class Model(Trained, Result):
         for condition in self.conditions.columns:
             name = condition.name
             if name in said:
+                if np.isscalar(said[name]):
+                    condition.require_readable(said[name])
                 columns[name] = np.full(len(table), said[name], object) if np.isscalar(said[name]) else list(said[name])
                 if len(columns[name]) != len(table):
                     raise InputError(f"There are {len(columns[name])} values of {name} for {len(table)} molecules.")
@@ -372,7 +374,8 @@ class Model(Trained, Result):
     def _sections(self) -> list[Section]:
         count = measurements(self.n_molecules, self.n_structures)
         notes = *filter(None, [describe_left_out(self.left_out)]), *self.findings.notes
-        trained = f"Trained on {count}. {self._held_out_score}."
+        given = listing(column.name for column in self.conditions.columns)
+        trained = f"Trained on {count}{f', allowing for {given}' * bool(given)}. {self._held_out_score}."
         return [f"{self.label}: {self.method}", trained, *self.columns.summary(), *notes, SHARING]
 
     @property

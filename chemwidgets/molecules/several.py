@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from chemwidgets.common.captions import Caption
-from chemwidgets.common.errors import listing
+from chemwidgets.common.errors import NeedsChoice, listing
 from chemwidgets.common.files import FilePath, Source
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.reports import Document
 from chemwidgets.common.tables import TableSource, annotate, units_of
+from chemwidgets.molecules.io.columns import named_column
 from chemwidgets.molecules.io.model_files import read_models, save_models
 from chemwidgets.molecules.io.reading import beside
 from chemwidgets.molecules.learners.intervals import LEVEL
@@ -179,3 +180,11 @@ def load_model(source: Source, *, progress: Progress = silent) -> Any:
     if not isinstance(found, list):
         return model_of(found)
     return Models({each.target: model_of(replace(each, is_one_of_several=True)) for each in found})
+
+
+def model_for(models: Model | Models, target: str | None) -> Model:
+    """The model of one target. It asks which, if there are several and none is named."""
+    by_target = models if isinstance(models, Models) else {models.target: models}
+    if target is None and len(by_target) > 1:
+        raise NeedsChoice("This model has several targets. Which one?", "target", {name: name for name in by_target})
+    return by_target[named_column(pd.DataFrame(columns=list(by_target)), target or next(iter(by_target)))]

@@ -69,7 +69,12 @@ def test_several_targets_a_condition_sdf_and_suggestions(tmp_path):
     assert "holds its training structures" in said
     run("predict", model, new, tmp_path / "out.sdf", "--condition", "T=40")
     assert molecules.read_molecules(tmp_path / "out.sdf")["wide Prediction"].between(0, 1).sum() == 8
-    run("train", data, model, "--condition", "T", *ridge)
+    with pytest.raises(InputError, match="wide: --target wide"):
+        run("suggest", model, new, tmp_path / "next.csv", "--condition", "T=20")
+    assert "highest gap" in run("suggest", model, new, tmp_path / "next.csv", "--condition", "T=20", "--target", "gap")
+    with pytest.raises(InputError, match="T must be a number"):
+        run("predict", model, new, tmp_path / "out.csv", "--condition", "T=warm")
+    assert "allowing for T" in run("train", data, model, "--condition", "T", *ridge)
     assert "these 3 of 8" in run(
         "suggest", model, new, tmp_path / "next.smi", "-n", 3, "--goal", 2, "--condition", "T=20"
     )

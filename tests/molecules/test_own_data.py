@@ -294,6 +294,26 @@ def test_any_two_whole_codes_are_classes(amines, codes):
     assert molecules.score(pd.DataFrame({"Prediction": coded["logD"]}), coded[["logD"]]).rmse == 0
 
 
+@pytest.mark.parametrize("codes", [(1, 2), (0, 1), ("inactive", "active")])
+def test_suggestions_seek_the_class_that_is_named(amines, codes):
+    table = amines.assign(logD=np.where(amines["logD"] > amines["logD"].median(), codes[1], codes[0]))
+    model = molecules.train(table[::2], model="ridge", features="rdkit", penalty=1)
+    for code in codes:
+        assert set(molecules.suggest(model, table["smiles"][1::2], 3, code)["predicted class"]) == {str(code)}
+    with pytest.raises(InputError, match="no goal 7"):
+        molecules.suggest(model, table["smiles"], goal=7)
+
+
+def test_a_few_erratic_molecules_do_not_spoil_the_effect_of_a_condition(amines):
+    rng, steps = np.random.default_rng(0), np.tile(np.arange(4.0), len(amines))
+    table = amines.loc[amines.index.repeat(4)].assign(T=steps)
+    noise = np.where(table.index % 10 == 0, 1.5, 0.02) * rng.standard_normal(len(table))
+    model = molecules.train(table.assign(logD=table["logD"] + 0.1 * steps + noise), "logD", conditions=["T"])
+    new = [f"NCCCCC{core}" for core in CORES]
+    cold, hot = (model.predict(new, conditions={"T": value})["prediction"].to_numpy() for value in (0, 3))
+    assert hot - cold == pytest.approx(0.3, abs=0.03)
+
+
 def test_salt_twins_count_as_one_molecule(amines, tmp_path):
     twinned = pd.concat([amines, amines.assign(smiles=amines["smiles"] + ".Cl")])[["smiles", "logD"]]
     model = reloaded(molecules.train(twinned), tmp_path)

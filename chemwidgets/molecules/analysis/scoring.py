@@ -58,11 +58,11 @@ class Score(Printable):
     roc_auc: float | None = None
 
     def _sections(self) -> list[Section]:
-        blank = [f"{self.n_blank:,} more have no prediction, and are not counted."] if self.n_blank else []
+        blank = counted(self.n_blank, "more has no prediction, and is", "more have no prediction, and are")
         bounds = f"{counted(self.n_bounds, 'is a bound', 'are bounds')}. The RMSE is Tobit's, for normal errors."
         ranking = [] if self.roc_auc is None else [f"As probabilities, they have a ROC AUC of {self.roc_auc:.3f}."]
         error = f"RMSE {figures(self.rmse, 5)} on {self.n_scored:,} molecules."
-        return [error, *[bounds] * bool(self.n_bounds), *ranking, *blank]
+        return [error, *[bounds] * bool(self.n_bounds), *ranking, *[f"{blank} not counted."] * bool(self.n_blank)]
 
 
 @bounds_as_text()

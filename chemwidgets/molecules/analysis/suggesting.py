@@ -16,9 +16,11 @@ from chemwidgets.common.errors import InputError, require_choice, whole_number
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.progress import Progress, silent, stage
 from chemwidgets.common.tables import TableSource, annotate
+from chemwidgets.common.tables.origin import spell
 from chemwidgets.molecules.chemistry.features import Molecules, parse_all
 from chemwidgets.molecules.chemistry.fragments import Similarity, fingerprints
 from chemwidgets.molecules.io.reading import beside
+from chemwidgets.molecules.io.targets import Classes
 from chemwidgets.molecules.learners.gaussian_process import GaussianProcess
 from chemwidgets.molecules.learners.trained import NUMBERS, STRIPPED, Predictor
 from chemwidgets.molecules.logarithms import on_own_scale
@@ -87,9 +89,9 @@ def suggest(
         The molecules that could be measured: SMILES, or any table, SDF or list of them.
     n : int
         The size of the batch, up to 500.
-    goal : {'max', 'min', 'informative'} or float
+    goal : {'max', 'min', 'informative'}, float or class
         The highest values, the lowest, those that the model knows least of, or a value in the target's unit.
-        For yes or no, 'max' seeks the second of the model's `classes`.
+        For yes or no, name the class that you seek; 'max' is the second of the model's `classes`.
     smiles, roles, conditions : optional
         As for `Model.predict`.
     progress : callable, optional
@@ -110,7 +112,7 @@ def suggest(
     """
     if not isinstance(model, Model):
         raise InputError("Suggestions need the model of one target.", "Of several, choose one as models[target].")
-    n, goal = whole_number(n, "The size of the batch", 1, MOST_SUGGESTED), _checked(goal)
+    n, goal = whole_number(n, "The size of the batch", 1, MOST_SUGGESTED), _checked(goal, model.classes)
     table, given, settings = model.questions(candidates, smiles, roles, conditions)
     predictor = model.predictor
     molecules, problems = parse_all(
@@ -141,10 +143,14 @@ def suggest(
     return result
 
 
-def _checked(goal: Any) -> Aim:
-    if isinstance(goal, Real) and not isinstance(goal, bool) and np.isfinite(float(goal)):
+def _checked(goal: Any, classes: Classes) -> Aim:
+    for name, aim in zip(classes, ("min", "max"), strict=False):
+        if name.casefold() == spell(goal).casefold():  # before numbers, since classes may be coded as 1 and 2
+            return aim
+    is_number = isinstance(goal, Real) and not isinstance(goal, bool) and np.isfinite(float(goal))
+    if is_number and (not classes or 0 < float(goal) < 1):
         return float(goal)
-    require_choice(goal, AIMS, "goal")
+    require_choice(goal, [*classes, *AIMS], "goal")
     return str(goal)
 
 

@@ -68,6 +68,13 @@ class Condition:
         texts = (spell(cell).strip() for cell in distinct)
         return np.array([*(known.get(fold(text), text) for text in texts), ""], object)[codes]
 
+    def require_readable(self, cell: object) -> None:
+        """For one value that is to stand for every molecule."""
+        (cleaned,) = self.cleaned([cell])
+        if cleaned == "" or pd.isna(cleaned):
+            kind = {"number": "a number", "level": "a name", "SMILES": "SMILES"}[self.kind]
+            raise InputError(f"{self.name} must be {kind}, as in {self.in_words(self.usual)}, and {cell!r} is not.")
+
     def in_own_unit(self, cells: Any, unit: str) -> Any:
         """The cells of a column whose heading gives a `unit`, which may be another."""
         return (

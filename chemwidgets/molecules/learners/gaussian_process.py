@@ -240,7 +240,8 @@ def fit_gaussian_process(
     names = np.array([] if is_decisive else descriptor_names(), str)
     molecules = molecules.with_features([GENERAL] * bool(len(names)), stage(progress, 0.35, 0.55))
     inputs, trend = _inputs(molecules, huckel, names, effects, stage(progress, 0.55, 0.6)), float(huckel.is_corrected)
-    seen = Observations.of(values - trend * inputs.mean, sides)
+    has_series = bool(molecules.conditions) and len(typical) < len(values)
+    seen = Observations.of(values - trend * inputs.mean, sides, groups if has_series else None)
 
     sample = Kernels(inputs[:_TUNING_ROWS], names)
     tuned = tune(

@@ -5,7 +5,7 @@ noisy value that has the same effect on the mean and the variance.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -20,27 +20,37 @@ _FIRST_VARIANCE, _FIRST_NOISE = 0.03, 0.1  # of the standardised target
 _PRIOR_SPREAD, _LONGEST_STEP = 3.0, 1.5  # of a variance's logarithm
 _JITTERS = (1e-4, 1e-3, 1e-2)  # of the diagonal. The first is nearly always above the rounding of single precision.
 _DAMPING, _LEAST_LOST, _SWEEPS = 0.7, 0.01, 5
+_OWN_SCATTER = 0.7  # the share of a series' unexplained variance that is added to its noise
 _BLOCK_ROWS, _ENOUGH_HELD_OUT = 400, 4_000
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """Each row's `value` or bound, and what stands in for it: a `target`, with an `extra` variance if it is a bound."""
+    """Each row's `value` or bound, and what stands in for it: a `target`, with an `extra` variance if it is a bound.
+
+    `series` number the rows of each molecule under its various conditions. One that scatters has `extra` variance too.
+    """
 
     values: Floats
     sides: Integers
     targets: Floats
     extra: Floats
+    series: Integers | None = None
 
     @classmethod
-    def of(cls, values: Floats, sides: Integers) -> "Observations":
-        return cls(values, sides, values + 0.5 * sides, 0.3 * np.abs(sides))
+    def of(cls, values: Floats, sides: Integers, series: Integers | None = None) -> "Observations":
+        return cls(values, sides, values + 0.5 * sides, 0.3 * np.abs(sides), series)
+
+    @property
+    def needs_sweeps(self) -> bool:
+        return self.series is not None or bool(self.sides.any())
 
     def __getitem__(self, rows: slice) -> "Observations":
-        return Observations(self.values[rows], self.sides[rows], self.targets[rows], self.extra[rows])
+        series = None if self.series is None else self.series[rows]
+        return Observations(self.values[rows], self.sides[rows], self.targets[rows], self.extra[rows], series)
 
     def updated(self, weights: Floats, precisions: Floats, noise: float) -> "Observations":
-        """One sweep, from what all the other rows say of each bounded one."""
+        """One sweep, from what all the other rows say of each one."""
         at = np.flatnonzero(self.sides)
         means = self.targets[at] - weights[at] / precisions[at]
         variances = np.maximum(1 / precisions[at] - self.extra[at], noise)
@@ -50,7 +60,20 @@ class Observations:
         targets, extra = self.targets.copy(), self.extra.copy()
         targets[at] = (new * (means + (moved - means) / lost) + old * targets[at]) / (new + old)
         extra[at] = 1 / (new + old)
-        return Observations(self.values, self.sides, targets, extra)
+        if self.series is not None:
+            exact = self.sides == 0
+            extra[exact] = _OWN_SCATTER * _scatter((weights / precisions)[exact], self.series[exact])
+        return replace(self, targets=targets, extra=extra)
+
+
+def _scatter(misses: Floats, series: Integers) -> Floats:
+    """For each row, the variance of its series' misses. The typical series counts as one more degree of freedom."""
+    _, series, counts = np.unique(series, return_inverse=True, return_counts=True)
+    if not (repeated := counts > 1).any():
+        return np.zeros(len(misses))
+    squares = np.bincount(series, (misses - (np.bincount(series, misses) / counts)[series]) ** 2)
+    typical = np.median(squares[repeated] / (counts[repeated] - 1))
+    return np.asarray((squares + typical) / counts)[series]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +113,7 @@ def tune(kernels: Floats, seen: Observations, steps: int, progress: Progress = s
     """
     variances = np.r_[np.full(len(kernels), _FIRST_VARIANCE), _FIRST_NOISE]
     prior, flat = np.log(variances), kernels.reshape(len(kernels), -1)
-    steps *= 2 if seen.sides.any() else 1
+    steps *= 2 if seen.needs_sweeps else 1
     for step in range(steps + 1):
         progress(step / (steps + 1), "Weighing the kernels")
         covariance = (variances[:-1].astype(np.float32) @ flat + 1).reshape(kernels.shape[1:])
@@ -147,7 +170,7 @@ def condition_on(
 
     Of many exact rows, only the last few thousand are left out in turn; the others get NaN.
     """
-    blocks, sweeps = blocks_of(groups), _SWEEPS if seen.sides.any() else 1
+    blocks, sweeps = blocks_of(groups), _SWEEPS if seen.needs_sweeps else 1
     wanted = [at for at, block in enumerate(blocks) if sweeps > 1 or block.stop > len(groups) - _ENOUGH_HELD_OUT]
     kept = strips_of(stage(progress, 0, 0)) if sweeps > 1 else []
     for sweep in range(sweeps):
