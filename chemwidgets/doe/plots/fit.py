@@ -12,6 +12,7 @@ from chemwidgets.doe.regression.verdicts import beyond, q2_name
 from chemwidgets.doe.selection.tuning import Tuning
 
 _LOWEST_Q2_SHOWN = -0.5
+_MOST_ROWS = 30
 
 
 @figure
@@ -23,7 +24,8 @@ def coefficients(model: Model, *, unused: bool = False) -> Plot:
     model : Model
         As `fit` gives.
     unused : bool
-        Whether to show too what each other second-order term would get if it were added.
+        Whether to show too what each other second-order term would get if it were added. Past 30 rows, such a
+        term shows only its largest coefficient.
 
     Returns
     -------
@@ -37,7 +39,11 @@ def coefficients(model: Model, *, unused: bool = False) -> Plot:
     <Plot 'Coefficients, with 95% intervals'>
     """
     effects = term_effects(model)[::-1]
-    effects = effects if unused else effects[effects["in_model"]]
+    shown = effects["in_model"] | unused
+    if shown.sum() > _MOST_ROWS:
+        size = effects["estimate"].abs().fillna(0)
+        shown &= effects["in_model"] | effects.index.isin(size.groupby(effects["term"]).idxmax())
+    effects = effects[shown]
     names, terms = [model.study.pretty(name) for name in effects.index], effects["term"].tolist()
     estimates, p_values, low, high = (effects[name].to_numpy() for name in ("estimate", "p_value", "low", "high"))
     colours: list[Colour] = [

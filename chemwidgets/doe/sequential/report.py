@@ -75,7 +75,7 @@ def _tables(value: Any, name: str, suggestion: Suggestion) -> Iterator[str]:
 def describe(suggestion: Suggestion) -> Document:
     """What `suggestion.report` writes."""
     search, shown = suggestion.search, list[Figure]()
-    tables = [Exhibit("The next runs", suggestion.table, search.caption)]
+    tables = [Exhibit("The next runs", suggestion.rounded_table, search.caption)]
     if search.has_signal:
         shown += [suggestion.plot.progress(), suggestion.plot.importance(), suggestion.plot.map()]
         shown += [suggestion.plot.front()] if len(search.responses) > 1 else []

@@ -1,5 +1,6 @@
 """A batch of suggested runs, with what the model behind it knows."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -125,6 +126,18 @@ class Suggestion(Result):
         """
         figures = self._figures(self.points, self.options["confidence"])
         return self._beside(self.runs, figures | {"reason": wording.reasons(self, figures)})
+
+    @property
+    def rounded_table(self) -> pd.DataFrame:
+        """`table`, with each response's figures to three digits of its narrowest interval.
+
+        :meta private:
+        """
+        table, decimals = self.table, {}
+        for names in map(self._headings, range(len(self.processes))):
+            if 0 < (width := (table[names[2]] - table[names[1]]).min()) < np.inf:
+                decimals |= dict.fromkeys(names, 2 - math.floor(math.log10(width)))
+        return table.round(decimals)
 
     def limits(self, points: Floats, index: int, confidence: float) -> Floats:
         """Rows of the prediction, and the low and high limits, of the response at this position.

@@ -28,3 +28,10 @@ def test_a_figure_that_cannot_be_drawn_says_why(model):
         model.with_terms("linear").plot.interactions()
     with pytest.raises(InputError, match="two numeric factors"):
         doe.fit(doe.example(), "yield", ["time"]).plot.contour()
+
+
+def test_an_unused_term_of_many_levels_takes_one_row():
+    runs = doe.example_screen().sample(60, random_state=0)
+    model = doe.fit(runs, "yield", factors=["ligand", "base", "solvent"], terms="linear")
+    effects = doe.term_effects(model)
+    assert len(model.plot.coefficients(unused=True).y.categories) == effects["in_model"].sum() + 3

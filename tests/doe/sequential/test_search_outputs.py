@@ -91,3 +91,10 @@ def test_a_filled_sheet_is_merged_whether_it_has_all_the_runs_or_the_latest():
     assert merged([2, 3], [6.5, 7], is_whole=False) == [5, 6, 0, 6.5, 7]
     with pytest.raises(InputError, match="holds no results"):
         doe.merge_results(old, old[["x"]], ["y"])
+
+
+def test_the_batch_is_shown_no_more_precisely_than_it_is_known():
+    suggestion = doe.suggest(MADE, "yield", candidates=SCREEN.iloc[:, :5])
+    exact, shown = (table[["prediction", "low", "high"]] for table in (suggestion.table, suggestion.rounded_table))
+    assert 10 < (exact["high"] - exact["low"]).min() < 100
+    assert shown.equals(exact.round(1))

@@ -130,7 +130,7 @@ def _factors(state: DoEState) -> Table | None:
 
 def _batch(state: DoEState) -> Table:
     suggestion = state.suggestion
-    reading, table = suggestion.search.reading, suggestion.table
+    reading, table = suggestion.search.reading, suggestion.rounded_table
     table = table.drop(columns=reading.columns("structure", "descriptor", "response"), errors="ignore").dropna(
         axis=1, how="all"
     )
