@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
-from scipy.signal import find_peaks
+from scipy.signal import find_peaks, lfilter
 from scipy.special import expit
 
 from chemwidgets import InputError, tga
@@ -44,6 +44,23 @@ def test_the_onset_of_a_first_order_step():
     per_kelvin = 12 * arrhenius(160e3, 600)(600) * left
     (step,) = tga.characterise(run).steps.itertuples()
     assert [step.onset, step.end] == pytest.approx([600 - (1 - left) / per_kelvin, 600 + left / per_kelvin], abs=0.7)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_step_under_the_filtered_noise_of_a_real_balance(seed):
+    clean = run_of([(700, 12, 0.1)], noise=0, size=3601)
+    noise = lfilter([0.6], [1, -0.8], np.random.default_rng(seed).normal(0, 2e-4, 3601))
+    (step,) = tga.characterise(tga.Run(clean.time, clean.temperature, clean.mass + noise)).steps.itertuples()
+    assert [step.onset, step.end] == pytest.approx([676, 724], abs=1)
+    assert step.loss == pytest.approx(0.1, abs=6e-4)
+
+
+def test_evaporation_is_steepest_as_it_ends():
+    kelvin = np.arange(300.0, 700, 0.5)
+    mass = 1 - 0.6 * np.minimum(np.exp((kelvin - 520.2) / 18), 1) + np.random.default_rng(0).normal(0, 1e-4, 800)
+    (step,) = tga.characterise(tga.Run(6 * (kelvin - 300), kelvin, mass)).steps.itertuples()
+    assert [step.onset, step.peak_temperature, step.end] == pytest.approx([502.2, 520.2, 520.2], abs=0.4)
+    assert step.peak_rate == pytest.approx(0.6 / 18 / 6, rel=0.02)
 
 
 def test_noise_and_drift_are_no_steps_and_a_small_step_is_one():

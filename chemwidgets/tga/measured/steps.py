@@ -5,18 +5,20 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import Polynomial
 
 from chemwidgets.common.arrays import Integers
 from chemwidgets.tga.measured.peaks import peaks_of
 from chemwidgets.tga.measured.runs import SMOOTHING, Run
+from chemwidgets.tga.measured.scatter import scatter_of
 from chemwidgets.tga.measured.shoulders import Flanks, Shoulder
+from chemwidgets.tga.measured.tangents import Summit, Tangent
 
 _MOST_SAMPLES = 4000
 _LEAST_STEP = (0.003, 0.01)  # of the first mass, by which a peak must stand out: more, if the mass also wanders up
 _LEAST_DIP = 0.1  # of its height, by which the rate must fall on both sides of a peak
 _MOST_JOLT = 0.02  # of the first mass: what a balance may jump by as a run starts or stops
-_DEGREE = 6
+_FEWEST = 4  # samples on each side of a peak, however sharp it is
+_FILTERED = 0.2  # of the span of smoothing: how far apart samples must be for their noise to be their own
 
 
 class Step(NamedTuple):
@@ -44,11 +46,14 @@ class Curve:
         self.time, self.temperature, self.mass = self.run.time, self.run.temperature, self.run.mass
         self.rate = self.run.loss_rate(smoothing)
         self._reach = max(self.run.reach(smoothing), float(2 * np.ptp(self.time) / len(self.time)))
+        usual_span = 2 * self.run.reach(SMOOTHING) * len(self.time) / np.ptp(self.time)
+        self._stride = max(round(min(_FILTERED * usual_span, len(self.time) / 200)), 1)
+        self._noise = max(self.run.noise, scatter_of(self.mass, self._stride))
 
     @property
     def gain(self) -> float:
         """The greatest rise in mass, beyond the noise."""
-        return max(float(np.max(self.mass - np.minimum.accumulate(self.mass))) - 7 * self.run.noise, 0.0)
+        return max(float(np.max(self.mass - np.minimum.accumulate(self.mass))) - 7 * self._noise, 0.0)
 
     def mass_at(self, time: float) -> float:
         """From a parabola through the neighbours, to steady it against noise."""
@@ -58,7 +63,7 @@ class Curve:
             return raw
         offsets = (self.time[near] - time) / self._reach
         smooth = float(np.linalg.lstsq(np.vander(offsets, 3), self.mass[near])[0][-1])
-        return float(np.clip(smooth, raw - 3 * self.run.noise, raw + 3 * self.run.noise))
+        return float(np.clip(smooth, raw - 3 * self._noise, raw + 3 * self._noise))
 
     def temperature_at(self, time: float) -> float:
         return float(np.interp(time, self.time, self.temperature))
@@ -92,7 +97,7 @@ class Curve:
         limits = []
         for peak, (first, last) in zip(peaks, pairwise([inside[0], *valleys, inside[-1]]), strict=True):
             # The limit moves in from a valley only past a real gain, as from buoyancy, and not to a crest of noise.
-            slack = 6 * self.run.noise
+            slack = 6 * self._noise
             highest, lowest = first + self.mass[first : peak + 1].argmax(), peak + self.mass[peak : last + 1].argmin()
             first = highest if self.mass[highest] > self.mass[first] + slack else first
             last = lowest if self.mass[lowest] < self.mass[last] - slack else last
@@ -112,7 +117,7 @@ class Curve:
 
     @cached_property
     def _shoulders(self) -> list[Shoulder]:
-        flanks, found = Flanks(self.run, self.rate, self._reach, self._rate_noise()), list[Shoulder]()
+        flanks, found = Flanks(self.run, self.rate, self._reach, self._rate_noise), list[Shoulder]()
         for first, last in np.searchsorted(self.time, self.find_peaks()).reshape(-1, 2).tolist():
             peak = first + int(self.rate[first : last + 1].argmax())
             found += [*flanks.shoulders(first, peak), *flanks.shoulders(last, peak)]
@@ -130,19 +135,20 @@ class Curve:
     def _valley(self, left: int, right: int) -> int:
         """The middle of the samples whose rate is the lowest, as far as noise lets one tell."""
         rate = self.rate[left:right]
-        lowest = np.flatnonzero(rate <= rate.min() + 3 * self._rate_noise())
+        lowest = np.flatnonzero(rate <= rate.min() + 3 * self._rate_noise)
         return int(left + lowest[len(lowest) // 2])
 
-    def _span(self) -> float:
-        """The samples over which a rate is smoothed."""
-        return float(2 * self._reach * len(self.time) / np.ptp(self.time))
-
+    @cached_property
     def _rate_noise(self) -> float:
-        return float(self.run.noise * np.sqrt(3 / self._span()) / self._reach)
+        """From the scatter of running means, which unlike that of samples says how much of it averages out."""
+        means = np.convolve(self.mass, np.full(self._stride, 1 / self._stride), "valid")
+        noise = max(self.run.noise, scatter_of(means, self._stride) * np.sqrt(self._stride))
+        span = 2 * self._reach * len(self.time) / np.ptp(self.time)
+        return float(noise * np.sqrt(3 / span) / self._reach)
 
     def _peaks(self, inside: Integers) -> list[int]:
         time, rate = np.pad(self.time[inside], 1, "edge"), np.pad(np.maximum(self.rate[inside], 0), 1)
-        places, prominences, *ends = np.reshape(peaks_of(rate, 7 * self._rate_noise()), (-1, 4)).T
+        places, prominences, *ends = np.reshape(peaks_of(rate, 7 * self._rate_noise), (-1, 4)).T
         left, right = (np.interp(end, np.arange(len(time)), time) for end in ends)
         peaks, size = places.astype(np.intp), prominences * (right - left)
         stands_out = (prominences > _LEAST_DIP * rate[peaks]) & (size > np.clip(self.gain / 2, *_LEAST_STEP))
@@ -150,30 +156,24 @@ class Curve:
         return list(inside[peaks[stands_out & ~(is_at_an_end & (size < _MOST_JOLT))] - 1])
 
     def _steepest(self, start: float, stop: float) -> tuple[float, float, float]:
-        """The time, mass and rate at the peak. Smoothing would flatten it, so a polynomial is fitted to its top."""
+        """The time, mass and rate at the peak."""
         inside = np.flatnonzero((self.time >= start) & (self.time <= stop))
         if not len(inside):
             return start, self.mass_at(start), 0.0
-        if (summit := self._summit(start, stop)) is not None:
-            return float(self.time[summit]), self.mass_at(self.time[summit]), float(self.rate[summit])
+        if (bend := self._summit(start, stop)) is not None:
+            return float(self.time[bend]), self.mass_at(self.time[bend]), float(self.rate[bend])
         top = inside[self.rate[inside].argmax()]
         low = inside[self.rate[inside] < 0.5 * self.rate[top]]
         first, last = max(low[low < top], default=inside[0]), min(low[low > top], default=inside[-1])
-        time, rate = self.time[top], self.rate[top]
-        # A step that ends abruptly, as evaporation does, needs a narrower fit, which shows in its misfit.
-        for _ in range(4):
-            near = slice(first, last + 1)
-            if len(np.unique(self.time[near])) < _DEGREE + 3:
-                break
-            fitted = Polynomial.fit(self.time[near], self.mass[near], _DEGREE)
-            trials = np.linspace(self.time[first], self.time[last], 400)
-            trials = trials[10 * (first > inside[0]) : 400 - 10 * (last < inside[-1])]
-            rates = -fitted.deriv()(trials)
-            time, rate = trials[rates.argmax()], rates.max()
-            if np.std(fitted(self.time[near]) - self.mass[near]) < 2 * self.run.noise + 3e-4 * np.ptp(self.mass[near]):
-                break
-            first, last = (first + top) // 2, (last + top + 1) // 2
-        if rate > 2 * self.rate[top] and min(time - start, stop - time) < self._reach / 2:  # a polynomial's loose end
+        first, last = max(min(first, top - _FEWEST), inside[0]), min(max(last, top + _FEWEST), inside[-1])
+        near = slice(first, last + 1)
+        summit = Summit(self.time[near], self.mass[near], top - first, self._noise)
+        level = self.mass_at(min(self.time[last] + self._reach, stop))
+        found = summit.abrupt_end(level)
+        if found is not None:
+            return min(found.time, stop), level, found.rate
+        time, rate = summit.rounded(3 * self._reach) or Tangent(self.time[top], self.rate[top])
+        if rate > 1.5 * self.rate[top] and min(time - start, stop - time) < self._reach / 2:  # a polynomial's loose end
             time, rate = self.time[top], self.rate[top]
         return float(time), self.mass_at(time), float(rate)
 
