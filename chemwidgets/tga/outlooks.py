@@ -12,6 +12,7 @@ from chemwidgets.tga.lab_units import celsius
 
 _MEANINGLESS = 1000  # times from one end of an interval to the other
 _SPANS = {"years": 31_557_600, "days": 86_400, "h": 3600, "min": 60, "s": 1}
+_AEON = 1e6 * _SPANS["years"]
 
 
 def describe_lifetime(fit: Fit, loss: float, kelvin: float) -> str:
@@ -22,6 +23,7 @@ def describe_lifetime(fit: Fit, loss: float, kelvin: float) -> str:
     if np.isinf(time):
         never = held.replace(" is ", " is never ")
         return " ".join([f"{never} by this model, since {fit.residue:.1%} is residue.", *notes])
+    high = np.inf if high > _AEON and low < _AEON else high
     limits = (
         "they set no limits" if not low and np.isinf(high)
         else f"at most {_span(high)}" if not low
@@ -49,5 +51,7 @@ def describe_outcome(forecast: Forecast) -> str:
 
 
 def _span(seconds: float) -> str:
+    if seconds > _AEON:
+        return "over a million years"
     unit = next((unit for unit, size in _SPANS.items() if seconds >= 2 * size), "s")
     return f"{figures(seconds / _SPANS[unit])} {unit}"

@@ -93,3 +93,13 @@ def measured(system, seed=None, *, rates=RATES, span=(350, 850), noise=2e-4, dri
             read = temperature + random.normal(0, offset)
         runs.append(tga.Run(time, read, 10 * mass, f"{rate} K/min", mass_unit="mg"))
     return runs
+
+
+def held(system, seed, kelvins, *, minutes=240, offset=0.4):
+    """A run at each temperature from its first sample on, with a balance's scatter and a thermocouple's offset."""
+    random, time, runs = np.random.default_rng(seed), np.arange(0, 60 * minutes, 10.0), []
+    for kelvin in kelvins:
+        temperature = np.full(len(time), float(kelvin))
+        mass = solve(system, time, temperature) + random.normal(0, 2e-4, len(time))
+        runs.append(tga.Run(time, temperature + random.normal(0, offset), mass, f"{kelvin} K"))
+    return runs

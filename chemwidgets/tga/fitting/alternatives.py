@@ -1,6 +1,7 @@
 """The search among mechanisms and schemes. Each starts from a fit of parallel nth-order reactions."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from chemwidgets.tga.fitting.least_squares import Solution
 from chemwidgets.tga.fitting.mass_curves import MassCurves
 from chemwidgets.tga.fitting.peak_search import FRACTION, LN_E, PEAK
 from chemwidgets.tga.fitting.scheme_curves import SchemeCurves, Step
-from chemwidgets.tga.physics.mechanisms import MECHANISMS, NTH_ORDER
+from chemwidgets.tga.physics.mechanisms import AVRAMI, MECHANISMS, NTH_ORDER
 from chemwidgets.tga.physics.schemes import Link
 
 _MINOR = 0.1  # of the loss: a step too small to show its mechanism
 _MOST_MIXED = 3  # steps, beyond which only the main one's mechanism is sought
 _PROMISING = 0.6  # of the cost: a fall that is worth following up
+_UNLIKE_NTH = (Step(AVRAMI), Step("3D diffusion"))  # a step that starts late, and one that starts early
 _STAGGER = 15.0  # K between the steps into which one is split
 
 
@@ -61,6 +63,8 @@ class Search:
             best = leader if is_gain else best
         if any(step != first.problem.steps[at] for at, step in enumerate(best.problem.steps) if at != main):
             yield _simplest([self._swapped(best, main, name) for name in MECHANISMS])
+        if len(rows) == 2:
+            yield from self._pairs(plain, best)
 
     def scheme(self, name: str, count: int, plains: dict[int, Solution], head: Step) -> Trial | None:
         """The best `count` steps in that scheme, from fits by their count. None if so many do not suit it."""
@@ -74,10 +78,18 @@ class Search:
         best = min(trials, key=lambda trial: trial.solution.cost)
         return Trial(best.problem, best.problem.refine(best.solution.x))
 
-    def with_free_orders(self, trial: Trial) -> Trial:
+    def led_by_a_mechanism(self, name: str, count: int, plains: dict[int, Solution]) -> Trial | None:
+        """As `scheme`, with whichever mechanism but nth order suits its first step best."""
+        trials = [self.scheme(name, count, plains, Step(each)) for each in MECHANISMS if each != NTH_ORDER]
+        return _simplest(found) if (found := [each for each in trials if each]) else None
+
+    def with_free_orders(self, trial: Trial, plains: dict[int, Solution]) -> Trial:
         """Steps that follow are first sought at first order, which is far quicker."""
         steps = [step._replace(order=None) for step in trial.problem.steps]
-        return self._fit(steps, trial.solution.x[0], trial.rows)
+        trials = [self._fit(steps, trial.solution.x[0], trial.rows)]
+        if len(steps) == 2 and (plain := plains.get(2)):  # since a wrong order may have led to a wrong minimum
+            trials.append(self._fit(steps, plain.x[0], self._curves.rows(plain.x), [0]))
+        return min(trials, key=lambda each: each.solution.cost)
 
     def _starts(self, name: str, count: int, plains: dict[int, Solution]) -> Iterator[tuple[list[Link], float, Floats]]:
         is_split = "competing" in name
@@ -100,6 +112,15 @@ class Search:
                 split = np.vstack([rows[:at], gas, char, rows[at + 1 :]])
                 yield [*links[: at + 1], "competes", *links[at + 1 :]], residue - spare, split
 
+    def _pairs(self, plain: Solution, best: Trial) -> Iterator[Trial]:
+        """Where two steps overlap and both have the wrong shape, changing one at a time may gain nothing."""
+        rows = self._curves.rows(plain.x)
+        trials = [self._fit(steps, plain.x[0], rows, [0, 1], effort=0.5) for steps in product(_UNLIKE_NTH, repeat=2)]
+        if (pair := _simplest(trials)).solution.cost < _PROMISING * best.solution.cost:
+            for at in (0, 1):
+                pair = _simplest([self._swapped(pair, at, name) for name in MECHANISMS])
+            yield pair
+
     def _swapped(self, trial: Trial, at: int, mechanism: str) -> Trial:
         steps = [Step(mechanism) if position == at else step for position, step in enumerate(trial.problem.steps)]
         return self._fit(steps, trial.solution.x[0], trial.rows, [at], effort=0.7)
@@ -113,11 +134,12 @@ class Search:
 
 
 def _simplest(trials: Sequence[Trial]) -> Trial:
-    """The best, where each further parameter must cut the cost by a tenth."""
+    """The best, where each further parameter must cut the cost by a tenth, and another mechanism by half of that."""
 
     def penalised(trial: Trial) -> float:
         lower, upper = trial.problem.bounds(trial.solution.x)
-        return float(trial.solution.cost * 1.1 ** np.sum(lower < upper))
+        unusual = sum(step.mechanism != NTH_ORDER for step in trial.problem.steps)
+        return float(trial.solution.cost * 1.1 ** (np.sum(lower < upper) + unusual / 2))
 
     return min(trials, key=penalised)
 

@@ -8,12 +8,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.common.units import GAS_CONSTANT as R
 from chemwidgets.tga.measured.windows import Stretch
+from chemwidgets.tga.physics.schemes import running_total
 
 USUAL_OFFSET = 0.5  # K, from run to run
 _MOST_DRIFT = 0.015  # of the mass, along a run
 _USUAL = np.array([0.005, 0.003, USUAL_OFFSET])  # standard deviations of a straight drift, a curved one, an offset
 _PARTS = np.array([1, 0.7, 0.4, 0.2, 0.1, 0])
+_USUAL_E = 1.5e5  # J/mol
+_NUDGE = 1.5  # K
 _LONGEST_COST = 1e-3  # of the mass: what it costs to move a parameter by its longest step
 
 
@@ -24,12 +28,9 @@ class Artefacts:
         pairs = list(zip(stretches, points, strict=True))
         self.rates = np.array([each.run.loss_rate()[each.samples][at] / each.dry_mass for each, at in pairs])
         elapsed = np.array([(each.time[at] - each.time[0]) / np.ptp(each.time) for each, at in pairs])
-        seconds_a_kelvin = [
-            60 / each.run.heating_rate if each.run.heating_rate > 0 and not each.hold_temperature else 0
-            for each in stretches
-        ]
+        by_offset = np.array([_loss_a_kelvin(each, at) for each, at in pairs])
         self._root = np.sqrt(spacings)
-        self._shapes = np.stack([elapsed, elapsed**2, self.rates * np.array(seconds_a_kelvin)[:, None]], axis=-1)
+        self._shapes = np.stack([elapsed, elapsed**2, by_offset], axis=-1)
         self._amounts = np.linalg.pinv(self._root[..., None] * self._shapes, 1e-8) * self._root[:, None]
 
     def beyond(self, misfit: Floats, slopes: Floats, most_offset: float) -> Floats:
@@ -54,3 +55,18 @@ class Artefacts:
         axes, sizes, _ = np.linalg.svd(self._root[..., None] * self._shapes * _USUAL, full_matrices=False)
         removed = axes * (1 - scatter / np.hypot(scatter, sizes))[:, None]
         return np.asarray(np.eye(axes.shape[1]) - removed @ axes.transpose(0, 2, 1))
+
+
+def _loss_a_kelvin(stretch: Stretch, points: Integers) -> Floats:
+    """How much more a run would have lost at each point if it had been 1 K hotter throughout.
+
+    That is read from its own curve, where it had as much exposure. On a ramp the curve simply shifts, whatever E is.
+    In a hold its clock runs faster, and E sets only by how much.
+    """
+    time, temperature = stretch.run.time[: stretch.stop], stretch.run.temperature[: stretch.stop]
+    k = np.exp(-_USUAL_E / R / (temperature + np.array([[-_NUDGE], [0], [_NUDGE]])))
+    cooler, actual, hotter = running_total(np.diff(time) * (k[:, 1:] + k[:, :-1]) / 2)[:, stretch.samples]
+    cooler, hotter = cooler[points], hotter[points]
+    lost = np.interp(cooler, actual, stretch.mass) - np.interp(hotter, actual, stretch.mass)
+    within = ((actual[-1] - cooler) / np.maximum(hotter - cooler, 1e-300)).clip(0.5, 1)  # since the curve ends
+    return np.asarray(lost / (2 * _NUDGE * within))

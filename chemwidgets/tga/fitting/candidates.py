@@ -76,7 +76,10 @@ class Candidate:
 
     def beats(self, other: "Candidate", gain: float) -> bool:
         """Whether it is better by more than drift or a thermocouple's offset could explain."""
-        is_real = self.unexplained < (1 - gain * other.is_adequate) * other.unexplained
+        # On a close fit, a further step may be following drift. It has more to prove, unless it predicts far better.
+        is_suspect = self.count > other.count and not _OTHER_SHAPE * self.held_out_rmse < other.held_out_rmse
+        least = other.is_adequate * (gain if is_suspect else gain / 2)
+        is_real = self.unexplained < (1 - least) * other.unexplained
         is_real &= other.has_phantom or not self.has_phantom
         # On a sharp step, the left-out error is mostly the runs' offsets, and a wrong shape may be lucky with them.
         has_the_shape = self.count <= other.count and _OTHER_SHAPE * self.unexplained < other.unexplained
@@ -160,8 +163,9 @@ def by_count(candidates: Iterable[Candidate]) -> tuple[Candidate, list[Candidate
 def simplest_adequate(candidates: Iterable[Candidate]) -> Candidate:
     """From the simplest up, each takes over if it is clearly better, or is as simple and better at all."""
 
-    def complexity(each: Candidate) -> tuple[int, int]:
-        return each.count, 0 if each.material.is_plain else each.n_parameters
+    def complexity(each: Candidate) -> tuple[int, int, int]:
+        unusual = sum(step.mechanism != NTH_ORDER for step in each.material.components)
+        return each.count, unusual + (each.material.scheme != "parallel"), each.n_parameters
 
     best, *others = sorted(candidates, key=lambda each: (complexity(each), each.error))
     for candidate in others:

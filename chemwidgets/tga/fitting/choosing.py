@@ -71,6 +71,11 @@ def can_show_lag(rates: Sequence[float]) -> bool:
     return bool(USUAL_LAG * np.linalg.norm(rest) > USUAL_OFFSET)
 
 
+def _viable(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those that could take the place of parallel steps of nth order."""
+    return [each for each in candidates if each.effort > _ROUGH and not each.material.is_plain]
+
+
 class Chooser:
     """Runs the search that `wanted` leaves open. Competing steps show only in the yield, so they need `has_yields`."""
 
@@ -111,10 +116,11 @@ class Chooser:
         if len(self._groups) > 1 and order is None:  # at one rate, any mechanism fits with some E
             others += [] if mechanisms else self._mechanisms(fits, usual)
             others += [] if scheme else self._schemes(fits, usual)
+            others += [] if mechanisms or scheme else self._both(fits, usual, others)
         for done, each in enumerate(others):
             self._progress(0.7 + 0.3 * done / len(others), "Leaving out each heating rate")
             _ = each.folds
-        best = choose(usual, [each for each in others if each.effort > _ROUGH and not each.material.is_plain])
+        best = choose(usual, _viable(others))
         return Choice(best, [usual] if count else tried, [usual, *others])
 
     def with_lag(self, choice: Choice) -> Choice:
@@ -134,11 +140,7 @@ class Chooser:
         counts = [first if each is best else lagged(each) for each in choice.counts]
         winner = reduce(lambda old, new: new if new.improves_on(old) else old, counts)
         # The lag may have been what a scheme, or a further step beside a mechanism, was standing in for.
-        rivals = [
-            each
-            for each in choice.others
-            if each.count < best.count and each.effort > _ROUGH and not each.material.is_plain
-        ]
+        rivals = [each for each in _viable(choice.others) if each.count < best.count]
         simplest = sorted(rivals, key=lambda each: (each.count, each.error))[:2]
         winner = choose(winner, [*map(lagged, simplest), *[first] * (first not in counts)])
         is_gain = winner.predicts_better(best, _LAG_GAIN)
@@ -151,7 +153,7 @@ class Chooser:
         found: list[Candidate] = []
         for size in [usual.count] if self._wanted.n_components else sorted({*few, usual.count}):
             tried = [self._candidate(trial, usual) for trial in self._search.mechanisms(fits[size])]
-            viable = [each for each in tried if each.effort > _ROUGH and not each.material.is_plain]
+            viable = _viable(tried)
             is_settled = choose(usual, viable) is not usual
             found += tried if is_settled or size == usual.count else viable
             if is_settled and any(each.is_adequate for each in viable):
@@ -164,6 +166,17 @@ class Chooser:
             self._doing = (0.5 + 0.05 * done, f"Trying {name} steps")
             found += self._in_scheme(name, fits, usual, Step())
         return found
+
+    def _both(self, fits: dict[int, Solution], usual: Candidate, others: list[Candidate]) -> list[Candidate]:
+        """Two linked steps whose first has another mechanism, where a misfit or many steps hint at them."""
+        leader = choose(usual, _viable(others))
+        has_misfit = leader is not usual and leader.unexplained > 1.5 * NEGLIGIBLE
+        if not (has_misfit or (leader.is_adequate and leader.count > 2)):
+            return []
+        self._doing = (0.7, "Trying mechanisms in linked steps")
+        names = [name for name in self._schemes_tried if "-" not in name and self._wanted.n_components in (None, 2)]
+        trials = (self._search.led_by_a_mechanism(name, 2, fits) for name in names)
+        return [self._candidate(trial, usual) for trial in trials if trial]
 
     def _fixed_scheme(self, name: str, fits: dict[int, Solution], usual: Candidate) -> Choice:
         self._doing = (0.5, f"Fitting {name} steps")
@@ -189,7 +202,7 @@ class Chooser:
                     and is_close
                     and not any(each.unexplained < 1.5 * NEGLIGIBLE for each in found)
                 ):
-                    freed = self._search.with_free_orders(trial)
+                    freed = self._search.with_free_orders(trial, fits)
                     found += [self._candidate(freed, rival)] * (freed.solution.cost < 0.7 * trial.solution.cost)
         viable = [each for each in found if each.effort > _ROUGH]
         return viable or sorted(found, key=lambda each: each.rmse)[:1]

@@ -290,7 +290,8 @@ def _smoothed_mass(run: Run, sample: int) -> float:
     reach = len(run.time) // 50
     near = np.arange(max(sample - reach, 0), min(sample + reach + 1, len(run.time)))
     near = near[np.abs(run.temperature[near] - run.temperature[sample]) < 6]
-    if len(near) < 7:
+    # A run that starts hot reacts from its first sample, and by diffusion too abruptly for a parabola.
+    if len(near) < 7 or (sample == 0 and np.ptp(run.mass[near]) > _LEAST_LOSS + 6 * run.noise):
         return float(run.mass[sample])
     offsets = run.time[near] - run.time[sample]
     powers = np.vander(offsets / max(np.abs(offsets).max(), 1e-9), 3)

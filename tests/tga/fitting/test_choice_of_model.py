@@ -8,7 +8,17 @@ from chemwidgets.common.progress import silent
 from chemwidgets.tga.fitting.choosing import plain_fits
 from chemwidgets.tga.fitting.mass_curves import MassCurves
 from chemwidgets.tga.measured.windows import stretches_of
-from tests.tga.simulated import arrhenius, competing, consecutive, first_order, measured, side_by_side, single_step
+from tests.tga.simulated import (
+    LAWS,
+    arrhenius,
+    competing,
+    consecutive,
+    first_order,
+    held,
+    measured,
+    side_by_side,
+    single_step,
+)
 
 PLAIN = {"mechanism": "nth order", "scheme": "parallel"}
 
@@ -131,3 +141,30 @@ def test_kissinger_follows_each_peak():
     assert len({round(run.peak_temperature(), -2) for run in runs}) > 1  # the tallest peak changes
     assert tga.isoconversional(runs, "kissinger")["E"].tolist() == pytest.approx([80e3, 110e3, 170e3], rel=0.04)
     assert all("several steps" in tga.isoconversional(runs, method).verdict for method in tga.ISOCONVERSIONAL_METHODS)
+
+
+@pytest.mark.parametrize("mechanism", ["nth order", "3D diffusion"])
+def test_holds_whose_thermocouples_differ_are_one_step(mechanism):
+    system = single_step(mechanism, arrhenius(160e3, 600 + 25 * ("diffusion" in mechanism)))
+    (row,) = tga.fit(held(system, 1, [545, 555, 565, 575])).components.itertuples()
+    assert (row.mechanism, row.E) == (mechanism, pytest.approx(160e3, rel=0.04))
+    assert row.E_low < 160e3 < row.E_high
+
+
+def test_a_nucleating_step_whose_product_reacts_on():
+    (f, start), first, second = LAWS["Avrami-Erofeev"], arrhenius(200e3, 590), arrhenius(120e3, 595)
+
+    def slopes(T, y):
+        return [first(T) * f(min(max(y[0], start), 1 - 1e-9)) * (y[0] < 1), second(T) * (y[0] - y[1])]
+
+    result = tga.fit(measured((slopes, [start, 0], lambda y: 1 - 0.4 * y[0] - 0.4 * y[1]), 2, drift=0, offset=0))
+    assert (result.scheme, *result.components["mechanism"]) == ("consecutive", "Avrami-Erofeev", "nth order")
+    assert result.components["E"].tolist() == pytest.approx([200e3, 120e3], rel=0.02)
+
+
+def test_two_overlapping_steps_of_which_neither_is_of_nth_order():
+    nucleating = single_step("Avrami-Erofeev", arrhenius(197e3, 490), 0.39)
+    system = side_by_side(nucleating, single_step("3D diffusion", arrhenius(149e3, 550), 0.23))
+    found = tga.fit(measured(system, 0, rates=(3, 10, 30), drift=0, offset=0)).components.sort_values("E")
+    assert found["mechanism"].tolist() == ["3D diffusion", "Avrami-Erofeev"]
+    assert found["E"].tolist() == pytest.approx([149e3, 197e3], rel=0.02)

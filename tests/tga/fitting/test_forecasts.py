@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -58,3 +60,7 @@ def test_one_rate_gives_an_interval_that_holds_another_mechanisms_truth():
     k = arrhenius(140e3, 580)
     _, low, high = tga.fit(measured(single_step("Avrami-Erofeev", k), 1, rates=[10])).time_to_loss(0.4, 520)
     assert low < np.log(2) ** 0.4 / k(520) < high
+
+
+def test_a_lifetime_is_never_worded_in_millions_of_years(result):
+    assert re.search(r"\(95% interval: at least [\d.]+ \w+\)", tga.describe_lifetime(result, 0.1, 298))
