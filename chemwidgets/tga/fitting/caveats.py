@@ -8,6 +8,7 @@ import pandas as pd
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.errors import listing
 from chemwidgets.common.formatting import figures
+from chemwidgets.tga.fitting.candidates import CLEAR_GAIN
 from chemwidgets.tga.fitting.mass_curves import MassCurves
 from chemwidgets.tga.fitting.peak_search import FRACTION, LN_E, ORDER, PEAK
 from chemwidgets.tga.lab_units import celsius
@@ -53,7 +54,9 @@ def ranking_notes(ranking: pd.DataFrame) -> Iterator[str]:
         for scheme, mechanism in zip(tied["scheme"], tied["mechanism"], strict=True)
     ]
     if names:
-        yield f"These runs cannot tell the chosen model from {listing(names, 14)}."
+        errors, words = ranking["held_out_rmse"], f"These runs cannot tell the chosen model from {listing(names, 14)}."
+        is_lower = tied["held_out_rmse"].min() < (1 - CLEAR_GAIN) * errors[ranking["standing"] == "chosen"].min()
+        yield f"{words} The first has a lower error, which drift or scatter could explain." if is_lower else words
 
 
 def bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:
@@ -71,9 +74,15 @@ def bound_notes(problem: MassCurves, x: Floats) -> Iterator[str]:
 
 def identifiability_notes(intervals: pd.DataFrame) -> Iterator[str]:
     loose_E, may_vanish = intervals["E_high"] > 2.5 * intervals["E_low"], intervals["fraction_low"] <= 0
-    for number in intervals.index[loose_E | may_vanish]:
-        is_alone = len(intervals) == 1
-        vanishing = "the runs do not fix its fraction" if is_alone else "the others could take over its fraction"
-        reason = "its E is uncertain by more than a factor of 2.5" if loose_E[number] else vanishing
-        advice = "Add runs, or widen the window" if is_alone else "Use it only together with the others"
-        yield f"Component {number} is not identifiable: {reason}. {advice}."
+    is_alone = len(intervals) == 1
+    vanishing = "the runs do not fix {} fraction" if is_alone else "the others could take over {} fraction"
+    for reason, is_so in (
+        ("{} E is uncertain by more than a factor of 2.5", loose_E),
+        (vanishing, may_vanish & ~loose_E),
+    ):
+        if numbers := [str(number) for number in intervals.index[is_so]]:
+            subject, its, it = (
+                ("Components {} are", "their", "them") if numbers[1:] else ("Component {} is", "its", "it")
+            )
+            advice = "Add runs, or widen the window" if is_alone else f"Use {it} only together with the others"
+            yield f"{subject.format(listing(numbers, 8))} not identifiable: {reason.format(its)}. {advice}."

@@ -41,6 +41,7 @@ CONVERSIONS = tuple(step / 20 for step in range(1, 20))
 _DOYLE = 1.052
 _HALF_SLICE = 0.02  # of conversion, over which Vyazovkin's method integrates
 _JUDGED = np.linspace(0.1, 0.9, 17)  # conversions at which a change of E counts
+_ON_A_LINE = 0.95  # the R² below which the runs do not fix E, as on a tail where their yields differ
 _STILL_REACTING = 0.05  # of the peak rate
 _OFF_RAMP = 0.1  # the share of the loss that may fall outside the main ramp
 
@@ -142,7 +143,7 @@ class Energies(CaptionedTable):
         """The kinetics of each thin slice of conversion."""
         if self.method == "kissinger":
             raise InputError("Kissinger's method gives E only at the peaks. Forecast by another method.")
-        return Slices.of(self.courses, self.index.to_numpy(), self.arrays("E")[0])
+        return Slices.of(self.courses, self.index.to_numpy(), _fixed(*self.arrays("E", "r2")))
 
 
 def isoconversional(
@@ -220,6 +221,10 @@ def isoconversional(
     notes = [f"Conversion runs from {describe(chosen[0])} to {describe(chosen[1])}.", *basis_notes(stretches, chosen)]
     if unfinished:
         notes.append(f"Not every run finishes, so a conversion of 1 is the loss that all reach: {courses[0].loss:.1%}.")
+    loose = table.index[np.isnan(_fixed(E, table["r2"].to_numpy())) & np.isfinite(E)]
+    if len(loose) and method != "kissinger":
+        places = listing(f"{level:.0%}" for level in loose)
+        notes.append(f"The runs lie on no Arrhenius line at {places} conversion, so E there is not used.")
     if lost:
         notes.append(f"{lost} more peak{'s show' if lost > 1 else ' shows'} at too few heating rates to be followed.")
     table = annotate(table, units=dict.fromkeys(("E", "low", "high"), "J/mol"), notes=notes)
@@ -229,7 +234,7 @@ def isoconversional(
     if method in ("friedman", "kissinger"):
         caption = caption.adding(f"Rates smoothed over {smoothing:g} K")
     energies = Energies.of(table, marked(caption, runs, chosen, smoothing, confidence), confidence)
-    judged = _vyazovkin(courses, _JUDGED, averaged)[2]
+    judged = pd.Series(_fixed(*_lines(*_vyazovkin(courses, _JUDGED, averaged), confidence)[["E", "r2"]].to_numpy().T))
     energies.method, energies.courses, energies.spread = method, courses, (judged.min(), judged.mean(), judged.max())
     return energies
 
@@ -319,17 +324,24 @@ def _lines(inverse: Floats, ordinate: Floats, E: Floats | None, confidence: floa
     return pd.DataFrame({"E": slope, "low": slope - margin, "high": slope + margin, "r2": r2})
 
 
+def _fixed(E: Floats, r2: Floats) -> Floats:
+    """E where the runs lie on a falling line and NaN elsewhere, unless that is most of them."""
+    is_fixed = (r2 > _ON_A_LINE) & (E > 0)
+    return np.where(is_fixed, E, np.nan) if 2 * is_fixed.sum() >= len(E) else E
+
+
 def _describe_trend(table: Energies) -> str:
     """The number of steps is judged on slices, since KAS and OFW average E over all that went before."""
     E = table["E"].dropna() / 1000
-    inner = E[(E.index > 0.099) & (E.index < 0.901)]
+    fixed = pd.Series(_fixed(*table.arrays("E", "r2")) / 1000, table.index)
+    inner = fixed[(fixed.index > 0.099) & (fixed.index < 0.901)].dropna()
     if table.method == "kissinger" or len(inner) < 2:
         places = listing(f"{value:.0f} kJ/mol at {conversion:.0%} conversion" for conversion, value in E.items())
         words = f"E is {places or 'unknown'}."
     else:
         words = (
-            f"From 10 to 90% conversion, E lies between {inner.min():.0f} and {inner.max():.0f} kJ/mol, "
-            f"with a median of {inner.median():.0f}."
+            f"From {100 * inner.index.min():.0f} to {inner.index.max():.0%} conversion, E lies between "
+            f"{inner.min():.0f} and {inner.max():.0f} kJ/mol, with a median of {inner.median():.0f}."
         )
     least, mean, most = (value / 1000 for value in table.spread)
     is_steady = most - least < 0.2 * abs(mean)

@@ -146,7 +146,7 @@ def test_kissinger_follows_each_peak():
 @pytest.mark.parametrize("mechanism", ["nth order", "3D diffusion"])
 def test_holds_whose_thermocouples_differ_are_one_step(mechanism):
     system = single_step(mechanism, arrhenius(160e3, 600 + 25 * ("diffusion" in mechanism)))
-    (row,) = tga.fit(held(system, 1, [545, 555, 565, 575])).components.itertuples()
+    (row,) = tga.fit(held(system, 3, [545, 555, 565, 575])).components.itertuples()
     assert (row.mechanism, row.E) == (mechanism, pytest.approx(160e3, rel=0.04))
     assert row.E_low < 160e3 < row.E_high
 

@@ -64,3 +64,15 @@ def test_one_rate_gives_an_interval_that_holds_another_mechanisms_truth():
 
 def test_a_lifetime_is_never_worded_in_millions_of_years(result):
     assert re.search(r"\(95% interval: at least [\d.]+ \w+\)", tga.describe_lifetime(result, 0.1, 298))
+
+
+def test_an_energy_that_the_runs_do_not_fix_stays_out_of_the_verdict():
+    runs = measured(first_order(160e3, 600, 0.7), 1, drift=0, offset=0)
+    for at, share in enumerate([0.09, 0.15, 0.07, 0.13]):  # a slow tail, of another size in each run
+        run = runs[at]
+        runs[at] = tga.Run(run.time, run.temperature, run.mass - share * ((run.temperature - 650) / 200).clip(0))
+    energies = tga.isoconversional(runs)
+    assert energies.loc[0.9, "E"] > 190e3
+    least, most = map(int, re.findall(r"between (\d+) and (\d+)", energies.verdict)[0])
+    assert 140 < least <= most < 190
+    assert "no Arrhenius line at" in energies.notes[-1]
