@@ -195,10 +195,18 @@ def fit_process(
         mode, curvature = _Evidence(kernel, points[kept], values[kept]).maximise()
         members[kernel] = mode[None]
         if len(values) <= _MOST_FOR_DRAWS:
-            offsets = rng.standard_normal((_DRAWS, len(mode))) @ _inverse_factor(curvature)
+            offsets = _offsets(dimensions, curvature, rng)
             members[kernel] = mode + np.vstack([offsets, -offsets])
         modes.append(mode)
     return Process(dimensions, points, values, centre, scale, modes[0], members)
+
+
+def _offsets(dimensions: Sequence[Dimension], curvature: Floats, rng: np.random.Generator) -> Floats:
+    """Draws about the mode, made for the factors by name, so that the order of a table's columns changes nothing."""
+    by_name, count = np.argsort([each.name for each in dimensions]), len(dimensions)
+    order = np.r_[by_name, count + by_name, 2 * count : len(curvature)]
+    offsets = rng.standard_normal((_DRAWS, len(order))) @ _inverse_factor(curvature[np.ix_(order, order)])
+    return offsets[:, np.argsort(order)]
 
 
 class _Evidence:

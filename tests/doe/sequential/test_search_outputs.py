@@ -98,3 +98,12 @@ def test_the_batch_is_shown_no_more_precisely_than_it_is_known():
     exact, shown = (table[["prediction", "low", "high"]] for table in (suggestion.table, suggestion.rounded_table))
     assert 10 < (exact["high"] - exact["low"]).min() < 100
     assert shown.equals(exact.round(1))
+
+
+@pytest.mark.parametrize("count", [0, 8, 20])
+def test_the_order_of_the_columns_changes_nothing(count):
+    made, shelf = MADE[:count], SCREEN.iloc[:, :5]
+    first = doe.suggest(made, "yield", candidates=shelf).table
+    second = doe.suggest(made.iloc[:, ::-1], "yield", candidates=shelf.iloc[:, ::-1]).table
+    pd.testing.assert_frame_equal(first, second, check_like=True)
+    assert first.index.equals(second.index)
