@@ -105,6 +105,15 @@ def test_a_folder_gives_one_table_with_the_spread_of_replicates(tmp_path):
     assert [layer.name for layer in survey.plot().layers] == ["lot_1", "lot_2", "pine"]
 
 
+def test_replicates_are_averaged_though_a_faint_step_shows_in_only_one():
+    steps = ([(400, 8, 0.006), (600, 10, 0.70)], [(602, 10, 0.71)], [(604, 10, 0.72)])
+    survey = tga.characterise([run_of(each, name=f"pine_{at}") for at, each in enumerate(steps)])
+    assert [len(each.steps) for each in survey.results] == [2, 1, 1]
+    assert survey.means.loc["pine", ["step 1 onset", "step 1 loss"]].tolist() == pytest.approx([582, 0.71], rel=1e-3)
+    assert survey.spreads.loc["pine", "step 1 onset"] == pytest.approx(2, abs=0.1)
+    assert "the peaks that all show" in survey.notes[0]
+
+
 @pytest.mark.parametrize("count", [1, 2])
 def test_the_reports_code_gives_the_same(count, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

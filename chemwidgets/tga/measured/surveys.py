@@ -15,12 +15,13 @@ from chemwidgets.common.printing import Section
 from chemwidgets.common.results import Result
 from chemwidgets.common.tables import annotate
 from chemwidgets.tga.captions import caption_of, marked
-from chemwidgets.tga.measured.characterising import STEP_UNITS, Characterisation
+from chemwidgets.tga.measured.characterising import MAX_STEPS, STEP_UNITS, Characterisation
 from chemwidgets.tga.measured.runs import Run, reading_of
 
 _ENDING = re.compile(r"(?i)\.(?:csv|txt|tsv|dat|asc|xlsx?|ods)(?:\.gz)?")
 _REPLICATE = re.compile(r"(?i)(?:[\s_.-]+(?:(?:r|rep|replicate|run)[\s_-]?\d{1,3}|\d{1,2}|[a-e])|\s*\(\d+\))$")
 _SAME_RATE = 0.12
+_SAME_PEAK = 20.0  # K
 _SAME_CURVE = 0.03  # root mean square, of the first mass
 
 
@@ -116,10 +117,11 @@ class Survey(Result):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What to bear in mind about each run, and which samples' steps could not be averaged."""
+        """What to bear in mind about each run, and about replicates whose steps differ."""
         unlike = [
-            f"The runs of {name} differ in their number of steps, so its steps are not averaged."
-            for name in self._unlike
+            f"The runs of {name} differ in their steps, so "
+            + ("its means are of the peaks that all show, with any shoulders." if shared else "those are not averaged.")
+            for name, shared in self._unlike.items()
         ]
         return (*unlike, *(f"{each.run.name}: {note}" for each in self.results for note in each.notes))
 
@@ -135,19 +137,31 @@ class Survey(Result):
 
     @cached_property
     def _figures(self) -> pd.DataFrame:
-        rows = [{"heating_rate": each.run.heating_rate} | each.figures(self.residue_at) for each in self.results]
+        return self._tabulated(self.results)
+
+    def _tabulated(self, results: Sequence[Characterisation]) -> pd.DataFrame:
+        rows = [{"heating_rate": each.run.heating_rate} | each.figures(self.residue_at) for each in results]
         columns = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
         return pd.DataFrame(rows, pd.Index([run.name for run in self.runs], name="run"), list(columns))
 
     @cached_property
-    def _unlike(self) -> list[str]:
-        counts = {(name, len(each.found_steps)) for name, each in zip(self.samples, self.results, strict=True)}
-        return [name for name in dict.fromkeys(self.samples) if sum(name == other for other, _ in counts) > 1]
+    def _unlike(self) -> dict[str, dict[int, Characterisation]]:
+        """For each sample whose runs differ in their number of steps, those runs by position, cut into shared steps."""
+        found = {}
+        for name in dict.fromkeys(self.samples):
+            own = {at: each for at, each in enumerate(self.results) if self.samples[at] == name}
+            if len({len(each.found_steps) for each in own.values()}) > 1:
+                found[name] = dict(zip(own, _with_shared_steps([*own.values()]), strict=False))
+        return found
 
     def _by_sample(self, statistic: str) -> pd.DataFrame:
-        groups = self._figures.groupby(pd.Index(self.samples, name="sample"), sort=False)
+        recut = {at: each for shared in self._unlike.values() for at, each in shared.items()}
+        results = [recut.get(at, each) for at, each in enumerate(self.results)]
+        figures = self._tabulated(results) if recut else self._figures
+        groups = figures.groupby(pd.Index(self.samples, name="sample"), sort=False)
         table = groups.agg(statistic).where(groups.count().eq(groups.size(), axis=0))
-        table.loc[self._unlike, table.columns.str.startswith("step")] = np.nan
+        unshared = [name for name, shared in self._unlike.items() if not shared]
+        table.loc[unshared, table.columns.str.startswith("step")] = np.nan
         table.insert(0, "runs", groups.size())
         return _with_units(table)
 
@@ -161,6 +175,25 @@ def _with_units(table: pd.DataFrame) -> pd.DataFrame:
         return "K" if name.startswith("temperature") else "K/min" if name == "heating_rate" else STEP_UNITS.get(last)
 
     return annotate(table, units={name: each for name in table.columns if (each := unit(name))})
+
+
+def _with_shared_steps(results: Sequence[Characterisation]) -> list[Characterisation]:
+    """Each with only the peaks that all show, since a faint step or a shoulder may be found in some runs alone.
+
+    It is empty if they share none, or if any limits were set by hand.
+    """
+    peaks = [each.with_limits(each.curve.find_peaks()[:MAX_STEPS]).found_steps for each in results]
+    if any(each.time_limits is not None for each in results) or not all(peaks):
+        return []
+    matches = (
+        [min(own, key=lambda other: abs(other.peak_temperature - step.peak_temperature)) for own in peaks]
+        for step in min(peaks, key=len)
+    )
+    shared = [steps for steps in matches if np.ptp([each.peak_temperature for each in steps]) < _SAME_PEAK]
+    return [
+        each.with_limits([(step.from_time, step.to_time) for step in dict.fromkeys(own)])
+        for each, own in zip(results, zip(*shared, strict=True), strict=False)
+    ]
 
 
 def _bare(name: str) -> str:
