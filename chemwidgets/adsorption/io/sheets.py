@@ -384,5 +384,5 @@ class Sheet:
             elif not reading.unit(column) and self.reading.unit(uptake):
                 reading = reading.with_unit(column, self.reading.unit(uptake))
             elif not reading.unit(column):
-                reading = reading.with_unit(column, unit, "it states none")
+                reading = reading.with_unit(column, unit, "no unit is given")
         return reading

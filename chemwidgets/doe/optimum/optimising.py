@@ -10,7 +10,7 @@ import pandas as pd
 from chemwidgets.common.arrays import Floats
 from chemwidgets.common.captions import Caption
 from chemwidgets.common.errors import InputError, checked_seed, listing, require_choice
-from chemwidgets.common.formatting import figures
+from chemwidgets.common.formatting import figures, p_value
 from chemwidgets.common.plotting import Plots
 from chemwidgets.common.printing import Printable, Section
 from chemwidgets.common.progress import Progress, silent
@@ -26,6 +26,7 @@ from chemwidgets.doe.optimum.goals import (
     usual_goal,
 )
 from chemwidgets.doe.optimum.local_search import Objective, best_point
+from chemwidgets.doe.regression.linear_model import SIGNIFICANCE
 from chemwidgets.doe.regression.models import Model
 from chemwidgets.doe.regression.verdicts import COVERAGE, settling_advice
 from chemwidgets.doe.space.constraints import parse_constraints
@@ -246,6 +247,11 @@ def _doubts(model: Model, lone_goal: Goal | None, result: dict[str, float]) -> l
     if not model.usable:
         score = figures(model.expected_q2, 2)
         doubts.append(f"The model of {name} predicts poorly (Q² {score}), so improve it before trusting this.")
+    elif model.is_ordinary and model.pure_error[0] > 0 and model.lack_of_fit_p < SIGNIFICANCE:
+        doubts.append(
+            f"The model of {name} has lack of fit ({p_value(model.lack_of_fit_p)}), so the optimum may lie elsewhere. "
+            "Try more terms."
+        )
     if model.unsettled:
         chains = "; ".join(f"{term} with {listing(rivals, 4)}" for term, rivals in list(model.unsettled.items())[:4])
         doubts.append(f"Confounded for {name}: {chains}. {COVERAGE}")

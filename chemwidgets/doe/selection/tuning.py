@@ -60,7 +60,7 @@ class Tuning(Printable):
             "dropped": [start.basis.name(step.dropped) if step.dropped else "" for step in steps],
             "p_value": [step.p_value for step in steps],
             "n_terms": [len(step.terms) - fixed for step in steps],
-            "r2": [1 - step.rss / start.total_ss for step in steps],
+            "r2": [round(1 - step.rss / start.total_ss, 14) + 0.0 for step in steps],
             "q2": [1 - step.press / start.total_ss for step in steps],
         }
         return pd.DataFrame(columns).rename_axis("step")

@@ -150,3 +150,12 @@ def test_with_no_goal_an_impurity_is_minimised_and_a_yield_maximised():
         assert best.dialled == doe.optimize(model, goal).dialled
         assert f"{response} was {goal}imised" in str(best)
         assert doe.steepest_ascent(model).path.equals(doe.steepest_ascent(model, goal).path)
+
+
+def test_an_optimum_warns_of_a_model_that_misses_a_curve():
+    dose = np.repeat([1.0, 2, 3, 4, 5], 3)
+    runs = pd.DataFrame({"dose": dose, "y": 10 * dose - dose**2 + np.tile([-0.3, 0, 0.3], 5)})
+    straight, curved = (doe.fit(runs, "y", factors=["dose"], terms=terms) for terms in ("linear", "squared"))
+    assert straight.usable
+    assert "lack of fit" in doe.optimize(straight, "max").notes[0]
+    assert not any("lack of fit" in note for note in doe.optimize(curved, "max").notes)
