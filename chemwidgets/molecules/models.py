@@ -334,8 +334,8 @@ class Model(Trained, Result):
     def _similarity(self) -> Similarity:
         return Similarity(fingerprints(self.known.graphs))
 
-    def nearest(self, smiles: str, count: int = 3) -> pd.DataFrame:
-        """The training molecules that are most like one of yours.
+    def nearest(self, smiles: str, count: int = 3, *, conditions: Mapping[str, Any] | None = None) -> pd.DataFrame:
+        """The training molecules that are most like one of yours, each listed once.
 
         Parameters
         ----------
@@ -343,6 +343,8 @@ class Model(Trained, Result):
             The molecule.
         count : int
             How many to list.
+        conditions : dict, optional
+            As for `predict`. A molecule's value is the one under these conditions, if it has one.
 
         Returns
         -------
@@ -353,7 +355,12 @@ class Model(Trained, Result):
         if problem:
             raise InputError(f"That SMILES cannot be read: {problem}.")
         similarity = self._similarity(fingerprints(molecule.graphs))[0]
-        rows = np.argsort(-similarity, kind="stable")[:count]
+        differences = np.zeros(len(similarity), int)
+        if conditions:
+            asked = self.conditions_of(pd.DataFrame(index=[0]), conditions)
+            differences += sum(known != own for known, own in zip(self.conditions.cells, asked.cells, strict=True))
+        order = np.lexsort((differences, -similarity))
+        rows = order[~pd.Index(self.known.graphs.identities[order]).duplicated()][:count]
         values = as_written(self.values[rows], self.sides[rows], self.classes)
         found = pd.DataFrame({"smiles": self.smiles[rows], "value": values, "similarity": similarity[rows]})
         return found.assign(conditions=list(map(self.conditions.in_words, rows))) if self.conditions else found

@@ -314,6 +314,17 @@ def test_a_few_erratic_molecules_do_not_spoil_the_effect_of_a_condition(amines):
     assert hot - cold == pytest.approx(0.3, abs=0.03)
 
 
+def test_curves_and_neighbours_count_a_molecule_in_many_conditions_once(amines):
+    table = pd.concat([amines[:60].assign(T=step, logD=amines["logD"] + step / 10) for step in range(5)])
+    data, ridge = molecules.load(table, "logD", conditions=["T"]), {"model": "ridge", "penalty": 1}
+    curve = molecules.learning_curve(*molecules.split(data), **ridge)
+    assert curve.counted == "measurements"
+    assert (curve.index[1:] / curve.index[:-1]).min() > 1.35
+    nearest = molecules.explain(molecules.train(data, **ridge), amines["smiles"][0], conditions={"T": 3}).nearest
+    assert nearest["smiles"].is_unique
+    assert nearest["value"][0] == pytest.approx(amines["logD"][0] + 0.3)
+
+
 def test_salt_twins_count_as_one_molecule(amines, tmp_path):
     twinned = pd.concat([amines, amines.assign(smiles=amines["smiles"] + ".Cl")])[["smiles", "logD"]]
     model = reloaded(molecules.train(twinned), tmp_path)

@@ -61,3 +61,10 @@ def test_the_default_beats_a_forest_on_small_molecules(folder):
     training, test = sides(folder / "qm9_499.csv.gz", "gap")
     forest = molecules.evaluate(training, test, model="random forest", features="morgan")
     assert molecules.evaluate(training, test).rmse < forest.rmse
+
+
+def test_a_candidate_whose_interval_cannot_reach_the_leaders_is_not_suggested(folder):
+    table = pd.read_csv(folder / "lipophilicity.csv.gz").sample(260, random_state=3)
+    model = molecules.train(table[:200][["smiles", "exp"]])
+    batch = molecules.suggest(model, [*table["smiles"][200:], "CCN"], n=12)
+    assert "CCN" not in batch["smiles"].tolist()

@@ -34,6 +34,7 @@ from chemwidgets.molecules.wording import amount, error_in_words, on_scale
 Features = str | Collection[str] | None
 _LARGEST = 6
 _CURVE_POINTS, _CURVE_SPAN = 5, 16
+_LEAST_CURVE_STEP = 1.4  # a smaller growth in the data would show only noise
 
 
 def rmse(predicted: Any, true: Any) -> float:
@@ -377,8 +378,9 @@ class LearningCurve(pd.DataFrame):
     ['rmse']
     """
 
-    _metadata = ["caption"]  # noqa: RUF012 (so that pandas keeps it as an attribute)
+    _metadata = ["caption", "counted"]  # noqa: RUF012 (so that pandas keeps these)
     caption: Caption
+    counted: str  # what the sizes count: 'molecules', or 'measurements' if structures repeat
     plot = Plots("chemwidgets.molecules.plots", "learning_curve")  # type: ignore[assignment]
 
 
@@ -389,9 +391,9 @@ def _by_parent_at_random(data: Dataset, seed: int) -> Integers:
 
 
 def _fewest_rows(data: Dataset) -> int:
-    """How many of the first rows are comfortably enough to train on."""
+    """How many of the first rows are enough to train on."""
     is_new = ~pd.Series(data.molecules.parents).duplicated().to_numpy()
-    enough = is_new.cumsum() >= 2 * MIN_TRAINING_ROWS
+    enough = is_new.cumsum() >= MIN_TRAINING_ROWS
     for value in range(len(data.classes)):
         enough &= (is_new & (data.values == value)).cumsum() >= MIN_TRAINING_ROWS // 2
     return int(enough.argmax()) + 1 if enough.any() else len(data)
@@ -447,7 +449,8 @@ def learning_curve(
     order = _by_parent_at_random(training, seed)
     if sizes is None:
         smallest = min(max(len(training) / _CURVE_SPAN, _fewest_rows(training.take(order))), len(training))
-        sizes = np.geomspace(smallest, len(training), _CURVE_POINTS).round().astype(int).tolist()
+        n_points = min(1 + int(np.log(len(training) / smallest) / np.log(_LEAST_CURVE_STEP)), _CURVE_POINTS)
+        sizes = np.geomspace(len(training), smallest, n_points).round().astype(int).tolist()
     sizes = sorted(set(sizes))
     if not sizes or sizes[0] < MIN_TRAINING_ROWS or sizes[-1] > len(training):
         raise InputError(
@@ -464,6 +467,7 @@ def learning_curve(
     table = _with_unit(pd.DataFrame(errors, pd.Index(sizes, name="molecules")), test.unit, "rmse")
     curve = LearningCurve(table)
     curve.attrs = table.attrs
+    curve.counted = "molecules" if training.molecules.graphs.n_structures == len(training) else "measurements"
     curve.caption = test.caption.adding(f"Model: {recipe.title}", f"Tested on {test.size_in_words}")
     return curve
 

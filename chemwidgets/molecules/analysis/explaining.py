@@ -141,7 +141,7 @@ def explain(
     }
     fragments = annotate(pd.DataFrame(columns), units={"effect": model.unit} if model.unit else {})
     prediction, low, high, unfamiliar, _, stripped, *_ = found.iloc[0]
-    nearest, atoms = model.nearest(smiles, neighbours), [edits[row].atoms for row in order]
+    nearest, atoms = model.nearest(smiles, neighbours, conditions=conditions), [edits[row].atoms for row in order]
     answer = float(prediction), float(low), float(high), bool(unfamiliar)
     caption = model.caption.adding(f"Prediction for: {smiles}", *filter(None, [settings.in_words(0)]))
     return Explanation(

@@ -176,8 +176,13 @@ def _choose(model: Model, pool: Molecules, n: int, goal: Aim, progress: Progress
     belief = Belief(mean[short], covariance.diagonal(), covariance.__getitem__, noise)
     settings = molecules.conditions.joined_to(np.zeros(len(short), np.uint64))
     is_free, is_distinct, chosen = np.ones(len(short), bool), np.ones(len(short), bool), []
+    is_hopeful = np.ones(len(short), bool)
+    if predictor is not model.predictor:  # the refit is blind to how poor a poor molecule is
+        limits = model.predictor.in_blocks(molecules, stage(progress, 1, 1))["high" if goal == "max" else "low"]
+        is_hopeful = merit(scaled(limits), goal) >= best
     for _ in range(min(n, len(short))):
-        (pick,) = greedy_batch(belief, 1, goal, best, allowed=is_distinct if is_distinct.any() else is_free)
+        allowed = next(each for each in (is_distinct & is_hopeful, is_distinct, is_free) if each.any())
+        (pick,) = greedy_batch(belief, 1, goal, best, allowed=allowed)
         belief.believe(pick)
         chosen.append(pick)
         is_free[pick] = False

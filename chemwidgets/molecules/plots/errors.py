@@ -157,7 +157,7 @@ def learning_curve(curve: LearningCurve) -> Plot:
     """
     errors = curve["factor" if "factor" in curve else "rmse"]
     heading = "Typical factor of error" if "factor" in curve else label("Test RMSE", units_of(curve).get("rmse"))
-    plot = Plot("Learning curve", Axis("Training molecules", include=(0,)), Axis(heading, include=(0,)))
+    plot = Plot("Learning curve", Axis(f"Training {curve.counted}", include=(0,)), Axis(heading, include=(0,)))
     return plot.line(errors.index, errors).points(errors.index, errors).captioned(curve.caption)
 
 

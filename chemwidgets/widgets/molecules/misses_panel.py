@@ -25,12 +25,16 @@ def _finding(state: MoleculeState) -> str:
     squares = np.sort(state.evaluation.misses)[::-1] ** 2
     count = max(len(squares) // 20, 1)
     share = squares[:count].sum() / (squares.sum() or 1)
+    worst = molecules.counted(count, f"of {len(squares):,} predictions makes", f"of {len(squares):,} predictions make")
     return (
-        f"The worst {count:,} of {len(squares):,} test molecules make {share:.0%} of the squared error. "
-        "Look for what they share, and for features that would see it."
+        f"The worst {worst} {share:.0%} of the squared error. "
+        "Look for what the misses share, and for features that would see it."
     )
 
 
 def _worst(state: MoleculeState) -> list[Figure]:
+    """Each structure is drawn once, for its worst miss."""
     evaluation = state.evaluation
-    return [evaluation.plot.miss(place + 1) for place in range(min(_DRAWN, len(evaluation.test)))]
+    parents = evaluation.test.molecules.parents[np.argsort(-evaluation.misses, kind="stable")]
+    places = np.sort(np.unique(parents, return_index=True)[1])[:_DRAWN]
+    return [evaluation.plot.miss(place + 1) for place in places.tolist()]

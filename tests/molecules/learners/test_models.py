@@ -202,7 +202,7 @@ def test_cross_validation_is_not_fooled_by_memory(table):
 def test_the_learning_curve_ends_at_the_full_fit(sides):
     options = {"model": "ridge", "features": "morgan", "penalty": 10}
     errors = molecules.learning_curve(*sides, **options)["rmse"]
-    assert errors[120] == molecules.evaluate(*sides, **options).rmse < errors[40]
+    assert errors[120] == molecules.evaluate(*sides, **options).rmse < errors.iloc[0]
 
 
 def test_an_explanation_compares_real_molecules(ridge, table):
