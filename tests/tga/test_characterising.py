@@ -55,6 +55,13 @@ def test_a_small_step_under_the_filtered_noise_of_a_real_balance(seed):
     assert step.loss == pytest.approx(0.1, abs=6e-4)
 
 
+def test_the_filtered_noise_of_a_fast_run_makes_no_shoulder():
+    clean = run_of([(700, 30, 0.3)], noise=0, size=451)
+    noises = lfilter([0.66], [1, -0.75], np.random.default_rng(0).normal(0, 3e-4, (10, 451)))
+    runs = [tga.Run(clean.time / 4, clean.temperature, clean.mass + noise) for noise in noises]
+    assert [len(tga.characterise(run).steps) for run in runs] == [1] * 10
+
+
 def test_evaporation_is_steepest_as_it_ends():
     kelvin = np.arange(300.0, 700, 0.5)
     mass = 1 - 0.6 * np.minimum(np.exp((kelvin - 520.2) / 18), 1) + np.random.default_rng(0).normal(0, 1e-4, 800)

@@ -18,7 +18,8 @@ _LEAST_STEP = (0.003, 0.01)  # of the first mass, by which a peak must stand out
 _LEAST_DIP = 0.1  # of its height, by which the rate must fall on both sides of a peak
 _MOST_JOLT = 0.02  # of the first mass: what a balance may jump by as a run starts or stops
 _FEWEST = 4  # samples on each side of a peak, however sharp it is
-_FILTERED = 0.2  # of the span of smoothing: how far apart samples must be for their noise to be their own
+_FILTERED = 20.0  # s by which samples must be apart for their noise to be their own
+_APART = (2.0, 8.0)  # K, the least and the most that this may span, since steps would look like noise beyond it
 
 
 class Step(NamedTuple):
@@ -46,8 +47,8 @@ class Curve:
         self.time, self.temperature, self.mass = self.run.time, self.run.temperature, self.run.mass
         self.rate = self.run.loss_rate(smoothing)
         self._reach = max(self.run.reach(smoothing), float(2 * np.ptp(self.time) / len(self.time)))
-        usual_span = 2 * self.run.reach(SMOOTHING) * len(self.time) / np.ptp(self.time)
-        self._stride = max(round(min(_FILTERED * usual_span, len(self.time) / 200)), 1)
+        apart = np.clip(_FILTERED, *(2 * self.run.reach(kelvin) for kelvin in _APART)) / np.ptp(self.time)
+        self._stride = max(round(len(self.time) * min(apart, 1 / 100)), 1)
         self._noise = max(self.run.noise, scatter_of(self.mass, self._stride))
 
     @property
