@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import brentq
+from scipy.optimize import brentq, isotonic_regression
 from scipy.signal import find_peaks, lfilter
 from scipy.special import expit
 
 from chemwidgets import InputError, tga
 from chemwidgets.tga.measured.peaks import peaks_of
+from chemwidgets.tga.measured.scatter import never_rising
 from tests.tga.simulated import LAWS, arrhenius, first_order, measured, side_by_side, single_step
 
 # The middle (K), width (K) and loss of logistic steps, whose tangent meets the levels two widths to either side.
@@ -60,6 +61,11 @@ def test_the_filtered_noise_of_a_fast_run_makes_no_shoulder():
     noises = lfilter([0.66], [1, -0.75], np.random.default_rng(0).normal(0, 3e-4, (10, 451)))
     runs = [tga.Run(clean.time / 4, clean.temperature, clean.mass + noise) for noise in noises]
     assert [len(tga.characterise(run).steps) for run in runs] == [1] * 10
+
+
+def test_the_falling_curve_is_scipys_isotonic_regression():
+    mass = run_of(noise=3e-3).mass + 0.02 * np.sin(np.arange(1801) / 100)
+    assert never_rising(mass) == pytest.approx(isotonic_regression(mass, increasing=False).x, abs=1e-12)
 
 
 def test_evaporation_is_steepest_as_it_ends():

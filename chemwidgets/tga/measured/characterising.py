@@ -19,6 +19,7 @@ from chemwidgets.tga import checks
 from chemwidgets.tga.captions import caption_of, marked
 from chemwidgets.tga.lab_units import celsius
 from chemwidgets.tga.measured.runs import SMOOTHING, Run
+from chemwidgets.tga.measured.scatter import never_rising
 from chemwidgets.tga.measured.steps import Curve, Step
 from chemwidgets.tga.measured.windows import drying_holds, end_of_drying
 
@@ -261,9 +262,7 @@ class Characterisation(Result):
     @cached_property
     def _falling(self) -> Floats:
         """The mass up to its lowest, as the nearest curve that never rises."""
-        from scipy.optimize import isotonic_regression
-
-        return np.asarray(isotonic_regression(self.curve.mass[: self.curve.mass.argmin() + 1], increasing=False).x)
+        return never_rising(self.curve.mass[: self.curve.mass.argmin() + 1])
 
     @cached_property
     def _burn_off(self) -> float | None:
