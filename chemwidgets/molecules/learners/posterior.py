@@ -42,8 +42,9 @@ class Observations:
         return cls(values, sides, values + 0.5 * sides, 0.3 * np.abs(sides), series)
 
     @property
-    def needs_sweeps(self) -> bool:
-        return self.series is not None or bool(self.sides.any())
+    def sweeps(self) -> int:
+        """How many fits it takes for the stand-ins to settle."""
+        return _SWEEPS if self.sides.any() else 1 if self.series is None else 2
 
     def __getitem__(self, rows: slice) -> "Observations":
         series = None if self.series is None else self.series[rows]
@@ -113,7 +114,7 @@ def tune(kernels: Floats, seen: Observations, steps: int, progress: Progress = s
     """
     variances = np.r_[np.full(len(kernels), _FIRST_VARIANCE), _FIRST_NOISE]
     prior, flat = np.log(variances), kernels.reshape(len(kernels), -1)
-    steps *= 2 if seen.needs_sweeps else 1
+    steps *= 2 if seen.sweeps > 1 else 1
     for step in range(steps + 1):
         progress(step / (steps + 1), "Weighing the kernels")
         covariance = (variances[:-1].astype(np.float32) @ flat + 1).reshape(kernels.shape[1:])
@@ -170,7 +171,7 @@ def condition_on(
 
     Of many exact rows, only the last few thousand are left out in turn; the others get NaN.
     """
-    blocks, sweeps = blocks_of(groups), _SWEEPS if seen.needs_sweeps else 1
+    blocks, sweeps = blocks_of(groups), seen.sweeps
     wanted = [at for at, block in enumerate(blocks) if sweeps > 1 or block.stop > len(groups) - _ENOUGH_HELD_OUT]
     kept = strips_of(stage(progress, 0, 0)) if sweeps > 1 else []
     for sweep in range(sweeps):
