@@ -27,7 +27,7 @@ def test_drag_a_peak_then_fit_real_files(page, reference_data):
         harness.press(page, "Replace")
         expect(finding).to_contain_text("4 runs, with the main ramp measured at 3.05, 10.3, 21.2 and 32.5 K/min")
         harness.open_panel(page, "Fit")
-        expect(finding).to_contain_text("components match 4 runs to 0.5")
+        expect(finding).to_contain_text("components match 4 runs to 0.4")
         harness.open_panel(page, "Mechanism")
         expect(finding).to_contain_text("parallel steps: nth order")
         harness.open_panel(page, "Fit")

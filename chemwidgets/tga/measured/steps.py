@@ -47,7 +47,8 @@ class Curve:
         self.time, self.temperature, self.mass = self.run.time, self.run.temperature, self.run.mass
         self.rate = self.run.loss_rate(smoothing)
         self._reach = max(self.run.reach(smoothing), float(2 * np.ptp(self.time) / len(self.time)))
-        apart = np.clip(_FILTERED, *(2 * self.run.reach(kelvin) for kelvin in _APART)) / np.ptp(self.time)
+        least, most = (2 * self.run.reach(kelvin) for kelvin in _APART)
+        apart = min(max(_FILTERED, least), most) / float(np.ptp(self.time))
         self._stride = max(round(len(self.time) * min(apart, 1 / 100)), 1)
         self._noise = max(self.run.noise, scatter_of(self.mass, self._stride))
 
@@ -134,16 +135,19 @@ class Curve:
         return max(summits, key=self.rate.__getitem__) if min(top - start, stop - top) < self._reach else None
 
     def _valley(self, left: int, right: int) -> int:
-        """The middle of the samples whose rate is the lowest, as far as noise lets one tell."""
+        """The middle of the samples whose rate is the lowest, as far as their scatter lets one tell."""
         rate = self.rate[left:right]
-        lowest = np.flatnonzero(rate <= rate.min() + 3 * self._rate_noise)
+        lowest = np.flatnonzero(rate <= rate.min() + 3 * self._in_rate(self.run.noise))
         return int(left + lowest[len(lowest) // 2])
 
     @cached_property
     def _rate_noise(self) -> float:
         """From the scatter of running means, which unlike that of samples says how much of it averages out."""
         means = np.convolve(self.mass, np.full(self._stride, 1 / self._stride), "valid")
-        noise = max(self.run.noise, scatter_of(means, self._stride) * np.sqrt(self._stride))
+        return self._in_rate(max(self.run.noise, scatter_of(means, self._stride) * np.sqrt(self._stride)))
+
+    def _in_rate(self, noise: float) -> float:
+        """What this much independent noise in each sample does to the smoothed rate."""
         span = 2 * self._reach * len(self.time) / np.ptp(self.time)
         return float(noise * np.sqrt(3 / span) / self._reach)
 
