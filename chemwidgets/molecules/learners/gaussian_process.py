@@ -226,6 +226,7 @@ def suits_logarithm(molecules: Molecules, values: Floats, sides: Integers, progr
     return is_likelier_as_logarithm(values[rows], sides[rows], *held_out)
 
 
+@one_thread()
 def fit_gaussian_process(
     molecules: Molecules, values: Floats, sides: Integers, groups: Integers, *, progress: Progress = silent
 ) -> tuple[GaussianProcess, Floats]:

@@ -13,6 +13,7 @@ from scipy import sparse
 from chemwidgets.common.arrays import Floats, Integers, Mask
 from chemwidgets.common.parallel import parallel_map
 from chemwidgets.common.progress import Progress, silent, stage
+from chemwidgets.common.threads import one_thread
 from chemwidgets.molecules.arrays import Hashes, Sparse
 from chemwidgets.molecules.chemistry import orbital_features as descriptions
 from chemwidgets.molecules.chemistry.conditions import Conditions
@@ -123,6 +124,7 @@ class LargeFit:
     stripped: Any
 
 
+@one_thread()
 def fit_large(sample: Molecules, usable: Labels, labels: Labels, *, seed: int, progress: Progress = silent) -> LargeFit:
     """Fit to standardised `labels` in random order. `sample` is their first readable molecules, and `usable` theirs."""
     rng = np.random.default_rng(seed)
