@@ -133,7 +133,7 @@ class Suggestion(Result):
 
         :meta private:
         """
-        table, decimals = self.table, {}
+        table, decimals = self.table, dict[str, int]()
         for names in map(self._headings, range(len(self.processes))):
             if 0 < (width := (table[names[2]] - table[names[1]]).min()) < np.inf:
                 decimals |= dict.fromkeys(names, 2 - math.floor(math.log10(width)))
