@@ -50,6 +50,8 @@ def plain_fits(problem: MassCurves, most: int, progress: Progress) -> Iterator[S
     for count in range(1, most + 1):
         progress((count - 1) / most, f"Fitting {count} component{'s' * (count > 1)}")
         solution, larger = larger, problem.grown(larger, problem.tries)
+        if count == 1 and larger.cost > 0.9 * solution.cost:
+            larger = min(larger, problem.halved(solution), key=lambda each: each.cost)
         if count > 1 and (pruned := problem.pruned(larger)).cost < 0.99 * solution.cost:
             solution = pruned
             larger = min(larger, problem.grown(solution, problem.tries), key=lambda each: each.cost)
@@ -148,10 +150,15 @@ class Chooser:
         return Choice(winner, counts, choice.others) if lag is not None or is_gain or is_simpler else choice
 
     def _mechanisms(self, fits: dict[int, Solution], usual: Candidate) -> list[Candidate]:
-        """With as many steps as usual, and before that with so few that they would be a gain in themselves."""
+        """With as many steps as usual, and before that with so few that they would be a gain in themselves.
+
+        Two are tried even if one is usual, since a second step of the wrong shape may have gained nothing.
+        """
         few = range(1, min(usual.count // 2 + (usual.count < 5), 3) + 1)
         found: list[Candidate] = []
-        for size in [usual.count] if self._wanted.n_components else sorted({*few, usual.count}):
+        for size in (
+            [usual.count] if self._wanted.n_components else sorted({*few, usual.count, 1 if usual.is_adequate else 2})
+        ):
             tried = [self._candidate(trial, usual) for trial in self._search.mechanisms(fits[size])]
             viable = _viable(tried)
             is_settled = choose(usual, viable) is not usual

@@ -115,6 +115,12 @@ class Problem(ABC):
         """The best fit found with one component more."""
         return self.best_from([start for _, start in self.proposals(solution, tries)])
 
+    def halved(self, solution: Solution) -> Solution:
+        """The best fit from two sharper halves of one component, which may span two steps and leave neither room."""
+        ((ln_E, peak, order, fraction),) = components_of(solution.x)
+        halves = [[(ln_E, peak + way * shift, min(order, 1), fraction / 2) for way in (-1, 1)] for shift in (8, 20)]
+        return self.best_from([np.r_[solution.x[0], np.ravel(each)] for each in halves])
+
     def worths(self, solution: Solution, ridge: float = 1e-6) -> Floats:
         """By how much the cost would rise without each component, if the others could make up for it linearly."""
         norms = np.linalg.norm(solution.jacobian, axis=1) + 1e-100

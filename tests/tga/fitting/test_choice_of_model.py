@@ -168,3 +168,9 @@ def test_two_overlapping_steps_of_which_neither_is_of_nth_order():
     found = tga.fit(measured(system, 0, rates=(3, 10, 30), drift=0, offset=0)).components.sort_values("E")
     assert found["mechanism"].tolist() == ["3D diffusion", "Avrami-Erofeev"]
     assert found["E"].tolist() == pytest.approx([149e3, 197e3], rel=0.02)
+
+
+def test_a_sharp_step_beside_another_is_found_though_nth_order_gains_nothing_from_two():
+    system = side_by_side(single_step("Prout-Tompkins", arrhenius(183e3, 587), 0.23), first_order(209e3, 651, 0.46))
+    result = tga.fit(measured(system, 0, rates=(1, 2.5, 5, 10, 20, 40), drift=0, offset=0))
+    assert sorted(result.components["E"]) == pytest.approx([183e3, 209e3], rel=0.03)
