@@ -16,9 +16,11 @@ async (control, action) => {
   // Writing an attribute's old value again changes no pixel, nor does noting that an earlier change has been kept.
   const isVisible = ({ type, target, attributeName: name, oldValue }) =>
     type !== "attributes" || (name !== "data-kept" && oldValue !== target.getAttribute(name));
+  // A point that is dragged swells for a quarter of a second, whatever the app does.
+  const isSwelling = ({ target, attributeName }) => attributeName === "d" && target.parentNode === control.node;
   let changed = false;
   const watcher = new MutationObserver((records) => {
-    changed ||= records.some(isVisible);
+    changed ||= records.some((record) => isVisible(record) && !isSwelling(record));
   });
   control.node.scrollIntoView({ block: "nearest" });
   await painted();
