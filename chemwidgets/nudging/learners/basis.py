@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers
+from chemwidgets.nudging.learners.samples import row_blocks
 
 _WAVES = 4
 _MOST_CURVES = 160
@@ -57,7 +58,10 @@ class Basis:
         return np.hstack([x[:, :0], *blocks])
 
     def terms(self, x: Floats) -> Floats:
-        return np.hstack([self.linear(x), self.curves(x)])
+        terms = np.empty((len(x), len(self.feature)))
+        for rows in row_blocks(len(x)):
+            terms[rows] = np.hstack([self.linear(x[rows]), self.curves(x[rows])])
+        return terms
 
     @property
     def is_curve(self) -> Integers:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
+from chemwidgets.nudging.learners.samples import row_blocks
 
 # How much of each part reaches control and treated. In the last two, one arm is a weaker copy of the other.
 _PARTS = np.array([[1, 1], [1, 0], [0, 1], [0.4, 1], [1, 0.4]])
@@ -24,10 +25,13 @@ class Moments:
 
     @classmethod
     def of(cls, terms: Floats, y: Floats, treated: Mask, weights: Floats | None = None) -> "Moments":
-        columns = np.column_stack([np.ones(len(y)), terms, y])
-        if weights is not None:
-            columns *= np.sqrt(weights)[:, None]
-        return cls(np.array([arm.T @ arm for arm in (columns[~treated], columns[treated])]))
+        products = np.zeros((2, terms.shape[1] + 2, terms.shape[1] + 2))
+        for rows in row_blocks(len(y)):
+            columns = np.column_stack([np.ones_like(y[rows]), terms[rows], y[rows]])
+            if weights is not None:
+                columns *= np.sqrt(weights[rows])[:, None]
+            products += [arm.T @ arm for arm in (columns[~treated[rows]], columns[treated[rows]])]
+        return cls(products)
 
     def without(self, part: "Moments") -> "Moments":
         return Moments(self.products - part.products)

@@ -6,6 +6,8 @@ import numpy as np
 
 from chemwidgets.common.arrays import Floats, Integers, Mask
 
+_ROWS_AT_ONCE = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -27,10 +29,15 @@ class Sample:
 
     @property
     def units_in_smaller_arm(self) -> int:
-        return min(len(np.unique(self.units[arm])) for arm in (self.treated, ~self.treated))
+        return min(int(np.count_nonzero(np.bincount(self.units[arm]))) for arm in (self.treated, ~self.treated))
 
     def folds(self, count: int, seed: int) -> Integers:
         return spread_folds(self.treated, self.units, count, seed)
+
+
+def row_blocks(count: int) -> list[slice]:
+    """Few enough rows at a time that what is made from them stays in the processor's cache."""
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, count or 1, _ROWS_AT_ONCE)]
 
 
 def spread_folds(arm: Mask | Integers, units: Integers, count: int, seed: int) -> Integers:

@@ -10,7 +10,7 @@ from chemwidgets.common.progress import Progress, silent
 from chemwidgets.common.threads import one_thread
 from chemwidgets.nudging.learners.basis import Basis
 from chemwidgets.nudging.learners.ridge import Moments, Ridge, fit_ridge
-from chemwidgets.nudging.learners.samples import Sample
+from chemwidgets.nudging.learners.samples import Sample, row_blocks
 
 MEMBERS = ("ridge", "ARD", "ridge with boosted residuals")
 _FOLDS = 4
@@ -33,8 +33,9 @@ class Stack:
     @one_thread()
     def outcomes(self, x: Floats) -> Floats:
         """The expected outcome of each person: a column for control, and one for treated."""
-        predictions = self.members.predict(x, self.basis.terms(x))
-        return np.asarray(self.centre + self.scale * np.einsum("mra,ma->ra", predictions, self.weights))
+        blocks = (self.members.predict(x[rows], self.basis.terms(x[rows])) for rows in row_blocks(len(x)))
+        blended = np.vstack([np.einsum("mra,ma->ra", each, self.weights) for each in blocks])
+        return np.asarray(self.centre + self.scale * blended)
 
     def __call__(self, x: Floats) -> Floats:
         return np.diff(self.outcomes(x))[:, 0]
@@ -59,6 +60,7 @@ class _Members:
 @one_thread()
 def fit_stack(sample: Sample, seed: int, progress: Progress = silent, *, ridge_only: bool = False) -> Stack:
     basis, centre, scale = Basis.of(sample.x), float(sample.y.mean()), float(sample.y.std()) or 1.0
+    progress(0.0, "Fitting the model")
     x, treated, terms, y = sample.x, sample.treated, basis.terms(sample.x), (sample.y - centre) / scale
     moments = Moments.of(terms, y, treated, sample.weights)
     if ridge_only or not x.shape[1] or sample.units_in_smaller_arm < _FEWEST_UNITS:

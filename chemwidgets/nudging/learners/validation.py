@@ -174,10 +174,12 @@ def cross_validate(trial: Trial, learner: Learner, sign: int, progress: Progress
         held, step = folds == fold, stage(progress, fold / _FOLDS, (fold + 1) / _FOLDS)
         step(0.0, "Fitting the model")
         model = learner.fit(sample[~held], step)
+        step(1.0, "Fitting the model")
         predicted[held] = model(sample.x[held])
         opinions.append(model(probe))
         # The same baseline for every learner, so that their curves differ only in the ranking.
-        outcomes[held] = fit_stack(sample[~held], learner.seed, ridge_only=True).outcomes(sample.x[held])
+        baseline = fit_stack(sample[~held], learner.seed, stage(step, 1, 1), ridge_only=True)
+        outcomes[held] = baseline.outcomes(sample.x[held])
         # Ranked within the fold: between folds, a lucky fold lowers its own predictions by being left out.
         order = np.lexsort([tie_breaks[held], -sign * predicted[held]])
         priority[held] = (np.argsort(order) + 0.5) / len(order)

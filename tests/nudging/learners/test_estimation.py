@@ -125,3 +125,10 @@ def test_bad_options_and_cancelling(study):
         nudging.estimate(study.table, regressor=LinearRegression())
     with pytest.raises(InputError, match="is the outcome"):
         nudging.estimate(study.table, features=["outcome"])
+
+
+def test_working_in_blocks_of_rows_changes_no_prediction(monkeypatch):
+    trial = nudging.example()[:500]
+    whole = nudging.estimate(trial, "outcome", "nudge").predict(trial).to_numpy()
+    monkeypatch.setattr("chemwidgets.nudging.learners.samples._ROWS_AT_ONCE", 70)
+    assert nudging.estimate(trial, "outcome", "nudge").predict(trial).to_numpy() == pytest.approx(whole)
