@@ -169,6 +169,15 @@ class Suggestion(Result):
         """
         return np.column_stack([figures[self._headings(index)[0]] for index in range(len(self.processes))])
 
+    def at_best(self, figures: Mapping[str, Any]) -> Floats:
+        """Like `predicted`, the value within each interval that is nearest to the goal.
+
+        :meta private:
+        """
+        ideals = [{"max": np.inf, "min": -np.inf}.get(str(each.aim), each.aim) for each in self.search.responses]
+        limits = [[figures[name] for name in self._headings(index)[1:]] for index in range(len(ideals))]
+        return np.column_stack([np.clip(ideal, *ends) for ideal, ends in zip(ideals, limits, strict=True)])
+
     def _beside(self, table: pd.DataFrame, figures: Mapping[str, Any]) -> pd.DataFrame:
         units = {
             name: each.unit for at, each in enumerate(self.search.responses) if each.unit for name in self._headings(at)

@@ -25,9 +25,12 @@ def reasons(suggestion: "Suggestion", figures: Mapping[str, Any]) -> list[str]:
     predicted, results = suggestion.predicted(figures), objective.worth(objective.outcomes)
     is_front = isinstance(objective, ParetoFront)
     is_better = objective.beats(predicted, 0)
-    is_near = objective.worth(predicted) > (np.median(results) + results.max()) / 2
+    halfway = (np.median(results) + results.max()) / 2
+    is_near = objective.worth(predicted) > halfway
+    hoped = suggestion.at_best(figures)
+    is_hopeless = (objective.worth(hoped) < halfway) & ~objective.beats(hoped, 0)  # a front's ends are worth little
     tried, said = [set(column) for column in search.points[search.is_measured].T], []
-    for point, better, near in zip(suggestion.points, is_better, is_near, strict=True):
+    for point, better, near, hopeless in zip(suggestion.points, is_better, is_near, is_hopeless, strict=True):
         settings = zip(search.dimensions, point, tried, strict=True)
         new = listing((each.at(value) for each, value, seen in settings if each.levels and value not in seen), 3)
         if better:
@@ -36,6 +39,8 @@ def reasons(suggestion: "Suggestion", figures: Mapping[str, Any]) -> list[str]:
             said.append(
                 f"Promising: predicted near the {'front' if is_front else 'best'}{f', and tries {new}' * bool(new)}"
             )
+        elif hopeless and not new:
+            said.append("Not promising: its whole interval falls short")
         else:
             said.append(f"Unexplored: {f'no result yet has {new}' if new else 'little is known of runs like it'}")
     return said

@@ -52,6 +52,20 @@ def test_each_goal_is_reached(goal, best):
     assert (results["x"] - best).abs().min() <= 1
 
 
+@pytest.mark.parametrize(("goal", "sign"), [("max", 1), ("min", -1), (-100.0, 1)])
+def test_a_run_that_is_known_to_be_poor_is_not_called_unexplored(goal, sign):
+    made = LINE.drop([3, 7]).assign(y=lambda runs: -sign * (runs["x"] - 70) ** 2)
+    table = doe.suggest(made, "y", candidates=LINE, goal=goal).table
+    assert sorted(table["x"]) == [3, 7]
+    assert table["reason"].str.startswith("Not promising").all()
+
+
+def test_a_run_far_from_every_result_is_called_unexplored():
+    made = pd.DataFrame({"x": [0.0, 2, 4, 6, 8, 10], "y": [1.0, 4, 9, 5, 2, 1]})
+    table = doe.suggest(made, "y", candidates=LINE[90:], n=1).table
+    assert table["reason"].tolist() == ["Unexplored: little is known of runs like it"]
+
+
 def test_made_pending_vetoed_and_repeated_rows_are_not_proposed():
     first = doe.suggest(MADE, "yield", candidates=CANDIDATES)
     doubled = pd.concat([CANDIDATES, CANDIDATES], ignore_index=True)
