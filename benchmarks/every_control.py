@@ -28,7 +28,7 @@ _ANSWER, _CONTROLS, _TRAFFIC = (
 _STARTS_AFRESH = ["Start the campaign", "Pressure and composition", "With temperature too", "Three gases"]
 _STARTS_AFRESH += ["Real data", "Data"]
 _ENDLESS = ("Play", "Download")  # no other control needs the result of their jobs
-_SHORT_JOB_MS, _PATIENCE_MS = 500, 300_000
+_SWELLING_MS, _SHORT_JOB_MS, _PATIENCE_MS = 300, 500, 300_000
 _PRESS = """([selector, words]) => {
     const button = [...document.querySelectorAll(selector)].find((each) => each.textContent === words);
     button?.click();
@@ -86,6 +86,8 @@ def resume(page):
 def use(page, control, name, can_put_back):
     """Time a control, and put back a value that it had, so that each is tried on much the same work."""
     answer = control.evaluate(_ANSWER, "use")
+    if name.startswith("Drag"):
+        page.wait_for_timeout(_SWELLING_MS)  # or its end would be timed as the next control's repaint
     press(page, "question", "Cancel")
     if can_put_back:
         control.evaluate("(control) => control.putBack()")
