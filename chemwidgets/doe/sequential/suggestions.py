@@ -174,7 +174,7 @@ class Suggestion(Result):
 
         :meta private:
         """
-        ideals = [{"max": np.inf, "min": -np.inf}.get(str(each.aim), each.aim) for each in self.search.responses]
+        ideals = [each.ideal for each in self.search.responses]
         limits = [[figures[name] for name in self._headings(index)[1:]] for index in range(len(ideals))]
         return np.column_stack([np.clip(ideal, *ends) for ideal, ends in zip(ideals, limits, strict=True)])
 

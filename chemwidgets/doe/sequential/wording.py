@@ -100,7 +100,7 @@ def _outlook(suggestion: "Suggestion") -> str:
 
 def _has_room(suggestion: "Suggestion") -> bool:
     """Whether a perfect result would beat the best by the margin."""
-    ideals = [{"max": each.high, "min": each.low}.get(str(each.aim), each.aim) for each in suggestion.search.responses]
+    ideals = [each.ideal for each in suggestion.search.responses]
     return bool(suggestion.objective.beats(np.array([ideals], dtype=float).clip(-1e100, 1e100), suggestion.margin)[0])
 
 

@@ -60,6 +60,13 @@ class Response:
         return float(self.goal.target or 0) if self.goal.goal == "target" else self.goal.goal
 
     @property
+    def ideal(self) -> float:
+        """The target, or the bound that is aimed at."""
+        if isinstance(aim := self.aim, str):
+            return self.high if aim == "max" else self.low
+        return aim
+
+    @property
     def wish(self) -> str:
         """Such as 'the highest yield'."""
         if isinstance(aim := self.aim, str):
