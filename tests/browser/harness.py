@@ -12,6 +12,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import nbformat
 import psutil
@@ -72,6 +73,13 @@ class Server:
                     found.append(child)
         return found
 
+    def is_listening(self):
+        ports = set()
+        for process in (self.process, *self.process.children(recursive=True)):
+            with suppress(psutil.Error):
+                ports |= {socket.laddr.port for socket in process.net_connections() if socket.status == "LISTEN"}
+        return urlsplit(self.url).port in ports
+
 
 @contextmanager
 def running(*arguments, cwd=None, env=None, python=sys.executable):
@@ -97,7 +105,9 @@ def running(*arguments, cwd=None, env=None, python=sys.executable):
             return re.search(r"(http://\S+:[1-9]\d+\S*)\s", log.read_text())
 
         try:
-            yield Server(wait_until(link)[1], process)
+            server = Server(wait_until(link)[1], process)
+            wait_until(server.is_listening)  # Jupyter prints its link before it binds the port
+            yield server
         finally:
             _stop(process)
             print(log.read_text())
