@@ -74,11 +74,8 @@ class Server:
         return found
 
     def is_listening(self):
-        ports = set()
-        for process in (self.process, *self.process.children(recursive=True)):
-            with suppress(psutil.Error):
-                ports |= {socket.laddr.port for socket in process.net_connections() if socket.status == "LISTEN"}
-        return urlsplit(self.url).port in ports
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", urlsplit(self.url).port)) == 0
 
 
 @contextmanager
